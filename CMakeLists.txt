@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(wavejit VERSION 0.1.0 LANGUAGES C)
+
+option(WAVEJIT_TESTS "Build the unit tests" OFF)
+option(WAVEJIT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+
+add_compile_definitions(_GNU_SOURCE WJ_VERSION="${PROJECT_VERSION}")
+# Emulated arithmetic must round exactly where the source says, so nothing may be fused.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
+                    -ffp-contract=off)
+if(WAVEJIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(src include ${CMAKE_BINARY_DIR}/src)
+
+find_package(Threads REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+if(WAVEJIT_TESTS)
+  enable_testing()
+  file(GLOB test_folders CONFIGURE_DEPENDS tests/*/CMakeLists.txt)
+endif()
+foreach(list_file IN LISTS folders test_folders)
+  cmake_path(GET list_file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

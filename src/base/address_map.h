@@ -1,0 +1,34 @@
+// What one GPU may touch: GPU addresses, and where the emulator finds their bytes.
+// All functions are safe to call from any thread.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t base;
+    uint64_t size;
+    uint8_t *host; // The byte at `base`.
+    bool writable;
+} wj_region;
+
+typedef struct wj_address_map wj_address_map;
+
+wj_address_map *wj_address_map_create(void);
+void wj_address_map_destroy(wj_address_map *map);
+
+// Maps a region over whatever was there.
+void wj_address_map_insert(wj_address_map *map, wj_region region);
+
+// Unmaps a range, which may cover parts of several regions or none.
+void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size);
+
+// Finds the region that holds `address`.
+bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region);
+
+// A region that was found stays valid while this is unchanged. No two maps share a value, so it
+// also tells maps apart. It costs one load.
+uint64_t wj_address_map_generation(const wj_address_map *map);
+
+// The host address of a range that lies in one region, or NULL.
+void *wj_address_map_translate(wj_address_map *map, uint64_t address, uint64_t size, bool write);

@@ -1,0 +1,8 @@
+// Messages for the user: "wavejit: TEXT" on standard error, in one write so that those of several
+// threads and processes do not mix.
+#pragma once
+
+__attribute__((format(printf, 1, 2))) void wj_log(const char *format, ...);
+
+// Logs, then aborts.
+__attribute__((format(printf, 1, 2))) _Noreturn void wj_fatal(const char *format, ...);

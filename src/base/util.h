@@ -1,0 +1,32 @@
+// Small helpers that every folder uses.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define WJ_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WJ_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define WJ_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define WJ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+static inline uint64_t wj_round_up(uint64_t value, uint64_t unit) {
+    return (value + unit - 1) / unit * unit;
+}
+
+// A mask of the `count` lowest bits, for any count up to 64.
+static inline uint64_t wj_low_bits(unsigned count) {
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static inline uint32_t wj_field(uint64_t word, unsigned first_bit, unsigned width) {
+    return (uint32_t)(word >> first_bit & wj_low_bits(width));
+}
+
+// Zeroed and resized memory for bookkeeping whose loss no caller could recover from. They end the
+// program with a message when the host has none.
+void *wj_allocate(size_t count, size_t size);
+void *wj_reallocate(void *memory, size_t count, size_t size);
+
+// CLOCK_MONOTONIC, in nanoseconds.
+uint64_t wj_now(void);

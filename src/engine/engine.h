@@ -1,0 +1,106 @@
+// Runs the workgroups of a kernel. The engine owns kernel descriptors, registers, LDS, scratch and
+// barriers; its caller decides which workgroup runs on which thread, and when.
+#pragma once
+
+#include "base/address_map.h"
+#include "base/target.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// One GPU's translated code. Any number of threads may use it at once.
+typedef struct wj_engine wj_engine;
+// One launch, ready to run. Any number of threads may run its workgroups at once.
+typedef struct wj_kernel wj_kernel;
+// The caches and spare workgroups of one host thread, for any engine. One thread at a time.
+typedef struct wj_runner wj_runner;
+// A resident workgroup. Between runs it may move to another runner.
+typedef struct wj_workgroup wj_workgroup;
+
+typedef struct {
+    wj_target target;
+    wj_address_map *memory;
+    uint64_t lds_aperture; // Bases of the 4 GiB flat apertures.
+    uint64_t scratch_aperture;
+    uint32_t compute_units;
+    uint32_t lds_bytes;       // The most that a workgroup may have.
+    uint32_t shader_clock_hz; // s_memtime, which follows wj_now().
+    uint32_t wall_clock_hz;   // s_memrealtime, likewise.
+    // s_sendmsg INTERRUPT, called on the thread that runs the wave.
+    void (*interrupt)(void *context, uint32_t payload);
+    void *context;
+} wj_engine_config;
+
+typedef struct {
+    uint64_t descriptor; // GPU addresses.
+    uint64_t arguments;
+    uint64_t packet;
+    uint64_t queue;
+    uint64_t dispatch_id;
+    uint32_t grid[3]; // In work-items; the last workgroup of a dimension may be partial.
+    uint32_t workgroup[3];
+    uint32_t lds_bytes;
+    uint32_t private_bytes; // Per work-item. The engine supplies scratch itself.
+} wj_launch;
+
+typedef struct {
+    uint32_t vgprs;
+    uint32_t sgprs;
+    uint32_t lds_bytes;
+    uint32_t waves; // In a whole workgroup.
+    uint32_t workgroups[3];
+} wj_kernel_info;
+
+typedef enum {
+    WJ_FAULT_UNMAPPED,
+    WJ_FAULT_READ_ONLY,
+    WJ_FAULT_APERTURE, // An address that is neither canonical nor in an aperture.
+    WJ_FAULT_SCRATCH,  // Past the end of the work-item's private memory.
+    WJ_FAULT_FETCH,    // The program counter points at unmapped memory.
+    WJ_FAULT_TRAP,
+    WJ_FAULT_ILLEGAL,     // Not an instruction of this target.
+    WJ_FAULT_UNSUPPORTED, // An instruction that wavejit does not emulate.
+} wj_fault_kind;
+
+typedef struct {
+    wj_fault_kind kind;
+    uint64_t pc;
+    uint64_t address; // For memory faults.
+    bool write;
+    uint32_t workgroup[3];
+    uint32_t wave;
+    int lane;              // -1 for a scalar instruction.
+    char instruction[160]; // Disassembled.
+} wj_fault;
+
+typedef enum {
+    WJ_RUN_DONE,
+    WJ_RUN_BUSY,    // Used its slice, of about a millisecond at most, on what looks like work.
+    WJ_RUN_STALLED, // Every wave sleeps, polls memory or waits at a barrier for one that does.
+    WJ_RUN_FAULT,
+} wj_run_status;
+
+wj_engine *wj_engine_create(const wj_engine_config *config);
+void wj_engine_destroy(wj_engine *engine);
+
+// Says that code in GPU memory may have changed. Later launches never run stale translations.
+void wj_engine_invalidate_code(wj_engine *engine);
+
+// Returns NULL, with a static string in `problem`, when the launch or its descriptor is not valid.
+wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const char **problem);
+const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel);
+// Call it once every workgroup has been released.
+void wj_kernel_release(wj_kernel *kernel);
+
+wj_runner *wj_runner_create(void);
+void wj_runner_destroy(wj_runner *runner);
+
+// Makes a workgroup resident. `index` counts along x, then y, then z. Memory is recycled through
+// the runner, so this is cheap. Returns NULL when the host has none left.
+wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index);
+
+// Runs one slice. `fault` is written only for WJ_RUN_FAULT.
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, wj_fault *fault);
+
+// Ends a workgroup, whether it is done or not.
+void wj_workgroup_release(wj_runner *runner, wj_workgroup *workgroup);
