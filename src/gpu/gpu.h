@@ -1,0 +1,101 @@
+// The hardware, as the driver sees it: GPUs that run what programs put in their queues. One pool of
+// threads serves every GPU of the process. All functions are safe to call from any thread, but not
+// from a callback.
+//
+// Doorbells are never read. A runtime publishes its write pointer before it rings, so polling that
+// finds the same work, whatever a recycled doorbell holds and however often its page is mapped. The
+// driver only has to give the program some writable memory to ring.
+#pragma once
+
+#include "base/address_map.h"
+#include "base/target.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Signal and SDMA timestamps are wj_now(), scaled to the GPU's `wall_clock_hz`.
+typedef struct wj_gpu wj_gpu;
+typedef struct wj_queue wj_queue;
+
+typedef struct {
+    const char *kernel_name; // Mangled, or "" when the code object does not say.
+    uint64_t queue;          // The address of its ring.
+    uint32_t grid[3];        // In work-items.
+    uint32_t workgroup[3];
+    uint32_t vgprs;
+    uint32_t sgprs;
+    uint32_t lds_bytes;
+    uint32_t private_bytes;
+    uint64_t start; // wj_now().
+    uint64_t end;   // 0 while it runs.
+} wj_dispatch_event;
+
+// These run on the pool's threads. They may take locks that are never held across a call of a
+// function in this header.
+typedef struct {
+    // A signal or an SDMA trap names this event. Its mailbox has been written.
+    void (*wake_event)(void *context, uint32_t event_id);
+    // An interrupt that does not say which event it is for: wake those whose mailbox is written.
+    void (*scan_mailboxes)(void *context);
+    // The fault has been reported and its queue stopped. Signal the memory exception event.
+    void (*memory_fault)(void *context, uint64_t address, bool read_only);
+    // Optional: called as each kernel starts, and again before its completion is signalled.
+    void (*dispatch)(void *context, const wj_dispatch_event *event);
+    void *context;
+} wj_gpu_callbacks;
+
+typedef struct {
+    wj_target target;
+    uint32_t index;         // Which GPU this is, for messages.
+    wj_address_map *memory; // It must outlive the GPU.
+    uint64_t lds_aperture;  // Bases of the 4 GiB flat apertures.
+    uint64_t scratch_aperture;
+    uint32_t compute_units;
+    uint32_t waves_per_unit; // Wave slots in one compute unit.
+    uint32_t lds_bytes;      // In one compute unit.
+    uint32_t shader_clock_hz;
+    uint32_t wall_clock_hz;
+    wj_gpu_callbacks callbacks;
+} wj_gpu_config;
+
+typedef enum { WJ_QUEUE_AQL, WJ_QUEUE_SDMA } wj_queue_kind;
+
+// GPU addresses, as CREATE_QUEUE gives them.
+typedef struct {
+    wj_queue_kind kind;
+    uint64_t ring;
+    uint64_t ring_bytes;
+    uint64_t read_pointer;
+    uint64_t write_pointer;
+} wj_queue_config;
+
+// Sizes the pool, before the first queue is made. With 0, the default, it follows the CPU affinity
+// and the cgroup quota.
+void wj_gpu_set_threads(unsigned count);
+
+// This is cheap, and starts no thread.
+wj_gpu *wj_gpu_create(const wj_gpu_config *config);
+// Destroy its queues first.
+void wj_gpu_destroy(wj_gpu *gpu);
+
+// What GET_CLOCK_COUNTERS reports as the GPU's counter at `now`, a value of wj_now().
+uint64_t wj_gpu_clock(const wj_gpu *gpu, uint64_t now);
+
+// Returns NULL when the ring or a pointer is not mapped, or the ring's size is not a power of two.
+// They must stay mapped until the queue is paused or destroyed.
+wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config);
+
+// UPDATE_QUEUE. A queue that is not `active` starts no more packets, and its ring is ignored.
+// Returns false, and changes nothing, for a ring that wj_queue_create would refuse.
+bool wj_queue_update(wj_queue *queue, uint64_t ring, uint64_t ring_bytes, bool active);
+
+// Abandons the queue's running kernels, and returns once no thread touches it.
+void wj_queue_destroy(wj_queue *queue);
+
+// Says that a thread is about to sleep on the GPUs, as in WAIT_EVENTS, so that an idle pool looks
+// at its queues at once.
+void wj_gpu_expect_work(void);
+
+// Call it in a forked child. It forgets the parent's threads, GPUs and queues, which must not be
+// used or destroyed afterwards.
+void wj_gpu_reset_after_fork(void);
