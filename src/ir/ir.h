@@ -1,0 +1,281 @@
+// The wave IR: what a basic block of GPU code means, in a form that both engines run.
+//
+// A block is a list of nodes in SSA form, ended by one exit. A value is a condition or a number of
+// dwords, and is either uniform or has one instance per lane. Integer and float operations take
+// values of one or two dwords; wider values only travel between registers, memory and matrix
+// operations. Operations run on every lane, active or not: EXEC is an ordinary scalar register that
+// reaches writes and memory accesses as an explicit mask.
+//
+// Nodes hold no host address and no absolute GPU address, so a block can be hashed and sent to
+// another process.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { WJ_MAX_LANES = 64, WJ_VECTOR_REGISTERS = 512 };
+
+// Scalar registers follow gfx9's operand numbers; the rest of a wave's state comes after them.
+enum {
+    WJ_SREG_FLAT_SCRATCH = 102,
+    WJ_SREG_VCC = 106,
+    WJ_SREG_TTMP = 108,
+    WJ_SREG_M0 = 124,
+    WJ_SREG_EXEC = 126,
+    WJ_SREG_LDS_APERTURE = 128, // The 64-bit bases of the flat apertures.
+    WJ_SREG_SCRATCH_APERTURE = 130,
+    WJ_SREG_SCC = 132, // 0 or 1.
+    WJ_SREG_MODE,
+    WJ_SREG_HW_ID,
+    WJ_SREG_TRAP_STATUS,
+    WJ_SREG_GPR_ALLOC,
+    WJ_SREG_LDS_ALLOC,
+    WJ_SCALAR_REGISTERS = 144,
+};
+
+typedef enum {
+    WJ_KIND_LEAF,    // Depends on nothing that changes.
+    WJ_KIND_INTEGER, // Pure; uniform when all its arguments are.
+    WJ_KIND_FLOAT,   // Pure; always per lane.
+    WJ_KIND_LANES,   // Pure; moves values between lanes.
+    WJ_KIND_READ,    // Reads registers.
+    WJ_KIND_EFFECT,  // Stays, and stays in order, even when its value is not used.
+} wj_op_kind;
+
+// X(name, kind). Arguments are a, b and c; `imm` is the node's immediate.
+//
+// Float operations are IEEE 754 with subnormals, on f32 or f64 by width, and take a wj_rounding in
+// `imm`. If an argument is NaN, the result is the first such argument, made quiet. Any other NaN
+// result is negative and quiet, with no payload.
+#define WJ_IR_OPS(X)                                                                               \
+    X(CONSTANT, LEAF)          /* imm */                                                           \
+    X(PC, LEAF)                /* The block's address plus imm. */                                 \
+    X(LANE_CONSTANT, LEAF)     /* Each lane's byte of the block's table imm, zero-extended. */     \
+    X(PART, INTEGER)           /* Dwords of a, from dword imm. */                                  \
+    X(PACK, INTEGER)           /* The dwords of a, then those of b. */                             \
+    X(ADD, INTEGER)                                                                                \
+    X(SUB, INTEGER)                                                                                \
+    X(MUL, INTEGER)                                                                                \
+    X(AND, INTEGER) /* These three also take conditions. */                                        \
+    X(OR, INTEGER)                                                                                 \
+    X(XOR, INTEGER)                                                                                \
+    X(SHL, INTEGER) /* The count b is one dword, taken modulo the width of a. */                   \
+    X(SHR_U, INTEGER)                                                                              \
+    X(SHR_S, INTEGER)                                                                              \
+    X(COMPARE, INTEGER)        /* imm is a set of wj_relation. */                                  \
+    X(SELECT, INTEGER)         /* a ? b : c, where b and c may be conditions. */                   \
+    X(MUL_HIGH_U, INTEGER)     /* From here to SELECT_BYTES, values are one dword. */              \
+    X(MUL_HIGH_S, INTEGER)                                                                         \
+    X(MIN_U, INTEGER)                                                                              \
+    X(MIN_S, INTEGER)                                                                              \
+    X(MAX_U, INTEGER)                                                                              \
+    X(MAX_S, INTEGER)                                                                              \
+    X(ADD_CARRY, INTEGER)      /* a + b + condition c. */                                          \
+    X(CARRY_OUT, INTEGER)      /* Whether that wraps. */                                           \
+    X(SUB_BORROW, INTEGER)     /* a - b - condition c. */                                          \
+    X(BORROW_OUT, INTEGER)                                                                         \
+    X(LEADING_ZEROS, INTEGER)  /* 32 for zero. */                                                  \
+    X(POPCOUNT, INTEGER)                                                                           \
+    X(REVERSE_BITS, INTEGER)                                                                       \
+    X(SELECT_BYTES, INTEGER)   /* v_perm_b32: bytes of a:b, chosen by those of c. */               \
+    X(FADD, FLOAT)                                                                                 \
+    X(FSUB, FLOAT)                                                                                 \
+    X(FMUL, FLOAT)                                                                                 \
+    X(FMA, FLOAT)                                                                                  \
+    X(FDIV, FLOAT)                                                                                 \
+    X(FSQRT, FLOAT)                                                                                \
+    X(FMIN, FLOAT)             /* -0 is below +0. The result for a NaN is unspecified. */          \
+    X(FMAX, FLOAT)                                                                                 \
+    X(FROUND, FLOAT)           /* To an integral value. */                                         \
+    X(FCOMPARE, FLOAT)         /* imm is a set of wj_relation. */                                  \
+    X(F32_FROM_F16, FLOAT)     /* Ignores the high half. */                                        \
+    X(F16_FROM_F32, FLOAT)     /* Clears the high half. */                                         \
+    X(F64_FROM_F32, FLOAT)                                                                         \
+    X(F32_FROM_F64, FLOAT)                                                                         \
+    X(F32_FROM_I32, FLOAT)                                                                         \
+    X(F32_FROM_U32, FLOAT)                                                                         \
+    X(F64_FROM_I32, FLOAT)                                                                         \
+    X(F64_FROM_U32, FLOAT)                                                                         \
+    X(I32_FROM_FLOAT, FLOAT)   /* These two truncate and saturate, and give 0 for NaN. */          \
+    X(U32_FROM_FLOAT, FLOAT)                                                                       \
+    X(RARE_BEGIN, FLOAT)       /* See wj_ir_rare_begin. */                                         \
+    X(RARE_END, FLOAT)         /* a ? b : c, where a is the RARE_BEGIN. */                         \
+    X(BALLOT, LANES)           /* A condition as a uniform with one bit per lane. */               \
+    X(LANE_BIT, LANES)         /* The reverse. */                                                  \
+    X(READ_LANE, LANES)        /* a in lane b, which is uniform. Lane numbers wrap. */             \
+    X(GATHER_LANES, LANES)     /* a in lane b. */                                                  \
+    X(SCATTER_LANES, LANES)    /* Lanes with c send a to lane b; the highest wins, none gives 0. */\
+    X(MATRIX, LANES)           /* a * b + c, as `matrix` says. */                                  \
+    X(GET_SCALAR, READ)        /* Registers from imm. */                                           \
+    X(GET_VECTOR, READ)                                                                            \
+    X(GET_SCALAR_AT, READ)     /* From imm + uniform a, or from 0 if that is out of range. */      \
+    X(GET_VECTOR_AT, READ)                                                                         \
+    X(SET_SCALAR, EFFECT)      /* a into the registers from imm. */                                \
+    X(SET_VECTOR, EFFECT)      /* Likewise, in the lanes where b holds. */                         \
+    X(SET_SCALAR_AT, EFFECT)   /* From imm + uniform c, or nowhere if that is out of range. */     \
+    X(SET_VECTOR_AT, EFFECT)                                                                       \
+    X(LOAD, EFFECT)            /* These three take wj_memory_argument and `access`. */             \
+    X(STORE, EFFECT)                                                                               \
+    X(ATOMIC, EFFECT)          /* Gives the old value. */                                          \
+    X(FENCE, EFFECT)                                                                               \
+    X(CLOCK, EFFECT)           /* imm is a wj_clock. */                                            \
+    X(INTERRUPT, EFFECT)       /* Sends uniform a to the host. */                                  \
+    X(INSTRUCTION, EFFECT)     /* What follows is the instruction imm bytes into the block. */
+
+typedef enum {
+#define X(name, kind) WJ_OP_##name,
+    WJ_IR_OPS(X)
+#undef X
+        WJ_OP_COUNT
+} wj_op;
+
+// In the order of the MODE register's rounding fields.
+typedef enum { WJ_ROUND_NEAREST, WJ_ROUND_UP, WJ_ROUND_DOWN, WJ_ROUND_ZERO } wj_rounding;
+
+// A comparison holds when the set has the relation between a and b.
+typedef enum {
+    WJ_LESS = 1,
+    WJ_EQUAL = 2,
+    WJ_GREATER = 4,
+    WJ_UNORDERED = 8, // Floats only.
+    WJ_SIGNED = 8,    // Integers only: how to order them.
+} wj_relation;
+
+typedef enum { WJ_CLOCK_SHADER, WJ_CLOCK_WALL } wj_clock;
+
+// Every address also has the access's constant offset added.
+typedef enum {
+    WJ_SPACE_GLOBAL,  // BASE + ADDRESS; an ADDRESS of one dword is unsigned.
+    WJ_SPACE_FLAT,    // ADDRESS, which may lie in the LDS or the scratch aperture.
+    WJ_SPACE_LDS,     // ADDRESS, modulo 2^32. Past the end, reads give 0 and writes are dropped.
+    WJ_SPACE_SCRATCH, // ADDRESS, modulo 2^32, in the lane's private memory.
+    WJ_SPACE_BUFFER,  // Descriptor BASE with INDEX, ADDRESS and SCALAR_OFFSET, range-checked.
+} wj_space;
+
+// Any of these may be absent. A global load with BASE alone is a scalar load, with a uniform value.
+typedef enum {
+    WJ_ARG_MASK, // What a load gives in other lanes is unspecified.
+    WJ_ARG_ADDRESS,
+    WJ_ARG_BASE, // Uniform.
+    WJ_ARG_DATA,
+    WJ_ARG_DATA2,
+    WJ_ARG_INDEX,
+    WJ_ARG_SCALAR_OFFSET, // Uniform.
+    WJ_MAX_ARGUMENTS,
+} wj_memory_argument;
+
+// What an atomic leaves in memory, from the old value, DATA and DATA2.
+typedef enum {
+    WJ_ATOMIC_SWAP,
+    WJ_ATOMIC_COMPARE_SWAP, // old == DATA2 ? DATA : old
+    WJ_ATOMIC_ADD,
+    WJ_ATOMIC_SUB,
+    WJ_ATOMIC_REVERSE_SUB,
+    WJ_ATOMIC_MIN_S,
+    WJ_ATOMIC_MIN_U,
+    WJ_ATOMIC_MAX_S,
+    WJ_ATOMIC_MAX_U,
+    WJ_ATOMIC_AND,
+    WJ_ATOMIC_OR,
+    WJ_ATOMIC_XOR,
+    WJ_ATOMIC_INCREMENT, // old >= DATA ? 0 : old + 1
+    WJ_ATOMIC_DECREMENT, // old == 0 || old > DATA ? DATA : old - 1
+    WJ_ATOMIC_MASK_OR,   // old & ~DATA | DATA2
+    WJ_ATOMIC_WRAP,      // old >= DATA ? old - DATA : old + DATA2
+    WJ_ATOMIC_FADD,
+    WJ_ATOMIC_FMIN,
+    WJ_ATOMIC_FMAX,
+    WJ_ATOMIC_FCOMPARE_SWAP,
+    WJ_ATOMIC_ADD_PACKED_F16,
+} wj_atomic;
+
+typedef enum {
+    WJ_ACCESS_SIGNED = 1,    // Sign-extend a load of one or two bytes.
+    WJ_ACCESS_COHERENT = 2,  // A load that bypasses the caches, as polling ones do.
+    WJ_ACCESS_FORMATTED = 4, // One dword per component, converted as the descriptor says.
+    WJ_ACCESS_HALVES = 8,    // Formatted components are 16 bits, in the low half of each dword.
+    WJ_ACCESS_FLUSH = 16,    // A float atomic that flushes subnormals.
+} wj_access_flag;
+
+typedef struct {
+    uint8_t space;
+    uint8_t bytes; // 1, 2 or whole dwords.
+    uint8_t atomic;
+    uint8_t flags;
+    int32_t offset;
+} wj_access;
+
+typedef enum {
+    WJ_ELEMENT_F32, // The sum has the same type for F64, is i32 for I8, and is f32 otherwise.
+    WJ_ELEMENT_F64,
+    WJ_ELEMENT_F16,
+    WJ_ELEMENT_BF16,
+    WJ_ELEMENT_I8,
+} wj_element;
+
+// `blocks` products of size x depth by depth x size, in MFMA's register layout. Each sum is a chain
+// of fused multiply-adds in the order of depth. A uniform c stands for every element.
+typedef struct {
+    uint8_t size;
+    uint8_t depth;
+    uint8_t blocks;
+    uint8_t element;
+    uint8_t cbsz; // The broadcast controls of the instruction.
+    uint8_t abid;
+    uint8_t blgp;
+    uint8_t flush; // Subnormal inputs count as zero.
+} wj_matrix;
+
+// An index into a block's nodes.
+typedef uint16_t wj_value;
+enum { WJ_NONE = 0 };
+
+typedef struct {
+    union {
+        uint64_t imm;
+        wj_access access;
+        wj_matrix matrix;
+    };
+    wj_value arg[WJ_MAX_ARGUMENTS];
+    uint8_t op;
+    uint8_t dwords : 7; // 0 for a condition, or for no value.
+    uint8_t uniform : 1;
+} wj_node;
+
+typedef enum {
+    WJ_EXIT_JUMP,     // To `target`.
+    WJ_EXIT_BRANCH,   // To `target` if the uniform condition `value` holds, or else to the next.
+    WJ_EXIT_INDIRECT, // To the address `value`, in the mode that the MODE register then holds.
+    WJ_EXIT_BARRIER,  // These two go on with the next instruction.
+    WJ_EXIT_SLEEP,
+    WJ_EXIT_END,
+    WJ_EXIT_TRAP, // These four are faults of the block's last instruction.
+    WJ_EXIT_ILLEGAL,
+    WJ_EXIT_UNSUPPORTED,
+    WJ_EXIT_UNMAPPED,
+} wj_exit_kind;
+
+typedef struct {
+    uint16_t kind;
+    wj_value value;
+    int32_t target; // In bytes from the start of the block.
+    uint32_t mode;  // What the MODE register holds at the exit, unless that is indirect.
+} wj_exit;
+
+typedef struct {
+    uint8_t lane[WJ_MAX_LANES];
+} wj_lane_table;
+
+typedef struct {
+    wj_node *nodes; // The first stands for WJ_NONE.
+    wj_lane_table *tables;
+    uint32_t node_count;
+    uint32_t table_count;
+    uint32_t lanes;
+    uint32_t bytes; // Of GPU code; the next instruction is this far from the start.
+    wj_exit exit;
+} wj_block;
+
+wj_op_kind wj_op_kind_of(wj_op op);
+const char *wj_op_name(wj_op op);
+void wj_block_free(wj_block *block);

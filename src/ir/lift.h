@@ -1,0 +1,13 @@
+// Turns GPU code into IR, one basic block at a time.
+#pragma once
+
+#include "base/target.h"
+#include "ir/ir.h"
+
+#include <stddef.h>
+
+// Lifts the block at the start of `words`, which run to the end of mapped memory, for a wave whose
+// MODE register holds `mode`. Any bytes give a block: bad ones end it with a fault. Each
+// instruction, a bad one too, begins with an INSTRUCTION node.
+wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t *words,
+                 size_t word_count);
