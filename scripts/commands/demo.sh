@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# demo                        build, then run a HIP example on an emulated GPU
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+need build hip
+build
+mkdir -p "$checkout/build/examples"
+cd "$checkout"
+set -x
+hipcc -O3 --offload-arch=gfx90a examples/matmul.hip -o build/examples/matmul
+build/bin/wavejit -- build/examples/matmul

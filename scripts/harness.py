@@ -1,0 +1,155 @@
+"""Builds HIP programs and runs them on wavejit, for the tests, acceptance suites and benchmarks."""
+
+import contextlib
+import fcntl
+import functools
+import hashlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+BUILD = CHECKOUT / "build"
+WAVEJIT = BUILD / "bin" / "wavejit"
+CACHE = Path(os.environ.get("WAVEJIT_DEV_CACHE", Path.home() / ".cache" / "wavejit-dev"))
+STACKS = ("host", "debian13", "rocm7")
+DEFAULT_GPU = "gfx90a"
+COMPILE_SECONDS = 900
+
+Argument = str | int | Path
+
+
+class CommandError(Exception):
+    """A command failed, or ran out of time."""
+
+
+@dataclass(frozen=True)
+class Result:
+    command: list[str]
+    returncode: int
+    stdout: str
+    stderr: str
+
+    def __str__(self) -> str:
+        return f"{shlex.join(self.command)}\nstatus {self.returncode}\n{self.stdout}{self.stderr}"
+
+    def check(self) -> "Result":
+        if self.returncode != 0:
+            raise CommandError(str(self))
+        return self
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Excludes other processes that lock the same path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def execute(
+    command: Sequence[Argument],
+    *,
+    env: Mapping[str, str] | None = None,
+    timeout: float = 120,
+    stack: str = "host",
+) -> Result:
+    """Runs a command in a stack. Running out of time ends its process group, and raises."""
+    prefix: list[Argument] = [] if stack == "host" else [CHECKOUT / "dev", "in", stack]
+    words = [str(word) for word in (*prefix, *command)]
+    # Files rather than pipes, which a detached descendant could hold open.
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as stdout,
+        tempfile.TemporaryFile("w+", errors="replace") as stderr,
+        subprocess.Popen(
+            words,
+            env={**os.environ, "HIP_PLATFORM": "amd", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            process_group=0,
+        ) as process,
+    ):
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(timeout)
+        finally:
+            timed_out = process.poll() is None
+            if timed_out:
+                os.killpg(process.pid, signal.SIGKILL)
+        stdout.seek(0)
+        stderr.seek(0)
+        result = Result(words, process.wait(), stdout.read(), stderr.read())
+    if timed_out:
+        raise CommandError(f"timed out after {timeout} s: {result}")
+    return result
+
+
+def run(
+    program: Argument,
+    *arguments: Argument,
+    options: Sequence[Argument] = (),
+    env: Mapping[str, str] | None = None,
+    timeout: float = 120,
+    stack: str = "host",
+) -> Result:
+    """Runs `wavejit OPTIONS -- PROGRAM ARGUMENTS`."""
+    command = [WAVEJIT, *options, "--", program, *arguments]
+    return execute(command, env=env, timeout=timeout, stack=stack)
+
+
+@functools.cache
+def _compiler_identity(stack: str) -> str:
+    """`hipcc --version` takes a second; the package versions say as much."""
+    packages = ["dpkg-query", "-W", "hipcc", "libamdhip64-dev", "rocm-device-libs*"]
+    identity = execute(packages, timeout=COMPILE_SECONDS, stack=stack).stdout
+    return identity or execute(["hipcc", "--version"], stack=stack).check().stdout
+
+
+def _with_local_headers(source: Path, seen: set[Path]) -> Iterator[Path]:
+    if source not in seen and source.is_file():
+        seen.add(source)
+        yield source
+        for name in re.findall(r'^\s*#\s*include\s*"([^"]+)"', source.read_text(), re.MULTILINE):
+            yield from _with_local_headers((source.parent / name).resolve(), seen)
+
+
+def _cache_entry(name: str, facts: Iterable[str]) -> Path:
+    return CACHE / "hip" / hashlib.sha256("\0".join(facts).encode()).hexdigest()[:20] / name
+
+
+def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "host") -> Path:
+    """Compiles with hipcc, unless the cache has the same sources, flags and compiler.
+
+    The key covers the headers that `#include "..."` finds beside the including file.
+    """
+    texts = [path.read_text() for path in _with_local_headers(source.resolve(strict=True), set())]
+    options = [f"--offload-arch={gpu}", "-std=c++17", *flags]
+    output = _cache_entry(source.stem, [_compiler_identity(stack), *options, *texts])
+    with locked(output):
+        if not output.exists():
+            partial = output.with_suffix(".partial")
+            command: list[Argument] = ["nice", "hipcc", source, *options, "-o", partial]
+            execute(command, timeout=COMPILE_SECONDS, stack=stack).check()
+            partial.rename(output)
+    return output
+
+
+def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "host") -> Path:
+    """Like build_hip, for a program given as a string."""
+    source = _cache_entry("program.hip", [text])
+    with locked(source):
+        if not source.exists():
+            source.write_text(text)
+    return build_hip(source, *flags, gpu=gpu, stack=stack)
+
+
+def summary(passed: int, failed: int, skipped: int = 0) -> str:
+    return f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")

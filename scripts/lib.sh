@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What every command needs: paths, installing on demand, and building.
+set -euo pipefail
+
+checkout=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/..")
+cache=${WAVEJIT_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wavejit-dev}
+mkdir -p "$cache"
+export WAVEJIT_DEV_CACHE=$cache
+# Debian's hipcc targets NVIDIA when it finds nvcc.
+export HIP_PLATFORM=amd
+
+die() {
+    echo "dev: $*" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || die "'$*' needs root, and sudo is not installed"
+        sudo "$@"
+    fi
+}
+
+apt_get() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
+}
+
+# A broken source of someone else's must not stop us, so only the installation decides.
+apt_update() {
+    apt_get update || echo "dev: some package indexes could not be updated" >&2
+}
+
+# need GROUP...: installs what is missing of those groups in packages.txt.
+need() {
+    local group package installed missing=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "dev: not Debian; assuming that '$*' of scripts/packages.txt are installed" >&2
+        return
+    fi
+    installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n')
+    while read -r group package _; do
+        if [[ -n $group && " $* " == *" $group "* ]] &&
+            ! grep -qxF "installed $package" <<<"$installed"; then
+            missing+=("$package")
+        fi
+    done <"$checkout/scripts/packages.txt"
+    ((${#missing[@]})) || return 0
+    echo "dev: installing ${missing[*]}" >&2
+    apt_update
+    apt_get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Puts the pinned Python tools on PATH. Each set of pins has an environment of its own.
+need_python_tools() {
+    local requirements=$checkout/scripts/requirements.txt venv
+    venv=$cache/venv-$(sha256sum <"$requirements" | cut -c1-12)
+    need python
+    (
+        flock 9
+        if [[ ! -e $venv/complete ]]; then
+            echo "dev: installing Python tools in $venv" >&2
+            /usr/bin/python3 -m venv --clear "$venv"
+            "$venv/bin/pip" install -q -r "$requirements" >&2
+            touch "$venv/complete"
+        fi
+    ) 9>"$venv.lock"
+    export PATH=$venv/bin:$PATH
+}
+
+# build [CMAKE_OPTION...]: brings build/ up to date.
+build() {
+    need build
+    if (($#)) || [[ ! -e $checkout/build/build.ninja ]]; then
+        cmake -S "$checkout" -B "$checkout/build" -G Ninja --log-level=WARNING "$@" >/dev/null
+    fi
+    ninja -C "$checkout/build" --quiet -j "$(nproc)" >&2
+}
+
+# run_python MODULE [ARGS...]: runs tooling that needs only the standard library.
+run_python() {
+    PYTHONPATH=$checkout/scripts:$checkout/tests:$checkout exec python3 -m "$@"
+}

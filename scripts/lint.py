@@ -1,0 +1,94 @@
+"""Runs each formatter and linter over the files that are its business."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import BUILD, CHECKOUT, locked
+
+Command = list[str]
+
+
+def tracked_files() -> list[str]:
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(listing, cwd=CHECKOUT, text=True).splitlines()
+    return [name for name in names if (CHECKOUT / name).is_file()]
+
+
+def over(command: Command, files: list[str], *suffixes: str) -> list[Command]:
+    chosen = [name for name in files if name.endswith(suffixes)]
+    return [command + chosen] if chosen else []
+
+
+def clang_format(files: list[str], fix: bool) -> list[Command]:
+    mode = ["-i"] if fix else ["--dry-run", "--Werror"]
+    return over(["clang-format-19", *mode], files, ".c", ".h", ".hip", ".cpp", ".cl")
+
+
+def clang_tidy(files: list[str], _fix: bool) -> list[Command]:
+    """Headers are checked through the sources that include them."""
+    if not any(name.endswith(".c") for name in files):
+        return []
+    with locked(BUILD / "ninja"):  # For the compilation database and the generated headers.
+        subprocess.run([CHECKOUT / "dev", "build", "-DWAVEJIT_TESTS=ON"], check=True)
+    database = json.loads((BUILD / "compile_commands.json").read_text())
+    built = {entry["file"] for entry in database}
+    tidy = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
+    return [[*tidy, name] for name in files if str(CHECKOUT / name) in built]
+
+
+def ruff(files: list[str], fix: bool) -> list[Command]:
+    return [
+        *over(["ruff", "check", "--quiet", *(["--fix"] if fix else [])], files, ".py"),
+        *over(["ruff", "format", "--quiet", *([] if fix else ["--diff"])], files, ".py"),
+    ]
+
+
+def mypy(files: list[str], _fix: bool) -> list[Command]:
+    sources = [name for name in files if not name.startswith("tests/")]
+    return over(["mypy", "--no-error-summary"], sources, ".py")
+
+
+def shellcheck(files: list[str], _fix: bool) -> list[Command]:
+    return over(["shellcheck", "--external-sources"], files, ".sh", "dev", ".ci/run")
+
+
+LINTERS: dict[str, Callable[[list[str], bool], list[Command]]] = {
+    linter.__name__: linter for linter in (clang_format, ruff, shellcheck, mypy, clang_tidy)
+}
+
+
+def complaint(command: Command) -> str:
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
+    return f"{done.stdout}{done.stderr}{command[0]} failed\n" if done.returncode else ""
+
+
+def complaints(linter: str, files: list[str], fix: bool = False) -> str:
+    with ThreadPoolExecutor(1 if fix else len(os.sched_getaffinity(0))) as pool:
+        return "".join(pool.map(complaint, LINTERS[linter](files, fix)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev lint", description=__doc__)
+    parser.add_argument("--fix", action="store_true", help="reformat, and apply ruff's fixes")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="FILE", help="files or folders")
+    arguments = parser.parse_args()
+    tracked = tracked_files()
+    files: list[str] = []
+    for path in arguments.paths or [CHECKOUT]:
+        found = [name for name in tracked if (CHECKOUT / name).is_relative_to(path.resolve())]
+        if not found:
+            parser.error(f"{path} names no file of this checkout")
+        files += found
+    report = "".join(complaints(linter, files, arguments.fix) for linter in LINTERS)
+    print(report, end="")
+    return 1 if report else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
