@@ -12,12 +12,14 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum { WJ_MAX_LANES = 64, WJ_VECTOR_REGISTERS = 512 };
 
 // Scalar registers follow gfx9's operand numbers; the rest of a wave's state comes after them.
 enum {
     WJ_SREG_FLAT_SCRATCH = 102,
+    WJ_INDEXED_SCALARS = 106, // Those that an index can reach.
     WJ_SREG_VCC = 106,
     WJ_SREG_TTMP = 108,
     WJ_SREG_M0 = 124,
@@ -278,4 +280,5 @@ typedef struct {
 
 wj_op_kind wj_op_kind_of(wj_op op);
 const char *wj_op_name(wj_op op);
+void wj_block_print(const wj_block *block, FILE *file);
 void wj_block_free(wj_block *block);

@@ -1,0 +1,45 @@
+// IR as text, for people. Uniform values start with $, and those that vary by lane with %.
+#include "ir/ir.h"
+
+#include <inttypes.h>
+
+static void print_value(const wj_block *block, unsigned value, FILE *file) {
+    (void)fprintf(file, "%c%u", block->nodes[value].uniform ? '$' : '%', value);
+}
+
+static void print_immediate(const wj_node *node, FILE *file) {
+    static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer"};
+    if (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC)
+        (void)fprintf(file, " %s bytes=%u offset=%d", spaces[node->access.space],
+                      node->access.bytes, node->access.offset);
+    else if (node->imm || wj_op_kind_of(node->op) == WJ_KIND_LEAF)
+        (void)fprintf(file, " #0x%" PRIx64, node->imm);
+}
+
+static void print_node(const wj_block *block, unsigned index, FILE *file) {
+    const wj_node *node = &block->nodes[index];
+    (void)fputs("  ", file);
+    print_value(block, index, file);
+    (void)fprintf(file, ":%u = %s", node->dwords, wj_op_name(node->op));
+    for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++) {
+        if (node->arg[a]) {
+            (void)fputc(' ', file);
+            print_value(block, node->arg[a], file);
+        }
+    }
+    print_immediate(node, file);
+    (void)fputc('\n', file);
+}
+
+void wj_block_print(const wj_block *block, FILE *file) {
+    static const char *const exits[] = {"jump", "branch", "indirect", "barrier",     "sleep",
+                                        "end",  "trap",   "illegal",  "unsupported", "unmapped"};
+    for (unsigned i = 1; i < block->node_count; i++)
+        print_node(block, i, file);
+    (void)fprintf(file, "  %s", exits[block->exit.kind]);
+    if (block->exit.value)
+        (void)fprintf(file, " $%u", block->exit.value);
+    if (block->exit.kind == WJ_EXIT_JUMP || block->exit.kind == WJ_EXIT_BRANCH)
+        (void)fprintf(file, " %+d", block->exit.target);
+    (void)fputc('\n', file);
+}
