@@ -1,0 +1,190 @@
+#include "gpu/aql.h"
+
+#include "base/util.h"
+#include "gpu/dispatch.h"
+#include "gpu/futex.h"
+#include "gpu/signal.h"
+
+#include <inttypes.h>
+
+// Kernels that one queue may overlap, when they lack the barrier bit.
+#define MOST_DISPATCHES 64
+// A producer may copy a packet in with a zero header before it publishes the real one.
+#define BLANK_HEADER_PATIENCE WJ_SECOND
+
+enum { PM4_NOP = 0x10, PM4_INDIRECT_BUFFER = 0x3f, PM4_ACQUIRE_MEM = 0x58 };
+
+static wj_packet *slot_of(const wj_queue *queue, uint64_t index) {
+    return (wj_packet *)(queue->ring + (index * sizeof(wj_packet) & (queue->ring_bytes - 1)));
+}
+
+// Kernels read their own packet, so the read pointer stays at the oldest one that is running.
+static void retire(wj_queue *queue, wj_packet *slot, uint64_t start) {
+    uint64_t signal = slot->completion_signal;
+    __atomic_store_n(&slot->first_word, WJ_PACKET_INVALID, __ATOMIC_RELEASE);
+    const wj_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
+    atomic_store_explicit(queue->read_pointer, oldest ? oldest->launch.dispatch_id : queue->next,
+                          memory_order_release);
+    wj_signal_complete(queue, signal, start);
+}
+
+static bool signals_are_zero(wj_queue *queue, const wj_packet *packet, bool all) {
+    bool any_named = false;
+    for (size_t i = 0; i < WJ_COUNT(packet->barrier.signals); i++) {
+        int64_t value;
+        if (!packet->barrier.signals[i])
+            continue;
+        if (!wj_signal_load(queue, packet->barrier.signals[i], &value))
+            return false;
+        if ((value == 0) != all)
+            return !all;
+        any_named = true;
+    }
+    return all || !any_named;
+}
+
+static bool value_is_reached(wj_queue *queue, const wj_packet *packet) {
+    uint32_t condition = packet->barrier_value.condition;
+    if (condition > WJ_SIGNAL_GTE) {
+        wj_queue_fail(queue, WJ_QUEUE_BAD_VENDOR_PACKET,
+                      "unknown condition %" PRIu32 " in a barrier-value packet", condition);
+        return false;
+    }
+    int64_t value;
+    return !packet->barrier_value.signal ||
+           (wj_signal_load(queue, packet->barrier_value.signal, &value) &&
+            wj_signal_condition_holds(condition, value & packet->barrier_value.mask,
+                                      packet->barrier_value.value));
+}
+
+static bool is_pm4(uint32_t header, uint32_t opcode) {
+    return wj_field(header, 30, 2) == 3 && wj_field(header, 8, 8) == opcode;
+}
+
+static bool refuse_pm4(wj_queue *queue, uint32_t header) {
+    wj_queue_fail(queue, WJ_QUEUE_BAD_VENDOR_PACKET,
+                  "unsupported PM4 command 0x%02" PRIx32 " (header 0x%08" PRIx32 ")",
+                  wj_field(header, 8, 8), header);
+    return false;
+}
+
+static bool run_pm4(wj_queue *queue, const wj_packet *packet) {
+    const uint32_t *jump = packet->pm4.jump;
+    if (!is_pm4(jump[0], PM4_INDIRECT_BUFFER))
+        return refuse_pm4(queue, jump[0]);
+    uint64_t address = (jump[1] & ~3U) | (uint64_t)wj_field(jump[2], 0, 16) << 32;
+    uint64_t count = wj_field(jump[3], 0, 20);
+    const uint32_t *words =
+        wj_queue_access(queue, address, count * sizeof *words, false, "a PM4 buffer");
+    if (!words)
+        return false;
+    for (uint64_t i = 0; i < count;) {
+        if (is_pm4(words[i], PM4_ACQUIRE_MEM))
+            wj_gpu_invalidate_code(queue->gpu);
+        else if (!is_pm4(words[i], PM4_NOP))
+            return refuse_pm4(queue, words[i]);
+        // The largest count stands for a header with no body.
+        i += wj_field(wj_field(words[i], 16, 14) + 1, 0, 14) + 1;
+    }
+    return true;
+}
+
+static bool run_vendor_packet(wj_queue *queue, const wj_packet *packet) {
+    if (packet->setup == WJ_VENDOR_PM4)
+        return run_pm4(queue, packet);
+    if (packet->setup == WJ_VENDOR_BARRIER_VALUE)
+        return value_is_reached(queue, packet);
+    if (packet->first_word || wj_now() - queue->waiting_since > BLANK_HEADER_PATIENCE)
+        wj_queue_fail(queue, WJ_QUEUE_BAD_VENDOR_PACKET, "unknown AQL vendor packet format %u",
+                      packet->setup);
+    return false;
+}
+
+// For packets that need no worker. Returns whether this one is finished.
+static bool run_control_packet(wj_queue *queue, const wj_packet *packet) {
+    switch (packet->type) {
+    case WJ_PACKET_BARRIER_AND: return signals_are_zero(queue, packet, true);
+    case WJ_PACKET_BARRIER_OR: return signals_are_zero(queue, packet, false);
+    case WJ_PACKET_VENDOR: return run_vendor_packet(queue, packet);
+    default:
+        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "unsupported AQL packet type %u%s", packet->type,
+                      packet->type == WJ_PACKET_AGENT_DISPATCH ? " (agent dispatch)" : "");
+        return false;
+    }
+}
+
+static void finish_dispatch(const wj_dispatch *dispatch) {
+    wj_queue *queue = dispatch->queue;
+    TAILQ_REMOVE(&queue->dispatches, dispatch, link);
+    queue->running--;
+    if (!queue->stopped)
+        retire(queue, dispatch->slot, dispatch->start);
+}
+
+static bool start_dispatch(wj_queue *queue, wj_packet *slot, const wj_packet *packet) {
+    wj_launch launch = {
+        .descriptor = packet->dispatch.descriptor,
+        .arguments = packet->dispatch.arguments,
+        .packet = queue->ring_address + (uint64_t)((uint8_t *)slot - queue->ring),
+        .queue = queue->header_address,
+        .dispatch_id = queue->next,
+        .lds_bytes = packet->dispatch.lds_bytes,
+        .private_bytes = packet->dispatch.private_bytes,
+    };
+    for (int i = 0; i < 3; i++) {
+        launch.grid[i] = packet->dispatch.grid[i];
+        launch.workgroup[i] = packet->dispatch.workgroup[i];
+    }
+    if (wj_field(packet->setup, 0, 2) == 0) {
+        wj_queue_fail(queue, WJ_QUEUE_BAD_DIMENSIONS, "a dispatch packet has no dimensions");
+        return false;
+    }
+    wj_dispatch *dispatch = wj_dispatch_start(queue, &launch, finish_dispatch);
+    if (!dispatch)
+        return false;
+    dispatch->slot = slot;
+    TAILQ_INSERT_TAIL(&queue->dispatches, dispatch, link);
+    queue->running++;
+    return true;
+}
+
+// Like hardware, a queue launches in order: a kernel's last workgroup starts before the next
+// packet.
+static bool earlier_packets_allow(wj_queue *queue, const wj_packet *packet) {
+    const wj_dispatch *newest = TAILQ_LAST(&queue->dispatches, wj_dispatch_list);
+    return !newest || (!(packet->flags & WJ_PACKET_BARRIER_BIT) &&
+                       queue->running < MOST_DISPATCHES && !wj_dispatch_has_unclaimed(newest));
+}
+
+static bool start_next_packet(wj_queue *queue) {
+    // The write pointer moves before its packet is filled, and may be a whole ring ahead.
+    const wj_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
+    if (queue->next >= atomic_load_explicit(queue->write_pointer, memory_order_acquire) ||
+        (oldest && slot_of(queue, queue->next) == oldest->slot))
+        return false;
+    wj_packet *slot = slot_of(queue, queue->next);
+    wj_packet packet = {.first_word = __atomic_load_n(&slot->first_word, __ATOMIC_ACQUIRE)};
+    if (packet.type == WJ_PACKET_INVALID || !earlier_packets_allow(queue, &packet))
+        return false;
+    uint32_t published = packet.first_word;
+    packet = *slot;
+    packet.first_word = published;
+
+    bool is_dispatch = packet.type == WJ_PACKET_DISPATCH;
+    if (!is_dispatch && !queue->waiting_since)
+        queue->waiting_since = wj_now();
+    if (!(is_dispatch ? start_dispatch(queue, slot, &packet) : run_control_packet(queue, &packet)))
+        return false;
+    queue->next++;
+    if (!is_dispatch)
+        retire(queue, slot, queue->waiting_since);
+    queue->waiting_since = 0;
+    return true;
+}
+
+bool wj_aql_poll(wj_queue *queue) {
+    bool started = false;
+    while (!queue->stopped && start_next_packet(queue))
+        started = true;
+    return started;
+}

@@ -1,0 +1,13 @@
+// Kernel names, from the code objects that the loader put in GPU memory.
+#pragma once
+
+#include "base/address_map.h"
+
+// The dynamic symbol of a kernel descriptor, or "" when it has none. It lasts while the code does.
+const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor);
+
+// The mangled name of the kernel that such a symbol describes. Free it.
+char *wj_kernel_name(const char *symbol);
+
+// The kernel's name for people: demangled when the process has a C++ runtime. Free it.
+char *wj_kernel_title(wj_address_map *memory, uint64_t descriptor);

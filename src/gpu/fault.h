@@ -1,0 +1,8 @@
+// Tells the user what a kernel did wrong, then fails its queue as hardware would.
+#pragma once
+
+#include "gpu/queue.h"
+
+void wj_report_fault(wj_queue *queue, const wj_launch *launch, const wj_fault *fault);
+void wj_report_bad_launch(wj_queue *queue, const wj_launch *launch, uint32_t error,
+                          const char *problem);

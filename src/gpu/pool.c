@@ -1,0 +1,270 @@
+#include "gpu/pool.h"
+
+#include "base/log.h"
+#include "base/util.h"
+#include "gpu/cpu_count.h"
+#include "gpu/futex.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+// A worker with nothing to do spins for about what it would cost to wake it. After that, it sleeps
+// for a fraction of the time since anything happened, which bounds the delay that it adds.
+#define SPIN_TIME (50 * WJ_MICROSECOND)
+#define SHORTEST_NAP (50 * WJ_MICROSECOND)
+#define LONGEST_IDLE_NAP (8 * WJ_MILLISECOND)
+#define LONGEST_STALLED_NAP WJ_MILLISECOND
+#define NAP_FRACTION 8
+// Stalled tasks usually wait for another rank, which needs the core for only a moment.
+#define YIELD_TIME WJ_MILLISECOND
+
+typedef struct {
+    uint64_t last_progress;
+    uint64_t last_nap;
+    unsigned fruitless_turns;
+} worker;
+
+static struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t turn_taken;
+    LIST_HEAD(, wj_source) sources;
+    STAILQ_HEAD(, wj_task) tasks;
+    unsigned waiting_tasks;
+    unsigned eager_tasks; // Waiting and not stalled.
+    unsigned threads;
+    unsigned cores;
+    unsigned spinning;
+    // The last worker to achieve anything keeps polling. Other idle ones sleep until called.
+    const worker *watcher;
+
+    _Alignas(64) atomic_uint calls; // Changes to end every rest.
+    atomic_uint started;
+    atomic_uint sleeping;
+    _Atomic uint64_t last_nudge;
+} pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+          .turn_taken = PTHREAD_COND_INITIALIZER,
+          .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
+
+static unsigned requested_threads;
+
+static void start_worker(void);
+
+void wj_pool_lock(void) {
+    pthread_mutex_lock(&pool.lock);
+}
+
+void wj_pool_unlock(void) {
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void wj_pool_submit(wj_task *task) {
+    STAILQ_INSERT_TAIL(&pool.tasks, task, link);
+    pool.waiting_tasks++;
+    pool.eager_tasks += !task->stalled;
+}
+
+static wj_task *take_task(void) {
+    wj_task *task = STAILQ_FIRST(&pool.tasks);
+    if (task) {
+        STAILQ_REMOVE_HEAD(&pool.tasks, link);
+        pool.waiting_tasks--;
+        pool.eager_tasks -= !task->stalled;
+    }
+    return task;
+}
+
+static void call_workers(unsigned count) {
+    pool.calls++;
+    if (count <= pool.spinning)
+        return;
+    count -= pool.spinning;
+    unsigned sleeping = pool.sleeping;
+    if (sleeping)
+        wj_futex_wake(&pool.calls, WJ_MIN(count, sleeping));
+    for (; count > sleeping && pool.started < pool.threads; count--)
+        start_worker();
+}
+
+static bool poll_sources(void) {
+    bool found = false;
+    wj_source *source;
+    LIST_FOREACH(source, &pool.sources, link) {
+        found |= source->poll(source);
+    }
+    return found;
+}
+
+static void nap(worker *self, unsigned calls, uint64_t nanoseconds) {
+    pool.sleeping++;
+    wj_pool_unlock();
+    wj_futex_wait(&pool.calls, calls, nanoseconds);
+    pool.sleeping--;
+    self->last_nap = wj_now();
+    wj_pool_lock();
+}
+
+static uint64_t quiet_time(const worker *self, uint64_t now) {
+    uint64_t nudge = atomic_load_explicit(&pool.last_nudge, memory_order_relaxed);
+    uint64_t latest = WJ_MAX(self->last_progress, nudge);
+    return now > latest ? now - latest : 0;
+}
+
+static uint64_t nap_length(uint64_t quiet, uint64_t longest) {
+    return WJ_MIN(WJ_MAX(quiet / NAP_FRACTION, SHORTEST_NAP), longest);
+}
+
+static void rest_while_stalled(worker *self, unsigned calls) {
+    uint64_t now = wj_now();
+    uint64_t quiet = quiet_time(self, now);
+    if (quiet > YIELD_TIME && now - self->last_nap > SPIN_TIME) {
+        nap(self, calls, nap_length(quiet, LONGEST_STALLED_NAP));
+        return;
+    }
+    wj_pool_unlock();
+    sched_yield();
+    wj_pool_lock();
+}
+
+static void spin(const worker *self, unsigned calls) {
+    bool watching = pool.watcher == self;
+    pool.spinning++;
+    wj_pool_unlock();
+    do
+        wj_relax();
+    while (!watching && pool.calls == calls && wj_now() - self->last_progress < SPIN_TIME);
+    wj_pool_lock();
+    pool.spinning--;
+}
+
+static void rest_while_idle(worker *self, unsigned calls) {
+    uint64_t now = wj_now();
+    if (wj_pool_may_spin() && now - self->last_progress < SPIN_TIME)
+        spin(self, calls);
+    else if (pool.watcher == self && !LIST_EMPTY(&pool.sources))
+        nap(self, calls, nap_length(quiet_time(self, now), LONGEST_IDLE_NAP));
+    else
+        nap(self, calls, WJ_FOREVER);
+}
+
+// A new thread inherits these from the program's thread that happened to make it.
+static void reset_thread_state(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_ldmxcsr(0x1f80);
+    __asm__ volatile("fninit");
+#elif defined(__aarch64__)
+    __asm__ volatile("msr fpcr, xzr");
+#endif
+    cpu_set_t allowed;
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    prctl(PR_SET_NAME, "wavejit-worker");
+    prctl(PR_SET_TIMERSLACK, 10 * WJ_MICROSECOND);
+}
+
+static void *work(void *unused) {
+    reset_thread_state();
+    wj_runner *runner = wj_runner_create();
+    worker self = {.last_progress = wj_now()};
+    wj_pool_lock();
+    if (!pool.watcher)
+        pool.watcher = &self;
+    for (;;) {
+        // Read before polling, so that a call made after the poll cuts the rest short.
+        unsigned calls = pool.calls;
+        bool progress = poll_sources();
+        wj_task *task = take_task();
+        if (task) {
+            if (pool.eager_tasks)
+                call_workers(pool.eager_tasks);
+            progress |= task->turn(task, runner);
+            pthread_cond_broadcast(&pool.turn_taken);
+        }
+        if (progress) {
+            self.last_progress = wj_now();
+            self.fruitless_turns = 0;
+            pool.watcher = &self;
+        } else if (!task) {
+            rest_while_idle(&self, calls);
+        } else if (++self.fruitless_turns >= pool.waiting_tasks && !pool.eager_tasks) {
+            self.fruitless_turns = 0;
+            rest_while_stalled(&self, calls);
+        }
+    }
+    return unused;
+}
+
+static void start_worker(void) {
+    // The program's handlers must run on its own threads. Faults cannot be blocked.
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < WJ_COUNT(synchronous); i++)
+        sigdelset(&blocked, synchronous[i]);
+
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int error = pthread_create(&thread, NULL, work, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (!error) {
+        pthread_detach(thread);
+        pool.started++;
+    } else if (pool.started) {
+        pool.threads = pool.started;
+        wj_log("going on with %u worker threads: %s", pool.threads, strerror(error));
+    } else {
+        wj_fatal("cannot start a worker thread: %s", strerror(error));
+    }
+}
+
+void wj_pool_add_source(wj_source *source) {
+    LIST_INSERT_HEAD(&pool.sources, source, link);
+    if (!pool.started) {
+        pool.cores = wj_cpu_count();
+        pool.threads = requested_threads ? requested_threads : pool.cores;
+        start_worker();
+    }
+    // The watcher sleeps for good when there is no source, and a wake-up cannot pick it out.
+    pool.last_nudge = wj_now();
+    pool.calls++;
+    wj_futex_wake(&pool.calls, pool.started);
+}
+
+void wj_pool_remove_source(wj_source *source) {
+    LIST_REMOVE(source, link);
+}
+
+void wj_pool_await_turn(void) {
+    wj_pool_nudge();
+    pthread_cond_wait(&pool.turn_taken, &pool.lock);
+}
+
+void wj_pool_set_threads(unsigned count) {
+    requested_threads = count;
+}
+
+unsigned wj_pool_threads(void) {
+    return pool.threads;
+}
+
+bool wj_pool_may_spin(void) {
+    return pool.cores > 1;
+}
+
+void wj_pool_nudge(void) {
+    atomic_store_explicit(&pool.last_nudge, wj_now(), memory_order_relaxed);
+    pool.calls++;
+    // A worker that is awake polls after its turn. Waking another would only take a core from it.
+    unsigned sleeping = pool.sleeping;
+    if (sleeping && sleeping >= pool.started)
+        wj_futex_wake(&pool.calls, 1);
+}
+
+void wj_pool_reset_after_fork(void) {
+    pool = (struct pool){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                         .turn_taken = PTHREAD_COND_INITIALIZER,
+                         .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
+}

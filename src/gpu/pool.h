@@ -1,0 +1,43 @@
+// The process's worker threads. They take turns at tasks, and look for new work between turns, so
+// there is no poller thread to compete with them. One lock guards the pool, and every queue and
+// dispatch too: tasks drop it while they work.
+#pragma once
+
+#include "engine/engine.h"
+
+#include <stdbool.h>
+#include <sys/queue.h>
+
+typedef struct wj_task {
+    // Takes one turn, and returns whether that achieved anything. It is entered and left with the
+    // lock held. A task that wants another turn submits itself again.
+    bool (*turn)(struct wj_task *task, wj_runner *runner);
+    bool stalled; // Not worth waking a thread for.
+    STAILQ_ENTRY(wj_task) link;
+} wj_task;
+
+// Somewhere that work appears without notice.
+typedef struct wj_source {
+    // Submits tasks for whatever is new, and returns whether anything was. The lock is held.
+    bool (*poll)(struct wj_source *source);
+    LIST_ENTRY(wj_source) link;
+} wj_source;
+
+void wj_pool_lock(void);
+void wj_pool_unlock(void);
+
+// These need the lock.
+void wj_pool_add_source(wj_source *source);
+void wj_pool_remove_source(wj_source *source);
+void wj_pool_submit(wj_task *task);
+// Drops the lock until a task has taken a turn.
+void wj_pool_await_turn(void);
+
+// These do not.
+void wj_pool_set_threads(unsigned count);
+unsigned wj_pool_threads(void);
+// Whether a spinning thread leaves a core for the one that it waits for.
+bool wj_pool_may_spin(void);
+// Has the sources polled soon, and often for a while.
+void wj_pool_nudge(void);
+void wj_pool_reset_after_fork(void);

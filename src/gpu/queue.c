@@ -1,0 +1,150 @@
+#include "gpu/queue.h"
+
+#include "base/log.h"
+#include "base/util.h"
+#include "gpu/aql.h"
+#include "gpu/sdma.h"
+#include "gpu/signal.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+_Static_assert(offsetof(wj_queue_header, properties) == 180, "amd_queue_t");
+_Static_assert(offsetof(wj_queue_header, inactive_signal) == 192, "amd_queue_t");
+
+static bool poll_queue(wj_source *source) {
+    wj_queue *queue = (wj_queue *)source;
+    if (queue->paused || queue->stopped)
+        return false;
+    return queue->kind == WJ_QUEUE_AQL ? wj_aql_poll(queue) : wj_sdma_poll(queue);
+}
+
+static bool set_ring(wj_queue *queue, uint64_t address, uint64_t bytes) {
+    if (bytes < sizeof(wj_packet) || (bytes & (bytes - 1)) || address % sizeof(wj_packet))
+        return false;
+    // Only AQL packets are written back.
+    uint8_t *ring = wj_address_map_translate(queue->gpu->config.memory, address, bytes,
+                                             queue->kind == WJ_QUEUE_AQL);
+    if (!ring)
+        return false;
+    queue->ring = ring;
+    queue->ring_address = address;
+    queue->ring_bytes = bytes;
+    return true;
+}
+
+static void *find_pointer(wj_gpu *gpu, uint64_t address, bool write) {
+    if (address % sizeof(uint64_t))
+        return NULL;
+    return wj_address_map_translate(gpu->config.memory, address, sizeof(uint64_t), write);
+}
+
+wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
+    wj_queue *queue = wj_allocate(1, sizeof *queue);
+    queue->source.poll = poll_queue;
+    queue->gpu = gpu;
+    queue->kind = config->kind;
+    queue->read_pointer = find_pointer(gpu, config->read_pointer, true);
+    queue->write_pointer = find_pointer(gpu, config->write_pointer, false);
+    if (!queue->read_pointer || !queue->write_pointer ||
+        !set_ring(queue, config->ring, config->ring_bytes)) {
+        free(queue);
+        return NULL;
+    }
+    queue->next = *queue->read_pointer;
+    TAILQ_INIT(&queue->dispatches);
+    if (queue->kind == WJ_QUEUE_AQL) {
+        queue->header_address = config->read_pointer - offsetof(wj_queue_header, read_index);
+        queue->header = wj_address_map_translate(gpu->config.memory, queue->header_address,
+                                                 sizeof *queue->header, false);
+    }
+    wj_pool_lock();
+    wj_pool_add_source(&queue->source);
+    wj_pool_unlock();
+    return queue;
+}
+
+bool wj_queue_update(wj_queue *queue, uint64_t ring, uint64_t ring_bytes, bool active) {
+    wj_pool_lock();
+    bool was_paused = queue->paused;
+    queue->paused = true;
+    // A transfer reads the ring without the lock.
+    while (queue->kind == WJ_QUEUE_SDMA && queue->running)
+        wj_pool_await_turn();
+    bool valid = !active || set_ring(queue, ring, ring_bytes);
+    queue->paused = valid ? !active : was_paused;
+    wj_pool_unlock();
+    wj_pool_nudge();
+    return valid;
+}
+
+void wj_queue_destroy(wj_queue *queue) {
+    wj_pool_lock();
+    queue->stopped = true;
+    while (queue->running)
+        wj_pool_await_turn();
+    wj_pool_remove_source(&queue->source);
+    wj_pool_unlock();
+    free(queue);
+}
+
+__attribute__((format(printf, 2, 0))) static bool stop(wj_queue *queue, const char *format,
+                                                       va_list arguments) {
+    if (atomic_exchange(&queue->stopped, true))
+        return false;
+    char message[2048];
+    vsnprintf(message, sizeof message, format, arguments);
+    wj_log("GPU %" PRIu32 ": %s", queue->gpu->config.index, message);
+    return true;
+}
+
+void wj_queue_fail(wj_queue *queue, uint32_t error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool first = stop(queue, format, arguments);
+    va_end(arguments);
+    if (!first)
+        return;
+    // Hardware would hang here until the driver reset it and killed the program.
+    if (!queue->header || !wj_signal_store(queue, queue->header->inactive_signal, error))
+        wj_fatal("the queue has no way to tell the runtime, so the program ends here");
+}
+
+void wj_queue_fail_access(wj_queue *queue, uint64_t address, bool read_only, const char *format,
+                          ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool first = stop(queue, format, arguments);
+    va_end(arguments);
+    const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;
+    if (first)
+        callbacks->memory_fault(callbacks->context, address, read_only);
+}
+
+static void blame(wj_queue *queue, uint64_t address, bool read_only, const char *what) {
+    wj_queue_fail_access(queue, address, read_only,
+                         "memory fault: %s is at address 0x%" PRIx64 ", which is %s", what, address,
+                         read_only ? "read-only" : "not mapped for this GPU");
+}
+
+bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *what,
+                   wj_region *region) {
+    bool mapped = wj_address_map_find(queue->gpu->config.memory, address, region);
+    if (mapped && (region->writable || !write))
+        return true;
+    blame(queue, address, mapped, what);
+    return false;
+}
+
+void *wj_queue_access(wj_queue *queue, uint64_t address, uint64_t size, bool write,
+                      const char *what) {
+    wj_region region;
+    if (!wj_queue_find(queue, address, write, what, &region))
+        return NULL;
+    if (size <= region.size - (address - region.base))
+        return region.host + (address - region.base);
+    blame(queue, region.base + region.size, false, what);
+    return NULL;
+}

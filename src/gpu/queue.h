@@ -1,0 +1,65 @@
+// What AQL and SDMA queues share: a ring, and the ways in which a queue fails.
+#pragma once
+
+#include "gpu/device.h"
+#include "gpu/pool.h"
+
+#include <stdatomic.h>
+
+// The parts of ROCr's amd_queue_t that hardware uses, around an AQL queue's read pointer.
+typedef struct {
+    uint8_t before_read_index[128];
+    uint64_t read_index;
+    uint8_t scratch[44];
+    _Atomic uint32_t properties;
+    uint64_t reserved;
+    uint64_t inactive_signal;
+} wj_queue_header;
+
+// What firmware writes to the inactive signal.
+typedef enum {
+    WJ_QUEUE_BAD_DIMENSIONS = 0x2,
+    WJ_QUEUE_BAD_LDS_SIZE = 0x4,
+    WJ_QUEUE_BAD_CODE = 0x8,
+    WJ_QUEUE_BAD_PACKET = 0x20,
+    WJ_QUEUE_BAD_WORKGROUP_SIZE = 0x40,
+    WJ_QUEUE_BAD_VENDOR_PACKET = 0x100,
+    WJ_QUEUE_BAD_APERTURE = 0x20000000,
+    WJ_QUEUE_ILLEGAL_INSTRUCTION = 0x40000000,
+} wj_queue_error;
+#define WJ_QUEUE_TRAP UINT32_C(0x80000000) // Too large for an enumerator.
+
+struct wj_queue {
+    wj_source source;
+    wj_gpu *gpu;
+    wj_queue_kind kind;
+    uint64_t ring_address;
+    uint64_t ring_bytes;
+    uint8_t *ring;
+    _Atomic uint64_t *read_pointer; // AQL counts packets, SDMA bytes.
+    _Atomic uint64_t *write_pointer;
+    uint64_t next; // The first packet that has not started.
+    bool paused;
+    atomic_bool stopped; // For good: it failed, or is being destroyed.
+    unsigned running;    // Kernels or transfers that the pool still holds.
+
+    // AQL only.
+    uint64_t header_address;
+    wj_queue_header *header;                              // NULL when the program keeps none.
+    TAILQ_HEAD(wj_dispatch_list, wj_dispatch) dispatches; // Oldest first.
+    uint64_t waiting_since; // When the next packet was first tried, or 0.
+};
+
+// Each failure stops the queue. Only the first is reported, and then raised to the runtime.
+__attribute__((format(printf, 3, 4))) void wj_queue_fail(wj_queue *queue, uint32_t error,
+                                                         const char *format, ...);
+__attribute__((format(printf, 4, 5))) void
+wj_queue_fail_access(wj_queue *queue, uint64_t address, bool read_only, const char *format, ...);
+
+// Finds the region that holds `address`, or fails the queue, blaming `what`.
+bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *what,
+                   wj_region *region);
+
+// Likewise for an object that lies in one region. Returns its host address, or NULL.
+void *wj_queue_access(wj_queue *queue, uint64_t address, uint64_t size, bool write,
+                      const char *what);
