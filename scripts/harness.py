@@ -151,5 +151,16 @@ def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = 
     return build_hip(source, *flags, gpu=gpu, stack=stack)
 
 
+def build_native(target: str, *, sanitize: bool) -> Path:
+    """Builds one CMake target, tests included, and returns the build folder."""
+    folder = BUILD / "sanitize" if sanitize else BUILD
+    with locked(folder / "ninja"):
+        if not (folder / "build.ninja").exists():
+            options = ["-DWAVEJIT_TESTS=ON", f"-DWAVEJIT_SANITIZE={sanitize}"]
+            execute(["cmake", "-S", CHECKOUT, "-B", folder, "-G", "Ninja", *options]).check()
+        execute(["ninja", "-C", folder, target], timeout=900).check()
+    return folder
+
+
 def summary(passed: int, failed: int, skipped: int = 0) -> str:
     return f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")

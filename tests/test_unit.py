@@ -2,24 +2,15 @@
 
 import pytest
 
-from harness import BUILD, CHECKOUT, execute, locked
+from harness import CHECKOUT, build_native, execute
 
 TARGETS = sorted(
     f"{source.parent.name}_{source.stem}" for source in CHECKOUT.glob("tests/unit/*/*_test.c")
 )
-VARIANTS = {
-    "optimised": (BUILD, []),
-    "sanitized": (BUILD / "sanitize", ["-DWAVEJIT_SANITIZE=ON"]),
-}
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", ["optimised", "sanitized"])
 def test_unit(variant, target):
-    folder, options = VARIANTS[variant]
-    with locked(folder / "ninja"):
-        if not (folder / "build.ninja").exists():
-            configure = ["cmake", "-S", CHECKOUT, "-B", folder, "-G", "Ninja", "-DWAVEJIT_TESTS=ON"]
-            execute([*configure, *options]).check()
-        execute(["ninja", "-C", folder, target], timeout=900).check()
+    folder = build_native(target, sanitize=variant == "sanitized")
     execute([folder / "tests" / "unit" / target], timeout=300).check()

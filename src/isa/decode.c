@@ -55,6 +55,7 @@ static bool set_literal(const decoder *d, wj_operand *operand) {
     uint32_t literal = d->words[form->word_count];
     d->instruction->words[form->word_count] = literal;
     d->instruction->word_count = form->word_count + 1;
+    operand->is_literal = true;
     return set_constant(operand, wj_literal_value(literal, operand->type));
 }
 
@@ -202,7 +203,15 @@ static bool read_memory_fields(wj_instruction *instruction, const wj_row *row) {
     instruction->offen = wj_read_field(instruction, WJ_FIELD_OFFEN);
     instruction->data_format = wj_read_field(instruction, WJ_FIELD_DATA_FORMAT);
     instruction->number_format = wj_read_field(instruction, WJ_FIELD_NUMBER_FORMAT);
-    return !instruction->lds || row->flags & WJ_ROW_LDS;
+    bool has_cache_bits =
+        instruction->glc || instruction->slc || wj_read_field(instruction, WJ_FIELD_SCC);
+    if (row->flags & WJ_ROW_NO_DATA && has_cache_bits)
+        return false;
+    bool has_address = instruction->offset || instruction->idxen || instruction->offen;
+    if (row->flags & WJ_ROW_NO_DATA && row->operand_count == 0 && has_address)
+        return false;
+    return (!instruction->lds || row->flags & WJ_ROW_LDS) &&
+           (!instruction->gds || row->flags & WJ_ROW_GDS);
 }
 
 static const wj_row *find_row(wj_instruction *instruction) {

@@ -100,6 +100,7 @@ typedef struct {
     wj_operand_kind kind;
     wj_data_type type;
     uint8_t dwords;
+    bool is_literal;       // The constant came from the word after the instruction.
     wj_select select;      // A 16-bit ALU destination always has a selection, even without SDWA.
     wj_unused_bits unused; // Destinations only.
     uint8_t half[2];       // Packed sources: the half that feeds the low and the high result.

@@ -12,7 +12,7 @@ from typing import Any
 FORM_FLAGS = {"sdwa", "dpp", "two_offsets", "two_results"}
 DECODER_FLAGS = {
     *("e64", "clamp", "omod", "op_sel", "float_modifiers", "mix", "keeps_half", "high_half"),
-    *("atomic", "lds", "swizzle"),
+    *("atomic", "lds", "gds", "swizzle", "no_data"),
 }
 MEMORY_SLOTS = ["address", "base", "scalar_offset", "data", "data2"]
 TYPE_DWORDS = {

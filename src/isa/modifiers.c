@@ -58,6 +58,8 @@ static bool read_source_modifiers(wj_instruction *instruction, const wj_row *row
         source->sext = wj_read_field(instruction, WJ_FIELD_SEXT0 + slot);
         if (!read_sdwa_select(instruction, WJ_FIELD_SELECT0 + slot, source))
             return false;
+        if (source->type == WJ_DATA_PK_F16)
+            return !source->sext && !source->neg && !source->abs;
     }
     bool takes_float_modifiers = is_float(source->type) || (row->flags & WJ_ROW_FLOAT_MODIFIERS &&
                                                             source->type != WJ_DATA_MASK);

@@ -81,14 +81,15 @@ static void print_constant(wj_text *text, const wj_operand *operand) {
                      : type == WJ_DATA_F16 ? (int16_t)value
                                            : (int32_t)value;
     const char *float_text = wj_inline_float_text(value, type);
-    if (is_inline_integer(number))
+    uint32_t word = type == WJ_DATA_F64 ? value >> 32 : operand->value;
+    if (operand->is_literal && (is_inline_integer(number) || float_text))
+        wj_text_add(text, "lit(0x%x)", word);
+    else if (is_inline_integer(number))
         wj_text_add(text, "%" PRId64, number);
     else if (float_text)
         wj_text_add(text, "%s", float_text);
-    else if (wj_is_16_bit(type))
-        wj_text_add(text, "0x%x", (uint16_t)value);
     else
-        wj_text_add(text, "0x%x", (uint32_t)(type == WJ_DATA_F64 ? value >> 32 : value));
+        wj_text_add(text, "0x%x", wj_is_16_bit(type) ? (uint16_t)word : word);
 }
 
 static void print_value(wj_text *text, const wj_operand *operand) {

@@ -1,0 +1,48 @@
+"""Assembles and disassembles many instructions in one run of llvm-mc."""
+
+import re
+import struct
+import subprocess
+
+COMMAND = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx90a"]
+# Put before every item, so that output can be matched to input whatever is rejected.
+SEPARATOR_TEXT, SEPARATOR_WORDS = "s_setkill 0xfedc", (0xBF8BFEDC,)
+
+
+def _run(option, items, separator):
+    """Returns the output line of each item, or None unless it made one line and no complaint."""
+    text = "".join(f"{separator}\n{item}\n" for item in items)
+    result = subprocess.run(
+        [*COMMAND, option], input=text, text=True, capture_output=True, timeout=120
+    )
+    rejected = {int(line) // 2 - 1 for line in re.findall(r"^<stdin>:(\d+):", result.stderr, re.M)}
+    _, *parts = re.split(f"\t{SEPARATOR_TEXT}.*\n", result.stdout)
+    assert len(parts) == len(items), result.stderr[-2000:]
+    return [
+        part.strip() if part.count("\n") == 1 and number not in rejected else None
+        for number, part in enumerate(parts)
+    ]
+
+
+def _bytes(words):
+    return f"[{','.join(map(hex, struct.pack(f'<{len(words)}I', *words)))}]"
+
+
+def disassemble(encodings):
+    """Maps tuples of words to text, or to None. LLVM marks a bad operand with a comment."""
+    lines = _run("-disassemble", [_bytes(words) for words in encodings], _bytes(SEPARATOR_WORDS))
+    return {
+        words: None if not line or "/*" in line or ";" in line else line
+        for words, line in zip(encodings, lines, strict=True)
+    }
+
+
+def _words(line):
+    data = bytes.fromhex("".join(re.findall(r"0x(..)", line.partition("; encoding:")[2])))
+    return struct.unpack(f"<{len(data) // 4}I", data)
+
+
+def assemble(texts):
+    """Maps texts to tuples of words, or to None."""
+    lines = _run("-show-encoding", texts, SEPARATOR_TEXT)
+    return {text: line and _words(line) for text, line in zip(texts, lines, strict=True)}
