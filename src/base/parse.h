@@ -1,0 +1,8 @@
+// Reads settings that users type.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Accepts a decimal number from 1 to `limit`, and nothing else.
+bool wj_parse_count(const char *text, uint32_t limit, uint32_t *count);

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(wavejit ${sources})
+target_link_libraries(wavejit PRIVATE wj_daemon)
+add_dependencies(wavejit wj_shim)
+# The command finds its library at ../lib, so these are not the distribution's folders.
+install(TARGETS wavejit RUNTIME DESTINATION bin)

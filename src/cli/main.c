@@ -1,0 +1,70 @@
+// The launcher: it starts a daemon, then becomes the program, with the library preloaded.
+#include "base/log.h"
+#include "base/wire.h"
+#include "cli/options.h"
+#include "daemon/daemon.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// As a shell reports them.
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+static bool find_library(char library[PATH_MAX]) {
+    char command[PATH_MAX];
+    if (!realpath("/proc/self/exe", command)) {
+        wj_log("cannot find its own path in /proc/self/exe: %m");
+        return false;
+    }
+    (void)snprintf(library, PATH_MAX, "%s/lib/libwavejit.so", dirname(dirname(command)));
+    if (access(library, R_OK) < 0) {
+        wj_log("cannot read its library, %s: %m", library);
+        return false;
+    }
+    return true;
+}
+
+// Adds to a list of items joined by colons, unless the item is there.
+static void add_to_variable(const char *name, const char *item) {
+    const char *old = getenv(name);
+    char *list = NULL;
+    if (!old || !*old) {
+        setenv(name, item, 1);
+    } else if (!strstr(old, item) && asprintf(&list, "%s:%s", old, item) >= 0) {
+        setenv(name, list, 1);
+        free(list);
+    }
+}
+
+static void preload(const char *library, const char *folder) {
+    // LD_PRELOAD has no way to quote these.
+    char link[PATH_MAX + 16];
+    (void)snprintf(link, sizeof link, "%s/libwavejit.so", folder);
+    if (strpbrk(library, " :") && symlink(library, link) == 0)
+        library = link;
+    add_to_variable("LD_PRELOAD", library);
+    // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
+    add_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    setenv(WJ_FOLDER_VARIABLE, folder, 1);
+}
+
+int main(int count, char **arguments) {
+    wj_options options = wj_options_parse(arguments + (count > 0));
+    wj_device model = *options.model;
+    if (options.compute_units)
+        wj_device_set_compute_units(&model, options.compute_units);
+    wj_machine machine = wj_machine_of(&model, options.gpus);
+
+    char library[PATH_MAX];
+    char folder[PATH_MAX];
+    if (!find_library(library) || !wj_daemon_start_private(&machine, folder))
+        return EXIT_FAILURE;
+    preload(library, folder);
+    execvp(options.program[0], options.program);
+    wj_log("cannot run '%s': %m", options.program[0]);
+    return errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}

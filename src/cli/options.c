@@ -1,0 +1,173 @@
+#include "cli/options.h"
+
+#include "base/log.h"
+#include "base/parse.h"
+#include "base/util.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+// A row with only a `variable` needs no code: its value is checked, then exported.
+typedef struct {
+    const char *name;
+    const char *value;   // What the help calls a free value,
+    const char *choices; // or the accepted words, as "a|b". With neither, the option is a flag.
+    uint32_t limit;      // If set, the value is a number from 1 to this.
+    const char *variable;
+    void (*apply)(wj_options *options, const char *value, uint32_t number);
+    const char *help;
+} option;
+
+static void choose_gpu(wj_options *options, const char *value, uint32_t number);
+static void set_gpus(wj_options *options, const char *value, uint32_t number);
+static void set_compute_units(wj_options *options, const char *value, uint32_t number);
+static void show_help(wj_options *options, const char *value, uint32_t number);
+static void show_version(wj_options *options, const char *value, uint32_t number);
+
+static const option table[] = {
+    {"--gpu", .value = "NAME", .apply = choose_gpu, .help = "the GPU to emulate (default: gfx90a)"},
+    {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
+     .help = "how many GPUs (default: 1)"},
+    {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
+     .help = "compute units in each GPU (default: as the real one)"},
+    {"--threads", .value = "N", .limit = WJ_MAX_THREADS, .variable = "WAVEJIT_THREADS",
+     .help = "host threads that run kernels (default: one for each usable core)"},
+    {"--simd", .choices = "auto|avx512|avx2|portable", .variable = "WAVEJIT_SIMD",
+     .help = "the host's vector instructions to use (default: auto)"},
+    {"--help", .apply = show_help, .help = "show this help"},
+    {"--version", .apply = show_version, .help = "show the version"},
+};
+
+#define REJECT(...) (wj_log(__VA_ARGS__), exit(EXIT_USAGE))
+
+static const char *gpu_names(void) {
+    static char names[512];
+    size_t length = 0;
+    for (size_t i = 0; wj_device_preset(i) && length < sizeof names; i++)
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                                   wj_device_preset(i)->name);
+    return names;
+}
+
+static void choose_gpu(wj_options *options, const char *value, uint32_t number) {
+    (void)number;
+    options->model = wj_device_find_preset(value);
+    if (!options->model)
+        REJECT("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
+}
+
+static void set_gpus(wj_options *options, const char *value, uint32_t number) {
+    (void)value;
+    options->gpus = number;
+}
+
+static void set_compute_units(wj_options *options, const char *value, uint32_t number) {
+    (void)value;
+    options->compute_units = number;
+}
+
+static const char *value_name(const option *row) {
+    return row->choices ? row->choices : row->value;
+}
+
+static void show_help(wj_options *options, const char *value, uint32_t number) {
+    (void)options, (void)value, (void)number;
+    enum { COLUMN = 16 };
+    puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n\n"
+         "Runs a ROCm program on emulated AMD GPUs.\n");
+    for (const option *row = table; row < table + WJ_COUNT(table); row++) {
+        int width = printf("  %s %s", row->name, value_name(row) ? value_name(row) : "");
+        if (width >= COLUMN)
+            putchar('\n');
+        printf("%*s%s\n", width >= COLUMN ? COLUMN : COLUMN - width, "", row->help);
+    }
+    printf("\nGPUs: %s\n", gpu_names());
+    exit(EXIT_SUCCESS);
+}
+
+static void show_version(wj_options *options, const char *value, uint32_t number) {
+    (void)options, (void)value, (void)number;
+    puts("wavejit " WJ_VERSION);
+    exit(EXIT_SUCCESS);
+}
+
+static bool is_word(const char *word, const char *text, size_t length) {
+    return strlen(word) == length && strncmp(word, text, length) == 0;
+}
+
+static bool is_choice(const char *value, const char *choices) {
+    for (;;) {
+        size_t length = strcspn(choices, "|");
+        if (is_word(value, choices, length))
+            return true;
+        if (!choices[length])
+            return false;
+        choices += length + 1;
+    }
+}
+
+static const option *find_option(const char *argument) {
+    size_t length = strcspn(argument, "=");
+    for (size_t i = 0; i < WJ_COUNT(table); i++)
+        if (is_word(table[i].name, argument, length))
+            return &table[i];
+    REJECT("unknown option '%.*s'; see wavejit --help", (int)length, argument);
+}
+
+static void apply(const option *row, wj_options *options, const char *value) {
+    uint32_t number = 0;
+    if (row->limit && !wj_parse_count(value, row->limit, &number))
+        REJECT("%s takes a number from 1 to %u, not '%s'", row->name, row->limit, value);
+    if (row->choices && !is_choice(value, row->choices))
+        REJECT("%s takes %s, not '%s'", row->name, row->choices, value);
+    if (row->variable)
+        setenv(row->variable, value, 1);
+    if (row->apply)
+        row->apply(options, value, number);
+}
+
+// Returns the arguments that follow the option.
+static char **parse_option(wj_options *options, char **arguments) {
+    const char *argument = strcmp(*arguments, "-h") == 0 ? "--help" : *arguments;
+    arguments++;
+    const option *row = find_option(argument);
+    const char *equals = strchr(argument, '=');
+    if (!value_name(row)) {
+        if (equals)
+            REJECT("%s takes no value", row->name);
+        apply(row, options, "1");
+    } else if (equals) {
+        apply(row, options, equals + 1);
+    } else if (*arguments && strcmp(*arguments, "--") != 0) {
+        apply(row, options, *arguments++);
+    } else {
+        REJECT("%s needs a value", row->name);
+    }
+    return arguments;
+}
+
+// A variable that the user set directly gets the checks of its option.
+static void check_environment(void) {
+    for (const option *row = table; row < table + WJ_COUNT(table); row++) {
+        const char *value = row->variable ? getenv(row->variable) : NULL;
+        if (value && *value)
+            apply(&(option){row->variable, .choices = row->choices, .limit = row->limit}, NULL,
+                  value);
+    }
+}
+
+wj_options wj_options_parse(char **arguments) {
+    wj_options options = {.model = wj_device_preset(0), .gpus = 1};
+    while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
+        arguments = parse_option(&options, arguments);
+    if (*arguments && strcmp(*arguments, "--") == 0)
+        arguments++;
+    if (!*arguments)
+        REJECT("no program to run; see wavejit --help");
+    check_environment();
+    options.program = arguments;
+    return options;
+}

@@ -1,0 +1,69 @@
+#include "daemon/sysfs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { DRM_MAJOR_NUMBER = 226, NAME_BYTES = 64 };
+
+typedef struct {
+    char address[16];      // 0000:c1:00.0
+    char path[NAME_BYTES]; // Below /sys.
+} pci_names;
+
+static pci_names name_pci_device(const wj_device *device) {
+    pci_names names;
+    uint16_t domain = (uint16_t)device->pci_domain;
+    uint8_t bus = (uint8_t)(device->pci_location >> 8);
+    (void)snprintf(names.address, sizeof names.address, "%04x:%02x:%02x.%x", domain, bus,
+                   device->pci_location >> 3 & 31, device->pci_location & 7);
+    (void)snprintf(names.path, sizeof names.path, "devices/pci%04x:%02x/%s", domain, bus,
+                   names.address);
+    return names;
+}
+
+static void write_pci_device(wj_tree *tree, const wj_device *device, const pci_names *pci) {
+    wj_tree_enter(tree, "sys/%s", pci->path);
+    wj_tree_file(tree, "vendor", "0x%04x\n", device->vendor_id);
+    wj_tree_file(tree, "device", "0x%04x\n", device->device_id);
+    wj_tree_file(tree, "subsystem_vendor", "0x%04x\n", device->vendor_id);
+    wj_tree_file(tree, "subsystem_device", "0x%04x\n", device->device_id);
+    wj_tree_file(tree, "revision", "0x%02x\n", device->pci_revision);
+    wj_tree_file(tree, "class", "0x038000\n");
+    wj_tree_file(tree, "numa_node", "0\n");
+    wj_tree_file(tree, "unique_id", "%016" PRIx64 "\n", device->unique_id);
+    wj_tree_file(tree, "product_name", "%s\n", device->marketing_name);
+    wj_tree_file(tree, "uevent", "DRIVER=amdgpu\nPCI_ID=%04X:%04X\nPCI_SLOT_NAME=%s\n",
+                 device->vendor_id, device->device_id, pci->address);
+    wj_tree_link(tree, "subsystem", "../../../bus/pci");
+    wj_tree_enter(tree, "sys/bus/pci/devices");
+    wj_tree_link(tree, pci->address, "../../../%s", pci->path);
+}
+
+static void write_drm_node(wj_tree *tree, const pci_names *pci, const char *kind, uint32_t minor) {
+    char name[NAME_BYTES];
+    char number[NAME_BYTES];
+    (void)snprintf(name, sizeof name, "%s%u", kind, minor);
+    (void)snprintf(number, sizeof number, "%u:%u", DRM_MAJOR_NUMBER, minor);
+    wj_tree_enter(tree, "dev/dri");
+    wj_tree_node(tree, name);
+    wj_tree_enter(tree, "sys/%s/drm/%s", pci->path, name);
+    wj_tree_file(tree, "dev", "%s\n", number);
+    wj_tree_file(tree, "uevent", "MAJOR=%u\nMINOR=%u\nDEVNAME=dri/%s\n", DRM_MAJOR_NUMBER, minor,
+                 name);
+    wj_tree_link(tree, "device", "../../../%s", pci->address);
+    wj_tree_enter(tree, "sys/class/drm");
+    wj_tree_link(tree, name, "../../%s/drm/%s", pci->path, name);
+    wj_tree_enter(tree, "sys/dev/char");
+    wj_tree_link(tree, number, "../../%s/drm/%s", pci->path, name);
+}
+
+void wj_sysfs_write_drm(wj_tree *tree, const wj_machine *machine) {
+    for (uint32_t gpu = 0; gpu < machine->count; gpu++) {
+        const wj_device *device = &machine->devices[gpu];
+        pci_names pci = name_pci_device(device);
+        write_pci_device(tree, device, &pci);
+        // libdrm tells GPUs apart by their cards, and merges those that have none.
+        write_drm_node(tree, &pci, "card", gpu);
+        write_drm_node(tree, &pci, "renderD", device->render_minor);
+    }
+}

@@ -1,0 +1,185 @@
+#include "base/util.h"
+#include "daemon/sysfs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define TOPOLOGY "sys/devices/virtual/kfd/kfd/topology"
+
+enum { HEAP_SYSTEM = 0, HEAP_VISIBLE_VRAM = 1 };
+enum { CACHE_DATA = 1, CACHE_OF_COMPUTE_UNIT = 8 };
+enum { LINK_ENABLED = 1 };
+static const uint32_t first_simd_id = 0x80000000;
+
+typedef struct {
+    const char *key;
+    uint64_t value;
+} property;
+
+typedef struct {
+    uint32_t type;
+    uint32_t weight;
+    uint32_t megabytes_per_second;
+} link_kind;
+
+static const link_kind pcie = {2, 20, 32000};
+static const link_kind xgmi = {11, 15, 50000};
+
+static void write_properties(wj_tree *tree, const property *properties, size_t count) {
+    char text[4096]; // Readers take one page.
+    size_t length = 0;
+    for (size_t i = 0; i < count && length < sizeof text; i++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "%s %" PRIu64 "\n",
+                                   properties[i].key, properties[i].value);
+    wj_tree_file(tree, "properties", "%s", text);
+}
+
+static void write_link(wj_tree *tree, uint32_t from, uint32_t index, uint32_t to, link_kind kind) {
+    const property properties[] = {
+        {"type", kind.type},
+        {"version_major", 0},
+        {"version_minor", 0},
+        {"node_from", from},
+        {"node_to", to},
+        {"weight", kind.weight},
+        {"min_latency", 0},
+        {"max_latency", 0},
+        {"min_bandwidth", kind.megabytes_per_second},
+        {"max_bandwidth", kind.megabytes_per_second},
+        {"recommended_transfer_size", 0},
+        {"flags", LINK_ENABLED},
+    };
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/io_links/%u", from, index);
+    write_properties(tree, properties, WJ_COUNT(properties));
+}
+
+static void write_memory(wj_tree *tree, uint32_t node, uint32_t heap, uint64_t bytes,
+                         uint32_t width, uint32_t clock_mhz) {
+    const property properties[] = {
+        {"heap_type", heap}, {"size_in_bytes", bytes},   {"flags", 0},
+        {"width", width},    {"mem_clk_max", clock_mhz},
+    };
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/mem_banks/0", node);
+    write_properties(tree, properties, WJ_COUNT(properties));
+}
+
+// Runtimes look only at the caches of the first compute unit.
+static void write_cache(wj_tree *tree, uint32_t node, uint32_t level, uint32_t kib,
+                        uint32_t line_bytes) {
+    const property properties[] = {
+        {"processor_id_low", first_simd_id},
+        {"level", level},
+        {"size", kib},
+        {"cache_line_size", line_bytes},
+        {"cache_lines_per_tag", 0},
+        {"association", 0},
+        {"latency", 0},
+        {"type", CACHE_DATA | CACHE_OF_COMPUTE_UNIT},
+        {"sibling_map", 1},
+    };
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/caches/%u", node, level - 1);
+    write_properties(tree, properties, WJ_COUNT(properties));
+}
+
+static void write_host_node(wj_tree *tree, const wj_machine *machine) {
+    const property properties[] = {
+        {"cpu_cores_count", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)},
+        {"simd_count", 0},
+        {"mem_banks_count", 1},
+        {"caches_count", 0},
+        {"io_links_count", machine->count},
+        {"p2p_links_count", 0},
+        {"cpu_core_id_base", 0},
+        {"simd_id_base", 0},
+        {"gfx_target_version", 0},
+        {"vendor_id", 0},
+        {"device_id", 0},
+        {"location_id", 0},
+        {"domain", 0},
+        {"drm_render_minor", 0},
+        {"hive_id", 0},
+        {"max_engine_clk_ccompute", 3000},
+    };
+    wj_tree_enter(tree, TOPOLOGY "/nodes/0");
+    wj_tree_file(tree, "gpu_id", "0\n");
+    wj_tree_file(tree, "name", "\n");
+    write_properties(tree, properties, WJ_COUNT(properties));
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    write_memory(tree, 0, HEAP_SYSTEM, bytes, 64, 3200);
+    for (uint32_t gpu = 0; gpu < machine->count; gpu++)
+        write_link(tree, 0, gpu, gpu + 1, pcie);
+}
+
+static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gpu) {
+    const wj_device *device = &machine->devices[gpu];
+    uint32_t node = gpu + 1;
+    uint32_t links = 0;
+    write_link(tree, node, links++, 0, pcie);
+    for (uint32_t peer = 0; peer < machine->count; peer++)
+        if (peer != gpu)
+            write_link(tree, node, links++, peer + 1, xgmi);
+    write_memory(tree, node, HEAP_VISIBLE_VRAM, device->vram_bytes, device->vram_width,
+                 device->vram_clock_mhz);
+    write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes);
+    write_cache(tree, node, 2, device->l2_kib, device->l2_line_bytes);
+    const property properties[] = {
+        {"cpu_cores_count", 0},
+        {"simd_count", (uint64_t)device->compute_units * device->simds_per_unit},
+        {"mem_banks_count", 1},
+        {"caches_count", 2},
+        {"io_links_count", links},
+        {"p2p_links_count", 0},
+        {"cpu_core_id_base", 0},
+        {"simd_id_base", first_simd_id},
+        {"max_waves_per_simd", device->waves_per_simd},
+        {"lds_size_in_kb", device->lds_kib},
+        {"gds_size_in_kb", 0},
+        {"num_gws", device->wave_barriers},
+        {"wave_front_size", device->wave_size},
+        {"array_count", (uint64_t)device->shader_engines * device->arrays_per_engine},
+        {"simd_arrays_per_engine", device->arrays_per_engine},
+        {"cu_per_simd_array", device->units_per_array},
+        {"simd_per_cu", device->simds_per_unit},
+        {"max_slots_scratch_cu", device->scratch_slots_per_unit},
+        {"gfx_target_version", device->target_version},
+        {"vendor_id", device->vendor_id},
+        {"device_id", device->device_id},
+        {"location_id", device->pci_location},
+        {"domain", device->pci_domain},
+        {"drm_render_minor", device->render_minor},
+        {"hive_id", device->hive_id},
+        {"num_sdma_engines", device->sdma_engines},
+        {"num_sdma_xgmi_engines", device->sdma_xgmi_engines},
+        {"num_sdma_queues_per_engine", device->sdma_queues_per_engine},
+        {"num_cp_queues", device->compute_queues},
+        {"max_engine_clk_fcompute", device->shader_clock_mhz},
+        {"local_mem_size", 0}, // As in Linux, which gives the size in the memory bank.
+        {"fw_version", device->firmware_version},
+        {"capability", device->capability},
+        {"debug_prop", 0},
+        {"sdma_fw_version", device->sdma_firmware_version},
+        {"unique_id", device->unique_id},
+        {"num_xcc", 1},
+        {"max_engine_clk_ccompute", 3000},
+    };
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u", node);
+    wj_tree_file(tree, "gpu_id", "%u\n", device->gpu_id);
+    wj_tree_file(tree, "name", "%s\n", device->chip_name);
+    write_properties(tree, properties, WJ_COUNT(properties));
+}
+
+void wj_sysfs_write_kfd(wj_tree *tree, const wj_machine *machine) {
+    wj_tree_enter(tree, "dev");
+    wj_tree_node(tree, "kfd");
+    wj_tree_enter(tree, "sys/module/amdgpu");
+    wj_tree_file(tree, "initstate", "live\n");
+    wj_tree_enter(tree, "sys/class/kfd");
+    wj_tree_link(tree, "kfd", "../../devices/virtual/kfd/kfd");
+    wj_tree_enter(tree, TOPOLOGY);
+    wj_tree_file(tree, "generation_id", "1\n");
+    wj_tree_file(tree, "system_properties", "platform_oem 0\nplatform_id 0\nplatform_rev 0\n");
+    write_host_node(tree, machine);
+    for (uint32_t gpu = 0; gpu < machine->count; gpu++)
+        write_gpu_node(tree, machine, gpu);
+}

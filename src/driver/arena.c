@@ -1,0 +1,131 @@
+#include "driver/arena.h"
+
+#include "base/util.h"
+#include "driver/session.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const uint64_t page_bytes = 4096;
+static const uint64_t huge_page_bytes = 2 << 20;
+static const uint64_t first_arena_bytes = 1 << 30;
+
+typedef struct {
+    uint64_t start;
+    uint64_t end;
+} extent;
+
+struct wj_arena {
+    wj_arena *next;
+    int fd;
+    uint8_t *view;
+    uint64_t size;
+    extent *gaps; // In order, and never adjacent.
+    size_t gap_count;
+};
+
+static void insert_gap(wj_arena *arena, size_t index, extent gap) {
+    arena->gaps = wj_reallocate(arena->gaps, arena->gap_count + 1, sizeof gap);
+    memmove(&arena->gaps[index + 1], &arena->gaps[index], (arena->gap_count - index) * sizeof gap);
+    arena->gaps[index] = gap;
+    arena->gap_count++;
+}
+
+static void remove_gap(wj_arena *arena, size_t index) {
+    arena->gap_count--;
+    memmove(&arena->gaps[index], &arena->gaps[index + 1],
+            (arena->gap_count - index) * sizeof(extent));
+}
+
+// Aligned, so that the kernel can use huge pages.
+static uint8_t *map_view(int fd, uint64_t size) {
+    uint64_t room = size + huge_page_bytes;
+    uint8_t *reserved = mmap(NULL, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (reserved == MAP_FAILED)
+        return NULL;
+    uint8_t *view = reserved + (-(uintptr_t)reserved & (huge_page_bytes - 1));
+    if (mmap(view, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
+        munmap(reserved, room);
+        return NULL;
+    }
+    madvise(view, size, MADV_DONTFORK);
+    madvise(view, size, MADV_DONTDUMP); // A core dump would touch every page.
+    return view;
+}
+
+static wj_arena *create_arena(uint64_t size) {
+    int fd = wj_move_descriptor_aside(memfd_create("wavejit-vram", MFD_CLOEXEC));
+    if (fd < 0)
+        return NULL;
+    uint8_t *view = ftruncate(fd, (off_t)size) == 0 ? map_view(fd, size) : NULL;
+    if (!view) {
+        close(fd);
+        return NULL;
+    }
+    wj_arena *arena = wj_allocate(1, sizeof *arena);
+    *arena = (wj_arena){.fd = fd, .view = view, .size = size};
+    insert_gap(arena, 0, (extent){0, size});
+    return arena;
+}
+
+static bool cut_block(wj_arena *arena, uint64_t size, wj_block *block) {
+    for (size_t i = 0; i < arena->gap_count; i++) {
+        extent gap = arena->gaps[i];
+        uint64_t start =
+            wj_round_up(gap.start, size >= huge_page_bytes ? huge_page_bytes : page_bytes);
+        if (start + size > gap.end)
+            continue;
+        remove_gap(arena, i);
+        if (start + size < gap.end)
+            insert_gap(arena, i, (extent){start + size, gap.end});
+        if (gap.start < start)
+            insert_gap(arena, i, (extent){gap.start, start});
+        *block = (wj_block){arena->fd, start, size, arena->view + start};
+        return true;
+    }
+    return false;
+}
+
+bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block) {
+    // Each arena is several times the last, so that there are few, but a small program asks for
+    // little address space.
+    uint64_t next_size = first_arena_bytes;
+    wj_arena **link = &arenas->first;
+    for (; *link; link = &(*link)->next) {
+        if (cut_block(*link, size, block))
+            return true;
+        next_size = 4 * (*link)->size;
+    }
+    *link = create_arena(WJ_MAX(next_size, wj_round_up(size, huge_page_bytes)));
+    return *link && cut_block(*link, size, block);
+}
+
+static void add_gap(wj_arena *arena, extent gap) {
+    size_t index = 0;
+    while (index < arena->gap_count && arena->gaps[index].start < gap.start)
+        index++;
+    if (index < arena->gap_count && arena->gaps[index].start == gap.end) {
+        gap.end = arena->gaps[index].end;
+        remove_gap(arena, index);
+    }
+    if (index > 0 && arena->gaps[index - 1].end == gap.start)
+        arena->gaps[index - 1].end = gap.end;
+    else
+        insert_gap(arena, index, gap);
+}
+
+void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
+    wj_arena *arena = arenas->first;
+    while (arena->fd != block->fd)
+        arena = arena->next;
+    madvise(block->host, block->size, MADV_REMOVE);
+    add_gap(arena, (extent){block->offset, block->offset + block->size});
+}
+
+void wj_arenas_abandon(wj_arenas *arenas) {
+    for (const wj_arena *arena = arenas->first; arena; arena = arena->next)
+        close(arena->fd);
+}

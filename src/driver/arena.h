@@ -1,0 +1,29 @@
+// The memory behind VRAM and GTT: a few large, sparse, shareable files, cut into blocks. The
+// emulator maps each file once, so a block's `host` address stays valid whatever the program does
+// to its own mappings. A zeroed wj_arenas is empty. Not thread-safe.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct wj_arena wj_arena;
+
+typedef struct {
+    wj_arena *first;
+} wj_arenas;
+
+typedef struct {
+    int fd; // With `offset`, this is all that another mapping or process needs.
+    uint64_t offset;
+    uint64_t size;
+    uint8_t *host;
+} wj_block;
+
+// The block reads as zeros, and takes host memory only where it is touched. `size` is a multiple of
+// the page size. Returns false when the host refuses.
+bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block);
+void wj_arenas_release(wj_arenas *arenas, const wj_block *block);
+
+// Closes the files in a forked child, which has not inherited the mappings.
+void wj_arenas_abandon(wj_arenas *arenas);

@@ -1,0 +1,19 @@
+// The kernel driver, as the shim sees it. Functions that return int give 0 or an errno value.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The daemon's folder, or NULL in a process that has no daemon. This does not connect.
+const char *wj_driver_folder(void);
+
+int wj_kfd_open(void);
+int wj_kfd_ioctl(uint32_t request, void *argument);
+int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument);
+
+// mmap of /dev/kfd or a render node. Offsets are unique across them all.
+void *wj_driver_mmap(void *address, size_t size, int protection, int flags, uint64_t offset);
+
+// Says that host memory is about to go, so that GPUs lose it too.
+void wj_driver_host_unmapping(void *address, size_t size);

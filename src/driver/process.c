@@ -1,0 +1,142 @@
+#include "driver/process.h"
+
+#include "base/parse.h"
+#include "base/util.h"
+#include "driver/driver.h"
+#include "driver/target_hint.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static wj_process *_Atomic current;
+static atomic_bool inherited_kfd;
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t memory_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+bool wj_lock_memory(void) {
+    return pthread_mutex_lock(&memory_lock) == 0;
+}
+
+void wj_unlock_memory(void) {
+    pthread_mutex_unlock(&memory_lock);
+}
+
+static void before_fork(void) {
+    pthread_mutex_lock(&start_lock);
+    wj_lock_memory();
+}
+
+static void after_fork_in_parent(void) {
+    wj_unlock_memory();
+    pthread_mutex_unlock(&start_lock);
+}
+
+// The parent's state is dropped rather than freed: threads that no longer exist were using it.
+static void after_fork_in_child(void) {
+    start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    memory_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    wj_process *parent = atomic_exchange(&current, NULL);
+    if (!parent)
+        return;
+    inherited_kfd = true;
+    wj_arenas_abandon(&parent->arenas);
+    wj_session_abandon(&parent->session);
+    wj_gpu_reset_after_fork();
+}
+
+static void watch_forks(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+static void wake_event(void *context, uint32_t event_id) {
+    const wj_process_gpu *gpu = context;
+    wj_event_set(gpu->process->events, event_id);
+}
+
+static void scan_mailboxes(void *context) {
+    const wj_process_gpu *gpu = context;
+    wj_events_scan(gpu->process->events);
+}
+
+static void report_memory_fault(void *context, uint64_t address, bool read_only) {
+    const wj_process_gpu *gpu = context;
+    struct kfd_hsa_memory_exception_data fault = {
+        .failure = {.NotPresent = !read_only, .ReadOnly = read_only},
+        .va = address & ~(WJ_PAGE_BYTES - 1),
+        .gpu_id = gpu->device->gpu_id,
+    };
+    wj_events_report_fault(gpu->process->events, &fault);
+}
+
+static void start_gpu(wj_process *process, uint32_t index) {
+    const wj_device *device = &process->session.machine.devices[index];
+    wj_process_gpu *gpu = &process->gpus[index];
+    *gpu =
+        (wj_process_gpu){.process = process, .device = device, .memory = wj_address_map_create()};
+    gpu->hardware = wj_gpu_create(&(wj_gpu_config){
+        .target = device->target,
+        .index = index,
+        .memory = gpu->memory,
+        .lds_aperture = WJ_LDS_APERTURE,
+        .scratch_aperture = WJ_SCRATCH_APERTURE,
+        .compute_units = device->compute_units,
+        .waves_per_unit = device->simds_per_unit * device->waves_per_simd,
+        .lds_bytes = device->lds_kib * 1024,
+        .shader_clock_hz = device->shader_clock_mhz * 1000000,
+        .wall_clock_hz = device->wall_clock_khz * 1000,
+        .callbacks = {.wake_event = wake_event,
+                      .scan_mailboxes = scan_mailboxes,
+                      .memory_fault = report_memory_fault,
+                      .context = gpu},
+    });
+}
+
+static wj_process *start(void) {
+    wj_process *process = wj_allocate(1, sizeof *process);
+    if (!wj_session_open(&process->session)) {
+        free(process);
+        return NULL;
+    }
+    process->events = wj_events_create();
+    pthread_mutex_init(&process->queue_lock, NULL);
+    const char *setting = getenv("WAVEJIT_THREADS");
+    uint32_t threads = 0;
+    if (setting && wj_parse_count(setting, WJ_MAX_THREADS, &threads))
+        wj_gpu_set_threads(threads);
+    for (uint32_t i = 0; i < process->session.machine.count; i++)
+        start_gpu(process, i);
+    wj_hint_at_other_target("/proc/self/exe", process->gpus[0].device->name);
+    return process;
+}
+
+wj_process *wj_process_get(void) {
+    if (!current) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_forks);
+        pthread_mutex_lock(&start_lock);
+        if (!current)
+            current = start();
+        pthread_mutex_unlock(&start_lock);
+    }
+    return current;
+}
+
+wj_process *wj_process_peek(void) {
+    return current;
+}
+
+bool wj_process_inherited_kfd(void) {
+    return inherited_kfd;
+}
+
+int wj_process_find_gpu(const wj_process *process, uint32_t gpu_id) {
+    return wj_machine_find(&process->session.machine, gpu_id);
+}
+
+int wj_kfd_open(void) {
+    wj_process *process = wj_process_get();
+    if (!process || !wj_session_alive(&process->session))
+        return ENODEV;
+    inherited_kfd = false;
+    return 0;
+}

@@ -1,0 +1,66 @@
+// All that the driver knows about this process. As in Linux, it lasts until exit or exec, however
+// often the device is closed, and a forked child starts without it.
+#pragma once
+
+#include "base/address_map.h"
+#include "driver/arena.h"
+#include "driver/events.h"
+#include "driver/handles.h"
+#include "driver/session.h"
+#include "gpu/gpu.h"
+
+#include <pthread.h>
+
+#define WJ_PAGE_BYTES UINT64_C(4096)
+#define WJ_ADDRESS_LIMIT (UINT64_C(1) << 47)
+#define WJ_LDS_APERTURE (UINT64_C(1) << 48)
+#define WJ_SCRATCH_APERTURE (UINT64_C(2) << 48)
+// mmap offsets from here on are doorbells. Lower ones are buffers.
+#define WJ_DOORBELL_OFFSET (UINT64_C(1) << 62)
+
+typedef struct wj_process wj_process;
+
+typedef struct {
+    wj_process *process;
+    const wj_device *device;
+    wj_address_map *memory;
+    wj_gpu *hardware;
+} wj_process_gpu;
+
+struct wj_process {
+    wj_session session;
+    wj_process_gpu gpus[WJ_MAX_GPUS];
+    wj_events *events;
+
+    // Guarded by wj_lock_memory.
+    wj_arenas arenas;
+    wj_handles buffers;
+    uint64_t event_page_offset;
+    void *shared_ranges; // A tsearch tree; see svm.c.
+    atomic_bool has_shared_ranges;
+
+    pthread_mutex_t queue_lock;
+    wj_handles queues;
+};
+
+// Connects on first use. Returns NULL, having logged why, when it cannot.
+wj_process *wj_process_get(void);
+
+// NULL unless the process is connected.
+wj_process *wj_process_peek(void);
+
+// Whether this is the child of a process that had /dev/kfd open, and has not opened it afresh.
+bool wj_process_inherited_kfd(void);
+
+// The index of the GPU with a KFD id, or -1.
+int wj_process_find_gpu(const wj_process *process, uint32_t gpu_id);
+
+// Returns false, with nothing to undo, in a thread that already holds the lock. That happens when
+// the driver's own calls of mmap or malloc come back through the shim.
+bool wj_lock_memory(void);
+void wj_unlock_memory(void);
+
+// ioctls carry pointers as integers.
+static inline void *wj_user_pointer(uint64_t address) {
+    return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+}

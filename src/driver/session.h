@@ -1,0 +1,35 @@
+// A process's connection to the daemon.
+#pragma once
+
+#include "base/device.h"
+#include "base/ledger.h"
+
+#include <pthread.h>
+
+typedef struct {
+    wj_machine machine;
+    wj_ledger *ledger;
+    uint32_t account;
+    int socket;
+    pthread_mutex_t asking;
+    atomic_bool lost;
+} wj_session;
+
+// Logs why it fails.
+bool wj_session_open(wj_session *session);
+
+// Lets go of a parent's connection, so that its account does not outlive it.
+void wj_session_abandon(wj_session *session);
+
+// Says, without waiting, whether the daemon is still there. Its loss is logged once.
+bool wj_session_alive(wj_session *session);
+
+// These give 0 or an errno value. They wait for the daemon only when other clients' VRAM matters.
+int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes);
+int wj_session_available(wj_session *session, uint32_t gpu, uint64_t *bytes);
+
+void wj_session_refund(wj_session *session, uint32_t gpu, uint64_t bytes);
+
+// Moves one of the driver's own descriptors away from the low numbers, which programs assume they
+// may redirect.
+int wj_move_descriptor_aside(int fd);

@@ -1,0 +1,51 @@
+// The libc functions that reach the driver through a descriptor.
+#include "driver/driver.h"
+#include "shim/intercept.h"
+#include "shim/nodes.h"
+
+#include <errno.h>
+#include <linux/ioctl.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+WJ_INTERCEPT(int, ioctl, int fd, unsigned long request, ...) {
+    va_list rest;
+    va_start(rest, request);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    bool may_be_ours = _IOC_TYPE(request) == 'K' || _IOC_TYPE(request) == 'd';
+    dev_t node = may_be_ours ? wj_node_of_descriptor(fd) : 0;
+    if (!node)
+        return WJ_NEXT(ioctl)(fd, request, argument);
+    int error = major(node) == WJ_KFD_MAJOR
+                    ? wj_kfd_ioctl((uint32_t)request, argument)
+                    : wj_drm_ioctl(minor(node), (uint32_t)request, argument);
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}
+
+WJ_INTERCEPT(void *, mmap, void *address, size_t size, int protection, int flags, int fd,
+             off_t offset) {
+    if (flags & MAP_FIXED)
+        wj_driver_host_unmapping(address, size);
+    if (flags & MAP_ANONYMOUS || !wj_node_of_descriptor(fd))
+        return WJ_NEXT(mmap)(address, size, protection, flags, fd, offset);
+    return wj_driver_mmap(address, size, protection, flags, (uint64_t)offset);
+}
+
+WJ_INTERCEPT(void *, mmap64, void *address, size_t size, int protection, int flags, int fd,
+             off_t offset) {
+    return wj_intercept_mmap(address, size, protection, flags, fd, offset);
+}
+
+WJ_INTERCEPT(int, munmap, void *address, size_t size) {
+    wj_driver_host_unmapping(address, size);
+    return WJ_NEXT(munmap)(address, size);
+}
+
+// A program may clear its environment before it opens a GPU.
+__attribute__((constructor)) static void remember_environment(void) {
+    wj_driver_folder();
+}

@@ -1,0 +1,14 @@
+// Recognises the files that stand for /dev/kfd and the DRM nodes. It goes by inode, so a descriptor
+// keeps its identity however it was duplicated, inherited or passed.
+#pragma once
+
+#include <sys/stat.h>
+
+enum { WJ_KFD_MAJOR = 511, WJ_DRM_MAJOR = 226 };
+
+// These return the node's device number, or 0 for any other file. They leave errno alone.
+dev_t wj_node_of_file(mode_t mode, dev_t filesystem, ino_t inode);
+dev_t wj_node_of_descriptor(int fd);
+
+// Makes a node's status that of a character device.
+void wj_node_disguise(struct stat *status);
