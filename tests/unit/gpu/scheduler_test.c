@@ -1,0 +1,200 @@
+#include "rig.h"
+
+#include "gpu/wait.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#define CAPACITY (RIG_UNITS * RIG_WAVES_PER_UNIT)
+#define MANY 200000
+
+static unsigned threads;
+static atomic_uchar runs[MANY];
+static atomic_uint arrived;
+static unsigned expected;
+
+static void run_to_the_end(wj_packet packet) {
+    memset(runs, 0, sizeof runs);
+    arrived = 0;
+    rig_signal *done = submit(new_aql_queue(), packet);
+    EVENTUALLY(done->value == 0);
+}
+
+static void assert_each_ran_once(unsigned count) {
+    for (unsigned i = 0; i < MANY; i++)
+        assert_int_equal(runs[i], i < count);
+}
+
+static wj_run_status mostly_tiny(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)fault;
+    if (workgroup % 5003 == 0 && slice < 2)
+        return WJ_RUN_BUSY;
+    runs[workgroup]++;
+    return WJ_RUN_DONE;
+}
+
+static void every_workgroup_runs_once(void **state) {
+    (void)state;
+    run_to_the_end(launch_of(mostly_tiny, MANY));
+    assert_each_ran_once(MANY);
+}
+
+static wj_run_status count(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)slice, (void)fault;
+    runs[workgroup]++;
+    return WJ_RUN_DONE;
+}
+
+static void independent_workgroups_take_one_seat_a_thread(void **state) {
+    (void)state;
+    run_to_the_end(launch_of(count, MANY));
+    assert_each_ran_once(MANY);
+    assert_in_range(rig.most_resident, 1, threads);
+}
+
+static wj_run_status meet(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)workgroup, (void)fault;
+    arrived += slice == 0;
+    return arrived == expected ? WJ_RUN_DONE : WJ_RUN_STALLED;
+}
+
+static void a_full_gpu_of_workgroups_can_meet(void **state) {
+    (void)state;
+    expected = CAPACITY;
+    run_to_the_end(launch_of(meet, CAPACITY));
+}
+
+static void assert_holds(wj_packet packet, unsigned workgroups) {
+    arrived = 0;
+    expected = UINT32_MAX;
+    submit(new_aql_queue(), packet);
+    EVENTUALLY(arrived >= workgroups);
+    linger();
+    destroy_queues();
+    assert_int_equal(arrived, workgroups);
+}
+
+static void no_more_are_admitted_than_the_gpu_holds(void **state) {
+    (void)state;
+    wj_packet packet = launch_of(meet, 100000);
+    assert_holds(packet, CAPACITY);
+    packet.dispatch.workgroup[0] = 256;
+    assert_holds(packet, CAPACITY / 4);
+    packet.dispatch.lds_bytes = RIG_LDS_BYTES / 2;
+    assert_holds(packet, RIG_UNITS * 2);
+}
+
+static void kernels_on_different_queues_can_meet(void **state) {
+    (void)state;
+    arrived = 0;
+    expected = 3 * 20;
+    rig_signal *done[3];
+    for (int i = 0; i < 3; i++)
+        done[i] = submit(new_aql_queue(), launch_of(meet, 20));
+    EVENTUALLY(done[0]->value + done[1]->value + done[2]->value == 0);
+}
+
+static wj_run_status meet_in_disguise(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    usleep(200);
+    return meet(workgroup, slice, fault) == WJ_RUN_DONE ? WJ_RUN_DONE : WJ_RUN_BUSY;
+}
+
+static void waits_that_look_like_work_still_end(void **state) {
+    (void)state;
+    expected = 6;
+    run_to_the_end(launch_of(meet_in_disguise, 6));
+}
+
+// Claims have grown large by the time that one of these waits for the next.
+static wj_run_status wait_for_successor(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    if (workgroup % 20000 == 19000 && !runs[workgroup + 1])
+        return WJ_RUN_STALLED;
+    return count(workgroup, slice, fault);
+}
+
+static void a_stall_frees_the_rest_of_its_claim(void **state) {
+    (void)state;
+    run_to_the_end(launch_of(wait_for_successor, MANY));
+    assert_each_ran_once(MANY);
+}
+
+static wj_run_status look_back(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    return workgroup && !runs[workgroup - 1] ? WJ_RUN_STALLED : count(workgroup, slice, fault);
+}
+
+static void a_chain_longer_than_the_gpu_ends(void **state) {
+    (void)state;
+    run_to_the_end(launch_of(look_back, 4 * CAPACITY));
+    assert_each_ran_once(4 * CAPACITY);
+}
+
+static wj_run_status inspect_thread(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    volatile float tiny = 0x1p-126F;
+    bool keeps_denormals = tiny / 2 * 2 == tiny;
+    if (sigismember(&blocked, SIGINT) && !sigismember(&blocked, SIGSEGV) && keeps_denormals)
+        count(workgroup, slice, fault);
+    return WJ_RUN_DONE;
+}
+
+static void workers_inherit_nothing(void **state) {
+    (void)state;
+    run_to_the_end(launch_of(inspect_thread, 1000));
+    assert_each_ran_once(1000);
+}
+
+static bool is_zero(void *signal) {
+    return ((rig_signal *)signal)->value == 0;
+}
+
+static void a_waiter_returns_at_completion_or_its_time_limit(void **state) {
+    (void)state;
+    arrived = 0;
+    expected = 2;
+    rig_signal *done = submit(new_aql_queue(), launch_of(meet, 1));
+    wj_wait wait = {gpu_address(done), 5 * WJ_MILLISECOND, true, is_zero, done};
+    uint64_t start = wj_now();
+    wj_wait_for_signal(&wait);
+    assert_true(wj_now() - start >= wait.timeout);
+    assert_int_equal(done->value, 1);
+
+    submit(new_aql_queue(), launch_of(meet_in_disguise, 1));
+    wait.timeout = WJ_FOREVER;
+    wj_wait_for_signal(&wait);
+    assert_int_equal(done->value, 0);
+}
+
+static int run_all(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(every_workgroup_runs_once),
+        RIG_TEST(independent_workgroups_take_one_seat_a_thread),
+        RIG_TEST(a_full_gpu_of_workgroups_can_meet),
+        RIG_TEST(no_more_are_admitted_than_the_gpu_holds),
+        RIG_TEST(kernels_on_different_queues_can_meet),
+        RIG_TEST(waits_that_look_like_work_still_end),
+        RIG_TEST(a_stall_frees_the_rest_of_its_claim),
+        RIG_TEST(a_chain_longer_than_the_gpu_ends),
+        RIG_TEST(workers_inherit_nothing),
+        RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
+    };
+    wj_gpu_set_threads(threads);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+// A pool keeps its size, so the second size runs in a child, which also tests the reset after a
+// fork.
+int main(void) {
+#if defined(__x86_64__)
+    __builtin_ia32_ldmxcsr(0x9fc0); // Flush denormals, as -ffast-math programs do.
+#endif
+    threads = 1;
+    int failures = run_all();
+    if (fork() == 0) {
+        wj_gpu_reset_after_fork();
+        threads = 4;
+        _exit(run_all());
+    }
+    int status;
+    return wait(&status) < 0 || status || failures;
+}
