@@ -21,6 +21,7 @@ static const fault_facts facts_by_kind[] = {
     [WJ_FAULT_APERTURE] = {"memory fault", "outside every aperture", WJ_QUEUE_BAD_APERTURE},
     [WJ_FAULT_SCRATCH] = {"memory fault",
                           "outside the work-item's private memory (stack overflow?)", 0},
+    [WJ_FAULT_MISALIGNED] = {"memory fault", "not aligned for an atomic", WJ_QUEUE_BAD_APERTURE},
     [WJ_FAULT_FETCH] = {"memory fault", "not mapped for this GPU", 0},
     [WJ_FAULT_TRAP] = {"trap (abort or failed assert)", NULL, WJ_QUEUE_TRAP},
     [WJ_FAULT_ILLEGAL] = {"illegal instruction", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},

@@ -327,8 +327,8 @@ wj_value wj_ir_memory(wj_builder *ir, wj_op op, wj_access access,
     wj_node node = {.op = op, .access = access};
     memcpy(node.arg, arguments, sizeof node.arg);
     node.dwords = op == WJ_OP_STORE ? 0 : (access.bytes + 3U) / 4;
-    node.uniform = op == WJ_OP_LOAD && access.space == WJ_SPACE_GLOBAL &&
-                   !arguments[WJ_ARG_MASK] && !arguments[WJ_ARG_ADDRESS];
+    node.uniform = op == WJ_OP_LOAD && access.space == WJ_SPACE_GLOBAL && !arguments[WJ_ARG_MASK] &&
+                   !arguments[WJ_ARG_ADDRESS];
     if (!node.uniform && !node.arg[WJ_ARG_MASK])
         node.arg[WJ_ARG_MASK] = wj_ir_bool(ir, true);
     return append(ir, node);

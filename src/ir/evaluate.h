@@ -31,9 +31,8 @@ static inline uint32_t wj_select_bytes(uint64_t bytes, uint32_t selectors) {
 
 // Arguments are zero-extended, and `wide` says whether they have two dwords. A true condition has
 // every bit set. Bits of the result beyond its width are unspecified.
-__attribute__((always_inline)) static inline uint64_t wj_evaluate(wj_op op, bool wide, uint64_t a,
-                                                                  uint64_t b, uint64_t c,
-                                                                  uint64_t imm) {
+__attribute__((always_inline)) static inline uint64_t
+wj_evaluate(wj_op op, bool wide, uint64_t a, uint64_t b, uint64_t c, uint64_t imm) {
     int64_t signed_a = wide ? (int64_t)a : (int32_t)a;
     int64_t signed_b = wide ? (int64_t)b : (int32_t)b;
     unsigned count = b & (wide ? 63 : 31);

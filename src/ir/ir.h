@@ -50,11 +50,11 @@ typedef enum {
 // `imm`. If an argument is NaN, the result is the first such argument, made quiet. Any other NaN
 // result is negative and quiet, with no payload.
 #define WJ_IR_OPS(X)                                                                               \
-    X(CONSTANT, LEAF)          /* imm */                                                           \
-    X(PC, LEAF)                /* The block's address plus imm. */                                 \
-    X(LANE_CONSTANT, LEAF)     /* Each lane's byte of the block's table imm, zero-extended. */     \
-    X(PART, INTEGER)           /* Dwords of a, from dword imm. */                                  \
-    X(PACK, INTEGER)           /* The dwords of a, then those of b. */                             \
+    X(CONSTANT, LEAF)      /* imm */                                                               \
+    X(PC, LEAF)            /* The block's address plus imm. */                                     \
+    X(LANE_CONSTANT, LEAF) /* Each lane's byte of the block's table imm, zero-extended. */         \
+    X(PART, INTEGER)       /* Dwords of a, from dword imm. */                                      \
+    X(PACK, INTEGER)       /* The dwords of a, then those of b. */                                 \
     X(ADD, INTEGER)                                                                                \
     X(SUB, INTEGER)                                                                                \
     X(MUL, INTEGER)                                                                                \
@@ -64,65 +64,65 @@ typedef enum {
     X(SHL, INTEGER) /* The count b is one dword, taken modulo the width of a. */                   \
     X(SHR_U, INTEGER)                                                                              \
     X(SHR_S, INTEGER)                                                                              \
-    X(COMPARE, INTEGER)        /* imm is a set of wj_relation. */                                  \
-    X(SELECT, INTEGER)         /* a ? b : c, where b and c may be conditions. */                   \
-    X(MUL_HIGH_U, INTEGER)     /* From here to SELECT_BYTES, values are one dword. */              \
+    X(COMPARE, INTEGER)    /* imm is a set of wj_relation. */                                      \
+    X(SELECT, INTEGER)     /* a ? b : c, where b and c may be conditions. */                       \
+    X(MUL_HIGH_U, INTEGER) /* From here to SELECT_BYTES, values are one dword. */                  \
     X(MUL_HIGH_S, INTEGER)                                                                         \
     X(MIN_U, INTEGER)                                                                              \
     X(MIN_S, INTEGER)                                                                              \
     X(MAX_U, INTEGER)                                                                              \
     X(MAX_S, INTEGER)                                                                              \
-    X(ADD_CARRY, INTEGER)      /* a + b + condition c. */                                          \
-    X(CARRY_OUT, INTEGER)      /* Whether that wraps. */                                           \
-    X(SUB_BORROW, INTEGER)     /* a - b - condition c. */                                          \
+    X(ADD_CARRY, INTEGER)  /* a + b + condition c. */                                              \
+    X(CARRY_OUT, INTEGER)  /* Whether that wraps. */                                               \
+    X(SUB_BORROW, INTEGER) /* a - b - condition c. */                                              \
     X(BORROW_OUT, INTEGER)                                                                         \
-    X(LEADING_ZEROS, INTEGER)  /* 32 for zero. */                                                  \
+    X(LEADING_ZEROS, INTEGER) /* 32 for zero. */                                                   \
     X(POPCOUNT, INTEGER)                                                                           \
     X(REVERSE_BITS, INTEGER)                                                                       \
-    X(SELECT_BYTES, INTEGER)   /* v_perm_b32: bytes of a:b, chosen by those of c. */               \
+    X(SELECT_BYTES, INTEGER) /* v_perm_b32: bytes of a:b, chosen by those of c. */                 \
     X(FADD, FLOAT)                                                                                 \
     X(FSUB, FLOAT)                                                                                 \
     X(FMUL, FLOAT)                                                                                 \
     X(FMA, FLOAT)                                                                                  \
     X(FDIV, FLOAT)                                                                                 \
     X(FSQRT, FLOAT)                                                                                \
-    X(FMIN, FLOAT)             /* -0 is below +0. The result for a NaN is unspecified. */          \
+    X(FMIN, FLOAT) /* -0 is below +0. The result for a NaN is unspecified. */                      \
     X(FMAX, FLOAT)                                                                                 \
-    X(FROUND, FLOAT)           /* To an integral value. */                                         \
-    X(FCOMPARE, FLOAT)         /* imm is a set of wj_relation. */                                  \
-    X(F32_FROM_F16, FLOAT)     /* Ignores the high half. */                                        \
-    X(F16_FROM_F32, FLOAT)     /* Clears the high half. */                                         \
+    X(FROUND, FLOAT)       /* To an integral value. */                                             \
+    X(FCOMPARE, FLOAT)     /* imm is a set of wj_relation. */                                      \
+    X(F32_FROM_F16, FLOAT) /* Ignores the high half. */                                            \
+    X(F16_FROM_F32, FLOAT) /* Clears the high half. */                                             \
     X(F64_FROM_F32, FLOAT)                                                                         \
     X(F32_FROM_F64, FLOAT)                                                                         \
     X(F32_FROM_I32, FLOAT)                                                                         \
     X(F32_FROM_U32, FLOAT)                                                                         \
     X(F64_FROM_I32, FLOAT)                                                                         \
     X(F64_FROM_U32, FLOAT)                                                                         \
-    X(I32_FROM_FLOAT, FLOAT)   /* These two truncate and saturate, and give 0 for NaN. */          \
+    X(I32_FROM_FLOAT, FLOAT) /* These two truncate and saturate, and give 0 for NaN. */            \
     X(U32_FROM_FLOAT, FLOAT)                                                                       \
-    X(RARE_BEGIN, FLOAT)       /* See wj_ir_rare_begin. */                                         \
-    X(RARE_END, FLOAT)         /* a ? b : c, where a is the RARE_BEGIN. */                         \
-    X(BALLOT, LANES)           /* A condition as a uniform with one bit per lane. */               \
-    X(LANE_BIT, LANES)         /* The reverse. */                                                  \
-    X(READ_LANE, LANES)        /* a in lane b, which is uniform. Lane numbers wrap. */             \
-    X(GATHER_LANES, LANES)     /* a in lane b. */                                                  \
-    X(SCATTER_LANES, LANES)    /* Lanes with c send a to lane b; the highest wins, none gives 0. */\
-    X(MATRIX, LANES)           /* a * b + c, as `matrix` says. */                                  \
-    X(GET_SCALAR, READ)        /* Registers from imm. */                                           \
+    X(RARE_BEGIN, FLOAT)    /* See wj_ir_rare_begin. */                                            \
+    X(RARE_END, FLOAT)      /* a ? b : c, where a is the RARE_BEGIN. */                            \
+    X(BALLOT, LANES)        /* A condition as a uniform with one bit per lane. */                  \
+    X(LANE_BIT, LANES)      /* The reverse. */                                                     \
+    X(READ_LANE, LANES)     /* a in lane b, which is uniform. Lane numbers wrap. */                \
+    X(GATHER_LANES, LANES)  /* a in lane b. */                                                     \
+    X(SCATTER_LANES, LANES) /* Lanes with c send a to lane b; the highest wins, none gives 0. */   \
+    X(MATRIX, LANES)        /* a * b + c, as `matrix` says. */                                     \
+    X(GET_SCALAR, READ)     /* Registers from imm. */                                              \
     X(GET_VECTOR, READ)                                                                            \
-    X(GET_SCALAR_AT, READ)     /* From imm + uniform a, or from 0 if that is out of range. */      \
+    X(GET_SCALAR_AT, READ) /* From imm + uniform a, or from 0 if that is out of range. */          \
     X(GET_VECTOR_AT, READ)                                                                         \
-    X(SET_SCALAR, EFFECT)      /* a into the registers from imm. */                                \
-    X(SET_VECTOR, EFFECT)      /* Likewise, in the lanes where b holds. */                         \
-    X(SET_SCALAR_AT, EFFECT)   /* From imm + uniform c, or nowhere if that is out of range. */     \
+    X(SET_SCALAR, EFFECT)    /* a into the registers from imm. */                                  \
+    X(SET_VECTOR, EFFECT)    /* Likewise, in the lanes where b holds. */                           \
+    X(SET_SCALAR_AT, EFFECT) /* From imm + uniform c, or nowhere if that is out of range. */       \
     X(SET_VECTOR_AT, EFFECT)                                                                       \
-    X(LOAD, EFFECT)            /* These three take wj_memory_argument and `access`. */             \
+    X(LOAD, EFFECT) /* These three take wj_memory_argument and `access`. */                        \
     X(STORE, EFFECT)                                                                               \
-    X(ATOMIC, EFFECT)          /* Gives the old value. */                                          \
+    X(ATOMIC, EFFECT) /* Gives the old value. */                                                   \
     X(FENCE, EFFECT)                                                                               \
-    X(CLOCK, EFFECT)           /* imm is a wj_clock. */                                            \
-    X(INTERRUPT, EFFECT)       /* Sends uniform a to the host. */                                  \
-    X(INSTRUCTION, EFFECT)     /* What follows is the instruction imm bytes into the block. */
+    X(CLOCK, EFFECT)       /* imm is a wj_clock. */                                                \
+    X(INTERRUPT, EFFECT)   /* Sends uniform a to the host. */                                      \
+    X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */
 
 typedef enum {
 #define X(name, kind) WJ_OP_##name,

@@ -1,0 +1,18 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(wj_engine STATIC ${sources})
+target_link_libraries(wj_engine PUBLIC wj_ir m)
+
+# The vector handlers are built once for each kind of host vector, and chosen at run time.
+file(GLOB vector_sources CONFIGURE_DEPENDS simd/*.c)
+function(add_simd name width)
+  add_library(wj_simd_${name} OBJECT ${vector_sources})
+  target_compile_definitions(wj_simd_${name} PRIVATE WJ_SIMD=${name} WJ_WIDTH=${width})
+  target_compile_options(wj_simd_${name} PRIVATE -fno-math-errno -g1 ${ARGN})
+  target_sources(wj_engine PRIVATE $<TARGET_OBJECTS:wj_simd_${name}>)
+endfunction()
+
+add_simd(portable 4 -DWJ_PORTABLE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  add_simd(avx2 8 -march=x86-64-v3)
+  add_simd(avx512 16 -march=x86-64-v4)
+endif()

@@ -1,0 +1,42 @@
+// Memory accesses in full generality, a lane at a time. simd/memory.c handles the common shapes
+// first, and comes here for the rest and for every fault.
+#pragma once
+
+#include "engine/step.h"
+
+// A buffer descriptor, with the instruction's scalar offset applied.
+typedef struct {
+    uint64_t base;
+    uint64_t limit; // In records when `structured`, otherwise in bytes.
+    uint32_t stride;
+    uint32_t interleave; // Records that share a run of dwords, or 0 without swizzling.
+    uint32_t format_word;
+    bool structured;
+    bool adds_lane;
+} wj_buffer;
+
+wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step);
+
+// Runs a LOAD, STORE or ATOMIC step.
+const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step);
+
+const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step);
+
+// Records a fault of the step's instruction, and returns NULL.
+const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, uint64_t address,
+                        int lane);
+
+// Notes what a coherent load or an atomic saw. A wave that keeps seeing the same thing in the same
+// place is waiting for someone, so it yields.
+static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t where, uint32_t seen) {
+    enum { REPEATS_THAT_STALL = 4 };
+    uint64_t pc = wave->pc + (uint64_t)step->instruction;
+    uint64_t *last = &wave->polls[(pc / 8 ^ pc / 32) % WJ_POLL_SITES];
+    uint64_t signature = (where ^ pc << 20) + seen * UINT64_C(0x9e3779b97f4a7c15);
+    if (*last != signature) {
+        *last = signature;
+    } else if (++wave->repeated_polls >= REPEATS_THAT_STALL) {
+        wave->repeated_polls = 0;
+        wave->stalled = true;
+    }
+}

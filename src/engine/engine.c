@@ -1,0 +1,35 @@
+#include "engine/handlers.h"
+#include "engine/kernel.h"
+
+#include <stdlib.h>
+
+wj_engine *wj_engine_create(const wj_engine_config *config) {
+    wj_engine *engine = wj_allocate(1, sizeof *engine);
+    engine->config = *config;
+    engine->handlers = wj_handlers(wj_simd_choose());
+    pthread_mutex_init(&engine->lock, NULL);
+    engine->code = wj_code_create(&engine->config, engine->handlers);
+    return engine;
+}
+
+void wj_engine_destroy(wj_engine *engine) {
+    wj_code_release(engine->code);
+    pthread_mutex_destroy(&engine->lock);
+    free(engine);
+}
+
+void wj_engine_invalidate_code(wj_engine *engine) {
+    engine->code_may_be_stale = true;
+}
+
+// Runtimes announce every module that they load, and that seldom changes code which has run.
+wj_code *wj_engine_code(wj_engine *engine) {
+    pthread_mutex_lock(&engine->lock);
+    if (atomic_exchange(&engine->code_may_be_stale, false) && !wj_code_is_current(engine->code)) {
+        wj_code_release(engine->code);
+        engine->code = wj_code_create(&engine->config, engine->handlers);
+    }
+    wj_code *code = wj_code_retain(engine->code);
+    pthread_mutex_unlock(&engine->lock);
+    return code;
+}

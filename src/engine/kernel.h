@@ -1,0 +1,47 @@
+// A launch, and the state in which its waves start.
+#pragma once
+
+#include "engine/code.h"
+
+#include <pthread.h>
+
+enum { WJ_MAX_WORKGROUP_SIZE = 1024, WJ_MAX_USER_SCALARS = 32 };
+
+struct wj_engine {
+    wj_engine_config config;
+    const wj_handler *handlers;
+    pthread_mutex_t lock; // Over `code`.
+    wj_code *code;
+    atomic_bool code_may_be_stale;
+};
+
+struct wj_kernel {
+    wj_engine *engine;
+    wj_code *code;
+    wj_code_block *entry;
+    wj_launch launch;
+    wj_kernel_info info;
+    uint32_t private_bytes;
+    uint32_t system_enables; // The descriptor's second resource word.
+    uint32_t user_scalars[WJ_MAX_USER_SCALARS];
+    uint32_t work_item_ids[]; // Of a whole workgroup, packed.
+};
+
+// Where a workgroup lies in the grid.
+typedef struct {
+    uint32_t id[3];
+    uint32_t size[3];
+    uint32_t work_items;
+    uint32_t waves;
+    uint32_t compute_unit;
+    bool partial;
+} wj_placement;
+
+wj_placement wj_place_workgroup(const wj_kernel *kernel, uint64_t index);
+
+// Sets the registers of a workgroup's wave as the hardware does.
+void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
+                        unsigned index);
+
+// The engine's translations, retained, and dropped first if they are stale.
+wj_code *wj_engine_code(wj_engine *engine);

@@ -1,0 +1,15 @@
+// What a host thread keeps from one workgroup to the next.
+#pragma once
+
+#include "engine/wave.h"
+
+struct wj_runner {
+    wj_region_cache regions;
+    wj_wave *spare_waves; // Last in, first out, so the next wave finds its registers in cache.
+    unsigned spare_wave_count;
+    wj_workgroup *spare_workgroup;
+};
+
+// A wave with at least `scratch_bytes` of scratch and undefined registers.
+wj_wave *wj_runner_take_wave(wj_runner *runner, size_t scratch_bytes);
+void wj_runner_return_wave(wj_runner *runner, wj_wave *wave);

@@ -1,0 +1,155 @@
+// Moves data between rows and host memory whose addresses have been checked.
+#pragma once
+
+#include "engine/simd/vector.h"
+
+// Lane n of `mask` has its bytes at base + offsets[n].
+typedef struct {
+    uintptr_t base;
+    const uint32_t *offsets;
+    uint64_t mask;
+} span;
+
+WJ_INLINE void *lane_bytes(span at, uint64_t lane) {
+    return (void *)(at.base + at.offsets[lane]);
+}
+
+// Whether the vector of lanes from `lane` has addresses `stride` apart.
+WJ_INLINE bool is_strided(span at, unsigned lane, unsigned stride) {
+    vu32 expected = at.offsets[lane] + lane_numbers() * stride;
+    return bits_of(load(at.offsets + lane) == expected) == WHOLE_VECTOR;
+}
+
+WJ_INLINE void transpose_quads(vu32 x[4]) {
+    vu32 low01 = SHUFFLE(x[0], x[1], ZIP_LOW), high01 = SHUFFLE(x[0], x[1], ZIP_HIGH);
+    vu32 low23 = SHUFFLE(x[2], x[3], ZIP_LOW), high23 = SHUFFLE(x[2], x[3], ZIP_HIGH);
+    x[0] = SHUFFLE(low01, low23, LOW_PAIRS);
+    x[1] = SHUFFLE(low01, low23, HIGH_PAIRS);
+    x[2] = SHUFFLE(high01, high23, LOW_PAIRS);
+    x[3] = SHUFFLE(high01, high23, HIGH_PAIRS);
+}
+
+typedef uint8_t vu8 __attribute__((vector_size(WJ_WIDTH)));
+typedef uint16_t vu16 __attribute__((vector_size(2 * WJ_WIDTH)));
+
+#define EVERY_EVEN(q) 2 * (q), 2 * (q) + 2, 2 * (q) + 4, 2 * (q) + 6
+#define EVERY_ODD(q) 2 * (q) + 1, 2 * (q) + 3, 2 * (q) + 5, 2 * (q) + 7
+#define MERGE_LOW(q) (q) / 2, WJ_WIDTH + (q) / 2, (q) / 2 + 1, WJ_WIDTH + (q) / 2 + 1
+#define MERGE_HIGH(q) MERGE_LOW((q) + WJ_WIDTH)
+
+WJ_INLINE vu32 extend(vu32 x, unsigned bytes, bool is_signed) {
+    unsigned spare = 32 - 8 * bytes;
+    return is_signed ? (vu32)((vi32)(x << spare) >> spare) : x;
+}
+
+WJ_INLINE vu32 load_small(const void *from, unsigned bytes) {
+    vu8 ones;
+    vu16 twos;
+    if (bytes == 4)
+        return load(from);
+    memcpy(bytes == 1 ? (void *)&ones : &twos, from, (size_t)bytes * WJ_WIDTH);
+    return bytes == 1 ? __builtin_convertvector(ones, vu32) : __builtin_convertvector(twos, vu32);
+}
+
+WJ_INLINE void store_small(void *to, vu32 x, unsigned bytes) {
+    vu8 ones = __builtin_convertvector(x, vu8);
+    vu16 twos = __builtin_convertvector(x, vu16);
+    memcpy(to,
+           bytes == 1   ? (void *)&ones
+           : bytes == 2 ? (void *)&twos
+                        : &x,
+           (size_t)bytes * WJ_WIDTH);
+}
+
+// A lane's bytes move together, because programs rely on a flag arriving with its data.
+WJ_INLINE void read_lane(span at, uint64_t lane, unsigned bytes, bool is_signed, wj_row *rows) {
+    uint64_t data[2] = {0};
+    memcpy(data, lane_bytes(at, lane), bytes);
+    if (bytes < 4 && is_signed)
+        data[0] = (uint64_t)(bytes == 1 ? (int8_t)data[0] : (int16_t)data[0]);
+    for (unsigned i = 0; 4 * i < bytes; i++)
+        rows[i][lane] = (uint32_t)(data[i / 2] >> i % 2 * 32);
+}
+
+WJ_INLINE void write_lane(span at, uint64_t lane, unsigned bytes, const wj_row *rows) {
+    uint64_t data[2] = {0};
+    for (unsigned i = 0; 4 * i < bytes; i++)
+        data[i / 2] |= (uint64_t)rows[i][lane] << i % 2 * 32;
+    memcpy(lane_bytes(at, lane), data, bytes);
+}
+
+// Reads one whole vector of lanes, if its addresses have a shape that allows that.
+WJ_INLINE bool read_vector(span at, unsigned lane, unsigned bytes, bool is_signed, wj_row *rows) {
+    const uint8_t *first = lane_bytes(at, lane);
+    vu32 x[4];
+    if (bytes <= 4 && is_strided(at, lane, bytes)) {
+        x[0] = extend(load_small(first, bytes), bytes, is_signed);
+    } else if (bytes == 8 && is_strided(at, lane, bytes)) {
+        vu32 front = load(first), back = load(first + VECTOR_BYTES);
+        x[0] = SHUFFLE(front, back, EVERY_EVEN);
+        x[1] = SHUFFLE(front, back, EVERY_ODD);
+    } else if (bytes >= 4 && is_strided(at, lane, 0)) {
+        uint32_t data[4];
+        memcpy(data, first, bytes);
+        for (unsigned i = 0; 4 * i < bytes; i++)
+            x[i] = splat(data[i]);
+    } else if (bytes == 16) {
+        for (unsigned i = 0; i < 4; i++)
+            x[i] = load_quads(at.base, at.offsets + lane + i);
+        transpose_quads(x);
+    } else {
+        return false;
+    }
+    for (unsigned i = 0; 4 * i < bytes; i++)
+        store(rows[i] + lane, x[i]);
+    return true;
+}
+
+WJ_INLINE bool write_vector(span at, unsigned lane, unsigned bytes, const wj_row *rows) {
+    uint8_t *first = lane_bytes(at, lane);
+    vu32 x[4];
+    for (unsigned i = 0; 4 * i < bytes; i++)
+        x[i] = load(rows[i] + lane);
+    if (bytes <= 4 && is_strided(at, lane, bytes)) {
+        store_small(first, x[0], bytes);
+    } else if (bytes == 8 && is_strided(at, lane, bytes)) {
+        store(first, SHUFFLE(x[0], x[1], MERGE_LOW));
+        store(first + VECTOR_BYTES, SHUFFLE(x[0], x[1], MERGE_HIGH));
+    } else if (bytes == 16) {
+        transpose_quads(x);
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < WJ_WIDTH; i++)
+            memcpy(lane_bytes(at, lane + i), (uint32_t *)&x[i % 4] + i / 4 * 4, 16);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
+    for (unsigned lane = 0; lane < WJ_MAX_LANES && at.mask >> lane; lane += WJ_WIDTH) {
+        unsigned bits = group_of(at.mask, lane);
+        if (bits != WHOLE_VECTOR) {
+            WJ_FOR_LANES (i, bits)
+                write ? write_lane(at, lane + i, bytes, rows)
+                      : read_lane(at, lane + i, bytes, is_signed, rows);
+        } else if (!(write ? write_vector(at, lane, bytes, rows)
+                           : read_vector(at, lane, bytes, is_signed, rows))) {
+#pragma GCC unroll 16
+            for (unsigned i = lane; i < lane + WJ_WIDTH; i++)
+                write ? write_lane(at, i, bytes, rows) : read_lane(at, i, bytes, is_signed, rows);
+        }
+    }
+}
+
+// The rows may be the ones that hold the offsets.
+WJ_INLINE void transfer(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
+    switch (bytes) {
+    case 1: transfer_sized(at, 1, write, is_signed, rows); break;
+    case 2: transfer_sized(at, 2, write, is_signed, rows); break;
+    case 4: transfer_sized(at, 4, write, false, rows); break;
+    case 8: transfer_sized(at, 8, write, false, rows); break;
+    case 12: transfer_sized(at, 12, write, false, rows); break;
+    default: transfer_sized(at, 16, write, false, rows); break;
+    }
+}

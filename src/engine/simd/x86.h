@@ -1,0 +1,121 @@
+// The primitives for AVX2 and AVX-512.
+//
+// Float arithmetic is assembly because x86 takes a NaN result from the first operand, just as the
+// IR asks, and a compiler would feel free to swap them.
+#pragma once
+
+#include <immintrin.h>
+
+#define FLOAT_PRIMITIVES(type, suffix, bits)                                                       \
+    FLOAT_BINARY(type, add##bits, "vadd" suffix)                                                   \
+    FLOAT_BINARY(type, subtract##bits, "vsub" suffix)                                              \
+    FLOAT_BINARY(type, multiply##bits, "vmul" suffix)                                              \
+    FLOAT_BINARY(type, divide##bits, "vdiv" suffix)                                                \
+    WJ_INLINE type fused##bits(type a, type b, type c) {                                           \
+        __asm__("vfmadd231" suffix " %2, %1, %0" : "+v"(c) : "v"(a), "vm"(b));                     \
+        return c;                                                                                  \
+    }                                                                                              \
+    WJ_INLINE type root##bits(type a) {                                                            \
+        __asm__("vsqrt" suffix " %0, %0" : "+v"(a));                                               \
+        return a;                                                                                  \
+    }                                                                                              \
+    WJ_INLINE type integral##bits(type a, wj_rounding mode) {                                      \
+        if (mode == WJ_ROUND_NEAREST)                                                              \
+            __asm__(ROUND suffix " $8, %0, %0" : "+v"(a));                                         \
+        else if (mode == WJ_ROUND_DOWN)                                                            \
+            __asm__(ROUND suffix " $9, %0, %0" : "+v"(a));                                         \
+        else if (mode == WJ_ROUND_UP)                                                              \
+            __asm__(ROUND suffix " $10, %0, %0" : "+v"(a));                                        \
+        else                                                                                       \
+            __asm__(ROUND suffix " $11, %0, %0" : "+v"(a));                                        \
+        return a;                                                                                  \
+    }
+#define FLOAT_BINARY(type, name, mnemonic)                                                         \
+    WJ_INLINE type name(type a, type b) {                                                          \
+        type result;                                                                               \
+        __asm__(mnemonic " %2, %1, %0" : "=v"(result) : "v"(a), "vm"(b));                          \
+        return result;                                                                             \
+    }
+
+WJ_INLINE __m128i load_quad(uintptr_t address) {
+    return _mm_loadu_si128((const __m128i *)address);
+}
+
+#if WJ_WIDTH == 16
+#define ROUND "vrndscale"
+
+WJ_INLINE unsigned bits_of(vi32 when) {
+    return _mm512_movepi32_mask((__m512i)when);
+}
+
+WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
+    return (vu32)_mm512_mask_blend_epi32((__mmask16)bits, (__m512i)b, (__m512i)a);
+}
+
+WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
+    return (vu64)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+WJ_INLINE vu32 from_half(vu32 x) {
+    return (vu32)_mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)x));
+}
+
+WJ_INLINE vu32 to_half(vu32 x) {
+    return (vu32)_mm512_cvtepu16_epi32(_mm512_cvtps_ph((__m512)x, _MM_FROUND_CUR_DIRECTION));
+}
+
+WJ_INLINE vu32 permute(const uint32_t *row, vu32 index) {
+    __m512i low =
+        _mm512_permutex2var_epi32((__m512i)load(row), (__m512i)index, (__m512i)load(row + 16));
+    __m512i high =
+        _mm512_permutex2var_epi32((__m512i)load(row + 32), (__m512i)index, (__m512i)load(row + 48));
+    return choose(index >= 32, (vu32)high, (vu32)low);
+}
+
+WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
+    __m512i quads = _mm512_castsi128_si512(load_quad(base + offsets[0]));
+    quads = _mm512_inserti32x4(quads, load_quad(base + offsets[4]), 1);
+    quads = _mm512_inserti32x4(quads, load_quad(base + offsets[8]), 2);
+    return (vu32)_mm512_inserti32x4(quads, load_quad(base + offsets[12]), 3);
+}
+#else
+#define ROUND "vround"
+
+WJ_INLINE unsigned bits_of(vi32 when) {
+    return (unsigned)_mm256_movemask_ps((__m256)when);
+}
+
+WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
+    vu32 signs = splat(bits) << (31 - lane_numbers());
+    return (vu32)_mm256_blendv_ps((__m256)b, (__m256)a, (__m256)signs);
+}
+
+WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
+    return (vu64)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
+WJ_INLINE vu32 from_half(vu32 x) {
+    __m256i low = (__m256i)(x & 0xffff);
+    return (vu32)_mm256_cvtph_ps(
+        _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+}
+
+WJ_INLINE vu32 to_half(vu32 x) {
+    return (vu32)_mm256_cvtepu16_epi32(_mm256_cvtps_ph((__m256)x, _MM_FROUND_CUR_DIRECTION));
+}
+
+// Most shuffles take a whole vector from one other, which is far cheaper than a gather.
+WJ_INLINE vu32 permute(const uint32_t *row, vu32 index) {
+    uint32_t source = index[0] & ~7U;
+    if (bits_of((index & ~7U) == source) == WHOLE_VECTOR)
+        return (vu32)_mm256_permutevar8x32_epi32((__m256i)load(row + source), (__m256i)index);
+    return (vu32)_mm256_i32gather_epi32((const int *)row, (__m256i)index, 4);
+}
+
+WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
+    return (vu32)_mm256_set_m128i(load_quad(base + offsets[4]), load_quad(base + offsets[0]));
+}
+#endif
+
+FLOAT_PRIMITIVES(vu32, "ps", 32)
+FLOAT_PRIMITIVES(vu64, "pd", 64)

@@ -1,0 +1,144 @@
+// The waves of a workgroup take turns on one thread. Each gets its registers when it first runs and
+// gives them back when it ends, so a kernel without barriers uses one set for them all.
+#include "engine/execute.h"
+#include "engine/kernel.h"
+#include "engine/runner.h"
+#include "isa/isa.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { // In instructions.
+    TURN = 16384,
+    SLICE = 131072,
+    SPIN_WORK = 4096, // A wave that did no more than this in a slice was only waiting.
+};
+
+enum { MAX_WAVES = WJ_MAX_WORKGROUP_SIZE / 32, STALLS_IN_A_SLICE = 2 };
+
+typedef struct {
+    wj_wave *wave;
+    wj_code_block *position;
+} wave_slot;
+
+struct wj_workgroup {
+    wj_kernel *kernel;
+    wj_placement place;
+    uint32_t live; // Sets of waves.
+    uint32_t at_barrier;
+    uint32_t started;
+    uint32_t lds_capacity;
+    wave_slot slots[MAX_WAVES];
+    _Alignas(64) uint8_t lds[];
+};
+
+typedef struct {
+    wj_runner *runner;
+    wj_fault *fault;
+    int32_t left;
+    bool stalled; // Some wave did, in this round.
+    int32_t work[MAX_WAVES];
+} slice;
+
+wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index) {
+    wj_workgroup *group = runner->spare_workgroup;
+    uint32_t lds_bytes = kernel->info.lds_bytes;
+    if (group && group->lds_capacity >= lds_bytes) {
+        runner->spare_workgroup = NULL;
+    } else {
+        group = aligned_alloc(_Alignof(wj_workgroup), sizeof *group + lds_bytes);
+        if (!group)
+            return NULL;
+        memset(group->lds, 0, lds_bytes);
+        group->lds_capacity = lds_bytes;
+    }
+    group->kernel = kernel;
+    group->place = wj_place_workgroup(kernel, index);
+    group->live = (uint32_t)wj_low_bits(group->place.waves);
+    group->at_barrier = group->started = 0;
+    return group;
+}
+
+void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
+    WJ_FOR_LANES (index, group->live & group->started)
+        wj_runner_return_wave(runner, group->slots[index].wave);
+    free(runner->spare_workgroup);
+    runner->spare_workgroup = group;
+}
+
+static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
+    const wj_kernel *kernel = group->kernel;
+    unsigned lanes = kernel->entry->key.lanes;
+    wj_wave *wave = wj_runner_take_wave(runner, (size_t)kernel->private_bytes * lanes);
+    wave->lanes = lanes;
+    wave->all_lanes = wj_low_bits(lanes);
+    wave->lds = group->lds;
+    wave->lds_bytes = kernel->info.lds_bytes;
+    wave->private_bytes = kernel->private_bytes;
+    wave->handlers = kernel->engine->handlers;
+    wave->config = &kernel->engine->config;
+    wave->faulted = false;
+    wave->repeated_polls = 0;
+    wj_start_registers(wave, kernel, &group->place, index);
+    group->slots[index] = (wave_slot){wave, kernel->entry};
+    group->started |= 1U << index;
+}
+
+static void describe_fault(const wj_workgroup *group, unsigned index, wj_fault *fault) {
+    const wj_wave *wave = group->slots[index].wave;
+    memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
+    fault->wave = index;
+    size_t count;
+    const uint32_t *words = wj_code_words(wave->config->memory, fault->pc, &count);
+    wj_instruction instruction;
+    if (wj_decode(wave->config->target, wave->lanes, words, count, &instruction))
+        wj_disassemble(&instruction, fault->instruction, sizeof fault->instruction);
+    else if (count)
+        (void)snprintf(fault->instruction, sizeof fault->instruction, ".long 0x%08x", words[0]);
+}
+
+// Returns false after a fault.
+static bool take_turn(wj_workgroup *group, unsigned index, slice *now) {
+    wave_slot *slot = &group->slots[index];
+    if (!(group->started >> index & 1))
+        start_wave(now->runner, group, index);
+    wj_wave *wave = slot->wave;
+    wave->regions = &now->runner->regions;
+    wave->fault = now->fault;
+    wave->budget = TURN;
+    wave->stalled = false;
+    wj_wave_status status = wj_execute(wave, group->kernel->code, &slot->position);
+    now->left -= TURN - wave->budget;
+    now->work[index] += TURN - wave->budget;
+    now->stalled |= wave->stalled;
+    if (status == WJ_WAVE_AT_BARRIER) {
+        group->at_barrier |= 1U << index;
+    } else if (status == WJ_WAVE_ENDED) {
+        group->live &= ~(1U << index);
+        wj_runner_return_wave(now->runner, wave);
+    } else if (status == WJ_WAVE_FAULTED) {
+        describe_fault(group, index, now->fault);
+    }
+    return status != WJ_WAVE_FAULTED;
+}
+
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault *fault) {
+    slice now = {.runner = runner, .fault = fault, .left = SLICE};
+    wj_region_cache_attach(&runner->regions, group->kernel->engine->config.memory);
+    for (unsigned stalls = 0; stalls < STALLS_IN_A_SLICE; stalls += now.stalled) {
+        now.stalled = false;
+        WJ_FOR_LANES (index, group->live & ~group->at_barrier)
+            if (!take_turn(group, (unsigned)index, &now))
+                return WJ_RUN_FAULT;
+        if (!group->live)
+            return WJ_RUN_DONE;
+        if (group->at_barrier == group->live) // Waves that have ended are not waited for.
+            group->at_barrier = 0;
+        if (now.left <= 0)
+            return WJ_RUN_BUSY;
+    }
+    for (unsigned index = 0; index < group->place.waves; index++)
+        if (now.work[index] > SPIN_WORK)
+            return WJ_RUN_BUSY;
+    return WJ_RUN_STALLED;
+}
