@@ -19,8 +19,9 @@ enum { WJ_WIRE_VERSION = 1 };
 typedef enum {
     WJ_MESSAGE_REFUSED, // The answer to what cannot be done. Its number and layout never change.
     WJ_MESSAGE_HELLO,
-    WJ_MESSAGE_WELCOME, // Carries the ledger's descriptor.
-    WJ_MESSAGE_SETTLE,  // Echoed once the accounts of departed clients are closed.
+    WJ_MESSAGE_WELCOME,    // Carries the ledger's descriptor.
+    WJ_MESSAGE_SETTLE,     // Echoed once the accounts of departed clients are closed.
+    WJ_MESSAGE_HUGE_PAGES, // Echoed with a folder whose files get huge pages, if there is one.
     WJ_MESSAGE_TYPE_COUNT,
 } wj_message_type;
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "base/wire.h"
+#include "daemon/huge_pages.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -23,6 +24,7 @@ typedef struct {
     const wj_server_config *config;
     wj_ledger *ledger;
     int ledger_fd;
+    int huge_page_folder;
     bool owner_gone;
     uint32_t client_count;
     uint32_t account_limit;
@@ -87,9 +89,14 @@ static bool settle(server *self, uint32_t account, const wj_message *request) {
     return wj_wire_send(client_of(self, account)->fd, request, -1);
 }
 
+static bool give_huge_pages(server *self, uint32_t account, const wj_message *request) {
+    return wj_wire_send(client_of(self, account)->fd, request, self->huge_page_folder);
+}
+
 static bool (*const handlers[WJ_MESSAGE_TYPE_COUNT])(server *, uint32_t, const wj_message *) = {
     [WJ_MESSAGE_HELLO] = welcome,
     [WJ_MESSAGE_SETTLE] = settle,
+    [WJ_MESSAGE_HUGE_PAGES] = give_huge_pages,
 };
 
 static void serve(server *self, uint32_t account) {
@@ -138,7 +145,7 @@ static int patience(const server *self) {
 }
 
 void wj_server_run(const wj_server_config *config) {
-    server self = {.config = config};
+    server self = {.config = config, .huge_page_folder = wj_open_huge_page_folder()};
     if (!open_ledger(&self)) {
         wj_log("cannot share the VRAM ledger: %m");
         return;

@@ -51,13 +51,19 @@ static uint8_t *map_view(int fd, uint64_t size) {
         munmap(reserved, room);
         return NULL;
     }
+    madvise(view, size, MADV_HUGEPAGE);
     madvise(view, size, MADV_DONTFORK);
     madvise(view, size, MADV_DONTDUMP); // A core dump would touch every page.
     return view;
 }
 
-static wj_arena *create_arena(uint64_t size) {
-    int fd = wj_move_descriptor_aside(memfd_create("wavejit-vram", MFD_CLOEXEC));
+static int create_file(int folder) {
+    int fd = folder < 0 ? -1 : openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return fd < 0 ? memfd_create("wavejit-vram", MFD_CLOEXEC) : fd;
+}
+
+static wj_arena *create_arena(int folder, uint64_t size) {
+    int fd = wj_move_descriptor_aside(create_file(folder));
     if (fd < 0)
         return NULL;
     uint8_t *view = ftruncate(fd, (off_t)size) == 0 ? map_view(fd, size) : NULL;
@@ -99,7 +105,7 @@ bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block) {
             return true;
         next_size = 4 * (*link)->size;
     }
-    *link = create_arena(WJ_MAX(next_size, wj_round_up(size, huge_page_bytes)));
+    *link = create_arena(arenas->folder, WJ_MAX(next_size, wj_round_up(size, huge_page_bytes)));
     return *link && cut_block(*link, size, block);
 }
 
@@ -128,4 +134,6 @@ void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
 void wj_arenas_abandon(wj_arenas *arenas) {
     for (const wj_arena *arena = arenas->first; arena; arena = arena->next)
         close(arena->fd);
+    if (arenas->folder >= 0)
+        close(arenas->folder);
 }

@@ -1,6 +1,6 @@
 // The memory behind VRAM and GTT: a few large, sparse, shareable files, cut into blocks. The
 // emulator maps each file once, so a block's `host` address stays valid whatever the program does
-// to its own mappings. A zeroed wj_arenas is empty. Not thread-safe.
+// to its own mappings. Not thread-safe.
 #pragma once
 
 #include <stdbool.h>
@@ -10,6 +10,7 @@
 typedef struct wj_arena wj_arena;
 
 typedef struct {
+    int folder; // Where to make the files, or -1 for memfd.
     wj_arena *first;
 } wj_arenas;
 

@@ -91,6 +91,16 @@ bool wj_session_alive(wj_session *session) {
     return !session->lost;
 }
 
+// Replaces a request with its answer.
+static bool ask(wj_session *session, wj_message *message, int *descriptor) {
+    pthread_mutex_lock(&session->asking);
+    if (!wj_wire_send(session->socket, message, -1) ||
+        wj_wire_receive(session->socket, message, descriptor) != WJ_WIRE_OK)
+        lose(session);
+    pthread_mutex_unlock(&session->asking);
+    return !session->lost;
+}
+
 // The daemon may not yet have noticed that a client has ended, though the caller has.
 static bool settle(wj_session *session, uint32_t gpu) {
     if (!wj_session_alive(session))
@@ -98,12 +108,13 @@ static bool settle(wj_session *session, uint32_t gpu) {
     if (wj_ledger_used(session->ledger, gpu) == session->ledger->vram[session->account][gpu])
         return true;
     wj_message message = {.type = WJ_MESSAGE_SETTLE};
-    pthread_mutex_lock(&session->asking);
-    if (!wj_wire_send(session->socket, &message, -1) ||
-        wj_wire_receive(session->socket, &message, NULL) != WJ_WIRE_OK)
-        lose(session);
-    pthread_mutex_unlock(&session->asking);
-    return !session->lost;
+    return ask(session, &message, NULL);
+}
+
+int wj_session_open_huge_page_folder(wj_session *session) {
+    int fd = -1;
+    ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, &fd);
+    return wj_move_descriptor_aside(fd);
 }
 
 int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes) {
