@@ -1,0 +1,1 @@
+"""Checks each instruction against an independent answer. See docs/instruction-tests.md."""

@@ -1,0 +1,127 @@
+"""Where the expected values depart from AMD's pseudocode. docs/errata.md gives the evidence."""
+
+import re
+
+from .floats import DENORMAL_FIELDS, ROUND_FIELDS
+
+# Instructions that the manual lacks or garbles, and the one whose operands and meaning they share.
+TWINS = {
+    "v_mac_f32": "v_fmac_f32",
+    "v_mad_f32": "v_fma_f32",
+    "v_mad_legacy_f32": "v_fma_f32",
+    "v_madmk_f32": "v_fmamk_f32",
+    "v_madak_f32": "v_fmaak_f32",
+    "v_exp_legacy_f32": "v_exp_f32",
+    "v_log_legacy_f32": "v_log_f32",
+    "v_rcp_iflag_f32": "v_rcp_f32",
+    "v_mad_legacy_u16": "v_mad_u16",
+    "v_mad_legacy_i16": "v_mad_i16",
+    "v_fma_mixhi_f16": "v_fma_mixlo_f16",
+}
+
+# Operands whose type the manual's data gets wrong: (instructions, source, type).
+OPERAND_TYPES = [
+    (r"v_cmpx?_class_f\d+", 1, "U32"),
+    (r"v_ldexp_f16", 1, "I16"),
+]
+
+DIVIDE_SCALE = """
+    D0.{f} = S0.{f};
+    if S2.{f} == 0.0 || S1.{f} == 0.0 then D0.{f} = NAN
+    elsif exponent(S2.{f}) - exponent(S1.{f}) >= {huge} then
+        VCC[laneId] = 1;
+        if S0.{f} == S1.{f} then D0.{f} = ldexp(S0.{f}, {step}) endif
+    elsif exponent(S1.{f}) == 0 then D0.{f} = ldexp(S0.{f}, {step})
+    elsif tiny_quotient({one}, S1.{f}) && tiny_quotient(S2.{f}, S1.{f}) then
+        VCC[laneId] = 1;
+        if S0.{f} == S1.{f} then D0.{f} = ldexp(S0.{f}, -{step}) endif
+    elsif tiny_quotient({one}, S1.{f}) then D0.{f} = ldexp(S0.{f}, -{step})
+    elsif tiny_quotient(S2.{f}, S1.{f}) then
+        VCC[laneId] = 1;
+        if S0.{f} == S2.{f} then D0.{f} = ldexp(S0.{f}, {step}) endif
+    elsif exponent(S2.{f}) <= {small} then D0.{f} = ldexp(S0.{f}, {step})
+    endif"""
+DIVIDE_FMAS = """
+    power = !VCC[laneId] ? 0 : exponent(S2.{f}) >= {bias} ? {step} : -{step};
+    D0.{f} = scaled_fma(S0.{f}, S1.{f}, S2.{f}, power)"""
+DIVIDE_CONSTANTS = {
+    "f32": {"huge": 96, "step": 64, "small": 23, "bias": 127, "one": "1.0F"},
+    "f64": {"huge": 768, "step": 128, "small": 53, "bias": 1023, "one": "1.0"},
+}
+
+# Whole replacements. {f} is the type that ends the instruction's name.
+REPLACED = {
+    r"v_mac_f32": "D0.f32 = S0.f32 * S1.f32 + D0.f32",
+    r"v_mad_f32": "D0.f32 = S0.f32 * S1.f32 + S2.f32",
+    r"v_madmk_f32": "D0.f32 = S0.f32 * SIMM32.f32 + S1.f32",
+    r"v_madak_f32": "D0.f32 = S0.f32 * S1.f32 + SIMM32.f32",
+    r"v_mad_legacy_f32": "D0.f32 = v_mul_legacy_f32(S0.f32, S1.f32) + S2.f32",
+    r"v_rndne_f\d+": "D0.{f} = rint(S0.{f})",
+    r"v_fract_f\d+": "D0.{f} = fraction(S0.{f})",
+    r"v_ldexp_f16": "D0.f16 = ldexp(S0.f16, S1.i16)",
+    r"v_ldexp_f(32|64)": "D0.{f} = ldexp(S0.{f}, S1.i32)",
+    r"v_frexp_exp_i\d+_f\d+": "D0.i32 = binade(S0.{f})",
+    r"v_cvt_off_f32_i4": "D0.f32 = sixteenths(S0.i4)",
+    r"v_cvt_pkrtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
+    r"v_div_scale_f\d+": DIVIDE_SCALE,
+    r"v_div_fmas_f\d+": DIVIDE_FMAS,
+    r"v_trig_preop_f64": """
+        shift = S1[4 : 0] * 53 + (exponent(S0.f64) > 1077 ? exponent(S0.f64) - 1077 : 0);
+        power = (exponent(S0.f64) >= 1968 ? 128 : 0) - 53 - shift;
+        D0.f64 = scaled_f64(two_over_pi_bits(shift), power)""",
+    **{
+        rf"v_{function}(_legacy|_iflag)?_f\d+": f"D0.{{f}} = near_{function}(S0.{{f}})"
+        for function in ("rcp", "rsq", "sqrt", "exp", "log", "sin", "cos")
+    },
+}
+
+# Edits of the manual's own text: (instructions, pattern, replacement).
+EDITED = [
+    (r"v_div_fixup_f(32|64)", r"exponent\(S1(\.f\d+\) ==)", r"exponent(S0\1"),
+    (
+        r"v_div_fixup_f(32|64)",
+        r"sign_out \? -UNDERFLOW_F(\d+) : \w+",
+        r"signed_power(S0.f\1, sign_out, -5000)",
+    ),
+    (
+        r"v_div_fixup_f(32|64)",
+        r"sign_out \? -OVERFLOW_F(\d+) : \w+",
+        r"signed_power(S0.f\1, sign_out, 5000)",
+    ),
+]
+
+# Instructions that ignore part of MODE: (instructions, bits taken as clear, bits taken as set).
+FIXED_MODES = [
+    (r"v_(mac|mad|madmk|madak|mad_legacy)_f(16|32)", DENORMAL_FIELDS, 0),
+    (r"v_(rcp|rsq|sqrt|exp|log)(_legacy|_iflag)?_f32", DENORMAL_FIELDS, 0),
+    (r"v_dot2c?_f32_f16", DENORMAL_FIELDS | ROUND_FIELDS, 0),
+    (r"v_cmpx?_class_f\d+", 0, DENORMAL_FIELDS),
+    (r"v_div_fmas_f\d+", 0, 0x50),
+]
+
+
+def corrected(mnemonic, text):
+    """The pseudocode to evaluate, given the manual's, or None where it has none."""
+    suffix = mnemonic.rpartition("_")[2]
+    for pattern, replacement in REPLACED.items():
+        if re.fullmatch(pattern, mnemonic):
+            return replacement.format(f=suffix, **DIVIDE_CONSTANTS.get(suffix, {}))
+    for pattern, old, new in EDITED:
+        if re.fullmatch(pattern, mnemonic):
+            text, count = re.subn(old, new, text)
+            assert count == 1, f"{old} is not in the pseudocode of {mnemonic}"
+    return text
+
+
+def effective_mode(mnemonic, mode):
+    for pattern, cleared, forced in FIXED_MODES:
+        if re.fullmatch(pattern, mnemonic):
+            mode = mode & ~cleared | forced
+    return mode
+
+
+def keeps_other_half(mnemonic, vop3_only):
+    """Whether a 16-bit result leaves the register's high half alone."""
+    return mnemonic in ("v_mac_f16", "v_madmk_f16", "v_madak_f16") or (
+        vop3_only and "legacy" not in mnemonic
+    )

@@ -1,0 +1,96 @@
+"""Which model checks each row of the opcode table."""
+
+import re
+from functools import cache
+
+from harness import CHECKOUT
+
+from . import (
+    buffer_formats,
+    buffers,
+    control,
+    flat,
+    lanes,
+    lds,
+    matrix,
+    scalar_alu,
+    scalar_memory,
+    vector_alu,
+)
+
+# Rows that are checked by the tests of whole kernels.
+ELSEWHERE = {
+    "s_endpgm": "test_kernels.py",
+    "s_sendmsg": "test_kernels.py",
+    "s_memtime": "test_kernels.py",
+    "s_memrealtime": "test_kernels.py",
+    "s_trap": "test_faults.py",
+}
+
+# Rows with no check of their result.
+UNCHECKED = {
+    r"image_.*": "image instructions are not emulated",
+    r"v_screen_partition_4se_b32|s_endpgm_ordered_ps_done": "only for graphics",
+    r"s_rfe_b64|s_rfe_restore_b64|s_endpgm_saved": "only for trap handlers, which never run",
+    r"s_sethalt|s_setkill|s_sendmsghalt": "stops a wave for a debugger",
+    r"s_cbranch_[gi]_fork|s_cbranch_join|s_setvskip": "no compiler emits it",
+    r"ds_gws_.*": "ROCm synchronises grids through memory on this target",
+    r"buffer_store_lds_dword": "no source defines it for this target",
+}
+
+# A row belongs to the first family that matches. Each gives cases for (target, mnemonic, rng).
+FAMILIES = {
+    "control": ("|".join(control.MODELS), control.cases),
+    "lanes": ("|".join(lanes.MODELS), lanes.cases),
+    "scalar_memory": (r"s_(buffer_|scratch_)?(load|store|atomic)_.*", scalar_memory.cases),
+    "scalar_alu": (r"s_.*", scalar_alu.cases),
+    "lds": (r"ds_.*", lds.cases),
+    "flat": (r"flat_.*", flat.cases),
+    "global": (r"global_.*", flat.cases),
+    "scratch": (r"scratch_.*", flat.cases),
+    "buffer_formats": (r"t?buffer_.*_format_.*", buffer_formats.cases),
+    "buffers": (r"buffer_.*", buffers.cases),
+    "matrix": (r"v_mfma_.*", matrix.cases),
+    "compare": (r"v_cmp.*", vector_alu.cases),
+    "packed": (r"v_(pk_|dot|fma_mix).*", vector_alu.cases),
+    "convert": (r"v_cvt_.*", vector_alu.cases),
+    "vector_f16": (r"v_.*_f16", vector_alu.cases),
+    "vector_f32": (r"v_.*_f32", vector_alu.cases),
+    "vector_f64": (r"v_.*_f64", vector_alu.cases),
+    "vector_integer": (r"v_.*", vector_alu.cases),
+}
+
+
+@cache
+def table_rows(target):
+    rows = [
+        line.split()
+        for path in sorted((CHECKOUT / "src" / "isa" / "instructions").glob("*.txt"))
+        for line in path.read_text().splitlines()
+        if re.match(r"\w", line)
+    ]
+    return [
+        row[0] for row in rows if any(word.partition("=")[0] in target.table_keys for word in row)
+    ]
+
+
+def family_of(mnemonic):
+    if mnemonic in ELSEWHERE or any(re.fullmatch(pattern, mnemonic) for pattern in UNCHECKED):
+        return None
+    return next(
+        (name for name, (pattern, _) in FAMILIES.items() if re.fullmatch(pattern, mnemonic)), None
+    )
+
+
+def members(target, family):
+    return tuple(mnemonic for mnemonic in table_rows(target) if family_of(mnemonic) == family)
+
+
+def cases(target, family, mnemonics, rng_for):
+    """Pairs of a mnemonic and one of its cases."""
+    make = FAMILIES[family][1]
+    # The vector forms of a whole family are found in one call of the assembler.
+    extra = (mnemonics,) if make is vector_alu.cases else ()
+    return [
+        (name, case) for name in mnemonics for case in make(target, name, rng_for(name), *extra)
+    ]

@@ -1,0 +1,132 @@
+"""Flat, global and scratch instructions."""
+
+from .accesses import ADDRESS, Access, Bytes, Transfer, fill_active, slots
+from .machine import LDS_APERTURE, SCRATCH_APERTURE
+from .wave import LANES, M0, MEMORY, MEMORY_BYTES, Case, Wave
+
+LDS_BYTES = 2048
+PRIVATE_DWORDS = 12
+
+
+def memory_starts(rng, transfer, limit):
+    size = transfer.access.size
+    skew = 0 if transfer.access.atomic else rng.choice((0, 0, 0, rng.randrange(16)))
+    return [skew + slot * size for slot in slots(rng, (limit - 16) // size, transfer.may_collide)]
+
+
+def private_starts(rng, access):
+    unit = rng.choice((min(access.size, 4),) * 3 + (1,))
+    choices = range(0, 4 * PRIVATE_DWORDS - access.size + 1, unit)
+    return rng.choice(([rng.choice(choices)] * LANES, rng.choices(choices, k=LANES)))
+
+
+def global_address(rng, wave, starts, offset):
+    """The text of the vector and the scalar address."""
+    if rng.random() < 0.5:
+        fill_active(wave, ADDRESS, [MEMORY + start - offset for start in starts], 2)
+        return "v[0:1]", "off"
+    # The vector offset is unsigned.
+    distance = rng.choice((0, 0x9000_0000))
+    wave.set_scalar(4, MEMORY - offset - distance, 2)
+    fill_active(wave, ADDRESS, [start + distance for start in starts])
+    return "v0", "s[4:5]"
+
+
+def locate_global(rng, wave, transfer):
+    starts, offset = (
+        memory_starts(rng, transfer, MEMORY_BYTES),
+        rng.choice((0, rng.randint(-4096, 4095))),
+    )
+    locations = [Bytes.span("memory", start, transfer.access.size) for start in starts]
+    return locations, *global_address(rng, wave, starts, offset), offset
+
+
+def locate_scratch(rng, wave, transfer):
+    starts = private_starts(rng, transfer.access)
+    offset = rng.choice((0, rng.randint(-64, min(starts))))
+    locations = [
+        Bytes.private(lane, start, transfer.access.size) for lane, start in enumerate(starts)
+    ]
+    if len(set(starts)) == 1 and rng.random() < 0.6:
+        wave.s[4] = starts[0] - offset
+        return locations, "off", "s4", offset
+    fill_active(wave, ADDRESS, [start - offset for start in starts])
+    return locations, "v0", "off", offset
+
+
+def locate_flat(rng, wave, transfer):
+    """Each lane may be in a different aperture."""
+    access = transfer.access
+    spaces = {
+        "memory": (MEMORY, memory_starts(rng, transfer, MEMORY_BYTES)),
+        "lds": (LDS_APERTURE, memory_starts(rng, transfer, LDS_BYTES)),
+    }
+    if not access.atomic:
+        spaces["private"] = SCRATCH_APERTURE, private_starts(rng, access)
+    parts = rng.choice(([rng.choice(list(spaces))] * LANES, rng.choices(list(spaces), k=LANES)))
+    # Hardware picks the aperture before it adds the offset.
+    offset = rng.randint(
+        0, min(4095 if part == "memory" else min(spaces[part][1]) for part in parts)
+    )
+    locations, addresses = [], []
+    for lane, part in enumerate(parts):
+        base, start = spaces[part][0], spaces[part][1][lane]
+        private = part == "private"
+        locations.append(
+            Bytes.private(lane, start, access.size)
+            if private
+            else Bytes.span(part, start, access.size)
+        )
+        addresses.append(base + start - offset)
+    fill_active(wave, ADDRESS, addresses, 2)
+    return locations, "v[0:1]", None, offset
+
+
+LOCATORS = {"flat": locate_flat, "global": locate_global, "scratch": locate_scratch}
+
+
+def load_into_lds(target, rng, wave, access, locations, offset):
+    """Each lane writes a dword at M0 + offset + 4 * lane."""
+    start = 4 * rng.randrange(64)
+    wave.s[M0] = start
+    after = wave.copy()
+    for lane in wave.active:
+        value = access.loaded(target, 0, locations[lane].read(wave))
+        Bytes.span("lds", start + offset + 4 * lane, 4).write(after, value)
+    return after
+
+
+def can_load_into_lds(access):
+    return access.action == "load" and access.size <= 4 and access.half is None
+
+
+def direct_case(target, mnemonic, rng, access):
+    wave = Wave.random(rng, lds=LDS_BYTES, memory=True)
+    starts, offset = (
+        memory_starts(rng, Transfer.random(rng, access), MEMORY_BYTES),
+        4 * rng.randrange(64),
+    )
+    vector, scalar = global_address(rng, wave, starts, offset)
+    locations = [Bytes.span("memory", start, access.size) for start in starts]
+    after = load_into_lds(target, rng, wave, access, locations, offset)
+    return Case(f"{mnemonic} {vector}, {scalar} offset:{offset} lds", wave, after)
+
+
+def cases(target, mnemonic, rng):
+    access, segment = Access.parse(mnemonic), mnemonic.partition("_")[0]
+    for _ in range(12):
+        transfer = Transfer.random(rng, access)
+        spaces = {} if segment == "global" else {"private": PRIVATE_DWORDS, "lds": LDS_BYTES}
+        wave = Wave.random(rng, agprs=16, memory=True, **spaces)
+        locations, vector, scalar, offset = LOCATORS[segment](rng, wave, transfer)
+        operands = [
+            transfer.returns and transfer.result_text,
+            vector,
+            access.action != "load" and transfer.data_text,
+            scalar,
+        ]
+        glc = " glc" if (transfer.returns if access.atomic else rng.getrandbits(1)) else ""
+        text = f"{mnemonic} {', '.join(filter(None, operands))} offset:{offset}{glc}"
+        yield Case(text, wave, transfer.run(target, rng, wave, locations))
+    if segment == "global" and can_load_into_lds(access):
+        yield from (direct_case(target, mnemonic, rng, access) for _ in range(4))

@@ -1,0 +1,131 @@
+"""Moves between lanes, registers and register banks, and register indexing."""
+
+from .wave import DWORD, LANES, M0, Case, Wave
+
+INDEXED = ("SRC0", "SRC1", "SRC2", "DST")
+
+
+def lane_select(rng, wave):
+    """Only six bits of a lane number count."""
+    constant = rng.randrange(LANES)
+    text, lane = rng.choice([(str(constant), constant), ("s4", wave.s[4]), ("m0", wave.s[M0])])
+    return text, lane % LANES
+
+
+def read_lane(rng, wave, after):
+    text, lane = lane_select(rng, wave)
+    register = rng.choice((4, 8))
+    after.s[register] = wave.get(1, lane)
+    return f"v_readlane_b32 s{register}, v1, {text}"
+
+
+def read_first_lane(_rng, wave, after):
+    after.s[8] = wave.get(1, min(wave.active, default=0))
+    return "v_readfirstlane_b32 s8, v1"
+
+
+def write_lane(rng, wave, after):
+    text, lane = lane_select(rng, wave)
+    source, value = ("-3", -3) if text == "s4" else ("s5", wave.s[5])
+    after.set(1, lane, value)
+    return f"v_writelane_b32 v1, {source}, {text}"
+
+
+def swap(rng, wave, after):
+    other = rng.choice((1, 2, 2, 2))
+    for lane in wave.active:
+        after.set(1, lane, wave.get(other, lane))
+        after.set(other, lane, wave.get(1, lane))
+    return f"v_swap_b32 v1, v{other}"
+
+
+def bank_move(mnemonic, destination, source):
+    def make(rng, wave, after):
+        uniforms = [("s5", wave.s[5]), ("7", 7), ("-2.0", 0xC0000000)] if source == "v" else []
+        text, value = rng.choice([(f"{source}2", None)] * 3 + uniforms)
+        for lane in wave.active:
+            after.set(
+                1,
+                lane,
+                wave.get(2, lane, bank=source) if value is None else value,
+                bank=destination,
+            )
+        return f"{mnemonic} {destination}1, {text}"
+
+    return make
+
+
+def relative_move(mnemonic, dwords, reads):
+    def make(rng, wave, after):
+        wave.s[M0] = after.s[M0] = index = rng.randrange(10) * dwords
+        source, destination = (4 + index, 2) if reads else (4, 2 + index)
+        after.set_scalar(destination, wave.scalar(source, dwords), dwords)
+        return f"{mnemonic} " + ("s2, s4" if dwords == 1 else "s[2:3], s[4:5]")
+
+    return make
+
+
+def indexed(rng, wave, after):
+    """While indexing is on, M0 offsets the chosen vector operands, and no others."""
+    chosen, index = rng.randrange(16), rng.randrange(6)
+    wave.s[4] = after.s[4] = wave.s[4] & ~0xFF | index
+    after.s[M0] = wave.s[M0] & ~0xF0FF | chosen << 12 | index
+
+    def names(bits):
+        return "gpr_idx({})".format(
+            ",".join(name for bit, name in enumerate(INDEXED) if bits >> bit & 1)
+        )
+
+    steps = rng.choice(
+        [
+            f"s_set_gpr_idx_on s4, {names(chosen)}",
+            f"s_set_gpr_idx_on 9, {names(chosen)}\ns_set_gpr_idx_idx s4",
+            f"s_set_gpr_idx_on s4, {names(15 - chosen)}\ns_set_gpr_idx_mode {names(chosen)}",
+        ]
+    )
+    a, b, c, destination = (
+        base + index * (chosen >> bit & 1) for bit, base in enumerate((0, 2, 4, 8))
+    )
+    text, operation = rng.choice(
+        [
+            (
+                "v_xad_u32 v8, v0, v2, v4",
+                lambda lane: (wave.get(a, lane) ^ wave.get(b, lane)) + wave.get(c, lane),
+            ),
+            ("v_sub_u32 v8, s5, v2", lambda lane: wave.s[5] - wave.get(b, lane)),
+            ("v_mov_b32 v8, v0", lambda lane: wave.get(a, lane)),
+        ]
+    )
+    for lane in wave.active:
+        after.set(destination, lane, operation(lane) & DWORD)
+        after.set(15, lane, wave.get(1, lane))
+    return f"{steps}\n{text}\ns_set_gpr_idx_off\nv_mov_b32 v15, v1"
+
+
+MODELS = {
+    "v_readlane_b32": read_lane,
+    "v_readfirstlane_b32": read_first_lane,
+    "v_writelane_b32": write_lane,
+    "v_swap_b32": swap,
+    **{
+        name: bank_move(name, *banks)
+        for name, banks in (
+            ("v_accvgpr_read_b32", "va"),
+            ("v_accvgpr_write_b32", "av"),
+            ("v_accvgpr_mov_b32", "aa"),
+        )
+    },
+    **{
+        (name := f"s_movrel{end}_b{32 * dwords}"): relative_move(name, dwords, reads=end == "s")
+        for end in "sd"
+        for dwords in (1, 2)
+    },
+    **dict.fromkeys((f"s_set_gpr_idx_{end}" for end in ("on", "off", "idx", "mode")), indexed),
+}
+
+
+def cases(_target, mnemonic, rng):
+    for _ in range(24):
+        wave = Wave.random(rng, agprs=4)
+        after = wave.copy()
+        yield Case(MODELS[mnemonic](rng, wave, after), wave, after)

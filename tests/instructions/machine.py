@@ -1,0 +1,188 @@
+"""Runs kernels through runner.c, once on each path of the engine that this host has."""
+
+import os
+import struct
+import subprocess
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from harness import BUILD
+
+from .floats import DEFAULT_MODE
+from .targets import TARGETS
+
+RUNNER = BUILD / "tests" / "instructions" / "instruction_runner"
+# The host features that each path needs.
+SIMD_PATHS = {
+    "portable": set(),
+    "avx2": {"avx2", "fma", "f16c"},
+    "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+}
+LDS_APERTURE = 0x0001_0000_0000_0000
+SCRATCH_APERTURE = 0x0002_0000_0000_0000
+SHADER_CLOCK_HZ, WALL_CLOCK_HZ = 1_700_000_000, 25_000_000
+DESCRIPTOR = 0x7F00_0001_0000
+ENTRY = DESCRIPTOR + 256
+PACKET, QUEUE, DISPATCH_ID = 0x7F00_0002_0040, 0x7F00_0003_0000, 0x1_2345_6789
+
+# The descriptor's bits that ask for user registers, and how many each takes.
+USER_SGPRS = {
+    "private_buffer": 4,
+    "packet": 2,
+    "queue": 2,
+    "arguments": 2,
+    "dispatch_id": 2,
+    "flat_scratch": 2,
+}
+REPLY = struct.Struct("<2Q7Ii16s160s")
+
+
+@dataclass(frozen=True)
+class Region:
+    base: int
+    data: bytes
+    writable: bool = True
+
+
+@dataclass
+class Launch:
+    """The kernel has v0 to v127 and a0 to a127, and gets all its workgroup and work-item ids."""
+
+    code: bytes
+    regions: list[Region]
+    arguments: int = 0
+    user_sgprs: tuple[str, ...] = ("arguments",)
+    grid: tuple[int, int, int] = (64, 1, 1)
+    workgroup: tuple[int, int, int] = (64, 1, 1)
+    lds_bytes: int = 0
+    private_bytes: int = 0
+    mode: int = DEFAULT_MODE
+
+    def descriptor(self):
+        resources1 = 256 // 8 - 1 | 12 << 6 | (self.mode & 0xFF) << 12
+        resources1 |= (self.mode >> 8 & 1) << 21 | (self.mode >> 9 & 1) << 23
+        user_count = sum(USER_SGPRS[name] for name in self.user_sgprs)
+        resources2 = bool(self.private_bytes) | user_count << 1 | 7 << 7 | 2 << 11
+        properties = sum(1 << bit for bit, name in enumerate(USER_SGPRS) if name in self.user_sgprs)
+        sizes = self.lds_bytes, self.private_bytes
+        return struct.pack(
+            "<2I8xq20x3IH6x",
+            *sizes,
+            ENTRY - DESCRIPTOR,
+            128 // 4 - 1,
+            resources1,
+            resources2,
+            properties,
+        )
+
+    def request(self):
+        regions = [
+            Region(DESCRIPTOR, self.descriptor().ljust(ENTRY - DESCRIPTOR) + self.code, False),
+            *self.regions,
+        ]
+        addresses = DESCRIPTOR, self.arguments, PACKET, QUEUE, DISPATCH_ID
+        shape = *self.grid, *self.workgroup, self.lds_bytes, self.private_bytes
+        return struct.pack("<5Q8IQ", *addresses, *shape, len(regions)) + b"".join(
+            struct.pack("<3Q", region.base, len(region.data), region.writable) + region.data
+            for region in regions
+        )
+
+
+@dataclass
+class Outcome:
+    # "done", "endless", "refused", "crashed", "paths differ", or the kind of a fault.
+    status: str
+    detail: str = ""
+    pc: int = 0
+    address: int = 0
+    write: bool = False
+    workgroup: tuple = ()
+    wave: int = 0
+    lane: int = 0
+    interrupts: int = 0
+    last_payload: int = 0
+    # The writable regions, by base.
+    memory: dict = field(default_factory=dict, repr=False)
+
+
+@cache
+def paths():
+    """The environment that selects each way to run."""
+    features = set(Path("/proc/cpuinfo").read_text().split())
+    return [{"WAVEJIT_SIMD": name} for name, needs in SIMD_PATHS.items() if needs <= features]
+
+
+def read_outcomes(launches, output):
+    position = 0
+    for launch in launches:
+        written = [region for region in launch.regions if region.writable]
+        if position + REPLY.size + sum(len(region.data) for region in written) > len(output):
+            return
+        pc, address, interrupts, payload, write, *workgroup, wave, lane, status, detail = (
+            REPLY.unpack_from(output, position)
+        )
+        position += REPLY.size
+        texts = (text.rstrip(b"\0").decode() for text in (status, detail))
+        outcome = Outcome(
+            *texts, pc, address, bool(write), tuple(workgroup), wave, lane, interrupts, payload
+        )
+        for region in written:
+            outcome.memory[region.base] = output[position : position + len(region.data)]
+            position += len(region.data)
+        yield outcome
+
+
+def run_on(path, target, launches):
+    """A launch that kills the runner is reported, and the rest go on in a new one."""
+    setup = struct.pack(
+        "<5Q",
+        list(TARGETS).index(target.name),
+        LDS_APERTURE,
+        SCRATCH_APERTURE,
+        SHADER_CLOCK_HZ,
+        WALL_CLOCK_HZ,
+    )
+    requests, outcomes = [launch.request() for launch in launches], []
+    while len(outcomes) < len(launches):
+        start = len(outcomes)
+        data = b"".join([setup, *requests[start:]])
+        ran = subprocess.run(
+            [RUNNER],
+            input=data,
+            env=os.environ | path,
+            capture_output=True,
+            timeout=600,
+            check=False,
+        )
+        outcomes += read_outcomes(launches[start:], ran.stdout)
+        report = f"{path}: status {ran.returncode}: {ran.stderr.decode()[-1000:]}"
+        if len(outcomes) < len(launches):
+            outcomes.append(Outcome("crashed", report))
+        else:
+            assert ran.returncode == 0, report
+    return outcomes
+
+
+def difference(first, other):
+    for base, data in first.memory.items():
+        for start in range(0, len(data), 4):
+            a, b = (
+                outcome.memory.get(base, data)[start : start + 4][::-1].hex()
+                for outcome in (first, other)
+            )
+            if a != b:
+                return f"{base + start:#x} holds {b}, not {a}"
+    return f"{other}, not {first}"
+
+
+def run(target, launches):
+    """One outcome for each launch. All paths must give the same bits."""
+    first, *others = (run_on(path, target, launches) for path in paths())
+    for path, outcomes in zip(paths()[1:], others, strict=True):
+        for index, other in enumerate(outcomes):
+            if other != first[index] and first[index].status not in ("crashed", "paths differ"):
+                first[index] = Outcome(
+                    "paths differ", f"with {path}, {difference(first[index], other)}"
+                )
+    return first

@@ -1,0 +1,60 @@
+"""Every instruction, alone, against its model."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from . import checker, families
+from .wave import Case, Wave
+
+
+@pytest.mark.parametrize("family", families.FAMILIES)
+def test_family(request, target, family, seed):
+    pattern = request.config.getoption("instructions")
+    mnemonics = tuple(
+        name for name in families.members(target, family) if re.fullmatch(pattern, name)
+    )
+    if not mnemonics:
+        pytest.skip(f"{target.name} has no such instruction in this family")
+    cases = families.cases(target, family, mnemonics, lambda name: random.Random(f"{seed} {name}"))
+    assert {name for name, case in cases if name in case.text} == set(mnemonics)
+
+    failed = {}
+    for (name, _), failure in zip(
+        cases, checker.failures(target, [case for _, case in cases]), strict=True
+    ):
+        if failure:
+            failed.setdefault(name, []).append(failure)
+    if failed:
+        reports = [
+            f"{len(accounts)} like {min(accounts, key=lambda text: text.index(';'))}"
+            for accounts in failed.values()
+        ]
+        pytest.fail("\n".join(reports), pytrace=False)
+
+
+def test_every_row_is_checked_or_excused(target):
+    rows = families.table_rows(target)
+    assert len(rows) > 1000
+    excused = {
+        name for name in rows for pattern in families.UNCHECKED if re.fullmatch(pattern, name)
+    }
+    assert {
+        name for name in rows if not families.family_of(name)
+    } == excused | families.ELSEWHERE.keys()
+    for name, file in families.ELSEWHERE.items():
+        assert name in Path(__file__).with_name(file).read_text()
+
+
+@pytest.mark.parametrize("part", ["s", "v", "a", "private", "lds", "memory"])
+def test_one_wrong_bit_is_noticed(target, part):
+    wave = Wave.random(random.Random(0), agprs=2, private=2, lds=512, memory=True)
+    wrong = wave.copy()
+    getattr(wrong, part)[7] ^= 1
+    right, spoilt = checker.failures(
+        target, [Case("s_nop 0", wave, after) for after in (wave.copy(), wrong)]
+    )
+    assert right is None
+    assert "1 wrong" in spoilt

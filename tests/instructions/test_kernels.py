@@ -1,0 +1,176 @@
+"""Whole kernels: what a wave starts with, and how waves and lanes work together."""
+
+import itertools
+import math
+import time
+from array import array
+
+import pytest
+
+from . import assembler, machine
+from .machine import Launch, Region
+from .wave import LANES, MEMORY
+
+
+def launch(target, text, dwords, **settings):
+    """s[0:1] points at zeroed memory, unless other user registers are asked for."""
+    (code,) = assembler.assemble(target, [text + "\ns_endpgm"])
+    return Launch(code, [Region(MEMORY, bytes(4 * dwords))], arguments=MEMORY, **settings)
+
+
+def words(outcome):
+    assert outcome.status == "done", outcome
+    return array("I", outcome.memory[MEMORY]).tolist()
+
+
+def run(target, text, dwords, **settings):
+    return words(*machine.run(target, [launch(target, text, dwords, **settings)]))
+
+
+def test_user_registers(target):
+    text = "\n".join(f"v_writelane_b32 v1, s{index}, {index}" for index in range(8))
+    text += "\nv_lshlrev_b32 v0, 2, v0\nglobal_store_dword v0, v1, s[4:5]"
+    names = ("packet", "queue", "arguments", "dispatch_id")
+    result = run(target, text, 8, user_sgprs=names, grid=(8, 1, 1), workgroup=(8, 1, 1))
+    wanted = array("Q", (machine.PACKET, machine.QUEUE, MEMORY, machine.DISPATCH_ID))
+    assert result == array("I", wanted.tobytes()).tolist()
+
+
+@pytest.mark.parametrize(
+    ("grid", "workgroup"),
+    [
+        ((200, 1, 1), (128, 1, 1)),
+        ((13, 11, 7), (5, 6, 3)),
+        ((32, 32, 2), (32, 32, 1)),
+        ((1, 1, 3), (1, 1, 1)),
+    ],
+)
+def test_each_work_item_runs_once(target, grid, workgroup):
+    text = "v_mov_b32 v2, 0\n"
+    for axis in (2, 1, 0):
+        text += f"""
+            v_bfe_u32 v1, v0, {10 * axis}, 10
+            s_mul_i32 s8, s{2 + axis}, {workgroup[axis]}
+            v_mul_u32_u24 v2, {grid[axis]}, v2
+            v_add3_u32 v2, v2, v1, s8
+        """
+    text += "v_lshlrev_b32 v2, 2, v2\nv_add_u32 v0, 1, v0\nglobal_atomic_add v2, v0, s[0:1]"
+    wanted = [
+        1 + (x % workgroup[0] | y % workgroup[1] << 10 | z % workgroup[2] << 20)
+        for z, y, x in itertools.product(*map(range, reversed(grid)))
+    ]
+    assert run(target, text, math.prod(grid), grid=grid, workgroup=workgroup) == wanted
+
+
+@pytest.mark.parametrize("size", [65, 256, 1024])
+def test_barriers_order_the_waves(target, size):
+    """Five times, each work-item adds the value of the one that mirrors it, and doubles its own."""
+    text = f"""
+        v_lshlrev_b32 v1, 2, v0
+        v_sub_u32 v2, {4 * size - 4}, v1
+        s_mov_b32 s8, 5
+    1:  ds_write_b32 v1, v0
+        s_waitcnt 0
+        s_barrier
+        ds_read_b32 v3, v2
+        s_waitcnt 0
+        s_barrier
+        v_lshl_add_u32 v0, v0, 1, v3
+        s_sub_u32 s8, s8, 1
+        s_cmp_lg_u32 s8, 0
+        s_cbranch_scc1 1b
+        global_store_dword v1, v0, s[0:1]"""
+    wanted = list(range(size))
+    for _ in range(5):
+        wanted = [2 * own + other for own, other in zip(wanted, reversed(wanted), strict=True)]
+    assert (
+        run(target, text, size, grid=(size, 1, 1), workgroup=(size, 1, 1), lds_bytes=4 * size)
+        == wanted
+    )
+
+
+def test_barrier_does_not_wait_for_ended_waves(target):
+    text = """
+        v_readfirstlane_b32 s8, v0
+        s_bitcmp1_b32 s8, 6
+        s_cbranch_scc0 1f
+        s_endpgm
+    1:  s_barrier
+        v_lshlrev_b32 v1, 2, v0
+        global_store_dword v1, v0, s[0:1]"""
+    wanted = [0 if item & 64 else item for item in range(256)]
+    assert run(target, text, 256, grid=(256, 1, 1), workgroup=(256, 1, 1)) == wanted
+
+
+@pytest.mark.parametrize("pause", ["s_sleep 1", "s_nop 0"])
+def test_wave_that_polls_lets_another_run(target, pause):
+    """The waves take their turns from the last to the first."""
+    text = f"""
+        v_lshrrev_b32 v1, 6, v0
+        v_sub_u32 v1, 3, v1
+        v_mov_b32 v2, 0
+    1:  {pause}
+        global_load_dword v3, v2, s[0:1] glc
+        s_waitcnt 0
+        v_cmp_ne_u32 vcc, v3, v1
+        s_cbranch_vccnz 1b
+        v_add_u32 v3, 1, v3
+        global_store_dword v2, v3, s[0:1]"""
+    assert run(target, text, 1, grid=(256, 1, 1), workgroup=(256, 1, 1)) == [4]
+
+
+@pytest.mark.parametrize(
+    "exchange",
+    [
+        "ds_write_b32 v1, v0\nds_read_b32 v3, v2",
+        "global_store_dword v1, v0, s[0:1]\nglobal_load_dword v3, v2, s[0:1]",
+    ],
+)
+def test_lanes_exchange_without_a_barrier(target, exchange):
+    text = f"""
+        v_lshlrev_b32 v1, 2, v0
+        v_xor_b32 v2, 252, v1
+        {exchange}
+        s_waitcnt 0
+        global_store_dword v1, v3, s[0:1]"""
+    assert run(target, text, LANES, lds_bytes=256) == list(reversed(range(LANES)))
+
+
+@pytest.mark.parametrize(
+    "atomic", ["ds_add_rtn_u32 v3, v2, v1", "global_atomic_add v3, v2, v1, s[0:1] offset:256 glc"]
+)
+def test_colliding_atomics_each_see_another_value(target, atomic):
+    text = f"""
+        v_mov_b32 v1, 1
+        v_mov_b32 v2, 0
+        ds_write_b32 v2, v2
+        {atomic}
+        v_lshlrev_b32 v0, 2, v0
+        s_waitcnt 0
+        global_store_dword v0, v3, s[0:1]"""
+    assert sorted(run(target, text, LANES + 1, lds_bytes=4)[:LANES]) == list(range(LANES))
+
+
+def test_message_raises_an_interrupt(target):
+    (outcome,) = machine.run(
+        target, [launch(target, "s_mov_b32 m0, 0x5a\ns_sendmsg sendmsg(MSG_INTERRUPT)", 1)]
+    )
+    assert (outcome.status, outcome.interrupts, outcome.last_payload) == ("done", 1, 0x5A)
+
+
+@pytest.mark.parametrize(
+    ("clock", "rate"),
+    [("s_memtime", machine.SHADER_CLOCK_HZ), ("s_memrealtime", machine.WALL_CLOCK_HZ)],
+)
+def test_clocks_follow_host_time(target, clock, rate):
+    kernel = launch(
+        target, f"{clock} s[8:9]\ns_waitcnt 0\ns_store_dwordx2 s[8:9], s[0:1], 0\ns_dcache_wb", 2
+    )
+    for path in machine.paths():
+        start = time.monotonic_ns()
+        low, high = words(*machine.run_on(path, target, [kernel]))
+        assert (
+            start * rate // 10**9 - 1
+            <= (high << 32 | low)
+            <= time.monotonic_ns() * rate // 10**9 + 1
+        )

@@ -1,0 +1,224 @@
+"""Cases for vector arithmetic: every pairing of edge values, then random forms."""
+
+import re
+
+from . import values, vector_forms
+from .floats import DEFAULT_MODE, IEEE
+from .vector_forms import Form
+from .vector_model import SELECTS, Model
+from .wave import ALL_LANES, LANES, MODE, VCC, Case, Wave, random_mask
+
+# Integer instructions for which a clamp is defined: it saturates.
+SATURATES = re.compile(
+    r"v_(pk_)?(add|sub)\w*_[iu]\d+|v_(pk_)?mad_(legacy_)?[iu](16|32)\w*|v_mul_[iu]32_[iu]24|v_dot\d_[iu].*|v_m?sad_.*"
+)
+DPP_CONTROLS = {
+    **dict.fromkeys(("row_shl", "row_shr", "row_ror"), range(1, 16)),
+    **dict.fromkeys(("wave_shl", "wave_shr", "wave_rol", "wave_ror"), (1,)),
+    **dict.fromkeys(("row_mirror", "row_half_mirror"), (True,)),
+    "row_bcast": (15, 31),
+    "row_newbcast": range(16),
+    "quad_perm": [[order >> shift & 3 for shift in (0, 2, 4, 6)] for order in range(256)],
+}
+RANDOM_CASES = {"e32": 2, "e64": 5, "sdwa": 2, "dpp": 2}
+
+
+def bits(rng, count):
+    return [rng.getrandbits(1) for _ in range(count)]
+
+
+def choose_dpp(rng, form):
+    wide = any(operand.dwords > 1 for operand in (form.result, form.sources[0].type))
+    control = "row_newbcast" if wide else rng.choice(list(DPP_CONTROLS))
+    argument = rng.choice(DPP_CONTROLS[control])
+    rows, banks, bounded = (
+        rng.choice((15, rng.randrange(16))),
+        rng.choice((15, rng.randrange(16))),
+        rng.random() < 0.5,
+    )
+    if form.mask_out is not None:
+        # No source says what carry a lane that DPP disables gives.
+        control, argument, rows, banks, bounded = "row_shr", rng.randint(1, 15), 15, 15, True
+    if control == "row_bcast":
+        # Nor what the rows before the broadcast read.
+        rows &= 14 if argument == 15 else 12
+    form.modifiers = {control: argument, "row_mask": rows, "bank_mask": banks} | (
+        {"bound_ctrl": 1} if bounded else {}
+    )
+
+
+def choose_sdwa(rng, form):
+    def select(operand):
+        floating = ("DWORD", "WORD_0", "WORD_1") if operand.width == 16 else ("DWORD",)
+        return rng.choice(floating if operand.fmt else list(SELECTS))
+
+    if form.result:
+        unused = ("UNUSED_PAD", "UNUSED_PRESERVE") + (() if form.result.fmt else ("UNUSED_SEXT",))
+        form.modifiers |= {"dst_sel": select(form.result), "dst_unused": rng.choice(unused)}
+    for index, source in enumerate(form.sources):
+        form.modifiers[f"src{index}_sel"] = select(source.type)
+
+
+def choose_halves(rng, form, features):
+    count, name = len(form.sources), form.mnemonic
+    if name == "v_pk_mov_b32":
+        form.modifiers["op_sel"] = bits(rng, count)
+    elif name.startswith("v_pk_") or "_mix" in name:
+        form.modifiers |= {"op_sel": bits(rng, count), "op_sel_hi": bits(rng, count)}
+    elif "op_sel" in features and not name.startswith("v_dot"):
+        operands = [*(source.type for source in form.sources), form.result]
+        form.modifiers["op_sel"] = [
+            rng.getrandbits(1) * (operand.bits == 16) for operand in operands
+        ]
+    if name.startswith(("v_pk_", "v_dot2_")) and form.sources[0].type.fmt:
+        for modifier in ("neg_lo", "neg_hi"):
+            form.modifiers[modifier] = [
+                rng.getrandbits(1) * (source.type.count == 2) for source in form.sources
+            ]
+
+
+def choose_output_modifiers(rng, form, features):
+    result, name = form.result, form.mnemonic
+    floating = result and result.fmt and (result.count == 1 or name.startswith("v_pk_"))
+    floating = floating and "div_scale" not in name and "pk_fmac" not in name
+    if (
+        "clamp" in features
+        and (floating or SATURATES.fullmatch(name))
+        and rng.random() < (0.25 if floating else 0.5)
+    ):
+        form.modifiers["clamp"] = True
+    if "omod" in features and floating and rng.random() < 0.3:
+        form.modifiers.update([rng.choice((("mul", 2), ("mul", 4), ("div", 2)))])
+
+
+def choose_sources(rng, form, features, wave):
+    # One scalar register or literal at most can be read, and a carry counts as one.
+    scalar = rng.randrange(2 * len(form.sources) + 1)
+    for index, source in enumerate(form.sources):
+        operand = source.type
+        if (
+            index == scalar
+            and f"scalar{index}" in features
+            and form.mask_in is None
+            and operand.dwords <= 2
+        ):
+            literal = form.encoding == "e32" and rng.random() < 0.5
+            source.uniform = (
+                values.literal_constant(rng, operand)
+                if literal
+                else values.scalar_register(rng, wave, operand, 4)
+            )
+        elif f"inline{index}" in features and rng.random() < 0.12 and takes_constant(form, operand):
+            source.uniform = values.inline_constant(rng, operand)
+        if operand.count == 1 and (
+            operand.fmt or "_mix" in form.mnemonic or "cndmask" in form.mnemonic
+        ):
+            source.neg = f"neg{index}" in features and rng.random() < 0.3
+            has_abs = f"abs{index}" in features and "div_scale" not in form.mnemonic
+            source.abs = has_abs and rng.random() < 0.3
+        elif not operand.fmt:
+            source.sext = f"sext{index}" in features and rng.random() < 0.5
+
+
+def takes_constant(form, operand):
+    """Leaves out the operands for which no source says how a constant widens."""
+    return (
+        operand.bits <= 64
+        and (operand.count, operand.width) != (2, 32)
+        and "_mix" not in form.mnemonic
+    )
+
+
+def choose_registers(rng, form):
+    if form.encoding == "e64" or (form.encoding == "sdwa" and not form.result):
+        form.mask_in = form.mask_in and rng.choice((VCC, 8))
+        form.mask_out = form.mask_out and rng.choice((VCC, 4, 8, 10))
+    if form.result and "qsad" not in form.mnemonic and rng.random() < 0.35:
+        source = rng.choice(form.sources)
+        form.destination = source.register
+        if form.result.dwords > source.type.dwords:
+            source.register += rng.randrange(2)
+
+
+def fill_sources(rng, form, wave):
+    if form.result:
+        wave.fill(
+            form.destination,
+            [values.random_value(rng, form.result) for _ in range(LANES)],
+            form.result.dwords,
+        )
+    previous = None
+    for source in form.sources:
+        operand = source.type
+        column = [values.random_value(rng, operand) for _ in range(LANES)]
+        if previous and previous[0] == operand:
+            # Equal, adjacent and opposite values: ties and cancellation.
+            for lane in rng.sample(range(LANES), 10):
+                column[lane] = previous[1][lane] ^ rng.choice((0, 0, 1, 1 << operand.width - 1))
+        wave.fill(source.register, column, operand.dwords)
+        previous = operand, column
+
+
+def finish(target, form, wave, encodings):
+    if "div_scale" in form.mnemonic:
+        # Its first source must be one of the other two.
+        form.sources[0] = form.sources[1 + wave.s[0] % 2]
+    return Case(str(form), wave, Model(target, form, wave, vop3_only="e32" not in encodings).run())
+
+
+def random_case(target, mnemonic, rng, encoding, encodings):
+    form, features = Form.plain(target, mnemonic, encoding), encodings[encoding]
+    wave = Wave.random(rng)
+    wave.s[MODE] = values.random_mode(rng)
+    wave.set_scalar(VCC, random_mask(rng) if rng.random() < 0.3 else rng.getrandbits(LANES), 2)
+    if encoding == "dpp":
+        choose_dpp(rng, form)
+    if encoding == "e64" and "e32" not in encodings:
+        choose_halves(rng, form, features)
+    choose_output_modifiers(rng, form, features)
+    if encoding == "sdwa":
+        choose_sdwa(rng, form)
+    if ("mul" in form.modifiers or "div" in form.modifiers) and rng.random() < 0.7:
+        wave.s[MODE] &= ~(IEEE | 0xA0)
+    if form.literal is not None:
+        form.literal = values.literal_constant(rng, form.result)[1]
+    choose_sources(rng, form, features, wave)
+    choose_registers(rng, form)
+    fill_sources(rng, form, wave)
+    return finish(target, form, wave, encodings)
+
+
+def edge_case(target, mnemonic, rng, part, encodings):
+    """A quarter of the pairings of edge values, with no modifiers."""
+    form = Form.plain(target, mnemonic, next(iter(encodings)))
+    wave = Wave.random(rng)
+    wave.exec = ALL_LANES
+    wave.s[MODE] = values.random_mode(rng) if part and len(form.sources) == 1 else DEFAULT_MODE
+    fill_sources(rng, form, wave)
+    paired = form.sources[1:] if "v_div_" in mnemonic else form.sources[:2]
+    for index, source in enumerate(paired):
+        operand, edges = source.type, values.edges(source.type.kind, source.type.width)
+        for lane in range(LANES if len(paired) == 2 else len(edges)):
+            old = wave.get(source.register, lane, operand.dwords) >> operand.width << operand.width
+            wave.set(
+                source.register,
+                lane,
+                old | edges[(part * LANES + lane) >> 4 * index & 15],
+                operand.dwords,
+            )
+    return finish(target, form, wave, encodings)
+
+
+def cases(target, mnemonic, rng, family):
+    encodings = vector_forms.survey(target, family)[mnemonic]
+    assert encodings, f"llvm-mc takes no form of {mnemonic}"
+    made = [edge_case(target, mnemonic, rng, part, encodings) for part in range(4)]
+    for encoding in encodings:
+        # Comparisons are many and alike.
+        count = (
+            1
+            if mnemonic.startswith("v_cmp")
+            else RANDOM_CASES[encoding] * (2 if len(encodings) == 1 else 1)
+        )
+        made += [random_case(target, mnemonic, rng, encoding, encodings) for _ in range(count)]
+    return made
