@@ -19,7 +19,7 @@ typedef union {
 
 static void give_string(const char *text, char *buffer, __kernel_size_t *length) {
     if (buffer)
-        memcpy(buffer, text, WJ_MIN(*length, strlen(text)));
+        strncpy(buffer, text, *length);
     *length = strlen(text);
 }
 

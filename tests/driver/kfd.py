@@ -1,0 +1,44 @@
+"""Direct KFD calls, for the scripts that the tests run under wavejit."""
+
+import fcntl
+import os
+import struct
+from pathlib import Path
+
+VRAM = 1
+NODES = Path("/sys/class/kfd/kfd/topology/nodes")
+
+
+def open_device():
+    return os.open("/dev/kfd", os.O_RDWR)
+
+
+def call(fd, number, layout, *values):
+    argument = bytearray(struct.pack(layout, *values))
+    fcntl.ioctl(fd, 3 << 30 | len(argument) << 16 | ord("K") << 8 | number, argument)
+    return struct.unpack(layout, argument)
+
+
+def gpu_id():
+    return int((NODES / "1" / "gpu_id").read_text())
+
+
+def version(fd):
+    return call(fd, 0x01, "II", 0, 0)
+
+
+def allocate(fd, size):
+    """Returns the handle and the mmap offset."""
+    return call(fd, 0x16, "QQQQII", 1 << 40, size, 0, 0, gpu_id(), VRAM)[2:4]
+
+
+def available(fd):
+    return call(fd, 0x23, "QII", 0, gpu_id(), 0)[0]
+
+
+def error_of(function, *arguments):
+    try:
+        function(*arguments)
+    except OSError as error:
+        return error.errno
+    return 0

@@ -1,0 +1,63 @@
+"""What HIP programs and rocminfo see of the driver."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+CLIENT = Path(__file__).with_name("client.hip")
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "fork_before",
+        "fork_after",
+        "out_of_memory",
+        "accounting",
+        "many_blocks",
+        "host_memory",
+        "managed",
+        "recycled_queues",
+    ],
+)
+def test_scenario(hip, scenario):
+    result = hip.run(hip.build(CLIENT), scenario, options=["--gpus", 2]).check()
+    assert result.stdout.endswith("ok\n")
+    assert "wavejit:" not in result.stderr
+
+
+@pytest.mark.parametrize("scenario", ["use_freed_managed", "use_unmapped_peer"])
+def test_memory_that_the_gpu_lacks_faults(hip, scenario):
+    result = hip.run(hip.build(CLIENT), scenario, options=["--gpus", 2])
+    assert result.returncode != 0
+    assert "Memory access fault by GPU" in result.stderr
+
+
+@pytest.mark.parametrize(("gpus", "units"), [(1, 104), (2, 7), (8, 1)])
+def test_rocminfo_lists_the_gpus(hip, gpus, units):
+    result = hip.run("rocminfo", options=["--gpus", gpus, "--cus", units]).check()
+    agents = re.split(r"^Agent \d+", result.stdout, flags=re.MULTILINE)[2:]
+    assert len(agents) == gpus
+    for agent in agents:
+        assert re.search(rf"Name: +{hip.gpu} ", agent)
+        assert re.search(rf"Compute Unit: +{units} ", agent)
+    assert len(set(re.findall(r"GPU-\w{16}", result.stdout))) == gpus
+    assert result.stderr == ""
+
+
+def test_rocminfo_needs_no_lsmod(hip, tmp_path):
+    (tmp_path / "grep").symlink_to(shutil.which("grep"))
+    result = hip.run("env", f"PATH={tmp_path}", "/usr/bin/rocminfo").check()
+    assert hip.gpu in result.stdout
+    assert result.stderr == ""
+
+
+def test_a_program_for_another_target_gets_a_hint(hip):
+    program = type(hip)(hip.stack, "gfx908").build(CLIENT)
+    result = hip.run(program, "compute")
+    assert result.returncode != 0
+    assert re.search(
+        rf"^wavejit: .*built for gfx908.*{hip.gpu}.*--gpu", result.stderr, re.MULTILINE
+    )

@@ -1,0 +1,95 @@
+"""The command line, and what a launched program inherits."""
+
+import re
+import shutil
+import signal
+
+import pytest
+
+import harness
+
+LIBRARY = harness.BUILD / "lib" / "libwavejit.so"
+
+
+def wavejit(*arguments, env=None):
+    return harness.execute([harness.WAVEJIT, *arguments], env=env)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        ([], 2, "no program"),
+        (["--gpus", "2", "--"], 2, "no program"),
+        (["--bogus=1", "true"], 2, "unknown option '--bogus'"),
+        (["--gpu", "gfx1", "true"], 2, "unknown GPU 'gfx1'; --gpu takes gfx90a"),
+        (["--gpu"], 2, "--gpu needs a value"),
+        (["--gpus", "--", "true"], 2, "--gpus needs a value"),
+        (["--gpus", "9", "true"], 2, "from 1 to 8, not '9'"),
+        (["--cus=0", "true"], 2, "--cus takes a number"),
+        (["--cus", "4294967297", "true"], 2, "--cus takes a number"),
+        (["--threads", "-1", "true"], 2, "--threads takes a number"),
+        (["--threads", "2x", "true"], 2, "--threads takes a number"),
+        (["--simd", "avx", "true"], 2, "auto|avx512|avx2|portable, not 'avx'"),
+        (["--help=1"], 2, "--help takes no value"),
+        (["--", "no-such-program"], 127, "'no-such-program': No such file"),
+        (["--", "/etc/passwd"], 126, "'/etc/passwd': Permission denied"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, status, cause):
+    result = wavejit(*arguments)
+    assert result.returncode == status
+    assert re.fullmatch(f"wavejit: .*{re.escape(cause)}.*\n", result.stderr)
+    assert result.stdout == ""
+
+
+def test_a_bad_variable_is_named():
+    result = wavejit("true", env={"WAVEJIT_THREADS": "many"})
+    assert result.returncode == 2
+    assert "WAVEJIT_THREADS takes a number" in result.stderr
+
+
+def test_version():
+    assert re.fullmatch(r"wavejit \d+\.\d+\.\d+\n", wavejit("--version").check().stdout)
+
+
+def test_every_option_is_documented():
+    options = re.findall(r"^  (--[\w-]+)", wavejit("--help").check().stdout, re.MULTILINE)
+    manual = (harness.CHECKOUT / "docs" / "command.md").read_text()
+    assert "--gpus" in options
+    assert [option for option in options if f"`{option}" not in manual] == []
+
+
+def test_options_reach_the_library_and_arguments_the_program():
+    script = 'echo "$WAVEJIT_THREADS $WAVEJIT_SIMD $1"'
+    result = wavejit("--threads=3", "--simd", "portable", "sh", "-c", script, "sh", "--gpus")
+    assert result.check().stdout == "3 portable --gpus\n"
+
+
+def test_the_program_keeps_its_pid_status_and_signals():
+    result = harness.execute(
+        ["sh", "-c", f"echo $$; exec {harness.WAVEJIT} sh -c 'echo $$; exit 9'"]
+    )
+    before, after = result.stdout.split()
+    assert (after, result.returncode) == (before, 9)
+    assert wavejit("sh", "-c", "kill -TERM $$").returncode == -signal.SIGTERM
+
+
+def test_an_installed_tree_works_wherever_it_is_moved(tmp_path):
+    harness.execute(["cmake", "--install", harness.BUILD, "--prefix", tmp_path / "first"]).check()
+    moved = shutil.move(tmp_path / "first", tmp_path / "a second: place")
+    command = [moved / "bin" / "wavejit", "cat", "/sys/module/amdgpu/initstate"]
+    assert harness.execute(command).check().stdout == "live\n"
+    (moved / "lib" / "libwavejit.so").unlink()
+    result = harness.execute(command)
+    assert result.returncode == 1
+    assert "libwavejit.so: No such file" in result.stderr
+
+
+def test_the_library_needs_only_glibc_and_exports_nothing_of_its_own():
+    dynamic = harness.execute(["readelf", "-d", LIBRARY]).check().stdout
+    needed = set(re.findall(r"NEEDED.*\[(\w+)", dynamic))
+    assert "libc" in needed
+    assert needed <= {"libc", "libm", "libdl", "libpthread", "ld"}
+    exported = harness.execute(["nm", "-Dj", "--defined-only", LIBRARY]).check().stdout.split()
+    assert "ioctl" in exported
+    assert [name for name in exported if name.startswith("wj_")] == []

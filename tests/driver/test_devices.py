@@ -1,0 +1,195 @@
+"""The device files and the daemon, used directly."""
+
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import harness
+
+PRELUDE = """
+import errno, fcntl, mmap, os, select, signal, socket, stat, struct, sys, time
+from kfd import *
+folder = os.environ["WAVEJIT_DAEMON_DIR"]
+
+def connect():
+    client = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    client.connect(folder + "/daemon.sock")
+    return client
+
+def daemon_pid():
+    # The listener's credentials are the launcher's, so ask who sends an answer.
+    with connect() as client:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+        client.send(struct.pack("II", 0, 1))
+        return struct.unpack("3i", client.recvmsg(4096, 64)[1][0][2])[0]
+
+def signal_daemon(number):
+    pidfd = os.pidfd_open(daemon_pid())
+    signal.pidfd_send_signal(pidfd, number)
+    select.select([pidfd], [], [])
+"""
+
+
+def run(script, *arguments, options=(), env=None):
+    env = {"PYTHONPATH": str(Path(__file__).parent), **(env or {})}
+    program = PRELUDE + textwrap.dedent(script)
+    return harness.run(sys.executable, "-c", program, *arguments, options=options, env=env).check()
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return condition()
+
+
+def test_nothing_starts_until_a_gpu_is_opened():
+    run("""
+        assert len(os.listdir("/proc/self/task")) == 1
+        assert len(os.listdir("/proc/self/fd")) == 4
+        assert error_of(os.wait) == errno.ECHILD
+    """)
+
+
+def test_paths_look_like_the_real_ones():
+    run(
+        """
+        assert sorted(os.listdir("/dev/dri")) == ["card0", "card1", "renderD128", "renderD129"]
+        node = os.fstat(os.open("/dev/dri/renderD129", os.O_RDWR))
+        assert stat.S_ISCHR(node.st_mode) and node.st_rdev == os.makedev(226, 129)
+        assert stat.S_ISCHR(os.stat("/dev/kfd").st_mode)
+        assert not os.path.exists("/dev/kfd2")
+        assert "card1" in os.listdir("/sys/dev/char/226:129/device/drm")
+        device = os.popen("realpath /sys/class/drm/card1/device").read().strip()
+        assert device.startswith("/sys/devices/pci")
+        assert open(device + "/vendor").read() == "0x1002\\n"
+        """,
+        options=["--gpus", 2],
+    )
+
+
+def test_descriptors_are_known_by_inode():
+    run("""
+        fd = open_device()
+        copy = os.dup(fd)
+        os.dup2(os.open("/dev/null", os.O_RDWR), fd)
+        assert version(copy)[0] == 1
+        assert error_of(version, fd) == errno.ENOTTY
+        os.set_inheritable(copy, True)
+        os.execv(sys.executable, ["python", "-c", f"import kfd; assert kfd.available({copy})"])
+    """)
+
+
+def test_a_buffer_mapped_twice_is_one_memory():
+    run("""
+        fd = open_device()
+        offset = allocate(fd, 8192)[1]
+        render = os.open("/dev/dri/renderD128", os.O_RDWR)
+        whole = mmap.mmap(render, 8192, offset=offset)
+        half = mmap.mmap(render, 4096, offset=offset + 4096)
+        whole[4100] = 7
+        assert half[4] == 7
+        assert error_of(lambda: mmap.mmap(render, 12288, offset=offset)) == errno.EINVAL
+    """)
+
+
+def test_an_unknown_ioctl_is_named():
+    result = run('assert error_of(call, open_device(), 0x7E, "Q", 0) == errno.ENOTTY')
+    assert result.stderr == "wavejit: KFD ioctl 0x7e (unknown) is not supported\n"
+
+
+def test_a_forked_child_must_open_the_device_afresh():
+    run("""
+        fd = open_device()
+        total = available(fd)
+        handle = allocate(fd, 1 << 30)[0]
+        if os.fork() == 0:
+            assert error_of(call, fd, 0x17, "Q", handle) == errno.EBADF
+            fd = open_device()
+            assert error_of(call, fd, 0x17, "Q", handle) == errno.EINVAL
+            allocate(fd, 2 << 30)
+            assert available(fd) == total - (3 << 30)
+            os._exit(0)
+        assert os.wait()[1] == 0
+        assert available(fd) == total - (1 << 30)
+        call(fd, 0x17, "Q", handle)
+        assert available(fd) == total
+    """)
+
+
+def test_the_daemon_waits_for_the_launched_process_then_cleans_up():
+    result = run("""
+        for _ in range(2):
+            if os.fork() == 0:
+                os._exit(not available(open_device()))
+            assert os.wait()[1] == 0
+            time.sleep(0.1)
+        assert stat.S_IMODE(os.stat(folder).st_mode) == 0o700
+        print(folder, end="")
+    """)
+    assert eventually(lambda: not Path(result.stdout).exists())
+
+
+def test_the_daemon_waits_for_a_client_that_outlives_the_launch(tmp_path):
+    script = """
+        parent = os.pidfd_open(os.getpid())
+        reader, writer = os.pipe()
+        if os.fork() == 0:
+            fd = open_device()
+            os.write(writer, b"x")
+            select.select([parent], [], [])
+            time.sleep(0.2)
+            allocate(fd, 1 << 20)
+            os.mkdir(sys.argv[1])
+        else:
+            os.read(reader, 1)
+            print(folder, end="")
+    """
+    result = run(script, tmp_path / "allocated")
+    assert eventually((tmp_path / "allocated").exists)
+    assert eventually(lambda: not Path(result.stdout).exists())
+
+
+def test_a_killed_daemon_gives_errors():
+    result = run("""
+        import shutil
+        fd = open_device()
+        signal_daemon(signal.SIGKILL)
+        errors = [error_of(allocate, fd, 4096), error_of(available, fd), error_of(open_device)]
+        if os.fork() == 0:
+            os._exit(error_of(open_device))
+        errors.append(os.waitstatus_to_exitcode(os.wait()[1]))
+        shutil.rmtree(folder)
+        assert errors == [errno.ENODEV] * 4
+    """)
+    assert result.stderr.count("wavejit: lost the daemon") == 1
+    assert result.stderr.count("wavejit: cannot reach the daemon") == 1
+
+
+def test_a_terminated_daemon_cleans_up():
+    run("""
+        signal_daemon(signal.SIGTERM)
+        assert not os.path.exists(folder)
+    """)
+
+
+def test_a_bad_message_drops_only_its_sender():
+    run("""
+        fd = open_device()
+        for message in [b"x", bytes(100000)]:
+            client = connect()
+            client.send(message)
+            assert client.recv(4096) == b""
+        client = connect()
+        client.send(struct.pack("II", 999, 1))
+        assert b"another version" in client.recv(4096)
+        assert available(fd) > 0
+    """)
+
+
+def test_an_unusable_temporary_folder_is_passed_over(tmp_path):
+    long = tmp_path / ("x" * 120)
+    long.mkdir()
+    run("assert available(open_device())", env={"XDG_RUNTIME_DIR": "/none", "TMPDIR": str(long)})
+    assert list(long.iterdir()) == []
