@@ -4,7 +4,9 @@ import contextlib
 import fcntl
 import functools
 import hashlib
+import importlib
 import os
+import pkgutil
 import re
 import shlex
 import signal
@@ -13,6 +15,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 BUILD = CHECKOUT / "build"
@@ -21,6 +24,7 @@ CACHE = Path(os.environ.get("WAVEJIT_DEV_CACHE", Path.home() / ".cache" / "wavej
 STACKS = ("host", "debian13", "rocm7")
 DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900
+COMMON_HEADERS = ("hip/hip_runtime.h", "algorithm", "atomic", "cstdio", "limits", "vector")
 
 Argument = str | int | Path
 
@@ -125,6 +129,26 @@ def _cache_entry(name: str, facts: Iterable[str]) -> Path:
     return CACHE / "hip" / hashlib.sha256("\0".join(facts).encode()).hexdigest()[:20] / name
 
 
+def _hipcc(stack: str, *arguments: Argument) -> Result:
+    return execute(["nice", "hipcc", *arguments], timeout=COMPILE_SECONDS, stack=stack)
+
+
+def _precompiled_headers(options: list[str], stack: str) -> Path:
+    """A folder with a precompiled header per pass, from which clang takes the one that fits."""
+    header = _cache_entry("common.h", [_compiler_identity(stack), *options, *COMMON_HEADERS])
+    folder = header.with_suffix(".pch")
+    with locked(folder):
+        if not folder.exists():
+            header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS))
+            partial = header.with_suffix(".partial")
+            partial.mkdir(exist_ok=True)
+            for side in ("host", "device"):
+                emit = [f"--cuda-{side}-only", "-S", "-Xclang", "-emit-pch"]
+                _hipcc(stack, *options, *emit, "-x", "hip", header, "-o", partial / side).check()
+            partial.rename(folder)
+    return folder
+
+
 def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "host") -> Path:
     """Compiles with hipcc, unless the cache has the same sources, flags and compiler.
 
@@ -134,12 +158,21 @@ def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "h
     options = [f"--offload-arch={gpu}", "-std=c++17", *flags]
     output = _cache_entry(source.stem, [_compiler_identity(stack), *options, *texts])
     with locked(output):
-        if not output.exists():
-            partial = output.with_suffix(".partial")
-            command: list[Argument] = ["nice", "hipcc", source, *options, "-o", partial]
-            execute(command, timeout=COMPILE_SECONDS, stack=stack).check()
-            partial.rename(output)
-    return output
+        if output.exists():
+            return output
+        partial = output.with_suffix(".partial")
+        command: list[Argument] = [source, *options, "-o", partial]
+        # Parsing HIP's headers is two thirds of a small program's build. Other flags could change
+        # their meaning, and clang refuses the result once a system header has been upgraded.
+        built = False
+        if source.suffix == ".hip" and flags in (("-O0",), ("-O3",)):
+            headers = _precompiled_headers(options, stack)
+            built = not _hipcc(
+                stack, "-Xclang", "-include-pch", "-Xclang", headers, *command
+            ).returncode
+        if not built:
+            _hipcc(stack, *command).check()
+        return partial.rename(output)
 
 
 def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "host") -> Path:
@@ -160,6 +193,14 @@ def build_native(target: str, *, sanitize: bool) -> Path:
             execute(["cmake", "-S", CHECKOUT, "-B", folder, "-G", "Ninja", *options]).check()
         execute(["ninja", "-C", folder, target], timeout=900).check()
     return folder
+
+
+def modules_of(package: ModuleType) -> dict[str, ModuleType]:
+    """Suites and benchmarks are found this way. The file a_b.py gives the name a-b."""
+    return {
+        found.name.replace("_", "-"): importlib.import_module(f"{package.__name__}.{found.name}")
+        for found in pkgutil.iter_modules(package.__path__)
+    }
 
 
 def summary(passed: int, failed: int, skipped: int = 0) -> str:

@@ -1,0 +1,26 @@
+// Fills of each element size, unaligned and pitched, that leave their neighbours alone.
+#include "check.h"
+
+int main() {
+    std::vector<uint8_t> want(300000);
+    Buffer<uint8_t> buffer(want);
+    for (size_t size : {250001, 4096, 13, 1}) {
+        HIP(hipMemset(buffer.data + size % 7, size % 251, size));
+        memset(&want[size % 7], size % 251, size);
+    }
+    expect("bytes", buffer.read(), want);
+
+    const uint16_t half = 0xbeef;
+    const uint32_t word = 0x01020304;
+    HIP(hipMemsetD16(buffer.data + 1002, half, 333));
+    HIP(hipMemsetD32Async(buffer.data + 5004, word, 777, nullptr));
+    HIP(hipMemset2D(buffer.data + 20000, 512, 0x5a, 101, 30));
+    for (size_t i = 0; i < 333; i++)
+        memcpy(&want[1002 + 2 * i], &half, 2);
+    for (size_t i = 0; i < 777; i++)
+        memcpy(&want[5004 + 4 * i], &word, 4);
+    for (size_t row = 0; row < 30; row++)
+        memset(&want[20000 + 512 * row], 0x5a, 101);
+    expect("wider", buffer.read(), want);
+    return finish();
+}

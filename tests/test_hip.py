@@ -1,0 +1,62 @@
+"""Runs each program in tests/hip. docs/testing.md describes how to add one."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+FOLDER = Path(__file__).parent / "hip"
+PROGRAMS = sorted(source.stem for source in FOLDER.glob("*.hip"))
+SIMD_FLAGS = {
+    "portable": set(),
+    "avx2": {"avx2", "fma", "f16c"},
+    "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+}
+HOST_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+SIMD_SAMPLE = [
+    "atomics",
+    "conversions",
+    "divergent_loops",
+    "division",
+    "double_arithmetic",
+    "float_arithmetic",
+    "half_arithmetic",
+    "int64",
+    "lane_builtins",
+    "libm_float",
+    "narrow_integers",
+    "scratch",
+    "sparse_gather",
+    "tiled_matmul",
+]
+
+
+def directive(name, key):
+    """The words of the program's `// KEY: ...` line."""
+    line = re.search(rf"^// {key}: (.*)", (FOLDER / f"{name}.hip").read_text(), re.MULTILINE)
+    return line[1].split() if line else []
+
+
+def check_program(hip, name, level, env):
+    targets = directive(name, "targets")
+    if targets and hip.gpu not in targets:
+        pytest.skip(f"{hip.gpu} lacks these instructions")
+    # ROCm 5.2 has hipRTC inside the HIP library.
+    libraries = ["-lhiprtc"] if name == "hiprtc" and hip.stack != "host" else []
+    program = hip.build(FOLDER / f"{name}.hip", level, *libraries)
+    modules = [hip.build(path, level, "--genco") for path in FOLDER.glob(f"modules/{name}.hip")]
+    result = hip.run(program, *modules, options=directive(name, "wavejit"), env=env).check()
+    assert re.search(r"^[1-9]\d* checks, 0 failures$", result.stdout, re.MULTILINE), result
+
+
+@pytest.mark.parametrize("sdma", ["0", "1"], ids="sdma{}".format)
+@pytest.mark.parametrize("level", ["O0", "O3"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(hip, name, level, sdma):
+    check_program(hip, name, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
+
+
+@pytest.mark.parametrize("path", [path for path in SIMD_FLAGS if SIMD_FLAGS[path] <= HOST_FLAGS])
+@pytest.mark.parametrize("name", SIMD_SAMPLE)
+def test_simd_path(hip, name, path):
+    check_program(hip, name, "-O3", {"WAVEJIT_SIMD": path})
