@@ -1,0 +1,46 @@
+"""Benchmarks. Each module in `benchmarks` has a docstring and a `measure()` that yields Figures."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import harness
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def missed(self) -> bool:
+        too_low = self.at_least is not None and self.value < self.at_least
+        return too_low or (self.at_most is not None and self.value > self.at_most)
+
+    def target(self) -> str:
+        if self.at_least is not None:
+            return f"at least {self.at_least:g}"
+        return "" if self.at_most is None else f"at most {self.at_most:g}"
+
+
+def program(name: str, *flags: str) -> Path:
+    return harness.build_hip(Path(__file__).parent / "programs" / f"{name}.hip", "-O3", *flags)
+
+
+def readings(result: harness.Result) -> dict[str, float]:
+    """Each program checks its own results, and prints what it measured as one JSON object."""
+    return dict(json.loads(result.check().stdout))
+
+
+def cpu_field(name: str) -> str:
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        key, _, value = line.partition(":")
+        if key.strip() == name:
+            return value.strip()
+    return ""
+
+
+def has_avx512() -> bool:
+    return "avx512f" in cpu_field("flags").split()
