@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -12,6 +13,16 @@ from pathlib import Path
 from harness import BUILD, CHECKOUT, locked
 
 Command = list[str]
+
+HIP_FLAGS = [
+    "-x",
+    "hip",
+    "-std=c++17",
+    "--cuda-host-only",
+    "--offload-arch=gfx90a",
+    "-nogpulib",
+    "--rocm-path=/usr",
+]
 
 
 def tracked_files() -> list[str]:
@@ -42,6 +53,22 @@ def clang_tidy(files: list[str], _fix: bool) -> list[Command]:
     return [[*tidy, name] for name in files if str(CHECKOUT / name) in built]
 
 
+def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
+    """HIP's headers take seconds, so a folder's programs are checked as one, in namespaces."""
+    sources = [CHECKOUT / name for name in files if name.endswith(".hip")]
+    commands = []
+    for folder in sorted({source.parent for source in sources}):
+        texts = {source: source.read_text() for source in sources if source.parent == folder}
+        includes = re.findall(r"^#include .*", "".join(texts.values()), re.MULTILINE)
+        programs = [f'namespace {path.stem}_ {{\n#include "{path}"\n}}' for path in texts]
+        together = BUILD / "lint" / folder.relative_to(CHECKOUT) / "programs.hip"
+        together.parent.mkdir(parents=True, exist_ok=True)
+        together.write_text("\n".join([*dict.fromkeys(includes), *programs, ""]))
+        tidy = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", str(together)]
+        commands.append([*tidy, "--", *HIP_FLAGS, "-iquote", str(folder)])
+    return commands
+
+
 def ruff(files: list[str], fix: bool) -> list[Command]:
     return [
         *over(["ruff", "check", "--quiet", *(["--fix"] if fix else [])], files, ".py"),
@@ -59,7 +86,8 @@ def shellcheck(files: list[str], _fix: bool) -> list[Command]:
 
 
 LINTERS: dict[str, Callable[[list[str], bool], list[Command]]] = {
-    linter.__name__: linter for linter in (clang_format, ruff, shellcheck, mypy, clang_tidy)
+    linter.__name__: linter
+    for linter in (clang_format, ruff, shellcheck, mypy, clang_tidy, clang_tidy_hip)
 }
 
 

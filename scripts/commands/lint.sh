@@ -3,6 +3,6 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-need build test lint python
+need build hip test lint python
 need_python_tools
 run_python lint "$@"

@@ -114,6 +114,7 @@ template <class T> bool matches(T got, T want, unsigned ulps) {
         if (ulps && got == want)
             return true;
     }
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): bits are meant, and nothing is padded.
     return !memcmp(&got, &want, sizeof(T));
 }
 

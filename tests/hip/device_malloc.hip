@@ -26,16 +26,16 @@ BOTH unsigned consume(Node *head) {
     return sum;
 }
 
-__global__ void build_all(Node **heads) {
+__global__ void build_all(void **heads) {
     heads[global_id()] = build(global_id());
 }
 
-__global__ void consume_all(unsigned *sums, Node **heads) {
-    sums[global_id()] = consume(heads[global_id()]);
+__global__ void consume_all(unsigned *sums, void **heads) {
+    sums[global_id()] = consume(static_cast<Node *>(heads[global_id()]));
 }
 
 int main() {
-    Buffer<Node *> heads(140);
+    Buffer<void *> heads(140);
     Buffer<unsigned> sums(140);
     build_all<<<2, 70>>>(heads.data);
     consume_all<<<2, 70>>>(sums.data, heads.data);

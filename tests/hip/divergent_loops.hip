@@ -2,7 +2,7 @@
 #include "check.h"
 
 BOTH unsigned mandelbrot(unsigned pixel) {
-    float cx = pixel % 64 / 24.0f - 2, cy = pixel / 64 / 16.0f - 1, x = 0, y = 0;
+    float cx = pixel % 64 / 24.0f - 2, cy = (pixel >> 6) / 16.0f - 1, x = 0, y = 0;
     for (unsigned n = 0; n < 100; n++) {
         float next = x * x - y * y + cx;
         y = 2 * x * y + cy;

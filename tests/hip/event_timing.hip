@@ -1,7 +1,7 @@
 // An interval between events lies inside the host's, and covers a kernel that the host held up.
 #include "check.h"
 
-#include <time.h>
+#include <ctime>
 #include <unistd.h>
 
 __global__ void hold(unsigned *state, long long *ticks) {

@@ -23,7 +23,7 @@ template <class T> T random_value(uint32_t seed) {
     uint64_t bits = uint64_t(mix(seed)) << 32 | mix(~seed);
     T value;
     if constexpr (std::is_integral_v<T>)
-        return T(bits) >> mix(seed + 77) % (8 * sizeof(T));
+        return T(T(bits) >> mix(seed + 77) % (8 * sizeof(T)));
     memcpy(&value, &bits, sizeof value);
     return seed & 8 || value != value ? T(int64_t(bits) * 0x1p-55) : value;
 }

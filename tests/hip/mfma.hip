@@ -58,7 +58,8 @@ int main() {
     check<16, _Float16, 4, float>(MFMA(f32_16x16x16f16, ));
     check<32, _Float16, 4, float>(MFMA(f32_32x32x8f16, ));
     // A builtin that the target lacks is an error only in the device pass.
-    const char *target = properties().gcnArchName;
+    const hipDeviceProp_t gpu = properties();
+    const char *target = gpu.gcnArchName;
     if (!strncmp(target, "gfx90", 5))
         check<16, int8_t, 4, int>("i32_16x16x16i8", [] __device__(auto a, auto b, auto c) {
 #if defined(__gfx908__) || defined(__gfx90a__)
@@ -66,7 +67,7 @@ int main() {
 #endif
             return c;
         });
-    if (strncmp(target, "gfx908", 6))
+    if (strncmp(target, "gfx908", 6) != 0)
         check<16, double, 1, double, 1>("f64_16x16x4f64", [] __device__(auto a, auto b, auto c) {
 #ifndef __gfx908__
             c = __builtin_amdgcn_mfma_f64_16x16x4f64(a[0], b[0], c, 0, 0, 0);

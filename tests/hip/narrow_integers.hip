@@ -10,7 +10,7 @@ typedef uint8_t bytes __attribute__((ext_vector_type(4)));
                         bits_as<V>(a), bits_as<V>(b), bits_as<V>(c)))
 
 int main() {
-    EXACT(int8_t, int8_t(a * b + c));
+    EXACT(int8_t, int8_t(a * b + c) - a);
     EXACT(uint8_t, (a + b + 1) / 2 - c);
     EXACT(int16_t, int16_t(std::max(a, b) - (c >> (a & 15))));
     EXACT(uint16_t, uint16_t(unsigned(a) * b + c));

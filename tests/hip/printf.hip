@@ -22,7 +22,7 @@ int main() {
     fflush(stdout);
     dup2(terminal, STDOUT_FILENO);
 
-    rewind(captured);
+    REQUIRE(fseek(captured, 0, SEEK_SET) == 0);
     std::vector<int> seen(300);
     for (char got[100], want[100]; fgets(got, sizeof got, captured);) {
         unsigned i = atoi(got);
