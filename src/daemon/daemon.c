@@ -1,8 +1,8 @@
 #include "daemon/daemon.h"
 
 #include "base/log.h"
-#include "base/util.h"
 #include "base/wire.h"
+#include "daemon/folder.h"
 #include "daemon/server.h"
 #include "daemon/sysfs.h"
 
@@ -19,24 +19,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// The path is canonical, so that the shim can take it off the front of what realpath returns.
-static bool make_folder_in(const char *parent, char folder[PATH_MAX]) {
-    char resolved[PATH_MAX];
-    struct sockaddr_un address;
-    return parent && realpath(parent, resolved) &&
-           snprintf(folder, PATH_MAX, "%s/wavejit-XXXXXX", resolved) < PATH_MAX &&
-           wj_wire_address(folder, &address) && mkdtemp(folder);
-}
-
-static bool make_folder(char folder[PATH_MAX]) {
-    const char *parents[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/dev/shm", "/tmp"};
-    for (size_t i = 0; i < WJ_COUNT(parents); i++)
-        if (make_folder_in(parents[i], folder))
-            return true;
-    wj_log("cannot make a folder in /tmp: %m");
-    return false;
-}
-
 static bool write_tree(const wj_machine *machine, const char *folder) {
     char root[PATH_MAX];
     (void)snprintf(root, sizeof root, "%s/" WJ_TREE_NAME, folder);
@@ -48,11 +30,12 @@ static bool write_tree(const wj_machine *machine, const char *folder) {
 }
 
 // The daemon must not hold the program's pipes or locks open.
-static void close_inherited(const wj_server_config *config) {
+static void close_inherited(const wj_server_config *config, int lock) {
     DIR *descriptors = opendir("/proc/self/fd");
     for (const struct dirent *entry = NULL; descriptors && (entry = readdir(descriptors));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd != dirfd(descriptors) && fd != config->listener && fd != config->owner_pidfd)
+        if (fd != dirfd(descriptors) && fd != config->listener && fd != config->owner_pidfd &&
+            fd != lock)
             close(fd);
     }
     if (descriptors)
@@ -63,15 +46,16 @@ static void close_inherited(const wj_server_config *config) {
     while (null >= 0 && null < STDERR_FILENO);
 }
 
-static _Noreturn void run(const wj_server_config *config, const char *folder) {
+static _Noreturn void run(const wj_server_config *config, const char *folder, int lock) {
     setsid();
     prctl(PR_SET_NAME, "wavejit-daemon");
-    close_inherited(config);
+    close_inherited(config, lock);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    wj_folder_sweep_beside(folder);
     if (chdir("/") == 0)
         wj_server_run(config);
     wj_tree_remove(folder);
@@ -98,8 +82,11 @@ static pid_t fork_detached(void) {
 }
 
 bool wj_daemon_start_private(const wj_machine *machine, char folder[PATH_MAX]) {
-    if (!make_folder(folder))
+    int lock = wj_folder_make_private(folder);
+    if (lock < 0) {
+        wj_log("cannot make a folder in /tmp: %m");
         return false;
+    }
     wj_server_config config = {
         .machine = machine,
         .owner = getpid(),
@@ -108,7 +95,7 @@ bool wj_daemon_start_private(const wj_machine *machine, char folder[PATH_MAX]) {
     };
     pid_t daemon = config.listener >= 0 ? fork_detached() : -1;
     if (daemon == 0)
-        run(&config, folder);
+        run(&config, folder, lock);
     if (daemon < 0) {
         wj_log("cannot start a daemon in %s: %m", folder);
         wj_tree_remove(folder);
@@ -117,5 +104,6 @@ bool wj_daemon_start_private(const wj_machine *machine, char folder[PATH_MAX]) {
         close(config.listener);
     if (config.owner_pidfd >= 0)
         close(config.owner_pidfd);
+    close(lock);
     return daemon > 0;
 }

@@ -4,6 +4,5 @@ set_target_properties(wj_shim PROPERTIES OUTPUT_NAME wavejit)
 # These would turn the intercepted functions into inline wrappers, or rename them.
 target_compile_options(wj_shim PRIVATE -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS)
 target_link_libraries(wj_shim PRIVATE wj_driver ${CMAKE_DL_LIBS})
-target_link_options(wj_shim PRIVATE $<$<TARGET_EXISTS:wj_engine>:-Wl,-z,defs>
-                    -Wl,-z,nodelete -Wl,--as-needed)
+target_link_options(wj_shim PRIVATE -Wl,-z,defs -Wl,-z,nodelete -Wl,--as-needed)
 install(TARGETS wj_shim LIBRARY DESTINATION lib)

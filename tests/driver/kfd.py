@@ -1,6 +1,7 @@
 """Direct KFD calls, for the scripts that the tests run under wavejit."""
 
 import fcntl
+import functools
 import os
 import struct
 from pathlib import Path
@@ -19,6 +20,7 @@ def call(fd, number, layout, *values):
     return struct.unpack(layout, argument)
 
 
+@functools.cache
 def gpu_id():
     return int((NODES / "1" / "gpu_id").read_text())
 

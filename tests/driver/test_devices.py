@@ -153,14 +153,13 @@ def test_the_daemon_waits_for_a_client_that_outlives_the_launch(tmp_path):
 
 def test_a_killed_daemon_gives_errors():
     result = run("""
-        import shutil
         fd = open_device()
+        assert available(fd)
         signal_daemon(signal.SIGKILL)
         errors = [error_of(allocate, fd, 4096), error_of(available, fd), error_of(open_device)]
         if os.fork() == 0:
             os._exit(error_of(open_device))
         errors.append(os.waitstatus_to_exitcode(os.wait()[1]))
-        shutil.rmtree(folder)
         assert errors == [errno.ENODEV] * 4
     """)
     assert result.stderr.count("wavejit: lost the daemon") == 1
@@ -172,6 +171,20 @@ def test_a_terminated_daemon_cleans_up():
         signal_daemon(signal.SIGTERM)
         assert not os.path.exists(folder)
     """)
+
+
+def test_the_folder_of_a_killed_daemon_is_swept(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("run")
+    env = {"XDG_RUNTIME_DIR": str(parent)}
+    run("signal_daemon(signal.SIGKILL)", env=env)
+    assert len(list(parent.iterdir())) == 1
+    script = """
+        import subprocess
+        subprocess.run([sys.argv[1], "rocminfo"], check=True)
+        assert available(open_device())
+    """
+    run(script, harness.WAVEJIT, env=env)
+    assert eventually(lambda: not any(parent.iterdir()))
 
 
 def test_a_bad_message_drops_only_its_sender():
