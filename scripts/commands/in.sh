@@ -14,7 +14,8 @@ host) need hip ;;
 debian13 | rocm7) need_root "$stack" ;;
 *) die "unknown stack '$stack'; the stacks are host, debian13 and rocm7" ;;
 esac
-[[ -x $checkout/build/bin/wavejit ]] || build
+# Installing and compiling work without wavejit, even in a tree that does not build.
+[[ -x $checkout/build/bin/wavejit || $* =~ ^(nice.)?(apt|dpkg|hipcc) ]] || build
 
 if [[ $stack == host ]]; then
     PATH=$checkout/build/bin:$PATH exec "$@"
