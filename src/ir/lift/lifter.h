@@ -1,0 +1,117 @@
+// What the instruction families share. A family is a table of meanings, each of which supplies only
+// arithmetic: operand fetch, modifiers, DPP, SDWA and lane masking happen around it.
+#pragma once
+
+#include "ir/builder.h"
+#include "isa/isa.h"
+
+// Fields of the MODE register.
+enum {
+    WJ_MODE_ROUND_F32 = 0, // These four are the positions of two-bit fields.
+    WJ_MODE_ROUND_F64_F16 = 2,
+    WJ_MODE_DENORMALS_F32 = 4, // The low bit keeps subnormal inputs, the high one results.
+    WJ_MODE_DENORMALS_F64_F16 = 6,
+    WJ_MODE_DX10_CLAMP = 1 << 8,
+    WJ_MODE_IEEE = 1 << 9,
+    WJ_MODE_FP16_OVERFLOW = 1 << 23,
+    WJ_MODE_INDEXED = 1 << 27,
+    WJ_MODE_SKIP_VECTORS = 1 << 28,
+};
+
+typedef struct {
+    wj_builder *ir;
+    wj_target target;
+    unsigned lanes;
+    uint32_t mode;
+    const wj_instruction *in;
+    uint32_t next; // Bytes from the start of the block to the next instruction.
+    wj_value mask; // The lanes that a vector instruction writes: EXEC, less those that DPP drops.
+    bool wrote_exec;
+    uint8_t indexable; // Bits 12 to 15 of M0 that may be set. A write to M0 makes that all four.
+    bool ended;
+    wj_exit exit;
+} wj_lifter;
+
+// Gives the value for dst[0], or WJ_NONE if it has done its own writing. `s` holds the sources:
+// 16-bit integers extended to a dword by their type, and floats as their bits, after abs and neg.
+// A packed destination makes two calls, one for each half, and takes 16 bits of each result unless
+// its elements are dwords. Other packed sources arrive whole, after op_sel and neg.
+typedef wj_value wj_arithmetic(wj_lifter *l, const wj_value *s, uint32_t argument);
+
+typedef struct {
+    wj_opcode opcode;
+    wj_arithmetic *lift; // NULL ends a table.
+    uint32_t argument;
+    bool own_operands; // No sources are fetched. Memory and matrix instructions never have them.
+} wj_meaning;
+
+// Each family's table is wj_FAMILY_meanings, in families/FAMILY.c. The build lists them.
+#include "ir/families.h"
+
+// Ends the block after this instruction. `target` counts from the next one.
+void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target);
+// Ends the block with a fault that names the instruction. Gives WJ_NONE.
+wj_value wj_unsupported(wj_lifter *l);
+// Sets the MODE register. Unless the value is a constant, the block ends.
+void wj_set_mode(wj_lifter *l, wj_value mode);
+
+// An operand's registers or constant as they are, or WJ_NONE if it is absent.
+wj_value wj_read_raw(wj_lifter *l, const wj_operand *operand);
+// Writes an operand, with its selection. Vector registers change only in `l->mask`.
+void wj_write(wj_lifter *l, const wj_operand *operand, wj_value value);
+// Every write of a scalar register goes through here, since some of them affect the lifter.
+void wj_write_scalar(wj_lifter *l, unsigned first, wj_value value);
+// Writes a condition as a lane mask, with zeros outside `l->mask`. Gives the bits.
+wj_value wj_write_mask(wj_lifter *l, const wj_operand *operand, wj_value condition);
+
+wj_value wj_exec_bits(wj_lifter *l);
+wj_value wj_read_scc(wj_lifter *l); // As a condition.
+void wj_write_scc(wj_lifter *l, wj_value condition);
+
+// The type of one element of a packed operand; other types are their own.
+wj_data_type wj_element_type(wj_data_type type);
+
+// Shorthand. A name that ends in _k takes a constant of the other argument's width.
+static inline wj_value wj_op1(wj_lifter *l, wj_op op, wj_value a) {
+    return wj_ir_unary(l->ir, op, a);
+}
+
+static inline wj_value wj_op2(wj_lifter *l, wj_op op, wj_value a, wj_value b) {
+    return wj_ir_binary(l->ir, op, a, b);
+}
+
+static inline wj_value wj_like(wj_lifter *l, wj_value value, uint64_t bits) {
+    return wj_ir_constant(l->ir, wj_ir_dwords(l->ir, value), bits);
+}
+
+static inline wj_value wj_op_k(wj_lifter *l, wj_op op, wj_value a, uint64_t bits) {
+    bool shift = op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;
+    return wj_op2(l, op, a, shift ? wj_ir_u32(l->ir, (uint32_t)bits) : wj_like(l, a, bits));
+}
+
+static inline wj_value wj_compare_k(wj_lifter *l, wj_value a, unsigned relations, uint64_t bits) {
+    return wj_ir_compare(l->ir, a, relations, wj_like(l, a, bits));
+}
+
+static inline wj_value wj_is_nonzero(wj_lifter *l, wj_value a) {
+    return wj_compare_k(l, a, WJ_LESS | WJ_GREATER, 0);
+}
+
+static inline wj_value wj_dword(wj_lifter *l, wj_value a, unsigned index) {
+    return wj_ir_part(l->ir, a, index, 1);
+}
+
+// `count` bits of a dword from bit `first`, extended to a dword.
+static inline wj_value wj_bits(wj_lifter *l, wj_value a, unsigned first, unsigned count,
+                               bool is_signed) {
+    if (is_signed)
+        return wj_op_k(l, WJ_OP_SHR_S, wj_op_k(l, WJ_OP_SHL, a, 32 - first - count), 32 - count);
+    wj_value shifted = wj_op_k(l, WJ_OP_SHR_U, a, first);
+    return first + count == 32 ? shifted : wj_op_k(l, WJ_OP_AND, shifted, (1U << count) - 1);
+}
+
+// A dword extended to two.
+static inline wj_value wj_widen(wj_lifter *l, wj_value a, bool is_signed) {
+    wj_value high = is_signed ? wj_op_k(l, WJ_OP_SHR_S, a, 31) : wj_ir_u32(l->ir, 0);
+    return wj_op2(l, WJ_OP_PACK, a, high);
+}
