@@ -144,9 +144,17 @@ static wj_value simplify_lanes(wj_builder *ir, const wj_node *node) {
     }
 }
 
+static wj_value simplify_float(wj_builder *ir, const wj_node *node) {
+    wj_node a = *wj_ir_node(ir, node->arg[0]);
+    if (node->op == WJ_OP_F32_FROM_F16 && a.op == WJ_OP_AND && is(ir, a.arg[1], UINT16_MAX))
+        return wj_ir_op(ir, node->op, a.arg[0], WJ_NONE, WJ_NONE, node->imm);
+    return WJ_NONE;
+}
+
 wj_value wj_simplify(wj_builder *ir, const wj_node *node) {
     switch (wj_op_kind_of(node->op)) {
     case WJ_KIND_INTEGER: return simplify_integer(ir, node);
+    case WJ_KIND_FLOAT: return simplify_float(ir, node);
     case WJ_KIND_LANES: return simplify_lanes(ir, node);
     default: return WJ_NONE;
     }

@@ -1,0 +1,118 @@
+// Decodes a block's instructions and hands each to its meaning.
+#include "ir/lift.h"
+
+#include "base/util.h"
+#include "ir/lift/operands.h"
+
+#include <pthread.h>
+#include <string.h>
+
+// Bounds the time that one block takes to compile.
+enum { MAX_INSTRUCTIONS = 400 };
+
+static const wj_meaning *meanings[WJ_OPCODE_COUNT];
+
+static void index_meanings(void) {
+    static const wj_meaning *const tables[] = {WJ_FAMILY_TABLES NULL};
+    for (const wj_meaning *const *table = tables; *table; table++)
+        for (const wj_meaning *meaning = *table; meaning->lift; meaning++)
+            meanings[meaning->opcode] = meaning;
+}
+
+void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target) {
+    l->ended = true;
+    l->exit = (wj_exit){.kind = kind, .value = value, .target = (int32_t)l->next + target};
+}
+
+wj_value wj_unsupported(wj_lifter *l) {
+    wj_end_block(l, WJ_EXIT_UNSUPPORTED, WJ_NONE, 0);
+    return WJ_NONE;
+}
+
+void wj_set_mode(wj_lifter *l, wj_value mode) {
+    uint64_t constant;
+    wj_ir_set_scalar(l->ir, WJ_SREG_MODE, mode);
+    if (wj_ir_is_constant(l->ir, mode, &constant))
+        l->mode = (uint32_t)constant;
+    else
+        wj_end_block(l, WJ_EXIT_INDIRECT, wj_ir_pc(l->ir, l->next), 0);
+}
+
+static bool is_scalar(const wj_instruction *in) {
+    return in->family <= WJ_FAMILY_SMEM;
+}
+
+static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value *raw,
+                        bool packed, unsigned half) {
+    wj_value sources[WJ_MAX_SOURCES] = {WJ_NONE};
+    for (unsigned i = 0; i < WJ_MAX_SOURCES; i++)
+        if (raw[i])
+            sources[i] = packed ? wj_prepare_element(l, &l->in->src[i], raw[i], half)
+                                : wj_prepare_source(l, &l->in->src[i], raw[i]);
+    return meaning->lift(l, sources, meaning->argument);
+}
+
+static void lift_instruction(wj_lifter *l, const wj_meaning *meaning) {
+    const wj_instruction *in = l->in;
+    bool fetch = !meaning->own_operands && in->family != WJ_FAMILY_SMEM &&
+                 in->family < WJ_FAMILY_MATRIX;
+    wj_value raw[WJ_MAX_SOURCES] = {WJ_NONE};
+    l->mask = is_scalar(in) ? WJ_NONE : wj_op1(l, WJ_OP_LANE_BIT, wj_exec_bits(l));
+    for (unsigned i = 0; fetch && i < in->source_count; i++)
+        raw[i] = wj_read_raw(l, &in->src[i]);
+    if (raw[0] && in->dpp.kind != WJ_DPP_NONE)
+        raw[0] = wj_apply_dpp(l, raw[0]);
+
+    bool packed = fetch && wj_element_type(in->dst[0].type) != in->dst[0].type;
+    wj_value result = compute(l, meaning, raw, packed, 0);
+    if (result && packed)
+        result = wj_join_elements(l, &in->dst[0], result, compute(l, meaning, raw, true, 1));
+    if (result)
+        wj_write(l, &in->dst[0], result);
+}
+
+static void lift_next(wj_lifter *l, const uint32_t *words, size_t word_count) {
+    wj_instruction in;
+    // Padding tells an instruction that runs past the mapping from an illegal one.
+    uint32_t padded[WJ_MAX_INSTRUCTION_WORDS] = {0};
+    if (word_count)
+        memcpy(padded, words, WJ_MIN(sizeof padded, word_count * sizeof *words));
+    bool legal = wj_decode(l->target, l->lanes, padded, WJ_COUNT(padded), &in);
+    bool mapped = word_count >= (legal ? in.word_count : 1U);
+
+    // All the vector instructions of a block run under the EXEC that it began with.
+    if (legal && l->wrote_exec && !is_scalar(&in)) {
+        wj_end_block(l, WJ_EXIT_JUMP, WJ_NONE, 0);
+        return;
+    }
+    wj_ir_effect(l->ir, WJ_OP_INSTRUCTION, WJ_NONE, l->next);
+    if (!mapped || !legal) {
+        wj_end_block(l, mapped ? WJ_EXIT_ILLEGAL : WJ_EXIT_UNMAPPED, WJ_NONE, 0);
+        return;
+    }
+    l->in = &in;
+    l->next += in.word_count * (uint32_t)sizeof *words;
+    if (!meanings[in.opcode])
+        wj_unsupported(l);
+    else if (is_scalar(&in) || !(l->mode & WJ_MODE_SKIP_VECTORS))
+        lift_instruction(l, meanings[in.opcode]);
+    l->in = NULL;
+}
+
+wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t *words,
+                 size_t word_count) {
+    static pthread_once_t indexed = PTHREAD_ONCE_INIT;
+    pthread_once(&indexed, index_meanings);
+    wj_lifter l = {
+        .ir = wj_ir_begin(lanes), .target = target, .lanes = lanes, .mode = mode, .indexable = 0xf};
+    wj_ir_assume_scalar(l.ir, WJ_SREG_MODE, wj_ir_u32(l.ir, mode));
+    for (unsigned count = 0; !l.ended; count++) {
+        size_t done = l.next / sizeof *words;
+        if (count == MAX_INSTRUCTIONS || wj_ir_node_count(l.ir) > WJ_BLOCK_NODE_BUDGET)
+            wj_end_block(&l, WJ_EXIT_JUMP, WJ_NONE, 0);
+        else
+            lift_next(&l, done ? words + done : words, word_count - done);
+    }
+    l.exit.mode = l.mode;
+    return wj_ir_finish(l.ir, l.exit, l.next);
+}

@@ -1,0 +1,64 @@
+#include "ir/lift/operands.h"
+
+wj_data_type wj_element_type(wj_data_type type) {
+    switch (type) {
+    case WJ_DATA_PK_I16: return WJ_DATA_I16;
+    case WJ_DATA_PK_U16: return WJ_DATA_U16;
+    case WJ_DATA_PK_F16: return WJ_DATA_F16;
+    case WJ_DATA_PK_B32: return WJ_DATA_B32;
+    case WJ_DATA_PK_F32: return WJ_DATA_F32;
+    default: return type;
+    }
+}
+
+static bool is_narrow(wj_data_type type) {
+    return type >= WJ_DATA_B16 && type <= WJ_DATA_F16;
+}
+
+static wj_value apply_signs(wj_lifter *l, wj_value value, wj_data_type type, bool abs, bool neg) {
+    unsigned width = is_narrow(type) ? 16 : wj_ir_dwords(l->ir, value) == 2 ? 64 : 32;
+    uint64_t sign = UINT64_C(1) << (width - 1);
+    if (abs)
+        return neg ? wj_op_k(l, WJ_OP_OR, value, sign) : wj_op_k(l, WJ_OP_AND, value, sign - 1);
+    return neg ? wj_op_k(l, WJ_OP_XOR, value, sign) : value;
+}
+
+static wj_value select_bits(wj_lifter *l, const wj_operand *operand, wj_value raw) {
+    wj_data_type type = operand->type;
+    if (operand->select >= WJ_SELECT_BYTE0 && operand->select <= WJ_SELECT_BYTE3) {
+        wj_value byte = wj_bits(l, raw, 8 * (operand->select - WJ_SELECT_BYTE0), 8, operand->sext);
+        bool too_wide = operand->sext && is_narrow(type) && type != WJ_DATA_I16;
+        return too_wide ? wj_bits(l, byte, 0, 16, false) : byte;
+    }
+    if (operand->select == WJ_SELECT_DWORD && !is_narrow(type))
+        return raw;
+    bool is_signed = is_narrow(type) ? type == WJ_DATA_I16 : operand->sext;
+    return wj_bits(l, raw, operand->select == WJ_SELECT_WORD1 ? 16 : 0, 16, is_signed);
+}
+
+wj_value wj_prepare_element(wj_lifter *l, const wj_operand *operand, wj_value raw, unsigned half) {
+    wj_data_type type = wj_element_type(operand->type);
+    if (type == operand->type)
+        return apply_signs(l, select_bits(l, operand, raw), type, operand->abs, operand->neg);
+    unsigned which = operand->half[half];
+    wj_value element = is_narrow(type) ? wj_bits(l, raw, 16 * which, 16, type == WJ_DATA_I16)
+                                       : wj_dword(l, raw, which);
+    bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_F32;
+    return apply_signs(l, element, type, false,
+                       is_float && (half ? operand->neg_hi : operand->neg));
+}
+
+wj_value wj_join_elements(wj_lifter *l, const wj_operand *operand, wj_value low, wj_value high) {
+    if (!is_narrow(wj_element_type(operand->type)))
+        return wj_op2(l, WJ_OP_PACK, low, high);
+    return wj_op2(l, WJ_OP_OR, wj_bits(l, low, 0, 16, false), wj_op_k(l, WJ_OP_SHL, high, 16));
+}
+
+wj_value wj_prepare_source(wj_lifter *l, const wj_operand *operand, wj_value raw) {
+    if (wj_element_type(operand->type) == operand->type)
+        return wj_prepare_element(l, operand, raw, 0);
+    if (operand->half[0] == 0 && operand->half[1] == 1 && !operand->neg && !operand->neg_hi)
+        return raw;
+    wj_value low = wj_prepare_element(l, operand, raw, 0);
+    return wj_join_elements(l, operand, low, wj_prepare_element(l, operand, raw, 1));
+}
