@@ -1,0 +1,23 @@
+// The data formats of buffers. `word3` is the last dword of a buffer descriptor. Components are 32
+// bits, or 16 with `halves`.
+#pragma once
+
+#include "base/target.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Of one element; 0 for an invalid format.
+unsigned wj_format_bytes(wj_target target, uint32_t word3);
+
+// Gives the components that the descriptor selects. `element` is NULL if it is out of range.
+void wj_format_unpack(wj_target target, uint32_t word3, const uint8_t *element, bool halves,
+                      uint32_t out[4]);
+
+// Replaces the first `components` channels of an element.
+void wj_format_pack(wj_target target, uint32_t word3, const uint32_t in[4], unsigned components,
+                    bool halves, uint8_t *element);
+
+// The bits of word3 that a typed instruction overrides, and what it puts there.
+uint32_t wj_format_typed_mask(wj_target target);
+uint32_t wj_format_typed_bits(wj_target target, unsigned data_format, unsigned number);
