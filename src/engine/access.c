@@ -262,6 +262,7 @@ const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step) {
 const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step) {
     lane_access access = {.wave = wave, .step = step, .lane = (unsigned)-1};
     access.address = wj_read64(wj_at(wave, step->arg[WJ_ARG_BASE])) + (uint64_t)step->access.offset;
+    access.address &= ~UINT64_C(3);
     uint32_t data[16] = {0};
     if (step->access.flags & WJ_ACCESS_COHERENT)
         atomic_thread_fence(memory_order_seq_cst);

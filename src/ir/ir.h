@@ -155,6 +155,7 @@ typedef enum {
 } wj_space;
 
 // Any of these may be absent. A global load with BASE alone is a scalar load, with a uniform value.
+// It ignores the two lowest bits of its address.
 typedef enum {
     WJ_ARG_MASK, // What a load gives in other lanes is unspecified.
     WJ_ARG_ADDRESS,
@@ -216,7 +217,7 @@ typedef enum {
 } wj_element;
 
 // `blocks` products of size x depth by depth x size, in MFMA's register layout. Each sum is a chain
-// of fused multiply-adds in the order of depth. A uniform c stands for every element.
+// of fused multiply-adds in the order of depth.
 typedef struct {
     uint8_t size;
     uint8_t depth;
@@ -225,7 +226,7 @@ typedef struct {
     uint8_t cbsz; // The broadcast controls of the instruction.
     uint8_t abid;
     uint8_t blgp;
-    uint8_t flush; // Subnormal inputs count as zero.
+    uint8_t flush; // Subnormal inputs and results count as zero.
 } wj_matrix;
 
 // An index into a block's nodes.

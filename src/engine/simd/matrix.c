@@ -163,6 +163,13 @@ WJ_INLINE void multiply(const product *p, arithmetic kind) {
         multiply_large(p, kind);
 }
 
+static const wj_row *flush_sums(const wj_row *from, unsigned count, wj_row *to) {
+    for (unsigned i = 0; i < count; i++)
+        FOR_VECTORS (lane, WJ_MAX_LANES)
+            store(to[i] + lane, flush_subnormal(load(from[i] + lane), 0x7f800000, 0x80000000));
+    return to;
+}
+
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wj_wave *wave, const wj_step *step) {
     wj_matrix shape = step->matrix;
     product p = {.shape = shape,
@@ -173,7 +180,9 @@ const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wj_wave *wave, const wj_st
     unsigned input_rows = shape.element == WJ_ELEMENT_F64 ? 2 * p.items : p.items;
     p.a = unpack(shape, input_rows, wj_at(wave, step->arg[0]), true, a);
     p.b = unpack(shape, input_rows, wj_at(wave, step->arg[1]), false, b);
-    if (p.c != p.d && p.c < p.d + step->dwords && p.d < p.c + step->dwords)
+    if (shape.flush)
+        p.c = flush_sums(p.c, step->dwords, c);
+    else if (p.c != p.d && p.c < p.d + step->dwords && p.d < p.c + step->dwords)
         p.c = memcpy(c, p.c, sizeof *c * step->dwords);
     if (shape.element == WJ_ELEMENT_F64)
         multiply(&p, DOUBLES);
@@ -181,5 +190,7 @@ const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wj_wave *wave, const wj_st
         multiply(&p, INTEGERS);
     else
         multiply(&p, FLOATS);
+    if (shape.flush)
+        flush_sums(p.d, step->dwords, p.d);
     return step + 1;
 }

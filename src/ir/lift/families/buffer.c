@@ -1,0 +1,82 @@
+// Untyped and typed buffer instructions.
+#include "ir/lift/memory.h"
+
+// A formatted access's argument is its number of components, with these.
+enum { COMPONENTS = 7, HALVES = WJ_MOVE_LOW_HALF, HIGH = WJ_MOVE_HIGH_HALF };
+
+static wj_location locate_element(wj_lifter *l, uint32_t shape) {
+    wj_location at = wj_locate(l, 4 * (shape & COMPONENTS));
+    at.access.flags = WJ_ACCESS_FORMATTED | (shape & HALVES ? WJ_ACCESS_HALVES : 0);
+    return at;
+}
+
+static wj_value append(wj_lifter *l, wj_value whole, wj_value dword) {
+    return whole ? wj_op2(l, WJ_OP_PACK, whole, dword) : dword;
+}
+
+static wj_value pair_halves(wj_lifter *l, wj_value components) {
+    unsigned count = wj_ir_dwords(l->ir, components);
+    wj_value pairs = WJ_NONE;
+    for (unsigned i = 0; i < count; i += 2) {
+        wj_value pair = wj_dword(l, components, i);
+        if (i + 1 < count)
+            pair = wj_op2(l, WJ_OP_OR, pair,
+                          wj_op_k(l, WJ_OP_SHL, wj_dword(l, components, i + 1), 16));
+        pairs = append(l, pairs, pair);
+    }
+    return pairs;
+}
+
+static wj_value split_halves(wj_lifter *l, wj_value pairs, unsigned first, unsigned count) {
+    wj_value components = WJ_NONE;
+    for (unsigned i = first; i < first + count; i++)
+        components =
+            append(l, components, wj_bits(l, wj_dword(l, pairs, i / 2), i % 2 * 16, 16, false));
+    return components;
+}
+
+static wj_value load_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
+    (void)s;
+    wj_value components = wj_load(l, locate_element(l, shape));
+    return wj_deliver(l, shape & HALVES ? pair_halves(l, components) : components, shape & HIGH);
+}
+
+static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
+    (void)s;
+    wj_value data = wj_read_raw(l, &l->in->data);
+    if (shape & HALVES)
+        data = split_halves(l, data, shape & HIGH ? 1 : 0, shape & COMPONENTS);
+    wj_store(l, locate_element(l, shape), data);
+    return WJ_NONE;
+}
+
+// clang-format off
+#define FORMAT_MEANINGS(P, lift)                                                                   \
+    {P##_FORMAT_X, lift, 1, true},                                                                 \
+    {P##_FORMAT_XY, lift, 2, true},                                                                \
+    {P##_FORMAT_XYZ, lift, 3, true},                                                               \
+    {P##_FORMAT_XYZW, lift, 4, true},                                                              \
+    {P##_FORMAT_D16_X, lift, 1 | HALVES, true},                                                    \
+    {P##_FORMAT_D16_XY, lift, 2 | HALVES, true},                                                   \
+    {P##_FORMAT_D16_XYZ, lift, 3 | HALVES, true},                                                  \
+    {P##_FORMAT_D16_XYZW, lift, 4 | HALVES, true}
+// clang-format on
+
+const wj_meaning wj_buffer_meanings[] = {
+    WJ_TRANSFER_MEANINGS(WJ_BUFFER),
+    WJ_INTEGER_ATOMIC_MEANINGS(WJ_BUFFER, wj_lift_atomic),
+    WJ_DOUBLE_ATOMIC_MEANINGS(WJ_BUFFER),
+    {WJ_BUFFER_ATOMIC_ADD_F32, wj_lift_atomic, WJ_ATOMIC_FADD, true},
+    {WJ_BUFFER_ATOMIC_PK_ADD_F16, wj_lift_atomic, WJ_ATOMIC_ADD_PACKED_F16, true},
+    FORMAT_MEANINGS(WJ_BUFFER_LOAD, load_format),
+    FORMAT_MEANINGS(WJ_BUFFER_STORE, store_format),
+    FORMAT_MEANINGS(WJ_TBUFFER_LOAD, load_format),
+    FORMAT_MEANINGS(WJ_TBUFFER_STORE, store_format),
+    {WJ_BUFFER_LOAD_FORMAT_D16_HI_X, load_format, 1 | HALVES | HIGH, true},
+    {WJ_BUFFER_STORE_FORMAT_D16_HI_X, store_format, 1 | HALVES | HIGH, true},
+    {WJ_BUFFER_WBL2, wj_lift_fence, 0, true},
+    {WJ_BUFFER_INVL2, wj_lift_fence, 0, true},
+    {WJ_BUFFER_WBINVL1, wj_lift_fence, 0, true},
+    {WJ_BUFFER_WBINVL1_VOL, wj_lift_fence, 0, true},
+    {0},
+};

@@ -1,0 +1,65 @@
+// Matrix multiply-accumulate.
+#include "base/util.h"
+#include "ir/lift/lifter.h"
+
+#define SHAPE(size, depth, element) ((size) | (depth) << 8 | WJ_ELEMENT_##element << 16)
+
+// A constant stands for every element.
+static wj_value read_matrix(wj_lifter *l, const wj_operand *operand) {
+    if (operand->kind != WJ_OPERAND_CONSTANT)
+        return wj_read_raw(l, operand);
+    wj_value whole = wj_ir_constant(l->ir, operand->type == WJ_DATA_F64 ? 2 : 1, operand->value);
+    while (wj_ir_dwords(l->ir, whole) < operand->dwords)
+        whole = wj_op2(l, WJ_OP_PACK, whole, whole);
+    return whole;
+}
+
+static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
+    (void)s;
+    const wj_instruction *in = l->in;
+    wj_matrix matrix = {.size = wj_field(shape, 0, 8),
+                        .depth = wj_field(shape, 8, 8),
+                        .element = wj_field(shape, 16, 8)};
+    bool doubles = matrix.element == WJ_ELEMENT_F64;
+    matrix.blocks = (in->dst[0].dwords >> doubles) * l->lanes / (matrix.size * matrix.size);
+    matrix.flush = matrix.element == WJ_ELEMENT_F16 || matrix.element == WJ_ELEMENT_BF16;
+    if (!doubles) {
+        matrix.cbsz = in->matrix.cbsz;
+        matrix.abid = in->matrix.abid;
+        matrix.blgp = in->matrix.blgp;
+    }
+    wj_value a = read_matrix(l, &in->src[0]), b = read_matrix(l, &in->src[1]);
+    l->mask = wj_ir_bool(l->ir, true); // EXEC is ignored.
+    return wj_ir_matrix(l->ir, matrix, a, b, read_matrix(l, &in->src[2]));
+}
+
+const wj_meaning wj_matrix_meanings[] = {
+    {WJ_V_MFMA_F32_32X32X1F32, multiply, SHAPE(32, 1, F32), true},
+    {WJ_V_MFMA_F32_16X16X1F32, multiply, SHAPE(16, 1, F32), true},
+    {WJ_V_MFMA_F32_4X4X1F32, multiply, SHAPE(4, 1, F32), true},
+    {WJ_V_MFMA_F32_32X32X2F32, multiply, SHAPE(32, 2, F32), true},
+    {WJ_V_MFMA_F32_16X16X4F32, multiply, SHAPE(16, 4, F32), true},
+    {WJ_V_MFMA_F32_32X32X4F16, multiply, SHAPE(32, 4, F16), true},
+    {WJ_V_MFMA_F32_16X16X4F16, multiply, SHAPE(16, 4, F16), true},
+    {WJ_V_MFMA_F32_4X4X4F16, multiply, SHAPE(4, 4, F16), true},
+    {WJ_V_MFMA_F32_32X32X8F16, multiply, SHAPE(32, 8, F16), true},
+    {WJ_V_MFMA_F32_16X16X16F16, multiply, SHAPE(16, 16, F16), true},
+    {WJ_V_MFMA_I32_32X32X4I8, multiply, SHAPE(32, 4, I8), true},
+    {WJ_V_MFMA_I32_16X16X4I8, multiply, SHAPE(16, 4, I8), true},
+    {WJ_V_MFMA_I32_4X4X4I8, multiply, SHAPE(4, 4, I8), true},
+    {WJ_V_MFMA_I32_32X32X8I8, multiply, SHAPE(32, 8, I8), true},
+    {WJ_V_MFMA_I32_16X16X16I8, multiply, SHAPE(16, 16, I8), true},
+    {WJ_V_MFMA_F32_32X32X4BF16_1K, multiply, SHAPE(32, 4, BF16), true},
+    {WJ_V_MFMA_F32_16X16X4BF16_1K, multiply, SHAPE(16, 4, BF16), true},
+    {WJ_V_MFMA_F32_4X4X4BF16_1K, multiply, SHAPE(4, 4, BF16), true},
+    {WJ_V_MFMA_F32_32X32X8BF16_1K, multiply, SHAPE(32, 8, BF16), true},
+    {WJ_V_MFMA_F32_16X16X16BF16_1K, multiply, SHAPE(16, 16, BF16), true},
+    {WJ_V_MFMA_F32_32X32X2BF16, multiply, SHAPE(32, 2, BF16), true},
+    {WJ_V_MFMA_F32_16X16X2BF16, multiply, SHAPE(16, 2, BF16), true},
+    {WJ_V_MFMA_F32_4X4X2BF16, multiply, SHAPE(4, 2, BF16), true},
+    {WJ_V_MFMA_F32_32X32X4BF16, multiply, SHAPE(32, 4, BF16), true},
+    {WJ_V_MFMA_F32_16X16X8BF16, multiply, SHAPE(16, 8, BF16), true},
+    {WJ_V_MFMA_F64_16X16X4F64, multiply, SHAPE(16, 4, F64), true},
+    {WJ_V_MFMA_F64_4X4X4F64, multiply, SHAPE(4, 4, F64), true},
+    {0},
+};

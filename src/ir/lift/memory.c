@@ -1,0 +1,140 @@
+#include "ir/lift/memory.h"
+
+#include "isa/buffer_format.h"
+
+static wj_value typed_descriptor(wj_lifter *l, wj_value descriptor) {
+    uint32_t format = wj_format_typed_bits(l->target, l->in->data_format, l->in->number_format);
+    wj_value kept =
+        wj_op_k(l, WJ_OP_AND, wj_dword(l, descriptor, 3), ~wj_format_typed_mask(l->target));
+    return wj_op2(l, WJ_OP_PACK, wj_ir_part(l->ir, descriptor, 0, 3),
+                  wj_op_k(l, WJ_OP_OR, kept, format));
+}
+
+static void locate_in_buffer(wj_lifter *l, wj_location *at) {
+    const wj_instruction *in = l->in;
+    wj_value both = at->arg[WJ_ARG_ADDRESS];
+    at->access.space = WJ_SPACE_BUFFER;
+    at->arg[WJ_ARG_INDEX] = in->idxen ? wj_dword(l, both, 0) : WJ_NONE;
+    at->arg[WJ_ARG_ADDRESS] = in->offen ? wj_dword(l, both, in->idxen) : WJ_NONE;
+    if (in->scalar_offset.kind != WJ_OPERAND_CONSTANT || in->scalar_offset.value)
+        at->arg[WJ_ARG_SCALAR_OFFSET] = wj_read_raw(l, &in->scalar_offset);
+    if (in->family == WJ_FAMILY_TYPED_BUFFER)
+        at->arg[WJ_ARG_BASE] = typed_descriptor(l, at->arg[WJ_ARG_BASE]);
+}
+
+static void locate_in_scratch(wj_lifter *l, wj_location *at) {
+    wj_value base = at->arg[WJ_ARG_BASE], address = at->arg[WJ_ARG_ADDRESS];
+    at->access.space = WJ_SPACE_SCRATCH;
+    at->arg[WJ_ARG_BASE] = WJ_NONE;
+    if (base)
+        at->arg[WJ_ARG_ADDRESS] = address ? wj_op2(l, WJ_OP_ADD, address, base) : base;
+}
+
+wj_location wj_locate(wj_lifter *l, unsigned bytes) {
+    const wj_instruction *in = l->in;
+    wj_location at = {.access = {.bytes = (uint8_t)bytes, .offset = in->offset}};
+    at.arg[WJ_ARG_MASK] = l->mask;
+    at.arg[WJ_ARG_ADDRESS] = wj_read_raw(l, &in->address);
+    at.arg[WJ_ARG_BASE] = wj_read_raw(l, &in->base);
+    switch (in->family) {
+    case WJ_FAMILY_DS: at.access.space = WJ_SPACE_LDS; break;
+    case WJ_FAMILY_FLAT: at.access.space = WJ_SPACE_FLAT; break;
+    case WJ_FAMILY_GLOBAL: at.access.space = WJ_SPACE_GLOBAL; break;
+    case WJ_FAMILY_SCRATCH: locate_in_scratch(l, &at); break;
+    default: locate_in_buffer(l, &at); break;
+    }
+    return at;
+}
+
+wj_location wj_locate_by_lane(wj_lifter *l) {
+    wj_lane_table offsets;
+    for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
+        offsets.lane[lane] = (uint8_t)(4 * lane);
+    wj_value start = wj_bits(l, wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1), 0, 16, false);
+    wj_value address = wj_op2(l, WJ_OP_ADD, wj_ir_lane_constant(l->ir, &offsets), start);
+    return (wj_location){{.space = WJ_SPACE_LDS, .bytes = 4, .offset = l->in->offset},
+                         {[WJ_ARG_MASK] = l->mask, [WJ_ARG_ADDRESS] = address}};
+}
+
+wj_value wj_load(wj_lifter *l, wj_location from) {
+    if (l->in->glc)
+        from.access.flags |= WJ_ACCESS_COHERENT;
+    return wj_ir_memory(l->ir, WJ_OP_LOAD, from.access, from.arg);
+}
+
+void wj_store(wj_lifter *l, wj_location to, wj_value data) {
+    to.arg[WJ_ARG_DATA] = data;
+    wj_ir_memory(l->ir, WJ_OP_STORE, to.access, to.arg);
+}
+
+// Only single-precision sums flush: in LDS as the mode says, and elsewhere always.
+static bool flushes(const wj_lifter *l, wj_access access) {
+    bool keeps = access.space == WJ_SPACE_LDS && l->mode >> WJ_MODE_DENORMALS_F32 & 1;
+    return access.atomic == WJ_ATOMIC_FADD && access.bytes == 4 && !keeps;
+}
+
+wj_value wj_update(wj_lifter *l, wj_location at, wj_atomic atomic, wj_value data, wj_value data2) {
+    unsigned dwords = at.access.bytes / 4U;
+    at.access.atomic = atomic;
+    if (flushes(l, at.access))
+        at.access.flags |= WJ_ACCESS_FLUSH;
+    at.arg[WJ_ARG_DATA] = wj_ir_part(l->ir, data, 0, dwords);
+    at.arg[WJ_ARG_DATA2] =
+        wj_ir_dwords(l->ir, data) > dwords ? wj_ir_part(l->ir, data, dwords, dwords) : data2;
+    return wj_ir_memory(l->ir, WJ_OP_ATOMIC, at.access, at.arg);
+}
+
+unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic) {
+    return l->in->data.dwords * (atomic == WJ_ATOMIC_COMPARE_SWAP ? 2U : 4U);
+}
+
+// With SRAM ECC, a load into half a register clears the other half.
+wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move) {
+    if (l->in->lds) {
+        wj_store(l, wj_locate_by_lane(l), value);
+        return WJ_NONE;
+    }
+    if (move & WJ_MOVE_HIGH_HALF)
+        return wj_op_k(l, WJ_OP_SHL, value, 16);
+    bool too_wide = move & WJ_MOVE_LOW_HALF && move & WJ_MOVE_SIGNED;
+    return too_wide ? wj_bits(l, value, 0, 16, false) : value;
+}
+
+static unsigned bytes_moved(uint32_t move, unsigned dwords) {
+    return move & WJ_MOVE_SIZE ? move & WJ_MOVE_SIZE : 4 * dwords;
+}
+
+wj_value wj_lift_load(wj_lifter *l, const wj_value *s, uint32_t move) {
+    (void)s;
+    wj_location from = wj_locate(l, bytes_moved(move, l->in->lds ? 1 : l->in->dst[0].dwords));
+    if (move & WJ_MOVE_SIGNED)
+        from.access.flags |= WJ_ACCESS_SIGNED;
+    return wj_deliver(l, wj_load(l, from), move);
+}
+
+wj_value wj_lift_store(wj_lifter *l, const wj_value *s, uint32_t move) {
+    (void)s;
+    wj_value data = wj_read_raw(l, &l->in->data);
+    if (move & WJ_MOVE_HIGH_HALF)
+        data = wj_op_k(l, WJ_OP_SHR_U, data, 16);
+    wj_store(l, wj_locate(l, bytes_moved(move, l->in->data.dwords)), data);
+    return WJ_NONE;
+}
+
+wj_value wj_lift_atomic(wj_lifter *l, const wj_value *s, uint32_t atomic) {
+    (void)s;
+    wj_location at = wj_locate(l, wj_atomic_bytes(l, atomic));
+    wj_value data = wj_read_raw(l, &l->in->data);
+    return wj_update(l, at, atomic, data, wj_read_raw(l, &l->in->data2));
+}
+
+wj_value wj_lift_fence(wj_lifter *l, const wj_value *s, uint32_t argument) {
+    (void)s, (void)argument;
+    wj_ir_effect(l->ir, WJ_OP_FENCE, WJ_NONE, 0);
+    return WJ_NONE;
+}
+
+wj_value wj_lift_hint(wj_lifter *l, const wj_value *s, uint32_t argument) {
+    (void)l, (void)s, (void)argument;
+    return WJ_NONE;
+}

@@ -1,0 +1,88 @@
+// Loads, stores and atomics, for every family that reaches memory.
+#pragma once
+
+#include "ir/lift/lifter.h"
+
+// The argument of a load or a store. With no size, it moves the whole operand.
+enum {
+    WJ_MOVE_BYTE = 1,
+    WJ_MOVE_SHORT = 2,
+    WJ_MOVE_SIZE = WJ_MOVE_BYTE | WJ_MOVE_SHORT,
+    WJ_MOVE_SIGNED = 4,
+    WJ_MOVE_LOW_HALF = 8, // Of the register.
+    WJ_MOVE_HIGH_HALF = 16,
+};
+
+typedef struct {
+    wj_access access;
+    wj_value arg[WJ_MAX_ARGUMENTS];
+} wj_location;
+
+// What the address operands of a vector memory instruction name.
+wj_location wj_locate(wj_lifter *l, unsigned bytes);
+// In LDS, one dword for each lane from M0 plus the instruction's offset.
+wj_location wj_locate_by_lane(wj_lifter *l);
+
+wj_value wj_load(wj_lifter *l, wj_location from);
+void wj_store(wj_lifter *l, wj_location to, wj_value data);
+// Gives the old value. The data of a compare-and-swap may hold the comparand above the new value.
+wj_value wj_update(wj_lifter *l, wj_location at, wj_atomic atomic, wj_value data, wj_value data2);
+// The size of what the instruction's atomic changes.
+unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic);
+
+// Puts a load's value in the register, or in LDS if the instruction says so.
+wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move);
+
+wj_arithmetic wj_lift_load, wj_lift_store;
+wj_arithmetic wj_lift_atomic; // Takes a wj_atomic.
+wj_arithmetic wj_lift_fence, wj_lift_hint;
+
+// Rows for the instructions that several families have, where P starts their opcodes' names.
+// clang-format off
+#define WJ_TRANSFER_MEANINGS(P)                                                                    \
+    {P##_LOAD_UBYTE, wj_lift_load, WJ_MOVE_BYTE, true},                                            \
+    {P##_LOAD_SBYTE, wj_lift_load, WJ_MOVE_BYTE | WJ_MOVE_SIGNED, true},                           \
+    {P##_LOAD_USHORT, wj_lift_load, WJ_MOVE_SHORT, true},                                          \
+    {P##_LOAD_SSHORT, wj_lift_load, WJ_MOVE_SHORT | WJ_MOVE_SIGNED, true},                         \
+    {P##_LOAD_DWORD, wj_lift_load, 0, true},                                                       \
+    {P##_LOAD_DWORDX2, wj_lift_load, 0, true},                                                     \
+    {P##_LOAD_DWORDX3, wj_lift_load, 0, true},                                                     \
+    {P##_LOAD_DWORDX4, wj_lift_load, 0, true},                                                     \
+    {P##_LOAD_UBYTE_D16, wj_lift_load, WJ_MOVE_BYTE | WJ_MOVE_LOW_HALF, true},                     \
+    {P##_LOAD_UBYTE_D16_HI, wj_lift_load, WJ_MOVE_BYTE | WJ_MOVE_HIGH_HALF, true},                 \
+    {P##_LOAD_SBYTE_D16, wj_lift_load, WJ_MOVE_BYTE | WJ_MOVE_SIGNED | WJ_MOVE_LOW_HALF, true},    \
+    {P##_LOAD_SBYTE_D16_HI, wj_lift_load, WJ_MOVE_BYTE | WJ_MOVE_SIGNED | WJ_MOVE_HIGH_HALF, true},\
+    {P##_LOAD_SHORT_D16, wj_lift_load, WJ_MOVE_SHORT | WJ_MOVE_LOW_HALF, true},                    \
+    {P##_LOAD_SHORT_D16_HI, wj_lift_load, WJ_MOVE_SHORT | WJ_MOVE_HIGH_HALF, true},                \
+    {P##_STORE_BYTE, wj_lift_store, WJ_MOVE_BYTE, true},                                           \
+    {P##_STORE_BYTE_D16_HI, wj_lift_store, WJ_MOVE_BYTE | WJ_MOVE_HIGH_HALF, true},                \
+    {P##_STORE_SHORT, wj_lift_store, WJ_MOVE_SHORT, true},                                         \
+    {P##_STORE_SHORT_D16_HI, wj_lift_store, WJ_MOVE_SHORT | WJ_MOVE_HIGH_HALF, true},              \
+    {P##_STORE_DWORD, wj_lift_store, 0, true},                                                     \
+    {P##_STORE_DWORDX2, wj_lift_store, 0, true},                                                   \
+    {P##_STORE_DWORDX3, wj_lift_store, 0, true},                                                   \
+    {P##_STORE_DWORDX4, wj_lift_store, 0, true}
+
+#define WJ_BOTH_WIDTHS(opcode, lift, atomic)                                                       \
+    {opcode, lift, atomic, true}, {opcode##_X2, lift, atomic, true}
+
+#define WJ_INTEGER_ATOMIC_MEANINGS(P, lift)                                                        \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_SWAP, lift, WJ_ATOMIC_SWAP),                                         \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_CMPSWAP, lift, WJ_ATOMIC_COMPARE_SWAP),                              \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_ADD, lift, WJ_ATOMIC_ADD),                                           \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_SUB, lift, WJ_ATOMIC_SUB),                                           \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_SMIN, lift, WJ_ATOMIC_MIN_S),                                        \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_UMIN, lift, WJ_ATOMIC_MIN_U),                                        \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_SMAX, lift, WJ_ATOMIC_MAX_S),                                        \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_UMAX, lift, WJ_ATOMIC_MAX_U),                                        \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_AND, lift, WJ_ATOMIC_AND),                                           \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_OR, lift, WJ_ATOMIC_OR),                                             \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_XOR, lift, WJ_ATOMIC_XOR),                                           \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_INC, lift, WJ_ATOMIC_INCREMENT),                                     \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_DEC, lift, WJ_ATOMIC_DECREMENT)
+
+#define WJ_DOUBLE_ATOMIC_MEANINGS(P)                                                               \
+    {P##_ATOMIC_ADD_F64, wj_lift_atomic, WJ_ATOMIC_FADD, true},                                    \
+    {P##_ATOMIC_MIN_F64, wj_lift_atomic, WJ_ATOMIC_FMIN, true},                                    \
+    {P##_ATOMIC_MAX_F64, wj_lift_atomic, WJ_ATOMIC_FMAX, true}
+// clang-format on
