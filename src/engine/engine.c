@@ -8,6 +8,7 @@ wj_engine *wj_engine_create(const wj_engine_config *config) {
     engine->config = *config;
     engine->handlers = wj_handlers(wj_simd_choose());
     pthread_mutex_init(&engine->lock, NULL);
+    pthread_mutex_init(&engine->sync.lock, NULL);
     engine->code = wj_code_create(&engine->config, engine->handlers);
     return engine;
 }
@@ -15,6 +16,7 @@ wj_engine *wj_engine_create(const wj_engine_config *config) {
 void wj_engine_destroy(wj_engine *engine) {
     wj_code_release(engine->code);
     pthread_mutex_destroy(&engine->lock);
+    pthread_mutex_destroy(&engine->sync.lock);
     free(engine);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/code.h"
+#include "engine/wave_sync.h"
 
 #include <pthread.h>
 
@@ -13,6 +14,7 @@ struct wj_engine {
     pthread_mutex_t lock; // Over `code`.
     wj_code *code;
     atomic_bool code_may_be_stale;
+    wj_wave_sync sync;
 };
 
 struct wj_kernel {

@@ -1,6 +1,7 @@
 // Handlers that need no vector code: uniform values, conditions and the wave's surroundings.
 #include "engine/access.h"
 #include "engine/handlers.h"
+#include "engine/wave_sync.h"
 #include "ir/evaluate.h"
 
 #include <fenv.h>
@@ -165,6 +166,7 @@ static const wj_handler any_width[WJ_STEP_COUNT] = {
     [WJ_OP_FENCE] = fence,
     [WJ_OP_CLOCK] = read_clock,
     [WJ_OP_INTERRUPT] = interrupt,
+    [WJ_OP_WAVE_SYNC] = wj_sync_waves,
     [WJ_STEP_ROUNDED] = rounded,
     [WJ_STEP_STOP] = stop,
 };

@@ -45,6 +45,9 @@ struct wj_wave {
     wj_fault *fault;
     bool faulted;
     bool stalled;
+    bool awaits_sync;
+    uint32_t sync_releases; // Of the resource that it waits for, when it last looked.
+    struct wj_wave_sync *sync;
     uint32_t repeated_polls;
     uint64_t polls[WJ_POLL_SITES];
     size_t scratch_capacity;

@@ -77,7 +77,8 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     wave->private_bytes = kernel->private_bytes;
     wave->handlers = kernel->engine->handlers;
     wave->config = &kernel->engine->config;
-    wave->faulted = false;
+    wave->sync = &kernel->engine->sync;
+    wave->faulted = wave->awaits_sync = false;
     wave->repeated_polls = 0;
     wj_start_registers(wave, kernel, &group->place, index);
     group->slots[index] = (wave_slot){wave, kernel->entry};

@@ -59,7 +59,7 @@ void wj_ir_set_vector_at(wj_builder *ir, unsigned first, wj_value value, wj_valu
 wj_value wj_ir_memory(wj_builder *ir, wj_op op, wj_access access,
                       const wj_value arguments[WJ_MAX_ARGUMENTS]);
 
-// FENCE, CLOCK, INTERRUPT or INSTRUCTION.
+// FENCE, CLOCK, INTERRUPT, WAVE_SYNC or INSTRUCTION.
 wj_value wj_ir_effect(wj_builder *ir, wj_op op, wj_value a, uint64_t imm);
 
 static inline wj_value wj_ir_u32(wj_builder *ir, uint32_t bits) {

@@ -122,6 +122,7 @@ typedef enum {
     X(FENCE, EFFECT)                                                                               \
     X(CLOCK, EFFECT)       /* imm is a wj_clock. */                                                \
     X(INTERRUPT, EFFECT)   /* Sends uniform a to the host. */                                      \
+    X(WAVE_SYNC, EFFECT)   /* See wj_sync_action. */                                               \
     X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */
 
 typedef enum {
@@ -144,6 +145,17 @@ typedef enum {
 } wj_relation;
 
 typedef enum { WJ_CLOCK_SHADER, WJ_CLOCK_WALL } wj_clock;
+
+// What WAVE_SYNC does, by its imm, to one of the GPU's counters. Uniform a holds the counter's
+// number, which wraps, and then a value. It gives whether the wave must wait and try again.
+typedef enum {
+    WJ_SYNC_INIT,
+    WJ_SYNC_BARRIER, // Takes one and waits; or at zero, releases all and sets the counter.
+    WJ_SYNC_SIGNAL,  // Adds the value.
+    WJ_SYNC_WAIT,    // Until it can take one, or is released.
+    WJ_SYNC_RELEASE_ALL,
+} wj_sync_action;
+enum { WJ_SYNC_RESOURCES = 64 };
 
 // Every address also has the access's constant offset added.
 typedef enum {

@@ -88,12 +88,12 @@ class Addressing:
         )
 
     def locate(self, lane, size, piece):
-        """Each `piece` of bytes is checked by itself. The scalar offset is not checked."""
+        """Each `piece` of bytes is checked by itself. The scalar offset counts as an offset."""
         resource, first = self.resource, self.offsets[lane]
         index = (self.indexes[lane] if self.indexes else 0) + lane * resource.add_lane
         places = []
         for byte in range(size):
-            end = first + byte // piece * piece + piece
+            end = self.scalar + first + byte // piece * piece + piece
             inside = index < resource.records if self.indexes else end <= resource.records
             places.append(resource.place(index, first + byte) + self.scalar if inside else None)
         return Bytes("memory", places)

@@ -25,6 +25,8 @@ ELSEWHERE = {
     "s_memtime": "test_kernels.py",
     "s_memrealtime": "test_kernels.py",
     "s_trap": "test_faults.py",
+    **dict.fromkeys(("ds_gws_init", "ds_gws_barrier"), "test_wave_sync.py"),
+    **{f"ds_gws_sema_{name}": "test_wave_sync.py" for name in ("v", "br", "p", "release_all")},
 }
 
 # Rows with no check of their result.
@@ -34,7 +36,6 @@ UNCHECKED = {
     r"s_rfe_b64|s_rfe_restore_b64|s_endpgm_saved": "only for trap handlers, which never run",
     r"s_sethalt|s_setkill|s_sendmsghalt": "stops a wave for a debugger",
     r"s_cbranch_[gi]_fork|s_cbranch_join|s_setvskip": "no compiler emits it",
-    r"ds_gws_.*": "ROCm synchronises grids through memory on this target",
     r"buffer_store_lds_dword": "no source defines it for this target",
 }
 
