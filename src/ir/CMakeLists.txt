@@ -14,3 +14,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.c lift/*.c)
 add_library(wj_ir STATIC ${sources} ${families})
 target_include_directories(wj_ir PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(wj_ir PUBLIC wj_isa wj_base)
+# Meanings share one signature, and their rows leave out the fields that are zero.
+set_source_files_properties(${families} lift/integers.c PROPERTIES COMPILE_OPTIONS
+                            "-Wno-unused-parameter;-Wno-missing-field-initializers")
