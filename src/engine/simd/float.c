@@ -104,24 +104,38 @@ static const wj_step *integral_wide(wj_wave *wave, const wj_step *step) {
     return by_mode[step->imm](wave, step);
 }
 
-#define RELATION(name, operator)                                                                   \
-    WITH_ARGUMENTS(vi32, name, (vf32)a.low operator(vf32) b.low)                                   \
-    WITH_ARGUMENTS(vi32, name##_wide, (vi32)AS_64_BITS((vf64)x operator(vf64) y).low)
-RELATION(less, <)
-RELATION(equal, ==)
-RELATION(greater, >)
+// Each set of relations without WJ_UNORDERED, as one pass over the rows.
+#define RELATIONS(X)                                                                               \
+    X(less, WJ_LESS, p < q)                                                                        \
+    X(equal, WJ_EQUAL, p == q)                                                                     \
+    X(greater, WJ_GREATER, p > q)                                                                  \
+    X(at_most, WJ_LESS | WJ_EQUAL, p <= q)                                                         \
+    X(at_least, WJ_GREATER | WJ_EQUAL, p >= q)                                                     \
+    X(different, WJ_LESS | WJ_GREATER, (p < q) | (p > q))                                          \
+    X(ordered, WJ_LESS | WJ_EQUAL | WJ_GREATER, (p == p) & (q == q))
+
+#define X(name, set, test)                                                                         \
+    WJ_INLINE vi32 name##32(vf32 p, vf32 q) {                                                      \
+        return test;                                                                               \
+    }                                                                                              \
+    WJ_INLINE vi64 name##64(vf64 p, vf64 q) {                                                      \
+        return test;                                                                               \
+    }                                                                                              \
+    WITH_ARGUMENTS(vi32, name, name##32((vf32)a.low, (vf32)b.low))                                 \
+    WITH_ARGUMENTS(vi32, name##_wide, (vi32)AS_64_BITS(name##64((vf64)x, (vf64)y)).low)
+RELATIONS(X)
+#undef X
 
 // A set with WJ_UNORDERED is the opposite of one without.
 WJ_INLINE const wj_step *compare_rows(wj_wave *wave, const wj_step *step, bool wide) {
-    uint64_t flip = step->imm & WJ_UNORDERED ? UINT64_MAX : 0;
-    uint64_t relations = step->imm ^ flip, bits = 0;
+    uint64_t flip = step->imm & WJ_UNORDERED ? UINT64_MAX : 0, bits = 0;
     row_arguments rows = arguments_of(wave, step);
-    if (relations & WJ_LESS)
-        bits |= wide ? test_lanes(rows, less_wide) : test_lanes(rows, less);
-    if (relations & WJ_EQUAL)
-        bits |= wide ? test_lanes(rows, equal_wide) : test_lanes(rows, equal);
-    if (relations & WJ_GREATER)
-        bits |= wide ? test_lanes(rows, greater_wide) : test_lanes(rows, greater);
+    switch ((step->imm ^ flip) & (WJ_LESS | WJ_EQUAL | WJ_GREATER)) {
+#define X(name, set, test)                                                                         \
+    case set: bits = wide ? test_lanes(rows, name##_wide) : test_lanes(rows, name); break;
+        RELATIONS(X)
+#undef X
+    }
     return give_condition(wave, step, bits ^ flip);
 }
 

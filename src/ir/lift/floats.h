@@ -7,6 +7,9 @@
 
 #include "ir/lift/lifter.h"
 
+// Adding this to a small f32 rounds it to an integer, which then fills the low bits.
+#define WJ_INTEGER_SHIFTER 0x1.8p23
+
 typedef struct {
     unsigned dwords;
     unsigned fraction; // How many bits it has.
@@ -46,6 +49,11 @@ wj_value wj_float_exponent(wj_lifter *l, wj_value value);
 wj_value wj_float_power(wj_lifter *l, wj_value value, wj_value power);
 // value * 2^power for any power, rounded once.
 wj_value wj_float_scale(wj_lifter *l, wj_value value, wj_value power, wj_rounding rounding);
+
+// Opens a rare bracket that ignores inactive lanes, whose leftovers often look like special cases.
+static inline void wj_rare_begin(wj_lifter *l, wj_value condition) {
+    wj_ir_rare_begin(l->ir, wj_op2(l, WJ_OP_AND, condition, l->mask));
+}
 
 static inline wj_data_type wj_result_type(const wj_lifter *l) {
     return wj_element_type(l->in->dst[0].type);

@@ -3,9 +3,6 @@
 
 enum { UNSIGNED, SIGNED };
 
-// Adding this to a small number rounds it to an integer, which then fills the low bits.
-static const double INTEGER_SHIFTER = 0x1.8p23;
-
 static wj_value convert(wj_lifter *l, wj_op op, wj_value a) {
     return wj_float_result(l, wj_rounded(l, op, a, WJ_NONE, wj_result_rounding(l)));
 }
@@ -73,7 +70,7 @@ static wj_value normalised(wj_lifter *l, wj_value x, bool is_signed) {
     x = wj_ir_select(l->ir, wj_float_is_nan(l, x), wj_like(l, x, 0), x);
     x = wj_float_op_k(l, WJ_OP_FMIN, wj_float_op_k(l, WJ_OP_FMAX, x, is_signed ? -1 : 0), 1);
     wj_value steps = wj_float_like(l, x, is_signed ? INT16_MAX : UINT16_MAX);
-    return wj_fma(l, x, steps, wj_float_like(l, x, INTEGER_SHIFTER), WJ_ROUND_NEAREST);
+    return wj_fma(l, x, steps, wj_float_like(l, x, WJ_INTEGER_SHIFTER), WJ_ROUND_NEAREST);
 }
 
 static wj_value to_norm(wj_lifter *l, const wj_value *s, uint32_t is_signed) {

@@ -81,7 +81,7 @@ static wj_value scaling_plan(wj_lifter *l, wj_value x, wj_value denominator, wj_
 static wj_value scale(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value x = wj_float_source(l, s, 0), denominator = wj_float_source(l, s, 1);
     wj_value numerator = wj_float_source(l, s, 2), usual = plan_of(l, x, 1);
-    wj_ir_rare_begin(l->ir, is_extreme(l, denominator, numerator));
+    wj_rare_begin(l, is_extreme(l, denominator, numerator));
     wj_value plan = wj_ir_rare_end(l->ir, scaling_plan(l, x, denominator, numerator), usual);
     wj_value factor = wj_float_abs(l, plan);
     if (wj_ir_dwords(l->ir, x) == 2)
@@ -160,7 +160,7 @@ static wj_value fix_up(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value sign = wj_float_sign(l, wj_op2(l, WJ_OP_XOR, denominator, numerator));
     wj_value usual = wj_op2(l, WJ_OP_OR, size, sign);
     wj_value not_finite = wj_float_compare_k(l, size, WJ_EQUAL | WJ_UNORDERED, INFINITY);
-    wj_ir_rare_begin(l->ir, wj_op2(l, WJ_OP_OR, not_finite, is_extreme(l, denominator, numerator)));
+    wj_rare_begin(l, wj_op2(l, WJ_OP_OR, not_finite, is_extreme(l, denominator, numerator)));
     wj_value rare =
         wj_result_type(l) == WJ_DATA_F16 ? usual : bounded(l, usual, denominator, numerator);
     // For zeros, infinities and NaNs, the manual's answers are those of IEEE division.
