@@ -203,10 +203,6 @@ static bool read_memory_fields(wj_instruction *instruction, const wj_row *row) {
     instruction->offen = wj_read_field(instruction, WJ_FIELD_OFFEN);
     instruction->data_format = wj_read_field(instruction, WJ_FIELD_DATA_FORMAT);
     instruction->number_format = wj_read_field(instruction, WJ_FIELD_NUMBER_FORMAT);
-    bool has_cache_bits =
-        instruction->glc || instruction->slc || wj_read_field(instruction, WJ_FIELD_SCC);
-    if (row->flags & WJ_ROW_NO_DATA && has_cache_bits)
-        return false;
     bool has_address = instruction->offset || instruction->idxen || instruction->offen;
     if (row->flags & WJ_ROW_NO_DATA && row->operand_count == 0 && has_address)
         return false;

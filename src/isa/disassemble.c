@@ -165,9 +165,11 @@ static void print_memory_modifiers(wj_text *text, const wj_instruction *instruct
     print_offsets(text, instruction, row);
     bool reads_lds = instruction->lds && !row->operands[0].is_destination;
     print_flag(text, "lds", reads_lds);
-    print_flag(text, "glc", instruction->glc);
-    print_flag(text, "slc", instruction->slc);
-    print_flag(text, "scc", wj_read_field(instruction, WJ_FIELD_SCC));
+    if (!(row->flags & WJ_ROW_NO_DATA)) {
+        print_flag(text, "glc", instruction->glc);
+        print_flag(text, "slc", instruction->slc);
+        print_flag(text, "scc", wj_read_field(instruction, WJ_FIELD_SCC));
+    }
     print_flag(text, "lds", instruction->lds && !reads_lds);
     print_flag(text, "gds", instruction->gds);
 }

@@ -117,7 +117,7 @@ typedef enum {
     WJ_ROW_LDS = 1 << 9,             // May move its data to or from LDS.
     WJ_ROW_SWIZZLE = 1 << 10,        // Its offset is a lane pattern.
     WJ_ROW_GDS = 1 << 11,            // May use the global data share.
-    WJ_ROW_NO_DATA = 1 << 12,        // Moves nothing through a cache, so takes no cache bits.
+    WJ_ROW_NO_DATA = 1 << 12,        // Moves nothing through a cache, so ignores cache bits.
 } wj_row_flag;
 
 enum { WJ_NO_SLOT = 0xff };

@@ -109,6 +109,9 @@ static void memory_operands_have_roles(void **state) {
     assert_register(i.data, VGPR, WJ_REG_AGPR0 + 2, 2);
     assert_register(i.address, VGPR, 4, 2);
     assert_register(i.scalar_offset, SGPR, 1, 1);
+
+    // LLVM 15's code generator sets cache bits here, which its assembler cannot.
+    decode("buffer_wbl2", 0xe0a0c000, 0);
 }
 
 static void illegal_and_truncated_words_are_refused(void **state) {
