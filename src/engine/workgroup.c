@@ -92,10 +92,13 @@ static void describe_fault(const wj_workgroup *group, unsigned index, wj_fault *
     size_t count;
     const uint32_t *words = wj_code_words(wave->config->memory, fault->pc, &count);
     wj_instruction instruction;
-    if (wj_decode(wave->config->target, wave->lanes, words, count, &instruction))
+    if (wj_decode(wave->config->target, wave->lanes, words, count, &instruction)) {
         wj_disassemble(&instruction, fault->instruction, sizeof fault->instruction);
-    else if (count)
+        if (instruction.family == WJ_FAMILY_SMEM) // Some of them run as an access of lane 0.
+            fault->lane = -1;
+    } else if (count) {
         (void)snprintf(fault->instruction, sizeof fault->instruction, ".long 0x%08x", words[0]);
+    }
 }
 
 // Returns false after a fault.

@@ -85,6 +85,39 @@ def call(mnemonic, rng, wave, after):
     2:"""
 
 
+def fork(mnemonic, rng, wave, after):
+    """Each side marks its lanes and s21. The smaller runs first, while s[0:3] holds the other."""
+    mask, sides = random_mask(rng), (BODY + 20, BODY + 8)
+    for state in (wave, after):
+        state.set_scalar(8, mask, 2)
+        state.set_scalar(10, sides[0], 2)
+    groups = wave.exec & mask, wave.exec & ~mask
+    last = int(bool(groups[1]))
+    if all(groups):
+        last = int(groups[0].bit_count() <= groups[1].bit_count())
+        after.set_scalar(0, sides[last] << 64 | groups[last], 4)
+    after.exec, after.s[20], after.s[21] = groups[last], 0, last
+    for lane in wave.active:
+        after.set(0, lane, groups[1] >> lane & 1)
+    return f"""s_getreg_b32 s20, hwreg(HW_REG_MODE, 29, 3)
+        {mnemonic} s[8:9], {"1f" if mnemonic == "s_cbranch_i_fork" else "s[10:11]"}
+        v_mov_b32 v0, 1
+        s_mov_b32 s21, 1
+        s_branch 2f
+    1:  v_mov_b32 v0, 0
+        s_mov_b32 s21, 0
+    2:  s_cbranch_join s20"""
+
+
+def skip_vectors(_rng, wave, after):
+    after.s[0] = 1
+    for lane in wave.active:
+        after.set(1, lane, 1)
+        if not wave.s[2] >> wave.s[3] % 32 & 1:
+            after.set(0, lane, 1)
+    return "s_setvskip s2, s3\nv_mov_b32 v0, 1\ns_mov_b32 s0, 1\ns_setvskip 0, 0\nv_mov_b32 v1, 1"
+
+
 def mode_field(rng, wave, after):
     wave.s[MODE] = after.s[MODE] = rng.getrandbits(10)
     low = rng.randrange(10)
@@ -118,6 +151,9 @@ MODELS = {
     "s_getpc_b64": get_pc,
     "s_setpc_b64": set_pc,
     **{name: partial(call, name) for name in ("s_call_b64", "s_swappc_b64")},
+    **{name: partial(fork, name) for name in ("s_cbranch_i_fork", "s_cbranch_g_fork")},
+    "s_cbranch_join": partial(fork, "s_cbranch_i_fork"),
+    "s_setvskip": skip_vectors,
     "s_getreg_b32": get_register,
     **{name: partial(set_register, name) for name in ("s_setreg_b32", "s_setreg_imm32_b32")},
 }

@@ -77,6 +77,8 @@ REPLACED = {
 
 # Edits of the manual's own text: (instructions, pattern, replacement).
 EDITED = [
+    # A clamp needs the sum before it is cut to 32 bits.
+    (r"v_(add|sub)\w*_co_u32", r"= tmp\.u32", "= tmp"),
     (r"v_div_fixup_f(32|64)", r"exponent\(S1(\.f\d+\) ==)", r"exponent(S0\1"),
     (
         r"v_div_fixup_f(32|64)",

@@ -29,13 +29,12 @@ ELSEWHERE = {
     **{f"ds_gws_sema_{name}": "test_wave_sync.py" for name in ("v", "br", "p", "release_all")},
 }
 
-# Rows with no check of their result.
-UNCHECKED = {
+# Rows with no meaning. test_faults.py checks that each fails by name.
+UNSUPPORTED = {
     r"image_.*": "image instructions are not emulated",
     r"v_screen_partition_4se_b32|s_endpgm_ordered_ps_done": "only for graphics",
     r"s_rfe_b64|s_rfe_restore_b64|s_endpgm_saved": "only for trap handlers, which never run",
     r"s_sethalt|s_setkill|s_sendmsghalt": "stops a wave for a debugger",
-    r"s_cbranch_[gi]_fork|s_cbranch_join|s_setvskip": "no compiler emits it",
     r"buffer_store_lds_dword": "no source defines it for this target",
 }
 
@@ -75,8 +74,12 @@ def table_rows(target):
     ]
 
 
+def is_unsupported(mnemonic):
+    return any(re.fullmatch(pattern, mnemonic) for pattern in UNSUPPORTED)
+
+
 def family_of(mnemonic):
-    if mnemonic in ELSEWHERE or any(re.fullmatch(pattern, mnemonic) for pattern in UNCHECKED):
+    if mnemonic in ELSEWHERE or is_unsupported(mnemonic):
         return None
     return next(
         (name for name, (pattern, _) in FAMILIES.items() if re.fullmatch(pattern, mnemonic)), None

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from . import checker
+from . import assembler, checker, families
 from .buffers import Resource
 from .checker import BODY, INPUT
 from .machine import SCRATCH_APERTURE
@@ -23,6 +23,18 @@ VECTOR_ACCESSES = {
     "buffer_load_dword v4, v2, s[8:11], 0 offen": False,
     "buffer_store_dword v4, v2, s[8:11], 0 offen": True,
 }
+# One of these fits each instruction that has no meaning.
+OPERANDS = (
+    "",
+    "1",
+    "s[2:3]",
+    "s[2:3], s4",
+    "v0, v1",
+    "s[8:11], 0 lds",
+    "v4, v0, s[8:15] dmask:1",
+    "v[4:5], v0, s[8:15] dmask:3",
+    "v4, v0, s[8:15], s[16:19] dmask:1",
+)
 
 
 def wave_with(address):
@@ -102,9 +114,26 @@ def test_illegal_instruction(target):
     assert run(target, "s_branch 1f\n.long 0xffffffff\n1:", wave_with(0)).status == "done"
 
 
+def test_each_row_without_a_meaning_fails_by_name(target):
+    texts = []
+    names = list(filter(families.is_unsupported, families.table_rows(target)))
+    accepted = assembler.accepted(target, [f"{name} {rest}" for name in names for rest in OPERANDS])
+    for name in names:
+        forms = [text for rest in OPERANDS if (text := f"{name} {rest}") in accepted]
+        assert forms, f"llvm-mc takes no form of {name}"
+        texts.append(forms[0])
+    waves = [wave_with(0)] * len(texts)
+    outcomes = checker.execute(target, [f"s_nop 0\n{text}" for text in texts], waves)
+    for text, outcome in zip(texts, outcomes, strict=True):
+        assert_fault(outcome, "unsupported", text)
+
+
 @pytest.mark.parametrize(
-    "text", ["image_load v4, v[0:3], s[8:15] dmask:1", "ds_add_u32 v0, v1 gds", "s_rfe_b64 s[2:3]"]
+    "text",
+    [
+        "s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)",
+        "s_getreg_b32 s0, hwreg(40)"
+    ],
 )
-def test_unsupported_instruction_is_named(target, text):
-    outcome = run(target, text, wave_with(0))
-    assert_fault(outcome, "unsupported", text)
+def test_unsupported_use_is_named(target, text):
+    assert_fault(run(target, text, wave_with(0)), "unsupported", text)

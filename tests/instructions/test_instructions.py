@@ -38,9 +38,7 @@ def test_family(request, target, family, seed):
 def test_every_row_is_checked_or_excused(target):
     rows = families.table_rows(target)
     assert len(rows) > 1000
-    excused = {
-        name for name in rows for pattern in families.UNCHECKED if re.fullmatch(pattern, name)
-    }
+    excused = set(filter(families.is_unsupported, rows))
     assert {
         name for name in rows if not families.family_of(name)
     } == excused | families.ELSEWHERE.keys()

@@ -1,6 +1,7 @@
 // Decodes a block's instructions and hands each to its meaning.
 #include "ir/lift.h"
 
+#include "base/log.h"
 #include "base/util.h"
 #include "ir/lift/operands.h"
 
@@ -14,9 +15,13 @@ static const wj_meaning *meanings[WJ_OPCODE_COUNT];
 
 static void index_meanings(void) {
     static const wj_meaning *const tables[] = {WJ_FAMILY_TABLES NULL};
-    for (const wj_meaning *const *table = tables; *table; table++)
-        for (const wj_meaning *meaning = *table; meaning->lift; meaning++)
+    for (const wj_meaning *const *table = tables; *table; table++) {
+        for (const wj_meaning *meaning = *table; meaning->lift; meaning++) {
+            if (meanings[meaning->opcode])
+                wj_fatal("internal error: %s has two meanings", wj_opcode_name(meaning->opcode));
             meanings[meaning->opcode] = meaning;
+        }
+    }
 }
 
 void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target) {

@@ -1,0 +1,82 @@
+"""A run of instructions in one block must do what they do in a block each.
+
+test_instructions.py checks instructions alone. This checks what happens between them: forwarded
+registers, folded constants, dropped writes and results that are computed in place.
+"""
+
+import pytest
+
+from . import checker, families, values
+from .wave import MODE, Case, Wave
+
+FAMILIES = (
+    "scalar_alu",
+    "lanes",
+    "compare",
+    "vector_integer",
+    "packed",
+    "convert",
+    "vector_f16",
+    "vector_f32",
+    "vector_f64",
+)
+# The cases of this one expect M0 to be small.
+NEEDS_SETUP = "s_movrel"
+MNEMONICS = 12
+SEQUENCES = 400
+LENGTH = 12
+BLOCK_END = "\ns_branch 0\n"
+# s[96:97] points at the wave's first state, and v126 holds four times the lane's number.
+MEMORY_ACCESSES = (
+    "s_load_dwordx4 s[{0}:{3}], s[96:97], 16",
+    "global_load_dwordx2 v[{0}:{1}], v126, s[96:97] offset:256",
+    "ds_write_b32 v126, v{0}",
+    "ds_read2_b32 v[{0}:{1}], v126 offset1:1",
+    "ds_add_rtn_u32 v{0}, v126, v{0}",
+)
+MOVES = (
+    "s_mov_b32 s{0}, {value}",
+    "s_mov_b32 s{1}, {value}",
+    "s_mov_b64 s[{0}:{1}], vcc",
+    "s_mov_b32 s{0}, s5",
+    "s_mov_b32 s5, s{1}",
+    "v_mov_b32 v{0}, v12",
+    "v_mov_b32 v{0}, {value}",
+)
+
+
+def glue(rng):
+    """Feeds constants, memory and earlier results to the registers that cases read."""
+    first = rng.choice((0, 4, 4, 8))
+    text = rng.choice(rng.choice((MOVES, MOVES, MEMORY_ACCESSES)))
+    return text.format(*range(first, first + 4), value=values.random_element(rng, "u", 32))
+
+
+def sample_texts(target, family, rng):
+    names = [name for name in families.members(target, family) if not name.startswith(NEEDS_SETUP)]
+    chosen = tuple(rng.sample(names, min(len(names), MNEMONICS)))
+    return [case.text for _, case in families.cases(target, family, chosen, lambda _: rng)]
+
+
+def test_blocks_do_what_their_instructions_do(target, rng):
+    pools = [sample_texts(target, family, rng) for family in FAMILIES]
+    sequences, waves = [], []
+    for _ in range(SEQUENCES):
+        mix = [pools[0], *rng.sample(pools, 2)]
+        sequences.append(
+            [glue(rng) if rng.random() < 0.4 else rng.choice(rng.choice(mix)) for _ in range(LENGTH)]
+        )
+        waves.append(Wave.random(rng, agprs=4, lds=512))
+        waves[-1].s[MODE] = values.random_mode(rng)
+    together = checker.execute(target, ["\n".join(texts) for texts in sequences], waves)
+    apart = checker.execute(
+        target, [BLOCK_END + BLOCK_END.join(texts) + BLOCK_END for texts in sequences], waves
+    )
+    for texts, wave, got, wanted in zip(sequences, waves, together, apart, strict=True):
+        if got.status == wanted.status == "done":
+            case = Case("", wave, checker.wave_from(wanted, wave))
+            wrong = list(checker.differences(case, checker.wave_from(got, wave)))
+        else:
+            wrong = [str(got), str(wanted)]
+        if wrong:
+            pytest.fail("\n".join([*texts, *wrong[:4]]), pytrace=False)
