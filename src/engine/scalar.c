@@ -29,7 +29,8 @@ integer(wj_wave *wave, const wj_step *step, wj_op op, bool wide) {
 
 #define INTEGER_OPS(X)                                                                             \
     X(ADD)                                                                                         \
-    X(SUB) X(MUL) X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) X(MUL_HIGH_U)  \
+    X(SUB)                                                                                         \
+    X(MUL) X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) X(MUL_HIGH_U)         \
         X(MUL_HIGH_S) X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW)  \
             X(BORROW_OUT) X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
 

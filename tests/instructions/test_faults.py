@@ -130,10 +130,7 @@ def test_each_row_without_a_meaning_fails_by_name(target):
 
 @pytest.mark.parametrize(
     "text",
-    [
-        "s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)",
-        "s_getreg_b32 s0, hwreg(40)"
-    ],
+    ["s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)", "s_getreg_b32 s0, hwreg(40)"],
 )
 def test_unsupported_use_is_named(target, text):
     assert_fault(run(target, text, wave_with(0)), "unsupported", text)

@@ -64,7 +64,10 @@ def test_blocks_do_what_their_instructions_do(target, rng):
     for _ in range(SEQUENCES):
         mix = [pools[0], *rng.sample(pools, 2)]
         sequences.append(
-            [glue(rng) if rng.random() < 0.4 else rng.choice(rng.choice(mix)) for _ in range(LENGTH)]
+            [
+                glue(rng) if rng.random() < 0.4 else rng.choice(rng.choice(mix))
+                for _ in range(LENGTH)
+            ]
         )
         waves.append(Wave.random(rng, agprs=4, lds=512))
         waves[-1].s[MODE] = values.random_mode(rng)

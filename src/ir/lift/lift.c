@@ -47,8 +47,8 @@ static bool is_scalar(const wj_instruction *in) {
     return in->family <= WJ_FAMILY_SMEM;
 }
 
-static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value *raw,
-                        bool packed, unsigned half) {
+static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value *raw, bool packed,
+                        unsigned half) {
     wj_value sources[WJ_MAX_SOURCES] = {WJ_NONE};
     for (unsigned i = 0; i < WJ_MAX_SOURCES; i++)
         if (raw[i])
@@ -59,8 +59,8 @@ static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value 
 
 static void lift_instruction(wj_lifter *l, const wj_meaning *meaning) {
     const wj_instruction *in = l->in;
-    bool fetch = !meaning->own_operands && in->family != WJ_FAMILY_SMEM &&
-                 in->family < WJ_FAMILY_MATRIX;
+    bool fetch =
+        !meaning->own_operands && in->family != WJ_FAMILY_SMEM && in->family < WJ_FAMILY_MATRIX;
     wj_value raw[WJ_MAX_SOURCES] = {WJ_NONE};
     l->mask = is_scalar(in) ? WJ_NONE : wj_op1(l, WJ_OP_LANE_BIT, wj_exec_bits(l));
     for (unsigned i = 0; fetch && i < in->source_count; i++)

@@ -96,8 +96,8 @@ void wj_write_scalar(wj_lifter *l, unsigned first, wj_value value) {
 }
 
 wj_value wj_write_mask(wj_lifter *l, const wj_operand *operand, wj_value condition) {
-    wj_value bits = wj_op2(l, WJ_OP_AND, wj_op1(l, WJ_OP_BALLOT, condition),
-                           wj_op1(l, WJ_OP_BALLOT, l->mask));
+    wj_value bits =
+        wj_op2(l, WJ_OP_AND, wj_op1(l, WJ_OP_BALLOT, condition), wj_op1(l, WJ_OP_BALLOT, l->mask));
     if (operand->kind == WJ_OPERAND_SGPR)
         wj_write_scalar(l, operand->reg, bits);
     return bits;

@@ -122,8 +122,8 @@ static wj_value sign_extend(wj_lifter *l, const wj_value *s, uint32_t width) {
 // Bit n of `high_halves` chooses the half of source n.
 static wj_value pack_halves(wj_lifter *l, const wj_value *s, uint32_t high_halves) {
     wj_value low = wj_bits(l, s[0], high_halves & 1 ? 16 : 0, 16, false);
-    wj_value high = high_halves & 2 ? wj_op_k(l, WJ_OP_AND, s[1], 0xffff0000)
-                                    : wj_op_k(l, WJ_OP_SHL, s[1], 16);
+    wj_value high =
+        high_halves & 2 ? wj_op_k(l, WJ_OP_AND, s[1], 0xffff0000) : wj_op_k(l, WJ_OP_SHL, s[1], 16);
     return wj_op2(l, WJ_OP_OR, low, high);
 }
 
@@ -159,8 +159,14 @@ static wj_value double_bits(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return smear(l, WJ_OP_SHL, bits, 1);
 }
 
-#define BOTH_WIDTHS(name, ...) {WJ_S_##name##32, __VA_ARGS__}, {WJ_S_##name##64, __VA_ARGS__}
-#define BOTH_SIGNS(name, ...) {WJ_S_##name##_I32, __VA_ARGS__}, {WJ_S_##name##_U32, __VA_ARGS__}
+#define BOTH_WIDTHS(name, ...)                                                                     \
+    {WJ_S_##name##32, __VA_ARGS__}, {                                                              \
+        WJ_S_##name##64, __VA_ARGS__                                                               \
+    }
+#define BOTH_SIGNS(name, ...)                                                                      \
+    {WJ_S_##name##_I32, __VA_ARGS__}, {                                                            \
+        WJ_S_##name##_U32, __VA_ARGS__                                                             \
+    }
 #define COMPARISONS(name, relations)                                                               \
     BOTH_SIGNS(CMP_##name, compare, relations), BOTH_SIGNS(CMPK_##name, compare, relations)
 #define LOGIC(name, function)                                                                      \
