@@ -1,0 +1,42 @@
+// Turns requests into executable code, from the disk cache or the compiler process. There is one
+// service in a process, and any thread may call it.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
+
+// What WAVEJIT_ENGINE asks for.
+wj_engine_mode wj_engine_mode_choose(void);
+
+typedef struct wj_job wj_job;
+
+typedef struct {
+    // Stays NULL until the code is ready, and for good if it cannot be made.
+    _Atomic(void *) code;
+    // How often the code has been wanted since it was asked for. The caller counts.
+    atomic_uint demand;
+    wj_job *job; // The service's.
+} wj_order;
+
+typedef struct {
+    void *bytes; // From malloc; the service frees them. Equal bytes give equal code.
+    size_t size;
+    uint32_t instructions; // GPU instructions in it.
+    const char *name;      // For perf and dumps. It is copied.
+} wj_request;
+
+// Returns at once. Cached code arrives soon; the rest is compiled when its demand justifies that.
+void wj_service_order(wj_order *order, wj_request request);
+
+// Returns when the code is ready. Ends the process with the cause if it cannot be made.
+void wj_service_order_now(wj_order *order, wj_request request);
+
+// Frees the code, or forgets the request. No thread may run the code any more.
+void wj_service_cancel(wj_order *order);
+
+// Counts GPU instructions that ran as compiled code, which earns time for more compiling.
+void wj_service_credit(uint64_t instructions);
