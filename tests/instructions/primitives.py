@@ -99,7 +99,8 @@ def tiny_quotient(a, b):
 
 @cache
 def two_over_pi():
-    return int(scaled(EXACT.div(2, EXACT.const_pi()), 1201))
+    # `int` alone would round to nearest.
+    return int(EXACT.floor(scaled(EXACT.div(2, EXACT.const_pi()), 1201)))
 
 
 def two_over_pi_bits(first):

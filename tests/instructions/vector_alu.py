@@ -116,7 +116,8 @@ def choose_sources(rng, form, features, wave):
             source.neg = f"neg{index}" in features and rng.random() < 0.3
             has_abs = f"abs{index}" in features and "div_scale" not in form.mnemonic
             source.abs = has_abs and rng.random() < 0.3
-        elif not operand.fmt:
+        # llvm-mc cannot parse the sext of a constant exponent.
+        elif not operand.fmt and not (source.uniform and "ldexp" in form.mnemonic):
             source.sext = f"sext{index}" in features and rng.random() < 0.5
 
 

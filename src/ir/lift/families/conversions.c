@@ -87,15 +87,17 @@ static wj_value pack_words(wj_lifter *l, const wj_value *s, uint32_t is_signed) 
     return join(l, low, saturate_to_word(l, s[1], is_signed));
 }
 
-// Sources of f32 are rounded toward zero.
+// Sources of f32 are rounded toward zero. Those of f16 are flushed only as inputs.
 static wj_value pack_halves(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value halves[2];
     for (unsigned i = 0; i < 2; i++) {
         wj_data_type type = l->in->src[i].type;
         wj_value bits = wj_float_flush_input(l, s[i], type);
-        if (type != WJ_DATA_F16)
+        if (type != WJ_DATA_F16) {
             bits = wj_float_narrow(l, bits, WJ_DATA_F16, WJ_ROUND_ZERO);
-        halves[i] = wj_float_modify(l, wj_float_flush_output(l, bits, WJ_DATA_F16), WJ_DATA_F16);
+            bits = wj_float_flush_output(l, bits, WJ_DATA_F16);
+        }
+        halves[i] = wj_float_modify(l, bits, WJ_DATA_F16);
     }
     return wj_op2(l, WJ_OP_OR, halves[0], wj_op_k(l, WJ_OP_SHL, halves[1], 16));
 }
