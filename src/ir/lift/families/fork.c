@@ -4,6 +4,11 @@
 // The stack's depth is the top of the MODE register.
 enum { DEPTH_SHIFT = 29, ENTRY_DWORDS = 4 };
 
+// These instructions exist only for 64 lanes.
+static wj_value active(wj_lifter *l) {
+    return wj_ir_get_scalar(l->ir, WJ_SREG_EXEC, 2);
+}
+
 static wj_value depth(wj_lifter *l) {
     return wj_ir_u32(l->ir, l->mode >> DEPTH_SHIFT);
 }
@@ -24,8 +29,8 @@ static wj_value fork_lanes(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_builder *ir = l->ir;
     wj_value next = wj_ir_pc(ir, l->next);
     wj_value target = s[1] ? s[1] : wj_ir_pc(ir, (int64_t)l->next + l->in->offset);
-    wj_value taken = wj_op2(l, WJ_OP_AND, wj_exec_bits(l), s[0]);
-    wj_value left = wj_op2(l, WJ_OP_XOR, wj_exec_bits(l), taken);
+    wj_value taken = wj_op2(l, WJ_OP_AND, active(l), s[0]);
+    wj_value left = wj_op2(l, WJ_OP_XOR, active(l), taken);
     wj_value splits = wj_op2(l, WJ_OP_AND, wj_is_nonzero(l, taken), wj_is_nonzero(l, left));
     wj_value fewer =
         wj_ir_compare(ir, wj_popcount(l, taken), WJ_LESS | WJ_EQUAL, wj_popcount(l, left));
@@ -45,7 +50,7 @@ static wj_value join_lanes(wj_lifter *l, const wj_value *s, uint32_t unused) {
     unsigned top = ((l->mode - (1U << DEPTH_SHIFT)) >> DEPTH_SHIFT) * ENTRY_DWORDS;
     wj_value done = wj_ir_compare(ir, s[0], WJ_EQUAL, depth(l));
     return go_on(l, wj_ir_select(ir, done, mode_after(l, 0), mode_after(l, -1)),
-                 wj_ir_select(ir, done, wj_exec_bits(l), wj_ir_get_scalar(ir, top, 2)),
+                 wj_ir_select(ir, done, active(l), wj_ir_get_scalar(ir, top, 2)),
                  wj_ir_select(ir, done, wj_ir_pc(ir, l->next), wj_ir_get_scalar(ir, top + 2, 2)));
 }
 
