@@ -30,9 +30,10 @@ integer(wj_wave *wave, const wj_step *step, wj_op op, bool wide) {
 #define INTEGER_OPS(X)                                                                             \
     X(ADD)                                                                                         \
     X(SUB)                                                                                         \
-    X(MUL) X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) X(MUL_HIGH_U)         \
-        X(MUL_HIGH_S) X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW)  \
-            X(BORROW_OUT) X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
+    X(MUL)                                                                                         \
+    X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) X(MUL_HIGH_U) X(MUL_HIGH_S)  \
+        X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW) X(BORROW_OUT)  \
+            X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
 
 #define X(op)                                                                                      \
     static const wj_step *narrow_##op(wj_wave *wave, const wj_step *step) {                        \
@@ -180,4 +181,5 @@ void wj_add_scalar_handlers(wj_handler *table) {
     table[WJ_HANDLER(WJ_OP_##op, WJ_ON_SCALARS, WJ_WIDE)] = wide_##op;
     INTEGER_OPS(X)
 #undef X
+    table[WJ_HANDLER(WJ_OP_RARE_END, WJ_ON_SCALARS, WJ_WIDE)] = wide_SELECT;
 }

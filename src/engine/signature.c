@@ -4,6 +4,7 @@ static wj_operands operands_of(const wj_node *node) {
     switch (node->op) {
     case WJ_OP_SET_VECTOR:
     case WJ_OP_STORE:
+    case WJ_OP_OUTSIDE:
     case WJ_OP_FCOMPARE: return WJ_ON_ROWS;
     case WJ_OP_COMPARE:
     case WJ_OP_CARRY_OUT:

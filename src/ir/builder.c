@@ -152,6 +152,7 @@ static unsigned result_dwords(const wj_builder *ir, const wj_node *node) {
     case WJ_OP_BALLOT: return ir->block.lanes / 32;
     case WJ_OP_COMPARE:
     case WJ_OP_FCOMPARE:
+    case WJ_OP_OUTSIDE:
     case WJ_OP_CARRY_OUT:
     case WJ_OP_BORROW_OUT:
     case WJ_OP_LANE_BIT: return 0;
@@ -182,6 +183,7 @@ static bool arguments_fit(const wj_builder *ir, const wj_node *node) {
     case WJ_OP_SHR_U:
     case WJ_OP_SHR_S: return (a == 1 || a == 2) && b == 1;
     case WJ_OP_FMA: return a == b && a == c;
+    case WJ_OP_OUTSIDE: return a == 1;
     case WJ_OP_BALLOT: return a == 0;
     case WJ_OP_LANE_BIT: return a == ir->block.lanes / 32 && wj_ir_is_uniform(ir, node->arg[0]);
     case WJ_OP_READ_LANE: return a == 1 && b == 1 && wj_ir_is_uniform(ir, node->arg[1]);
@@ -231,7 +233,7 @@ void wj_ir_rare_begin(wj_builder *ir, wj_value condition) {
 wj_value wj_ir_rare_end(wj_builder *ir, wj_value rare, wj_value usual) {
     wj_node node = {
         .op = WJ_OP_RARE_END, .arg = {ir->rare, rare, usual}, .dwords = wj_ir_dwords(ir, usual)};
-    require(usual < ir->rare && node.dwords && node.dwords == wj_ir_dwords(ir, rare), &node);
+    require(usual < ir->rare && node.dwords == wj_ir_dwords(ir, rare), &node);
     ir->rare = WJ_NONE;
     return append(ir, node);
 }

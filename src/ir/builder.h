@@ -34,7 +34,7 @@ wj_value wj_ir_part(wj_builder *ir, wj_value whole, unsigned first, unsigned dwo
 wj_value wj_ir_matrix(wj_builder *ir, wj_matrix matrix, wj_value a, wj_value b, wj_value c);
 
 // Brackets work that is skipped when `condition` holds in no lane, such as the handling of NaNs.
-// The end gives condition ? rare : usual, of one or two dwords, and `usual` must be older than the
+// The end gives condition ? rare : usual, as SELECT does, and `usual` must be older than the
 // beginning. Only pure operations within a lane may stand between the two, their values must not
 // be used afterwards, and brackets do not nest.
 void wj_ir_rare_begin(wj_builder *ir, wj_value condition);

@@ -90,6 +90,8 @@ typedef enum {
     X(FMAX, FLOAT)                                                                                 \
     X(FROUND, FLOAT)       /* To an integral value. */                                             \
     X(FCOMPARE, FLOAT)     /* imm is a set of wj_relation. */                                      \
+    X(OUTSIDE, FLOAT)      /* Dword a, less its top bit, is not in imm's wj_range. */              \
+    X(POLYNOMIAL, FLOAT)   /* wj_polynomials[imm] at a, by Horner's rule with FMA. */              \
     X(F32_FROM_F16, FLOAT) /* Ignores the high half. */                                            \
     X(F16_FROM_F32, FLOAT) /* Clears the high half. */                                             \
     X(F64_FROM_F32, FLOAT)                                                                         \
@@ -143,6 +145,15 @@ typedef enum {
     WJ_UNORDERED = 8, // Floats only.
     WJ_SIGNED = 8,    // Integers only: how to order them.
 } wj_relation;
+
+// From `low` to `high`, both included and below 2^31. An immediate has `low` in its low half.
+typedef struct {
+    uint32_t low, high;
+} wj_range;
+
+static inline wj_range wj_range_in(uint64_t imm) {
+    return (wj_range){(uint32_t)imm, (uint32_t)(imm >> 32)};
+}
 
 typedef enum { WJ_CLOCK_SHADER, WJ_CLOCK_WALL } wj_clock;
 

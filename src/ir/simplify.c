@@ -89,6 +89,9 @@ static wj_value simplify_arithmetic(wj_builder *ir, const wj_node *node) {
         return a;
     if (!wj_ir_is_constant(ir, b, &constant))
         return WJ_NONE;
+    if (node->op == WJ_OP_AND && constant == UINT16_MAX &&
+        wj_ir_node(ir, a)->op == WJ_OP_F16_FROM_F32)
+        return a;
     bool ones = constant == all_ones(node->dwords);
     switch (node->op) {
     case WJ_OP_ADD:

@@ -1,5 +1,8 @@
 // Float operations and conversions on rows.
 #include "engine/simd/lanewise.h"
+#include "ir/polynomials.h"
+
+#include <math.h>
 
 // Half a vector: the lanes of one half of a vwide, at one dword each.
 typedef float hf32 __attribute__((vector_size(VECTOR_BYTES / 2)));
@@ -28,20 +31,21 @@ WJ_INLINE vpair double_of_unsigned(vu32 value) {
 
 WJ_INLINE vu32 signed_of_float(vf32 x) {
     vi32 above = x >= 0x1p31F, below = x < -0x1p31F;
-    vu32 in_range = choose((x == x) & ~above & ~below, (vu32)x, splat(0));
+    vu32 in_range = choose((x >= -0x1p31F) & ~above, (vu32)x, splat(0));
     return (vu32) __builtin_convertvector((vf32)in_range, vi32) | (vu32)above >> 1 |
            (vu32)below << 31;
 }
 
 WJ_INLINE vu32 unsigned_of_float(vf32 x) {
-    vi32 large = x >= 0x1p31F;
-    vu32 rest = signed_of_float((vf32)choose(large, (vu32)(x - 0x1p31F), (vu32)x));
-    return (rest | (vu32)large << 31) & (vu32)(x > 0);
+    vi32 large = x >= 0x1p31F, above = x >= 0x1p32F;
+    vf32 rest = x - (vf32)choose(large, (vu32)((vf32){0} + 0x1p31F), splat(0));
+    vu32 in_range = choose((x > 0) & ~above, (vu32)rest, splat(0));
+    return (vu32) __builtin_convertvector((vf32)in_range, vi32) | (vu32)large << 31 | (vu32)above;
 }
 
 // NaN becomes zero.
 WJ_INLINE vu64 clamp_double(vu64 bits, double low, double high) {
-    vf64 x = (vf64)choose64((vf64)bits == (vf64)bits, bits, (vu64){0});
+    vf64 x = (vf64)choose64((vf64)bits >= -INFINITY, bits, (vu64){0});
     x = (vf64)choose64(x < low, (vu64)((vf64){0} + low), (vu64)x);
     return choose64(x > high, (vu64)((vf64){0} + high), (vu64)x);
 }
@@ -147,6 +151,39 @@ static const wj_step *compare_wide(wj_wave *wave, const wj_step *step) {
     return compare_rows(wave, step, true);
 }
 
+static const wj_step *outside(wj_wave *wave, const wj_step *step) {
+    const uint32_t *row = wj_at(wave, step->arg[0]);
+    wj_range range = wj_range_in(step->imm);
+    uint64_t bits = 0;
+    FOR_ALL_VECTORS (lane) {
+        vu32 size = load(row + lane) & INT32_MAX;
+        bits |= (uint64_t)bits_of((vi32)((size - range.low) | (range.high - size))) << lane;
+    }
+    return give_condition(wave, step, bits);
+}
+
+// Unrolled for a known polynomial, so that its coefficients stay in registers.
+#define HORNER(type, floats, element, bits)                                                        \
+    WJ_INLINE type horner##bits(type x, wj_fit fit) {                                              \
+        const wj_polynomial *polynomial = &wj_polynomials[fit];                                    \
+        type sum = (type)((floats){0} + (element)polynomial->coefficients[0]);                     \
+        _Pragma("GCC unroll 16") for (unsigned i = 1; i < polynomial->terms; i++) sum =            \
+            fused##bits(sum, x, (type)((floats){0} + (element)polynomial->coefficients[i]));       \
+        return sum;                                                                                \
+    }
+HORNER(vu32, vf32, float, 32)
+HORNER(vu64, vf64, double, 64)
+
+NARROW(fit_exp2, horner32(a.low, WJ_FIT_EXP2))
+NARROW(fit_log2, horner32(a.low, WJ_FIT_LOG2))
+WIDE(fit_sine, AS_64_BITS(horner64(x, WJ_FIT_SINE)))
+
+static const wj_step *polynomial(wj_wave *wave, const wj_step *step) {
+    static const wj_handler by_fit[] = {
+        [WJ_FIT_EXP2] = fit_exp2, [WJ_FIT_LOG2] = fit_log2, [WJ_FIT_SINE] = fit_sine};
+    return by_fit[step->imm](wave, step);
+}
+
 static const wj_row_handlers handlers[] = {
     {WJ_OP_FADD, add, add_wide},
     {WJ_OP_FSUB, subtract, subtract_wide},
@@ -158,6 +195,8 @@ static const wj_row_handlers handlers[] = {
     {WJ_OP_FMAX, maximum, maximum_wide},
     {WJ_OP_FROUND, integral, integral_wide},
     {WJ_OP_FCOMPARE, compare, compare_wide},
+    {WJ_OP_OUTSIDE, outside, NULL},
+    {WJ_OP_POLYNOMIAL, polynomial, polynomial},
     {WJ_OP_F32_FROM_F16, f32_from_f16, NULL},
     {WJ_OP_F16_FROM_F32, f16_from_f32, NULL},
     {WJ_OP_F64_FROM_F32, f64_from_f32, NULL},

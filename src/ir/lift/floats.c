@@ -111,6 +111,14 @@ wj_value wj_float_like(wj_lifter *l, wj_value value, double number) {
     return wj_ir_u32(l->ir, bits);
 }
 
+wj_value wj_float_outside(wj_lifter *l, wj_value value, double low, double high) {
+    unsigned top = wj_ir_dwords(l->ir, value) - 1;
+    uint64_t first = wj_ir_node(l->ir, wj_float_like(l, value, low))->imm >> 32 * top;
+    uint64_t last = wj_ir_node(l->ir, wj_float_like(l, value, high))->imm >> 32 * top;
+    return wj_ir_op(l->ir, WJ_OP_OUTSIDE, wj_dword(l, value, top), WJ_NONE, WJ_NONE,
+                    last << 32 | first);
+}
+
 wj_value wj_float_exponent(wj_lifter *l, wj_value value) {
     const wj_float_format *format = wj_value_format(l, value);
     unsigned first = format->fraction % 32;

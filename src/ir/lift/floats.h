@@ -43,6 +43,8 @@ wj_value wj_float_result(wj_lifter *l, wj_value value);
 
 // A constant of the same width as `value`.
 wj_value wj_float_like(wj_lifter *l, wj_value value, double number);
+// Whether a value is NaN or its size is outside a finite range. Only an f64's top dword counts.
+wj_value wj_float_outside(wj_lifter *l, wj_value value, double low, double high);
 // The exponent field of a value, in one dword.
 wj_value wj_float_exponent(wj_lifter *l, wj_value value);
 // 2^power in the format of `value`, which must hold it as a normal number.

@@ -21,73 +21,80 @@ static const division_limits *limits_of(wj_lifter *l, wj_value value) {
     return &limits[wj_ir_dwords(l->ir, value) - 1];
 }
 
-static wj_value top_dword(wj_lifter *l, wj_value value) {
-    return wj_dword(l, value, wj_ir_dwords(l->ir, value) - 1);
-}
-
-// Whether either exponent is outside a range around that of 1, of half the huge gap each way.
+// Whether either size is so far from 1 that the two could be a huge gap apart.
 static wj_value is_extreme(wj_lifter *l, wj_value a, wj_value b) {
-    const wj_float_format *format = wj_value_format(l, a);
-    uint32_t span = limits_of(l, a)->huge_gap, shift = format->fraction % 32 + 1;
-    uint32_t lowest = ((uint32_t)format->bias - span / 2) << shift;
-    wj_value x = wj_op_k(l, WJ_OP_SUB, wj_op_k(l, WJ_OP_SHL, top_dword(l, a), 1), lowest);
-    wj_value y = wj_op_k(l, WJ_OP_SUB, wj_op_k(l, WJ_OP_SHL, top_dword(l, b), 1), lowest);
-    return wj_compare_k(l, wj_op2(l, WJ_OP_MAX_U, x, y), WJ_GREATER | WJ_EQUAL, span << shift);
+    double high = ldexp(1, (int)limits_of(l, a)->huge_gap / 2 - 1);
+    wj_value first = wj_float_outside(l, a, 1 / high, high);
+    return wj_op2(l, WJ_OP_OR, first, wj_float_outside(l, b, 1 / high, high));
 }
 
 // Whether the exact quotient of two sizes is below the normal numbers, yet not zero.
 static wj_value is_tiny_quotient(wj_lifter *l, wj_value numerator, wj_value denominator) {
-    wj_value raised = wj_float_op_k(l, WJ_OP_FMUL, numerator, 1 / limits_of(l, numerator)->smallest);
+    wj_value raised =
+        wj_float_op_k(l, WJ_OP_FMUL, numerator, 1 / limits_of(l, numerator)->smallest);
     wj_value below = wj_float_compare(l, raised, WJ_LESS, denominator);
     return wj_op2(l, WJ_OP_AND, below, wj_float_compare_k(l, denominator, WJ_LESS, INFINITY));
 }
 
-static wj_value plan_of(wj_lifter *l, wj_value x, double factor) {
-    return top_dword(l, wj_float_like(l, x, factor));
+static wj_value has_huge_quotient(wj_lifter *l, wj_value denominator, wj_value numerator) {
+    wj_value above = wj_float_exponent(l, numerator);
+    wj_value gap = wj_op2(l, WJ_OP_SUB, above, wj_float_exponent(l, denominator));
+    return wj_compare_k(l, gap, WJ_GREATER | WJ_EQUAL | WJ_SIGNED,
+                        limits_of(l, numerator)->huge_gap);
 }
 
-// Scales only one of the two operands, which changes the quotient.
-static wj_value lopsided_plan(wj_lifter *l, wj_value x, wj_value is_scaled, double factor) {
-    wj_value scaled = plan_of(l, x, -factor);
-    return wj_ir_select(l->ir, is_scaled, scaled, plan_of(l, x, -1));
+static wj_value has_zero(wj_lifter *l, wj_value a, wj_value b) {
+    wj_value first = wj_float_compare_k(l, a, WJ_EQUAL, 0);
+    return wj_op2(l, WJ_OP_OR, first, wj_float_compare_k(l, b, WJ_EQUAL, 0));
 }
 
-// The top dword of the factor for x, made negative if v_div_fmas has to undo the scaling. Each case
-// overrides those before it.
-static wj_value scaling_plan(wj_lifter *l, wj_value x, wj_value denominator, wj_value numerator) {
+// `factor` if x is the given operand, or else 1.
+static wj_value only_for(wj_lifter *l, wj_value x, wj_value operand, double factor) {
+    wj_value is_scaled = wj_float_compare(l, x, WJ_EQUAL, operand);
+    return wj_ir_select(l->ir, is_scaled, wj_float_like(l, x, factor), wj_float_like(l, x, 1));
+}
+
+// Each case overrides those before it.
+static wj_value scaling_factor(wj_lifter *l, wj_value x, wj_value denominator, wj_value numerator) {
     const division_limits *limits = limits_of(l, x);
-    wj_value above = wj_float_exponent(l, numerator), below = wj_float_exponent(l, denominator);
-    wj_value is_denominator = wj_float_compare(l, x, WJ_EQUAL, denominator);
-    wj_value is_numerator = wj_float_compare(l, x, WJ_EQUAL, numerator);
-    wj_value size = wj_float_abs(l, denominator), up = plan_of(l, x, limits->step);
+    wj_value one = wj_float_like(l, x, 1), up = wj_float_like(l, x, limits->step);
+    wj_value size = wj_float_abs(l, denominator);
     wj_value tiny = is_tiny_quotient(l, wj_float_abs(l, numerator), size);
-    wj_value tiny_reciprocal = is_tiny_quotient(l, wj_float_like(l, x, 1), size);
-    wj_value small = wj_compare_k(l, above, WJ_LESS | WJ_EQUAL, limits->small_numerator);
-    wj_value huge = wj_compare_k(l, wj_op2(l, WJ_OP_SUB, above, below),
-                                 WJ_GREATER | WJ_EQUAL | WJ_SIGNED, limits->huge_gap);
-    wj_value zero = wj_float_compare_k(l, numerator, WJ_EQUAL, 0);
-    zero = wj_op2(l, WJ_OP_OR, zero, wj_float_compare_k(l, denominator, WJ_EQUAL, 0));
+    wj_value small = wj_compare_k(l, wj_float_exponent(l, numerator), WJ_LESS | WJ_EQUAL,
+                                  limits->small_numerator);
+    wj_value subnormal = wj_float_compare_k(l, size, WJ_LESS, limits->smallest);
+    wj_value huge = has_huge_quotient(l, denominator, numerator);
+    wj_value down = only_for(l, x, denominator, 1 / limits->step);
+    down = wj_ir_select(l->ir, tiny, down, wj_float_like(l, x, 1 / limits->step));
 
-    wj_value plan = wj_ir_select(l->ir, small, up, plan_of(l, x, 1));
-    plan = wj_ir_select(l->ir, tiny, lopsided_plan(l, x, is_numerator, limits->step), plan);
-    wj_value down = lopsided_plan(l, x, is_denominator, 1 / limits->step);
-    down = wj_ir_select(l->ir, tiny, down, plan_of(l, x, 1 / limits->step));
-    plan = wj_ir_select(l->ir, tiny_reciprocal, down, plan);
-    plan = wj_ir_select(l->ir, wj_is_nonzero(l, below), plan, up);
-    plan = wj_ir_select(l->ir, huge, lopsided_plan(l, x, is_denominator, limits->step), plan);
-    return wj_ir_select(l->ir, zero, plan_of(l, x, NAN), plan);
+    wj_value factor = wj_ir_select(l->ir, small, up, one);
+    factor = wj_ir_select(l->ir, tiny, only_for(l, x, numerator, limits->step), factor);
+    factor = wj_ir_select(l->ir, is_tiny_quotient(l, one, size), down, factor);
+    factor = wj_ir_select(l->ir, subnormal, up, factor);
+    factor = wj_ir_select(l->ir, huge, only_for(l, x, denominator, limits->step), factor);
+    wj_value zero = has_zero(l, denominator, numerator);
+    return wj_ir_select(l->ir, zero, wj_float_like(l, x, NAN), factor);
+}
+
+// Whether only one operand is scaled, which v_div_fmas then has to undo.
+static wj_value is_lopsided(wj_lifter *l, wj_value denominator, wj_value numerator) {
+    wj_value size = wj_float_abs(l, denominator);
+    wj_value tiny = is_tiny_quotient(l, wj_float_abs(l, numerator), size);
+    wj_value either = wj_op2(l, WJ_OP_OR, tiny, has_huge_quotient(l, denominator, numerator));
+    return wj_op2(l, WJ_OP_AND, either, wj_ir_not(l->ir, has_zero(l, denominator, numerator)));
 }
 
 static wj_value scale(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value x = wj_float_source(l, s, 0), denominator = wj_float_source(l, s, 1);
-    wj_value numerator = wj_float_source(l, s, 2), usual = plan_of(l, x, 1);
-    wj_rare_begin(l, is_extreme(l, denominator, numerator));
-    wj_value plan = wj_ir_rare_end(l->ir, scaling_plan(l, x, denominator, numerator), usual);
-    wj_value factor = wj_float_abs(l, plan);
-    if (wj_ir_dwords(l->ir, x) == 2)
-        factor = wj_op2(l, WJ_OP_PACK, wj_ir_u32(l->ir, 0), factor);
-    wj_value bits = wj_float_result(l, wj_rounded(l, WJ_OP_FMUL, x, factor, wj_result_rounding(l)));
-    wj_write_mask(l, &l->in->dst[1], wj_compare_k(l, plan, WJ_LESS | WJ_SIGNED, 0));
+    wj_value numerator = wj_float_source(l, s, 2), never = wj_ir_bool(l->ir, false);
+    wj_value extreme = is_extreme(l, denominator, numerator);
+    wj_rare_begin(l, extreme);
+    wj_value lopsided = wj_ir_rare_end(l->ir, is_lopsided(l, denominator, numerator), never);
+    wj_rare_begin(l, extreme);
+    wj_value factor = scaling_factor(l, x, denominator, numerator);
+    wj_value scaled = wj_rounded(l, WJ_OP_FMUL, x, factor, wj_result_rounding(l));
+    wj_value bits = wj_float_result(l, wj_ir_rare_end(l->ir, scaled, x));
+    wj_write_mask(l, &l->in->dst[1], lopsided);
     return bits;
 }
 
@@ -142,9 +149,11 @@ static wj_value bounded(wj_lifter *l, wj_value quotient, wj_value denominator, w
     wj_value over =
         wj_float_compare_k(l, wj_float_abs(l, quotient), WJ_EQUAL | WJ_UNORDERED, INFINITY);
     wj_value largest = wj_float_like(l, quotient, limits->largest);
-    wj_value root = wj_ir_select(l->ir, under, wj_float_like(l, quotient, limits->smallest), largest);
-    wj_value square = wj_rounded(l, WJ_OP_FMUL, wj_op2(l, WJ_OP_OR, wj_float_sign(l, quotient), root),
-                                 root, wj_result_rounding(l));
+    wj_value root =
+        wj_ir_select(l->ir, under, wj_float_like(l, quotient, limits->smallest), largest);
+    wj_value square =
+        wj_rounded(l, WJ_OP_FMUL, wj_op2(l, WJ_OP_OR, wj_float_sign(l, quotient), root), root,
+                   wj_result_rounding(l));
     return wj_ir_select(l->ir, wj_op2(l, WJ_OP_OR, under, over), square, quotient);
 }
 
@@ -159,7 +168,7 @@ static wj_value fix_up(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value denominator = wj_float_source(l, s, 1), numerator = wj_float_source(l, s, 2);
     wj_value sign = wj_float_sign(l, wj_op2(l, WJ_OP_XOR, denominator, numerator));
     wj_value usual = wj_op2(l, WJ_OP_OR, size, sign);
-    wj_value not_finite = wj_float_compare_k(l, size, WJ_EQUAL | WJ_UNORDERED, INFINITY);
+    wj_value not_finite = wj_float_outside(l, size, 0, limits_of(l, size)->largest);
     wj_rare_begin(l, wj_op2(l, WJ_OP_OR, not_finite, is_extreme(l, denominator, numerator)));
     wj_value rare =
         wj_result_type(l) == WJ_DATA_F16 ? usual : bounded(l, usual, denominator, numerator);

@@ -1,6 +1,7 @@
 // Instructions that take a float apart or put one together: whole parts, fractions and exponents.
 #include "ir/lift/floats.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { SUBNORMAL_LIFT = 64 }; // A power of two that makes any subnormal normal.
@@ -34,10 +35,9 @@ static wj_value load_exponent(wj_lifter *l, const wj_value *s, uint32_t unused) 
     return wj_float_result(l, wj_ir_rare_end(l->ir, wj_float_scale(l, x, s[1], rounding), usual));
 }
 
-static wj_value is_not_normal(wj_lifter *l, wj_value x, wj_value exponent) {
-    uint64_t normal_exponents = 2 * (uint64_t)wj_value_format(l, x)->bias;
-    wj_value from_lowest = wj_op_k(l, WJ_OP_SUB, exponent, 1);
-    return wj_compare_k(l, from_lowest, WJ_GREATER | WJ_EQUAL, normal_exponents);
+static wj_value is_not_normal(wj_lifter *l, wj_value x) {
+    bool wide = wj_ir_dwords(l->ir, x) == 2;
+    return wj_float_outside(l, x, wide ? DBL_MIN : FLT_MIN, wide ? DBL_MAX : FLT_MAX);
 }
 
 // For a value that is not normal: `subnormal` if it is that, or else `special`.
@@ -58,7 +58,7 @@ static wj_value normal_mantissa(wj_lifter *l, wj_value x) {
 
 static wj_value mantissa(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value x = wj_float_source(l, s, 0), usual = normal_mantissa(l, x);
-    wj_rare_begin(l, is_not_normal(l, x, wj_float_exponent(l, x)));
+    wj_rare_begin(l, is_not_normal(l, x));
     wj_value rare = if_subnormal(l, x, normal_mantissa(l, lifted(l, x)), x);
     return wj_float_result(l, wj_ir_rare_end(l->ir, rare, usual));
 }
@@ -67,7 +67,7 @@ static wj_value exponent(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value x = wj_float_source(l, s, 0), field = wj_float_exponent(l, x);
     uint64_t of_half = (uint64_t)wj_value_format(l, x)->bias - 1;
     wj_value usual = wj_op_k(l, WJ_OP_SUB, field, of_half);
-    wj_rare_begin(l, is_not_normal(l, x, field));
+    wj_rare_begin(l, is_not_normal(l, x));
     wj_value small =
         wj_op_k(l, WJ_OP_SUB, wj_float_exponent(l, lifted(l, x)), of_half + SUBNORMAL_LIFT);
     return wj_ir_rare_end(l->ir, if_subnormal(l, x, small, wj_ir_u32(l->ir, 0)), usual);

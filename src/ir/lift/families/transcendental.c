@@ -1,21 +1,16 @@
 // Reciprocals, roots, exponentials, logarithms and sines. They are made of IEEE operations that
 // round to nearest in every mode, so all hosts give the same bits. The f16 forms compute in f32.
-//
-// Polynomials are minimax fits of the relative error, highest power first. Each error in ULP is the
-// largest for any f32.
-#include "base/util.h"
+// Each error in ULP is the largest for any f32.
 #include "ir/lift/floats.h"
+#include "ir/polynomials.h"
 
 #include <float.h>
 #include <math.h>
 
 enum { SINE, COSINE };
 
-static wj_value polynomial(wj_lifter *l, wj_value x, const double *coefficients, size_t count) {
-    wj_value sum = wj_float_like(l, x, coefficients[0]);
-    for (size_t i = 1; i < count; i++)
-        sum = wj_fma(l, sum, x, wj_float_like(l, x, coefficients[i]), WJ_ROUND_NEAREST);
-    return sum;
+static wj_value polynomial(wj_lifter *l, wj_value x, wj_fit fit) {
+    return wj_ir_op(l->ir, WJ_OP_POLYNOMIAL, x, WJ_NONE, WJ_NONE, fit);
 }
 
 static wj_value finish(wj_lifter *l, wj_value value) {
@@ -39,13 +34,6 @@ static wj_value flush(wj_lifter *l, wj_value x) {
     return wj_float_flush(l, x, WJ_DATA_F32);
 }
 
-// Whether an f32 is NaN or outside a range of positive numbers.
-static wj_value is_outside(wj_lifter *l, wj_value x, double low, double high) {
-    wj_value first = wj_float_like(l, x, low);
-    wj_value span = wj_op2(l, WJ_OP_SUB, wj_float_like(l, x, high), first);
-    return wj_ir_compare(l->ir, wj_op2(l, WJ_OP_SUB, x, first), WJ_GREATER, span);
-}
-
 static wj_value inverse(wj_lifter *l, wj_value x) {
     return wj_op2(l, WJ_OP_FDIV, wj_float_like(l, x, 1), x);
 }
@@ -58,7 +46,7 @@ static wj_value reciprocal(wj_lifter *l, const wj_value *s, uint32_t unused) {
     if (!is_single(l))
         return finish(l, inverse(l, wj_float_source(l, s, 0)));
     wj_value usual = inverse(l, s[0]);
-    wj_rare_begin(l, is_outside(l, wj_float_abs(l, s[0]), FLT_MIN, 1 / FLT_MIN));
+    wj_rare_begin(l, wj_float_outside(l, s[0], FLT_MIN, 1 / FLT_MIN));
     wj_value rare = flush(l, inverse(l, flush(l, s[0])));
     return finish_flushed(l, wj_ir_rare_end(l->ir, rare, usual));
 }
@@ -78,7 +66,7 @@ static wj_value reciprocal_root(wj_lifter *l, const wj_value *s, uint32_t unused
     if (!is_single(l))
         return finish(l, inverse(l, root_of(l, wj_float_source(l, s, 0))));
     wj_value x = s[0], usual = root_of(l, inverse(l, x));
-    wj_rare_begin(l, is_outside(l, x, FLT_MIN, 1 / FLT_MIN));
+    wj_rare_begin(l, wj_float_outside(l, x, FLT_MIN, 1 / FLT_MIN));
     wj_value doubled = root_of(l, wj_op2(l, WJ_OP_FDIV, wj_float_like(l, x, 4), x));
     wj_value rare = wj_ir_select(l->ir, wj_float_compare_k(l, x, WJ_GREATER, 1),
                                  wj_float_op_k(l, WJ_OP_FMUL, doubled, 0.5),
@@ -88,41 +76,36 @@ static wj_value reciprocal_root(wj_lifter *l, const wj_value *s, uint32_t unused
 
 // 0.80 ULP.
 static wj_value exponential(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    // 2^x, from -1/2 to 1/2.
-    static const double fit[] = {
-        0x1.4183d8p-13, 0x1.5f0a6ap-10, 0x1.3b2dcap-7, 0x1.c6af78p-5, 0x1.ebfbdcp-3, 0x1.62e43p-1, 1};
     wj_value x = flushing_source(l, s);
     wj_value shifted = wj_float_op_k(l, WJ_OP_FADD, x, WJ_INTEGER_SHIFTER);
     wj_value whole = wj_float_op_k(l, WJ_OP_FSUB, shifted, WJ_INTEGER_SHIFTER);
-    wj_value mantissa = polynomial(l, wj_op2(l, WJ_OP_FSUB, x, whole), fit, WJ_COUNT(fit));
+    wj_value mantissa = polynomial(l, wj_op2(l, WJ_OP_FSUB, x, whole), WJ_FIT_EXP2);
     wj_value exponent = wj_op_k(l, WJ_OP_SHL, shifted, FLT_MANT_DIG - 1);
     wj_value usual = wj_op2(l, WJ_OP_ADD, mantissa, exponent);
 
     const int lowest = FLT_MIN_EXP - 1;
-    wj_rare_begin(l, wj_float_compare_k(l, wj_float_abs(l, x), WJ_GREATER | WJ_UNORDERED, -lowest));
+    wj_rare_begin(l, wj_float_outside(l, x, 0, -lowest));
     // An f16 overflows only when it is narrowed, where MODE may make it saturate.
     wj_value huge = wj_float_op_k(l, WJ_OP_FMUL, x, is_single(l) ? FLT_MAX : 0x1p64);
-    wj_value rare = wj_ir_select(l->ir, wj_float_compare_k(l, x, WJ_LESS, FLT_MAX_EXP), usual, huge);
+    wj_value rare =
+        wj_ir_select(l->ir, wj_float_compare_k(l, x, WJ_LESS, FLT_MAX_EXP), usual, huge);
     rare = wj_ir_select(l->ir, wj_float_compare_k(l, x, WJ_LESS, lowest), wj_like(l, x, 0), rare);
     return finish_flushed(l, wj_ir_rare_end(l->ir, rare, usual));
 }
 
 // 0.96 ULP.
 static wj_value logarithm(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    // log2(1 + x) / x, less log2(e) as an f32, for 1 + x from the root of 1/2 to that of 2.
-    static const double fit[] = {-0x1.c20eb4p-4, 0x1.7ebc38p-3, -0x1.8810fep-3, 0x1.a2dbdap-3,
-                                 -0x1.eaa18cp-3, 0x1.277eccp-2, -0x1.715afep-2, 0x1.ec7096p-2,
-                                 -0x1.71547p-1,  0x1.499ab8p-26};
     wj_value x = flushing_source(l, s);
     wj_value distance = wj_float_op_k(l, WJ_OP_SUB, x, M_SQRT1_2);
     wj_value power = wj_op_k(l, WJ_OP_SHR_S, distance, FLT_MANT_DIG - 1);
     wj_value mantissa = wj_op2(l, WJ_OP_SUB, x, wj_op_k(l, WJ_OP_SHL, power, FLT_MANT_DIG - 1));
     wj_value excess = wj_float_op_k(l, WJ_OP_FSUB, mantissa, 1);
-    wj_value tail = wj_op2(l, WJ_OP_FMUL, polynomial(l, excess, fit, WJ_COUNT(fit)), excess);
+    wj_value tail = wj_op2(l, WJ_OP_FMUL, polynomial(l, excess, WJ_FIT_LOG2), excess);
     wj_value fraction = wj_fma(l, excess, wj_float_like(l, x, M_LOG2E), tail, WJ_ROUND_NEAREST);
     wj_value usual = wj_op2(l, WJ_OP_FADD, fraction, wj_op1(l, WJ_OP_F32_FROM_I32, power));
 
-    wj_rare_begin(l, is_outside(l, x, FLT_MIN, FLT_MAX));
+    wj_value negative = wj_float_compare_k(l, x, WJ_LESS, 0);
+    wj_rare_begin(l, wj_op2(l, WJ_OP_OR, negative, wj_float_outside(l, x, FLT_MIN, FLT_MAX)));
     // For negative numbers, infinity and NaN, the root is also the logarithm.
     wj_value tiny = wj_float_compare_k(l, wj_float_abs(l, x), WJ_LESS, FLT_MIN);
     wj_value rare = wj_ir_select(l->ir, tiny, wj_float_like(l, x, -INFINITY), root_of(l, x));
@@ -131,11 +114,8 @@ static wj_value logarithm(wj_lifter *l, const wj_value *s, uint32_t unused) {
 
 // 0.59 ULP. In f64, one polynomial is enough for both functions and every quadrant.
 static wj_value sine_of(wj_lifter *l, wj_value wide_turns) {
-    // sin(2 pi x) / x in powers of x^2, for x up to 1/4.
-    static const double fit[] = {0x1.3db1d6db34p+5, -0x1.324cedc764p+6, 0x1.4668b10502p+6,
-                                 -0x1.4abbc176e8p+5, 0x1.921fb5210ep+2};
     wj_value square = wj_op2(l, WJ_OP_FMUL, wide_turns, wide_turns);
-    wj_value ratio = polynomial(l, square, fit, WJ_COUNT(fit));
+    wj_value ratio = polynomial(l, square, WJ_FIT_SINE);
     return wj_op1(l, WJ_OP_F32_FROM_F64, wj_op2(l, WJ_OP_FMUL, ratio, wide_turns));
 }
 
