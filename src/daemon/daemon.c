@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -49,6 +50,8 @@ static void close_inherited(const wj_server_config *config, int lock) {
 static _Noreturn void run(const wj_server_config *config, const char *folder, int lock) {
     setsid();
     prctl(PR_SET_NAME, "wavejit-daemon");
+    // Listening again makes SO_PEERCRED name this process, and not the launcher.
+    (void)listen(config->listener, SOMAXCONN);
     close_inherited(config, lock);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

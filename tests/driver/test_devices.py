@@ -18,7 +18,7 @@ def connect():
     return client
 
 def daemon_pid():
-    # The listener's credentials are the launcher's, so ask who sends an answer.
+    # The listener's credentials are the launcher's at first, so ask who sends an answer.
     with connect() as client:
         client.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         client.send(struct.pack("II", 0, 1))

@@ -22,16 +22,18 @@ __global__ void product(int *out, Multiply multiply) {
     unsigned index = threadIdx.x % size, group = threadIdx.x / size;
     auto row = [&](unsigned i) { return (i / run * groups + group) * run + i % run; };
     Vector<In, depth> a, b;
-    Vector<Out, held> c;
+    Out c[held]; // Not a vector: at -O0, LLVM 15 stores half of a double at a variable index.
     for (unsigned k = 0; k < depth; k++) {
         a[k] = a_at(index, group * depth + k);
         b[k] = b_at(group * depth + k, index);
     }
     for (unsigned i = 0; i < held; i++)
         c[i] = c_at(row(i), index);
-    c = multiply(a, b, multiply(a, b, c));
+    Vector<Out, held> sums;
+    __builtin_memcpy(&sums, c, sizeof c);
+    sums = multiply(a, b, multiply(a, b, sums));
     for (unsigned i = 0; i < held; i++)
-        out[row(i) * size + index] = c[i];
+        out[row(i) * size + index] = sums[i];
 }
 
 template <unsigned size, class In, unsigned depth, class Out, unsigned run = 4, class Multiply>
