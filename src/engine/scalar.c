@@ -27,13 +27,13 @@ integer(wj_wave *wave, const wj_step *step, wj_op op, bool wide) {
     return give(wave, step, wj_evaluate(op, wide, a, b, c, step->imm), wide || gives_condition);
 }
 
-#define INTEGER_OPS(X)                                                                             \
-    X(ADD)                                                                                         \
-    X(SUB)                                                                                         \
-    X(MUL)                                                                                         \
-    X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) X(MUL_HIGH_U) X(MUL_HIGH_S)  \
-        X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW) X(BORROW_OUT)  \
-            X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
+// clang-format off
+#define INTEGER_OPS(X) \
+    X(ADD) X(SUB) X(MUL) X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) \
+    X(MUL_HIGH_U) X(MUL_HIGH_S) X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) \
+    X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW) X(BORROW_OUT) \
+    X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
+// clang-format on
 
 #define X(op)                                                                                      \
     static const wj_step *narrow_##op(wj_wave *wave, const wj_step *step) {                        \

@@ -81,7 +81,8 @@ def prologue(rows, sets_mode):
         s_mov_b64 exec, s[86:87]
         s_mov_b32 m0, s92
         s_cmp_lg_u32 s93, 0
-        {"s_setreg_b32 hwreg(HW_REG_MODE, 0, 10), s94" if sets_mode else ""}"""
+        {"s_setreg_b32 hwreg(HW_REG_MODE, 0, 10), s94" if sets_mode else ""}
+        s_branch 0 ; The case begins a block."""
 
 
 def epilogue(rows):

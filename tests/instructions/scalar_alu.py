@@ -2,7 +2,7 @@
 
 from . import manual, values
 from .floats import DEFAULT_MODE, unit
-from .wave import EXEC, M0, SCC, VCC, Case, Wave, register_name
+from .wave import EXEC, M0, SCC, VCC, Case, Wave, register_name, with_known_scalars
 
 SOURCES = (4, 6)
 CASES = 24
@@ -61,4 +61,5 @@ def make_case(target, mnemonic, rng, equal):
 
 
 def cases(target, mnemonic, rng):
-    return [make_case(target, mnemonic, rng, equal=index < 3) for index in range(CASES)]
+    made = [make_case(target, mnemonic, rng, equal=index < 3) for index in range(CASES)]
+    return made + [with_known_scalars(case) for case in made[::2]]

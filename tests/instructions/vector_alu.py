@@ -6,7 +6,7 @@ from . import values, vector_forms
 from .floats import DEFAULT_MODE, IEEE
 from .vector_forms import Form
 from .vector_model import SELECTS, Model
-from .wave import ALL_LANES, LANES, MODE, VCC, Case, Wave, random_mask
+from .wave import ALL_LANES, LANES, MODE, VCC, Case, Wave, random_mask, with_known_scalars
 
 # Integer instructions for which a clamp is defined: it saturates.
 SATURATES = re.compile(
@@ -21,6 +21,8 @@ DPP_CONTROLS = {
     "quad_perm": [[order >> shift & 3 for shift in (0, 2, 4, 6)] for order in range(256)],
 }
 RANDOM_CASES = {"e32": 2, "e64": 5, "sdwa": 2, "dpp": 2}
+CLASS_CASES = 32
+READS_SCALAR = re.compile(r"\bs\[?4\b")
 
 
 def bits(rng, count):
@@ -210,6 +212,19 @@ def edge_case(target, mnemonic, rng, part, encodings):
     return finish(target, form, wave, encodings)
 
 
+def class_case(target, mnemonic, rng, encodings):
+    """One mask for all lanes, as compilers give it. Half of them treat both signs alike."""
+    form, wave, mask = Form.plain(target, mnemonic, "e64"), Wave.random(rng), rng.getrandbits(10)
+    if rng.random() < 0.5:
+        mask = mask & 0x3F | int(f"{mask >> 2 & 15:04b}"[::-1], 2) << 6
+    wave.exec, wave.s[4] = ALL_LANES, mask
+    form.sources[1].uniform = "s4", mask
+    fill_sources(rng, form, wave)
+    operand = form.sources[0].type
+    wave.fill(form.sources[0].register, values.edges(operand.kind, operand.width), operand.dwords)
+    return finish(target, form, wave, encodings)
+
+
 def cases(target, mnemonic, rng, family):
     encodings = vector_forms.survey(target, family)[mnemonic]
     assert encodings, f"llvm-mc takes no form of {mnemonic}"
@@ -222,4 +237,6 @@ def cases(target, mnemonic, rng, family):
             else RANDOM_CASES[encoding] * (2 if len(encodings) == 1 else 1)
         )
         made += [random_case(target, mnemonic, rng, encoding, encodings) for _ in range(count)]
-    return made
+    if "_class_" in mnemonic:
+        made += [class_case(target, mnemonic, rng, encodings) for _ in range(CLASS_CASES)]
+    return made + [with_known_scalars(case) for case in made if READS_SCALAR.search(case.text)]

@@ -108,11 +108,12 @@ static wj_value saturate_to_bytes(wj_lifter *l, const wj_value *s, uint32_t unus
     return wj_op2(l, WJ_OP_OR, bytes[0], wj_op_k(l, WJ_OP_SHL, bytes[1], 8));
 }
 
-#define EXTREMES(name, type, op)                                                                   \
-    {WJ_V_##name##_##type##32, extreme, op}, {WJ_V_##name##3_##type##32, extreme, op},             \
-        {WJ_V_##name##_##type##16, extreme, op}, {WJ_V_##name##3_##type##16, extreme, op}, {       \
-        WJ_V_PK_##name##_##type##16, extreme, op                                                   \
-    }
+// clang-format off
+#define EXTREMES(name, type, op) \
+    {WJ_V_##name##_##type##32, extreme, op}, {WJ_V_##name##3_##type##32, extreme, op}, \
+    {WJ_V_##name##_##type##16, extreme, op}, {WJ_V_##name##3_##type##16, extreme, op}, \
+    {WJ_V_PK_##name##_##type##16, extreme, op}
+// clang-format on
 
 const wj_meaning wj_integer_meanings[] = {
     {WJ_V_ADD_U32, add_u32},

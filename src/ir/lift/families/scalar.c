@@ -159,20 +159,14 @@ static wj_value double_bits(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return smear(l, WJ_OP_SHL, bits, 1);
 }
 
-#define BOTH_WIDTHS(name, ...)                                                                     \
-    {WJ_S_##name##32, __VA_ARGS__}, {                                                              \
-        WJ_S_##name##64, __VA_ARGS__                                                               \
-    }
-#define BOTH_SIGNS(name, ...)                                                                      \
-    {WJ_S_##name##_I32, __VA_ARGS__}, {                                                            \
-        WJ_S_##name##_U32, __VA_ARGS__                                                             \
-    }
-#define COMPARISONS(name, relations)                                                               \
+// clang-format off
+#define BOTH_WIDTHS(name, ...) {WJ_S_##name##32, __VA_ARGS__}, {WJ_S_##name##64, __VA_ARGS__}
+#define BOTH_SIGNS(name, ...) {WJ_S_##name##_I32, __VA_ARGS__}, {WJ_S_##name##_U32, __VA_ARGS__}
+#define COMPARISONS(name, relations) \
     BOTH_SIGNS(CMP_##name, compare, relations), BOTH_SIGNS(CMPK_##name, compare, relations)
-#define LOGIC(name, function)                                                                      \
-    BOTH_WIDTHS(name##_B, bitwise, function), {                                                    \
-        WJ_S_##name##_SAVEEXEC_B64, change_exec, function                                          \
-    }
+#define LOGIC(name, function) \
+    BOTH_WIDTHS(name##_B, bitwise, function), {WJ_S_##name##_SAVEEXEC_B64, change_exec, function}
+// clang-format on
 
 const wj_meaning wj_scalar_meanings[] = {
     BOTH_WIDTHS(MOV_B, wj_lift_move),
