@@ -49,6 +49,9 @@ WJ_INLINE unsigned bits_of(vi32 when) {
 }
 
 WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
+    // Keeps the load of `a` unmasked. A row that a rare bracket skipped may lie in a page that is
+    // not backed yet, and an empty mask would then cost a microcode assist every time.
+    __asm__("" : "+v"(a));
     return (vu32)_mm512_mask_blend_epi32((__mmask16)bits, (__m512i)b, (__m512i)a);
 }
 
