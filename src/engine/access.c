@@ -72,8 +72,7 @@ static bool find_global(const lane_access *access, uint64_t address, piece *foun
     }
     if (in_scratch >> 40 == 0)
         return fail(access, WJ_FAULT_SCRATCH, in_scratch / wave->lanes);
-    const wj_region *region =
-        wj_region_cache_find(wave->regions, access->step->instruction, address);
+    const wj_region *region = wj_region_of(wave, access->step, address);
     bool canonical = address >> 47 == 0 || ~address >> 47 == 0;
     if (!region)
         return fail(access, canonical ? WJ_FAULT_UNMAPPED : WJ_FAULT_APERTURE, address);
@@ -259,10 +258,9 @@ const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step) {
     return step + 1;
 }
 
-const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step) {
-    lane_access access = {.wave = wave, .step = step, .lane = (unsigned)-1};
-    access.address = wj_read64(wj_at(wave, step->arg[WJ_ARG_BASE])) + (uint64_t)step->access.offset;
-    access.address &= ~UINT64_C(3);
+__attribute__((noinline)) static const wj_step *load_any_scalars(wj_wave *wave, const wj_step *step,
+                                                                 uint64_t address) {
+    lane_access access = {.wave = wave, .step = step, .lane = (unsigned)-1, .address = address};
     uint32_t data[16] = {0};
     if (step->access.flags & WJ_ACCESS_COHERENT)
         atomic_thread_fence(memory_order_seq_cst);
@@ -272,5 +270,26 @@ const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step) {
         wj_note_poll(wave, step, access.address, data[0]);
     if (step->result != WJ_ABSENT)
         memcpy(wj_at(wave, step->result), data, sizeof *data * step->dwords);
+    return step + 1;
+}
+
+const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step) {
+    uint64_t base = wj_read64(wj_at(wave, step->arg[WJ_ARG_BASE]));
+    uint64_t address = (base + (uint64_t)step->access.offset) & ~UINT64_C(3);
+    const wj_region *region = wj_region_of(wave, step, address);
+    unsigned bytes = step->access.bytes;
+    if (!region || region->size - (address - region->base) < bytes ||
+        step->access.flags & WJ_ACCESS_COHERENT || step->result == WJ_ABSENT)
+        return load_any_scalars(wave, step, address);
+    const uint8_t *from = region->host + (address - region->base);
+    uint8_t *to = wj_at(wave, step->result);
+    switch (bytes) { // Known sizes need no call.
+    case 4: memcpy(to, from, 4); break;
+    case 8: memcpy(to, from, 8); break;
+    case 16: memcpy(to, from, 16); break;
+    case 32: memcpy(to, from, 32); break;
+    case 64: memcpy(to, from, 64); break;
+    default: return load_any_scalars(wave, step, address);
+    }
     return step + 1;
 }

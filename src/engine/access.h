@@ -17,6 +17,11 @@ typedef struct {
 
 wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step);
 
+// The region that holds `address`, or NULL.
+static inline const wj_region *wj_region_of(wj_wave *wave, const wj_step *step, uint64_t address) {
+    return wj_region_cache_find(wave->regions, wave->pc + (uint64_t)step->instruction, address);
+}
+
 // Runs a LOAD, STORE or ATOMIC step.
 const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step);
 

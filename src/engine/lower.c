@@ -3,6 +3,7 @@
 // takes is put off until then, and stores into the register under the write's mask.
 #include "engine/lower.h"
 
+#include "base/log.h"
 #include "engine/signature.h"
 #include "engine/temporaries.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     uint32_t last_use; // Of its storage, through any view.
     wj_value owner;    // Of its storage: itself, unless it is a view of another value.
     uint16_t uses;
+    uint16_t uses_as_constant_rows;
+    uint32_t constant_rows; // An argument, measured from the first constant row, or 0.
 } placement;
 
 typedef struct {
@@ -31,6 +34,8 @@ typedef struct {
     placement *values;
     wj_lowered out;
     unsigned step_count, step_capacity;
+    wj_row *constants;
+    unsigned constant_count;
     unsigned bracket; // One more than the step that opened it, or 0.
     uint32_t wants;
     splat_row splats[KEPT_SPLATS];
@@ -73,6 +78,11 @@ static void note_use(lowering *l, wj_value value, uint32_t time) {
     owner->last_use = WJ_MAX(owner->last_use, time);
 }
 
+static bool takes_constant_rows(const wj_block *block, const wj_node *node, unsigned index) {
+    return node->arg[index] && block->nodes[node->arg[index]].op == WJ_OP_CONSTANT &&
+           wj_is_arithmetic(node) && wj_takes_rows(block, node, index);
+}
+
 static void plan(lowering *l) {
     const wj_block *block = l->block;
     l->values[block->exit.value].uses++;
@@ -80,8 +90,10 @@ static void plan(lowering *l) {
         const wj_node *node = &block->nodes[i];
         l->values[i].time = l->values[i].last_use = i;
         l->values[i].owner = is_view(node->op) ? l->values[node->arg[0]].owner : (wj_value)i;
-        for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
+        for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++) {
             l->values[node->arg[a]].uses++;
+            l->values[node->arg[a]].uses_as_constant_rows += takes_constant_rows(block, node, a);
+        }
     }
     for (unsigned i = block->node_count - 1; i > 0; i--) {
         const wj_node *node = &block->nodes[i];
@@ -136,10 +148,25 @@ static uint32_t rows_of(lowering *l, wj_value value) {
     return splat->offset;
 }
 
+static uint32_t constant_rows_of(lowering *l, wj_value value) {
+    const wj_node *node = &l->block->nodes[value];
+    placement *place = &l->values[value];
+    if (place->constant_rows)
+        return place->constant_rows;
+    place->constant_rows = l->constant_count * WJ_ROW_BYTES | WJ_FROM_STEP;
+    l->constants = wj_reallocate(l->constants, l->constant_count + node->dwords, sizeof(wj_row));
+    for (unsigned dword = 0; dword < node->dwords; dword++, l->constant_count++)
+        for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
+            l->constants[l->constant_count][lane] = (uint32_t)(node->imm >> 32 * dword);
+    return place->constant_rows;
+}
+
 static wj_step step_with_arguments(lowering *l, const wj_node *node) {
     wj_step step = wj_step_for(l->block, node);
     for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
-        if (node->arg[a])
+        if (takes_constant_rows(l->block, node, a))
+            step.arg[a] = constant_rows_of(l, node->arg[a]);
+        else if (node->arg[a])
             step.arg[a] = wj_takes_rows(l->block, node, a) ? rows_of(l, node->arg[a])
                                                            : l->values[node->arg[a]].offset;
     if (node->op == WJ_OP_LANE_CONSTANT)
@@ -219,6 +246,8 @@ static void lower_operation(lowering *l, unsigned at) {
 static void lower_constant(lowering *l, unsigned at) {
     const wj_node *node = &l->block->nodes[at];
     int64_t value = node->dwords == 1 ? (int32_t)node->imm : (int64_t)node->imm;
+    if (l->values[at].uses == l->values[at].uses_as_constant_rows)
+        return;
     if (value < WJ_SMALLEST_CONSTANT || value > WJ_LARGEST_CONSTANT)
         lower_operation(l, at);
     else
@@ -280,6 +309,28 @@ static void release_after(lowering *l, unsigned at) {
     }
 }
 
+// Moves the steps to their final place, with the constant rows behind them.
+static void assemble(lowering *l) {
+    _Static_assert(sizeof(wj_step) == 64, "each step fills a cache line, which aligns the rows");
+    size_t step_bytes = l->step_count * sizeof(wj_step);
+    // A wide shift reads past its count's row, and ignores what it finds.
+    size_t rows = l->constant_count ? l->constant_count + 1 : 0;
+    wj_step *steps = aligned_alloc(sizeof(wj_step), step_bytes + rows * WJ_ROW_BYTES);
+    if (!steps)
+        wj_fatal("the host has no memory left for translated code");
+    for (unsigned i = 0; i < l->step_count; i++) {
+        steps[i] = l->out.steps[i];
+        for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
+            if (steps[i].arg[a] & WJ_FROM_STEP)
+                steps[i].arg[a] += (l->step_count - i) * (uint32_t)sizeof(wj_step);
+    }
+    if (rows)
+        memcpy(steps + l->step_count, l->constants, l->constant_count * sizeof(wj_row));
+    free(l->constants);
+    free(l->out.steps);
+    l->out.steps = steps;
+}
+
 wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
     lowering l = {.block = block,
                   .handlers = handlers,
@@ -295,7 +346,7 @@ wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
     }
     emit(&l, wj_plain_step(WJ_STEP_STOP, WJ_ON_SCALARS, 0));
     l.out.exit_value = l.values[block->exit.value].offset;
-    l.out.steps = wj_reallocate(l.out.steps, l.step_count, sizeof(wj_step));
+    assemble(&l);
     free(l.values);
     return l.out;
 }

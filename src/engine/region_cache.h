@@ -19,14 +19,14 @@ void wj_region_cache_attach(wj_region_cache *cache, wj_address_map *map);
 
 const wj_region *wj_region_cache_refill(wj_region_cache *cache, wj_region *site, uint64_t address);
 
-static inline unsigned wj_site_of(int32_t instruction) {
-    return (uint32_t)instruction / 8 % WJ_CACHED_SITES;
+static inline unsigned wj_site_of(uint64_t pc) {
+    return pc / 8 % WJ_CACHED_SITES;
 }
 
 // The region that holds `address`, or NULL.
-static inline const wj_region *wj_region_cache_find(wj_region_cache *cache, int32_t instruction,
+static inline const wj_region *wj_region_cache_find(wj_region_cache *cache, uint64_t pc,
                                                     uint64_t address) {
-    wj_region *site = &cache->sites[wj_site_of(instruction)];
+    wj_region *site = &cache->sites[wj_site_of(pc)];
     if (WJ_LIKELY(address - site->base < site->size))
         return site;
     return wj_region_cache_refill(cache, site, address);

@@ -24,13 +24,14 @@ integer(wj_wave *wave, const wj_step *step, wj_op op, bool wide) {
     uint64_t a = read_scalar(wave, step->arg[0], wide);
     uint64_t b = read_scalar(wave, step->arg[1], wide && !shift);
     uint64_t c = read_scalar(wave, step->arg[2], wide);
-    return give(wave, step, wj_evaluate(op, wide, a, b, c, step->imm), wide || gives_condition);
+    return give(wave, step, wj_evaluate(op, wide, a, b, c, step->imm),
+                wide || gives_condition || op == WJ_OP_MUL_WIDE_U);
 }
 
 // clang-format off
 #define INTEGER_OPS(X) \
     X(ADD) X(SUB) X(MUL) X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) \
-    X(MUL_HIGH_U) X(MUL_HIGH_S) X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) \
+    X(MUL_HIGH_U) X(MUL_HIGH_S) X(MUL_WIDE_U) X(FUNNEL) X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) \
     X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW) X(BORROW_OUT) \
     X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
 // clang-format on

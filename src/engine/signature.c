@@ -27,9 +27,14 @@ bool wj_takes_rows(const wj_block *block, const wj_node *node, unsigned index) {
     }
 }
 
-static wj_width width_of(const wj_block *block, const wj_node *node) {
+bool wj_is_arithmetic(const wj_node *node) {
     wj_op_kind kind = wj_op_kind_of(node->op);
-    if ((kind != WJ_KIND_INTEGER && kind != WJ_KIND_FLOAT) || node->op == WJ_OP_RARE_BEGIN)
+    return (kind == WJ_KIND_INTEGER || kind == WJ_KIND_FLOAT) && node->op != WJ_OP_PART &&
+           node->op != WJ_OP_PACK && node->op != WJ_OP_RARE_BEGIN;
+}
+
+static wj_width width_of(const wj_block *block, const wj_node *node) {
+    if (!wj_is_arithmetic(node))
         return WJ_NARROW;
     bool picks = node->op == WJ_OP_SELECT || node->op == WJ_OP_RARE_END;
     return block->nodes[node->arg[picks]].dwords == 1 ? WJ_NARROW : WJ_WIDE;

@@ -10,6 +10,9 @@ static inline bool wj_in_rows(const wj_node *node) {
 // Whether argument `index` must be in rows, even if it is uniform.
 bool wj_takes_rows(const wj_block *block, const wj_node *node, unsigned index);
 
+// Whether it is an integer or float operation that has handlers of its own.
+bool wj_is_arithmetic(const wj_node *node);
+
 // A step for the node, with every operand absent, all lanes written and no handler yet.
 wj_step wj_step_for(const wj_block *block, const wj_node *node);
 

@@ -2,7 +2,7 @@
 //
 // A per-lane value takes one row for each dword, a uniform one takes its own bytes, and a condition
 // is 64 bits with one for each lane. Handlers that work on rows get rows even for uniform
-// arguments.
+// arguments. The rows of constants are made once, and lie behind the block's steps.
 #pragma once
 
 #include "engine/wave.h"
@@ -25,6 +25,9 @@ enum { WJ_HANDLER_COUNT = WJ_HANDLER(WJ_STEP_COUNT, 0, 0) };
 
 // No operand lies here, so it marks one that is absent or a result that is not wanted.
 enum { WJ_ABSENT = offsetof(wj_wave, pc) };
+
+// Set in an argument of arithmetic on rows that is measured from the step, and not from the wave.
+enum { WJ_FROM_STEP = 1 };
 
 struct wj_step {
     wj_handler run;
@@ -49,6 +52,13 @@ static inline unsigned wj_step_op(const wj_step *step) {
 
 static inline void *wj_at(wj_wave *wave, uint32_t offset) {
     return (uint8_t *)wave + offset;
+}
+
+static inline const void *wj_argument(wj_wave *wave, const wj_step *step, unsigned index) {
+    uint32_t offset = step->arg[index];
+    return (
+        const void *)((offset & WJ_FROM_STEP ? (uintptr_t)step - WJ_FROM_STEP : (uintptr_t)wave) +
+                      offset);
 }
 
 static inline uint32_t wj_read32(const void *bytes) {

@@ -159,6 +159,7 @@ static unsigned result_dwords(const wj_builder *ir, const wj_node *node) {
     case WJ_OP_F32_FROM_F64:
     case WJ_OP_I32_FROM_FLOAT:
     case WJ_OP_U32_FROM_FLOAT: return 1;
+    case WJ_OP_MUL_WIDE_U:
     case WJ_OP_F64_FROM_F32:
     case WJ_OP_F64_FROM_I32:
     case WJ_OP_F64_FROM_U32: return 2;
@@ -196,8 +197,8 @@ static bool arguments_fit(const wj_builder *ir, const wj_node *node) {
 }
 
 static bool commutes(wj_op op) {
-    return op == WJ_OP_ADD || op == WJ_OP_MUL || op == WJ_OP_AND || op == WJ_OP_OR ||
-           op == WJ_OP_XOR || op == WJ_OP_ADD_CARRY || op == WJ_OP_CARRY_OUT;
+    return op == WJ_OP_ADD || op == WJ_OP_MUL || op == WJ_OP_MUL_WIDE_U || op == WJ_OP_AND ||
+           op == WJ_OP_OR || op == WJ_OP_XOR || op == WJ_OP_ADD_CARRY || op == WJ_OP_CARRY_OUT;
 }
 
 wj_value wj_ir_op(wj_builder *ir, wj_op op, wj_value a, wj_value b, wj_value c, uint64_t imm) {

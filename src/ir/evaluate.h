@@ -39,7 +39,8 @@ wj_evaluate(wj_op op, bool wide, uint64_t a, uint64_t b, uint64_t c, uint64_t im
     switch (op) {
     case WJ_OP_ADD: return a + b;
     case WJ_OP_SUB: return a - b;
-    case WJ_OP_MUL: return a * b;
+    case WJ_OP_MUL:
+    case WJ_OP_MUL_WIDE_U: return a * b;
     case WJ_OP_AND: return a & b;
     case WJ_OP_OR: return a | b;
     case WJ_OP_XOR: return a ^ b;
@@ -53,6 +54,7 @@ wj_evaluate(wj_op op, bool wide, uint64_t a, uint64_t b, uint64_t c, uint64_t im
     case WJ_OP_SELECT: return (a & b) | (~a & c);
     case WJ_OP_MUL_HIGH_U: return a * b >> 32;
     case WJ_OP_MUL_HIGH_S: return (uint64_t)signed_a * (uint64_t)signed_b >> 32;
+    case WJ_OP_FUNNEL: return (a << 32 | b) >> (c & 31);
     case WJ_OP_MIN_U: return WJ_MIN(a, b);
     case WJ_OP_MIN_S: return (uint64_t)WJ_MIN(signed_a, signed_b);
     case WJ_OP_MAX_U: return WJ_MAX(a, b);

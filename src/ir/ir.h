@@ -68,6 +68,8 @@ typedef enum {
     X(SELECT, INTEGER)     /* a ? b : c, where b and c may be conditions. */                       \
     X(MUL_HIGH_U, INTEGER) /* From here to SELECT_BYTES, values are one dword. */                  \
     X(MUL_HIGH_S, INTEGER)                                                                         \
+    X(MUL_WIDE_U, INTEGER) /* Gives two dwords. */                                                 \
+    X(FUNNEL, INTEGER)     /* The low dword of a:b, shifted right by c modulo 32. */               \
     X(MIN_U, INTEGER)                                                                              \
     X(MIN_S, INTEGER)                                                                              \
     X(MAX_U, INTEGER)                                                                              \

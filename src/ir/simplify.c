@@ -100,6 +100,7 @@ static wj_value simplify_arithmetic(wj_builder *ir, const wj_node *node) {
     case WJ_OP_OR: return constant == 0 ? a : ones ? b : WJ_NONE;
     case WJ_OP_AND: return constant == 0 ? b : ones ? a : WJ_NONE;
     case WJ_OP_MUL: return constant == 0 ? b : constant == 1 ? a : WJ_NONE;
+    case WJ_OP_MUL_WIDE_U: return constant == 0 ? wj_ir_u64(ir, 0) : WJ_NONE;
     case WJ_OP_SHL:
     case WJ_OP_SHR_U:
     case WJ_OP_SHR_S: return constant % (node->dwords == 1 ? 32 : 64) == 0 ? a : WJ_NONE;

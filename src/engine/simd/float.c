@@ -152,7 +152,7 @@ static const wj_step *compare_wide(wj_wave *wave, const wj_step *step) {
 }
 
 static const wj_step *outside(wj_wave *wave, const wj_step *step) {
-    const uint32_t *row = wj_at(wave, step->arg[0]);
+    const uint32_t *row = wj_argument(wave, step, 0);
     wj_range range = wj_range_in(step->imm);
     uint64_t bits = 0;
     FOR_ALL_VECTORS (lane) {

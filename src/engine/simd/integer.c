@@ -7,6 +7,10 @@ WJ_INLINE vu32 multiply_high(vu32 a, vu32 b) {
     return (vu32)(even >> 32 | (odd & UINT64_C(0xffffffff00000000)));
 }
 
+WJ_INLINE vpair multiply_whole(vu32 a, vu32 b) {
+    return (vpair){a * b, multiply_high(a, b)};
+}
+
 WJ_INLINE vu32 signs(vu32 x) {
     return (vu32)((vi32)x >> 31);
 }
@@ -63,6 +67,7 @@ NARROW(bit_xor, a.low ^ b.low)
 NARROW(shift_left, a.low << (b.low & 31))
 NARROW(shift_right, a.low >> (b.low & 31))
 NARROW(shift_signed, (vi32)a.low >> (vi32)(b.low & 31))
+NARROW(funnel, b.low >> (c.low & 31) | a.low << 1 << (~c.low & 31))
 NARROW(pick, blend(when, b.low, c.low))
 NARROW(high_unsigned, multiply_high(a.low, b.low))
 NARROW(high_signed, multiply_high(a.low, b.low) - (signs(a.low) & b.low) - (signs(b.low) & a.low))
@@ -80,6 +85,7 @@ NARROW(select_bytes, pick_bytes(a.low, b.low, c.low))
 WIDE(add_wide, (vpair){a.low + b.low, a.high + b.high - (vu32)(a.low + b.low < a.low)})
 WIDE(subtract_wide, (vpair){a.low - b.low, a.high - b.high + (vu32)(a.low < b.low)})
 WIDE(multiply_wide, AS_64_BITS(x *y))
+WIDE(whole_product, multiply_whole(a.low, b.low))
 WIDE(and_wide, (vpair){a.low & b.low, a.high & b.high})
 WIDE(or_wide, (vpair){a.low | b.low, a.high | b.high})
 WIDE(xor_wide, (vpair){a.low ^ b.low, a.high ^ b.high})
@@ -98,7 +104,7 @@ WITH_ARGUMENTS(vi32, equal, a.low == b.low)
 WITH_ARGUMENTS(vi32, less_unsigned, a.low < b.low)
 WITH_ARGUMENTS(vi32, less_signed, (vi32)a.low < (vi32)b.low)
 
-static uint64_t holds(row_arguments rows, unsigned relation, bool is_signed) {
+WJ_INLINE uint64_t holds(row_arguments rows, unsigned relation, bool is_signed) {
     if (relation == WJ_EQUAL)
         return test_lanes(rows, equal);
     if (relation == WJ_GREATER)
@@ -147,6 +153,8 @@ static const wj_row_handlers handlers[] = {
     {WJ_OP_RARE_END, pick, pick_wide},
     {WJ_OP_MUL_HIGH_U, high_unsigned, NULL},
     {WJ_OP_MUL_HIGH_S, high_signed, NULL},
+    {WJ_OP_MUL_WIDE_U, whole_product, NULL},
+    {WJ_OP_FUNNEL, funnel, NULL},
     {WJ_OP_MIN_U, min_unsigned, NULL},
     {WJ_OP_MIN_S, min_signed, NULL},
     {WJ_OP_MAX_U, max_unsigned, NULL},

@@ -13,8 +13,8 @@ typedef struct {
 } row_arguments;
 
 WJ_INLINE row_arguments arguments_of(wj_wave *wave, const wj_step *step) {
-    const void *a = wj_at(wave, step->arg[0]), *c = wj_at(wave, step->arg[2]);
-    return (row_arguments){a, wj_at(wave, step->arg[1]), c, wj_read64(a), wj_read64(c)};
+    const void *a = wj_argument(wave, step, 0), *c = wj_argument(wave, step, 2);
+    return (row_arguments){a, wj_argument(wave, step, 1), c, wj_read64(a), wj_read64(c)};
 }
 
 WJ_INLINE vpair pair_at(const uint32_t *rows, unsigned lane) {
@@ -35,7 +35,7 @@ WJ_INLINE const wj_step *map_lanes(wj_wave *wave, const wj_step *step, unsigned 
     row_arguments rows = arguments_of(wave, step);
     uint32_t *result = wj_at(wave, step->result);
     uint64_t mask = wj_lanes_of(wave, step->mask);
-    if (mask == UINT64_MAX) {
+    if (WJ_LIKELY(mask == UINT64_MAX)) {
         FOR_ALL_VECTORS (lane) {
             vpair value = compute(rows, lane);
             store(result + lane, value.low);

@@ -49,7 +49,7 @@ WJ_INLINE bool offsets_fit(span at, int64_t start, uint64_t size, unsigned bytes
 WJ_INLINE bool locate_global(wj_wave *wave, const wj_step *step, uint64_t base, bool write,
                              located *found) {
     uint64_t first = base + found->at.offsets[__builtin_ctzll(found->at.mask)];
-    const wj_region *region = wj_region_cache_find(wave->regions, step->instruction, first);
+    const wj_region *region = wj_region_of(wave, step, first);
     if (!region || (write && !region->writable))
         return false;
     found->at.base = (uintptr_t)region->host + (base - region->base);

@@ -27,15 +27,7 @@ static wj_value shift(wj_lifter *l, const wj_value *s, uint32_t op) {
 // The low dword of the first two sources, shifted right as one by the third, in units of bits or
 // bytes.
 static wj_value funnel(wj_lifter *l, const wj_value *s, uint32_t log_unit) {
-    wj_value count = wj_op_k(l, WJ_OP_SHL, s[2], log_unit);
-    wj_value low = wj_op2(l, WJ_OP_SHR_U, s[1], count);
-    uint64_t known;
-    if (!wj_ir_is_constant(l->ir, count, &known)) {
-        wj_value doubled = wj_op_k(l, WJ_OP_SHL, s[0], 1);
-        return wj_op2(l, WJ_OP_OR, low, wj_op2(l, WJ_OP_SHL, doubled, wj_ir_not(l->ir, count)));
-    }
-    return known % 32 ? wj_op2(l, WJ_OP_OR, low, wj_op_k(l, WJ_OP_SHL, s[0], 32 - known % 32))
-                      : low;
+    return wj_ir_op(l->ir, WJ_OP_FUNNEL, s[0], s[1], wj_op_k(l, WJ_OP_SHL, s[2], log_unit), 0);
 }
 
 static wj_value extract(wj_lifter *l, const wj_value *s, uint32_t unused) {

@@ -58,13 +58,8 @@ static wj_value multiply_high_24(wj_lifter *l, const wj_value *s, uint32_t op) {
     return wj_op2(l, op, a, b);
 }
 
-static wj_value wide_product(wj_lifter *l, const wj_value *s, bool is_signed) {
-    wj_value a = wj_widen(l, s[0], is_signed), b = wj_widen(l, s[1], is_signed);
-    return wj_op2(l, WJ_OP_MUL, a, b);
-}
-
 static wj_value multiply_add_u64(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    wj_value product = wide_product(l, s, false);
+    wj_value product = wj_op2(l, WJ_OP_MUL_WIDE_U, s[0], s[1]);
     wj_value sum = wj_op2(l, WJ_OP_ADD, product, s[2]);
     wj_value wraps =
         sum == product ? wj_ir_bool(l->ir, false) : wj_ir_compare(l->ir, sum, WJ_LESS, s[2]);
@@ -73,7 +68,7 @@ static wj_value multiply_add_u64(wj_lifter *l, const wj_value *s, uint32_t unuse
 
 // The carry is bit 64 of the exact sum, which is its sign.
 static wj_value multiply_add_i64(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    wj_value product = wide_product(l, s, true);
+    wj_value product = wj_op2(l, WJ_OP_MUL, wj_widen(l, s[0], true), wj_widen(l, s[1], true));
     wj_value sum = wj_op2(l, WJ_OP_ADD, product, s[2]);
     wj_value negated = wj_op2(l, WJ_OP_SUB, wj_like(l, product, 0), product); // Cannot overflow.
     wj_value negative = wj_ir_compare(l->ir, s[2], WJ_LESS | WJ_SIGNED, negated);
