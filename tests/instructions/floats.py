@@ -201,8 +201,9 @@ def approximate(fmt, exact, ulps):
     low = fmt.decode(fmt.round(EXACT.sub(exact, error), UP))
     high = fmt.decode(fmt.round(EXACT.add(exact, error), DOWN))
     rounded = fmt.decode(fmt.round(exact, unit.rounding(fmt)))
-    if math.isinf(rounded) or math.isinf(low) or math.isinf(high):
-        low, high = sorted((rounded, fmt.decode(fmt.round(exact, NEAREST))))
+    nearest = fmt.decode(fmt.round(exact, NEAREST))
+    if any(map(math.isinf, (rounded, nearest, low, high))):
+        low, high = sorted((rounded, nearest))
     unit.interval = True
     return result(fmt, real(unit.either(low, high)))
 

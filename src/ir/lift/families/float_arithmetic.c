@@ -91,7 +91,9 @@ static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t unused) {
         wj_value b = flushed_value(l, wj_op_k(l, WJ_OP_SHR_U, s[1], first), WJ_DATA_F16);
         sum = wj_fma(l, a, b, sum, WJ_ROUND_NEAREST);
     }
-    return wj_float_modify(l, sum, WJ_DATA_F32);
+    wj_lifter nearest = *l;
+    nearest.mode &= ~(3U << WJ_MODE_ROUND_F32);
+    return wj_float_modify(&nearest, sum, WJ_DATA_F32);
 }
 
 const wj_meaning wj_float_arithmetic_meanings[] = {
