@@ -24,6 +24,8 @@ if(WAVEJIT_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+# Cached code is keyed by the builds that made it.
+add_link_options(-Wl,--build-id)
 include_directories(src include ${CMAKE_BINARY_DIR}/src)
 
 # With paths made relative, all checkouts on a machine share one cache.

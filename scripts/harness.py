@@ -21,6 +21,8 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 BUILD = CHECKOUT / "build"
 WAVEJIT = BUILD / "bin" / "wavejit"
 CACHE = Path(os.environ.get("WAVEJIT_DEV_CACHE", Path.home() / ".cache" / "wavejit-dev"))
+# Nothing that runs from here may touch the user's own cache of compiled code.
+os.environ["WAVEJIT_CACHE_DIR"] = str(BUILD / "code-cache")
 STACKS = ("host", "debian13", "rocm7")
 DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900

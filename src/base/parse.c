@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool wj_parse_count(const char *text, uint32_t limit, uint32_t *count) {
     char *end = NULL;
@@ -10,4 +11,8 @@ bool wj_parse_count(const char *text, uint32_t limit, uint32_t *count) {
         return false;
     *count = (uint32_t)value;
     return true;
+}
+
+bool wj_parse_switch(const char *text) {
+    return text && *text && strcmp(text, "0") != 0;
 }

@@ -3,6 +3,8 @@
 #include "base/log.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 static void *require(void *memory) {
@@ -19,8 +21,31 @@ void *wj_reallocate(void *memory, size_t count, size_t size) {
     return require(reallocarray(memory, WJ_MAX(count, 1), size));
 }
 
-uint64_t wj_now(void) {
+char *wj_copy_text(const char *text) {
+    return require(strdup(text));
+}
+
+void wj_make_folders(const char *path, unsigned mode) {
+    char *parent = wj_copy_text(path);
+    for (char *slash = parent; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(parent, mode);
+        *slash = '/';
+    }
+    mkdir(path, mode);
+    free(parent);
+}
+
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t wj_now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t wj_cpu_time(void) {
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }

@@ -27,6 +27,12 @@ static inline uint32_t wj_field(uint64_t word, unsigned first_bit, unsigned widt
 // program with a message when the host has none.
 void *wj_allocate(size_t count, size_t size);
 void *wj_reallocate(void *memory, size_t count, size_t size);
+char *wj_copy_text(const char *text);
+
+// Like mkdir -p. Whoever then uses the folder finds out whether it worked.
+void wj_make_folders(const char *path, unsigned mode);
 
 // CLOCK_MONOTONIC, in nanoseconds.
 uint64_t wj_now(void);
+// What all threads of this process have used, likewise.
+uint64_t wj_cpu_time(void);

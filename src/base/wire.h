@@ -14,7 +14,7 @@
 #define WJ_TREE_NAME "root"
 
 // Raise it with every change to a message, a device record or the ledger.
-enum { WJ_WIRE_VERSION = 1 };
+enum { WJ_WIRE_VERSION = 2 };
 
 typedef enum {
     WJ_MESSAGE_REFUSED, // The answer to what cannot be done. Its number and layout never change.
@@ -22,6 +22,7 @@ typedef enum {
     WJ_MESSAGE_WELCOME,    // Carries the ledger's descriptor.
     WJ_MESSAGE_SETTLE,     // Echoed once the accounts of departed clients are closed.
     WJ_MESSAGE_HUGE_PAGES, // Echoed with a folder whose files get huge pages, if there is one.
+    WJ_MESSAGE_COMPILER,   // Echoed with a connection to the compiler.
     WJ_MESSAGE_TYPE_COUNT,
 } wj_message_type;
 

@@ -4,9 +4,11 @@
 #include "base/parse.h"
 #include "base/util.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -16,6 +18,7 @@ typedef struct {
     const char *value;   // What the help calls a free value,
     const char *choices; // or the accepted words, as "a|b". With neither, the option is a flag.
     uint32_t limit;      // If set, the value is a number from 1 to this.
+    bool is_path;        // It is made absolute, as the program may change its folder.
     const char *variable;
     void (*apply)(wj_options *options, const char *value, uint32_t number);
     const char *help;
@@ -37,6 +40,18 @@ static const option table[] = {
      .help = "host threads that run kernels (default: one for each usable core)"},
     {"--simd", .choices = "auto|avx512|avx2|portable", .variable = "WAVEJIT_SIMD",
      .help = "the host's vector instructions to use (default: auto)"},
+    {"--engine", .choices = "auto|interpreter|jit", .variable = "WAVEJIT_ENGINE",
+     .help = "compile hot code in the background, nothing, or everything (default: auto)"},
+    {"--cache", .choices = "on|off", .variable = "WAVEJIT_CACHE",
+     .help = "keep compiled code on disk (default: on)"},
+    {"--cache-dir", .value = "DIR", .is_path = true, .variable = "WAVEJIT_CACHE_DIR",
+     .help = "where to keep it (default: ~/.cache/wavejit)"},
+    {"--cache-size", .value = "MIB", .limit = 1 << 20, .variable = "WAVEJIT_CACHE_SIZE",
+     .help = "how much of it to keep (default: 512)"},
+    {"--stats", .variable = "WAVEJIT_STATS", .help = "at exit, say where kernels spent their time"},
+    {"--dump", .value = "DIR", .is_path = true, .variable = "WAVEJIT_DUMP",
+     .help = "write the wave IR, LLVM IR and assembly of compiled code there"},
+    {"--perf-map", .variable = "WAVEJIT_PERF_MAP", .help = "name compiled code for perf"},
     {"--help", .apply = show_help, .help = "show this help"},
     {"--version", .apply = show_version, .help = "show the version"},
 };
@@ -117,13 +132,27 @@ static const option *find_option(const char *argument) {
     REJECT("unknown option '%.*s'; see wavejit --help", (int)length, argument);
 }
 
+static void export_path(const option *row, const char *path) {
+    if (!*path)
+        REJECT("%s needs a value", row->name);
+    char here[PATH_MAX];
+    char *absolute = NULL;
+    if (*path != '/' &&
+        (!getcwd(here, sizeof here) || asprintf(&absolute, "%s/%s", here, path) < 0))
+        REJECT("cannot find '%s' for %s: %m", path, row->name);
+    setenv(row->variable, absolute ? absolute : path, 1);
+    free(absolute);
+}
+
 static void apply(const option *row, wj_options *options, const char *value) {
     uint32_t number = 0;
     if (row->limit && !wj_parse_count(value, row->limit, &number))
         REJECT("%s takes a number from 1 to %u, not '%s'", row->name, row->limit, value);
     if (row->choices && !is_choice(value, row->choices))
         REJECT("%s takes %s, not '%s'", row->name, row->choices, value);
-    if (row->variable)
+    if (row->is_path)
+        export_path(row, value);
+    else if (row->variable)
         setenv(row->variable, value, 1);
     if (row->apply)
         row->apply(options, value, number);
@@ -153,7 +182,9 @@ static char **parse_option(wj_options *options, char **arguments) {
 static void check_environment(void) {
     for (const option *row = table; row < table + WJ_COUNT(table); row++) {
         const char *value = row->variable ? getenv(row->variable) : NULL;
-        if (value && *value)
+        if (value && *value && row->is_path)
+            export_path(row, value);
+        else if (value && *value)
             apply(&(option){row->variable, .choices = row->choices, .limit = row->limit}, NULL,
                   value);
     }

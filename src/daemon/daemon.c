@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,9 @@ static void close_inherited(const wj_server_config *config, int lock) {
 static _Noreturn void run(const wj_server_config *config, const char *folder, int lock) {
     setsid();
     prctl(PR_SET_NAME, "wavejit-daemon");
+    // The compiler's processes must not fall to the program, which may be a container's first.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    (void)signal(SIGCHLD, SIG_IGN);
     // Listening again makes SO_PEERCRED name this process, and not the launcher.
     (void)listen(config->listener, SOMAXCONN);
     close_inherited(config, lock);
@@ -90,7 +94,10 @@ bool wj_daemon_start_private(const wj_machine *machine, char folder[PATH_MAX]) {
         wj_log("cannot make a folder in /tmp: %m");
         return false;
     }
+    wj_compiler compiler = {0};
+    wj_compiler_locate(&compiler);
     wj_server_config config = {
+        .compiler = &compiler,
         .machine = machine,
         .owner = getpid(),
         .owner_pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0),

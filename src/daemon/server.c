@@ -93,10 +93,23 @@ static bool give_huge_pages(server *self, uint32_t account, const wj_message *re
     return wj_wire_send(client_of(self, account)->fd, request, self->huge_page_folder);
 }
 
+static bool connect_to_compiler(server *self, uint32_t account, const wj_message *request) {
+    char problem[WJ_PROBLEM_BYTES];
+    int connection = wj_compiler_connect(self->config->compiler, problem);
+    if (connection < 0) {
+        refuse(client_of(self, account)->fd, problem);
+        return true;
+    }
+    bool sent = wj_wire_send(client_of(self, account)->fd, request, connection);
+    close(connection);
+    return sent;
+}
+
 static bool (*const handlers[WJ_MESSAGE_TYPE_COUNT])(server *, uint32_t, const wj_message *) = {
     [WJ_MESSAGE_HELLO] = welcome,
     [WJ_MESSAGE_SETTLE] = settle,
     [WJ_MESSAGE_HUGE_PAGES] = give_huge_pages,
+    [WJ_MESSAGE_COMPILER] = connect_to_compiler,
 };
 
 static void serve(server *self, uint32_t account) {

@@ -1,12 +1,14 @@
 // The daemon's loop: it admits clients, answers them, and closes the accounts of those that go.
 #pragma once
 
+#include "base/compiler_link.h"
 #include "base/device.h"
 
 #include <sys/types.h>
 
 typedef struct {
     const wj_machine *machine;
+    wj_compiler *compiler;
     int listener;
     pid_t owner;     // The launched process.
     int owner_pidfd; // -1 where the kernel has none.

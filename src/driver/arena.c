@@ -1,5 +1,6 @@
 #include "driver/arena.h"
 
+#include "base/descriptor.h"
 #include "base/util.h"
 #include "driver/session.h"
 

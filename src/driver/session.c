@@ -1,20 +1,18 @@
 #include "driver/session.h"
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "base/wire.h"
 #include "driver/driver.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum { FIRST_PRIVATE_DESCRIPTOR = 200 };
 
 static char folder[PATH_MAX];
 
@@ -28,14 +26,6 @@ const char *wj_driver_folder(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_folder);
     return *folder ? folder : NULL;
-}
-
-int wj_move_descriptor_aside(int fd) {
-    int moved = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_DESCRIPTOR);
-    if (moved < 0)
-        return fd;
-    close(fd);
-    return moved;
 }
 
 static bool greet(wj_session *session) {

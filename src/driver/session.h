@@ -32,7 +32,3 @@ void wj_session_refund(wj_session *session, uint32_t gpu, uint64_t bytes);
 
 // Returns -1 if the host has no such folder.
 int wj_session_open_huge_page_folder(wj_session *session);
-
-// Moves one of the driver's own descriptors away from the low numbers, which programs assume they
-// may redirect.
-int wj_move_descriptor_aside(int fd);

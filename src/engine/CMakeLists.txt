@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c service/*.c)
 add_library(wj_engine STATIC ${sources})
 target_link_libraries(wj_engine PUBLIC wj_ir m)
 

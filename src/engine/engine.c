@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 wj_engine *wj_engine_create(const wj_engine_config *config) {
+    wj_stats_prepare();
     wj_engine *engine = wj_allocate(1, sizeof *engine);
     engine->config = *config;
     engine->handlers = wj_handlers(wj_simd_choose());
@@ -22,6 +23,8 @@ void wj_engine_destroy(wj_engine *engine) {
 
 void wj_engine_invalidate_code(wj_engine *engine) {
     engine->code_may_be_stale = true;
+    if (wj_stats_enabled)
+        wj_stats_forget_addresses();
 }
 
 // Runtimes announce every module that they load, and that seldom changes code which has run.

@@ -6,6 +6,7 @@
 #include "base/target.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // One GPU's translated code. Any number of threads may use it at once.
@@ -28,6 +29,8 @@ typedef struct {
     uint32_t wall_clock_hz;   // s_memrealtime, likewise.
     // s_sendmsg INTERRUPT, called on the thread that runs the wave.
     void (*interrupt)(void *context, uint32_t payload);
+    // Optional: writes "symbol+0xoffset" for the code at `pc`. It may search a symbol table.
+    void (*name_code)(void *context, uint64_t pc, char *name, size_t size);
     void *context;
 } wj_engine_config;
 

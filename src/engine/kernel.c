@@ -128,6 +128,8 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     kernel->entry =
         wj_code_find(kernel->code, (wj_code_key){launch.descriptor + (uint64_t)d.entry_offset,
                                                  initial_mode(&d), lanes});
+    if (wj_stats_enabled)
+        kernel->stats = wj_stats_count_launch(&engine->config, kernel->entry->key.pc);
     return kernel;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/code.h"
+#include "engine/stats.h"
 #include "engine/wave_sync.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ struct wj_kernel {
     wj_engine *engine;
     wj_code *code;
     wj_code_block *entry;
+    wj_kernel_stats *stats; // NULL unless statistics are on.
     wj_launch launch;
     wj_kernel_info info;
     uint32_t private_bytes;

@@ -3,6 +3,7 @@
 #include "engine/execute.h"
 #include "engine/kernel.h"
 #include "engine/runner.h"
+#include "engine/service/service.h"
 #include "isa/isa.h"
 
 #include <stdio.h>
@@ -126,23 +127,34 @@ static bool take_turn(wj_workgroup *group, unsigned index, slice *now) {
     return status != WJ_WAVE_FAULTED;
 }
 
-wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault *fault) {
-    slice now = {.runner = runner, .fault = fault, .left = SLICE};
-    wj_region_cache_attach(&runner->regions, group->kernel->engine->config.memory);
-    for (unsigned stalls = 0; stalls < STALLS_IN_A_SLICE; stalls += now.stalled) {
-        now.stalled = false;
+static wj_run_status run_slice(wj_workgroup *group, slice *now) {
+    for (unsigned stalls = 0; stalls < STALLS_IN_A_SLICE; stalls += now->stalled) {
+        now->stalled = false;
         WJ_FOR_LANES (index, group->live & ~group->at_barrier)
-            if (!take_turn(group, (unsigned)index, &now))
+            if (!take_turn(group, (unsigned)index, now))
                 return WJ_RUN_FAULT;
         if (!group->live)
             return WJ_RUN_DONE;
         if (group->at_barrier == group->live) // Waves that have ended are not waited for.
             group->at_barrier = 0;
-        if (now.left <= 0)
+        if (now->left <= 0)
             return WJ_RUN_BUSY;
     }
     for (unsigned index = 0; index < group->place.waves; index++)
-        if (now.work[index] > SPIN_WORK)
+        if (now->work[index] > SPIN_WORK)
             return WJ_RUN_BUSY;
     return WJ_RUN_STALLED;
+}
+
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault *fault) {
+    slice now = {.runner = runner, .fault = fault, .left = SLICE};
+    wj_kernel_stats *stats = group->kernel->stats;
+    wj_region_cache_attach(&runner->regions, group->kernel->engine->config.memory);
+    if (WJ_UNLIKELY(stats))
+        wj_stats_begin(stats);
+    wj_run_status status = run_slice(group, &now);
+    if (WJ_UNLIKELY(stats))
+        wj_stats_end((uint64_t)(SLICE - now.left));
+    wj_service_notice_work();
+    return status;
 }

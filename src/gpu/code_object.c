@@ -2,9 +2,9 @@
 // symbols can be read in place. A kernel may have written anything there, so every read is bounded.
 #include "gpu/code_object.h"
 
+#include "base/demangle.h"
 #include "base/util.h"
 
-#include <dlfcn.h>
 #include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,33 +64,54 @@ static uint64_t count_symbols(image object, tables in) {
     return in.strings > in.symbols ? (in.strings - in.symbols) / sizeof(Elf64_Sym) : 0;
 }
 
-static const char *find_symbol(image object, tables in, uint64_t value) {
+// Finds the symbol that starts at or covers `*offset`, and makes that relative to it.
+static const char *find_symbol(image object, tables in, uint64_t *offset) {
     uint64_t count = count_symbols(object, in);
     Elf64_Sym symbol;
     for (uint64_t i = 0;
          i < count && read_at(object, in.symbols + i * sizeof symbol, &symbol, sizeof symbol);
          i++) {
         uint64_t name = in.strings + symbol.st_name;
-        if (symbol.st_value == value && ELF64_ST_TYPE(symbol.st_info) != STT_NOTYPE &&
-            name < object.size && memchr(object.bytes + name, '\0', object.size - name))
+        if (*offset - symbol.st_value < WJ_MAX(symbol.st_size, 1) &&
+            ELF64_ST_TYPE(symbol.st_info) != STT_NOTYPE && name < object.size &&
+            memchr(object.bytes + name, '\0', object.size - name)) {
+            *offset -= symbol.st_value;
             return (const char *)object.bytes + name;
+        }
+    }
+    return "";
+}
+
+// With no symbol, `offset` is from the start of the code object, or else the address itself.
+static const char *locate(wj_address_map *memory, uint64_t address, uint64_t *offset) {
+    wj_region region;
+    *offset = address;
+    if (!wj_address_map_find(memory, address, &region))
+        return "";
+    for (uint64_t base = address / LOAD_ALIGNMENT * LOAD_ALIGNMENT;
+         base - region.base < region.size; base -= LOAD_ALIGNMENT) {
+        image object = {region.host + (base - region.base), region.size - (base - region.base)};
+        Elf64_Ehdr header;
+        if (read_at(object, 0, &header, sizeof header) &&
+            memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU) {
+            *offset = address - base;
+            return find_symbol(object, find_tables(object, &header), offset);
+        }
     }
     return "";
 }
 
 const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor) {
-    wj_region region;
-    if (!wj_address_map_find(memory, descriptor, &region))
-        return "";
-    for (uint64_t base = descriptor / LOAD_ALIGNMENT * LOAD_ALIGNMENT;
-         base - region.base < region.size; base -= LOAD_ALIGNMENT) {
-        image object = {region.host + (base - region.base), region.size - (base - region.base)};
-        Elf64_Ehdr header;
-        if (read_at(object, 0, &header, sizeof header) &&
-            memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU)
-            return find_symbol(object, find_tables(object, &header), descriptor - base);
-    }
-    return "";
+    uint64_t offset;
+    const char *symbol = locate(memory, descriptor, &offset);
+    return offset ? "" : symbol;
+}
+
+void wj_name_code(wj_address_map *memory, uint64_t pc, char *name, size_t size) {
+    uint64_t offset;
+    const char *symbol = locate(memory, pc, &offset);
+    int room = (int)size - (int)sizeof "+0x0123456789abcdef";
+    snprintf(name, size, "%.*s+0x%" PRIx64, WJ_MAX(room, 1), *symbol ? symbol : "code", offset);
 }
 
 char *wj_kernel_name(const char *symbol) {
@@ -101,18 +122,6 @@ char *wj_kernel_name(const char *symbol) {
     return memcpy(wj_allocate(length + 1, 1), symbol, length);
 }
 
-// ROCr is C++, so its runtime is loaded, though only privately when HIP came through dlopen.
-static char *demangle(const char *name) {
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    char *(*function)(const char *, char *, size_t *, int *) =
-        dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
-    int status;
-    char *plain = function ? function(name, NULL, NULL, &status) : NULL;
-    if (library)
-        dlclose(library);
-    return plain;
-}
-
 char *wj_kernel_title(wj_address_map *memory, uint64_t descriptor) {
     const char *symbol = wj_kernel_symbol(memory, descriptor);
     if (!symbol[0]) {
@@ -121,10 +130,7 @@ char *wj_kernel_title(wj_address_map *memory, uint64_t descriptor) {
         return wj_kernel_name(anonymous);
     }
     char *name = wj_kernel_name(symbol);
-    // Without the prefix, a C name such as "f" would be read as a type.
-    char *plain = strncmp(name, "_Z", 2) == 0 ? demangle(name) : NULL;
-    if (!plain)
-        return name;
+    char *plain = wj_demangle(name);
     free(name);
     return plain;
 }

@@ -3,6 +3,8 @@
 
 #include "base/address_map.h"
 
+#include <stddef.h>
+
 // The dynamic symbol of a kernel descriptor, or "" when it has none. It lasts while the code does.
 const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor);
 
@@ -11,3 +13,7 @@ char *wj_kernel_name(const char *symbol);
 
 // The kernel's name for people: demangled when the process has a C++ runtime. Free it.
 char *wj_kernel_title(wj_address_map *memory, uint64_t descriptor);
+
+// Writes "symbol+0xoffset". Code that no dynamic symbol covers, such as a device function, is
+// "code", with its offset in the code object.
+void wj_name_code(wj_address_map *memory, uint64_t pc, char *name, size_t size);

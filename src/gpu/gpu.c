@@ -1,6 +1,7 @@
 #include "gpu/gpu.h"
 
 #include "base/util.h"
+#include "gpu/code_object.h"
 #include "gpu/device.h"
 #include "gpu/futex.h"
 #include "gpu/pool.h"
@@ -19,6 +20,10 @@ static void interrupt(void *context, uint32_t payload) {
     wj_pool_nudge();
 }
 
+static void name_code(void *context, uint64_t pc, char *name, size_t size) {
+    wj_name_code(((wj_gpu *)context)->config.memory, pc, name, size);
+}
+
 wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
     wj_gpu *gpu = wj_allocate(1, sizeof *gpu);
     gpu->config = *config;
@@ -32,6 +37,7 @@ wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
         .shader_clock_hz = config->shader_clock_hz,
         .wall_clock_hz = config->wall_clock_hz,
         .interrupt = interrupt,
+        .name_code = name_code,
         .context = gpu,
     });
     return gpu;

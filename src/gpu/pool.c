@@ -1,8 +1,8 @@
 #include "gpu/pool.h"
 
+#include "base/cpu_count.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "gpu/cpu_count.h"
 #include "gpu/futex.h"
 
 #include <pthread.h>

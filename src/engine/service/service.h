@@ -40,3 +40,12 @@ void wj_service_cancel(wj_order *order);
 
 // Counts GPU instructions that ran as compiled code, which earns time for more compiling.
 void wj_service_credit(uint64_t instructions);
+
+extern atomic_bool wj_service_awaits_work;
+void wj_service_wake(void);
+
+// Says that kernels are running, so that demand may be changing. It costs one load.
+static inline void wj_service_notice_work(void) {
+    if (atomic_load_explicit(&wj_service_awaits_work, memory_order_relaxed))
+        wj_service_wake();
+}

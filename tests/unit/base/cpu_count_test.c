@@ -1,4 +1,4 @@
-#include "gpu/cpu_count.h"
+#include "base/cpu_count.h"
 
 #include <ftw.h>
 #include <limits.h>

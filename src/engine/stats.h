@@ -1,0 +1,31 @@
+// What --stats prints at exit: where a process's kernels spent their time, and what was compiled.
+#pragma once
+
+#include "engine/engine.h"
+
+// Set by wj_stats_prepare. On hot paths, test it before calling anything else here.
+extern bool wj_stats_enabled;
+
+// Reads WAVEJIT_STATS.
+void wj_stats_prepare(void);
+
+// The totals of all kernels with one name.
+typedef struct wj_kernel_stats wj_kernel_stats;
+
+// Counts a launch of the kernel whose code starts at `pc`.
+wj_kernel_stats *wj_stats_count_launch(const wj_engine_config *config, uint64_t pc);
+// Says that addresses may now belong to other kernels.
+void wj_stats_forget_addresses(void);
+
+// A thread's time between these goes to the kernel, and to the interpreter until the tier changes.
+void wj_stats_begin(wj_kernel_stats *kernel);
+void wj_stats_tier(bool compiled);
+void wj_stats_end(uint64_t instructions);
+
+// The rest may be called when statistics are off. Time between these goes to no kernel.
+void wj_stats_pause(void);
+void wj_stats_resume(void);
+
+typedef enum { WJ_UNIT_COMPILED, WJ_UNIT_CACHED, WJ_UNIT_FAILED, WJ_UNIT_FATES } wj_unit_fate;
+
+void wj_stats_count_unit(wj_unit_fate fate, uint32_t instructions, uint64_t compile_time);
