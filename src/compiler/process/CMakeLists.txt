@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(wavejit-compiler ${sources})
+target_link_libraries(wavejit-compiler PRIVATE wj_codegen wj_base)
+# Relocating LLVM's tables would be most of the time that it takes to start.
+target_link_options(wavejit-compiler PRIVATE -no-pie -Wl,--gc-sections -Wl,--as-needed)
+set_target_properties(wavejit-compiler PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec)
+install(TARGETS wavejit-compiler RUNTIME DESTINATION libexec)

@@ -1,0 +1,9 @@
+// Turns a relocatable ELF object into bytes that run at any multiple of 64.
+#pragma once
+
+#include "base/compiler_link.h"
+#include "engine/service/blob.h"
+
+// The blob's entry is WJ_UNIT_SYMBOL. Anything but code, constants and relative references between
+// them fails, with its name in `problem`.
+bool wj_link(const void *object, size_t size, wj_blob *blob, char problem[WJ_PROBLEM_BYTES]);
