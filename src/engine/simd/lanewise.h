@@ -86,8 +86,11 @@ WJ_INLINE const wj_step *give_condition(wj_wave *wave, const wj_step *step, uint
 // Applies an expression in x, y and z, which stand for a, b and c as 64-bit elements.
 #define ON_HALF(half, expression)                                                                  \
     __extension__({                                                                                \
-        __attribute__((unused)) vu64 x = widen(a).half, y = widen(b).half, z = widen(c).half;      \
+        __attribute__((unused)) vu64 x = wide_a.half, y = wide_b.half, z = wide_c.half;            \
         (vu64)(expression);                                                                        \
     })
 #define AS_64_BITS(expression)                                                                     \
-    split((vwide){ON_HALF(first, expression), ON_HALF(second, expression)})
+    __extension__({                                                                                \
+        vwide wide_a = widen(a), wide_b = widen(b), wide_c = widen(c);                             \
+        split((vwide){ON_HALF(first, expression), ON_HALF(second, expression)});                   \
+    })
