@@ -54,7 +54,7 @@ STEP gravity_step(float &x, float &y) {
     }
 }
 
-constexpr unsigned block = 256, blocks = 256, threads = block * blocks, iterations = 1000;
+constexpr unsigned block = 256, blocks = 256, threads = block * blocks, iterations = 200;
 
 template <class T, void step(T &, T &)> __host__ __device__ T iterate(unsigned id, unsigned count) {
     T x = std::is_integral_v<T> ? T(id) : T(id) / threads, y = 1;

@@ -23,11 +23,12 @@ inline double seconds(clockid_t clock = CLOCK_MONOTONIC) {
     return now.tv_sec + now.tv_nsec / 1e9;
 }
 
-// The least of five timings, after a run that warms up.
+// The least timing of five runs or more, over two seconds, after a run that warms up.
 template <class F> double best_seconds(F work) {
     double best = 1e9;
     work();
-    for (int i = 0; i < 5; i++) {
+    double end = seconds() + 2;
+    for (int i = 0; i < 5 || seconds() < end; i++) {
         double start = seconds();
         work();
         best = std::min(best, seconds() - start);
