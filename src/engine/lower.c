@@ -181,6 +181,33 @@ static uint32_t take_temporary(lowering *l, unsigned at) {
     return wj_temporary_take(&l->temporaries, wj_in_rows(node), node->dwords);
 }
 
+// Whether `value` is register read `at`, or a view of it, and has a register that `write` changes.
+static bool shows_write(const lowering *l, wj_value value, unsigned at, const wj_node *write) {
+    const wj_node *nodes = l->block->nodes, *shown = &nodes[at];
+    if (l->values[value].owner != at)
+        return false;
+    uint64_t first = shown->imm;
+    if (nodes[value].op == WJ_OP_PART && nodes[value].arg[0] == at) {
+        shown = &nodes[value];
+        first += shown->imm;
+    }
+    return write->imm < first + shown->dwords && first < write->imm + nodes[write->arg[0]].dwords;
+}
+
+// A packed instruction often writes one half of a pair while it needs only the other.
+static bool spoils_later_use(const lowering *l, unsigned at, unsigned write) {
+    const wj_node *nodes = l->block->nodes;
+    if (!shows_write(l, (wj_value)at, at, &nodes[write]))
+        return false;
+    if (l->values[at].last_use == l->block->node_count)
+        return true;
+    for (unsigned i = at + 1; i <= l->values[at].last_use; i++)
+        for (unsigned a = 0; a < WJ_MAX_ARGUMENTS && l->values[i].time > write; a++)
+            if (shows_write(l, nodes[i].arg[a], at, &nodes[write]) && nodes[i].op != WJ_OP_PART)
+                return true;
+    return false;
+}
+
 static bool overwritten_while_needed(const lowering *l, unsigned at) {
     const wj_node *read = &l->block->nodes[at];
     bool vector = read->op == WJ_OP_GET_VECTOR;
@@ -189,8 +216,7 @@ static bool overwritten_while_needed(const lowering *l, unsigned at) {
         if (node->op == (vector ? WJ_OP_SET_VECTOR_AT : WJ_OP_SET_SCALAR_AT))
             return true;
         if (node->op == (vector ? WJ_OP_SET_VECTOR : WJ_OP_SET_SCALAR) &&
-            node->imm < read->imm + read->dwords &&
-            read->imm < node->imm + l->block->nodes[node->arg[0]].dwords)
+            spoils_later_use(l, at, i))
             return true;
     }
     return false;

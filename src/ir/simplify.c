@@ -148,7 +148,28 @@ static wj_value simplify_lanes(wj_builder *ir, const wj_node *node) {
     }
 }
 
+// What a per-lane float is the negative of, if anything.
+static wj_value negative_of(const wj_builder *ir, wj_value value) {
+    const wj_node *node = wj_ir_node(ir, value);
+    bool flips = node->op == WJ_OP_XOR && !node->uniform &&
+                 is(ir, node->arg[1], all_ones(node->dwords) / 2 + 1);
+    return flips ? node->arg[0] : WJ_NONE;
+}
+
+// Packed and f64 subtractions are sums with a negated source. Only a NaN's sign and payload, which
+// are left open, can tell the two apart.
+static wj_value simplify_sum(wj_builder *ir, const wj_node *node) {
+    for (unsigned i = 0; i < 2; i++) {
+        wj_value subtracted = negative_of(ir, node->arg[!i]);
+        if (subtracted)
+            return wj_ir_op(ir, WJ_OP_FSUB, node->arg[i], subtracted, WJ_NONE, node->imm);
+    }
+    return WJ_NONE;
+}
+
 static wj_value simplify_float(wj_builder *ir, const wj_node *node) {
+    if (node->op == WJ_OP_FADD)
+        return simplify_sum(ir, node);
     wj_node a = *wj_ir_node(ir, node->arg[0]);
     if (node->op == WJ_OP_F32_FROM_F16 && a.op == WJ_OP_AND && is(ir, a.arg[1], UINT16_MAX))
         return wj_ir_op(ir, node->op, a.arg[0], WJ_NONE, WJ_NONE, node->imm);
