@@ -161,10 +161,27 @@ static uint32_t constant_rows_of(lowering *l, wj_value value) {
     return place->constant_rows;
 }
 
+// Switches to a handler that takes a uniform argument as it is, and returns which, or -1.
+static int choose_scalar_variant(const lowering *l, const wj_node *node, wj_step *step) {
+    for (int a = 0; a < 2 && wj_in_rows(node); a++) {
+        const wj_node *argument = &l->block->nodes[node->arg[a]];
+        unsigned variant = step->id + WJ_HANDLER(0, WJ_SCALAR_A + a, 0);
+        if (wj_is_arithmetic(node) && argument->uniform && argument->op != WJ_OP_CONSTANT &&
+            l->handlers[variant]) {
+            step->id = (uint16_t)variant;
+            return a;
+        }
+    }
+    return -1;
+}
+
 static wj_step step_with_arguments(lowering *l, const wj_node *node) {
     wj_step step = wj_step_for(l->block, node);
+    int scalar = choose_scalar_variant(l, node, &step);
     for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
-        if (takes_constant_rows(l->block, node, a))
+        if ((int)a == scalar)
+            step.arg[a] = l->values[node->arg[a]].offset;
+        else if (takes_constant_rows(l->block, node, a))
             step.arg[a] = constant_rows_of(l, node->arg[a]);
         else if (node->arg[a])
             step.arg[a] = wj_takes_rows(l->block, node, a) ? rows_of(l, node->arg[a])

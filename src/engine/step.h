@@ -1,7 +1,7 @@
 // A step is an IR operation made ready to run: a handler, and its operands' offsets in the wave.
 //
 // A per-lane value takes one row for each dword, a uniform one takes its own bytes, and a condition
-// is 64 bits with one for each lane. Handlers that work on rows get rows even for uniform
+// is 64 bits with one for each lane. Most handlers that work on rows get rows even for uniform
 // arguments. The rows of constants are made once, and lie behind the block's steps.
 #pragma once
 
@@ -18,9 +18,10 @@ enum {
 };
 
 typedef enum { WJ_NARROW, WJ_WIDE } wj_width; // Of the arguments: one dword or two.
-typedef enum { WJ_ON_ROWS, WJ_ON_SCALARS } wj_operands;
+// The last two are on rows, but for one argument. Only the commonest operations have them.
+typedef enum { WJ_ON_ROWS, WJ_ON_SCALARS, WJ_SCALAR_A, WJ_SCALAR_B } wj_operands;
 
-#define WJ_HANDLER(op, operands, width) ((op) * 4 + (operands) * 2 + (width))
+#define WJ_HANDLER(op, operands, width) ((op) * 8 + (operands) * 2 + (width))
 enum { WJ_HANDLER_COUNT = WJ_HANDLER(WJ_STEP_COUNT, 0, 0) };
 
 // No operand lies here, so it marks one that is absent or a result that is not wanted.

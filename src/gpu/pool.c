@@ -15,7 +15,7 @@
 // for a fraction of the time since anything happened, which bounds the delay that it adds.
 #define SPIN_TIME (50 * WJ_MICROSECOND)
 #define SHORTEST_NAP (50 * WJ_MICROSECOND)
-#define LONGEST_IDLE_NAP (8 * WJ_MILLISECOND)
+#define LONGEST_IDLE_NAP (20 * WJ_MILLISECOND)
 #define LONGEST_STALLED_NAP WJ_MILLISECOND
 #define NAP_FRACTION 8
 // Stalled tasks usually wait for another rank, which needs the core for only a moment.

@@ -49,7 +49,8 @@ static void report_host_word(int) {
 
 int main(int, char **argv) {
     std::string fault = argv[1];
-    host_word = static_cast<int *>(calloc(1, 1 << 20)) + 4096;
+    host_word = static_cast<int *>(calloc(1, 1 << 20));
+    host_word += 4096;
     signal(SIGABRT, report_host_word);
 
     int *good = nullptr, *freed = nullptr;

@@ -85,6 +85,12 @@ WIDE(upward_wide, AS_64_BITS(integral64(x, WJ_ROUND_UP)))
 WIDE(downward_wide, AS_64_BITS(integral64(x, WJ_ROUND_DOWN)))
 WIDE(inward_wide, AS_64_BITS(integral64(x, WJ_ROUND_ZERO)))
 
+#define COMMONEST(X) X(FADD, add) X(FSUB, subtract) X(FMUL, multiply) X(FMA, fused)
+
+#define X(op, name) SCALAR_VARIANTS(name, 1) SCALAR_VARIANTS(name##_wide, 2)
+COMMONEST(X)
+#undef X
+
 NARROW(f32_from_f16, from_half(a.low))
 NARROW(f16_from_f32, to_half(a.low))
 NARROW(f32_from_f64, FROM_DOUBLES(a, hf32))
@@ -211,4 +217,11 @@ static const wj_row_handlers handlers[] = {
 
 void WJ_FOR_THIS_SIMD(wj_add_float_handlers)(wj_handler *table) {
     add_handlers(table, handlers, WJ_COUNT(handlers));
+#define X(op, name)                                                                                \
+    table[WJ_HANDLER(WJ_OP_##op, WJ_SCALAR_A, WJ_NARROW)] = name##_scalar_a;                       \
+    table[WJ_HANDLER(WJ_OP_##op, WJ_SCALAR_B, WJ_NARROW)] = name##_scalar_b;                       \
+    table[WJ_HANDLER(WJ_OP_##op, WJ_SCALAR_A, WJ_WIDE)] = name##_wide_scalar_a;                    \
+    table[WJ_HANDLER(WJ_OP_##op, WJ_SCALAR_B, WJ_WIDE)] = name##_wide_scalar_b;
+    COMMONEST(X)
+#undef X
 }

@@ -9,21 +9,30 @@
 
 typedef struct {
     const uint32_t *a, *b, *c;
-    uint64_t when, carry;
+    uint64_t when, carry, scalar_b;
+    wj_operands operands;
 } row_arguments;
 
 WJ_INLINE row_arguments arguments_of(wj_wave *wave, const wj_step *step) {
     const void *a = wj_argument(wave, step, 0), *c = wj_argument(wave, step, 2);
-    return (row_arguments){a, wj_argument(wave, step, 1), c, wj_read64(a), wj_read64(c)};
+    const void *b = wj_argument(wave, step, 1);
+    return (row_arguments){a, b, c, wj_read64(a), wj_read64(c), wj_read64(b), WJ_ON_ROWS};
 }
 
 WJ_INLINE vpair pair_at(const uint32_t *rows, unsigned lane) {
     return (vpair){load(rows + lane), load(rows + WJ_MAX_LANES + lane)};
 }
 
+WJ_INLINE vpair pair_of(uint64_t scalar) {
+    return (vpair){splat((uint32_t)scalar), splat((uint32_t)(scalar >> 32))};
+}
+
 #define WITH_ARGUMENTS(type, name, expression)                                                     \
     WJ_INLINE type name(row_arguments rows, unsigned lane) {                                       \
-        __attribute__((unused)) vpair a = pair_at(rows.a, lane), b = pair_at(rows.b, lane),        \
+        __attribute__((unused)) vpair a = rows.operands == WJ_SCALAR_A ? pair_of(rows.when)        \
+                                                                       : pair_at(rows.a, lane),    \
+                                      b = rows.operands == WJ_SCALAR_B ? pair_of(rows.scalar_b)    \
+                                                                       : pair_at(rows.b, lane),    \
                                       c = pair_at(rows.c, lane);                                   \
         __attribute__((unused)) unsigned when = group_of(rows.when, lane),                         \
                                          carry = group_of(rows.carry, lane);                       \
@@ -31,8 +40,10 @@ WJ_INLINE vpair pair_at(const uint32_t *rows, unsigned lane) {
     }
 
 WJ_INLINE const wj_step *map_lanes(wj_wave *wave, const wj_step *step, unsigned dwords,
+                                   wj_operands operands,
                                    vpair (*compute)(row_arguments, unsigned)) {
     row_arguments rows = arguments_of(wave, step);
+    rows.operands = operands;
     uint32_t *result = wj_at(wave, step->result);
     uint64_t mask = wj_lanes_of(wave, step->mask);
     if (WJ_LIKELY(mask == UINT64_MAX)) {
@@ -71,7 +82,16 @@ WJ_INLINE const wj_step *give_condition(wj_wave *wave, const wj_step *step, uint
 #define MAP_HANDLER(name, dwords, expression)                                                      \
     WITH_ARGUMENTS(vpair, name##_vector, expression)                                               \
     static const wj_step *name(wj_wave *wave, const wj_step *step) {                               \
-        return map_lanes(wave, step, dwords, name##_vector);                                       \
+        return map_lanes(wave, step, dwords, WJ_ON_ROWS, name##_vector);                           \
+    }
+
+// More handlers for the expression of `name`, which need no rows for a uniform a or b.
+#define SCALAR_VARIANTS(name, dwords)                                                              \
+    static const wj_step *name##_scalar_a(wj_wave *wave, const wj_step *step) {                    \
+        return map_lanes(wave, step, dwords, WJ_SCALAR_A, name##_vector);                          \
+    }                                                                                              \
+    static const wj_step *name##_scalar_b(wj_wave *wave, const wj_step *step) {                    \
+        return map_lanes(wave, step, dwords, WJ_SCALAR_B, name##_vector);                          \
     }
 
 // These give one dword, two dwords and a condition.

@@ -74,7 +74,8 @@ WJ_INLINE vu64 choose64(vi64 when, vu64 a, vu64 b) {
 
 WJ_INLINE vwide widen(vpair x) {
 #ifndef WJ_PORTABLE
-    __asm__("" : "+v"(x.low), "+v"(x.high)); // Or GCC loads each again for the second shuffle.
+    __asm__("" : "+v"(x.low)); // Or GCC loads each again for the second shuffle.
+    __asm__("" : "+v"(x.high));
 #endif
     return (vwide){(vu64)SHUFFLE(x.low, x.high, ZIP_LOW), (vu64)SHUFFLE(x.low, x.high, ZIP_HIGH)};
 }
