@@ -33,7 +33,8 @@ typedef struct {
 typedef enum {
     WJ_COMPILE_DONE,
     WJ_COMPILE_REFUSED, // Asking again would not help.
-    WJ_COMPILE_LOST,    // The compiler is missing, crashed or was killed.
+    WJ_COMPILE_LOST,    // The compiler crashed or was killed, perhaps because of this request.
+    WJ_COMPILE_UNSENT,  // It is missing, or had died before.
 } wj_compile_status;
 
 typedef enum {

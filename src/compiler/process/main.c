@@ -92,7 +92,6 @@ static void explain_end(const worker *ended, int status, char problem[WJ_PROBLEM
     (void)snprintf(problem, WJ_PROBLEM_BYTES, "the compiler %s%s%s", how, *said ? ": " : "", said);
 }
 
-// For a worker that is idle or dead.
 static void dismiss(worker *place) {
     int status = 0;
     kill(place->pid, SIGKILL);
@@ -189,8 +188,11 @@ int main(void) {
     places = WJ_MIN(cores, MOST_WORKERS);
     while (take_step()) {
     }
-    for (worker *place = workers; place < workers + places; place++)
+    // Workers are not to blame, so their clients get no explanation.
+    for (worker *place = workers; place < workers + places; place++) {
+        place->client = -1;
         if (place->pid)
             dismiss(place);
+    }
     return EXIT_SUCCESS;
 }

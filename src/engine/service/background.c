@@ -98,7 +98,7 @@ static wj_usage measure_unlocked(void) {
 }
 
 static void *work(void *unused) {
-    prctl(PR_SET_NAME, "wavejit-compile");
+    prctl(PR_SET_NAME, "wavejit-service");
     self.budget.cores = wj_cpu_count();
     pthread_mutex_lock(&wj_service_lock);
     for (bool rested = false;;) {

@@ -18,6 +18,7 @@ struct wj_job {
     wj_order **orders;
     unsigned order_count;
     unsigned attempts;
+    unsigned deaths; // Of a compiler that had this request.
     char *problem;
     char *memory;
     wj_blob placed; // With no bytes.

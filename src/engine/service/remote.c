@@ -74,8 +74,10 @@ static bool exchange(wj_compile_question question, const void *request, wj_reply
         .answer = {.status = WJ_COMPILE_LOST, .problem = "the compiler crashed or was killed"}};
     *reply = lost;
     wj_socket connection = connect_to_compiler(reply->answer.problem);
-    if (connection.fd < 0)
+    if (connection.fd < 0) {
+        reply->answer.status = WJ_COMPILE_UNSENT;
         return true;
+    }
     wj_compiler_set_patience(connection, PATIENCE_SECONDS);
     // A compiler that stopped reading may still have said why.
     if (wj_compiler_send(connection, &question, sizeof question))

@@ -17,7 +17,7 @@
 
 enum { BUCKETS = 4096 };
 // A request may have been no cause of the compiler's death, so it gets another chance.
-enum { MOST_ATTEMPTS = 2, MOST_LOSSES = 8 };
+enum { MOST_DEATHS = 2, MOST_ATTEMPTS = 4, MOST_LOSSES = 8 };
 
 pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -149,8 +149,10 @@ static wj_job_state fill_from_compiler(wj_job *job, wj_job_cost *cost) {
     *cost = (wj_job_cost){answer->cpu_time, answer->wait_time};
     set_problem(job, answer->problem);
     bool ready = answer->status == WJ_COMPILE_DONE && install(job, blob);
-    bool again = answer->status == WJ_COMPILE_LOST && ++job->attempts < MOST_ATTEMPTS;
-    self.losses += answer->status == WJ_COMPILE_LOST;
+    bool lost = answer->status == WJ_COMPILE_LOST || answer->status == WJ_COMPILE_UNSENT;
+    self.losses += lost;
+    job->deaths += answer->status == WJ_COMPILE_LOST;
+    bool again = lost && ++job->attempts < MOST_ATTEMPTS && job->deaths < MOST_DEATHS;
     if (!again)
         wj_stats_count_unit(ready ? WJ_UNIT_COMPILED : WJ_UNIT_FAILED, job->request.instructions,
                             answer->cpu_time);
