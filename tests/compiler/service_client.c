@@ -23,6 +23,7 @@ typedef struct {
 } arguments;
 
 static wj_order orders[SLOTS];
+static int own_descriptors[OWN_DESCRIPTORS];
 static volatile sig_atomic_t child_signals;
 
 static wj_request read_request(arguments with) {
@@ -74,16 +75,16 @@ static long credit(arguments with) {
 static long close_all(arguments with) {
     (void)with;
     closefrom(STDERR_FILENO + 1);
-    for (int fd = STDERR_FILENO + 1; fd < OWN_DESCRIPTORS; fd++)
-        dup2(STDIN_FILENO, fd);
+    for (unsigned i = 0; i < OWN_DESCRIPTORS; i++)
+        own_descriptors[i] = dup(STDIN_FILENO);
     return 0;
 }
 
 static long count_closed(arguments with) {
     (void)with;
     long closed = 0;
-    for (int fd = 0; fd < OWN_DESCRIPTORS; fd++)
-        closed += fcntl(fd, F_GETFD) < 0;
+    for (unsigned i = 0; i < OWN_DESCRIPTORS; i++)
+        closed += fcntl(own_descriptors[i], F_GETFD) < 0;
     return closed;
 }
 

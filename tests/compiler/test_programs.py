@@ -25,12 +25,14 @@ def figure(result, label):
 
 def test_statistics_name_the_hottest_kernels(run, tmp_path):
     result = run("--engine", "interpreter", "--stats")
-    rows = re.findall(r"^ +[\d.]+ +0% +(\d+) +(\d+)  (.*)", result.stderr, re.MULTILINE)
-    launches = {name: int(count) for count, _, name in rows}
-    assert rows[0][2] == "hot(unsigned int*, unsigned int)", result
-    assert (launches[rows[0][2]], launches["cold"]) == (3, 1)
-    # 3 launches of 16 waves, with 5000 rounds of a few instructions.
-    assert 3 <= int(rows[0][1]) / (3 * 16 * 5000) <= 12
+    rows = re.findall(r"^ +([\d.]+) +0% +(\d+) +(\d+)  (.*)", result.stderr, re.MULTILINE)
+    counts = {name: (int(launches), int(instructions)) for _, launches, instructions, name in rows}
+    launches, instructions = counts["hot(unsigned int*, unsigned int)"]
+    assert (launches, counts["cold"][0]) == (3, 1)
+    # Each launch has 16 waves, with 5000 rounds of a few instructions.
+    assert 3 <= instructions / (3 * 16 * 5000) <= 12
+    times = [float(row[0]) for row in rows]
+    assert times == sorted(times, reverse=True)
     assert figure(result, "interpreter") > 0
     assert figure(result, "compiled code") == figure(result, "units compiled") == 0
     assert not (tmp_path / "cache").exists()
