@@ -46,6 +46,7 @@ static struct stats {
 static _Thread_local struct {
     wj_kernel_stats *kernel;
     unsigned tier;
+    unsigned pauses;
     uint64_t since;
     uint64_t time[TIERS];
 } running;
@@ -108,12 +109,12 @@ void wj_stats_end(uint64_t instructions) {
 }
 
 void wj_stats_pause(void) {
-    if (wj_stats_enabled)
+    if (wj_stats_enabled && !running.pauses++)
         wj_stats_tier(running.tier == COMPILED);
 }
 
 void wj_stats_resume(void) {
-    if (wj_stats_enabled)
+    if (wj_stats_enabled && !--running.pauses)
         running.since = wj_now();
 }
 

@@ -22,7 +22,7 @@ void wj_stats_begin(wj_kernel_stats *kernel);
 void wj_stats_tier(bool compiled);
 void wj_stats_end(uint64_t instructions);
 
-// The rest may be called when statistics are off. Time between these goes to no kernel.
+// The rest may be called when statistics are off. Time between these goes to no kernel. They nest.
 void wj_stats_pause(void);
 void wj_stats_resume(void);
 
