@@ -1,22 +1,14 @@
 #include "engine/code.h"
 
 #include "ir/lift.h"
+#include "isa/isa.h"
 
 #include <stdlib.h>
 
-enum { BUCKETS = 8192 };
-
-struct wj_code {
-    const wj_engine_config *config;
-    const wj_handler *handlers;
-    atomic_uint references;
-    _Atomic(wj_code_block *) buckets[BUCKETS];
-};
-
-wj_code *wj_code_create(const wj_engine_config *config, const wj_handler *handlers) {
+wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers) {
     wj_code *code = wj_allocate(1, sizeof *code);
     code->config = config;
-    code->handlers = handlers;
+    code->tiers = tiers;
     return wj_code_retain(code);
 }
 
@@ -27,14 +19,16 @@ wj_code *wj_code_retain(wj_code *code) {
 
 static void free_block(wj_code_block *block) {
     free(block->lowered.steps);
-    free(block->tables);
+    wj_block_free(&block->source.ir);
+    wj_variants_free(&block->variants[0]);
+    wj_variants_free(&block->variants[1]);
     free(block);
 }
 
 void wj_code_release(wj_code *code) {
     if (--code->references)
         return;
-    for (unsigned i = 0; i < BUCKETS; i++) {
+    for (unsigned i = 0; i < WJ_CODE_BUCKETS; i++) {
         for (wj_code_block *block = code->buckets[i], *next; block; block = next) {
             next = block->next_in_bucket;
             free_block(block);
@@ -53,25 +47,29 @@ const uint32_t *wj_code_words(wj_address_map *memory, uint64_t pc, size_t *count
     return (const uint32_t *)(region.host + (pc - region.base));
 }
 
+// A block that ends in a fault may stop short of the words that caused it.
+static uint32_t words_behind(const wj_block *ir, size_t mapped) {
+    size_t count = ir->bytes / 4 + (ir->exit.kind > WJ_EXIT_TRAP ? WJ_MAX_INSTRUCTION_WORDS : 0);
+    return (uint32_t)WJ_MIN(count, mapped);
+}
+
 static wj_code_block *translate(const wj_code *code, wj_code_key key) {
     size_t count;
     const uint32_t *words = wj_code_words(code->config->memory, key.pc, &count);
     wj_block ir = wj_lift(code->config->target, key.lanes, key.mode, words, count);
-    uint32_t bytes = (uint32_t)WJ_MIN(ir.bytes, 4 * count);
-    wj_code_block *block = wj_allocate(1, sizeof *block + bytes);
+    uint32_t word_count = words_behind(&ir, count);
+    wj_code_block *block = wj_allocate(1, sizeof *block + word_count * sizeof *words);
     block->key = key;
-    block->lowered = wj_lower(&ir, code->handlers);
-    block->exit = ir.exit;
-    block->bytes = bytes;
-    block->tables = ir.tables;
-    memcpy(block->words, words, bytes);
-    ir.tables = NULL;
-    wj_block_free(&ir);
+    block->lowered = wj_lower(&ir, code->tiers.handlers);
+    block->source = wj_source_of(ir);
+    block->word_count = word_count;
+    memcpy(block->words, words, word_count * sizeof *words);
     return block;
 }
 
 wj_code_block *wj_code_find(wj_code *code, wj_code_key key) {
-    _Atomic(wj_code_block *) *bucket = &code->buckets[(key.pc / 4 ^ key.pc >> 15) % BUCKETS];
+    _Atomic(wj_code_block *) *bucket =
+        &code->buckets[(key.pc / 4 ^ key.pc >> 15) % WJ_CODE_BUCKETS];
     wj_code_block *made = NULL, *first = atomic_load(bucket);
     do {
         for (wj_code_block *block = first; block; block = block->next_in_bucket) {
@@ -90,13 +88,12 @@ wj_code_block *wj_code_find(wj_code *code, wj_code_key key) {
 static bool block_is_current(const wj_code *code, const wj_code_block *block) {
     size_t count;
     const uint32_t *words = wj_code_words(code->config->memory, block->key.pc, &count);
-    // A block that ends in a fault may have stopped short of the bytes that caused it.
-    return block->exit.kind <= WJ_EXIT_TRAP && 4 * count >= block->bytes &&
-           memcmp(words, block->words, block->bytes) == 0;
+    return words_behind(&block->source.ir, count) == block->word_count &&
+           memcmp(words, block->words, block->word_count * sizeof *words) == 0;
 }
 
 bool wj_code_is_current(const wj_code *code) {
-    for (unsigned i = 0; i < BUCKETS; i++)
+    for (unsigned i = 0; i < WJ_CODE_BUCKETS; i++)
         for (const wj_code_block *block = code->buckets[i]; block; block = block->next_in_bucket)
             if (!block_is_current(code, block))
                 return false;

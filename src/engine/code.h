@@ -3,11 +3,9 @@
 #pragma once
 
 #include "engine/lower.h"
+#include "engine/variant.h"
 
 #include <stdatomic.h>
-
-typedef struct wj_code wj_code;
-typedef struct wj_code_block wj_code_block;
 
 // The same bytes mean different things in different modes.
 typedef struct {
@@ -17,17 +15,33 @@ typedef struct {
 } wj_code_key;
 
 struct wj_code_block {
+    wj_variant variants[2]; // By whether EXEC is full.
     wj_code_key key;
-    wj_lowered lowered;
-    wj_exit exit;
-    uint32_t bytes;
     _Atomic(wj_code_block *) successors[2]; // The next block and the exit's target, once known.
+    wj_lowered lowered;
+    wj_source source;
     wj_code_block *next_in_bucket;
-    wj_lane_table *tables;
+    uint32_t word_count;
     uint32_t words[]; // What it was made from.
 };
 
-wj_code *wj_code_create(const wj_engine_config *config, const wj_handler *handlers);
+// How code runs.
+typedef struct {
+    const wj_handler *handlers;
+    wj_engine_mode mode;
+    wj_simd simd; // Of compiled code.
+} wj_tiers;
+
+enum { WJ_CODE_BUCKETS = 8192 };
+
+typedef struct {
+    const wj_engine_config *config;
+    wj_tiers tiers;
+    atomic_uint references;
+    _Atomic(wj_code_block *) buckets[WJ_CODE_BUCKETS];
+} wj_code;
+
+wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers);
 wj_code *wj_code_retain(wj_code *code);
 void wj_code_release(wj_code *code);
 

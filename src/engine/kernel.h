@@ -11,7 +11,7 @@ enum { WJ_MAX_WORKGROUP_SIZE = 1024, WJ_MAX_USER_SCALARS = 32 };
 
 struct wj_engine {
     wj_engine_config config;
-    const wj_handler *handlers;
+    wj_tiers tiers;
     pthread_mutex_t lock; // Over `code`.
     wj_code *code;
     atomic_bool code_may_be_stale;

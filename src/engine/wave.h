@@ -32,8 +32,10 @@ typedef const wj_step *(*wj_handler)(wj_wave *wave, const wj_step *step);
 struct wj_wave {
     uint32_t scalars[WJ_SCALAR_REGISTERS];
     uint64_t all_lanes;
-    uint64_t pc;    // What steps measure their instruction's address from.
-    int32_t budget; // Instructions left until the wave yields.
+    uint64_t pc;         // What steps measure their instruction's address from.
+    int32_t budget;      // Instructions left until the wave yields.
+    int32_t interpreted; // Of those that it has spent.
+    uint32_t chance;     // For sampling.
     uint32_t lanes;
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per lane.

@@ -13,6 +13,7 @@ enum { // In instructions.
     TURN = 16384,
     SLICE = 131072,
     SPIN_WORK = 4096, // A wave that did no more than this in a slice was only waiting.
+    WORTH_REPORTING = 1 << 18,
 };
 
 enum { MAX_WAVES = WJ_MAX_WORKGROUP_SIZE / 32, STALLS_IN_A_SLICE = 2 };
@@ -76,7 +77,7 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     wave->lds = group->lds;
     wave->lds_bytes = kernel->info.lds_bytes;
     wave->private_bytes = kernel->private_bytes;
-    wave->handlers = kernel->engine->handlers;
+    wave->handlers = kernel->engine->tiers.handlers;
     wave->config = &kernel->engine->config;
     wave->sync = &kernel->engine->sync;
     wave->faulted = wave->awaits_sync = false;
@@ -112,9 +113,11 @@ static bool take_turn(wj_workgroup *group, unsigned index, slice *now) {
     wave->fault = now->fault;
     wave->budget = TURN;
     wave->stalled = false;
+    wave->interpreted = 0;
     wj_wave_status status = wj_execute(wave, group->kernel->code, &slot->position);
     now->left -= TURN - wave->budget;
     now->work[index] += TURN - wave->budget;
+    now->runner->compiled_instructions += (uint32_t)(TURN - wave->budget - wave->interpreted);
     now->stalled |= wave->stalled;
     if (status == WJ_WAVE_AT_BARRIER) {
         group->at_barrier |= 1U << index;
@@ -155,6 +158,10 @@ wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault 
     wj_run_status status = run_slice(group, &now);
     if (WJ_UNLIKELY(stats))
         wj_stats_end((uint64_t)(SLICE - now.left));
+    if (runner->compiled_instructions > WORTH_REPORTING) {
+        wj_service_credit(runner->compiled_instructions);
+        runner->compiled_instructions = 0;
+    }
     wj_service_notice_work();
     return status;
 }

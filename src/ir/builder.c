@@ -96,6 +96,14 @@ const wj_node *wj_ir_node(const wj_builder *ir, wj_value value) {
     return &ir->block.nodes[value];
 }
 
+wj_node *wj_ir_edit(wj_builder *ir, wj_value value) {
+    return &ir->block.nodes[value];
+}
+
+wj_value wj_ir_append(wj_builder *ir, wj_node node) {
+    return append(ir, node);
+}
+
 unsigned wj_ir_dwords(const wj_builder *ir, wj_value value) {
     return wj_ir_node(ir, value)->dwords;
 }

@@ -62,6 +62,10 @@ wj_value wj_ir_memory(wj_builder *ir, wj_op op, wj_access access,
 // FENCE, CLOCK, INTERRUPT, WAVE_SYNC or INSTRUCTION.
 wj_value wj_ir_effect(wj_builder *ir, wj_op op, wj_value a, uint64_t imm);
 
+// For passes: adds a node as it is, and changes one.
+wj_value wj_ir_append(wj_builder *ir, wj_node node);
+wj_node *wj_ir_edit(wj_builder *ir, wj_value value);
+
 static inline wj_value wj_ir_u32(wj_builder *ir, uint32_t bits) {
     return wj_ir_constant(ir, 1, bits);
 }

@@ -19,6 +19,35 @@ const char *wj_op_name(wj_op op) {
     return ops[op].name;
 }
 
+enum {
+    IN_LDS = 1 << WJ_SPACE_LDS,
+    IN_MEMORY = 1 << WJ_SPACE_GLOBAL | 1 << WJ_SPACE_SCRATCH, // Scratch has a global address too.
+    ANYWHERE = IN_LDS | IN_MEMORY,
+};
+
+static unsigned spaces_of(wj_access access) {
+    if (access.flags & WJ_ACCESS_DIRECT || access.space == WJ_SPACE_LDS ||
+        access.space == WJ_SPACE_SCRATCH)
+        return 1U << access.space;
+    return access.space == WJ_SPACE_FLAT ? ANYWHERE : IN_MEMORY;
+}
+
+wj_footprint wj_footprint_of(const wj_node *node) {
+    switch (node->op) {
+    case WJ_OP_LOAD:
+        if (!(node->access.flags & WJ_ACCESS_COHERENT))
+            return (wj_footprint){.reads = spaces_of(node->access)};
+        return (wj_footprint){.writes = ANYWHERE};
+    case WJ_OP_STORE:
+    case WJ_OP_ATOMIC: return (wj_footprint){.writes = spaces_of(node->access)};
+    case WJ_OP_FENCE:
+    case WJ_OP_CLOCK:
+    case WJ_OP_INTERRUPT:
+    case WJ_OP_WAVE_SYNC: return (wj_footprint){.writes = ANYWHERE};
+    default: return (wj_footprint){0};
+    }
+}
+
 void wj_block_free(wj_block *block) {
     free(block->nodes);
     free(block->tables);

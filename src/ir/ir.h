@@ -16,6 +16,10 @@
 
 enum { WJ_MAX_LANES = 64, WJ_VECTOR_REGISTERS = 512 };
 
+// A form is a uniform value of a base and one step for each bit of a lane's number. It stands for
+// the base plus the steps of the bits that are set.
+enum { WJ_LANE_BITS = 6, WJ_FORM_DWORDS = 1 + WJ_LANE_BITS };
+
 // Scalar registers follow gfx9's operand numbers; the rest of a wave's state comes after them.
 enum {
     WJ_SREG_FLAT_SCRATCH = 102,
@@ -32,7 +36,10 @@ enum {
     WJ_SREG_TRAP_STATUS,
     WJ_SREG_GPR_ALLOC,
     WJ_SREG_LDS_ALLOC,
-    WJ_SCALAR_REGISTERS = 144,
+    WJ_SREG_REPEAT = 144, // From here on, what a specialised loop keeps between its rounds.
+    WJ_SREG_LOOP_EXEC = 146,
+    WJ_SREG_LOOP_STATE = 148,
+    WJ_SCALAR_REGISTERS = 256,
 };
 
 typedef enum {
@@ -127,7 +134,12 @@ typedef enum {
     X(CLOCK, EFFECT)       /* imm is a wj_clock. */                                                \
     X(INTERRUPT, EFFECT)   /* Sends uniform a to the host. */                                      \
     X(WAVE_SYNC, EFFECT)   /* See wj_sync_action. */                                               \
-    X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */
+    X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */         \
+    X(LINEAR, LANES)       /* Only in specialised blocks, from here on. The dword with form a. */  \
+    X(IS_LINEAR, LANES)    /* Whether a has form b in the lanes of the uniform c. */               \
+    X(GUARD, EFFECT)       /* Gives up, before any other effect, unless uniform a holds. */        \
+    X(TRANSLATE, EFFECT)   /* Likewise unless `window`, and b bytes more, lies around address a    \
+                              in one piece of host memory. Gives the host address of a. */
 
 typedef enum {
 #define X(name, kind) WJ_OP_##name,
@@ -223,6 +235,7 @@ typedef enum {
     WJ_ACCESS_FORMATTED = 4, // One dword per component, converted as the descriptor says.
     WJ_ACCESS_HALVES = 8,    // Formatted components are 16 bits, in the low half of each dword.
     WJ_ACCESS_FLUSH = 16,    // A float atomic that flushes subnormals.
+    WJ_ACCESS_DIRECT = 32,   // At host address BASE plus the form INDEX, if any, in every lane.
 } wj_access_flag;
 
 typedef struct {
@@ -232,6 +245,13 @@ typedef struct {
     uint8_t flags;
     int32_t offset;
 } wj_access;
+
+typedef struct {
+    int32_t first;
+    uint16_t bytes;
+    uint8_t space; // Global, LDS, or the scratch of the whole wave.
+    uint8_t write;
+} wj_window;
 
 typedef enum {
     WJ_ELEMENT_F32, // The sum has the same type for F64, is i32 for I8, and is f32 otherwise.
@@ -263,6 +283,7 @@ typedef struct {
         uint64_t imm;
         wj_access access;
         wj_matrix matrix;
+        wj_window window;
     };
     wj_value arg[WJ_MAX_ARGUMENTS];
     uint8_t op;
@@ -303,6 +324,14 @@ typedef struct {
     uint32_t bytes; // Of GPU code; the next instruction is this far from the start.
     wj_exit exit;
 } wj_block;
+
+// The memory that a node reads and writes, with a bit for global memory, LDS and scratch by their
+// wj_space. One that orders accesses, as a fence does, counts as writing all three.
+typedef struct {
+    unsigned reads, writes;
+} wj_footprint;
+
+wj_footprint wj_footprint_of(const wj_node *node);
 
 wj_op_kind wj_op_kind_of(wj_op op);
 const char *wj_op_name(wj_op op);

@@ -10,8 +10,12 @@ static void print_value(const wj_block *block, unsigned value, FILE *file) {
 static void print_immediate(const wj_node *node, FILE *file) {
     static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer"};
     if (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC)
-        (void)fprintf(file, " %s bytes=%u offset=%d", spaces[node->access.space],
-                      node->access.bytes, node->access.offset);
+        (void)fprintf(file, " %s%s bytes=%u offset=%d",
+                      node->access.flags & WJ_ACCESS_DIRECT ? "direct " : "",
+                      spaces[node->access.space], node->access.bytes, node->access.offset);
+    else if (node->op == WJ_OP_TRANSLATE)
+        (void)fprintf(file, " %s bytes=%u offset=%d", spaces[node->window.space],
+                      node->window.bytes, node->window.first);
     else if (node->imm || wj_op_kind_of(node->op) == WJ_KIND_LEAF)
         (void)fprintf(file, " #0x%" PRIx64, node->imm);
 }

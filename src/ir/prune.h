@@ -1,8 +1,13 @@
 // Removes what a block does not need.
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/registers.h"
 
 // Drops unused values, and writes of scalar registers that nothing reads. `live_scalars` says which
 // registers may be read after the block; NULL means all of them.
-void wj_prune(wj_block *block, const bool live_scalars[WJ_SCALAR_REGISTERS]);
+void wj_prune(wj_block *block, const wj_registers *live_scalars);
+
+// Also drops writes of vector registers. `live_vectors` concerns the lanes of the EXEC that the
+// block starts with, which `full` says are all of them.
+void wj_prune_vectors(wj_block *block, const wj_registers *live_scalars,
+                      const wj_registers *live_vectors, bool full);

@@ -82,12 +82,13 @@ def prologue(rows, sets_mode):
         s_mov_b32 m0, s92
         s_cmp_lg_u32 s93, 0
         {"s_setreg_b32 hwreg(HW_REG_MODE, 0, 10), s94" if sets_mode else ""}
-        s_branch 0 ; The case begins a block."""
+        s_barrier ; It ends a compiled unit too, so all cases share the code around them."""
 
 
 def epilogue(rows):
     scalars = [*SCALAR_NAMES[:SGPRS], "vcc_lo", "vcc_hi", "s86", "s87", "s92", "s93", "s94"]
     return f"""
+        s_barrier
         {WAIT}
         s_cselect_b32 s93, 1, 0
         s_mov_b32 s92, m0

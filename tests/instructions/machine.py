@@ -110,7 +110,12 @@ class Outcome:
 def paths():
     """The environment that selects each way to run."""
     features = set(Path("/proc/cpuinfo").read_text().split())
-    return [{"WAVEJIT_SIMD": name} for name, needs in SIMD_PATHS.items() if needs <= features]
+    kinds = [name for name, needs in SIMD_PATHS.items() if needs <= features]
+    compiler = {"WAVEJIT_COMPILER": str(BUILD / "libexec" / "wavejit-compiler")}
+    return [
+        *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "interpreter"} for kind in kinds),
+        *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "jit", **compiler} for kind in kinds[1:]),
+    ]
 
 
 def read_outcomes(launches, output):

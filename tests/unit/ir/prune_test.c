@@ -56,8 +56,7 @@ static void dead_registers_go_and_the_exit_keeps_its_value(void **state) {
     wj_exit exit = {.kind = WJ_EXIT_INDIRECT, .value = wj_ir_pc(ir, 8)};
     wj_block block = wj_ir_finish(ir, exit, 4);
     assert_int_equal(count_of(&block, WJ_OP_SET_SCALAR), 2);
-    const bool live[WJ_SCALAR_REGISTERS] = {[3] = true};
-    wj_prune(&block, live);
+    wj_prune(&block, &(wj_registers){{1 << 3}});
     assert_int_equal(block.node_count, 4);
     assert_int_equal(block.nodes[2].imm, 2);
     assert_int_equal(block.nodes[block.nodes[2].arg[0]].imm, 4);

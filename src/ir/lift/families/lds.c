@@ -11,8 +11,11 @@ static wj_location locate_one(wj_lifter *l, unsigned which, unsigned dwords, uin
 static wj_value read_two(wj_lifter *l, const wj_value *s, uint32_t stride) {
     (void)s;
     unsigned dwords = l->in->dst[0].dwords / 2U;
-    wj_value first = wj_load(l, locate_one(l, 0, dwords, stride));
-    return wj_op2(l, WJ_OP_PACK, first, wj_load(l, locate_one(l, 1, dwords, stride)));
+    // A load that is followed by its write can go straight into the register.
+    wj_location from[2] = {locate_one(l, 0, dwords, stride), locate_one(l, 1, dwords, stride)};
+    for (unsigned i = 0; i < 2; i++)
+        wj_ir_set_vector(l->ir, l->in->dst[0].reg + i * dwords, wj_load(l, from[i]), l->mask);
+    return WJ_NONE;
 }
 
 static wj_value write_two(wj_lifter *l, const wj_value *s, uint32_t stride) {

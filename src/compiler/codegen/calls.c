@@ -1,0 +1,83 @@
+// Hands a node to the interpreter's handler for it.
+#include "compiler/codegen/emitter.h"
+#include "engine/signature.h"
+
+// The first scalar temporaries hold a call's arguments, its mask and its result.
+enum { MASK_PLACE = WJ_MAX_ARGUMENTS, RESULT_PLACE };
+
+static uint32_t scalar_place(unsigned index) {
+    return (uint32_t)offsetof(wj_wave, scalar_temporaries) + index * WJ_CALL_PLACE_BYTES;
+}
+
+static uint32_t pass_condition(wj_emitter *e, wj_value condition, unsigned place) {
+    const wj_node *node = wj_node_at(e, condition);
+    if (node->op == WJ_OP_CONSTANT && node->imm)
+        return offsetof(wj_wave, all_lanes);
+    wj_store(e, wj_lane_bits(e, condition), wj_in_wave(e, scalar_place(place)));
+    return scalar_place(place);
+}
+
+static uint32_t spread(wj_emitter *e, wj_value value, uint32_t *spare) {
+    uint32_t first = *spare;
+    for (unsigned i = 0; i < wj_node_at(e, value)->dwords; i++, *spare += WJ_ROW_BYTES) {
+        wj_llvm dword = wj_scalar_piece(e, (wj_piece){value, i}, false);
+        wj_store(e, wj_splat(e, dword, WJ_MAX_LANES), wj_in_wave(e, *spare));
+    }
+    return first;
+}
+
+static uint32_t pass(wj_emitter *e, const wj_node *node, unsigned index, uint32_t *spare) {
+    wj_value value = node->arg[index];
+    if (!wj_node_at(e, value)->dwords)
+        return pass_condition(e, value, index);
+    if (!wj_node_at(e, value)->uniform)
+        return wj_rows_of(e, value);
+    if (wj_takes_rows(e->block, node, index))
+        return spread(e, value, spare);
+    wj_write_scalars(e, value, scalar_place(index));
+    return scalar_place(index);
+}
+
+static wj_step step_of(wj_emitter *e, wj_value value) {
+    const wj_node *node = wj_node_at(e, value);
+    const wj_planned *planned = &e->plan->nodes[value];
+    wj_step step = wj_step_for(e->block, node);
+    uint32_t spare = e->plan->spare_rows;
+    for (unsigned i = 0; i < WJ_MAX_ARGUMENTS; i++)
+        if (node->arg[i])
+            step.arg[i] = pass(e, node, i, &spare);
+    step.instruction = planned->instruction;
+    if (node->op == WJ_OP_SET_VECTOR_AT)
+        step.mask = step.arg[1];
+    if (planned->direct) {
+        const wj_node *write = wj_node_at(e, planned->direct);
+        step.result = wj_vector_offset((unsigned)write->imm);
+        step.mask = pass_condition(e, write->arg[1], MASK_PLACE);
+    } else if (node->op != WJ_OP_ATOMIC || planned->kept) {
+        step.result = wj_in_rows(node) ? planned->home : scalar_place(RESULT_PLACE);
+    }
+    return step;
+}
+
+void wj_emit_call(wj_emitter *e, wj_value value) {
+    const wj_node *node = wj_node_at(e, value);
+    wj_step step = step_of(e, value);
+    wj_llvm handlers = wj_load(e, e->pointer, wj_in_wave(e, offsetof(wj_wave, handlers)));
+    wj_llvm handler =
+        wj_load(e, e->pointer, wj_offset(e, handlers, wj_i64(e, step.id * sizeof(wj_handler))));
+    wj_llvm arguments[] = {e->wave, wj_data(e, &step, sizeof step)};
+    LLVMTypeRef type =
+        LLVMFunctionType(e->pointer, (LLVMTypeRef[]){e->pointer, e->pointer}, 2, false);
+    wj_llvm next = LLVMBuildCall2(e->builder, type, handler, arguments, 2, "");
+    bool accesses = node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC;
+    if (accesses)
+        wj_leave_unless(e, LLVMBuildIsNotNull(e->builder, next, ""), e->fault);
+    if (!node->uniform)
+        return;
+    wj_llvm result = wj_in_wave(e, scalar_place(RESULT_PLACE));
+    if (node->dwords)
+        wj_read_scalars(e, value, result, false);
+    else
+        wj_slot_of(e, (wj_piece){value, 0})->scalar =
+            wj_test(e, wj_load(e, e->i64, result), LLVMIntNE, wj_i64(e, 0));
+}

@@ -1,0 +1,111 @@
+// The function around a unit's blocks.
+#include "compiler/codegen/emitter.h"
+#include "compiler/compile.h"
+
+static void add_attribute(wj_emitter *e, const char *name, const char *value) {
+    unsigned length = (unsigned)strlen(name);
+    LLVMAddAttributeAtIndex(
+        e->function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+        value ? LLVMCreateStringAttribute(e->context, name, length, value, (unsigned)strlen(value))
+              : LLVMCreateEnumAttribute(e->context, LLVMGetEnumAttributeKindForName(name, length),
+                                        0));
+}
+
+static void declare(wj_emitter *e) {
+    LLVMTypeRef outcome =
+        LLVMStructTypeInContext(e->context, (LLVMTypeRef[]){e->i64, e->i64}, 2, false);
+    LLVMTypeRef type = LLVMFunctionType(outcome, (LLVMTypeRef[]){e->pointer, e->pointer}, 2, false);
+    e->function = LLVMAddFunction(e->module, WJ_UNIT_SYMBOL, type);
+    e->wave = LLVMGetParam(e->function, 0);
+    e->sites = LLVMGetParam(e->function, 1);
+    add_attribute(e, "nounwind", NULL);
+    add_attribute(e, "prefer-vector-width", "512");
+    add_attribute(e, "min-legal-vector-width", "512");
+    e->entry = wj_new_block(e);
+    LLVMPositionBuilderAtEnd(e->builder, e->entry);
+    e->outcome_value = wj_variable(e, e->i64);
+    e->outcome_status = wj_variable(e, e->i64);
+    LLVMBuildStore(e->builder, wj_i64(e, 0), e->outcome_value);
+    LLVMBuildStore(e->builder, wj_i64(e, WJ_OUTCOME_MISSED), e->outcome_status);
+}
+
+static void give(wj_emitter *e, wj_llvm value, wj_llvm status) {
+    LLVMBuildAggregateRet(e->builder, (wj_llvm[]){value, status}, 2);
+}
+
+static void give_variables(wj_emitter *e) {
+    wj_llvm value = LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, "");
+    give(e, value, LLVMBuildLoad2(e->builder, e->i64, e->outcome_status, ""));
+}
+
+// Gives what is left.
+static wj_llvm spend_budget(wj_emitter *e, uint32_t instructions) {
+    wj_llvm budget = wj_in_wave(e, offsetof(wj_wave, budget));
+    wj_llvm left = wj_binary_k(e, LLVMSub, wj_load(e, e->i32, budget), instructions);
+    wj_store(e, left, budget);
+    return left;
+}
+
+static bool can_stall(const wj_block *block) {
+    for (unsigned i = 1; i < block->node_count; i++)
+        if (wj_footprint_of(&block->nodes[i]).writes && block->nodes[i].op != WJ_OP_STORE)
+            return true;
+    return false;
+}
+
+static void leave_if_zero(wj_emitter *e, wj_llvm value, LLVMBasicBlockRef done) {
+    wj_leave_unless(e, wj_test(e, value, LLVMIntNE, wj_k(value, 0)), done);
+}
+
+static void emit_loop(wj_emitter *e, const wj_unit *unit) {
+    wj_emit_block(e, &unit->enter, NULL, unit->full);
+    LLVMBasicBlockRef round = wj_new_block(e), done = wj_new_block(e);
+    e->miss = wj_new_block(e);
+    LLVMBuildBr(e->builder, round);
+    LLVMPositionBuilderAtEnd(e->builder, round);
+    wj_llvm value = wj_emit_block(e, &unit->body, &unit->live_vectors, unit->full);
+    wj_llvm repeat = wj_load(e, e->i32, wj_in_wave(e, wj_scalar_offset(WJ_SREG_REPEAT)));
+    wj_llvm left = spend_budget(e, unit->instructions);
+    leave_if_zero(e, repeat, done);
+    if (can_stall(&unit->body)) {
+        wj_llvm stalled = wj_load(e, e->i8, wj_in_wave(e, offsetof(wj_wave, stalled)));
+        leave_if_zero(e, wj_binary_k(e, LLVMXor, stalled, 1), done);
+    }
+    wj_branch_seldom(e, wj_test(e, left, LLVMIntSLE, wj_k(left, 0)), done, round);
+
+    LLVMPositionBuilderAtEnd(e->builder, done);
+    LLVMBuildStore(e->builder, value, e->outcome_value);
+    LLVMBuildStore(e->builder, wj_i64(e, WJ_OUTCOME_DONE), e->outcome_status);
+    LLVMBuildBr(e->builder, e->miss);
+    LLVMPositionBuilderAtEnd(e->builder, e->miss);
+    wj_emit_block(e, &unit->leave, NULL, unit->full);
+    give_variables(e);
+}
+
+void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    wj_emitter e = {.module = module,
+                    .context = context,
+                    .builder = LLVMCreateBuilderInContext(context),
+                    .i1 = LLVMInt1TypeInContext(context),
+                    .i8 = LLVMInt8TypeInContext(context),
+                    .i32 = LLVMInt32TypeInContext(context),
+                    .i64 = LLVMInt64TypeInContext(context),
+                    .pointer = LLVMPointerTypeInContext(context, 0),
+                    .host = host};
+    declare(&e);
+    LLVMBasicBlockRef miss = e.miss = wj_new_block(&e);
+    e.fault = wj_new_block(&e);
+    if (unit->loops) {
+        emit_loop(&e, unit);
+    } else {
+        wj_llvm value = wj_emit_block(&e, &unit->body, &unit->live_vectors, unit->full);
+        spend_budget(&e, unit->instructions);
+        give(&e, value, wj_i64(&e, WJ_OUTCOME_DONE));
+    }
+    LLVMPositionBuilderAtEnd(e.builder, miss);
+    give_variables(&e);
+    LLVMPositionBuilderAtEnd(e.builder, e.fault);
+    give(&e, wj_i64(&e, 0), wj_i64(&e, WJ_OUTCOME_FAULTED));
+    LLVMDisposeBuilder(e.builder);
+}

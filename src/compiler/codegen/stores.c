@@ -1,0 +1,63 @@
+// Direct stores. Lanes whose bytes follow one another go as one run, and runs go in the order of
+// their lanes, so that the highest lane wins.
+#include "compiler/codegen/emitter.h"
+
+enum { MAX_DWORDS = 4 };
+
+static unsigned lanes_in_run(const wj_emitter *e, const wj_llvm_form *form, unsigned bytes) {
+    unsigned bit = 0;
+    while (1U << bit < e->host.lanes && LLVMIsAConstantInt(form->step[bit]) &&
+           LLVMConstIntGetSExtValue(form->step[bit]) == (int64_t)bytes << bit)
+        bit++;
+    return 1U << bit;
+}
+
+// All of each lane's elements, lane after lane.
+static wj_llvm in_memory_order(wj_emitter *e, const wj_node *node, unsigned part) {
+    wj_value data = node->arg[WJ_ARG_DATA];
+    unsigned bytes = node->access.bytes, dwords = bytes / 4, width = e->host.lanes;
+    if (bytes <= 4)
+        return wj_resize(e, wj_narrow(e, (wj_piece){data, 0}, part),
+                         LLVMIntTypeInContext(e->context, 8 * bytes), false);
+    unsigned group = dwords % 2 == 0 && wj_is_wide_already(e, (wj_piece){data, 0}) ? 2 : 1;
+    wj_llvm groups[MAX_DWORDS];
+    for (unsigned i = 0; i < dwords; i += group)
+        groups[i / group] = group == 2 ? wj_recast(e, wj_wide(e, (wj_piece){data, i}, part), e->i32)
+                                       : wj_narrow(e, (wj_piece){data, i}, part);
+    uint32_t elements[MAX_DWORDS * WJ_MAX_LANES];
+    for (unsigned i = 0; i < dwords * width; i++) {
+        unsigned lane = i / dwords, dword = i % dwords;
+        elements[i] = (dword / group * width + lane) * group + dword % group;
+    }
+    return wj_shuffle(e, wj_concatenate(e, groups, dwords / group), NULL, elements, dwords * width);
+}
+
+static wj_llvm repeat_each(wj_emitter *e, wj_llvm mask, unsigned first, unsigned count,
+                           unsigned times) {
+    uint32_t lanes[MAX_DWORDS * WJ_MAX_LANES];
+    for (unsigned i = 0; i < count * times; i++)
+        lanes[i] = first + i / times;
+    return wj_shuffle(e, mask, NULL, lanes, count * times);
+}
+
+void wj_emit_store(wj_emitter *e, const wj_node *node) {
+    wj_llvm_form form = wj_form_in(e, node->arg[WJ_ARG_INDEX]);
+    unsigned run = lanes_in_run(e, &form, node->access.bytes), each = (node->access.bytes + 3U) / 4;
+    bool masked = wj_node_at(e, node->arg[WJ_ARG_MASK])->op != WJ_OP_CONSTANT;
+    for (unsigned part = 0; part < e->parts; part++) {
+        wj_llvm data = in_memory_order(e, node, part);
+        for (unsigned lane = 0; lane < e->host.lanes; lane += run) {
+            wj_llvm ahead = wj_form_ahead(e, &form, part * e->host.lanes + lane, e->i64);
+            wj_llvm address = wj_direct_address(e, node, &form, ahead);
+            wj_llvm some = run * each == 1
+                               ? LLVMBuildExtractElement(e->builder, data, wj_i64(e, lane), "")
+                               : wj_slice(e, data, lane * each, run * each, 1);
+            if (masked)
+                wj_store_masked(e, some, address,
+                                repeat_each(e, wj_condition_in(e, node->arg[WJ_ARG_MASK], part),
+                                            lane, run, each));
+            else
+                wj_store(e, some, address);
+        }
+    }
+}

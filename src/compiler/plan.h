@@ -1,0 +1,100 @@
+// Decides when each node of a block runs, and where its value is kept.
+//
+// A wave is too wide for the host's registers, so a block runs in stages. A stage is a prologue of
+// uniform work and calls, and then a loop that takes a strip of lanes at a time through all its
+// per-lane work. It ends where lanes could see one another: through a mask that scalar code reads,
+// a call, or memory. All guards come before the first stage.
+#pragma once
+
+#include "ir/registers.h"
+
+typedef enum {
+    WJ_ROLE_VIEW,    // Only names other values, or a constant.
+    WJ_ROLE_UNIFORM, // These two run in prologues.
+    WJ_ROLE_CALL,    // The interpreter's handler does the work.
+    WJ_ROLE_LANES,   // Runs in a loop.
+} wj_role;
+
+// Guards are at position 0. The prologue of stage n is at 2n + 1, and its loop at 2n + 2.
+typedef struct {
+    uint8_t role;
+    uint8_t use;     // A set of wj_lane_use.
+    bool kept;       // Its value is needed outside its own region, so it has a home.
+    wj_value direct; // For a call, the SET_VECTOR whose registers it writes itself.
+    uint32_t position;
+    uint32_t slot;   // Of its first dword, among those of the block.
+    uint32_t stored; // For SET_VECTOR, a bit for each dword that must reach its register.
+    uint32_t home;   // Of kept rows, as an offset in the wave.
+    int32_t instruction;
+    uint32_t last_position;
+} wj_planned;
+
+typedef struct {
+    unsigned width; // Lanes in a strip, or 0 if the stage has no loop.
+    bool skips;     // Nothing matters in inactive lanes, so writes merge only when they are stored.
+    unsigned region; // Stages that take the whole wave at once can share host registers.
+    bool continues;  // The next stage has the same region.
+} wj_stage;
+
+typedef struct {
+    const wj_block *block;
+    wj_planned *nodes;
+    // By slot: the SET_VECTOR that last wrote a dword which GET_VECTOR reads or SET_VECTOR
+    // replaces.
+    wj_value *writers;
+    unsigned slot_count;
+    wj_stage *stages;
+    unsigned stage_count;
+    wj_value *order; // The nodes other than views, by position.
+    unsigned order_count;
+    wj_value exec;       // As the block starts, if it is read.
+    uint32_t spare_rows; // The offset of rows for the arguments of one call.
+} wj_plan;
+
+typedef struct {
+    unsigned lanes; // In one vector.
+    unsigned registers;
+} wj_host;
+
+wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, bool full, wj_host host);
+void wj_plan_free(wj_plan *plan);
+
+// The steps of planning, in their order.
+void wj_plan_positions(wj_plan *plan);
+void wj_plan_stages(wj_plan *plan, bool full, wj_host host);
+void wj_plan_storage(wj_plan *plan, const wj_registers *live);
+
+// How many lanes a gather by this table must see at once.
+unsigned wj_table_reach(const wj_lane_table *table, unsigned lanes);
+
+static inline bool wj_is_direct(const wj_node *node) {
+    return (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE) &&
+           node->access.flags & WJ_ACCESS_DIRECT;
+}
+
+// The dwords that a node gives, or for SET_VECTOR writes.
+static inline unsigned wj_dwords_of(const wj_block *block, const wj_node *node) {
+    return node->op == WJ_OP_SET_VECTOR ? block->nodes[node->arg[0]].dwords : node->dwords;
+}
+
+// A dword of a value.
+typedef struct {
+    wj_value value;
+    unsigned dword;
+} wj_piece;
+
+static inline wj_piece wj_past_parts(const wj_block *block, wj_piece piece) {
+    for (; block->nodes[piece.value].op == WJ_OP_PART;
+         piece.value = block->nodes[piece.value].arg[0])
+        piece.dword += (unsigned)block->nodes[piece.value].imm;
+    return piece;
+}
+
+// The region of a node that runs in a loop, and otherwise 0.
+static inline unsigned wj_region_of_node(const wj_plan *plan, wj_value value) {
+    const wj_planned *planned = &plan->nodes[value];
+    return planned->role == WJ_ROLE_LANES ? plan->stages[planned->position / 2 - 1].region : 0;
+}
+
+// Whether SET_VECTOR needs what the register held before.
+bool wj_write_merges(const wj_plan *plan, wj_value write);

@@ -1,0 +1,208 @@
+// Per-lane nodes keep their order, and go into the current loop for as long as they can. Uniform
+// nodes and calls go before that loop if they do not depend on it, and otherwise after it.
+#include "base/util.h"
+#include "compiler/plan.h"
+
+#include <stdlib.h>
+
+// Rows for the arguments and results of the calls that one stage may collect.
+enum { ROWS_FOR_CALLS = 64, SPACES = WJ_SPACE_BUFFER };
+
+typedef struct {
+    unsigned read, written; // The latest position of each.
+} history;
+
+typedef struct {
+    wj_plan *plan;
+    const wj_node *nodes;
+    unsigned loop; // The current one's position.
+    unsigned last_call, last_scalar_write, last_indexed_write;
+    unsigned call_rows;
+    history spaces[SPACES], rows[WJ_VECTOR_REGISTERS];
+    wj_value writers[WJ_VECTOR_REGISTERS];
+} placer;
+
+static void raise_to(unsigned *position, unsigned least) {
+    *position = WJ_MAX(*position, least);
+}
+
+// The node that a value is a view of. If that is registers, `count` is not 0.
+static wj_value source_of(const placer *p, wj_value value, unsigned *first, unsigned *count) {
+    wj_piece piece = wj_past_parts(p->plan->block, (wj_piece){value, 0});
+    const wj_node *node = &p->nodes[piece.value];
+    bool in_registers =
+        node->op == WJ_OP_GET_VECTOR && p->plan->nodes[piece.value].role == WJ_ROLE_VIEW;
+    *first = (unsigned)node->imm + piece.dword;
+    *count = in_registers ? p->nodes[value].dwords : 0;
+    if (node->op == WJ_OP_LANE_BIT)
+        return wj_past_parts(p->plan->block, (wj_piece){node->arg[0], 0}).value;
+    return piece.value;
+}
+
+static unsigned when_ready(const placer *p, wj_value value) {
+    unsigned first, count;
+    unsigned position = p->plan->nodes[source_of(p, value, &first, &count)].position;
+    for (unsigned row = first; row < first + count; row++)
+        raise_to(&position, p->rows[row].written);
+    return position;
+}
+
+static void note_use(placer *p, wj_value value, unsigned position) {
+    unsigned first, count;
+    source_of(p, value, &first, &count);
+    for (unsigned row = first; row < first + count; row++)
+        raise_to(&p->rows[row].read, position);
+}
+
+// The vector registers that a node itself reads or writes.
+typedef struct {
+    unsigned first, count;
+    bool writes;
+} row_use;
+
+static row_use rows_of(const placer *p, wj_value value) {
+    wj_value direct = p->plan->nodes[value].direct;
+    const wj_node *node = &p->nodes[direct ? direct : value];
+    if (p->nodes[value].op == WJ_OP_GET_VECTOR_AT || node->op == WJ_OP_SET_VECTOR_AT)
+        return (row_use){0, WJ_VECTOR_REGISTERS, true};
+    if (node->op == WJ_OP_GET_VECTOR || node->op == WJ_OP_SET_VECTOR)
+        return (row_use){(unsigned)node->imm, wj_dwords_of(p->plan->block, node),
+                         node->op == WJ_OP_SET_VECTOR};
+    return (row_use){0};
+}
+
+static unsigned after(history past, bool writes) {
+    return writes ? WJ_MAX(past.read, past.written) : past.written;
+}
+
+static void record(history *past, bool writes, unsigned position) {
+    raise_to(writes ? &past->written : &past->read, position);
+}
+
+static unsigned earliest(const placer *p, wj_value value) {
+    const wj_node *node = &p->nodes[value];
+    wj_value direct = p->plan->nodes[value].direct;
+    unsigned position = direct ? when_ready(p, p->nodes[direct].arg[1]) : 0;
+    for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
+        raise_to(&position, when_ready(p, node->arg[a]));
+    row_use rows = rows_of(p, value);
+    for (unsigned row = rows.first; row < rows.first + rows.count; row++)
+        raise_to(&position, after(p->rows[row], rows.writes));
+    // One loop cannot hold two accesses that lanes may talk through. In scratch they cannot.
+    wj_footprint memory = wj_footprint_of(node);
+    for (unsigned space = 0; space < SPACES; space++) {
+        bool apart = p->plan->nodes[value].role == WJ_ROLE_LANES && space != WJ_SPACE_SCRATCH;
+        if ((memory.reads | memory.writes) >> space & 1)
+            raise_to(&position, after(p->spaces[space], memory.writes) + apart);
+    }
+    return position;
+}
+
+static void note_writers(placer *p, wj_value value) {
+    const wj_node *node = &p->nodes[value];
+    for (unsigned i = 0; i < wj_dwords_of(p->plan->block, node); i++) {
+        p->plan->writers[p->plan->nodes[value].slot + i] = p->writers[node->imm + i];
+        if (node->op == WJ_OP_SET_VECTOR)
+            p->writers[node->imm + i] = value;
+    }
+}
+
+static void settle(placer *p, wj_value value, unsigned position) {
+    const wj_node *node = &p->nodes[value];
+    p->plan->nodes[value].position = position;
+    for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
+        note_use(p, node->arg[a], position);
+    row_use rows = rows_of(p, value);
+    for (unsigned row = rows.first; row < rows.first + rows.count; row++)
+        record(&p->rows[row], rows.writes, position);
+    wj_footprint memory = wj_footprint_of(node);
+    for (unsigned space = 0; space < SPACES; space++)
+        if ((memory.reads | memory.writes) >> space & 1)
+            record(&p->spaces[space], memory.writes, position);
+}
+
+static void move_on(placer *p, unsigned loop) {
+    if (loop > p->loop) {
+        p->loop = loop;
+        p->call_rows = 0;
+    }
+}
+
+static void place_in_loop(placer *p, wj_value value) {
+    move_on(p, (earliest(p, value) + 1) & ~1U);
+    settle(p, value, p->loop);
+}
+
+static unsigned temporary_rows(const placer *p, wj_value call) {
+    unsigned total = p->plan->nodes[call].direct ? 0 : p->nodes[call].dwords;
+    for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++) {
+        unsigned first, count;
+        const wj_node *source = &p->nodes[source_of(p, p->nodes[call].arg[a], &first, &count)];
+        total += count || source->uniform ? 0 : source->dwords;
+    }
+    return total;
+}
+
+static void place_in_prologue(placer *p, wj_value value) {
+    wj_op op = p->nodes[value].op;
+    bool is_call = p->plan->nodes[value].role == WJ_ROLE_CALL;
+    bool indexes = op == WJ_OP_GET_SCALAR_AT || op == WJ_OP_SET_SCALAR_AT;
+    unsigned position = WJ_MAX(earliest(p, value) | 1, p->loop - 1);
+    if (is_call) // Calls keep their order, so the first fault is the one that is reported.
+        raise_to(&position, p->last_call);
+    if (indexes || op == WJ_OP_SET_SCALAR)
+        raise_to(&position, p->last_scalar_write);
+    if (op == WJ_OP_GET_SCALAR)
+        raise_to(&position, p->last_indexed_write);
+    settle(p, value, position);
+    if (indexes || op == WJ_OP_SET_SCALAR)
+        p->last_scalar_write = position;
+    if (op == WJ_OP_SET_SCALAR_AT)
+        p->last_indexed_write = position;
+    if (!is_call)
+        return;
+    p->last_call = position;
+    p->call_rows += temporary_rows(p, value);
+    if (p->call_rows > ROWS_FOR_CALLS)
+        move_on(p, WJ_MAX(p->loop + 2, position + 1));
+}
+
+static bool *find_guards(const wj_plan *plan) {
+    const wj_block *block = plan->block;
+    bool *early = wj_allocate(block->node_count, sizeof *early);
+    early[plan->exec] = true;
+    for (unsigned i = block->node_count - 1; i > 0; i--) {
+        const wj_node *node = &block->nodes[i];
+        early[i] |= node->op == WJ_OP_GUARD || node->op == WJ_OP_TRANSLATE;
+        for (unsigned a = 0; early[i] && a < WJ_MAX_ARGUMENTS; a++)
+            early[node->arg[a]] = true;
+    }
+    return early;
+}
+
+void wj_plan_positions(wj_plan *plan) {
+    placer *p = wj_allocate(1, sizeof *p);
+    *p = (placer){.plan = plan, .nodes = plan->block->nodes, .loop = 2};
+    bool *early = find_guards(plan);
+    for (unsigned i = 1, bracket = 0; i < plan->block->node_count; i++) {
+        wj_op op = p->nodes[i].op;
+        wj_role role = plan->nodes[i].role;
+        if (op == WJ_OP_GET_VECTOR || op == WJ_OP_SET_VECTOR)
+            note_writers(p, (wj_value)i);
+        if (early[i] || role == WJ_ROLE_VIEW)
+            continue;
+        if (role == WJ_ROLE_LANES)
+            place_in_loop(p, (wj_value)i);
+        else
+            place_in_prologue(p, (wj_value)i);
+        if (op == WJ_OP_RARE_BEGIN)
+            bracket = i;
+        if (op == WJ_OP_RARE_END && plan->nodes[bracket].position != p->loop)
+            i = bracket - 1; // A bracket lies in one loop, so all of it moves.
+        if (op == WJ_OP_SET_VECTOR_AT)
+            for (unsigned row = 0; row < WJ_VECTOR_REGISTERS; row++)
+                p->writers[row] = WJ_NONE;
+    }
+    free(early);
+    free(p);
+}

@@ -1,0 +1,103 @@
+// Chooses how many lanes each stage takes at once. More of them hide the latency of dependent
+// operations, but need more host registers and take longer to compile.
+#include "base/util.h"
+#include "compiler/plan.h"
+#include "ir/lane_use.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_OPERATIONS = 480, // In one loop, over all its host vectors, unless it has only one.
+    WORTH_SKIPPING = 6,   // Operations for which it pays to test whether a strip is active.
+    SKIPPED_WIDTH = 16,
+    ROOM_FOR_CONSTANTS = 4,
+};
+
+typedef struct {
+    unsigned operations;
+    unsigned pressure; // The most rows that are live at once.
+    unsigned reach;
+    bool every_lane;
+} workload;
+
+static void note_end(const wj_plan *plan, wj_value value, unsigned index, unsigned *ends) {
+    wj_piece piece = wj_past_parts(plan->block, (wj_piece){value, 0});
+    ends[piece.value] = index;
+    if (plan->block->nodes[piece.value].op != WJ_OP_GET_VECTOR)
+        return;
+    for (unsigned i = 0; i < plan->block->nodes[value].dwords; i++)
+        ends[plan->writers[plan->nodes[piece.value].slot + piece.dword + i]] = index;
+}
+
+static unsigned pressure_of(const wj_plan *plan, unsigned first, unsigned end, unsigned *ends) {
+    for (unsigned i = first; i < end; i++) {
+        ends[plan->order[i]] = i;
+        for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
+            note_end(plan, plan->block->nodes[plan->order[i]].arg[a], i, ends);
+    }
+    unsigned *dying = wj_allocate(end - first, sizeof *dying), live = 0, most = 0;
+    for (unsigned i = first; i < end; i++) {
+        unsigned dwords = wj_dwords_of(plan->block, &plan->block->nodes[plan->order[i]]);
+        dying[ends[plan->order[i]] - first] += dwords;
+        live += dwords - dying[i - first];
+        most = WJ_MAX(most, live);
+    }
+    free(dying);
+    return most;
+}
+
+static workload measure(const wj_plan *plan, unsigned first, unsigned end) {
+    const wj_block *block = plan->block;
+    workload work = {0};
+    for (unsigned i = first; i < end; i++) {
+        const wj_node *node = &block->nodes[plan->order[i]];
+        work.operations += node->op != WJ_OP_SET_VECTOR && node->op != WJ_OP_PACK;
+        work.every_lane |= plan->nodes[plan->order[i]].use & WJ_EVERY_LANE;
+        if (node->op == WJ_OP_GATHER_LANES) {
+            const wj_lane_table *table = &block->tables[block->nodes[node->arg[1]].imm];
+            work.reach = WJ_MAX(work.reach, wj_table_reach(table, block->lanes));
+        }
+    }
+    return work;
+}
+
+static unsigned width_for(workload work, bool skips, wj_host host, unsigned lanes) {
+    if (skips)
+        return work.operations < WORTH_SKIPPING ? lanes : SKIPPED_WIDTH;
+    unsigned vectors = lanes / host.lanes;
+    while (vectors > 1 && (vectors * work.operations > MAX_OPERATIONS ||
+                           vectors * work.pressure + ROOM_FOR_CONSTANTS > host.registers))
+        vectors /= 2;
+    return WJ_MAX(vectors * host.lanes, work.reach);
+}
+
+void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
+    unsigned lanes = plan->block->lanes, regions = 0;
+    if (plan->order_count)
+        plan->stage_count = (plan->nodes[plan->order[plan->order_count - 1]].position + 1) / 2;
+    plan->stages = wj_allocate(plan->stage_count + 1, sizeof *plan->stages);
+    unsigned *ends = wj_allocate(plan->block->node_count, sizeof *ends);
+    wj_stage *joinable = NULL;
+    for (unsigned first = 0, end; first < plan->order_count; first = end) {
+        const wj_planned *planned = &plan->nodes[plan->order[first]];
+        end = first + 1;
+        if (planned->role == WJ_ROLE_CALL)
+            joinable = NULL;
+        if (planned->role != WJ_ROLE_LANES)
+            continue;
+        while (end < plan->order_count &&
+               plan->nodes[plan->order[end]].position == planned->position)
+            end++;
+        workload work = measure(plan, first, end);
+        work.pressure = pressure_of(plan, first, end, ends);
+        wj_stage *stage = &plan->stages[planned->position / 2 - 1];
+        stage->skips = !full && plan->exec && !work.every_lane;
+        stage->width = width_for(work, stage->skips, host, lanes);
+        bool joins = joinable && stage->width == lanes && stage->skips == joinable->skips;
+        if (joins)
+            joinable->continues = true;
+        stage->region = joins ? regions : ++regions;
+        joinable = stage->width == lanes ? stage : NULL;
+    }
+    free(ends);
+}

@@ -1,0 +1,27 @@
+// What the engine asks the compiler for, and how it calls the result.
+#pragma once
+
+#include "engine/handlers.h"
+#include "ir/specialise.h"
+
+typedef enum {
+    WJ_OUTCOME_DONE,    // The value is that of the last block's exit.
+    WJ_OUTCOME_MISSED,  // A guard failed. The wave stands at the start of the unit.
+    WJ_OUTCOME_FAULTED, // The wave has the fault.
+    WJ_OUTCOME_LOST, // Plus n: like a miss, because the address in the value lies outside site n.
+} wj_outcome_status;
+
+typedef struct {
+    uint64_t value;
+    uint64_t status;
+} wj_outcome;
+
+// The wave's pc is that of the unit. `sites` has a region for each TRANSLATE of global memory. The
+// code takes what it runs off the wave's budget.
+typedef wj_outcome (*wj_unit_code)(wj_wave *wave, const wj_region *sites);
+
+// Holds no address, so equal code in any process gives equal bytes. The caller frees them.
+void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size);
+
+// Returns false if the bytes are malformed. The unit is to be freed either way.
+bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *simd);

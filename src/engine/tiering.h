@@ -1,0 +1,8 @@
+// Decides when a block is worth compiling, and orders its code.
+#pragma once
+
+#include "engine/code.h"
+
+// Says that a wave at the start of `block` finds no code in `variant`. With --engine jit, the code
+// is there afterwards.
+void wj_want_variant(wj_wave *wave, wj_code *code, wj_code_block *block, wj_variant *variant);

@@ -1,0 +1,30 @@
+// The compiled code that starts at a block. Waves with a full EXEC and others each have a chain of
+// variants, in which a wave that fails the guards of one tries the next.
+#pragma once
+
+#include "engine/request.h"
+#include "engine/service/service.h"
+
+typedef struct wj_code_block wj_code_block;
+typedef struct wj_variant wj_variant;
+
+struct wj_variant {
+    wj_order order;
+    wj_code_block *last; // Whose exit the code takes.
+    uint32_t first_site;
+    uint8_t level;
+    atomic_bool ordered;
+    atomic_ushort heat; // Waves that have wanted it, until it is ordered.
+    _Atomic(wj_variant *) next;
+    wj_code_block **blocks; // Those that it covers, up to a NULL.
+};
+
+static inline wj_unit_code wj_variant_code(wj_variant *variant) {
+    return (wj_unit_code)atomic_load_explicit(&variant->order.code, memory_order_acquire);
+}
+
+// Makes it if it is new.
+wj_variant *wj_variant_after(wj_variant *variant);
+
+// Frees what the first variant of a chain owns, the rest of the chain included.
+void wj_variants_free(wj_variant *first);

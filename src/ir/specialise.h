@@ -1,0 +1,49 @@
+// Makes the units that are compiled, by guessing that other waves will be like one sample.
+//
+// A unit follows the sample through several blocks. Addresses that are linear in the lane number
+// become scalar arithmetic and direct accesses. Every guess has a guard, and all guards come before
+// the first effect, so a wave that fails one can simply run other code.
+#pragma once
+
+#include "ir/liveness.h"
+
+// What to guess. A wave that fails the guards of one level is the sample for the next.
+typedef enum {
+    WJ_GUESS_BOLDLY,  // Even that large strides are constant.
+    WJ_GUESS_ANEW,    // These two: the way of each branch, and that lanes agree in comparisons.
+    WJ_GUESS_AGAIN,   //
+    WJ_GUESS_SHAPES,  // Only that addresses are linear and in range.
+    WJ_GUESS_NOTHING, // The unit suits every wave.
+    WJ_GUESS_LEVELS,
+} wj_guess_level;
+
+// A wave at the start of a block.
+typedef struct {
+    wj_program program; // Offsets count from `pc`.
+    uint64_t pc;
+    uint32_t mode;
+    uint32_t lanes;
+    const uint32_t *scalars;
+    const uint32_t (*vectors)[WJ_MAX_LANES];
+    uint64_t scratch_address;
+    // What TRANSLATE would find for these bytes, or NULL. It takes the program's context.
+    const uint8_t *(*translate)(void *context, wj_space space, uint64_t address, uint64_t bytes,
+                                bool write);
+} wj_sample;
+
+enum { WJ_MAX_TRACE = 24, WJ_MAX_TRANSLATIONS = 256 };
+
+typedef struct {
+    // A loop runs `enter`, then `body` until that clears WJ_SREG_REPEAT or fails a guard, and then
+    // `leave`. Other units have only a body. Its exit value is that of the last block.
+    wj_block enter, body, leave;
+    wj_registers live_vectors; // After the body.
+    uint32_t instructions;
+    bool loops;
+    bool full; // It serves waves with every lane active, or else any wave.
+    unsigned block_count;
+    wj_place blocks[WJ_MAX_TRACE];
+} wj_unit;
+
+wj_unit wj_specialise(const wj_sample *sample, wj_guess_level level);
+void wj_unit_free(wj_unit *unit);

@@ -1,0 +1,16 @@
+// Turns loads and stores whose addresses have a form into direct ones.
+#pragma once
+
+#include "ir/specialise/form.h"
+
+// The TRANSLATE nodes so far, which nearby accesses share.
+typedef struct {
+    wj_value nodes[WJ_MAX_TRANSLATIONS];
+    unsigned count;
+    unsigned written; // A bit for each wj_space that may have changed since the unit began.
+} wj_translations;
+
+// `forms` and `values` are those of the node's arguments. Gives the value of a load, any value for
+// a store, or WJ_NONE. With `as_uniform`, a load that is the same in all lanes is made known.
+wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *node,
+                          const wj_form *forms, const wj_value *values, bool as_uniform);

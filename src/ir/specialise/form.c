@@ -1,0 +1,153 @@
+#include "ir/specialise/form.h"
+
+#include "base/util.h"
+
+#include <stdlib.h>
+
+// Keeps the sum of the steps from wrapping, and each within a signed dword.
+enum { LARGEST_STEP = (1 << 29) - 1 };
+
+bool wj_form_is_uniform(wj_form form) {
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+        if (form.step[bit])
+            return false;
+    return form.base;
+}
+
+void wj_form_set_step(wj_guesser *g, wj_form *form, unsigned bit, wj_value step) {
+    uint64_t constant;
+    form->step[bit] = wj_ir_is_constant(g->ir, step, &constant) && !constant ? WJ_NONE : step;
+}
+
+static wj_value step_of(wj_guesser *g, wj_form form, unsigned bit) {
+    return form.step[bit] ? form.step[bit] : wj_constant_like(g, form.base, 0);
+}
+
+static wj_value wide_step(wj_guesser *g, wj_value step) {
+    if (wj_ir_dwords(g->ir, step) == 2)
+        return step;
+    return wj_extend(g, step, wj_ir_is_constant(g->ir, step, NULL));
+}
+
+wj_reach wj_form_reach(wj_guesser *g, wj_form form) {
+    uint64_t down = 0, up = 0;
+    wj_value varying = wj_ir_u64(g->ir, 0);
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+        wj_value step = form.step[bit];
+        if (step && !wj_ir_is_constant(g->ir, step, NULL))
+            varying = wj_apply(g, WJ_OP_ADD, varying, wide_step(g, step));
+        else if (step)
+            *(wj_signed_sample_of(g, step) < 0 ? &down : &up) +=
+                (uint64_t)wj_signed_sample_of(g, step);
+    }
+    return (wj_reach){(int64_t)down, wj_apply_k(g, WJ_OP_ADD, varying, up)};
+}
+
+wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride) {
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+        int64_t sample = form.step[bit] ? wj_signed_sample_of(g, form.step[bit]) : 0;
+        wj_value pinned = form.step[bit] && sample <= stride << bit && sample >= -(stride << bit)
+                              ? wj_pin(g, form.step[bit])
+                              : WJ_NONE;
+        if (pinned)
+            wj_form_set_step(g, &form, bit, pinned);
+    }
+    return form;
+}
+
+static wj_value steps_are_small(wj_guesser *g, wj_form form) {
+    wj_value bits = wj_ir_u64(g->ir, 0);
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+        wj_value step = form.step[bit];
+        if (step && wj_ir_is_constant(g->ir, step, NULL) && wj_signed_sample_of(g, step) < 0)
+            step = wj_ir_u64(g->ir, -wj_sample_of(g, step));
+        bits = step ? wj_apply(g, WJ_OP_OR, bits, step) : bits;
+    }
+    return wj_test_k(g, bits, WJ_LESS | WJ_EQUAL, LARGEST_STEP);
+}
+
+// Guards that the lanes of a form of two dwords share the high one.
+static wj_form contain(wj_guesser *g, wj_form form) {
+    if (wj_ir_dwords(g->ir, form.base) != 2 || wj_form_is_uniform(form))
+        return form;
+    wj_reach reach = wj_form_reach(g, form);
+    wj_value low = wj_ir_part(g->ir, form.base, 0, 1), fits = steps_are_small(g, form);
+    wj_value room = wj_ir_not(g->ir, wj_ir_part(g->ir, reach.up, 0, 1));
+    fits = wj_apply(g, WJ_OP_AND, fits, wj_ir_compare(g->ir, low, WJ_LESS | WJ_EQUAL, room));
+    if (reach.down)
+        fits = wj_apply(g, WJ_OP_AND, fits,
+                        wj_test_k(g, low, WJ_GREATER | WJ_EQUAL, -(uint64_t)reach.down));
+    return wj_require(g, fits) ? form : wj_no_form;
+}
+
+wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b) {
+    if (!a.base || !b.base)
+        return wj_no_form;
+    wj_form sum = {.base = wj_apply(g, add_or_sub, a.base, b.base)};
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+        if (add_or_sub == WJ_OP_ADD || a.step[bit] != b.step[bit])
+            wj_form_set_step(g, &sum, bit,
+                             wj_apply(g, add_or_sub, step_of(g, a, bit), step_of(g, b, bit)));
+    return contain(g, sum);
+}
+
+wj_form wj_form_scale(wj_guesser *g, wj_op mul_or_shl, wj_form a, wj_value factor) {
+    if (!a.base)
+        return wj_no_form;
+    wj_form product = {.base = wj_apply(g, mul_or_shl, a.base, factor)};
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+        if (a.step[bit])
+            wj_form_set_step(g, &product, bit, wj_apply(g, mul_or_shl, a.step[bit], factor));
+    return contain(g, product);
+}
+
+wj_form wj_form_pack(wj_guesser *g, wj_form low, wj_form high) {
+    if (!low.base || !wj_form_is_uniform(high))
+        return wj_no_form;
+    wj_form whole = {.base = wj_apply(g, WJ_OP_PACK, low.base, high.base)};
+    if (wj_form_is_uniform(low))
+        return whole;
+    if (wj_ir_dwords(g->ir, whole.base) != 2)
+        return wj_no_form;
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+        whole.step[bit] = low.step[bit] ? wide_step(g, low.step[bit]) : WJ_NONE;
+    return contain(g, whole);
+}
+
+wj_form wj_form_widen(wj_guesser *g, wj_form a, bool is_signed) {
+    if (!a.base || wj_form_is_uniform(a))
+        return a.base ? wj_uniform_form(wj_extend(g, a.base, is_signed)) : a;
+    wj_form high = wj_uniform_form(wj_ir_u32(g->ir, 0));
+    if (is_signed)
+        high = wj_form_derive(g, &(wj_node){.op = WJ_OP_SHR_S, .dwords = 1},
+                              (wj_form[3]){a, wj_uniform_form(wj_ir_u32(g->ir, 31))});
+    return wj_form_pack(g, a, high);
+}
+
+wj_form wj_form_dword(wj_guesser *g, wj_form a, unsigned index) {
+    if (!a.base)
+        return a;
+    wj_form dword = {.base = wj_ir_part(g->ir, a.base, index, 1)};
+    for (unsigned bit = 0; bit < WJ_LANE_BITS && index == 0; bit++)
+        if (a.step[bit])
+            wj_form_set_step(g, &dword, bit, wj_ir_part(g->ir, a.step[bit], 0, 1));
+    return dword;
+}
+
+wj_value wj_form_encode(wj_guesser *g, wj_form form) {
+    form = wj_form_dword(g, form, 0);
+    wj_value steps = step_of(g, form, 0);
+    for (unsigned bit = 1; bit < WJ_LANE_BITS; bit++)
+        steps = wj_apply(g, WJ_OP_PACK, steps, step_of(g, form, bit));
+    return wj_apply(g, WJ_OP_PACK, form.base, steps);
+}
+
+wj_value wj_form_value(wj_guesser *g, wj_form form) {
+    if (wj_form_is_uniform(form))
+        return form.base;
+    wj_value low = wj_ir_append(
+        g->ir, (wj_node){.op = WJ_OP_LINEAR, .arg = {wj_form_encode(g, form)}, .dwords = 1});
+    if (wj_ir_dwords(g->ir, form.base) == 1)
+        return low;
+    return wj_apply(g, WJ_OP_PACK, low, wj_ir_part(g->ir, form.base, 1, 1));
+}

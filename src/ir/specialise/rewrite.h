@@ -1,0 +1,63 @@
+// Copies lifted blocks into a unit, and puts forms in the place of what they stand for.
+//
+// A form costs its guards, so it pays only where an address or a branch depends on it. A first pass
+// therefore makes every form that it can and notes which are wanted, and a second makes only those.
+#pragma once
+
+#include "ir/specialise/direct.h"
+
+// Names a value in both passes: a vector register as the unit starts, or after them a lifted node.
+typedef uint32_t wj_id;
+
+// Lifted blocks stay below the size at which the builder gives up.
+enum { WJ_MAX_IDS = WJ_VECTOR_REGISTERS + UINT16_MAX };
+
+typedef struct {
+    wj_id user, used;
+} wj_dependence;
+
+// What outlasts a pass.
+typedef struct {
+    bool exploring;
+    bool wanted[WJ_MAX_IDS];
+    wj_dependence *dependences; // In the order of their users.
+    size_t dependence_count, dependence_capacity;
+} wj_demand;
+
+// Where a register's content came from.
+typedef struct {
+    wj_id id;
+    uint8_t dword;
+    bool written;
+    bool mixed; // Only some of the active lanes were written.
+} wj_origin;
+
+typedef struct {
+    wj_value value;
+    wj_form form;
+} wj_rewritten;
+
+typedef struct {
+    wj_guesser g;
+    wj_demand *demand;
+    wj_translations translations;
+    wj_rewritten *values; // By id.
+    wj_id next_id;
+    uint32_t instructions;
+    bool in_bracket;
+    bool row_examined[WJ_VECTOR_REGISTERS];
+    wj_origin rows[WJ_VECTOR_REGISTERS], scalars[WJ_SCALAR_REGISTERS];
+} wj_rewriter;
+
+wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_guess_level level, wj_demand *demand);
+wj_block wj_rewrite_finish(wj_rewriter *r, wj_value exit_value);
+
+// Adds a block that starts `offset` bytes into the unit. Gives its exit value, which is wanted.
+wj_value wj_rewrite_block(wj_rewriter *r, const wj_block *block, int64_t offset);
+
+// These two are wanted too.
+wj_value wj_rewrite_exec(wj_rewriter *r);
+wj_form wj_rewrite_row(wj_rewriter *r, unsigned row);
+
+// Marks all that the wanted values depend on.
+void wj_demand_close(wj_demand *demand);

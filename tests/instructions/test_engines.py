@@ -1,0 +1,18 @@
+"""The interpreter and compiled code must give the same bits, and the same faults."""
+
+import pytest
+
+from . import machine, programs
+
+PROGRAMS = 12
+
+
+@pytest.mark.parametrize("batch", range(2))
+def test_random_programs(target, rng, batch):
+    rng.seed(rng.random() + batch)
+    texts, launches = programs.random_launches(target, rng, PROGRAMS)
+    outcomes = machine.run(target, launches)
+    for text, outcome in zip(texts, outcomes, strict=True):
+        if outcome.status not in ("done", "unmapped", "aperture"):
+            pytest.fail(f"{text}\n{outcome.status}: {outcome.detail}", pytrace=False)
+    assert sum(outcome.status == "done" for outcome in outcomes) >= PROGRAMS / 2
