@@ -23,15 +23,17 @@ extern "C" __global__ void cold(unsigned *values) {
     values[blockIdx.x * blockDim.x + threadIdx.x] = 0;
 }
 
-// 10,000 instructions with no branch, which add 3 in all for each pair.
+// 10,000 instructions with no branch, which add 100, 101 and so on. Equal ones would share code.
 __global__ void huge(unsigned *values) {
     unsigned value = threadIdx.x;
-    asm volatile(".rept 5000\nv_add_u32 %0, 5, %0\nv_subrev_u32 %0, 2, %0\n.endr" : "+v"(value));
+    asm volatile(".set .Lterm, 100\n.rept 10000\n"
+                 "v_add_u32 %0, .Lterm, %0\n.set .Lterm, .Lterm + 1\n.endr"
+                 : "+v"(value));
     values[blockIdx.x * blockDim.x + threadIdx.x] = value;
 }
 
 int main(int count, char **arguments) {
-    constexpr unsigned ROUNDS = 5000, GROUP = 64;
+    constexpr unsigned ROUNDS = 5000, GROUP = 64, HUGE_SUM = (100 + 10099) * 5000;
     unsigned *device = nullptr;
     if (count != 3 || hipMalloc(&device, ITEMS * sizeof(unsigned)) != hipSuccess)
         return 2;
@@ -47,7 +49,7 @@ int main(int count, char **arguments) {
     if (hipMemcpy(values.data(), device, ITEMS * sizeof(unsigned), hipMemcpyDeviceToHost))
         return 2;
     for (unsigned i = 0; i < ITEMS; i++)
-        if (values[i] != (is_huge ? i % GROUP + 15000 : stir(i % GROUP, ROUNDS)))
+        if (values[i] != (is_huge ? i % GROUP + HUGE_SUM : stir(i % GROUP, ROUNDS)))
             return 1;
     puts("right");
     return 0;

@@ -1,9 +1,13 @@
 """A HIP program's statistics, and its use of the real compiler."""
 
+import itertools
 import re
+import signal
 from pathlib import Path
 
 import pytest
+
+import harness
 
 
 @pytest.fixture
@@ -40,3 +44,58 @@ def test_statistics_name_the_hottest_kernels(run, tmp_path):
 
 def test_statistics_are_off_by_default(run):
     assert run().check().stderr == run(WAVEJIT_STATS="0").check().stderr == ""
+
+
+def test_a_second_run_comes_from_the_cache(run):
+    """Which variants get made depends on the wave that arrives first, so there is one thread."""
+    cold, warm = (run("--engine", "jit", "--threads", "1", "--stats") for _ in range(2))
+    assert figure(cold, "compile time") > 0 == figure(warm, "compile time")
+    assert figure(warm, "cache hits") == figure(cold, "units compiled") > 0
+    assert figure(warm, "compiled code") > 0
+
+
+def test_hot_code_is_compiled_in_the_background(run):
+    """How long that takes depends on the host's load."""
+    results = (run("--stats", launches=launches) for launches in (100, 1000, 10000))
+    assert any(figure(result, "compiled code") > 0 for result in results)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "cause"), [("/absent", "No such file"), ("/bin/false", "crashed or was killed")]
+)
+def test_without_a_compiler(run, compiler, cause):
+    for launches in (100, 1000, 10000):
+        result = run(launches=launches, WAVEJIT_COMPILER=compiler).check()
+        if result.stderr:
+            break
+    assert result.stdout == "right\n"
+    assert re.fullmatch(f"wavejit: cannot compile .*{cause}.*\n", result.stderr)
+    strict = run("--engine", "jit", WAVEJIT_COMPILER=compiler)
+    assert (strict.returncode, strict.stdout) == (-signal.SIGABRT, "")
+    assert cause in strict.stderr
+
+
+def test_dumps_are_named_after_the_kernel(run, tmp_path):
+    run("--engine", "jit", "--dump", tmp_path / "dumps").check()
+    texts = {path.suffix: path.read_text() for path in tmp_path.glob("dumps/cold+0x0[._]*")}
+    assert texts[".wave"]
+    assert "@unit(" in texts[".ll"]
+    assert "unit:" in texts[".s"]
+
+
+def test_a_huge_function_is_compiled_in_pieces(run, tmp_path):
+    result = run("--engine", "jit", "--dump", tmp_path / "dumps", kernel="huge", launches=1)
+    assert result.check().stdout == "right\n"
+    names = [path.name for path in tmp_path.glob("dumps/*huge*.ll")]
+    starts = sorted(int(re.search(r"\+0x([0-9a-f]+)", name)[1], 16) for name in names)
+    # Its instructions take 8 bytes each.
+    sizes = [(end - start) // 8 for start, end in itertools.pairwise([*starts, 80000])]
+    assert starts[0] == 0
+    assert max(sizes) <= 4096
+
+
+def test_the_compiler_needs_no_shared_llvm():
+    compiler = harness.BUILD / "libexec" / "wavejit-compiler"
+    needed = re.findall(r"NEEDED.*\[(.*)\]", harness.execute(["readelf", "-d", compiler]).stdout)
+    assert "libc.so.6" in needed
+    assert [name for name in needed if re.search("LLVM|xml|z3|edit", name)] == []
