@@ -1,10 +1,13 @@
 """Benchmarks. Each module in `benchmarks` has a docstring and a `measure()` that yields Figures."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import harness
+
+RESULTS = harness.BUILD / "bench"
 
 
 @dataclass(frozen=True)
@@ -44,3 +47,8 @@ def cpu_field(name: str) -> str:
 
 def has_avx512() -> bool:
     return "avx512f" in cpu_field("flags").split()
+
+
+def host() -> str:
+    cores = len(os.sched_getaffinity(0))
+    return f"{cpu_field('model name')}, {cores} cores, {'' if has_avx512() else 'no '}AVX-512"

@@ -111,6 +111,17 @@ def run(
     return execute(command, env=env, timeout=timeout, stack=stack)
 
 
+def install(stack: str, *packages: str) -> None:
+    """Adds the packages that a stack's root lacks."""
+    query = ["dpkg-query", "-W", "-f", "${db:Status-Status}\n", *packages]
+    states = execute(query, timeout=COMPILE_SECONDS, stack=stack).stdout.split()
+    if states != ["installed"] * len(packages):
+        apt = ["apt-get", "-qq", "-y", "-o", "DPkg::Lock::Timeout=600"]
+        env = {"DEBIAN_FRONTEND": "noninteractive"}
+        execute([*apt, "update"], timeout=COMPILE_SECONDS, stack=stack)
+        execute([*apt, "install", *packages], env=env, timeout=1800, stack=stack).check()
+
+
 @functools.cache
 def _compiler_identity(stack: str) -> str:
     """`hipcc --version` takes a second; the package versions say as much."""

@@ -1,0 +1,49 @@
+"""Builds the benchmarks that are written in C. They need the libraries of the debian13 stack."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import harness
+from bench import RESULTS, has_avx512
+
+STACK = "debian13"
+FOLDER = Path(__file__).parent
+FLAGS = ["-std=gnu17", "-D_GNU_SOURCE", "-O3", "-g", "-fopenmp", "-Wall", "-Wextra", "-Werror"]
+
+
+def vector_flags() -> list[str]:
+    if has_avx512():
+        return ["-march=x86-64-v4", "-mprefer-vector-width=512"]
+    return ["-march=x86-64-v3"]
+
+
+def build(
+    name: str,
+    sources: Sequence[Path],
+    flags: Sequence[str],
+    tuned: Sequence[Path] = (),
+) -> Path:
+    """Makes build/bench/NAME. Only the `tuned` sources may reorder arithmetic."""
+    folder = RESULTS / f"{name}.objects"
+    output = RESULTS / name
+    fast = [*vector_flags(), "-ffast-math"]
+    # Any C or OpenCL file beside the sources may be included.
+    neighbours = {path for source in (*sources, *tuned) for path in source.parent.glob("*.[ch]*")}
+    texts = [path.read_text() for path in sorted({*neighbours, FOLDER / "programs" / "common.h"})]
+    key = hashlib.sha256("\0".join([*FLAGS, *fast, *flags, *texts]).encode()).hexdigest()
+    with harness.locked(folder):
+        if not (output.exists() and (folder / key).exists()):
+            folder.mkdir(exist_ok=True)
+            for stale in (*folder.iterdir(), *RESULTS.glob(f"{name}.*.co")):
+                stale.unlink()
+            if tuned:
+                gcc("-c", *fast, *tuned, folder=folder)
+            gcc(*sources, *sorted(folder.iterdir()), *flags, "-o", output, folder=folder)
+            (folder / key).touch()
+    return output
+
+
+def gcc(*arguments: harness.Argument, folder: Path) -> None:
+    command = ["env", "-C", folder, "gcc", *FLAGS, *arguments]
+    harness.execute(command, stack=STACK, timeout=harness.COMPILE_SECONDS).check()

@@ -1,0 +1,42 @@
+"""Runs an OpenCL program on wavejit or on PoCL, with the same cores."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import harness
+from bench import RESULTS
+from bench.native import FOLDER, STACK, build
+
+# pocl-opencl-icd conflicts with rocm-opencl-icd, and only names this library.
+PACKAGES = ("rocm-opencl-icd", "libpocl2t64", "ocl-icd-opencl-dev")
+THREADS = str(len(os.sched_getaffinity(0)))
+TIMEOUT = 900
+
+
+def opencl_program() -> Path:
+    harness.install(STACK, *PACKAGES)
+    folder = FOLDER / "opencl"
+    flags = [f"-Wa,-I{folder}", "-lOpenCL", "-lm"]
+    return build("opencl", sorted(folder.glob("*.c")), flags, sorted(folder.glob("workloads/*.c")))
+
+
+def on_wavejit(
+    *command: harness.Argument, options: Sequence[harness.Argument] = ()
+) -> harness.Result:
+    env = {"OCL_ICD_VENDORS": "libamdocl64.so", "WAVEJIT_THREADS": THREADS}
+    return harness.run(*command, options=options, env=env, stack=STACK, timeout=TIMEOUT).check()
+
+
+def on_pocl(*command: harness.Argument) -> harness.Result:
+    env = {
+        "OCL_ICD_VENDORS": "libpocl.so.2",
+        "POCL_CPU_MAX_CU_COUNT": THREADS,
+        "POCL_CACHE_DIR": str(RESULTS / "pocl-cache"),
+    }
+    return harness.execute(command, env=env, stack=STACK, timeout=TIMEOUT).check()
+
+
+def on_host(*command: harness.Argument) -> harness.Result:
+    env = {"OMP_NUM_THREADS": THREADS, "OPENBLAS_NUM_THREADS": THREADS}
+    return harness.execute(command, env=env, stack=STACK, timeout=TIMEOUT).check()
