@@ -172,6 +172,7 @@ class Generator:
             data = self.index()
         offset = f"offset:{rng.choice((0, 0, size, 4, 64, 256))}"
         verb = f"load_{load}" if loads else f"store_{store}"
+        in_lds = f"read_{read}" if loads else f"write_{write}"
         wide = "v_mov_b32 v19, s25\nv_add_co_u32 v18, vcc, s24, v16\n"
         wide += "v_addc_co_u32 v19, vcc, 0, v19, vcc\n"
         shared = "v_mov_b32 v18, v16\nv_mov_b32 v19, s37\n"
@@ -181,8 +182,7 @@ class Generator:
 
         return self.address(size) + rng.choice(
             (
-                *[f"ds_{f'read_{read}' if loads else f'write_{write}'} {ordered('v16')} {offset}"]
-                * 3,
+                *[f"ds_{in_lds} {ordered('v16')} {offset}"] * 3,
                 f"ds_read2_b32 {self.value(2)}, v16 offset0:{rng.randrange(3)} offset1:64",
                 f"ds_write2_b32 v16, {self.value()}, {self.index()} offset1:1",
                 *[f"global_{verb} {ordered('v16')}, s[24:25] {offset}"] * 2,
