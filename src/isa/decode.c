@@ -245,3 +245,7 @@ bool wj_decode(wj_target target, unsigned wave_size, const uint32_t *words, size
     bool is_vector_alu = row->family >= WJ_FAMILY_VALU && row->family <= WJ_FAMILY_MATRIX;
     return !is_vector_alu || wj_decode_modifiers(instruction, row);
 }
+
+void wj_decode_second(const wj_instruction *first, wj_instruction *second) {
+    *second = *first; // No target with pairs has its rows yet.
+}

@@ -2,6 +2,8 @@
 //
 // A decoded instruction is normalised: every form of a mnemonic (e32, e64, SDWA, DPP) gives the
 // same opcode and the same operand positions, so that no user needs to look at encoding bits.
+// An instruction that was renamed keeps the opcode of its oldest name: gfx11's global_load_b32 is
+// WJ_GLOBAL_LOAD_DWORD, v_add_nc_u32 is WJ_V_ADD_U32, and gfx12's v_min_num_f32 is WJ_V_MIN_F32.
 #pragma once
 
 #include "base/target.h"
@@ -12,13 +14,13 @@
 #include <stdint.h>
 
 enum {
-    WJ_MAX_INSTRUCTION_WORDS = 4,
+    WJ_MAX_INSTRUCTION_WORDS = 5,
     WJ_MAX_DESTINATIONS = 2,
     WJ_MAX_SOURCES = 5,
     WJ_DISASSEMBLY_SIZE = 256, // Holds the text of any instruction.
 };
 
-// Scalar registers have gfx9's numbers on every target.
+// Scalar registers have gfx9's numbers on every target. From gfx10 on, 102 to 105 are plain ones.
 enum {
     WJ_REG_FLAT_SCRATCH = 102,
     WJ_REG_XNACK_MASK = 104,
@@ -56,6 +58,7 @@ typedef enum __attribute__((packed)) {
     WJ_DATA_B16,
     WJ_DATA_I16,
     WJ_DATA_U16,
+    WJ_DATA_BF16,
     WJ_DATA_F16,
     WJ_DATA_B32,
     WJ_DATA_I32,
@@ -67,13 +70,14 @@ typedef enum __attribute__((packed)) {
     WJ_DATA_F64,
     WJ_DATA_PK_I16, // Two elements, chosen by `half`.
     WJ_DATA_PK_U16,
+    WJ_DATA_PK_BF16,
     WJ_DATA_PK_F16,
     WJ_DATA_PK_B32,
     WJ_DATA_PK_F32,
     WJ_DATA_MASK, // One bit per lane in scalar registers: two dwords in wave64, one in wave32.
 } wj_data_type;
 
-// The part of a register that is read or written, from SDWA or VOP3's op_sel.
+// The part of a register that is read or written, from SDWA, op_sel or a register's .l or .h.
 typedef enum __attribute__((packed)) {
     WJ_SELECT_DWORD, // No selection: a 16-bit source is the low half.
     WJ_SELECT_BYTE0,
@@ -125,7 +129,8 @@ typedef enum __attribute__((packed)) {
     WJ_FAMILY_SCRATCH,
     WJ_FAMILY_BUFFER,
     WJ_FAMILY_TYPED_BUFFER,
-    WJ_FAMILY_IMAGE, // Only named: no operands are decoded.
+    WJ_FAMILY_IMAGE,    // Images and ray tracing. Only named: no operands are decoded.
+    WJ_FAMILY_GRAPHICS, // Exports and interpolation, likewise.
 } wj_family;
 
 typedef enum __attribute__((packed)) {
@@ -149,36 +154,48 @@ typedef enum __attribute__((packed)) {
     WJ_DPP_ROW_HALF_MIRROR,
     WJ_DPP_ROW_BCAST15,
     WJ_DPP_ROW_BCAST31,
-    WJ_DPP_ROW_SHARE, // row_newbcast: every lane reads lane `argument` of its row.
+    WJ_DPP_ROW_SHARE,  // row_newbcast: every lane reads lane `argument` of its row.
+    WJ_DPP_ROW_XMASK,  // Every lane reads the lane of its row whose number differs by `argument`.
+    WJ_DPP_OCTET_PERM, // DPP8: `argument` holds eight 3-bit lane numbers. Both masks are full.
 } wj_dpp_kind;
 
-// A lane permutation of src[0].
+// A lane permutation of src[0]. v_permlane* have kind NONE, and use the two flags alone.
 typedef struct {
     wj_dpp_kind kind;
     uint8_t row_mask;
     uint8_t bank_mask;
-    bool bound_ctrl; // A lane with no valid source reads zero; otherwise it is not written.
+    bool bound_ctrl;     // A lane with no valid source reads zero; otherwise it is not written.
+    bool fetch_inactive; // A lane that EXEC disables is a valid source.
     uint32_t argument;
 } wj_dpp;
 
 enum { WJ_NO_WAIT = 0xff };
 
 // Operand positions follow the VOP3 form, with implicit operands made explicit:
-//   compare                 dst[0] mask; v_cmpx also writes EXEC, which is not listed
+//   compare                 dst[0] mask; v_cmpx also writes EXEC, which from gfx10 on is dst[0]
 //   v_addc_co_u32 and kin   dst[1] carry out, src[2] carry in; v_div_scale and v_mad_u64_u32 too
 //   v_cndmask_b32           src[2] mask             v_div_fmas   src[3] VCC
 //   v_mac, v_fmac, v_dot*c  src[2] is dst[0]        v_swap_b32   dst[1] is src[0], src[1] dst[0]
-//   v_madmk, v_madak        src[0] * src[1] + src[2], with the literal in its place
+//   *madmk, *fmaak and kin  src[0] * src[1] + src[2], with the literal in its place
 //   v_*_mix*                each source is F32, or F16 with a `select`
+//   fp8 and fp4 conversions the byte or half that is read or written is the operand's `select`
+//   v_bitop3                src[3] truth table      s_fmac       src[2] is dst[0]
+//   v_dot*_iu*, v_wmma_*iu* a source's `sext` says that its elements are signed
+//   matrix                  src[0] A, src[1] B, src[2] C, which for a sparse one is dst[0]. `neg`,
+//                           `neg_hi` and `abs` apply to the elements. gfx11's 16-bit C and result
+//                           have a `select`. `dwords` follows the wave size and the formats.
+//   v_smfmac, v_swmmac      src[3] indices          v_mfma_scale src[3], src[4] scale bytes
 //   s_movk, s_cmovk         src[0] immediate, extended by its type
 //   s_cmpk, s_addk, s_mulk  src[0] register, src[1] immediate
 //   s_setreg*               src[0] value; the register is in `hwreg`, as for s_getreg
+//   s_waitcnt_*cnt          src[0] register, src[1] immediate, which is in `wait` too
 //   other SOPP              src[0] immediate, if it has one; branches and s_call use `offset`
 // SCC, EXEC, M0 and the old value of a partly written destination are not listed.
 typedef struct {
     wj_opcode opcode;
     wj_family family;
-    uint8_t word_count; // Including any literal.
+    uint8_t word_count; // Including any literal. Of the whole pair, if `dual`.
+    bool dual;          // One of a VOPD pair: see wj_decode_second.
     uint8_t destination_count;
     uint8_t source_count; // Both counts include operands of kind NONE in between.
 
@@ -189,11 +206,12 @@ typedef struct {
         struct {
             // Per lane. Flat: 64 bits. Global: 64 bits, or a 32-bit offset from `base`. DS and
             // scratch: 32 bits. Buffer: the index, then the offset, as `idxen` and `offen` say.
+            // From gfx942 and gfx11 on, scratch may have both this and `base`, or neither.
             wj_operand address;
             wj_operand base;          // Scalar: an address, or a 4-dword buffer resource.
             wj_operand scalar_offset; // SMEM and buffers.
             wj_operand data;          // Stores and atomics; cmpswap has {new, compare} here.
-            wj_operand data2;         // DS only.
+            wj_operand data2;         // DS only. ds_cmpst compares with `data` and stores this.
         };
     };
 
@@ -201,21 +219,28 @@ typedef struct {
     wj_omod omod;
     wj_dpp dpp;
     struct {
-        uint8_t cbsz, abid, blgp;
+        uint8_t cbsz, abid, blgp; // For *_f8f6f4, `cbsz` and `blgp` are the formats of A and B.
+        uint8_t index_key;        // v_swmmac: which part of src[3] holds the indices.
     } matrix;
 
     // Memory: bytes. Branch: bytes from the end of this instruction. ds_swizzle: the pattern.
     // DS with two addresses: `offset` and `offset1` count elements (64 of them for st64).
     int32_t offset;
     int32_t offset1;
-    bool glc, slc;
+    // An atomic returns a value, or another access is coherent beyond its compute unit: glc, sc0,
+    // sc1 or a scope above the unit's.
+    bool glc;
+    bool slc; // The data is not expected to be used again: slc, nt or such a temporal hint.
+    bool tfe; // dst[0] ends in an extra dword, which says whether the buffer access failed.
     bool gds;
-    bool lds; // The load writes to LDS, and dst[0] is NONE.
+    bool lds; // The load writes to LDS, and dst[0] is NONE. So does global_load_lds_dword.
     bool idxen, offen;
-    uint8_t data_format, number_format; // Typed buffers.
+    uint8_t data_format, number_format; // Typed buffers. From gfx10 on, the first holds both.
 
     struct {
-        uint8_t vm, exp, lgkm; // s_waitcnt: how many may stay outstanding, or WJ_NO_WAIT.
+        // s_waitcnt and s_wait_*: how many may stay outstanding, or WJ_NO_WAIT. gfx10 counts
+        // stores apart from `vm`. gfx12 calls `vm` loadcnt, and splits `lgkm` into `ds` and `km`.
+        uint8_t vm, exp, lgkm, store, ds, km;
     } wait;
     struct {
         uint8_t id, offset, size; // `size` is 1 to 32 bits.
@@ -232,8 +257,12 @@ typedef struct {
 bool wj_decode(wj_target target, unsigned wave_size, const uint32_t *words, size_t word_count,
                wj_instruction *instruction);
 
+// A VOPD pair is two ordinary instructions in the same words, and both read their operands before
+// either writes. wj_decode gives the first, with `dual` set, and this gives the second.
+void wj_decode_second(const wj_instruction *first, wj_instruction *second);
+
 // Writes the instruction in llvm-mc's syntax, cut to fit `size` and always terminated.
 void wj_disassemble(const wj_instruction *instruction, char *text, size_t size);
 
-// The mnemonic without a form suffix, such as "v_add_f32".
+// The oldest mnemonic, without a form suffix, such as "v_add_f32".
 const char *wj_opcode_name(wj_opcode opcode);
