@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // A stopped daemon must give an error rather than a hang, but a loaded machine must not.
@@ -15,6 +16,7 @@ enum { ANSWER_TIMEOUT_SECONDS = 20 };
 static const size_t body_bytes[WJ_MESSAGE_TYPE_COUNT] = {
     [WJ_MESSAGE_REFUSED] = BODY_BYTES(refusal),
     [WJ_MESSAGE_WELCOME] = BODY_BYTES(welcome),
+    [WJ_MESSAGE_ADOPT] = BODY_BYTES(adopted_pid),
 };
 
 typedef union {
@@ -31,14 +33,24 @@ bool wj_wire_address(const char *folder, struct sockaddr_un *address) {
 
 static bool start_listening(int fd, const struct sockaddr_un *address) {
     return bind(fd, (const struct sockaddr *)address, sizeof *address) == 0 &&
-           listen(fd, SOMAXCONN) == 0;
+           chmod(address->sun_path, 0600) == 0 && listen(fd, SOMAXCONN) == 0;
+}
+
+pid_t wj_wire_peer(int socket) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    bool known = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0;
+    return known && peer.uid == geteuid() ? peer.pid : -1;
 }
 
 static bool start_connection(int fd, const struct sockaddr_un *address) {
     struct timeval timeout = {.tv_sec = ANSWER_TIMEOUT_SECONDS};
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    return TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)address, sizeof *address)) == 0;
+    if (TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)address, sizeof *address)) < 0)
+        return false;
+    errno = EACCES;
+    return wj_wire_peer(fd) >= 0;
 }
 
 static int open_socket(const char *folder, bool (*start)(int, const struct sockaddr_un *)) {
@@ -47,7 +59,7 @@ static int open_socket(const char *folder, bool (*start)(int, const struct socka
         errno = ENAMETOOLONG;
         return -1;
     }
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0 || start(fd, &address))
         return fd;
     int error = errno;
@@ -65,10 +77,10 @@ int wj_wire_connect(const char *folder) {
 }
 
 bool wj_wire_send(int socket, const wj_message *message, int descriptor) {
-    wj_message copy = *message;
-    copy.version = WJ_WIRE_VERSION;
-    struct iovec data = {&copy, HEADER_BYTES + body_bytes[message->type]};
-    struct msghdr packet = {.msg_iov = &data, .msg_iovlen = 1};
+    uint32_t header[] = {WJ_WIRE_VERSION, message->type};
+    struct iovec data[] = {{header, sizeof header},
+                           {(char *)message + HEADER_BYTES, body_bytes[message->type]}};
+    struct msghdr packet = {.msg_iov = data, .msg_iovlen = 2};
     descriptor_control control = {.bytes = {0}};
     if (descriptor >= 0) {
         control.header.cmsg_len = CMSG_LEN(sizeof descriptor);
@@ -78,18 +90,21 @@ bool wj_wire_send(int socket, const wj_message *message, int descriptor) {
         packet.msg_control = &control;
         packet.msg_controllen = sizeof control;
     }
-    return sendmsg(socket, &packet, MSG_NOSIGNAL | MSG_DONTWAIT) >= 0;
+    return sendmsg(socket, &packet, MSG_NOSIGNAL | MSG_DONTWAIT) ==
+           (ssize_t)(HEADER_BYTES + body_bytes[message->type]);
 }
 
-static wj_wire_status judge(wj_message *message, ssize_t length, int flags) {
+static wj_wire_status receive_body(int socket, wj_message *message, ssize_t length, int flags) {
     if (length <= 0)
         return WJ_WIRE_CLOSED;
     if ((size_t)length < HEADER_BYTES)
         return WJ_WIRE_MALFORMED;
     if (message->version != WJ_WIRE_VERSION && message->type != WJ_MESSAGE_REFUSED)
         return WJ_WIRE_OTHER_VERSION;
-    if (flags & (MSG_TRUNC | MSG_CTRUNC) || message->type >= WJ_MESSAGE_TYPE_COUNT ||
-        (size_t)length != HEADER_BYTES + body_bytes[message->type])
+    if (flags & (MSG_TRUNC | MSG_CTRUNC) || message->type >= WJ_MESSAGE_TYPE_COUNT)
+        return WJ_WIRE_MALFORMED;
+    size_t size = body_bytes[message->type];
+    if (size && recv(socket, (char *)message + HEADER_BYTES, size, MSG_DONTWAIT) != (ssize_t)size)
         return WJ_WIRE_MALFORMED;
     if (message->type == WJ_MESSAGE_REFUSED)
         message->refusal[sizeof message->refusal - 1] = '\0';
@@ -98,14 +113,14 @@ static wj_wire_status judge(wj_message *message, ssize_t length, int flags) {
 
 wj_wire_status wj_wire_receive(int socket, wj_message *message, int *descriptor) {
     descriptor_control control = {.bytes = {0}};
-    struct iovec data = {message, sizeof *message};
+    struct iovec data = {message, HEADER_BYTES};
     // With room for one descriptor at most, the kernel closes any others.
     struct msghdr packet = {.msg_iov = &data,
                             .msg_iovlen = 1,
                             .msg_control = &control,
                             .msg_controllen = descriptor ? CMSG_LEN(sizeof(int)) : 0};
     ssize_t length = TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC));
-    wj_wire_status status = judge(message, length, packet.msg_flags);
+    wj_wire_status status = receive_body(socket, message, length, packet.msg_flags);
     int received = -1;
     if (control.header.cmsg_type == SCM_RIGHTS)
         memcpy(&received, control.bytes + CMSG_LEN(0), sizeof received);
@@ -114,4 +129,17 @@ wj_wire_status wj_wire_receive(int socket, wj_message *message, int *descriptor)
     if (descriptor)
         *descriptor = status == WJ_WIRE_OK ? received : -1;
     return status;
+}
+
+bool wj_wire_ask(int socket, wj_message *message, int descriptor, int *answer_descriptor) {
+    // A daemon that has already refused and hung up has still left its reason.
+    wj_wire_send(socket, message, descriptor);
+    wj_wire_status status = wj_wire_receive(socket, message, answer_descriptor);
+    if (status == WJ_WIRE_OK)
+        return message->type != WJ_MESSAGE_REFUSED;
+    message->type = WJ_MESSAGE_REFUSED;
+    (void)snprintf(message->refusal, sizeof message->refusal, "%s",
+                   status == WJ_WIRE_CLOSED ? "it did not answer"
+                                            : "it is not wavejit, or is another version");
+    return false;
 }

@@ -1,20 +1,24 @@
-// The protocol between clients and the daemon: one message a packet, over a Unix socket. A client
-// asks, and the daemon answers with one message, which may carry a descriptor.
+// The protocol between clients and the daemon: messages over a Unix stream socket. A client asks,
+// and the daemon answers with one message. Either may carry a descriptor.
+//
+// A message's type gives its length. It is sent in one call, which Linux delivers whole, so the
+// daemon never waits for the rest of one.
 #pragma once
 
 #include "base/device.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 #include <sys/un.h>
 
 // The launcher names the daemon's folder in this variable. The folder holds the socket, and a tree
 // that stands in for parts of /dev and /sys.
 #define WJ_FOLDER_VARIABLE "WAVEJIT_DAEMON_DIR"
 #define WJ_SOCKET_NAME "daemon.sock"
-#define WJ_TREE_NAME "root"
+#define WJ_TREE_NAME "wavejit-root"
 
 // Raise it with every change to a message, a device record or the ledger.
-enum { WJ_WIRE_VERSION = 2 };
+enum { WJ_WIRE_VERSION = 3 };
 
 typedef enum {
     WJ_MESSAGE_REFUSED, // The answer to what cannot be done. Its number and layout never change.
@@ -23,6 +27,7 @@ typedef enum {
     WJ_MESSAGE_SETTLE,     // Echoed once the accounts of departed clients are closed.
     WJ_MESSAGE_HUGE_PAGES, // Echoed with a folder whose files get huge pages, if there is one.
     WJ_MESSAGE_COMPILER,   // Echoed with a connection to the compiler.
+    WJ_MESSAGE_ADOPT,      // Echoed once the daemon will outlive a process. May carry its pidfd.
     WJ_MESSAGE_TYPE_COUNT,
 } wj_message_type;
 
@@ -35,6 +40,7 @@ typedef struct {
             uint32_t account;
             wj_machine machine;
         } welcome;
+        int32_t adopted_pid;
     };
 } wj_message;
 
@@ -50,10 +56,16 @@ bool wj_wire_address(const char *folder, struct sockaddr_un *address);
 
 // These return a socket, or -1 with errno set.
 int wj_wire_listen(const char *folder);
-int wj_wire_connect(const char *folder);
+int wj_wire_connect(const char *folder); // EACCES if another user listens there.
+
+// The process at the other end, or -1 if it is another user's. It is 0 in another pid namespace.
+pid_t wj_wire_peer(int socket);
 
 // Never blocks: a peer that does not read loses its connection. `descriptor` is -1 for none.
 bool wj_wire_send(int socket, const wj_message *message, int descriptor);
 
 // Stores a descriptor that came along, or -1. With NULL, a message that has one is malformed.
 wj_wire_status wj_wire_receive(int socket, wj_message *message, int *descriptor);
+
+// Replaces a request with its answer. A failure reads as a refusal that gives the cause.
+bool wj_wire_ask(int socket, wj_message *message, int descriptor, int *answer_descriptor);

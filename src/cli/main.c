@@ -1,6 +1,7 @@
-// The launcher: it starts a daemon, then becomes the program, with the library preloaded.
+// The launcher: it starts or joins a daemon, then becomes the program, with the library preloaded.
 #include "base/log.h"
 #include "base/wire.h"
+#include "cli/job.h"
 #include "cli/options.h"
 #include "daemon/daemon.h"
 
@@ -42,9 +43,9 @@ static void add_to_variable(const char *name, const char *item) {
 
 static void preload(const char *library, const char *folder) {
     // LD_PRELOAD has no way to quote these.
-    char link[PATH_MAX + 16];
-    (void)snprintf(link, sizeof link, "%s/libwavejit.so", folder);
-    if (strpbrk(library, " :") && symlink(library, link) == 0)
+    char link[PATH_MAX + 32];
+    (void)snprintf(link, sizeof link, "%s/" WJ_TREE_NAME "/libwavejit.so", folder);
+    if (strpbrk(library, " :") && (symlink(library, link) == 0 || errno == EEXIST))
         library = link;
     add_to_variable("LD_PRELOAD", library);
     // Otherwise a program built with AddressSanitizer refuses to start behind a preloaded library.
@@ -52,19 +53,34 @@ static void preload(const char *library, const char *folder) {
     setenv(WJ_FOLDER_VARIABLE, folder, 1);
 }
 
+static bool reach_daemon(const wj_options *options, const wj_config *config,
+                         char folder[PATH_MAX]) {
+    if (options->daemon == WJ_START_DAEMON)
+        return wj_daemon_start_shared(config, folder);
+    if (options->daemon == WJ_ATTACH_TO_DAEMON)
+        return wj_daemon_attach(folder);
+    uint64_t job = wj_job_of_rank(config);
+    return job ? wj_daemon_join_job(config, job, getpid(), folder)
+               : wj_daemon_start_private(config, folder);
+}
+
 int main(int count, char **arguments) {
     wj_options options = wj_options_parse(arguments + (count > 0));
     wj_device model = *options.model;
     if (options.compute_units)
         wj_device_set_compute_units(&model, options.compute_units);
-    wj_machine machine = wj_machine_of(&model, options.gpus);
+    wj_config config = {.machine = wj_machine_of(&model, options.gpus)};
+    if (!*options.program)
+        return wj_daemon_serve(&config) ? EXIT_SUCCESS : EXIT_FAILURE;
 
     char library[PATH_MAX];
     char folder[PATH_MAX];
-    if (!find_library(library) || !wj_daemon_start_private(&machine, folder))
+    if (!find_library(library) || !reach_daemon(&options, &config, folder))
         return EXIT_FAILURE;
     preload(library, folder);
     execvp(options.program[0], options.program);
     wj_log("cannot run '%s': %m", options.program[0]);
+    if (options.daemon == WJ_ATTACH_TO_DAEMON)
+        return EXIT_FAILURE;
     return errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

@@ -27,6 +27,8 @@ typedef struct {
 static void choose_gpu(wj_options *options, const char *value, uint32_t number);
 static void set_gpus(wj_options *options, const char *value, uint32_t number);
 static void set_compute_units(wj_options *options, const char *value, uint32_t number);
+static void start_daemon(wj_options *options, const char *value, uint32_t number);
+static void attach(wj_options *options, const char *value, uint32_t number);
 static void show_help(wj_options *options, const char *value, uint32_t number);
 static void show_version(wj_options *options, const char *value, uint32_t number);
 
@@ -36,6 +38,9 @@ static const option table[] = {
      .help = "how many GPUs (default: 1)"},
     {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
      .help = "compute units in each GPU (default: as the real one)"},
+    {"--daemon", .apply = start_daemon,
+     .help = "share the GPUs, until the program ends or, with none, until SIGTERM"},
+    {"--attach", .apply = attach, .help = "use the GPUs of a running --daemon"},
     {"--threads", .value = "N", .limit = WJ_MAX_THREADS, .variable = "WAVEJIT_THREADS",
      .help = "host threads that run kernels (default: one for each usable core)"},
     {"--simd", .choices = "auto|avx512|avx2|portable", .variable = "WAVEJIT_SIMD",
@@ -82,6 +87,22 @@ static void set_gpus(wj_options *options, const char *value, uint32_t number) {
 static void set_compute_units(wj_options *options, const char *value, uint32_t number) {
     (void)value;
     options->compute_units = number;
+}
+
+static void choose_daemon(wj_options *options, wj_daemon_choice choice) {
+    if (options->daemon != WJ_PRIVATE_DAEMON && options->daemon != choice)
+        REJECT("--daemon and --attach exclude each other");
+    options->daemon = choice;
+}
+
+static void start_daemon(wj_options *options, const char *value, uint32_t number) {
+    (void)value, (void)number;
+    choose_daemon(options, WJ_START_DAEMON);
+}
+
+static void attach(wj_options *options, const char *value, uint32_t number) {
+    (void)value, (void)number;
+    choose_daemon(options, WJ_ATTACH_TO_DAEMON);
 }
 
 static const char *value_name(const option *row) {
@@ -196,7 +217,7 @@ wj_options wj_options_parse(char **arguments) {
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)
         arguments++;
-    if (!*arguments)
+    if (!*arguments && options.daemon != WJ_START_DAEMON)
         REJECT("no program to run; see wavejit --help");
     check_environment();
     options.program = arguments;

@@ -1,7 +1,8 @@
 #include "daemon/daemon.h"
 
 #include "base/log.h"
-#include "base/wire.h"
+#include "base/runtime_folder.h"
+#include "base/util.h"
 #include "daemon/folder.h"
 #include "daemon/server.h"
 #include "daemon/sysfs.h"
@@ -9,6 +10,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,9 +23,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { JOIN_SECONDS = 30, JOIN_PAUSE_MILLISECONDS = 5 };
+
 static bool write_tree(const wj_machine *machine, const char *folder) {
-    char root[PATH_MAX];
+    char root[PATH_MAX + sizeof WJ_TREE_NAME];
     (void)snprintf(root, sizeof root, "%s/" WJ_TREE_NAME, folder);
+    // In a folder that others may write to, it must not be one of theirs.
+    if (mkdir(root, 0700) < 0)
+        return false;
     wj_tree tree = {.root = root};
     wj_sysfs_write_kfd(&tree, machine);
     wj_sysfs_write_drm(&tree, machine);
@@ -31,13 +38,57 @@ static bool write_tree(const wj_machine *machine, const char *folder) {
     return !tree.error;
 }
 
+// Clients can connect from here on. Returns NULL, having cleaned the folder, if it fails.
+static wj_server *open_server(const wj_config *config, wj_folder *folder) {
+    int listener = write_tree(&config->machine, folder->path) ? wj_folder_listen(folder) : -1;
+    if (listener < 0) {
+        wj_log("cannot start a daemon in %s: %m", folder->path);
+        wj_folder_clean(folder);
+        return NULL;
+    }
+    wj_server *server = wj_allocate(1, sizeof *server);
+    server->config = config;
+    server->folder = folder->path;
+    server->listener = listener;
+    wj_compiler_locate(&server->compiler);
+    return server;
+}
+
+static bool run(wj_server *server, const wj_folder *folder) {
+    // The compiler's processes must not fall to the program, which may be a container's first.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    (void)signal(SIGCHLD, SIG_IGN);
+    (void)signal(SIGPIPE, SIG_IGN);
+    // Otherwise they would count as the program's descendants.
+    unsetenv(WJ_FOLDER_VARIABLE);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    if (folder->is_temporary)
+        wj_folder_sweep_beside(folder);
+    bool served = chdir("/") == 0 && wj_server_run(server);
+    wj_folder_clean(folder);
+    return served;
+}
+
+bool wj_daemon_serve(const wj_config *config) {
+    wj_server_hold_signals();
+    wj_folder folder;
+    wj_server *server = wj_folder_claim_shared(&folder) ? open_server(config, &folder) : NULL;
+    if (!server)
+        return false;
+    server->is_permanent = true;
+    return run(server, &folder);
+}
+
 // The daemon must not hold the program's pipes or locks open.
-static void close_inherited(const wj_server_config *config, int lock) {
+static void close_inherited(int listener, int lock, int pidfd) {
     DIR *descriptors = opendir("/proc/self/fd");
     for (const struct dirent *entry = NULL; descriptors && (entry = readdir(descriptors));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd != dirfd(descriptors) && fd != config->listener && fd != config->owner_pidfd &&
-            fd != lock)
+        if (fd != dirfd(descriptors) && fd != listener && fd != lock && fd != pidfd)
             close(fd);
     }
     if (descriptors)
@@ -48,25 +99,15 @@ static void close_inherited(const wj_server_config *config, int lock) {
     while (null >= 0 && null < STDERR_FILENO);
 }
 
-static _Noreturn void run(const wj_server_config *config, const char *folder, int lock) {
+static _Noreturn void run_detached(wj_server *server, const wj_folder *folder, wj_owner owner) {
+    wj_server_hold_signals();
     setsid();
     prctl(PR_SET_NAME, "wavejit-daemon");
-    // The compiler's processes must not fall to the program, which may be a container's first.
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    (void)signal(SIGCHLD, SIG_IGN);
     // Listening again makes SO_PEERCRED name this process, and not the launcher.
-    (void)listen(config->listener, SOMAXCONN);
-    close_inherited(config, lock);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    wj_folder_sweep_beside(folder);
-    if (chdir("/") == 0)
-        wj_server_run(config);
-    wj_tree_remove(folder);
-    _exit(EXIT_SUCCESS);
+    (void)listen(server->listener, SOMAXCONN);
+    close_inherited(server->listener, folder->lock, owner.pidfd);
+    wj_owners_add(&server->owners, owner);
+    _exit(run(server, folder) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 // Like fork, but the new process is one that the caller's wait() never sees.
@@ -88,32 +129,94 @@ static pid_t fork_detached(void) {
     return errno ? -1 : middle;
 }
 
-bool wj_daemon_start_private(const wj_machine *machine, char folder[PATH_MAX]) {
-    int lock = wj_folder_make_private(folder);
-    if (lock < 0) {
-        wj_log("cannot make a folder in /tmp: %m");
+static bool start(const wj_config *config, wj_folder *folder, pid_t pid, char path[PATH_MAX]) {
+    wj_server *server = open_server(config, folder);
+    if (!server)
         return false;
-    }
-    wj_compiler compiler = {0};
-    wj_compiler_locate(&compiler);
-    wj_server_config config = {
-        .compiler = &compiler,
-        .machine = machine,
-        .owner = getpid(),
-        .owner_pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0),
-        .listener = write_tree(machine, folder) ? wj_wire_listen(folder) : -1,
-    };
-    pid_t daemon = config.listener >= 0 ? fork_detached() : -1;
+    wj_owner owner = wj_owner_open(pid);
+    pid_t daemon = fork_detached();
     if (daemon == 0)
-        run(&config, folder, lock);
+        run_detached(server, folder, owner);
     if (daemon < 0) {
-        wj_log("cannot start a daemon in %s: %m", folder);
-        wj_tree_remove(folder);
+        wj_log("cannot start a daemon in %s: %m", folder->path);
+        wj_folder_clean(folder);
     }
-    if (config.listener >= 0)
-        close(config.listener);
-    if (config.owner_pidfd >= 0)
-        close(config.owner_pidfd);
-    close(lock);
+    if (owner.pidfd >= 0)
+        close(owner.pidfd);
+    close(server->listener);
+    close(folder->lock);
+    free(server);
+    memcpy(path, folder->path, PATH_MAX);
     return daemon > 0;
+}
+
+bool wj_daemon_start_private(const wj_config *config, char folder[PATH_MAX]) {
+    wj_folder claimed;
+    return wj_folder_claim_private(&claimed) && start(config, &claimed, getpid(), folder);
+}
+
+bool wj_daemon_start_shared(const wj_config *config, char folder[PATH_MAX]) {
+    wj_folder claimed;
+    return wj_folder_claim_shared(&claimed) && start(config, &claimed, getpid(), folder);
+}
+
+int wj_daemon_connect(const char *name, char folder[PATH_MAX]) {
+    char runtime[PATH_MAX];
+    wj_runtime_folder_name(runtime);
+    name = name ? name : runtime;
+    wj_folder_state state = wj_runtime_folder_resolve(name, folder);
+    if (state == WJ_FOLDER_REFUSED)
+        return -1;
+    int socket = state == WJ_FOLDER_USABLE ? wj_wire_connect(folder) : -1;
+    if (socket >= 0)
+        return socket;
+    if (state == WJ_FOLDER_MISSING || errno == ENOENT || errno == ECONNREFUSED)
+        wj_log("no daemon is running at %s/" WJ_SOCKET_NAME "; start one with wavejit --daemon",
+               name);
+    else
+        wj_log("cannot reach the daemon at %s/" WJ_SOCKET_NAME ": %m", name);
+    return -1;
+}
+
+// Closes the socket.
+static bool ask_to_adopt(int socket, pid_t pid, wj_message *answer) {
+    wj_owner owner = wj_owner_open(pid);
+    *answer = (wj_message){.type = WJ_MESSAGE_ADOPT, .adopted_pid = pid};
+    bool adopted = wj_wire_ask(socket, answer, owner.pidfd, NULL);
+    if (owner.pidfd >= 0)
+        close(owner.pidfd);
+    close(socket);
+    return adopted;
+}
+
+bool wj_daemon_attach(char folder[PATH_MAX]) {
+    int socket = wj_daemon_connect(NULL, folder);
+    if (socket < 0)
+        return false;
+    wj_message answer;
+    bool adopted = ask_to_adopt(socket, getpid(), &answer);
+    if (!adopted)
+        wj_log("cannot attach to the daemon in %s: %s", folder, answer.refusal);
+    return adopted;
+}
+
+// Ranks race to start the daemon, and an earlier rank's daemon may be just about to end.
+bool wj_daemon_join_job(const wj_config *config, uint64_t job, pid_t owner, char folder[PATH_MAX]) {
+    wj_folder found;
+    wj_message answer = {.refusal = "it never started to listen"};
+    uint64_t deadline = wj_now() + JOIN_SECONDS * UINT64_C(1000000000);
+    while (wj_now() < deadline) {
+        if (!wj_folder_find_for_job(&found, job))
+            return false;
+        if (wj_folder_try_claim(&found))
+            return start(config, &found, owner, folder);
+        int socket = wj_wire_connect(found.path);
+        if (socket >= 0 && ask_to_adopt(socket, owner, &answer)) {
+            memcpy(folder, found.path, PATH_MAX);
+            return true;
+        }
+        poll(NULL, 0, JOIN_PAUSE_MILLISECONDS);
+    }
+    wj_log("cannot join the job's daemon in %s: %s", found.path, answer.refusal);
+    return false;
 }

@@ -2,17 +2,41 @@
 #pragma once
 
 #include "base/compiler_link.h"
-#include "base/device.h"
-
-#include <sys/types.h>
+#include "base/ledger.h"
+#include "base/wire.h"
+#include "daemon/config.h"
+#include "daemon/owners.h"
 
 typedef struct {
-    const wj_machine *machine;
-    wj_compiler *compiler;
-    int listener;
-    pid_t owner;     // The launched process.
-    int owner_pidfd; // -1 where the kernel has none.
-} wj_server_config;
+    int socket; // -1 for an unused account.
+    uint32_t account;
+    pid_t pid;
+    bool uses_gpus; // It has said hello. Others only ask a question, and go.
+    char name[16];
+} wj_client;
 
-// Returns once the owner and every client are gone, or at SIGTERM or SIGINT.
-void wj_server_run(const wj_server_config *config);
+typedef struct {
+    // Set by whoever starts it.
+    const wj_config *config;
+    const char *folder;
+    int listener;
+    bool is_permanent; // It serves until a signal, whoever is left.
+    wj_owners owners;
+    wj_compiler compiler;
+
+    wj_ledger *ledger;
+    int ledger_fd;
+    int huge_page_folder;
+    uint32_t client_count;
+    uint32_t account_limit;
+    wj_client clients[WJ_MAX_CLIENTS];
+} wj_server;
+
+// From now on, the signals that end a daemon wait for wj_server_run.
+void wj_server_hold_signals(void);
+
+// Returns once the owners and every client are gone, or at such a signal. A failure is logged.
+bool wj_server_run(wj_server *server);
+
+// Drops the clients that have hung up, other than `asking`, without waiting for their turn.
+void wj_server_drop_departed(wj_server *server, const wj_client *asking);

@@ -13,7 +13,7 @@ from kfd import *
 folder = os.environ["WAVEJIT_DAEMON_DIR"]
 
 def connect():
-    client = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    client = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
     client.connect(folder + "/daemon.sock")
     return client
 
@@ -190,7 +190,7 @@ def test_the_folder_of_a_killed_daemon_is_swept(tmp_path_factory):
 def test_a_bad_message_drops_only_its_sender():
     run("""
         fd = open_device()
-        for message in [b"x", bytes(100000)]:
+        for message in [b"x", bytes(100)]:
             client = connect()
             client.send(message)
             assert client.recv(4096) == b""

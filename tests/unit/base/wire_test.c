@@ -14,7 +14,7 @@ static void carries_a_message_and_a_descriptor(void **state) {
     (void)state;
     int pair[2];
     int pipe_ends[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair), 0);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
     assert_int_equal(pipe(pipe_ends), 0);
     wj_message message = {.type = WJ_MESSAGE_WELCOME, .welcome.account = 42};
     assert_true(wj_wire_send(pair[0], &message, pipe_ends[1]));
@@ -29,6 +29,8 @@ static void carries_a_message_and_a_descriptor(void **state) {
     assert_int_equal(read(pipe_ends[0], &byte, 1), 1);
     assert_int_equal(byte, 'x');
     assert_int_equal(wj_wire_receive(pair[1], &received, NULL), WJ_WIRE_MALFORMED);
+    char rest[sizeof received];
+    assert_true(read(pair[1], rest, sizeof rest) > 0);
     assert_int_equal(wj_wire_receive(pair[1], &received, &fd), WJ_WIRE_CLOSED);
     assert_int_equal(fd, -1);
 }
@@ -36,7 +38,7 @@ static void carries_a_message_and_a_descriptor(void **state) {
 static wj_wire_status receive_raw(uint32_t version, uint32_t type, size_t length) {
     uint32_t words[4096] = {version, type};
     int pair[2];
-    assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair), 0);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
     assert_int_equal(write(pair[0], words, length), length);
     wj_message message;
     wj_wire_status status = wj_wire_receive(pair[1], &message, NULL);
@@ -49,8 +51,7 @@ static void judges_what_it_receives(void **state) {
     (void)state;
     assert_int_equal(receive_raw(WJ_WIRE_VERSION, WJ_MESSAGE_HELLO, 8), WJ_WIRE_OK);
     assert_int_equal(receive_raw(WJ_WIRE_VERSION, WJ_MESSAGE_HELLO, 7), WJ_WIRE_MALFORMED);
-    assert_int_equal(receive_raw(WJ_WIRE_VERSION, WJ_MESSAGE_HELLO, 9), WJ_WIRE_MALFORMED);
-    assert_int_equal(receive_raw(WJ_WIRE_VERSION, WJ_MESSAGE_WELCOME, 16384), WJ_WIRE_MALFORMED);
+    assert_int_equal(receive_raw(WJ_WIRE_VERSION, WJ_MESSAGE_WELCOME, 100), WJ_WIRE_MALFORMED);
     assert_int_equal(receive_raw(WJ_WIRE_VERSION, WJ_MESSAGE_TYPE_COUNT, 8), WJ_WIRE_MALFORMED);
     assert_int_equal(receive_raw(999, WJ_MESSAGE_HELLO, 8), WJ_WIRE_OTHER_VERSION);
     assert_int_equal(receive_raw(999, WJ_MESSAGE_REFUSED, 264), WJ_WIRE_OK);

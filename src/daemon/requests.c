@@ -1,0 +1,91 @@
+#include "daemon/requests.h"
+
+#include "daemon/procfs.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+bool wj_answer(const wj_request *request, int descriptor) {
+    return wj_wire_send(request->client->socket, &request->message, descriptor);
+}
+
+bool wj_refuse(const wj_client *client, const char *reason) {
+    wj_message message = {.type = WJ_MESSAGE_REFUSED};
+    (void)snprintf(message.refusal, sizeof message.refusal, "%s", reason);
+    return wj_wire_send(client->socket, &message, -1);
+}
+
+static bool welcome(wj_request *request) {
+    wj_client *client = request->client;
+    if (client->uses_gpus)
+        return false;
+    client->uses_gpus = true;
+    wj_process_facts facts;
+    if (wj_procfs_facts(client->pid, &facts))
+        memcpy(client->name, facts.name, sizeof client->name);
+    request->message = (wj_message){.type = WJ_MESSAGE_WELCOME,
+                                    .welcome = {client->account, request->server->config->machine}};
+    return wj_answer(request, request->server->ledger_fd);
+}
+
+static bool settle(wj_request *request) {
+    wj_server_drop_departed(request->server, request->client);
+    return wj_answer(request, -1);
+}
+
+static bool give_huge_pages(wj_request *request) {
+    return wj_answer(request, request->server->huge_page_folder);
+}
+
+static bool connect_to_compiler(wj_request *request) {
+    char problem[WJ_PROBLEM_BYTES];
+    int connection = wj_compiler_connect(&request->server->compiler, problem);
+    if (connection < 0)
+        return wj_refuse(request->client, problem);
+    bool sent = wj_answer(request, connection);
+    close(connection);
+    return sent;
+}
+
+static bool adopt(wj_request *request) {
+    if (!request->server->is_permanent) {
+        wj_owners_add(&request->server->owners,
+                      (wj_owner){request->message.adopted_pid, request->descriptor});
+        request->descriptor = -1;
+    }
+    return wj_answer(request, -1);
+}
+
+static wj_request_handler *const handlers[WJ_MESSAGE_TYPE_COUNT] = {
+    [WJ_MESSAGE_HELLO] = welcome,
+    [WJ_MESSAGE_SETTLE] = settle,
+    [WJ_MESSAGE_HUGE_PAGES] = give_huge_pages,
+    [WJ_MESSAGE_COMPILER] = connect_to_compiler,
+    [WJ_MESSAGE_ADOPT] = adopt,
+};
+
+static void refuse_version(const wj_request *request) {
+    char reason[sizeof request->message.refusal];
+    (void)snprintf(reason, sizeof reason,
+                   "it is wavejit " WJ_VERSION " with protocol %d, and this is another version, "
+                   "with protocol %u",
+                   WJ_WIRE_VERSION, request->message.version);
+    wj_refuse(request->client, reason);
+}
+
+bool wj_requests_serve(wj_server *server, wj_client *client) {
+    wj_request request = {.server = server, .client = client};
+    wj_wire_status status = wj_wire_receive(client->socket, &request.message, &request.descriptor);
+    if (status == WJ_WIRE_OTHER_VERSION)
+        refuse_version(&request);
+    wj_request_handler *handler = status == WJ_WIRE_OK ? handlers[request.message.type] : NULL;
+    bool stays = handler && handler(&request);
+    if (request.descriptor >= 0)
+        close(request.descriptor);
+    return stays;
+}
+
+void wj_requests_forget(wj_server *server, const wj_client *client) {
+    (void)server, (void)client;
+}
