@@ -1,4 +1,4 @@
-// What an emulated GPU looks like to programs. A new GPU is a new record in device.c.
+// What an emulated GPU looks like to programs. A new GPU is a new record in presets.c.
 #pragma once
 
 #include "base/target.h"
@@ -34,7 +34,8 @@ typedef struct {
     uint32_t capability; // KFD's bits.
 
     uint32_t compute_units;
-    uint32_t shader_engines;
+    uint32_t chiplets;
+    uint32_t shader_engines; // In all chiplets.
     uint32_t arrays_per_engine;
     uint32_t units_per_array;
     uint32_t simds_per_unit;
@@ -68,12 +69,15 @@ typedef struct {
 
 // The presets in order, then NULL. The first is the default.
 const wj_device *wj_device_preset(size_t index);
+// By target, product or marketing name, in either case.
 const wj_device *wj_device_find_preset(const char *name);
+// The last word of the marketing name, such as "MI210".
+const char *wj_device_product(const wj_device *device);
 
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);
 
-// Makes `count` GPUs like `model`, each with its own identity, in one hive.
+// Makes `count` GPUs like `model`, each with its own identity, in one hive if they have xGMI.
 wj_machine wj_machine_of(const wj_device *model, uint32_t count);
 
 // The index of the GPU with a KFD id, or -1.

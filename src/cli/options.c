@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/parse.h"
 #include "base/util.h"
+#include "cli/gpus.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -33,7 +34,8 @@ static void show_help(wj_options *options, const char *value, uint32_t number);
 static void show_version(wj_options *options, const char *value, uint32_t number);
 
 static const option table[] = {
-    {"--gpu", .value = "NAME", .apply = choose_gpu, .help = "the GPU to emulate (default: gfx90a)"},
+    {"--gpu", .value = "NAME", .apply = choose_gpu,
+     .help = "a target or product (default: one that the program was built for, or gfx90a)"},
     {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
      .help = "how many GPUs (default: 1)"},
     {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
@@ -112,7 +114,8 @@ static const char *value_name(const option *row) {
 static void show_help(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
     enum { COLUMN = 16 };
-    puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n\n"
+    puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+         "       wavejit gpus\n\n"
          "Runs a ROCm program on emulated AMD GPUs.\n");
     for (const option *row = table; row < table + WJ_COUNT(table); row++) {
         int width = printf("  %s %s", row->name, value_name(row) ? value_name(row) : "");
@@ -212,7 +215,13 @@ static void check_environment(void) {
 }
 
 wj_options wj_options_parse(char **arguments) {
-    wj_options options = {.model = wj_device_preset(0), .gpus = 1};
+    wj_options options = {.gpus = 1};
+    if (*arguments && strcmp(*arguments, "gpus") == 0) {
+        if (arguments[1])
+            REJECT("gpus takes no arguments; put -- before a program of that name");
+        wj_list_gpus();
+        exit(EXIT_SUCCESS);
+    }
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)
@@ -221,5 +230,7 @@ wj_options wj_options_parse(char **arguments) {
         REJECT("no program to run; see wavejit --help");
     check_environment();
     options.program = arguments;
+    if (!options.model)
+        options.model = wj_gpu_for_program(*arguments);
     return options;
 }

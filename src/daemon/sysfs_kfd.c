@@ -18,13 +18,15 @@ typedef struct {
 } property;
 
 typedef struct {
+    const char *folder;
     uint32_t type;
     uint32_t weight;
     uint32_t megabytes_per_second;
 } link_kind;
 
-static const link_kind pcie = {2, 20, 32000};
-static const link_kind xgmi = {11, 15, 50000};
+static const link_kind pcie = {"io_links", 2, 20, 32000};
+static const link_kind xgmi = {"io_links", 11, 15, 50000};
+static const link_kind through_host = {"p2p_links", 2, 40, 32000};
 
 static void write_properties(wj_tree *tree, const property *properties, size_t count) {
     char text[4096]; // Readers take one page.
@@ -50,7 +52,7 @@ static void write_link(wj_tree *tree, uint32_t from, uint32_t index, uint32_t to
         {"recommended_transfer_size", 0},
         {"flags", LINK_ENABLED},
     };
-    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/io_links/%u", from, index);
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/%s/%u", from, kind.folder, index);
     write_properties(tree, properties, WJ_COUNT(properties));
 }
 
@@ -111,14 +113,24 @@ static void write_host_node(wj_tree *tree, const wj_machine *machine) {
         write_link(tree, 0, gpu, gpu + 1, pcie);
 }
 
+// Runtimes divide by this, so a GPU whose size was changed may have to show fewer.
+static uint32_t equal_chiplets(const wj_device *device) {
+    uint32_t count = WJ_MAX(device->chiplets, 1);
+    while (device->shader_engines % count || device->compute_units % count)
+        count--;
+    return count;
+}
+
 static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gpu) {
     const wj_device *device = &machine->devices[gpu];
     uint32_t node = gpu + 1;
-    uint32_t links = 0;
+    uint32_t links = 0, indirect_links = 0;
     write_link(tree, node, links++, 0, pcie);
     for (uint32_t peer = 0; peer < machine->count; peer++)
-        if (peer != gpu)
+        if (peer != gpu && device->hive_id && device->sdma_xgmi_engines)
             write_link(tree, node, links++, peer + 1, xgmi);
+        else if (peer != gpu)
+            write_link(tree, node, indirect_links++, peer + 1, through_host);
     write_memory(tree, node, HEAP_VISIBLE_VRAM, device->vram_bytes, device->vram_width,
                  device->vram_clock_mhz);
     write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes);
@@ -129,7 +141,7 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
         {"mem_banks_count", 1},
         {"caches_count", 2},
         {"io_links_count", links},
-        {"p2p_links_count", 0},
+        {"p2p_links_count", indirect_links},
         {"cpu_core_id_base", 0},
         {"simd_id_base", first_simd_id},
         {"max_waves_per_simd", device->waves_per_simd},
@@ -160,7 +172,7 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
         {"debug_prop", 0},
         {"sdma_fw_version", device->sdma_firmware_version},
         {"unique_id", device->unique_id},
-        {"num_xcc", 1},
+        {"num_xcc", equal_chiplets(device)},
         {"max_engine_clk_ccompute", 3000},
     };
     wj_tree_enter(tree, TOPOLOGY "/nodes/%u", node);

@@ -106,7 +106,7 @@ static wj_process *start(void) {
         wj_gpu_set_threads(threads);
     for (uint32_t i = 0; i < process->session.machine.count; i++)
         start_gpu(process, i);
-    wj_hint_at_other_target("/proc/self/exe", process->gpus[0].device->name);
+    wj_hint_at_other_target("/proc/self/exe", process->gpus[0].device);
     return process;
 }
 

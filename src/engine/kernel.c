@@ -26,23 +26,56 @@ enum { // In the second resource word.
     WANTS_WORKGROUP_INFO = 1 << 10,
 };
 
+enum { PROPERTY_WAVE32 = 1 << 10 };
+
 enum {
-    LDS_GRANULE = 512,
+    // Firmware that preloads arguments skips the code that would load them.
+    PRELOAD_PROLOGUE_BYTES = 256,
     // On hardware a small overrun of private memory lands in another wave's, and often goes unseen.
     PRIVATE_SLACK = 4096,
     MAX_PRIVATE_BYTES = 1 << 20,
 };
 
-static uint32_t initial_mode(const descriptor *d) {
-    return wj_field(d->resources1, 12, 8) | wj_field(d->resources1, 21, 1) << 8 |
-           wj_field(d->resources1, 23, 1) << 9 | wj_field(d->resources1, 26, 1) << 23;
+struct wj_start_facts {
+    uint8_t vgpr_granule; // In wave64. It is twice that in wave32.
+    uint16_t lds_granule;
+    bool packed_ids;          // All three work-item ids are in v0.
+    bool architected_scratch; // The hardware sets FLAT_SCRATCH.
+    bool preloads;            // Arguments may follow the other user registers.
+    bool ids_in_trap_registers;
+};
+
+static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
+    [WJ_GFX908] = {4, 512, .packed_ids = false},
+    [WJ_GFX90A] = {8, 512, .packed_ids = true, .preloads = true},
+    [WJ_GFX942] = {8, 512, .packed_ids = true, .architected_scratch = true, .preloads = true},
+    [WJ_GFX950] = {8, 1280, .packed_ids = true, .architected_scratch = true, .preloads = true},
+    [WJ_GFX1030] = {4, 1024, .packed_ids = false},
+    [WJ_GFX1100] = {4, 1024, .packed_ids = true, .architected_scratch = true},
+    [WJ_GFX1201] = {4, 1024, .packed_ids = true, .architected_scratch = true,
+                    .ids_in_trap_registers = true},
+};
+
+// gfx12 has neither DX10_CLAMP nor IEEE, and uses their bits of the descriptor for other things.
+static uint32_t initial_mode(const descriptor *d, unsigned generation) {
+    uint32_t mode = wj_field(d->resources1, 12, 8) | wj_field(d->resources1, 26, 1) << 23;
+    if (generation >= 12)
+        return mode;
+    return mode | wj_field(d->resources1, 21, 1) << 8 | wj_field(d->resources1, 23, 1) << 9;
 }
 
-static void fill_user_scalars(wj_kernel *kernel, const descriptor *d) {
+// Private memory is swizzled by dword across the lanes of a wave, with the lane number added to the
+// index.
+static uint32_t scratch_format(unsigned generation, unsigned lanes) {
+    return generation == 9 ? 0x00ea4fac : lanes == 32 ? 0x21c14fac : 0x21e14fac;
+}
+
+// Returns how many registers it filled.
+static unsigned fill_user_scalars(wj_kernel *kernel, const descriptor *d, unsigned lanes) {
     const wj_launch *launch = &kernel->launch;
-    // Swizzled by dword across the lanes of a wave, with the lane number added to the index.
+    uint64_t format = scratch_format(wj_generation(kernel->engine->config.target), lanes);
     const uint64_t scratch_buffer[2] = {WJ_SCRATCH_ADDRESS | UINT64_C(1) << 63,
-                                        UINT64_C(0x00ea4fac) << 32 | UINT32_MAX};
+                                        format << 32 | UINT32_MAX};
     const uint64_t flat_scratch = WJ_SCRATCH_ADDRESS;
     const struct {
         const void *value;
@@ -59,6 +92,20 @@ static void fill_user_scalars(wj_kernel *kernel, const descriptor *d) {
             next += by_property_bit[bit].dwords;
         }
     }
+    return (unsigned)(next - kernel->user_scalars);
+}
+
+static const char *preload_arguments(wj_kernel *kernel, const descriptor *d, unsigned first) {
+    size_t count = wj_field(d->preload, 0, 7);
+    uint64_t address = kernel->launch.arguments + sizeof(uint32_t) * wj_field(d->preload, 7, 9);
+    if (first + count > WJ_MAX_USER_SCALARS)
+        return "it preloads more arguments than there are user registers";
+    const void *found = wj_address_map_translate(kernel->engine->config.memory, address,
+                                                 sizeof(uint32_t) * count, false);
+    if (!found)
+        return "the arguments that it preloads are not in GPU memory";
+    memcpy(kernel->user_scalars + first, found, sizeof(uint32_t) * count);
+    return NULL;
 }
 
 // Writes the packed ids of `count` work-items from `first`, in a workgroup of `size`.
@@ -105,29 +152,41 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     if (*problem)
         return NULL;
 
-    const unsigned lanes = WJ_MAX_LANES;
+    const wj_start_facts *facts = &start_facts[engine->config.target];
+    unsigned generation = wj_generation(engine->config.target);
+    unsigned lanes = generation >= 10 && d.properties & PROPERTY_WAVE32 ? 32 : 64;
     unsigned slots = (unsigned)wj_round_up(
         (uint64_t)launch.workgroup[0] * launch.workgroup[1] * launch.workgroup[2], lanes);
     wj_kernel *kernel = wj_allocate(1, sizeof *kernel + slots * sizeof(uint32_t));
     kernel->engine = engine;
+    kernel->facts = facts;
     kernel->launch = launch;
-    kernel->info =
-        (wj_kernel_info){.vgprs = (wj_field(d.resources1, 0, 6) + 1) * 8,
-                         .sgprs = (wj_field(d.resources1, 6, 4) + 1) * 8,
-                         .lds_bytes = (uint32_t)wj_round_up(launch.lds_bytes, LDS_GRANULE),
-                         .waves = slots / lanes};
+    kernel->info = (wj_kernel_info){
+        .vgprs = (wj_field(d.resources1, 0, 6) + 1) * facts->vgpr_granule * (64 / lanes),
+        .sgprs = generation >= 10 ? 128 : (wj_field(d.resources1, 6, 4) + 1) * 8,
+        .lds_bytes = (uint32_t)wj_round_up(launch.lds_bytes, facts->lds_granule),
+        .waves = slots / lanes};
     for (unsigned i = 0; i < 3; i++)
         kernel->info.workgroups[i] =
             (uint32_t)(wj_round_up(launch.grid[i], launch.workgroup[i]) / launch.workgroup[i]);
     if (launch.private_bytes || d.resources2 & WANTS_SCRATCH_OFFSET)
         kernel->private_bytes = (uint32_t)wj_round_up(launch.private_bytes + PRIVATE_SLACK, 16);
     kernel->system_enables = d.resources2;
-    fill_user_scalars(kernel, &d);
+    kernel->register_allocation = wj_field(d.resources1, 0, 6) << (generation >= 10 ? 12 : 8);
+    uint64_t entry = launch.descriptor + (uint64_t)d.entry_offset;
+    unsigned filled = fill_user_scalars(kernel, &d, lanes);
+    if (facts->preloads && wj_field(d.preload, 0, 7)) {
+        entry += PRELOAD_PROLOGUE_BYTES;
+        *problem = preload_arguments(kernel, &d, filled);
+    }
+    if (*problem) {
+        free(kernel);
+        return NULL;
+    }
     number_work_items(kernel->work_item_ids, launch.workgroup, 0, slots);
     kernel->code = wj_engine_code(engine);
     kernel->entry =
-        wj_code_find(kernel->code, (wj_code_key){launch.descriptor + (uint64_t)d.entry_offset,
-                                                 initial_mode(&d), lanes});
+        wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, generation), lanes});
     if (wj_stats_enabled)
         kernel->stats = wj_stats_count_launch(&engine->config, kernel->entry->key.pc);
     return kernel;
@@ -163,17 +222,52 @@ static void set_pair(uint32_t *scalars, uint64_t value) {
     memcpy(scalars, &value, sizeof value);
 }
 
+static void start_system_scalars(uint32_t *scalars, const wj_kernel *kernel,
+                                 const wj_placement *place, unsigned index, bool rdna) {
+    uint32_t enables = kernel->system_enables, *next = scalars + wj_field(enables, 1, 5);
+    if (kernel->facts->ids_in_trap_registers) {
+        scalars[WJ_SREG_TTMP + 7] = place->id[2] << 16 | (place->id[1] & UINT16_MAX);
+        scalars[WJ_SREG_TTMP + 8] = index << 25;
+        scalars[WJ_SREG_TTMP + 9] = place->id[0];
+    } else {
+        for (unsigned i = 0; i < 3; i++)
+            if (enables & WANTS_WORKGROUP_X << i)
+                *next++ = place->id[i];
+    }
+    if (enables & WANTS_WORKGROUP_INFO)
+        *next++ = (uint32_t)(index == 0) << 31 | (rdna ? index << 20 : 0) | place->waves;
+    *next = 0;                                       // The wave's offset in scratch.
+    if (kernel->facts->architected_scratch && !rdna) // RDNA keeps it out of the scalar registers.
+        set_pair(scalars + WJ_SREG_FLAT_SCRATCH, WJ_SCRATCH_ADDRESS);
+}
+
+// HW_ID, or RDNA's HW_ID1: where the wave runs. A pair of RDNA's units counts as one.
+static uint32_t hardware_id(unsigned unit, unsigned index, bool rdna) {
+    if (rdna)
+        return index / 4 | index % 4 << 8 | unit / 2 % 4 << 10 | unit / 8 % 2 << 16 |
+               unit / 16 % 8 << 18;
+    return index / 4 | index % 4 << 4 | unit % 16 << 8 | unit / 16 % 8 << 13;
+}
+
+static void start_work_item_ids(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
+                                unsigned first) {
+    if (place->partial)
+        number_work_items(wave->vectors[0], place->size, first, wave->lanes);
+    else
+        memcpy(wave->vectors[0], kernel->work_item_ids + first, sizeof(uint32_t) * wave->lanes);
+    if (kernel->facts->packed_ids)
+        return;
+    for (int axis = (int)WJ_MIN(wj_field(kernel->system_enables, 11, 2), 2); axis >= 0; axis--)
+        for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
+            wave->vectors[axis][lane] = wave->vectors[0][lane] >> 10 * axis & 1023;
+}
+
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index) {
-    uint32_t *scalars = wave->scalars, enables = kernel->system_enables;
+    bool rdna = wj_generation(wave->config->target) >= 10;
+    uint32_t *scalars = wave->scalars;
     memcpy(scalars, kernel->user_scalars, sizeof kernel->user_scalars);
-    uint32_t *next = scalars + wj_field(enables, 1, 5);
-    for (unsigned i = 0; i < 3; i++)
-        if (enables & WANTS_WORKGROUP_X << i)
-            *next++ = place->id[i];
-    if (enables & WANTS_WORKGROUP_INFO)
-        *next++ = (uint32_t)(index == 0) << 31 | place->waves;
-    *next = 0; // The wave's offset in scratch.
+    start_system_scalars(scalars, kernel, place, index, rdna);
 
     unsigned first = index * wave->lanes;
     set_pair(scalars + WJ_SREG_EXEC, wj_low_bits(place->work_items - first) & wave->all_lanes);
@@ -181,13 +275,8 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     set_pair(scalars + WJ_SREG_SCRATCH_APERTURE, wave->config->scratch_aperture);
     scalars[WJ_SREG_MODE] = kernel->entry->key.mode;
     scalars[WJ_SREG_TRAP_STATUS] = 0;
-    scalars[WJ_SREG_HW_ID] = index / 4 | index % 4 << 4 | place->compute_unit % 16 << 8 |
-                             place->compute_unit / 16 % 8 << 13;
-    scalars[WJ_SREG_GPR_ALLOC] = (kernel->info.vgprs / 8 - 1) << 8;
+    scalars[WJ_SREG_HW_ID] = hardware_id(place->compute_unit, index, rdna);
+    scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
     scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / 256 << 12;
-
-    if (place->partial)
-        number_work_items(wave->vectors[0], place->size, first, wave->lanes);
-    else
-        memcpy(wave->vectors[0], kernel->work_item_ids + first, sizeof(uint32_t) * wave->lanes);
+    start_work_item_ids(wave, kernel, place, first);
 }

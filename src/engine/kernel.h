@@ -18,8 +18,11 @@ struct wj_engine {
     wj_wave_sync sync;
 };
 
+typedef struct wj_start_facts wj_start_facts; // How targets differ in starting a wave.
+
 struct wj_kernel {
     wj_engine *engine;
+    const wj_start_facts *facts;
     wj_code *code;
     wj_code_block *entry;
     wj_kernel_stats *stats; // NULL unless statistics are on.
@@ -27,6 +30,7 @@ struct wj_kernel {
     wj_kernel_info info;
     uint32_t private_bytes;
     uint32_t system_enables; // The descriptor's second resource word.
+    uint32_t register_allocation;
     uint32_t user_scalars[WJ_MAX_USER_SCALARS];
     uint32_t work_item_ids[]; // Of a whole workgroup, packed.
 };

@@ -290,10 +290,11 @@ static bool take_turn(wj_task *task, wj_runner *runner) {
 // How many of these workgroups the GPU could hold. Registers are not counted, so this is never less
 // than what a runtime promises to a cooperative launch.
 static uint32_t capacity(const wj_gpu_config *gpu, const wj_kernel_info *info) {
-    uint32_t per_unit = gpu->waves_per_unit / WJ_MAX(info->waves, 1);
+    uint32_t units = wj_generation(gpu->target) >= 10 ? 2 : 1; // RDNA pools them in pairs.
+    uint32_t per_pool = units * gpu->waves_per_unit / WJ_MAX(info->waves, 1);
     if (info->lds_bytes)
-        per_unit = WJ_MIN(per_unit, gpu->lds_bytes / info->lds_bytes);
-    return gpu->compute_units * WJ_MAX(per_unit, 1);
+        per_pool = WJ_MIN(per_pool, units * gpu->lds_bytes / info->lds_bytes);
+    return (gpu->compute_units + units - 1) / units * WJ_MAX(per_pool, 1);
 }
 
 static wj_kernel *prepare(wj_queue *queue, const wj_launch *launch) {

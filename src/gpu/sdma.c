@@ -102,22 +102,31 @@ typedef struct {
     uint64_t slice;
 } window;
 
-static window window_at(const packet *self, int word, unsigned element_shift) {
+// How many bits the fields of a rectangle have. The pitch is at the top of its word.
+typedef struct {
+    unsigned side, depth, pitch, slice;
+} rectangle_fields;
+
+static window window_at(const packet *self, int word, rectangle_fields bits) {
+    unsigned element_shift = wj_field(self->words[0], 29, 3);
     const uint32_t *fields = &self->words[word + 2];
-    uint64_t pitch = ((uint64_t)wj_field(fields[1], 13, 19) + 1) << element_shift;
-    uint64_t slice = ((uint64_t)wj_field(fields[2], 0, 28) + 1) << element_shift;
-    uint64_t offset = ((uint64_t)wj_field(fields[0], 0, 14) << element_shift) +
-                      wj_field(fields[0], 16, 14) * pitch + wj_field(fields[1], 0, 11) * slice;
+    uint64_t pitch = ((uint64_t)(fields[1] >> (32 - bits.pitch)) + 1) << element_shift;
+    uint64_t slice = ((uint64_t)wj_field(fields[2], 0, bits.slice) + 1) << element_shift;
+    uint64_t offset = ((uint64_t)wj_field(fields[0], 0, bits.side) << element_shift) +
+                      wj_field(fields[0], 16, bits.side) * pitch +
+                      wj_field(fields[1], 0, bits.depth) * slice;
     return (window){pair_at(self, word) + offset, pitch, slice};
 }
 
 static bool copy_rectangle(wj_queue *queue, packet *self) {
-    unsigned element_shift = wj_field(self->words[0], 29, 3);
-    window from = window_at(self, 1, element_shift);
-    window to = window_at(self, 6, element_shift);
-    uint64_t width = ((uint64_t)wj_field(self->words[11], 0, 14) + 1) << element_shift;
-    for (uint64_t z = 0; z <= wj_field(self->words[12], 0, 11); z++)
-        for (uint64_t y = 0; y <= wj_field(self->words[11], 16, 14); y++)
+    static const rectangle_fields older = {14, 11, 19, 28}, from_gfx12 = {16, 14, 16, 32};
+    rectangle_fields bits = wj_generation(queue->gpu->config.target) >= 12 ? from_gfx12 : older;
+    window from = window_at(self, 1, bits);
+    window to = window_at(self, 6, bits);
+    uint64_t width = ((uint64_t)wj_field(self->words[11], 0, bits.side) + 1)
+                     << wj_field(self->words[0], 29, 3);
+    for (uint64_t z = 0; z <= wj_field(self->words[12], 0, bits.depth); z++)
+        for (uint64_t y = 0; y <= wj_field(self->words[11], 16, bits.side); y++)
             if (!copy_bytes(queue, to.origin + z * to.slice + y * to.pitch,
                             from.origin + z * from.slice + y * from.pitch, width))
                 return false;

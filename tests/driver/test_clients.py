@@ -55,9 +55,9 @@ def test_rocminfo_needs_no_lsmod(hip, tmp_path):
 
 
 def test_a_program_for_another_target_gets_a_hint(hip):
-    program = type(hip)(hip.stack, "gfx908").build(CLIENT)
-    result = hip.run(program, "compute")
+    other = "gfx90a" if hip.gpu == "gfx908" else "gfx908"
+    result = hip.run(type(hip)(hip.stack, other).build(CLIENT), "compute")
     assert result.returncode != 0
     assert re.search(
-        rf"^wavejit: .*built for gfx908.*{hip.gpu}.*--gpu", result.stderr, re.MULTILINE
+        rf"^wavejit: .*built for {other}.*{hip.gpu}.*--gpu", result.stderr, re.MULTILINE
     )

@@ -1,0 +1,44 @@
+#include "cli/gpus.h"
+
+#include "base/bundle.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void wj_list_gpus(void) {
+    puts("TARGET   PRODUCT  CUS  WAVE  LDS_KIB  VRAM_MIB  NAME");
+    for (size_t i = 0; wj_device_preset(i); i++) {
+        const wj_device *gpu = wj_device_preset(i);
+        printf("%-8s %-8s %3u  %4u  %7u  %8" PRIu64 "  %s\n", gpu->name, wj_device_product(gpu),
+               gpu->compute_units, gpu->wave_size, gpu->lds_kib, gpu->vram_bytes >> 20,
+               gpu->marketing_name);
+    }
+}
+
+static bool search_path(const char *name, char path[PATH_MAX]) {
+    for (const char *folder = getenv("PATH"); folder;) {
+        int length = (int)strcspn(folder, ":");
+        (void)snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (access(path, X_OK) == 0)
+            return true;
+        folder = folder[length] ? folder + length + 1 : NULL;
+    }
+    return false;
+}
+
+const wj_device *wj_gpu_for_program(const char *name) {
+    char path[PATH_MAX];
+    wj_bundle_targets targets = {0};
+    if (strchr(name, '/'))
+        wj_read_bundle_targets(name, &targets);
+    else if (search_path(name, path))
+        wj_read_bundle_targets(path, &targets);
+    for (size_t i = 0; wj_device_preset(i); i++)
+        if (wj_bundle_runs_on(&targets, wj_device_preset(i)))
+            return wj_device_preset(i);
+    return wj_device_preset(0);
+}
