@@ -37,6 +37,14 @@ def directive(name, key):
     return line[1].split() if line else []
 
 
+def pytest_generate_tests(metafunc):
+    """Some programs make calls that only newer stacks have."""
+    if "program" in metafunc.fixturenames:
+        stack = metafunc.config.getoption("stack")
+        names = [name for name in PROGRAMS if stack in (directive(name, "stacks") or [stack])]
+        metafunc.parametrize("program", names)
+
+
 def check_program(hip, name, level, env):
     targets = directive(name, "targets")
     if targets and hip.gpu not in targets:
@@ -44,16 +52,17 @@ def check_program(hip, name, level, env):
     # ROCm 5.2 has hipRTC inside the HIP library.
     libraries = ["-lhiprtc"] if name == "hiprtc" and hip.stack != "host" else []
     program = hip.build(FOLDER / f"{name}.hip", level, *libraries)
-    modules = [hip.build(path, level, "--genco") for path in FOLDER.glob(f"modules/{name}.hip")]
+    # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
+    flags = [level, "--genco", *(["-fno-offload-uniform-block"] if hip.stack == "rocm7" else [])]
+    modules = [hip.build(path, *flags) for path in FOLDER.glob(f"modules/{name}.hip")]
     result = hip.run(program, *modules, options=directive(name, "wavejit"), env=env).check()
     assert re.search(r"^[1-9]\d* checks, 0 failures$", result.stdout, re.MULTILINE), result
 
 
 @pytest.mark.parametrize("sdma", ["0", "1"], ids="sdma{}".format)
 @pytest.mark.parametrize("level", ["O0", "O3"])
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_program(hip, name, level, sdma):
-    check_program(hip, name, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
+def test_program(hip, program, level, sdma):
+    check_program(hip, program, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
 
 
 @pytest.mark.parametrize("path", [path for path in SIMD_FLAGS if SIMD_FLAGS[path] <= HOST_FLAGS])

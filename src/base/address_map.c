@@ -100,6 +100,13 @@ bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *regio
     return found != NULL;
 }
 
+bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size) {
+    pthread_rwlock_rdlock(&map->lock);
+    bool found = size && find_overlap(map, &(wj_region){.base = base, .size = size});
+    pthread_rwlock_unlock(&map->lock);
+    return found;
+}
+
 uint64_t wj_address_map_generation(const wj_address_map *map) {
     return atomic_load_explicit(&map->generation, memory_order_acquire);
 }

@@ -26,6 +26,9 @@ void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size);
 // Finds the region that holds `address`.
 bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region);
 
+// Whether any byte of a range is mapped.
+bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size);
+
 // A region that was found stays valid while this is unchanged. No two maps share a value, so it
 // also tells maps apart. It costs one load.
 uint64_t wj_address_map_generation(const wj_address_map *map);

@@ -30,7 +30,7 @@ void wj_ledger_refund(wj_ledger *ledger, uint32_t account, uint32_t gpu, uint64_
 
 uint64_t wj_ledger_used(const wj_ledger *ledger, uint32_t gpu) {
     uint32_t limit = ledger->account_limit;
-    uint64_t used = 0;
+    uint64_t used = ledger->orphaned[gpu];
     for (uint32_t account = 0; account < WJ_MIN(limit, WJ_MAX_CLIENTS); account++)
         used += ledger->vram[account][gpu];
     return used;

@@ -13,7 +13,8 @@ enum { WJ_MAX_CLIENTS = 1000 };
 
 typedef struct {
     _Atomic uint64_t vram[WJ_MAX_CLIENTS][WJ_MAX_GPUS];
-    _Atomic uint32_t account_limit; // No account from this one on was ever opened.
+    _Atomic uint64_t orphaned[WJ_MAX_GPUS]; // Shared, and outliving its owner's hold.
+    _Atomic uint32_t account_limit;         // No account from this one on was ever opened.
 } wj_ledger;
 
 void wj_ledger_open_account(wj_ledger *ledger, uint32_t account);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/device.h"
+#include "base/share.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -18,7 +19,7 @@
 #define WJ_TREE_NAME "wavejit-root"
 
 // Raise it with every change to a message, a device record or the ledger.
-enum { WJ_WIRE_VERSION = 3 };
+enum { WJ_WIRE_VERSION = 4 };
 
 typedef enum {
     WJ_MESSAGE_REFUSED, // The answer to what cannot be done. Its number and layout never change.
@@ -28,6 +29,8 @@ typedef enum {
     WJ_MESSAGE_HUGE_PAGES, // Echoed with a folder whose files get huge pages, if there is one.
     WJ_MESSAGE_COMPILER,   // Echoed with a connection to the compiler.
     WJ_MESSAGE_ADOPT,      // Echoed once the daemon will outlive a process. May carry its pidfd.
+    WJ_MESSAGE_SHARE,
+    WJ_MESSAGE_REFRESH, // Echoed once the tree's files of memory use are up to date.
     WJ_MESSAGE_TYPE_COUNT,
 } wj_message_type;
 
@@ -41,6 +44,7 @@ typedef struct {
             wj_machine machine;
         } welcome;
         int32_t adopted_pid;
+        wj_share_message share;
     };
 } wj_message;
 

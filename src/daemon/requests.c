@@ -1,6 +1,7 @@
 #include "daemon/requests.h"
 
 #include "daemon/procfs.h"
+#include "daemon/sysfs.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,6 +32,7 @@ static bool welcome(wj_request *request) {
 
 static bool settle(wj_request *request) {
     wj_server_drop_departed(request->server, request->client);
+    wj_shares_sweep(request->server->shares);
     return wj_answer(request, -1);
 }
 
@@ -57,12 +59,43 @@ static bool adopt(wj_request *request) {
     return wj_answer(request, -1);
 }
 
+static bool share(wj_request *request) {
+    int descriptor = wj_shares_answer(request->server->shares, request->client->account,
+                                      &request->message.share, request->descriptor);
+    bool sent = wj_answer(request, descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    return sent;
+}
+
+static wj_tree open_tree(const wj_server *server, char root[PATH_MAX]) {
+    (void)snprintf(root, PATH_MAX, "%s/" WJ_TREE_NAME, server->folder);
+    return (wj_tree){.root = root};
+}
+
+static bool refresh(wj_request *request) {
+    wj_server *server = request->server;
+    const wj_machine *machine = &server->config->machine;
+    wj_server_drop_departed(server, request->client);
+    wj_shares_sweep(server->shares);
+    wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
+    wj_sysfs_write_usage(&tree, machine, server->ledger);
+    for (uint32_t account = 0; account < server->account_limit; account++) {
+        const wj_client *client = &server->clients[account];
+        if (client->socket >= 0 && client->uses_gpus && client->pid)
+            wj_sysfs_write_process(&tree, machine, server->ledger, account, client->pid);
+    }
+    return wj_answer(request, -1);
+}
+
 static wj_request_handler *const handlers[WJ_MESSAGE_TYPE_COUNT] = {
     [WJ_MESSAGE_HELLO] = welcome,
     [WJ_MESSAGE_SETTLE] = settle,
     [WJ_MESSAGE_HUGE_PAGES] = give_huge_pages,
     [WJ_MESSAGE_COMPILER] = connect_to_compiler,
     [WJ_MESSAGE_ADOPT] = adopt,
+    [WJ_MESSAGE_SHARE] = share,
+    [WJ_MESSAGE_REFRESH] = refresh,
 };
 
 static void refuse_version(const wj_request *request) {
@@ -87,5 +120,9 @@ bool wj_requests_serve(wj_server *server, wj_client *client) {
 }
 
 void wj_requests_forget(wj_server *server, const wj_client *client) {
-    (void)server, (void)client;
+    wj_shares_drop_client(server->shares, client->account);
+    if (client->uses_gpus) {
+        wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
+        wj_sysfs_remove_process(&tree, client->pid);
+    }
 }

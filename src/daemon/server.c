@@ -130,6 +130,7 @@ bool wj_server_run(wj_server *server) {
         wj_log("the daemon cannot start: %m");
         return false;
     }
+    server->shares = wj_shares_create(server->ledger);
     while (take_step(server, signals)) {
     }
     for (uint32_t account = 0; account < server->account_limit; account++)

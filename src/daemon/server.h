@@ -6,6 +6,7 @@
 #include "base/wire.h"
 #include "daemon/config.h"
 #include "daemon/owners.h"
+#include "daemon/shares.h"
 
 typedef struct {
     int socket; // -1 for an unused account.
@@ -26,6 +27,7 @@ typedef struct {
 
     wj_ledger *ledger;
     int ledger_fd;
+    wj_shares *shares;
     int huge_page_folder;
     uint32_t client_count;
     uint32_t account_limit;

@@ -1,7 +1,7 @@
 // The parts of /dev and /sys that describe a machine's GPUs.
 #pragma once
 
-#include "base/device.h"
+#include "base/ledger.h"
 #include "daemon/tree.h"
 
 // /dev/kfd, the module and the KFD topology, in which node 0 is the host and GPUs follow.
@@ -9,3 +9,10 @@ void wj_sysfs_write_kfd(wj_tree *tree, const wj_machine *machine);
 
 // /dev/dri, the DRM class and the PCI devices.
 void wj_sysfs_write_drm(wj_tree *tree, const wj_machine *machine);
+
+// How much VRAM is in use, in all and by one client. These may be written again. Without a ledger,
+// none is in use.
+void wj_sysfs_write_usage(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger);
+void wj_sysfs_write_process(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger,
+                            uint32_t account, pid_t pid);
+void wj_sysfs_remove_process(const wj_tree *tree, pid_t pid);

@@ -6,6 +6,7 @@
 enum { DRM_MAJOR_NUMBER = 226, NAME_BYTES = 64 };
 
 typedef struct {
+    char bus[8];           // 0000:c1
     char address[16];      // 0000:c1:00.0
     char path[NAME_BYTES]; // Below /sys.
 } pci_names;
@@ -14,10 +15,10 @@ static pci_names name_pci_device(const wj_device *device) {
     pci_names names;
     uint16_t domain = (uint16_t)device->pci_domain;
     uint8_t bus = (uint8_t)(device->pci_location >> 8);
-    (void)snprintf(names.address, sizeof names.address, "%04x:%02x:%02x.%x", domain, bus,
+    (void)snprintf(names.bus, sizeof names.bus, "%04x:%02x", domain, bus);
+    (void)snprintf(names.address, sizeof names.address, "%s:%02x.%x", names.bus,
                    device->pci_location >> 3 & 31, device->pci_location & 7);
-    (void)snprintf(names.path, sizeof names.path, "devices/pci%04x:%02x/%s", domain, bus,
-                   names.address);
+    (void)snprintf(names.path, sizeof names.path, "devices/pci%s/%s", names.bus, names.address);
     return names;
 }
 
@@ -30,13 +31,36 @@ static void write_pci_device(wj_tree *tree, const wj_device *device, const pci_n
     wj_tree_file(tree, "revision", "0x%02x\n", device->pci_revision);
     wj_tree_file(tree, "class", "0x038000\n");
     wj_tree_file(tree, "numa_node", "0\n");
-    wj_tree_file(tree, "unique_id", "%016" PRIx64 "\n", device->unique_id);
-    wj_tree_file(tree, "product_name", "%s\n", device->marketing_name);
+    wj_tree_file(tree, "max_link_speed", "16.0 GT/s PCIe\n");
+    wj_tree_file(tree, "max_link_width", "16\n");
     wj_tree_file(tree, "uevent", "DRIVER=amdgpu\nPCI_ID=%04X:%04X\nPCI_SLOT_NAME=%s\n",
                  device->vendor_id, device->device_id, pci->address);
     wj_tree_link(tree, "subsystem", "../../../bus/pci");
     wj_tree_enter(tree, "sys/bus/pci/devices");
     wj_tree_link(tree, pci->address, "../../../%s", pci->path);
+    // RCCL finds the device two folders above its bus.
+    wj_tree_enter(tree, "sys/devices/pci%s/pci_bus/%s", pci->bus, pci->bus);
+    wj_tree_enter(tree, "sys/class/pci_bus");
+    wj_tree_link(tree, pci->bus, "../../devices/pci%s/pci_bus/%s", pci->bus, pci->bus);
+}
+
+// What amdgpu adds, as far as it has a meaning here. There are no sensors.
+static void write_driver_files(wj_tree *tree, const wj_device *device, uint32_t gpu,
+                               const pci_names *pci) {
+    wj_tree_enter(tree, "sys/%s", pci->path);
+    wj_tree_file(tree, "unique_id", "%016" PRIx64 "\n", device->unique_id);
+    wj_tree_file(tree, "product_name", "%s\n", device->marketing_name);
+    wj_tree_file(tree, "mem_info_vram_total", "%" PRIu64 "\n", device->vram_bytes);
+    wj_tree_file(tree, "mem_info_vis_vram_total", "%" PRIu64 "\n", device->vram_bytes);
+    wj_tree_file(tree, "pp_dpm_sclk", "0: %uMhz *\n", device->shader_clock_mhz);
+    wj_tree_file(tree, "pp_dpm_mclk", "0: %uMhz *\n", device->vram_clock_mhz);
+    wj_tree_file(tree, "power_dpm_force_performance_level", "auto\n");
+    if (!device->hive_id)
+        return;
+    wj_tree_file(tree, "xgmi_device_id", "%" PRIu64 "\n", device->unique_id);
+    wj_tree_file(tree, "xgmi_physical_id", "%u\n", gpu);
+    wj_tree_enter(tree, "sys/%s/xgmi_hive_info", pci->path);
+    wj_tree_file(tree, "xgmi_hive_id", "%" PRIu64 "\n", device->hive_id);
 }
 
 static void write_drm_node(wj_tree *tree, const pci_names *pci, const char *kind, uint32_t minor) {
@@ -62,8 +86,10 @@ void wj_sysfs_write_drm(wj_tree *tree, const wj_machine *machine) {
         const wj_device *device = &machine->devices[gpu];
         pci_names pci = name_pci_device(device);
         write_pci_device(tree, device, &pci);
+        write_driver_files(tree, device, gpu, &pci);
         // libdrm tells GPUs apart by their cards, and merges those that have none.
         write_drm_node(tree, &pci, "card", gpu);
         write_drm_node(tree, &pci, "renderD", device->render_minor);
     }
+    wj_sysfs_write_usage(tree, machine, NULL);
 }

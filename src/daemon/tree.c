@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -61,6 +62,17 @@ void wj_tree_file(wj_tree *tree, const char *name, const char *format, ...) {
     check(tree, vdprintf(fd, format, arguments) >= 0);
     va_end(arguments);
     close(fd);
+}
+
+void wj_tree_replace(wj_tree *tree, const char *name, uint64_t number) {
+    char partial[PATH_MAX];
+    char path[PATH_MAX];
+    if (!join(tree, partial, tree->folder, ".partial") || !join(tree, path, tree->folder, name))
+        return;
+    wj_tree_file(tree, ".partial", "%" PRIu64 "\n", number);
+    check(tree, !tree->error && rename(partial, path) == 0);
+    if (tree->error)
+        unlink(partial);
 }
 
 void wj_tree_node(wj_tree *tree, const char *name) {

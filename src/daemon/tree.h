@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 // After a failure nothing more is written, so callers check `error` once, at the end.
@@ -18,6 +19,9 @@ __attribute__((format(printf, 3, 4))) void wj_tree_file(wj_tree *tree, const cha
                                                         const char *format, ...);
 __attribute__((format(printf, 3, 4))) void wj_tree_link(wj_tree *tree, const char *name,
                                                         const char *format, ...);
+
+// A file of one number. If it exists, a reader sees either the old one or the new.
+void wj_tree_replace(wj_tree *tree, const char *name, uint64_t number);
 
 // An empty file that stands for a character device, marked with the sticky bit for the shim.
 void wj_tree_node(wj_tree *tree, const char *name);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const uint64_t page_bytes = 4096;
@@ -26,6 +27,10 @@ struct wj_arena {
     uint64_t size;
     extent *gaps; // In order, and never adjacent.
     size_t gap_count;
+    // For the arena of another process:
+    dev_t filesystem;
+    ino_t inode;
+    size_t borrowed_blocks;
 };
 
 static void insert_gap(wj_arena *arena, size_t index, extent gap) {
@@ -52,6 +57,8 @@ static uint8_t *map_view(int fd, uint64_t size) {
         munmap(reserved, room);
         return NULL;
     }
+    munmap(reserved, (size_t)(view - reserved));
+    munmap(view + size, (size_t)(reserved + room - (view + size)));
     madvise(view, size, MADV_HUGEPAGE);
     madvise(view, size, MADV_DONTFORK);
     madvise(view, size, MADV_DONTDUMP); // A core dump would touch every page.
@@ -124,7 +131,59 @@ static void add_gap(wj_arena *arena, extent gap) {
         insert_gap(arena, index, gap);
 }
 
+static wj_arena *open_borrowed(int fd, const struct stat *status) {
+    uint8_t *view = map_view(fd, (uint64_t)status->st_size);
+    if (!view) {
+        close(fd);
+        return NULL;
+    }
+    wj_arena *arena = wj_allocate(1, sizeof *arena);
+    *arena = (wj_arena){.fd = wj_move_descriptor_aside(fd),
+                        .view = view,
+                        .size = (uint64_t)status->st_size,
+                        .filesystem = status->st_dev,
+                        .inode = status->st_ino};
+    return arena;
+}
+
+bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size, wj_block *block) {
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return false;
+    wj_arena **link = &arenas->first_borrowed;
+    while (*link && ((*link)->filesystem != status.st_dev || (*link)->inode != status.st_ino))
+        link = &(*link)->next;
+    if (*link)
+        close(fd);
+    else
+        *link = open_borrowed(fd, &status);
+    if (!*link)
+        return false;
+    (*link)->borrowed_blocks++;
+    *block = (wj_block){(*link)->fd, offset, size, (*link)->view + offset};
+    return true;
+}
+
+// Returns false for a block of this process.
+static bool release_borrowed(wj_arenas *arenas, const wj_block *block) {
+    wj_arena **link = &arenas->first_borrowed;
+    while (*link && (*link)->fd != block->fd)
+        link = &(*link)->next;
+    wj_arena *arena = *link;
+    if (!arena)
+        return false;
+    if (--arena->borrowed_blocks == 0) {
+        *link = arena->next;
+        munmap(arena->view, arena->size);
+        close(arena->fd);
+        free(arena);
+    }
+    return true;
+}
+
 void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
+    if (release_borrowed(arenas, block))
+        return;
     wj_arena *arena = arenas->first;
     while (arena->fd != block->fd)
         arena = arena->next;
@@ -134,6 +193,8 @@ void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
 
 void wj_arenas_abandon(wj_arenas *arenas) {
     for (const wj_arena *arena = arenas->first; arena; arena = arena->next)
+        close(arena->fd);
+    for (const wj_arena *arena = arenas->first_borrowed; arena; arena = arena->next)
         close(arena->fd);
     if (arenas->folder >= 0)
         close(arenas->folder);

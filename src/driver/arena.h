@@ -12,6 +12,7 @@ typedef struct wj_arena wj_arena;
 typedef struct {
     int folder; // Where to make the files, or -1 for memfd.
     wj_arena *first;
+    wj_arena *first_borrowed; // Those of other processes.
 } wj_arenas;
 
 typedef struct {
@@ -24,6 +25,9 @@ typedef struct {
 // The block reads as zeros, and takes host memory only where it is touched. `size` is a multiple of
 // the page size. Returns false when the host refuses.
 bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block);
+// Finds a block in another process's arena, and takes over `fd`.
+bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size, wj_block *block);
+// Frees a block of this process, or lets go of a borrowed one.
 void wj_arenas_release(wj_arenas *arenas, const wj_block *block);
 
 // Closes the files in a forked child, which has not inherited the mappings.

@@ -8,6 +8,9 @@
 // The daemon's folder, or NULL in a process that has no daemon. This does not connect.
 const char *wj_driver_folder(void);
 
+// Has the daemon bring the tree's files of memory use up to date. It leaves errno alone.
+void wj_driver_refresh_usage(void);
+
 int wj_kfd_open(void);
 int wj_kfd_ioctl(uint32_t request, void *argument);
 int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument);

@@ -1,8 +1,8 @@
-// The DRM ioctls through which libdrm learns about a GPU.
+// The table of DRM ioctls, and those through which libdrm learns about a GPU.
 #include "base/log.h"
 #include "base/util.h"
 #include "driver/driver.h"
-#include "driver/process.h"
+#include "driver/gem.h"
 
 #include <drm/amdgpu_drm.h>
 #include <errno.h>
@@ -126,11 +126,25 @@ static int get_info(wj_process *process, uint32_t gpu, void *argument) {
     return 0;
 }
 
-static int (*const handlers[256])(wj_process *process, uint32_t gpu, void *argument) = {
+static wj_drm_handler *const handlers[256] = {
     [_IOC_NR(DRM_IOCTL_VERSION)] = get_version,
     [_IOC_NR(DRM_IOCTL_GET_CLIENT)] = get_client,
     [_IOC_NR(DRM_IOCTL_AMDGPU_INFO)] = get_info,
+    [_IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE)] = wj_gem_import,
+    [_IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD)] = wj_gem_export,
+    [_IOC_NR(DRM_IOCTL_GEM_CLOSE)] = wj_gem_close,
+    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_METADATA)] = wj_gem_metadata,
+    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_OP)] = wj_gem_operate,
+    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_MMAP)] = wj_gem_mmap_offset,
+    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_VA)] = wj_gem_map,
 };
+
+static int run(wj_drm_handler *handler, wj_process *process, uint32_t gpu, void *argument) {
+    wj_lock_memory();
+    int error = handler(process, gpu, argument);
+    wj_unlock_memory();
+    return error;
+}
 
 int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument) {
     if (_IOC_TYPE(request) != DRM_IOCTL_BASE)
@@ -145,6 +159,6 @@ int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument) {
     // A card's minor is its GPU's index.
     for (uint32_t gpu = 0; process && gpu < process->session.machine.count; gpu++)
         if (minor == gpu || minor == process->gpus[gpu].device->render_minor)
-            return handlers[_IOC_NR(request)](process, gpu, argument);
+            return run(handlers[_IOC_NR(request)], process, gpu, argument);
     return ENODEV;
 }

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "driver/driver.h"
+#include "driver/storage.h"
 
 #include <errno.h>
 #include <time.h>
@@ -119,7 +120,8 @@ static int create_event(wj_process *process, void *argument) {
         if (!page)
             return EINVAL;
         wj_events_set_page(process->events, page);
-        process->event_page_offset = wj_buffer_offset(args->event_page_offset);
+        const wj_storage *storage = wj_buffer_storage(process, args->event_page_offset);
+        process->event_page_offset = storage ? storage->mmap_offset : 0;
     }
     int error =
         wj_event_create(process->events, args->event_type, args->auto_reset, &args->event_id);
@@ -189,6 +191,8 @@ static const command commands[256] = {
     COMMAND(FREE_MEMORY_OF_GPU, wj_kfd_free_memory, MEMORY_LOCK),
     COMMAND(MAP_MEMORY_TO_GPU, wj_kfd_map_memory, MEMORY_LOCK),
     COMMAND(UNMAP_MEMORY_FROM_GPU, wj_kfd_unmap_memory, MEMORY_LOCK),
+    COMMAND(GET_DMABUF_INFO, wj_kfd_get_dmabuf_info, MEMORY_LOCK),
+    COMMAND(IMPORT_DMABUF, wj_kfd_import_dmabuf, MEMORY_LOCK),
     COMMAND(SVM, wj_kfd_svm, MEMORY_LOCK),
     COMMAND(CREATE_QUEUE, wj_kfd_create_queue, QUEUE_LOCK),
     COMMAND(UPDATE_QUEUE, wj_kfd_update_queue, QUEUE_LOCK),
@@ -202,16 +206,16 @@ static const command commands[256] = {
     COMMAND(WAIT_EVENTS, wait_events, NO_LOCK),
     COMMAND(GET_PROCESS_APERTURES, NULL, NO_LOCK),
     COMMAND(GET_QUEUE_WAVE_STATE, NULL, NO_LOCK),
-    COMMAND(GET_DMABUF_INFO, NULL, NO_LOCK),
-    COMMAND(IMPORT_DMABUF, NULL, NO_LOCK),
     COMMAND(SMI_EVENTS, NULL, NO_LOCK),
     COMMAND(CRIU_OP, NULL, NO_LOCK),
     // Newer than Linux 6.1, or only in AMD's own driver.
-    [0x24] = {.name = "EXPORT_DMABUF"},
+    [0x24] = {"EXPORT_DMABUF", wj_kfd_export_dmabuf, MEMORY_LOCK, sizeof(wj_export_dmabuf_args)},
     [0x25] = {.name = "RUNTIME_ENABLE", .handler = decline},
     [0x26] = {.name = "DBG_TRAP"},
-    [0x80] = {.name = "IPC_IMPORT_HANDLE"},
-    [0x81] = {.name = "IPC_EXPORT_HANDLE"},
+    [0x80] = {"IPC_IMPORT_HANDLE", wj_kfd_import_handle, MEMORY_LOCK,
+              sizeof(wj_import_handle_args)},
+    [0x81] = {"IPC_EXPORT_HANDLE", wj_kfd_export_handle, MEMORY_LOCK,
+              sizeof(wj_export_handle_args)},
     [0x82] = {.name = "DBG_TRAP", .handler = decline},
 };
 

@@ -11,10 +11,40 @@ wj_kfd_handler wj_kfd_allocate_memory, wj_kfd_free_memory, wj_kfd_map_memory, wj
 wj_kfd_handler wj_kfd_svm;
 // Keeps a buffer of at least `size` bytes for ever, and returns its bytes, or NULL.
 void *wj_buffer_keep(wj_process *process, uint64_t handle, uint64_t size);
-uint64_t wj_buffer_offset(uint64_t handle);
+// NULL for pinned host memory, and for a handle that names nothing.
+wj_storage *wj_buffer_storage(wj_process *process, uint64_t handle);
+// Makes a buffer at a GPU address, or 0. It takes over the caller's reference, even if it fails.
+int wj_buffer_adopt(wj_process *process, wj_storage *storage, uint64_t address, __u64 *handle);
 void wj_svm_forget(wj_process *process, uint64_t address, uint64_t size);
 // Whether a range of whole pages is mapped in this process.
 bool wj_is_host_memory(uint64_t address, uint64_t size);
+
+// ipc.c. Call these with the memory lock held.
+wj_kfd_handler wj_kfd_export_handle, wj_kfd_import_handle;
+wj_kfd_handler wj_kfd_export_dmabuf, wj_kfd_import_dmabuf, wj_kfd_get_dmabuf_info;
+
+// Their arguments, where Linux 6.1's header lacks them.
+typedef struct {
+    __u64 handle;
+    __u32 flags;
+    __s32 dmabuf;
+} wj_export_dmabuf_args;
+
+typedef struct {
+    __u64 handle;
+    __u32 share_handle[4];
+    __u32 gpu_id;
+    __u32 flags;
+} wj_export_handle_args;
+
+typedef struct {
+    __u64 handle;
+    __u64 address;
+    __u64 mmap_offset;
+    __u32 share_handle[4];
+    __u32 gpu_id;
+    __u32 flags;
+} wj_import_handle_args;
 
 // queues.c. Call these with the queue lock held.
 wj_kfd_handler wj_kfd_create_queue, wj_kfd_update_queue, wj_kfd_destroy_queue;

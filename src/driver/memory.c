@@ -3,13 +3,11 @@
 #include "base/util.h"
 #include "driver/driver.h"
 #include "driver/kfd.h"
+#include "driver/storage.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-
-// A buffer's mmap offset is its handle, shifted by this. So no buffer is larger.
-enum { HANDLE_SHIFT = 40 };
 
 enum {
     VRAM = KFD_IOC_ALLOC_MEM_FLAGS_VRAM,
@@ -21,10 +19,8 @@ enum {
 
 typedef struct {
     wj_region region;
-    wj_block block; // Unused for USERPTR.
-    uint32_t flags;
-    uint32_t gpu;
-    uint32_t mapped; // A bit for each GPU.
+    wj_storage *storage; // NULL for USERPTR.
+    uint32_t mapped;     // A bit for each GPU.
     bool kept;
 } buffer;
 
@@ -33,41 +29,62 @@ static buffer *find_buffer(wj_process *process, uint64_t handle) {
     return wj_handles_find(&process->buffers, handle - 1);
 }
 
-uint64_t wj_buffer_offset(uint64_t handle) {
-    return handle << HANDLE_SHIFT;
+wj_storage *wj_buffer_storage(wj_process *process, uint64_t handle) {
+    const buffer *subject = find_buffer(process, handle);
+    return subject ? subject->storage : NULL;
 }
 
 bool wj_is_host_memory(uint64_t address, uint64_t size) {
     return msync(wj_user_pointer(address), size, MS_ASYNC) == 0;
 }
 
-static int back_with_block(wj_process *process, buffer *made) {
-    uint64_t size = made->region.size;
-    int error = made->flags & VRAM ? wj_session_charge(&process->session, made->gpu, size) : 0;
-    if (error)
-        return error;
-    if (!wj_arenas_allocate(&process->arenas, size, &made->block)) {
-        if (made->flags & VRAM)
-            wj_session_refund(&process->session, made->gpu, size);
-        return ENOMEM;
+static bool is_writable(uint32_t flags) {
+    return flags & (1U << 31); // The header's _WRITABLE overflows int.
+}
+
+static bool is_valid_place(uint64_t address, uint64_t size) {
+    return address % WJ_PAGE_BYTES == 0 && address <= WJ_ADDRESS_LIMIT - size;
+}
+
+static uint64_t add_buffer(wj_process *process, wj_region region, wj_storage *storage) {
+    // libc frees large blocks without passing through the shim, which leaves stale ranges.
+    if (region.base)
+        wj_svm_forget(process, region.base, region.size);
+    buffer *added = wj_allocate(1, sizeof *added);
+    *added = (buffer){.region = region, .storage = storage};
+    return wj_handles_add(&process->buffers, added) + 1;
+}
+
+int wj_buffer_adopt(wj_process *process, wj_storage *storage, uint64_t address, __u64 *handle) {
+    const wj_block *block = &storage->block;
+    if (!is_valid_place(address, block->size)) {
+        wj_storage_release(process, storage);
+        return EINVAL;
     }
-    made->region.host = made->block.host;
+    wj_region region = {address, block->size, block->host, is_writable(storage->kfd_flags)};
+    *handle = add_buffer(process, region, storage);
     return 0;
 }
 
-static int back_with_host_memory(buffer *made, uint64_t address) {
-    made->region.host = wj_user_pointer(address);
-    return wj_is_host_memory(address, made->region.size) ? 0 : EFAULT;
+static int pin_host_memory(wj_process *process, struct kfd_ioctl_alloc_memory_of_gpu_args *args,
+                           uint64_t size) {
+    if (!wj_is_host_memory(args->mmap_offset, size))
+        return EFAULT;
+    wj_region region = {args->va_addr, size, wj_user_pointer(args->mmap_offset),
+                        is_writable(args->flags)};
+    args->handle = add_buffer(process, region, NULL);
+    args->mmap_offset = 0;
+    return 0;
 }
 
 int wj_kfd_allocate_memory(wj_process *process, void *argument) {
     struct kfd_ioctl_alloc_memory_of_gpu_args *args = argument;
     int gpu = wj_process_find_gpu(process, args->gpu_id);
-    if (gpu < 0 || !args->size || !(args->flags & KINDS) || args->va_addr % WJ_PAGE_BYTES)
+    if (gpu < 0 || !args->size || !(args->flags & KINDS))
         return EINVAL;
-    if (args->size > UINT64_C(1) << HANDLE_SHIFT)
+    if (args->size > UINT64_C(1) << WJ_STORAGE_SHIFT)
         return ENOMEM;
-    if (args->va_addr > WJ_ADDRESS_LIMIT - args->size)
+    if (!is_valid_place(args->va_addr, args->size))
         return EINVAL;
     if (args->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM) {
         wj_log("queue memory that is mapped twice is not supported");
@@ -75,25 +92,15 @@ int wj_kfd_allocate_memory(wj_process *process, void *argument) {
     }
     if (!wj_session_alive(&process->session))
         return ENODEV;
-    buffer made = {
-        .region = {.base = args->va_addr,
-                   .size = wj_round_up(args->size, WJ_PAGE_BYTES),
-                   .writable = args->flags & (1U << 31)}, // The header's _WRITABLE overflows int.
-        .flags = args->flags,
-        .gpu = (uint32_t)gpu,
-    };
-    int error = args->flags & USERPTR ? back_with_host_memory(&made, args->mmap_offset)
-                                      : back_with_block(process, &made);
+    uint64_t size = wj_round_up(args->size, WJ_PAGE_BYTES);
+    if (args->flags & USERPTR)
+        return pin_host_memory(process, args, size);
+    wj_storage *storage = NULL;
+    int error = wj_storage_create(process, (uint32_t)gpu, args->flags, size, &storage);
     if (error)
         return error;
-    // libc frees large blocks without passing through the shim, which leaves stale ranges.
-    if (made.region.base)
-        wj_svm_forget(process, made.region.base, made.region.size);
-    buffer *stored = wj_allocate(1, sizeof *stored);
-    *stored = made;
-    args->handle = wj_handles_add(&process->buffers, stored) + 1;
-    args->mmap_offset = wj_buffer_offset(args->handle);
-    return 0;
+    args->mmap_offset = storage->mmap_offset;
+    return wj_buffer_adopt(process, storage, args->va_addr, &args->handle);
 }
 
 static void set_mapped(wj_process *process, buffer *subject, uint32_t gpu, bool mapped) {
@@ -116,10 +123,8 @@ int wj_kfd_free_memory(wj_process *process, void *argument) {
         return EPERM;
     for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
         set_mapped(process, subject, gpu, false);
-    if (!(subject->flags & USERPTR))
-        wj_arenas_release(&process->arenas, &subject->block);
-    if (subject->flags & VRAM)
-        wj_session_refund(&process->session, subject->gpu, subject->region.size);
+    if (subject->storage)
+        wj_storage_release(process, subject->storage);
     free(wj_handles_remove(&process->buffers, args->handle - 1));
     return 0;
 }
@@ -161,9 +166,9 @@ static bool locate(uint64_t offset, uint64_t size, int *fd, uint64_t *arena_offs
     wj_process *process = wj_process_peek();
     if (!process)
         return false;
-    uint64_t within = offset & wj_low_bits(HANDLE_SHIFT);
+    uint64_t within = offset & wj_low_bits(WJ_STORAGE_SHIFT);
     wj_lock_memory();
-    const buffer *subject = find_buffer(process, offset >> HANDLE_SHIFT);
+    const wj_storage *subject = wj_storage_at(process, offset);
     bool found = subject && size <= subject->block.size && within <= subject->block.size - size;
     if (found) {
         *fd = subject->block.fd;

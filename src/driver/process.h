@@ -19,12 +19,14 @@
 #define WJ_DOORBELL_OFFSET (UINT64_C(1) << 62)
 
 typedef struct wj_process wj_process;
+typedef struct wj_storage wj_storage;
 
 typedef struct {
     wj_process *process;
     const wj_device *device;
     wj_address_map *memory;
     wj_gpu *hardware;
+    wj_handles objects; // GEM's, guarded by wj_lock_memory.
 } wj_process_gpu;
 
 struct wj_process {
@@ -34,6 +36,8 @@ struct wj_process {
 
     // Guarded by wj_lock_memory.
     wj_arenas arenas;
+    wj_handles storage;
+    wj_storage *shared_storage; // A list.
     wj_handles buffers;
     uint64_t event_page_offset;
     void *shared_ranges; // A tsearch tree; see svm.c.

@@ -7,6 +7,7 @@
 #include "driver/driver.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -26,6 +27,17 @@ const char *wj_driver_folder(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_folder);
     return *folder ? folder : NULL;
+}
+
+// A program that only watches is no client, so it asks on a connection of its own.
+void wj_driver_refresh_usage(void) {
+    int saved_errno = errno;
+    int socket = wj_wire_connect(wj_driver_folder());
+    if (socket >= 0) {
+        wj_wire_ask(socket, &(wj_message){.type = WJ_MESSAGE_REFRESH}, -1, NULL);
+        close(socket);
+    }
+    errno = saved_errno;
 }
 
 static bool greet(wj_session *session) {
@@ -82,10 +94,10 @@ bool wj_session_alive(wj_session *session) {
 }
 
 // Replaces a request with its answer.
-static bool ask(wj_session *session, wj_message *message, int *descriptor) {
+static bool ask(wj_session *session, wj_message *message, int sent, int *received) {
     pthread_mutex_lock(&session->asking);
-    if (!wj_wire_send(session->socket, message, -1) ||
-        wj_wire_receive(session->socket, message, descriptor) != WJ_WIRE_OK)
+    if (!wj_wire_send(session->socket, message, sent) ||
+        wj_wire_receive(session->socket, message, received) != WJ_WIRE_OK)
         lose(session);
     pthread_mutex_unlock(&session->asking);
     return !session->lost;
@@ -98,13 +110,36 @@ static bool settle(wj_session *session, uint32_t gpu) {
     if (wj_ledger_used(session->ledger, gpu) == session->ledger->vram[session->account][gpu])
         return true;
     wj_message message = {.type = WJ_MESSAGE_SETTLE};
-    return ask(session, &message, NULL);
+    return ask(session, &message, -1, NULL);
 }
 
 int wj_session_open_huge_page_folder(wj_session *session) {
     int fd = -1;
-    ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, &fd);
+    ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, -1, &fd);
     return wj_move_descriptor_aside(fd);
+}
+
+int wj_session_share(wj_session *session, wj_share_operation operation, wj_share *share, int sent,
+                     int *received) {
+    wj_message message = {.type = WJ_MESSAGE_SHARE, .share = {operation, .share = *share}};
+    // With no room for a descriptor, the answer would be cut short, and the connection lost.
+    int room = received ? fcntl(session->socket, F_DUPFD_CLOEXEC, 0) : -1;
+    if (received && room < 0 && errno == EMFILE)
+        return EMFILE;
+    if (room >= 0)
+        close(room);
+    if (!ask(session, &message, sent, received))
+        return ENODEV;
+    if (!message.share.error)
+        *share = message.share.share;
+    return message.share.error;
+}
+
+int wj_session_identify(wj_session *session, int dmabuf, wj_share *share) {
+    if (fcntl(dmabuf, F_GETFD) < 0)
+        return EBADF;
+    int error = wj_session_share(session, WJ_SHARE_IDENTIFY, share, dmabuf, NULL);
+    return error == ENOENT ? EINVAL : error;
 }
 
 int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes) {

@@ -3,6 +3,7 @@
 
 #include "base/device.h"
 #include "base/ledger.h"
+#include "base/share.h"
 
 #include <pthread.h>
 
@@ -29,6 +30,12 @@ int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes);
 int wj_session_available(wj_session *session, uint32_t gpu, uint64_t *bytes);
 
 void wj_session_refund(wj_session *session, uint32_t gpu, uint64_t bytes);
+
+// Replaces `share` with the daemon's answer. `sent` is a descriptor or -1, and `received` may be
+// NULL. These give 0 or an errno value.
+int wj_session_share(wj_session *session, wj_share_operation operation, wj_share *share, int sent,
+                     int *received);
+int wj_session_identify(wj_session *session, int dmabuf, wj_share *share);
 
 // Returns -1 if the host has no such folder.
 int wj_session_open_huge_page_folder(wj_session *session);

@@ -29,6 +29,7 @@ static const struct {
     {"/sys/module/amdgpu", WHOLE},
     {"/sys/dev/char/226:", PREFIX},
     {"/sys/bus/pci/devices/0", OVERLAY},
+    {"/sys/class/pci_bus/0", OVERLAY},
     {"/sys/devices/pci", OVERLAY},
 };
 
@@ -64,8 +65,16 @@ static bool belongs_to_gpus(const char *path) {
     return false;
 }
 
+static bool tells_of_usage(const char *path) {
+    return strstr(path, "vram_used") || strstr(path, "/kfd/proc");
+}
+
 const char *wj_path_redirect(const char *path, char buffer[WJ_PATH_BYTES]) {
-    return belongs_to_gpus(path) && place_in_tree(path, strlen(path), buffer) ? buffer : path;
+    if (!belongs_to_gpus(path) || !place_in_tree(path, strlen(path), buffer))
+        return path;
+    if (tells_of_usage(path))
+        wj_driver_refresh_usage();
+    return buffer;
 }
 
 void wj_path_restore(char *path) {

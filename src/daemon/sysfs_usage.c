@@ -1,0 +1,43 @@
+// The files whose values change, which rocm-smi reads.
+#include "daemon/sysfs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define PROCESSES "sys/devices/virtual/kfd/kfd/proc"
+
+void wj_sysfs_write_usage(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger) {
+    wj_tree_enter(tree, PROCESSES);
+    for (uint32_t gpu = 0; gpu < machine->count; gpu++) {
+        uint64_t used = ledger ? wj_ledger_used(ledger, gpu) : 0;
+        wj_tree_enter(tree, "sys/class/drm/card%u/device", gpu);
+        wj_tree_replace(tree, "mem_info_vram_used", used);
+        wj_tree_replace(tree, "mem_info_vis_vram_used", used);
+    }
+}
+
+void wj_sysfs_write_process(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger,
+                            uint32_t account, pid_t pid) {
+    wj_tree_enter(tree, PROCESSES "/%d/queues", pid);
+    wj_tree_enter(tree, PROCESSES "/%d", pid);
+    wj_tree_replace(tree, "pasid", account + 1);
+    for (uint32_t gpu = 0; gpu < machine->count; gpu++) {
+        uint32_t gpu_id = machine->devices[gpu].gpu_id;
+        uint64_t used = ledger->vram[account][gpu];
+        char name[32];
+        (void)snprintf(name, sizeof name, "vram_%" PRIu32, gpu_id);
+        wj_tree_enter(tree, PROCESSES "/%d", pid);
+        wj_tree_replace(tree, name, used);
+        // rocm-smi finds a process's GPUs by its queues, of which the daemon knows nothing.
+        if (used) {
+            wj_tree_enter(tree, PROCESSES "/%d/queues/%u", pid, gpu);
+            wj_tree_replace(tree, "gpuid", gpu_id);
+        }
+    }
+}
+
+void wj_sysfs_remove_process(const wj_tree *tree, pid_t pid) {
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/" PROCESSES "/%d", tree->root, pid) < PATH_MAX)
+        wj_tree_remove(path);
+}
