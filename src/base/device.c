@@ -1,5 +1,18 @@
 #include "base/device.h"
 
+#include <stdio.h>
+
+wj_device wj_device_of_version(uint32_t target_version) {
+    for (size_t i = 0; wj_device_preset(i); i++)
+        if (wj_device_preset(i)->target_version == target_version)
+            return *wj_device_preset(i);
+    wj_device device = *wj_device_preset(0);
+    device.target_version = target_version;
+    (void)snprintf(device.name, sizeof device.name, "gfx%u%x%x", target_version / 10000,
+                   target_version / 100 % 100, target_version % 100);
+    return device;
+}
+
 void wj_device_set_compute_units(wj_device *device, uint32_t count) {
     while (count % device->arrays_per_engine)
         device->arrays_per_engine--;
@@ -17,9 +30,12 @@ wj_machine wj_machine_of(const wj_device *model, uint32_t count) {
         device->gpu_id += i;
         device->render_minor += i;
         device->pci_location = (device->pci_location + (i << 8)) & 0xffff;
+        // Zero stands for none.
+        if (count > 1 && (!model->unique_id || model->unique_id > UINT64_MAX - count))
+            device->unique_id = (model->unique_id ^ UINT64_C(1) << 62) - count;
         device->unique_id += i;
         if (count > 1 && !device->hive_id && device->sdma_xgmi_engines)
-            device->hive_id = ~model->unique_id;
+            device->hive_id = ~machine.devices[0].unique_id;
     }
     return machine;
 }

@@ -8,6 +8,9 @@
 
 enum { WJ_MAX_GPUS = 8, WJ_MAX_COMPUTE_UNITS = 512, WJ_MAX_THREADS = 1024 };
 
+// The doorbell type and debug firmware: bits of `capability` that say how to talk to this driver.
+#define WJ_DRIVER_CAPABILITIES (3U << 12 | 1U << 29)
+
 // Records cross the daemon's socket, so they hold no pointers.
 typedef struct {
     char name[16]; // As --gpu and --offload-arch spell it.
@@ -32,6 +35,8 @@ typedef struct {
     uint32_t firmware_version;
     uint32_t sdma_firmware_version;
     uint32_t capability; // KFD's bits.
+    uint32_t more_capability;
+    uint32_t debug_properties;
 
     uint32_t compute_units;
     uint32_t chiplets;
@@ -45,8 +50,10 @@ typedef struct {
     uint32_t lds_kib;
     uint32_t l1_kib;
     uint32_t l1_line_bytes;
+    uint32_t l1_ways;
     uint32_t l2_kib;
     uint32_t l2_line_bytes;
+    uint32_t l2_ways;
 
     uint64_t vram_bytes;
     uint32_t vram_type; // AMDGPU_VRAM_TYPE_*.
@@ -73,6 +80,9 @@ const wj_device *wj_device_preset(size_t index);
 const wj_device *wj_device_find_preset(const char *name);
 // The last word of the marketing name, such as "MI210".
 const char *wj_device_product(const wj_device *device);
+
+// The preset of a target version. For one that has none, the default under that target's name.
+wj_device wj_device_of_version(uint32_t target_version);
 
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);

@@ -10,6 +10,7 @@ void wj_ledger_open_account(wj_ledger *ledger, uint32_t account) {
 void wj_ledger_close_account(wj_ledger *ledger, uint32_t account) {
     for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
         ledger->vram[account][gpu] = 0;
+    wj_activity_clear(&ledger->activity[account]);
 }
 
 bool wj_ledger_charge(wj_ledger *ledger, uint32_t account, uint32_t gpu, uint64_t bytes,

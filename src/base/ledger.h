@@ -4,6 +4,7 @@
 // trip, and a client killed at any moment leaves nothing that closing its account cannot undo.
 #pragma once
 
+#include "base/activity.h"
 #include "base/device.h"
 
 #include <stdatomic.h>
@@ -15,6 +16,7 @@ typedef struct {
     _Atomic uint64_t vram[WJ_MAX_CLIENTS][WJ_MAX_GPUS];
     _Atomic uint64_t orphaned[WJ_MAX_GPUS]; // Shared, and outliving its owner's hold.
     _Atomic uint32_t account_limit;         // No account from this one on was ever opened.
+    wj_activity activity[WJ_MAX_CLIENTS];
 } wj_ledger;
 
 void wj_ledger_open_account(wj_ledger *ledger, uint32_t account);

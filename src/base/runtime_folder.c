@@ -15,15 +15,16 @@ static const char *setting(const char *variable) {
     return value && *value ? value : NULL;
 }
 
-void wj_runtime_folder_name(char name[PATH_MAX]) {
-    const char *chosen = setting("WAVEJIT_RUNTIME_DIR");
+bool wj_runtime_folder_name(char name[PATH_MAX]) {
+    const char *chosen = setting("WAVEJIT_RUNTIME_DIR"), *parent = NULL;
     if (chosen || (chosen = setting("ROCJITSU_RUNTIME_DIR")))
         (void)snprintf(name, PATH_MAX, "%s", chosen);
-    else if ((chosen = setting("XDG_RUNTIME_DIR")))
-        (void)snprintf(name, PATH_MAX, "%s/wavejit", chosen);
+    else if ((parent = setting("XDG_RUNTIME_DIR")))
+        (void)snprintf(name, PATH_MAX, "%s/wavejit", parent);
     else
         (void)snprintf(name, PATH_MAX, "%s/wavejit-%u",
-                       (chosen = setting("TMPDIR")) ? chosen : "/tmp", geteuid());
+                       (parent = setting("TMPDIR")) ? parent : "/tmp", geteuid());
+    return chosen;
 }
 
 static bool fits_socket(const char *folder) {
@@ -53,4 +54,14 @@ wj_folder_state wj_runtime_folder_resolve(const char *name, char folder[PATH_MAX
         return WJ_FOLDER_USABLE;
     }
     return WJ_FOLDER_REFUSED;
+}
+
+static char current_daemon[PATH_MAX];
+
+const char *wj_current_daemon(void) {
+    return *current_daemon ? current_daemon : setting(WJ_FOLDER_VARIABLE);
+}
+
+void wj_set_current_daemon(const char *folder) {
+    (void)snprintf(current_daemon, sizeof current_daemon, "%s", folder);
 }

@@ -14,6 +14,7 @@ enum { ANSWER_TIMEOUT_SECONDS = 20 };
 #define BODY_BYTES(member) sizeof(((wj_message *)0)->member)
 
 static const size_t body_bytes[WJ_MESSAGE_TYPE_COUNT] = {
+    [WJ_MESSAGE_KERNEL] = BODY_BYTES(kernel),
     [WJ_MESSAGE_REFUSED] = BODY_BYTES(refusal),
     [WJ_MESSAGE_WELCOME] = BODY_BYTES(welcome),
     [WJ_MESSAGE_SHARE] = BODY_BYTES(share),
@@ -134,7 +135,8 @@ wj_wire_status wj_wire_receive(int socket, wj_message *message, int *descriptor)
 
 bool wj_wire_ask(int socket, wj_message *message, int descriptor, int *answer_descriptor) {
     // A daemon that has already refused and hung up has still left its reason.
-    wj_wire_send(socket, message, descriptor);
+    if (!wj_wire_send(socket, message, descriptor))
+        shutdown(socket, SHUT_RDWR);
     wj_wire_status status = wj_wire_receive(socket, message, answer_descriptor);
     if (status == WJ_WIRE_OK)
         return message->type != WJ_MESSAGE_REFUSED;

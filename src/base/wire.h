@@ -5,6 +5,7 @@
 // daemon never waits for the rest of one.
 #pragma once
 
+#include "base/activity.h"
 #include "base/device.h"
 #include "base/share.h"
 
@@ -18,8 +19,15 @@
 #define WJ_SOCKET_NAME "daemon.sock"
 #define WJ_TREE_NAME "wavejit-root"
 
+// With this and its pid, a library that has no daemon asks the command for a private one. The
+// answer, on the command's input, is the folder.
+#define WJ_PRELOAD_ARGUMENT "--for-preloaded-library"
+
+// The events of kernels that a client must report.
+enum { WJ_REPORT_STARTS = 1, WJ_REPORT_ENDS = 2 };
+
 // Raise it with every change to a message, a device record or the ledger.
-enum { WJ_WIRE_VERSION = 4 };
+enum { WJ_WIRE_VERSION = 5 };
 
 typedef enum {
     WJ_MESSAGE_REFUSED, // The answer to what cannot be done. Its number and layout never change.
@@ -28,6 +36,8 @@ typedef enum {
     WJ_MESSAGE_SETTLE,     // Echoed once the accounts of departed clients are closed.
     WJ_MESSAGE_HUGE_PAGES, // Echoed with a folder whose files get huge pages, if there is one.
     WJ_MESSAGE_COMPILER,   // Echoed with a connection to the compiler.
+    WJ_MESSAGE_STATUS,     // Echoed with a file of JSON.
+    WJ_MESSAGE_KERNEL,     // Echoed once the plugins have dealt with it.
     WJ_MESSAGE_ADOPT,      // Echoed once the daemon will outlive a process. May carry its pidfd.
     WJ_MESSAGE_SHARE,
     WJ_MESSAGE_REFRESH, // Echoed once the tree's files of memory use are up to date.
@@ -39,9 +49,11 @@ typedef struct {
     uint32_t type;
     union {
         char refusal[256];
+        wj_kernel_report kernel;
         struct {
             uint32_t account;
             wj_machine machine;
+            uint32_t reports;
         } welcome;
         int32_t adopted_pid;
         wj_share_message share;

@@ -57,9 +57,7 @@ static uint64_t hash_surroundings(const wj_config *config) {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     uint64_t hash = mix_text((uint64_t)WJ_WIRE_VERSION << 32 | geteuid(), host);
-    const wj_device *device = config->machine.devices;
-    uint32_t shape[] = {config->machine.count, device->target_version, device->compute_units};
-    return mix(hash, shape, sizeof shape);
+    return mix_text(hash, wj_config_write(config));
 }
 
 uint64_t wj_job_of_rank(const wj_config *config) {
@@ -75,4 +73,10 @@ uint64_t wj_job_of_rank(const wj_config *config) {
         return hash | 1;
     }
     return 0;
+}
+
+uint64_t wj_job_of_preloaded(const wj_config *config, pid_t pid, pid_t *first) {
+    *first = first_with(pid, "LD_PRELOAD", "libwavejit.so");
+    uint64_t job = wj_job_of_rank(config);
+    return job ? job : mix_process(hash_surroundings(config), *first);
 }

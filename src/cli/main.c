@@ -1,27 +1,24 @@
 // The launcher: it starts or joins a daemon, then becomes the program, with the library preloaded.
+#include "base/installation.h"
 #include "base/log.h"
 #include "base/wire.h"
 #include "cli/job.h"
 #include "cli/options.h"
+#include "cli/status.h"
 #include "daemon/daemon.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 // As a shell reports them.
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static bool find_library(char library[PATH_MAX]) {
-    char command[PATH_MAX];
-    if (!realpath("/proc/self/exe", command)) {
-        wj_log("cannot find its own path in /proc/self/exe: %m");
-        return false;
-    }
-    (void)snprintf(library, PATH_MAX, "%s/lib/libwavejit.so", dirname(dirname(command)));
+    (void)snprintf(library, PATH_MAX, "%s/lib/libwavejit.so", wj_installation());
     if (access(library, R_OK) < 0) {
         wj_log("cannot read its library, %s: %m", library);
         return false;
@@ -53,8 +50,8 @@ static void preload(const char *library, const char *folder) {
     setenv(WJ_FOLDER_VARIABLE, folder, 1);
 }
 
-static bool reach_daemon(const wj_options *options, const wj_config *config,
-                         char folder[PATH_MAX]) {
+static bool reach_daemon(const wj_options *options, char folder[PATH_MAX]) {
+    const wj_config *config = &options->config;
     if (options->daemon == WJ_START_DAEMON)
         return wj_daemon_start_shared(config, folder);
     if (options->daemon == WJ_ATTACH_TO_DAEMON)
@@ -64,18 +61,40 @@ static bool reach_daemon(const wj_options *options, const wj_config *config,
                : wj_daemon_start_private(config, folder);
 }
 
+static int serve_preloaded_library(char **arguments) {
+    pid_t pid = *arguments ? (pid_t)strtol(*arguments, NULL, 10) : 0, first = 0;
+    char program[32];
+    (void)snprintf(program, sizeof program, "/proc/%d/exe", pid);
+    wj_options options = wj_options_parse((char *[]){program, NULL});
+    uint64_t job = wj_job_of_preloaded(&options.config, pid, &first);
+    char folder[PATH_MAX];
+    bool ready = wj_daemon_join_job(&options.config, job, pid, folder) &&
+                 (first == pid || wj_daemon_join_job(&options.config, job, first, folder));
+    return ready && send(STDIN_FILENO, folder, strlen(folder), 0) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+// A program with one of these names must follow "--".
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+} commands[] = {
+    {"status", wj_status_command},
+    {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
+};
+
 int main(int count, char **arguments) {
+    for (size_t i = 0; count > 1 && i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(arguments[1], commands[i].name) == 0)
+            return commands[i].run(arguments + 2);
     wj_options options = wj_options_parse(arguments + (count > 0));
-    wj_device model = *options.model;
-    if (options.compute_units)
-        wj_device_set_compute_units(&model, options.compute_units);
-    wj_config config = {.machine = wj_machine_of(&model, options.gpus)};
+    if (options.prints_config)
+        return puts(wj_config_write(&options.config)) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
     if (!*options.program)
-        return wj_daemon_serve(&config) ? EXIT_SUCCESS : EXIT_FAILURE;
+        return wj_daemon_serve(&options.config) ? EXIT_SUCCESS : EXIT_FAILURE;
 
     char library[PATH_MAX];
     char folder[PATH_MAX];
-    if (!find_library(library) || !reach_daemon(&options, &config, folder))
+    if (!find_library(library) || !reach_daemon(&options, folder))
         return EXIT_FAILURE;
     preload(library, folder);
     execvp(options.program[0], options.program);

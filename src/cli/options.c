@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/installation.h"
 #include "base/log.h"
 #include "base/parse.h"
 #include "base/util.h"
@@ -10,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { EXIT_USAGE = 2 };
 
 // A row with only a `variable` needs no code: its value is checked, then exported.
 typedef struct {
@@ -28,6 +27,9 @@ typedef struct {
 static void choose_gpu(wj_options *options, const char *value, uint32_t number);
 static void set_gpus(wj_options *options, const char *value, uint32_t number);
 static void set_compute_units(wj_options *options, const char *value, uint32_t number);
+static void choose_config(wj_options *options, const char *value, uint32_t number);
+static void print_config(wj_options *options, const char *value, uint32_t number);
+static void add_plugin(wj_options *options, const char *value, uint32_t number);
 static void start_daemon(wj_options *options, const char *value, uint32_t number);
 static void attach(wj_options *options, const char *value, uint32_t number);
 static void show_help(wj_options *options, const char *value, uint32_t number);
@@ -40,6 +42,11 @@ static const option table[] = {
      .help = "how many GPUs (default: 1)"},
     {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
      .help = "compute units in each GPU (default: as the real one)"},
+    {"--config", .value = "FILE", .apply = choose_config,
+     .help = "read the GPUs and plugins from a file of rocjitsu's kind, or a preset"},
+    {"--print-config", .apply = print_config, .help = "print the configuration in effect"},
+    {"--plugin", .value = "NAME", .apply = add_plugin,
+     .help = "load a plugin: logging, throughput, or the path of your own"},
     {"--daemon", .apply = start_daemon,
      .help = "share the GPUs, until the program ends or, with none, until SIGTERM"},
     {"--attach", .apply = attach, .help = "use the GPUs of a running --daemon"},
@@ -63,7 +70,7 @@ static const option table[] = {
     {"--version", .apply = show_version, .help = "show the version"},
 };
 
-#define REJECT(...) (wj_log(__VA_ARGS__), exit(EXIT_USAGE))
+#define REJECT(...) (wj_log(__VA_ARGS__), exit(WJ_EXIT_USAGE))
 
 static const char *gpu_names(void) {
     static char names[512];
@@ -91,6 +98,25 @@ static void set_compute_units(wj_options *options, const char *value, uint32_t n
     options->compute_units = number;
 }
 
+static void choose_config(wj_options *options, const char *value, uint32_t number) {
+    (void)number;
+    if (!*value)
+        REJECT("--config needs a value");
+    options->config_file = value;
+}
+
+static void print_config(wj_options *options, const char *value, uint32_t number) {
+    (void)value, (void)number;
+    options->prints_config = true;
+}
+
+static void add_plugin(wj_options *options, const char *value, uint32_t number) {
+    (void)number;
+    if (!*value)
+        REJECT("--plugin needs a value");
+    wj_config_add_plugin(&options->config, value);
+}
+
 static void choose_daemon(wj_options *options, wj_daemon_choice choice) {
     if (options->daemon != WJ_PRIVATE_DAEMON && options->daemon != choice)
         REJECT("--daemon and --attach exclude each other");
@@ -115,7 +141,9 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
     enum { COLUMN = 16 };
     puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-         "       wavejit gpus\n\n"
+         "       wavejit gpus\n"
+         "       wavejit --daemon [OPTION...]\n"
+         "       wavejit status [--json] [FOLDER]\n\n"
          "Runs a ROCm program on emulated AMD GPUs.\n");
     for (const option *row = table; row < table + WJ_COUNT(table); row++) {
         int width = printf("  %s %s", row->name, value_name(row) ? value_name(row) : "");
@@ -214,8 +242,40 @@ static void check_environment(void) {
     }
 }
 
+static void read_config(wj_config *config, const char *file) {
+    static char preset[PATH_MAX];
+    (void)snprintf(preset, sizeof preset, "%s/share/wavejit/%s.json", wj_installation(), file);
+    bool is_preset = !strchr(file, '/') && access(file, F_OK) < 0 && access(preset, F_OK) == 0;
+    if (!wj_config_read(config, is_preset ? preset : file))
+        exit(EXIT_FAILURE);
+}
+
+static void settle_config(wj_options *options) {
+    wj_config *config = &options->config;
+    const char *file = options->config_file ? options->config_file : getenv("WAVEJIT_CONFIG");
+    if (options->model)
+        config->model = *options->model;
+    else if (*options->program)
+        config->model = *wj_gpu_for_program(*options->program);
+    if (file && *file)
+        read_config(config, file);
+    // The file's fields describe its own target.
+    if (options->model && options->model->target_version != config->model.target_version)
+        config->model = *options->model;
+    if (options->gpus)
+        config->gpus = options->gpus;
+    if (options->compute_units)
+        wj_device_set_compute_units(&config->model, options->compute_units);
+    bool runs_gpus = !options->prints_config && options->daemon != WJ_ATTACH_TO_DAEMON;
+    if (runs_gpus && !wj_device_find_preset(config->model.name)) {
+        wj_log("%s: vm.gpu.device.gfx_target_version is %u, and %s is not emulated; the GPUs are %s",
+               file, config->model.target_version, config->model.name, gpu_names());
+        exit(EXIT_FAILURE);
+    }
+}
+
 wj_options wj_options_parse(char **arguments) {
-    wj_options options = {.gpus = 1};
+    wj_options options = {.config = wj_config_default()};
     if (*arguments && strcmp(*arguments, "gpus") == 0) {
         if (arguments[1])
             REJECT("gpus takes no arguments; put -- before a program of that name");
@@ -226,11 +286,10 @@ wj_options wj_options_parse(char **arguments) {
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)
         arguments++;
-    if (!*arguments && options.daemon != WJ_START_DAEMON)
+    if (!*arguments && options.daemon != WJ_START_DAEMON && !options.prints_config)
         REJECT("no program to run; see wavejit --help");
     check_environment();
     options.program = arguments;
-    if (!options.model)
-        options.model = wj_gpu_for_program(*arguments);
+    settle_config(&options);
     return options;
 }

@@ -1,9 +1,11 @@
 #include "daemon/daemon.h"
 
+#include "base/descriptor.h"
 #include "base/log.h"
 #include "base/runtime_folder.h"
 #include "base/util.h"
 #include "daemon/folder.h"
+#include "daemon/json.h"
 #include "daemon/server.h"
 #include "daemon/sysfs.h"
 
@@ -40,14 +42,15 @@ static bool write_tree(const wj_machine *machine, const char *folder) {
 
 // Clients can connect from here on. Returns NULL, having cleaned the folder, if it fails.
 static wj_server *open_server(const wj_config *config, wj_folder *folder) {
-    int listener = write_tree(&config->machine, folder->path) ? wj_folder_listen(folder) : -1;
+    wj_machine machine = wj_machine_of(&config->model, config->gpus);
+    int listener = write_tree(&machine, folder->path) ? wj_folder_listen(folder) : -1;
     if (listener < 0) {
         wj_log("cannot start a daemon in %s: %m", folder->path);
         wj_folder_clean(folder);
         return NULL;
     }
     wj_server *server = wj_allocate(1, sizeof *server);
-    server->config = config;
+    server->machine = machine;
     server->folder = folder->path;
     server->listener = listener;
     wj_compiler_locate(&server->compiler);
@@ -69,6 +72,7 @@ static bool run(wj_server *server, const wj_folder *folder) {
     if (folder->is_temporary)
         wj_folder_sweep_beside(folder);
     bool served = chdir("/") == 0 && wj_server_run(server);
+    wj_plugins_stop(server->plugins);
     wj_folder_clean(folder);
     return served;
 }
@@ -76,19 +80,32 @@ static bool run(wj_server *server, const wj_folder *folder) {
 bool wj_daemon_serve(const wj_config *config) {
     wj_server_hold_signals();
     wj_folder folder;
-    wj_server *server = wj_folder_claim_shared(&folder) ? open_server(config, &folder) : NULL;
+    wj_plugins *plugins = wj_folder_claim_shared(&folder) ? wj_plugins_start(config) : NULL;
+    wj_server *server = plugins ? open_server(config, &folder) : NULL;
     if (!server)
         return false;
+    server->plugins = plugins;
     server->is_permanent = true;
     return run(server, &folder);
 }
 
-// The daemon must not hold the program's pipes or locks open.
-static void close_inherited(int listener, int lock, int pidfd) {
+static bool has_plugins(const wj_config *config) {
+    return json_object_object_length(config->plugins);
+}
+
+// The daemon must not hold the program's pipes or locks open. Those that it keeps move aside, in
+// case they have the numbers of standard streams that the launcher lacked.
+static void close_inherited(int *const kept[], size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (*kept[i] <= STDERR_FILENO)
+            *kept[i] = wj_move_descriptor_aside(*kept[i]);
     DIR *descriptors = opendir("/proc/self/fd");
     for (const struct dirent *entry = NULL; descriptors && (entry = readdir(descriptors));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd != dirfd(descriptors) && fd != listener && fd != lock && fd != pidfd)
+        bool keep = fd == STDOUT_FILENO || fd == STDERR_FILENO || fd == dirfd(descriptors);
+        for (size_t i = 0; i < count; i++)
+            keep |= fd == *kept[i];
+        if (!keep)
             close(fd);
     }
     if (descriptors)
@@ -96,18 +113,45 @@ static void close_inherited(int listener, int lock, int pidfd) {
     int null = -1;
     do
         null = open("/dev/null", O_RDWR);
-    while (null >= 0 && null < STDERR_FILENO);
+    while (null >= 0 && null <= STDERR_FILENO);
+    close(null);
 }
 
-static _Noreturn void run_detached(wj_server *server, const wj_folder *folder, wj_owner owner) {
+// A stream that is a sink stays, so that whoever reads it to its end gets the plugins' last words.
+static void close_output(const wj_config *config) {
+    unsigned sinks = has_plugins(config) ? config->sinks : 0;
+    if (!(sinks & WJ_SINK_STDOUT))
+        dup2(STDIN_FILENO, STDOUT_FILENO);
+    if (!(sinks & WJ_SINK_STDERR))
+        dup2(STDIN_FILENO, STDERR_FILENO);
+}
+
+static _Noreturn void run_detached(const wj_config *config, wj_server *server, wj_folder *folder,
+                                   wj_owner owner, int ready) {
     wj_server_hold_signals();
     setsid();
     prctl(PR_SET_NAME, "wavejit-daemon");
     // Listening again makes SO_PEERCRED name this process, and not the launcher.
     (void)listen(server->listener, SOMAXCONN);
-    close_inherited(server->listener, folder->lock, owner.pidfd);
+    int *const kept[] = {&server->listener, &folder->lock, &owner.pidfd, &ready};
+    close_inherited(kept, WJ_COUNT(kept));
+    server->plugins = wj_plugins_start(config);
+    bool started = server->plugins;
+    send(ready, &started, sizeof started, MSG_NOSIGNAL);
+    close(ready);
+    if (!started)
+        _exit(EXIT_FAILURE);
+    close_output(config);
     wj_owners_add(&server->owners, owner);
     _exit(run(server, folder) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+// Only plugins can fail in the daemon, so a launch without any does not wait for it.
+static bool has_started(const wj_config *config, int ready) {
+    bool started = !has_plugins(config);
+    if (!started && TEMP_FAILURE_RETRY(read(ready, &started, sizeof started)) <= 0)
+        wj_log("a plugin crashed the daemon as it started");
+    return started;
 }
 
 // Like fork, but the new process is one that the caller's wait() never sees.
@@ -134,20 +178,24 @@ static bool start(const wj_config *config, wj_folder *folder, pid_t pid, char pa
     if (!server)
         return false;
     wj_owner owner = wj_owner_open(pid);
-    pid_t daemon = fork_detached();
+    int ready[2] = {-1, -1};
+    pid_t daemon = socketpair(AF_UNIX, SOCK_STREAM, 0, ready) == 0 ? fork_detached() : -1;
     if (daemon == 0)
-        run_detached(server, folder, owner);
-    if (daemon < 0) {
+        run_detached(config, server, folder, owner, ready[1]);
+    if (daemon < 0)
         wj_log("cannot start a daemon in %s: %m", folder->path);
+    close(ready[1]);
+    bool started = daemon > 0 && has_started(config, ready[0]);
+    close(ready[0]);
+    if (!started)
         wj_folder_clean(folder);
-    }
     if (owner.pidfd >= 0)
         close(owner.pidfd);
     close(server->listener);
     close(folder->lock);
     free(server);
     memcpy(path, folder->path, PATH_MAX);
-    return daemon > 0;
+    return started;
 }
 
 bool wj_daemon_start_private(const wj_config *config, char folder[PATH_MAX]) {

@@ -1,6 +1,7 @@
 #include "daemon/requests.h"
 
 #include "daemon/procfs.h"
+#include "daemon/status.h"
 #include "daemon/sysfs.h"
 
 #include <stdio.h>
@@ -25,9 +26,22 @@ static bool welcome(wj_request *request) {
     wj_process_facts facts;
     if (wj_procfs_facts(client->pid, &facts))
         memcpy(client->name, facts.name, sizeof client->name);
-    request->message = (wj_message){.type = WJ_MESSAGE_WELCOME,
-                                    .welcome = {client->account, request->server->config->machine}};
-    return wj_answer(request, request->server->ledger_fd);
+    wj_server *server = request->server;
+    server->clients_served++;
+    wj_plugins_join(server->plugins, client->account, client->pid, client->name);
+    request->message = (wj_message){
+        .type = WJ_MESSAGE_WELCOME,
+        .welcome = {client->account, server->machine, wj_plugins_interests(server->plugins)}};
+    return wj_answer(request, server->ledger_fd);
+}
+
+static bool report_kernel(wj_request *request) {
+    wj_kernel_report *kernel = &request->message.kernel;
+    if (!request->client->uses_gpus || kernel->gpu >= request->server->machine.count)
+        return false;
+    kernel->name[sizeof kernel->name - 1] = '\0';
+    wj_plugins_report(request->server->plugins, request->client->account, kernel);
+    return wj_answer(request, -1);
 }
 
 static bool settle(wj_request *request) {
@@ -75,7 +89,7 @@ static wj_tree open_tree(const wj_server *server, char root[PATH_MAX]) {
 
 static bool refresh(wj_request *request) {
     wj_server *server = request->server;
-    const wj_machine *machine = &server->config->machine;
+    const wj_machine *machine = &server->machine;
     wj_server_drop_departed(server, request->client);
     wj_shares_sweep(server->shares);
     wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
@@ -90,6 +104,8 @@ static bool refresh(wj_request *request) {
 
 static wj_request_handler *const handlers[WJ_MESSAGE_TYPE_COUNT] = {
     [WJ_MESSAGE_HELLO] = welcome,
+    [WJ_MESSAGE_STATUS] = wj_answer_status,
+    [WJ_MESSAGE_KERNEL] = report_kernel,
     [WJ_MESSAGE_SETTLE] = settle,
     [WJ_MESSAGE_HUGE_PAGES] = give_huge_pages,
     [WJ_MESSAGE_COMPILER] = connect_to_compiler,
@@ -122,6 +138,7 @@ bool wj_requests_serve(wj_server *server, wj_client *client) {
 void wj_requests_forget(wj_server *server, const wj_client *client) {
     wj_shares_drop_client(server->shares, client->account);
     if (client->uses_gpus) {
+        wj_plugins_leave(server->plugins, client->account);
         wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
         wj_sysfs_remove_process(&tree, client->pid);
     }

@@ -4,8 +4,8 @@
 #include "base/compiler_link.h"
 #include "base/ledger.h"
 #include "base/wire.h"
-#include "daemon/config.h"
 #include "daemon/owners.h"
+#include "daemon/plugins.h"
 #include "daemon/shares.h"
 
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
 
 typedef struct {
     // Set by whoever starts it.
-    const wj_config *config;
+    wj_machine machine;
+    wj_plugins *plugins;
     const char *folder;
     int listener;
     bool is_permanent; // It serves until a signal, whoever is left.
@@ -31,6 +32,7 @@ typedef struct {
     int huge_page_folder;
     uint32_t client_count;
     uint32_t account_limit;
+    uint64_t clients_served; // Those that have used the GPUs.
     wj_client clients[WJ_MAX_CLIENTS];
 } wj_server;
 

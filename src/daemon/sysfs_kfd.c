@@ -68,14 +68,14 @@ static void write_memory(wj_tree *tree, uint32_t node, uint32_t heap, uint64_t b
 
 // Runtimes look only at the caches of the first compute unit.
 static void write_cache(wj_tree *tree, uint32_t node, uint32_t level, uint32_t kib,
-                        uint32_t line_bytes) {
+                        uint32_t line_bytes, uint32_t ways) {
     const property properties[] = {
         {"processor_id_low", first_simd_id},
         {"level", level},
         {"size", kib},
         {"cache_line_size", line_bytes},
         {"cache_lines_per_tag", 0},
-        {"association", 0},
+        {"association", ways},
         {"latency", 0},
         {"type", CACHE_DATA | CACHE_OF_COMPUTE_UNIT},
         {"sibling_map", 1},
@@ -133,8 +133,8 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
             write_link(tree, node, indirect_links++, peer + 1, through_host);
     write_memory(tree, node, HEAP_VISIBLE_VRAM, device->vram_bytes, device->vram_width,
                  device->vram_clock_mhz);
-    write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes);
-    write_cache(tree, node, 2, device->l2_kib, device->l2_line_bytes);
+    write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes, device->l1_ways);
+    write_cache(tree, node, 2, device->l2_kib, device->l2_line_bytes, device->l2_ways);
     const property properties[] = {
         {"cpu_cores_count", 0},
         {"simd_count", (uint64_t)device->compute_units * device->simds_per_unit},
@@ -169,7 +169,8 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
         {"local_mem_size", 0}, // As in Linux, which gives the size in the memory bank.
         {"fw_version", device->firmware_version},
         {"capability", device->capability},
-        {"debug_prop", 0},
+        {"capability2", device->more_capability},
+        {"debug_prop", device->debug_properties},
         {"sdma_fw_version", device->sdma_firmware_version},
         {"unique_id", device->unique_id},
         {"num_xcc", equal_chiplets(device)},

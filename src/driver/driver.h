@@ -5,7 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The daemon's folder, or NULL in a process that has no daemon. This does not connect.
+// Notes where to look for the daemon, without looking.
+void wj_driver_read_environment(void);
+
+// The daemon's folder, or NULL if there can be none. The first call may start one.
 const char *wj_driver_folder(void);
 
 // Has the daemon bring the tree's files of memory use up to date. It leaves errno alone.

@@ -1,5 +1,6 @@
 #include "driver/process.h"
 
+#include "base/guard.h"
 #include "base/parse.h"
 #include "base/util.h"
 #include "driver/driver.h"
@@ -7,6 +8,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 static wj_process *_Atomic current;
 static atomic_bool inherited_kfd;
@@ -33,6 +35,7 @@ static void after_fork_in_parent(void) {
 
 // The parent's state is dropped rather than freed: threads that no longer exist were using it.
 static void after_fork_in_child(void) {
+    wj_guard_reset_after_fork();
     start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     memory_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     wj_process *parent = atomic_exchange(&current, NULL);
@@ -68,6 +71,24 @@ static void report_memory_fault(void *context, uint64_t address, bool read_only)
     wj_events_report_fault(gpu->process->events, &fault);
 }
 
+static void report_dispatch(void *context, const wj_dispatch_event *event) {
+    const wj_process_gpu *gpu = context;
+    wj_kernel_report kernel = {
+        .queue = event->queue,
+        .start = event->start,
+        .end = event->end,
+        .gpu = (uint32_t)(gpu - gpu->process->gpus),
+        .grid = {event->grid[0], event->grid[1], event->grid[2]},
+        .workgroup = {event->workgroup[0], event->workgroup[1], event->workgroup[2]},
+        .vgprs = event->vgprs,
+        .sgprs = event->sgprs,
+        .lds_bytes = event->lds_bytes,
+        .private_bytes = event->private_bytes,
+    };
+    memcpy(kernel.name, event->kernel_name, strnlen(event->kernel_name, sizeof kernel.name - 1));
+    wj_session_report(&gpu->process->session, &kernel, event->abandoned);
+}
+
 static void start_gpu(wj_process *process, uint32_t index) {
     const wj_device *device = &process->session.machine.devices[index];
     wj_process_gpu *gpu = &process->gpus[index];
@@ -87,6 +108,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
         .callbacks = {.wake_event = wake_event,
                       .scan_mailboxes = scan_mailboxes,
                       .memory_fault = report_memory_fault,
+                      .dispatch = report_dispatch,
                       .context = gpu},
     });
 }

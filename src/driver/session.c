@@ -1,33 +1,22 @@
 #include "driver/session.h"
 
 #include "base/descriptor.h"
+#include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "base/wire.h"
 #include "driver/driver.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static char folder[PATH_MAX];
-
-static void read_folder(void) {
-    const char *value = getenv(WJ_FOLDER_VARIABLE);
-    if (value)
-        (void)snprintf(folder, sizeof folder, "%s", value);
-}
-
-const char *wj_driver_folder(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_folder);
-    return *folder ? folder : NULL;
-}
+// With these, a client ends within five seconds of its daemon, on a loaded host too.
+enum { WATCH_MILLISECONDS = 500, GRACE_MILLISECONDS = 2000 };
 
 // A program that only watches is no client, so it asks on a connection of its own.
 void wj_driver_refresh_usage(void) {
@@ -43,17 +32,11 @@ void wj_driver_refresh_usage(void) {
 static bool greet(wj_session *session) {
     wj_message message = {.type = WJ_MESSAGE_HELLO};
     int ledger = -1;
-    // A daemon that has already refused and hung up has still left its reason.
-    wj_wire_send(session->socket, &message, -1);
-    wj_wire_status status = wj_wire_receive(session->socket, &message, &ledger);
-    if (status == WJ_WIRE_OK && message.type == WJ_MESSAGE_REFUSED) {
-        wj_log("the daemon in %s refused this process: %s", folder, message.refusal);
+    if (!wj_wire_ask(session->socket, &message, -1, &ledger)) {
+        wj_log("cannot use the daemon in %s: %s", wj_driver_folder(), message.refusal);
         return false;
     }
-    if (status != WJ_WIRE_OK || message.type != WJ_MESSAGE_WELCOME) {
-        wj_log("the daemon in %s did not answer", folder);
-        return false;
-    }
+    session->reports = message.welcome.reports;
     session->machine = message.welcome.machine;
     session->account = message.welcome.account;
     session->ledger =
@@ -64,17 +47,48 @@ static bool greet(wj_session *session) {
     return session->ledger != MAP_FAILED;
 }
 
+// A program that makes a driver call gets an error, and may end in its own way. But launches and
+// waits make none, so one that does not end is stopped: its VRAM and its peers are no longer sure.
+static void *watch(void *session) {
+    while (wj_session_alive(session))
+        poll(NULL, 0, WATCH_MILLISECONDS);
+    poll(NULL, 0, GRACE_MILLISECONDS);
+    wj_log("ending %s, because its daemon is gone", program_invocation_short_name);
+    if (ftrylockfile(stdout) == 0)
+        (void)fflush_unlocked(stdout);
+    _exit(EXIT_FAILURE);
+}
+
+static void start_watching(wj_session *session) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, watch, session) == 0) {
+        pthread_setname_np(thread, "wavejit-watch");
+        pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
 bool wj_session_open(wj_session *session) {
-    *session = (wj_session){.asking = PTHREAD_MUTEX_INITIALIZER};
-    session->socket = wj_move_descriptor_aside(wj_wire_connect(wj_driver_folder()));
+    const char *folder = wj_driver_folder();
+    if (!folder)
+        return false;
+    *session = (wj_session){.asking = PTHREAD_MUTEX_INITIALIZER, .socket = wj_wire_connect(folder)};
     if (session->socket < 0) {
         wj_log("cannot reach the daemon in %s: %m", folder);
         return false;
     }
-    if (greet(session))
-        return true;
-    close(session->socket);
-    return false;
+    wj_guard(&session->socket);
+    wj_guard_pin();
+    bool greeted = greet(session);
+    wj_guard_unpin();
+    if (greeted)
+        start_watching(session);
+    else
+        wj_guard_close(&session->socket);
+    return greeted;
 }
 
 void wj_session_abandon(wj_session *session) {
@@ -84,23 +98,39 @@ void wj_session_abandon(wj_session *session) {
 
 static void lose(wj_session *session) {
     if (!atomic_exchange(&session->lost, true))
-        wj_log("lost the daemon in %s; the GPUs are no longer usable", folder);
+        wj_log("lost the daemon in %s; the GPUs are no longer usable", wj_driver_folder());
 }
 
 bool wj_session_alive(wj_session *session) {
+    wj_guard_pin();
     if (poll(&(struct pollfd){.fd = session->socket}, 1, 0) > 0)
         lose(session);
+    wj_guard_unpin();
     return !session->lost;
 }
 
-// Replaces a request with its answer.
-static bool ask(wj_session *session, wj_message *message, int sent, int *received) {
+bool wj_session_ask(wj_session *session, wj_message *message, int descriptor,
+                    int *answer_descriptor) {
     pthread_mutex_lock(&session->asking);
-    if (!wj_wire_send(session->socket, message, sent) ||
-        wj_wire_receive(session->socket, message, received) != WJ_WIRE_OK)
+    wj_guard_pin();
+    if (session->lost || !wj_wire_send(session->socket, message, descriptor) ||
+        wj_wire_receive(session->socket, message, answer_descriptor) != WJ_WIRE_OK)
         lose(session);
+    wj_guard_unpin();
     pthread_mutex_unlock(&session->asking);
     return !session->lost;
+}
+
+void wj_session_report(wj_session *session, const wj_kernel_report *kernel, bool abandoned) {
+    wj_activity *activity = &session->ledger->activity[session->account];
+    if (kernel->end)
+        wj_activity_end(activity, kernel->queue, kernel->start);
+    else
+        wj_activity_begin(activity, kernel);
+    // Waiting for the answer puts the event in the sinks before the program can see it happen.
+    if (!abandoned && session->reports & (kernel->end ? WJ_REPORT_ENDS : WJ_REPORT_STARTS))
+        wj_session_ask(session, &(wj_message){.type = WJ_MESSAGE_KERNEL, .kernel = *kernel}, -1,
+                       NULL);
 }
 
 // The daemon may not yet have noticed that a client has ended, though the caller has.
@@ -110,12 +140,12 @@ static bool settle(wj_session *session, uint32_t gpu) {
     if (wj_ledger_used(session->ledger, gpu) == session->ledger->vram[session->account][gpu])
         return true;
     wj_message message = {.type = WJ_MESSAGE_SETTLE};
-    return ask(session, &message, -1, NULL);
+    return wj_session_ask(session, &message, -1, NULL);
 }
 
 int wj_session_open_huge_page_folder(wj_session *session) {
     int fd = -1;
-    ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, -1, &fd);
+    wj_session_ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, -1, &fd);
     return wj_move_descriptor_aside(fd);
 }
 
@@ -128,7 +158,7 @@ int wj_session_share(wj_session *session, wj_share_operation operation, wj_share
         return EMFILE;
     if (room >= 0)
         close(room);
-    if (!ask(session, &message, sent, received))
+    if (!wj_session_ask(session, &message, sent, received))
         return ENODEV;
     if (!message.share.error)
         *share = message.share.share;

@@ -3,7 +3,7 @@
 
 #include "base/device.h"
 #include "base/ledger.h"
-#include "base/share.h"
+#include "base/wire.h"
 
 #include <pthread.h>
 
@@ -11,12 +11,13 @@ typedef struct {
     wj_machine machine;
     wj_ledger *ledger;
     uint32_t account;
+    uint32_t reports; // WJ_REPORT bits.
     int socket;
     pthread_mutex_t asking;
     atomic_bool lost;
 } wj_session;
 
-// Logs why it fails.
+// Logs why it fails. The session must last as long as the process, which ends if the daemon does.
 bool wj_session_open(wj_session *session);
 
 // Lets go of a parent's connection, so that its account does not outlive it.
@@ -24,6 +25,13 @@ void wj_session_abandon(wj_session *session);
 
 // Says, without waiting, whether the daemon is still there. Its loss is logged once.
 bool wj_session_alive(wj_session *session);
+
+// Replaces a request with its answer. Returns false if the daemon is lost.
+bool wj_session_ask(wj_session *session, wj_message *message, int descriptor,
+                    int *answer_descriptor);
+
+// Says that a kernel starts or ends. One thread at a time.
+void wj_session_report(wj_session *session, const wj_kernel_report *kernel, bool abandoned);
 
 // These give 0 or an errno value. They wait for the daemon only when other clients' VRAM matters.
 int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes);

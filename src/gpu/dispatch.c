@@ -193,10 +193,11 @@ static void announce(const wj_dispatch *dispatch, uint64_t end) {
         return;
     const wj_launch *launch = &dispatch->launch;
     const wj_kernel_info *info = wj_kernel_describe(dispatch->kernel);
+    bool abandoned = end && dispatch->queue->stopped; // Its code may be gone.
     wj_kernel_notes *notes = wj_gpu_notes(gpu, launch->descriptor);
-    if (!notes->name)
+    if (!notes->name && !abandoned)
         notes->name = wj_kernel_symbol(gpu->config.memory, launch->descriptor);
-    char *name = wj_kernel_name(notes->name);
+    char *name = wj_kernel_name(abandoned ? "" : notes->name);
     wj_dispatch_event event = {
         .kernel_name = name,
         .queue = dispatch->queue->ring_address,
@@ -208,17 +209,17 @@ static void announce(const wj_dispatch *dispatch, uint64_t end) {
         .private_bytes = launch->private_bytes,
         .start = dispatch->start,
         .end = end,
+        .abandoned = abandoned,
     };
     callbacks->dispatch(callbacks->context, &event);
     free(name);
 }
 
 static void end_dispatch(wj_dispatch *dispatch) {
-    if (!dispatch->queue->stopped) {
+    if (!dispatch->queue->stopped)
         wj_gpu_notes(dispatch->queue->gpu, dispatch->launch.descriptor)->workgroup_time =
             dispatch->time / WJ_MAX(dispatch->workgroups, 1) + 1;
-        announce(dispatch, wj_now());
-    }
+    announce(dispatch, wj_now());
     dispatch->finish(dispatch);
     while (dispatch->returned) {
         span *abandoned = dispatch->returned;

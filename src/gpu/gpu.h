@@ -28,6 +28,7 @@ typedef struct {
     uint32_t private_bytes;
     uint64_t start; // wj_now().
     uint64_t end;   // 0 while it runs.
+    bool abandoned; // It ended because its queue stopped. The name is then "".
 } wj_dispatch_event;
 
 // These run on the pool's threads. They may take locks that are never held across a call of a

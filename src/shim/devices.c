@@ -47,5 +47,5 @@ WJ_INTERCEPT(int, munmap, void *address, size_t size) {
 
 // A program may clear its environment before it opens a GPU.
 __attribute__((constructor)) static void remember_environment(void) {
-    wj_driver_folder();
+    wj_driver_read_environment();
 }

@@ -1,6 +1,7 @@
 #include "engine/service/remote.h"
 
 #include "base/build_id.h"
+#include "base/runtime_folder.h"
 #include "base/util.h"
 #include "base/wire.h"
 
@@ -19,7 +20,7 @@ static uint64_t build_id;
 static char daemon_folder[PATH_MAX];
 
 uint64_t wj_remote_prepare(void) {
-    const char *folder = getenv(WJ_FOLDER_VARIABLE);
+    const char *folder = wj_current_daemon();
     (void)snprintf(daemon_folder, sizeof daemon_folder, "%s", folder ? folder : "");
     wj_compiler_locate(&private_compiler);
     return build_id = wj_file_build_id(private_compiler.path);

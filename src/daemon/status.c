@@ -1,0 +1,100 @@
+#include "daemon/status.h"
+
+#include "base/demangle.h"
+#include "base/util.h"
+#include "daemon/json.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void add_triple(json_object *parent, const char *key, const uint32_t values[3]) {
+    json_object *array = wj_json_add(parent, key, json_object_new_array());
+    for (int i = 0; i < 3; i++)
+        wj_json_add_number(array, NULL, values[i]);
+}
+
+static void add_gpu(json_object *gpus, const wj_server *server, uint32_t index) {
+    const wj_device *device = &server->machine.devices[index];
+    char address[32], unique_id[32];
+    (void)snprintf(address, sizeof address, "%04x:%02x:%02x.%x", device->pci_domain,
+                   device->pci_location >> 8, device->pci_location >> 3 & 31,
+                   device->pci_location & 7);
+    (void)snprintf(unique_id, sizeof unique_id, "0x%016" PRIx64, device->unique_id);
+    json_object *gpu = wj_json_add(gpus, NULL, json_object_new_object());
+    wj_json_add_number(gpu, "index", index);
+    wj_json_add_text(gpu, "target", device->name);
+    wj_json_add_text(gpu, "name", device->marketing_name);
+    wj_json_add_number(gpu, "compute_units", device->compute_units);
+    wj_json_add_number(gpu, "gpu_id", device->gpu_id);
+    wj_json_add_number(gpu, "render_minor", device->render_minor);
+    wj_json_add_text(gpu, "pci_address", address);
+    wj_json_add_text(gpu, "unique_id", unique_id);
+    wj_json_add_number(gpu, "vram_bytes", device->vram_bytes);
+    wj_json_add_number(gpu, "vram_used_bytes", wj_ledger_used(server->ledger, index));
+}
+
+static void add_client(json_object *clients, const wj_server *server, const wj_client *client) {
+    json_object *entry = wj_json_add(clients, NULL, json_object_new_object());
+    wj_json_add_number(entry, "pid", (uint64_t)client->pid);
+    wj_json_add_text(entry, "name", client->name);
+    wj_json_add_number(entry, "launches", server->ledger->activity[client->account].launches);
+    json_object *vram = wj_json_add(entry, "vram_used_bytes", json_object_new_array());
+    for (uint32_t gpu = 0; gpu < server->machine.count; gpu++)
+        wj_json_add_number(vram, NULL, server->ledger->vram[client->account][gpu]);
+}
+
+static void add_kernels(json_object *kernels, const wj_server *server, const wj_client *client) {
+    wj_kernel_report kernel;
+    for (unsigned place = 0; place < WJ_LISTED_KERNELS; place++) {
+        if (!wj_activity_read(&server->ledger->activity[client->account], place, &kernel))
+            continue;
+        wj_demangle_load_runtime();
+        char *title = wj_demangle(kernel.name);
+        json_object *entry = wj_json_add(kernels, NULL, json_object_new_object());
+        wj_json_add_number(entry, "pid", (uint64_t)client->pid);
+        wj_json_add_number(entry, "gpu", kernel.gpu);
+        wj_json_add_text(entry, "name", title);
+        add_triple(entry, "grid", kernel.grid);
+        add_triple(entry, "workgroup", kernel.workgroup);
+        wj_json_add_number(entry, "milliseconds", (wj_now() - kernel.start) / 1000000);
+        free(title);
+    }
+}
+
+static json_object *describe(const wj_server *server) {
+    json_object *root = json_object_new_object();
+    wj_json_add_text(root, "version", WJ_VERSION);
+    wj_json_add_number(root, "pid", (uint64_t)getpid());
+    wj_json_add_text(root, "folder", server->folder);
+    wj_json_add_number(root, "clients_served", server->clients_served);
+    json_object *gpus = wj_json_add(root, "gpus", json_object_new_array());
+    json_object *clients = wj_json_add(root, "clients", json_object_new_array());
+    json_object *kernels = wj_json_add(root, "kernels", json_object_new_array());
+    for (uint32_t gpu = 0; gpu < server->machine.count; gpu++)
+        add_gpu(gpus, server, gpu);
+    for (uint32_t account = 0; account < server->account_limit; account++) {
+        const wj_client *client = &server->clients[account];
+        if (client->socket >= 0 && client->uses_gpus) {
+            add_client(clients, server, client);
+            add_kernels(kernels, server, client);
+        }
+    }
+    return root;
+}
+
+bool wj_answer_status(wj_request *request) {
+    wj_server_drop_departed(request->server, request->client);
+    wj_shares_sweep(request->server->shares);
+    json_object *status = describe(request->server);
+    int file = memfd_create("wavejit-status", MFD_CLOEXEC);
+    bool written = file >= 0 && json_object_to_fd(file, status, 0) == 0 && !lseek(file, 0, SEEK_SET);
+    json_object_put(status);
+    bool sent = written ? wj_answer(request, file)
+                        : wj_refuse(request->client, "it has no room for the answer");
+    if (file >= 0)
+        close(file);
+    return sent;
+}
