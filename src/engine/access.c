@@ -35,28 +35,6 @@ const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, 
     return NULL;
 }
 
-wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step) {
-    const uint32_t *words = wj_at(wave, step->arg[WJ_ARG_BASE]);
-    uint32_t scalar_offset = step->arg[WJ_ARG_SCALAR_OFFSET] == WJ_ABSENT
-                                 ? 0
-                                 : wj_read32(wj_at(wave, step->arg[WJ_ARG_SCALAR_OFFSET]));
-    bool indexed = step->arg[WJ_ARG_INDEX] != WJ_ABSENT;
-    wj_buffer buffer = {
-        .base = (wj_read64(words) & wj_low_bits(48)) + scalar_offset,
-        .limit = words[2],
-        .stride = wj_field(words[1], 16, 14),
-        .interleave = wj_field(words[1], 31, 1) ? 8U << wj_field(words[3], 21, 2) : 0,
-        .format_word = words[3],
-        .adds_lane = wj_field(words[3], 23, 1),
-    };
-    buffer.structured = indexed && buffer.stride != 0;
-    if (buffer.adds_lane && !indexed) // Private memory has no range check.
-        buffer.limit = UINT64_MAX;
-    else if (!buffer.structured)
-        buffer.limit -= WJ_MIN(buffer.limit, scalar_offset);
-    return buffer;
-}
-
 static bool fail(const lane_access *access, wj_fault_kind kind, uint64_t address) {
     wj_raise(access->wave, access->step, kind, address, (int)access->lane);
     return false;
@@ -86,27 +64,26 @@ static bool find_global(const lane_access *access, uint64_t address, piece *foun
 static bool find_in_buffer(const lane_access *access, unsigned skip, unsigned wanted,
                            piece *found) {
     const wj_buffer *buffer = access->buffer;
-    uint64_t offset = access->address + skip, record = access->record;
+    uint64_t offset = access->address + skip;
+    uint64_t record = (uint64_t)access->record + (buffer->adds_lane ? access->lane : 0);
+    uint64_t place = record * buffer->stride + offset, contiguous = wanted;
+    if (buffer->interleave) {
+        uint64_t run = buffer->interleave, within = offset % buffer->element;
+        place = (record / run * buffer->stride + offset - within) * run +
+                record % run * buffer->element + within;
+        contiguous = buffer->element - within;
+    }
     // Each dword is checked by itself, but a formatted element or an atomic goes as a whole.
     bool whole = wj_step_op(access->step) == WJ_OP_ATOMIC ||
                  access->step->access.flags & WJ_ACCESS_FORMATTED;
     uint64_t unit = whole ? wanted : WJ_MIN(wanted, 4 - skip % 4);
-    bool in_range = buffer->structured ? record < buffer->limit : offset + unit <= buffer->limit;
-    if (!in_range) {
+    uint64_t checked = buffer->limits_place ? place : offset;
+    if (record >= buffer->records || checked + unit > buffer->limit) {
         *found = (piece){NULL, unit};
         return true;
     }
-    record += buffer->adds_lane ? access->lane : 0;
-    uint64_t contiguous = buffer->structured                 ? wanted
-                          : buffer->limit - offset >= wanted ? wanted
-                                                             : unit;
-    uint64_t place = record * buffer->stride + offset;
-    if (buffer->interleave) {
-        uint64_t run = buffer->interleave;
-        place =
-            (record / run * buffer->stride + offset / 4 * 4) * run + record % run * 4 + offset % 4;
-        contiguous = 4 - offset % 4;
-    }
+    if (checked + wanted > buffer->limit)
+        contiguous = WJ_MIN(contiguous, unit);
     if (!find_global(access, buffer->base + place, found))
         return false;
     found->bytes = WJ_MIN(found->bytes, contiguous);
@@ -286,6 +263,7 @@ const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step) {
     switch (bytes) { // Known sizes need no call.
     case 4: memcpy(to, from, 4); break;
     case 8: memcpy(to, from, 8); break;
+    case 12: memcpy(to, from, 12); break;
     case 16: memcpy(to, from, 16); break;
     case 32: memcpy(to, from, 32); break;
     case 64: memcpy(to, from, 64); break;

@@ -7,11 +7,13 @@
 // A buffer descriptor, with the instruction's scalar offset applied.
 typedef struct {
     uint64_t base;
-    uint64_t limit; // In records when `structured`, otherwise in bytes.
+    uint64_t records; // An access is in range if its index is below this...
+    uint64_t limit;   // ...and it ends at this offset or before.
     uint32_t stride;
-    uint32_t interleave; // Records that share a run of dwords, or 0 without swizzling.
+    uint32_t interleave; // Records that share a run of elements, or 0 without swizzling.
+    uint32_t element;    // In bytes.
     uint32_t format_word;
-    bool structured;
+    bool limits_place; // The limit applies to the offset after swizzling.
     bool adds_lane;
 } wj_buffer;
 

@@ -70,6 +70,7 @@ uint64_t wj_atomic_combine(wj_access access, uint64_t old, uint64_t data, uint64
     case WJ_ATOMIC_DECREMENT: return old == 0 || old > data ? data : old - 1;
     case WJ_ATOMIC_MASK_OR: return (old & ~data) | data2;
     case WJ_ATOMIC_WRAP: return old >= data ? old - data : (uint32_t)(old + data2);
+    case WJ_ATOMIC_SUB_CLAMP: return old - WJ_MIN(old, data);
     case WJ_ATOMIC_FADD: return add_floats(access, old, data);
     case WJ_ATOMIC_FMIN:
     case WJ_ATOMIC_FMAX: return pick_float(access, old, data);

@@ -28,6 +28,8 @@ struct wj_workgroup {
     wj_placement place;
     uint32_t live; // Sets of waves.
     uint32_t at_barrier;
+    uint32_t signalled; // They have arrived at a split barrier, and may run on.
+    uint32_t excused;   // It opened before they came to wait for it.
     uint32_t started;
     uint32_t lds_capacity;
     wave_slot slots[MAX_WAVES];
@@ -57,7 +59,7 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     group->kernel = kernel;
     group->place = wj_place_workgroup(kernel, index);
     group->live = (uint32_t)wj_low_bits(group->place.waves);
-    group->at_barrier = group->started = 0;
+    group->at_barrier = group->signalled = group->excused = group->started = 0;
     return group;
 }
 
@@ -82,6 +84,7 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     wave->sync = &kernel->engine->sync;
     wave->faulted = wave->awaits_sync = false;
     wave->repeated_polls = 0;
+    wave->scalars[WJ_SREG_WAVE_INDEX] = index;
     wj_start_registers(wave, kernel, &group->place, index);
     group->slots[index] = (wave_slot){wave, kernel->entry};
     group->started |= 1U << index;
@@ -114,13 +117,17 @@ static bool take_turn(wj_workgroup *group, unsigned index, slice *now) {
     wave->budget = TURN;
     wave->stalled = false;
     wave->interpreted = 0;
+    wave->scalars[WJ_SREG_BARRIER] = group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
     wj_wave_status status = wj_execute(wave, group->kernel->code, &slot->position);
     now->left -= TURN - wave->budget;
     now->work[index] += TURN - wave->budget;
     now->runner->compiled_instructions += (uint32_t)(TURN - wave->budget - wave->interpreted);
     now->stalled |= wave->stalled;
+    if (wave->scalars[WJ_SREG_BARRIER] == WJ_WAVE_SIGNALLED)
+        group->signalled |= 1U << index;
     if (status == WJ_WAVE_AT_BARRIER) {
-        group->at_barrier |= 1U << index;
+        group->at_barrier |= 1U << index & ~group->excused;
+        group->excused &= ~(1U << index);
     } else if (status == WJ_WAVE_ENDED) {
         group->live &= ~(1U << index);
         wj_runner_return_wave(now->runner, wave);
@@ -128,6 +135,14 @@ static bool take_turn(wj_workgroup *group, unsigned index, slice *now) {
         describe_fault(group, index, now->fault);
     }
     return status != WJ_WAVE_FAULTED;
+}
+
+// Waves that have ended are not waited for.
+static void try_barrier(wj_workgroup *group) {
+    if (group->live & ~(group->at_barrier | group->signalled))
+        return;
+    group->excused |= group->signalled & ~group->at_barrier;
+    group->at_barrier = group->signalled = 0;
 }
 
 static wj_run_status run_slice(wj_workgroup *group, slice *now) {
@@ -138,8 +153,7 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
                 return WJ_RUN_FAULT;
         if (!group->live)
             return WJ_RUN_DONE;
-        if (group->at_barrier == group->live) // Waves that have ended are not waited for.
-            group->at_barrier = 0;
+        try_barrier(group);
         if (now->left <= 0)
             return WJ_RUN_BUSY;
     }

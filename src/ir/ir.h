@@ -36,11 +36,17 @@ enum {
     WJ_SREG_TRAP_STATUS,
     WJ_SREG_GPR_ALLOC,
     WJ_SREG_LDS_ALLOC,
+    WJ_SREG_SCRATCH_BASE = 138, // FLAT_SCRATCH, from gfx10 on.
+    WJ_SREG_WAVE_INDEX = 140,   // In its workgroup.
+    WJ_SREG_BARRIER,      // A wj_barrier_news, which the workgroup sees at the end of any block.
     WJ_SREG_REPEAT = 144, // From here on, what a specialised loop keeps between its rounds.
     WJ_SREG_LOOP_EXEC = 146,
     WJ_SREG_LOOP_STATE = 148,
     WJ_SCALAR_REGISTERS = 256,
 };
+
+// What a wave and its workgroup tell each other about a split barrier.
+typedef enum { WJ_NONE_SIGNALLED, WJ_OTHERS_SIGNALLED, WJ_WAVE_SIGNALLED } wj_barrier_news;
 
 typedef enum {
     WJ_KIND_LEAF,    // Depends on nothing that changes.
@@ -222,6 +228,7 @@ typedef enum {
     WJ_ATOMIC_DECREMENT, // old == 0 || old > DATA ? DATA : old - 1
     WJ_ATOMIC_MASK_OR,   // old & ~DATA | DATA2
     WJ_ATOMIC_WRAP,      // old >= DATA ? old - DATA : old + DATA2
+    WJ_ATOMIC_SUB_CLAMP, // old >= DATA ? old - DATA : 0
     WJ_ATOMIC_FADD,
     WJ_ATOMIC_FMIN,
     WJ_ATOMIC_FMAX,
@@ -236,6 +243,7 @@ typedef enum {
     WJ_ACCESS_HALVES = 8,    // Formatted components are 16 bits, in the low half of each dword.
     WJ_ACCESS_FLUSH = 16,    // A float atomic that flushes subnormals.
     WJ_ACCESS_DIRECT = 32,   // At host address BASE plus the form INDEX, if any, in every lane.
+    WJ_ACCESS_RDNA = 64,     // The buffer's descriptor says which range check applies.
 } wj_access_flag;
 
 typedef struct {

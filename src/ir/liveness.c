@@ -134,6 +134,7 @@ static void explore(graph *g) {
 
 static wj_live live_after(const graph *g, const vertex *v) {
     wj_live live = {0};
+    wj_registers_put(&live.scalars, WJ_SREG_BARRIER, 1, true);
     for (unsigned side = 0; side < 2; side++) {
         if (v->next[side] == UNKNOWN)
             memset(&live, 0xff, sizeof live);

@@ -42,8 +42,33 @@ typedef union {
     half f16;
 } component;
 
+// The number formats that RDNA pairs with a data format, as a set.
+static unsigned number_formats(unsigned generation, const uint8_t *widths) {
+    const unsigned norms = 1 << UNORM | 1 << SNORM, scaled = 1 << USCALED | 1 << SSCALED;
+    const unsigned integers = 1 << UINT | 1 << SINT, fixed = norms | scaled | integers;
+    if (widths[0] == 32)
+        return integers | 1 << FLOAT;
+    if (widths[1] == 11)
+        return generation == 10 ? fixed | 1 << FLOAT : 1 << FLOAT;
+    if (widths[0] == 2 && generation > 10)
+        return norms | integers;
+    return widths[0] == 16 ? fixed | 1 << FLOAT : fixed;
+}
+
+// RDNA numbers those pairs in order, from 1.
+static format unified_format(unsigned generation, unsigned number) {
+    for (unsigned data = 1; number && channel_widths[data][0]; data++)
+        for (unsigned set = number_formats(generation, channel_widths[data]); set; set &= set - 1)
+            if (--number == 0)
+                return (format){channel_widths[data], (number_format)__builtin_ctz(set)};
+    return (format){channel_widths[0], UNORM};
+}
+
 static format format_of(wj_target target, uint32_t word3) {
-    (void)target;
+    unsigned generation = wj_generation(target);
+    if (generation >= 10)
+        return unified_format(generation,
+                              wj_field(word3, NUMBER_FORMAT_BIT, generation == 10 ? 7 : 6));
     return (format){channel_widths[wj_field(word3, DATA_FORMAT_BIT, 4)],
                     wj_field(word3, NUMBER_FORMAT_BIT, 3)};
 }
@@ -161,8 +186,9 @@ uint32_t wj_format_typed_mask(wj_target target) {
 }
 
 uint32_t wj_format_typed_bits(wj_target target, unsigned data_format, unsigned number) {
-    (void)target;
-    uint32_t bits = data_format << DATA_FORMAT_BIT | number << NUMBER_FORMAT_BIT;
+    uint32_t bits = wj_generation(target) >= 10
+                        ? data_format << NUMBER_FORMAT_BIT
+                        : data_format << DATA_FORMAT_BIT | number << NUMBER_FORMAT_BIT;
     for (unsigned i = 0; i < CHANNELS; i++)
         bits |= (SELECT_FIRST_CHANNEL + i) << SELECT_BITS * i;
     return bits;

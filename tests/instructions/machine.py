@@ -108,14 +108,16 @@ class Outcome:
 
 @cache
 def paths():
-    """The environment that selects each way to run."""
+    """The environment that selects each way to run. The caller's own may narrow the choice."""
     features = set(Path("/proc/cpuinfo").read_text().split())
     kinds = [name for name, needs in SIMD_PATHS.items() if needs <= features]
     compiler = {"WAVEJIT_COMPILER": str(BUILD / "libexec" / "wavejit-compiler")}
-    return [
+    every = [
         *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "interpreter"} for kind in kinds),
         *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "jit", **compiler} for kind in kinds[1:]),
     ]
+    chosen = {name: os.environ.get(name) for name in ("WAVEJIT_SIMD", "WAVEJIT_ENGINE")}
+    return [path for path in every if all(chosen[name] in (None, path[name]) for name in chosen)]
 
 
 def read_outcomes(launches, output):

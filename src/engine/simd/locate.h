@@ -90,7 +90,8 @@ static inline bool locate_in_buffer(wj_wave *wave, const wj_step *step, bool wri
     if (buffer.adds_lane || buffer.interleave) {
         uint64_t frame = buffer.base - WJ_SCRATCH_ADDRESS;
         if (!buffer.adds_lane || buffer.interleave != wave->lanes || frame >> 40 ||
-            frame & (4 * wave->lanes - 1))
+            frame & (4 * wave->lanes - 1) || buffer.element != 4 ||
+            WJ_MIN(buffer.records, buffer.limit) <= UINT32_MAX)
             return false;
         return locate_private(
             wave, step, (int64_t)(frame >> __builtin_ctz(wave->lanes)) + access.offset, found);

@@ -23,12 +23,34 @@ static int source_lane(const wj_dpp *dpp, int lane, int lanes) {
     case WJ_DPP_ROW_BCAST15: return lane >= ROW ? lane / ROW * ROW - 1 : NO_LANE;
     case WJ_DPP_ROW_BCAST31: return lane >= 2 * ROW ? 2 * ROW - 1 : NO_LANE;
     case WJ_DPP_ROW_SHARE: return in_row(lane, argument);
+    case WJ_DPP_ROW_XMASK: return lane ^ argument;
+    case WJ_DPP_OCTET_PERM: return (lane & ~7) + (argument >> 3 * (lane & 7) & 7);
     default: return lane;
     }
 }
 
 static wj_value among(wj_lifter *l, uint64_t lanes) {
     return wj_op1(l, WJ_OP_LANE_BIT, wj_ir_constant(l->ir, l->lanes / 32, lanes));
+}
+
+wj_value wj_move_lanes(wj_lifter *l, wj_value raw, wj_value sources, wj_value present) {
+    const wj_dpp *dpp = &l->in->dpp;
+    bool gives_zero = dpp->bound_ctrl || dpp->kind == WJ_DPP_OCTET_PERM;
+    wj_value valid = present, zero = wj_ir_u32(l->ir, 0), moved = WJ_NONE;
+    if (!dpp->fetch_inactive) {
+        wj_value active = wj_ir_select(l->ir, l->mask, wj_ir_u32(l->ir, 1), zero);
+        valid = wj_op2(l, WJ_OP_AND, valid,
+                       wj_is_nonzero(l, wj_op2(l, WJ_OP_GATHER_LANES, active, sources)));
+    }
+    for (unsigned i = 0; i < wj_ir_dwords(l->ir, raw); i++) {
+        wj_value dword = wj_op2(l, WJ_OP_GATHER_LANES, wj_dword(l, raw, i), sources);
+        if (gives_zero)
+            dword = wj_ir_select(l->ir, valid, dword, zero);
+        moved = moved ? wj_op2(l, WJ_OP_PACK, moved, dword) : dword;
+    }
+    if (!gives_zero)
+        l->mask = wj_op2(l, WJ_OP_AND, l->mask, valid);
+    return moved;
 }
 
 wj_value wj_apply_dpp(wj_lifter *l, wj_value raw) {
@@ -42,20 +64,7 @@ wj_value wj_apply_dpp(wj_lifter *l, wj_value raw) {
         enabled |= (uint64_t)(dpp->row_mask >> lane / ROW & dpp->bank_mask >> lane % ROW / BANK & 1)
                    << lane;
     }
-    wj_value sources = wj_ir_lane_constant(l->ir, &table), zero = wj_ir_u32(l->ir, 0);
-    // An inactive lane is no source either.
-    wj_value active = wj_ir_select(l->ir, l->mask, wj_ir_u32(l->ir, 1), zero);
-    wj_value valid = wj_op2(l, WJ_OP_AND, among(l, sourced),
-                            wj_is_nonzero(l, wj_op2(l, WJ_OP_GATHER_LANES, active, sources)));
-    wj_value moved = WJ_NONE;
-    for (unsigned i = 0; i < wj_ir_dwords(l->ir, raw); i++) {
-        wj_value dword = wj_op2(l, WJ_OP_GATHER_LANES, wj_dword(l, raw, i), sources);
-        if (dpp->bound_ctrl)
-            dword = wj_ir_select(l->ir, valid, dword, zero);
-        moved = moved ? wj_op2(l, WJ_OP_PACK, moved, dword) : dword;
-    }
+    wj_value moved = wj_move_lanes(l, raw, wj_ir_lane_constant(l->ir, &table), among(l, sourced));
     l->mask = wj_op2(l, WJ_OP_AND, l->mask, among(l, enabled));
-    if (!dpp->bound_ctrl)
-        l->mask = wj_op2(l, WJ_OP_AND, l->mask, valid);
     return moved;
 }

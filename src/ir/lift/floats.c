@@ -79,13 +79,14 @@ static wj_value apply_clamp(wj_lifter *l, wj_value bits, wj_data_type type) {
     const wj_float_format *format = wj_float_format_of(type);
     wj_value value = wj_float_widen(l, bits, type);
     wj_value one = wj_like(l, bits, (uint64_t)format->bias << format->fraction);
-    unsigned to_zero = WJ_LESS | WJ_EQUAL | (l->mode & WJ_MODE_DX10_CLAMP ? WJ_UNORDERED : 0);
+    unsigned to_zero = WJ_LESS | WJ_EQUAL | (wj_mode_has(l, WJ_MODE_DX10_CLAMP) ? WJ_UNORDERED : 0);
     bits = wj_ir_select(l->ir, wj_float_compare_k(l, value, WJ_GREATER, 1), one, bits);
     return wj_ir_select(l->ir, wj_float_compare_k(l, value, to_zero, 0), wj_like(l, bits, 0), bits);
 }
 
 wj_value wj_float_modify(wj_lifter *l, wj_value bits, wj_data_type type) {
-    if (l->in->omod != WJ_OMOD_NONE && !(l->mode & WJ_MODE_IEEE) && !keeps(l, type, KEEPS_RESULTS))
+    if (l->in->omod != WJ_OMOD_NONE && !wj_mode_has(l, WJ_MODE_IEEE) &&
+        !keeps(l, type, KEEPS_RESULTS))
         bits = apply_omod(l, bits, type);
     return l->in->clamp ? apply_clamp(l, bits, type) : bits;
 }

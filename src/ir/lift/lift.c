@@ -34,6 +34,14 @@ wj_value wj_unsupported(wj_lifter *l) {
     return WJ_NONE;
 }
 
+bool wj_mode_has(const wj_lifter *l, uint32_t bit) {
+    if (bit & (WJ_MODE_INDEXED | WJ_MODE_SKIP_VECTORS) && l->generation > 9)
+        return false;
+    if (bit & (WJ_MODE_DX10_CLAMP | WJ_MODE_IEEE) && l->generation >= 12)
+        return bit == WJ_MODE_DX10_CLAMP;
+    return l->mode & bit;
+}
+
 void wj_set_mode(wj_lifter *l, wj_value mode) {
     uint64_t constant;
     wj_ir_set_scalar(l->ir, WJ_SREG_MODE, mode);
@@ -43,8 +51,11 @@ void wj_set_mode(wj_lifter *l, wj_value mode) {
         wj_end_block(l, WJ_EXIT_INDIRECT, wj_ir_pc(l->ir, l->next), 0);
 }
 
+// gfx12's v_s_rcp_f32 and its kin count too.
 static bool is_scalar(const wj_instruction *in) {
-    return in->family <= WJ_FAMILY_SMEM;
+    const wj_operand *result = &in->dst[0];
+    bool is_float = result->type == WJ_DATA_F16 || result->type == WJ_DATA_F32;
+    return in->family <= WJ_FAMILY_SMEM || (result->kind == WJ_OPERAND_SGPR && is_float);
 }
 
 static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value *raw, bool packed,
@@ -57,12 +68,16 @@ static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value 
     return meaning->lift(l, sources, meaning->argument);
 }
 
-static void lift_instruction(wj_lifter *l, const wj_meaning *meaning) {
-    const wj_instruction *in = l->in;
+// Gives what remains to be written to dst[0].
+static wj_value evaluate(wj_lifter *l, const wj_instruction *in) {
+    const wj_meaning *meaning = meanings[in->opcode];
+    l->in = in;
+    if (!meaning)
+        return wj_unsupported(l);
     bool fetch =
         !meaning->own_operands && in->family != WJ_FAMILY_SMEM && in->family < WJ_FAMILY_MATRIX;
     wj_value raw[WJ_MAX_SOURCES] = {WJ_NONE};
-    l->mask = is_scalar(in) ? WJ_NONE : wj_op1(l, WJ_OP_LANE_BIT, wj_exec_bits(l));
+    l->mask = is_scalar(in) ? wj_ir_bool(l->ir, true) : wj_op1(l, WJ_OP_LANE_BIT, wj_exec_bits(l));
     for (unsigned i = 0; fetch && i < in->source_count; i++)
         raw[i] = wj_read_raw(l, &in->src[i]);
     if (raw[0] && in->dpp.kind != WJ_DPP_NONE)
@@ -72,8 +87,36 @@ static void lift_instruction(wj_lifter *l, const wj_meaning *meaning) {
     wj_value result = compute(l, meaning, raw, packed, 0);
     if (result && packed)
         result = wj_join_elements(l, &in->dst[0], result, compute(l, meaning, raw, true, 1));
+    return result;
+}
+
+static void commit(wj_lifter *l, const wj_instruction *in, wj_value result) {
+    l->in = in;
     if (result)
         wj_write(l, &in->dst[0], result);
+}
+
+static bool reads_register(const wj_instruction *in, const wj_operand *written) {
+    for (unsigned i = 0; i < in->source_count; i++)
+        if (in->src[i].kind == written->kind && in->src[i].reg == written->reg)
+            return true;
+    return false;
+}
+
+// A result that is written at once can go straight into its register.
+static void lift_pair(wj_lifter *l, const wj_instruction *x) {
+    wj_instruction y;
+    wj_decode_second(x, &y);
+    const wj_instruction *first = reads_register(&y, &x->dst[0]) ? &y : x;
+    const wj_instruction *second = first == x ? &y : x;
+    bool crossed = reads_register(second, &first->dst[0]);
+    wj_value result = evaluate(l, first);
+    if (!crossed)
+        commit(l, first, result);
+    commit(l, second, evaluate(l, second));
+    if (crossed)
+        commit(l, first, result);
+    l->in = x;
 }
 
 static void lift_next(wj_lifter *l, const uint32_t *words, size_t word_count) {
@@ -95,12 +138,11 @@ static void lift_next(wj_lifter *l, const uint32_t *words, size_t word_count) {
         wj_end_block(l, mapped ? WJ_EXIT_ILLEGAL : WJ_EXIT_UNMAPPED, WJ_NONE, 0);
         return;
     }
-    l->in = &in;
     l->next += in.word_count * (uint32_t)sizeof *words;
-    if (!meanings[in.opcode])
-        wj_unsupported(l);
-    else if (is_scalar(&in) || !(l->mode & WJ_MODE_SKIP_VECTORS))
-        lift_instruction(l, meanings[in.opcode]);
+    if (in.dual)
+        lift_pair(l, &in);
+    else if (is_scalar(&in) || !wj_mode_has(l, WJ_MODE_SKIP_VECTORS))
+        commit(l, &in, evaluate(l, &in));
     l->in = NULL;
 }
 
@@ -108,8 +150,12 @@ wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t
                  size_t word_count) {
     static pthread_once_t indexed = PTHREAD_ONCE_INIT;
     pthread_once(&indexed, index_meanings);
-    wj_lifter l = {
-        .ir = wj_ir_begin(lanes), .target = target, .lanes = lanes, .mode = mode, .indexable = 0xf};
+    wj_lifter l = {.ir = wj_ir_begin(lanes),
+                   .target = target,
+                   .generation = wj_generation(target),
+                   .lanes = lanes,
+                   .mode = mode,
+                   .indexable = 0xf};
     wj_ir_assume_scalar(l.ir, WJ_SREG_MODE, wj_ir_u32(l.ir, mode));
     for (unsigned count = 0; !l.ended; count++) {
         size_t done = l.next / sizeof *words;

@@ -11,21 +11,24 @@ enum {
     WJ_MODE_ROUND_F64_F16 = 2,
     WJ_MODE_DENORMALS_F32 = 4, // The low bit keeps subnormal inputs, the high one results.
     WJ_MODE_DENORMALS_F64_F16 = 6,
-    WJ_MODE_DX10_CLAMP = 1 << 8,
+    WJ_MODE_DX10_CLAMP = 1 << 8, // These two end with gfx11.
     WJ_MODE_IEEE = 1 << 9,
     WJ_MODE_FP16_OVERFLOW = 1 << 23,
-    WJ_MODE_INDEXED = 1 << 27,
+    WJ_MODE_INDEXED = 1 << 27, // These two end with gfx9.
     WJ_MODE_SKIP_VECTORS = 1 << 28,
 };
 
 typedef struct {
     wj_builder *ir;
     wj_target target;
+    unsigned generation;
     unsigned lanes;
     uint32_t mode;
     const wj_instruction *in;
     uint32_t next; // Bytes from the start of the block to the next instruction.
-    wj_value mask; // The lanes that a vector instruction writes: EXEC, less those that DPP drops.
+    // The lanes that a vector instruction writes: EXEC, less those that DPP drops. A scalar float
+    // is computed in all lanes, so that it can share the meaning of a vector one.
+    wj_value mask;
     bool wrote_exec;
     uint8_t indexable; // Bits 12 to 15 of M0 that may be set. A write to M0 makes that all four.
     bool ended;
@@ -47,6 +50,10 @@ typedef struct {
 
 // Each family's table is wj_FAMILY_meanings, in families/FAMILY.c. The build lists them.
 #include "ir/families.h"
+
+// Whether the target has one of MODE's single bits, and it is set. gfx12 always clamps as DX10
+// does.
+bool wj_mode_has(const wj_lifter *l, uint32_t bit);
 
 // Ends the block after this instruction. `target` counts from the next one.
 void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target);

@@ -16,8 +16,11 @@ static void locate_in_buffer(wj_lifter *l, wj_location *at) {
     at->access.space = WJ_SPACE_BUFFER;
     at->arg[WJ_ARG_INDEX] = in->idxen ? wj_dword(l, both, 0) : WJ_NONE;
     at->arg[WJ_ARG_ADDRESS] = in->offen ? wj_dword(l, both, in->idxen) : WJ_NONE;
-    if (in->scalar_offset.kind != WJ_OPERAND_CONSTANT || in->scalar_offset.value)
-        at->arg[WJ_ARG_SCALAR_OFFSET] = wj_read_raw(l, &in->scalar_offset);
+    if (l->generation >= 10)
+        at->access.flags = WJ_ACCESS_RDNA;
+    wj_value skipped = wj_read_raw(l, &in->scalar_offset);
+    if (skipped != wj_ir_u32(l->ir, 0))
+        at->arg[WJ_ARG_SCALAR_OFFSET] = skipped;
     if (in->family == WJ_FAMILY_TYPED_BUFFER)
         at->arg[WJ_ARG_BASE] = typed_descriptor(l, at->arg[WJ_ARG_BASE]);
 }
@@ -30,6 +33,20 @@ static void locate_in_scratch(wj_lifter *l, wj_location *at) {
         at->arg[WJ_ARG_ADDRESS] = address ? wj_op2(l, WJ_OP_ADD, address, base) : base;
 }
 
+// The driver gives compute queues no global data share.
+static wj_space data_share(wj_lifter *l) {
+    if (l->in->gds)
+        wj_unsupported(l);
+    return WJ_SPACE_LDS;
+}
+
+wj_value wj_lane_offsets(wj_lifter *l) {
+    wj_lane_table offsets;
+    for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
+        offsets.lane[lane] = (uint8_t)(4 * lane);
+    return wj_ir_lane_constant(l->ir, &offsets);
+}
+
 wj_location wj_locate(wj_lifter *l, unsigned bytes) {
     const wj_instruction *in = l->in;
     wj_location at = {.access = {.bytes = (uint8_t)bytes, .offset = in->offset}};
@@ -37,7 +54,7 @@ wj_location wj_locate(wj_lifter *l, unsigned bytes) {
     at.arg[WJ_ARG_ADDRESS] = wj_read_raw(l, &in->address);
     at.arg[WJ_ARG_BASE] = wj_read_raw(l, &in->base);
     switch (in->family) {
-    case WJ_FAMILY_DS: at.access.space = WJ_SPACE_LDS; break;
+    case WJ_FAMILY_DS: at.access.space = data_share(l); break;
     case WJ_FAMILY_FLAT: at.access.space = WJ_SPACE_FLAT; break;
     case WJ_FAMILY_GLOBAL: at.access.space = WJ_SPACE_GLOBAL; break;
     case WJ_FAMILY_SCRATCH: locate_in_scratch(l, &at); break;
@@ -47,12 +64,9 @@ wj_location wj_locate(wj_lifter *l, unsigned bytes) {
 }
 
 wj_location wj_locate_by_lane(wj_lifter *l) {
-    wj_lane_table offsets;
-    for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
-        offsets.lane[lane] = (uint8_t)(4 * lane);
     wj_value start = wj_bits(l, wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1), 0, 16, false);
-    wj_value address = wj_op2(l, WJ_OP_ADD, wj_ir_lane_constant(l->ir, &offsets), start);
-    return (wj_location){{.space = WJ_SPACE_LDS, .bytes = 4, .offset = l->in->offset},
+    wj_value address = wj_op2(l, WJ_OP_ADD, wj_lane_offsets(l), start);
+    return (wj_location){{.space = data_share(l), .bytes = 4, .offset = l->in->offset},
                          {[WJ_ARG_MASK] = l->mask, [WJ_ARG_ADDRESS] = address}};
 }
 
@@ -67,9 +81,11 @@ void wj_store(wj_lifter *l, wj_location to, wj_value data) {
     wj_ir_memory(l->ir, WJ_OP_STORE, to.access, to.arg);
 }
 
-// Only single-precision sums flush: in LDS as the mode says, and elsewhere always.
+// Only single-precision sums flush: in LDS as the mode says, and elsewhere on the first chips that
+// had them.
 static bool flushes(const wj_lifter *l, wj_access access) {
-    bool keeps = access.space == WJ_SPACE_LDS && l->mode >> WJ_MODE_DENORMALS_F32 & 1;
+    bool keeps = access.space == WJ_SPACE_LDS ? l->mode >> WJ_MODE_DENORMALS_F32 & 1
+                                              : l->target != WJ_GFX908 && l->target != WJ_GFX90A;
     return access.atomic == WJ_ATOMIC_FADD && access.bytes == 4 && !keeps;
 }
 
@@ -85,19 +101,30 @@ wj_value wj_update(wj_lifter *l, wj_location at, wj_atomic atomic, wj_value data
 }
 
 unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic) {
-    return l->in->data.dwords * (atomic == WJ_ATOMIC_COMPARE_SWAP ? 2U : 4U);
+    bool paired = atomic == WJ_ATOMIC_COMPARE_SWAP || atomic == WJ_ATOMIC_FCOMPARE_SWAP;
+    return l->in->data.dwords * (paired ? 2U : 4U);
 }
 
-// With SRAM ECC, a load into half a register clears the other half.
+wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high) {
+    if (high)
+        bits = wj_op_k(l, WJ_OP_SHL, bits, 16);
+    if (l->generation == 9)
+        return bits;
+    wj_value old = wj_ir_get_vector(l->ir, l->in->dst[0].reg + dword, 1);
+    return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, high ? 0xffff : 0xffff0000), bits);
+}
+
 wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move) {
     if (l->in->lds) {
         wj_store(l, wj_locate_by_lane(l), value);
         return WJ_NONE;
     }
-    if (move & WJ_MOVE_HIGH_HALF)
-        return wj_op_k(l, WJ_OP_SHL, value, 16);
-    bool too_wide = move & WJ_MOVE_LOW_HALF && move & WJ_MOVE_SIGNED;
-    return too_wide ? wj_bits(l, value, 0, 16, false) : value;
+    if (move & WJ_MOVE_LOW_HALF && move & WJ_MOVE_SIGNED)
+        value = wj_bits(l, value, 0, 16, false);
+    if (move & (WJ_MOVE_LOW_HALF | WJ_MOVE_HIGH_HALF))
+        value = wj_fill_half(l, 0, value, move & WJ_MOVE_HIGH_HALF);
+    // No page is partly resident, so the status is always good.
+    return l->in->tfe ? wj_op2(l, WJ_OP_PACK, value, wj_ir_u32(l->ir, 0)) : value;
 }
 
 static unsigned bytes_moved(uint32_t move, unsigned dwords) {
@@ -106,7 +133,8 @@ static unsigned bytes_moved(uint32_t move, unsigned dwords) {
 
 wj_value wj_lift_load(wj_lifter *l, const wj_value *s, uint32_t move) {
     (void)s;
-    wj_location from = wj_locate(l, bytes_moved(move, l->in->lds ? 1 : l->in->dst[0].dwords));
+    wj_location from =
+        wj_locate(l, bytes_moved(move, l->in->lds ? 1 : l->in->dst[0].dwords - l->in->tfe));
     if (move & WJ_MOVE_SIGNED)
         from.access.flags |= WJ_ACCESS_SIGNED;
     return wj_deliver(l, wj_load(l, from), move);

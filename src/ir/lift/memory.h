@@ -20,6 +20,8 @@ typedef struct {
 
 // What the address operands of a vector memory instruction name.
 wj_location wj_locate(wj_lifter *l, unsigned bytes);
+// Four times the lane's number.
+wj_value wj_lane_offsets(wj_lifter *l);
 // In LDS, one dword for each lane from M0 plus the instruction's offset.
 wj_location wj_locate_by_lane(wj_lifter *l);
 
@@ -30,6 +32,9 @@ wj_value wj_update(wj_lifter *l, wj_location at, wj_atomic atomic, wj_value data
 // The size of what the instruction's atomic changes.
 unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic);
 
+// A dword of the destination, with 16 loaded bits in one half. SRAM ECC, which the CDNA targets
+// have, clears the other half.
+wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high);
 // Puts a load's value in the register, or in LDS if the instruction says so.
 wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move);
 

@@ -4,6 +4,7 @@ wj_data_type wj_element_type(wj_data_type type) {
     switch (type) {
     case WJ_DATA_PK_I16: return WJ_DATA_I16;
     case WJ_DATA_PK_U16: return WJ_DATA_U16;
+    case WJ_DATA_PK_BF16: return WJ_DATA_BF16;
     case WJ_DATA_PK_F16: return WJ_DATA_F16;
     case WJ_DATA_PK_B32: return WJ_DATA_B32;
     case WJ_DATA_PK_F32: return WJ_DATA_F32;
@@ -43,7 +44,7 @@ wj_value wj_prepare_element(wj_lifter *l, const wj_operand *operand, wj_value ra
     unsigned which = operand->half[half];
     wj_value element = is_narrow(type) ? wj_bits(l, raw, 16 * which, 16, type == WJ_DATA_I16)
                                        : wj_dword(l, raw, which);
-    bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_F32;
+    bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_BF16 || type == WJ_DATA_F32;
     return apply_signs(l, element, type, false,
                        is_float && (half ? operand->neg_hi : operand->neg));
 }

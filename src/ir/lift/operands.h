@@ -11,3 +11,6 @@ wj_value wj_join_elements(wj_lifter *l, const wj_operand *operand, wj_value low,
 
 // Moves `raw` between lanes as the instruction's DPP controls say, and narrows `l->mask`.
 wj_value wj_apply_dpp(wj_lifter *l, wj_value raw);
+// Gives each lane `raw` from the lane that `sources` names. One whose source is not `present`, or
+// is inactive, gets zero or leaves `l->mask`, as the instruction's DPP flags say.
+wj_value wj_move_lanes(wj_lifter *l, wj_value raw, wj_value sources, wj_value present);

@@ -51,7 +51,7 @@ static wj_value read_special(wj_lifter *l, wj_special_source source) {
 static wj_value register_index(wj_lifter *l, const wj_operand *operand) {
     const wj_instruction *in = l->in;
     bool arithmetic = in->family >= WJ_FAMILY_VALU && in->family <= WJ_FAMILY_PACKED;
-    if (!(l->mode & WJ_MODE_INDEXED) || !arithmetic)
+    if (!wj_mode_has(l, WJ_MODE_INDEXED) || !arithmetic)
         return WJ_NONE;
     unsigned position = INDEXED_DESTINATION;
     for (unsigned i = 0; i < INDEXED_DESTINATION; i++)
@@ -120,6 +120,8 @@ static wj_value place(wj_lifter *l, const wj_operand *operand, wj_value value) {
 void wj_write(wj_lifter *l, const wj_operand *operand, wj_value value) {
     if (operand->kind != WJ_OPERAND_SGPR && operand->kind != WJ_OPERAND_VGPR)
         return;
+    if (operand->kind == WJ_OPERAND_SGPR && !wj_ir_is_uniform(l->ir, value)) // A scalar float.
+        value = wj_op2(l, WJ_OP_READ_LANE, value, wj_ir_u32(l->ir, 0));
     if (operand->select != WJ_SELECT_DWORD)
         value = place(l, operand, value);
     if (operand->kind == WJ_OPERAND_SGPR) {

@@ -34,6 +34,10 @@ static wj_value field_is(wj_guesser *g, wj_value whole, unsigned dword, uint32_t
 
 static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj_access access) {
     const uint32_t swizzles = 1U << 31, adds_lane = 1U << 23, interleave = 3U << 21;
+    // RDNA has a second bit for swizzling, and a choice of range checks.
+    const bool rdna = access.flags & WJ_ACCESS_RDNA;
+    const uint32_t swizzle_field = rdna ? 3U << 30 : swizzles, check = rdna ? 3U << 28 : 0;
+    const uint32_t only_if_empty = check & 2U << 28, raw = check;
     unsigned lanes = g->sample->lanes;
     wj_value descriptor = forms[WJ_ARG_BASE].base, skipped = forms[WJ_ARG_SCALAR_OFFSET].base;
     skipped = skipped ? wj_extend(g, skipped, false) : wj_ir_u64(g->ir, 0);
@@ -42,8 +46,12 @@ static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj
 
     wj_value frame = wj_apply_k(g, WJ_OP_SUB, base, g->sample->scratch_address);
     uint32_t by_wave = adds_lane | (uint32_t)(__builtin_ctz(lanes) - 3) << 21;
-    wj_value private = wj_apply(g, WJ_OP_AND, field_is(g, descriptor, 1, swizzles, swizzles),
-                                field_is(g, descriptor, 3, adds_lane | interleave, by_wave));
+    wj_value size = wj_ir_part(g->ir, descriptor, 2, 1);
+    wj_value private = wj_apply(
+        g, WJ_OP_AND, field_is(g, descriptor, 1, swizzle_field, swizzles),
+        field_is(g, descriptor, 3, adds_lane | interleave | check, by_wave | only_if_empty));
+    if (rdna)
+    private = wj_apply(g, WJ_OP_AND, private, wj_test_k(g, size, WJ_GREATER, 0));
     if (wj_sample_of(g, private))
         return wj_require(g, private) ? in_scratch(g, frame, address, access) : (target){0};
 
@@ -53,9 +61,9 @@ static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj
     wj_value end = wj_apply(g, WJ_OP_ADD, wj_apply(g, WJ_OP_ADD, offsets.base, skipped),
                             wj_apply_k(g, WJ_OP_ADD, wj_form_reach(g, offsets).up,
                                        (uint64_t)access.offset + access.bytes));
-    wj_value limit = wj_extend(g, wj_ir_part(g->ir, descriptor, 2, 1), false);
-    wj_value plain = wj_apply(g, WJ_OP_AND, field_is(g, descriptor, 1, swizzles, 0),
-                              field_is(g, descriptor, 3, adds_lane, 0));
+    wj_value limit = wj_extend(g, size, false);
+    wj_value plain = wj_apply(g, WJ_OP_AND, field_is(g, descriptor, 1, swizzle_field, 0),
+                              field_is(g, descriptor, 3, adds_lane | check, raw));
     wj_value in_range = wj_ir_compare(g->ir, end, WJ_LESS | WJ_EQUAL, limit);
     if (access.offset < 0 || !wj_require(g, wj_apply(g, WJ_OP_AND, plain, in_range)))
         return (target){0};

@@ -6,7 +6,7 @@ enum { COMPONENTS = 7, HALVES = WJ_MOVE_LOW_HALF, HIGH = WJ_MOVE_HIGH_HALF };
 
 static wj_location locate_element(wj_lifter *l, uint32_t shape) {
     wj_location at = wj_locate(l, 4 * (shape & COMPONENTS));
-    at.access.flags = WJ_ACCESS_FORMATTED | (shape & HALVES ? WJ_ACCESS_HALVES : 0);
+    at.access.flags |= WJ_ACCESS_FORMATTED | (shape & HALVES ? WJ_ACCESS_HALVES : 0);
     return at;
 }
 
@@ -14,7 +14,7 @@ static wj_value append(wj_lifter *l, wj_value whole, wj_value dword) {
     return whole ? wj_op2(l, WJ_OP_PACK, whole, dword) : dword;
 }
 
-static wj_value pair_halves(wj_lifter *l, wj_value components) {
+static wj_value pair_halves(wj_lifter *l, wj_value components, bool high) {
     unsigned count = wj_ir_dwords(l->ir, components);
     wj_value pairs = WJ_NONE;
     for (unsigned i = 0; i < count; i += 2) {
@@ -22,6 +22,8 @@ static wj_value pair_halves(wj_lifter *l, wj_value components) {
         if (i + 1 < count)
             pair = wj_op2(l, WJ_OP_OR, pair,
                           wj_op_k(l, WJ_OP_SHL, wj_dword(l, components, i + 1), 16));
+        else
+            pair = wj_fill_half(l, i / 2, pair, high);
         pairs = append(l, pairs, pair);
     }
     return pairs;
@@ -38,7 +40,7 @@ static wj_value split_halves(wj_lifter *l, wj_value pairs, unsigned first, unsig
 static wj_value load_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
     (void)s;
     wj_value components = wj_load(l, locate_element(l, shape));
-    return wj_deliver(l, shape & HALVES ? pair_halves(l, components) : components, shape & HIGH);
+    return wj_deliver(l, shape & HALVES ? pair_halves(l, components, shape & HIGH) : components, 0);
 }
 
 static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {

@@ -26,10 +26,13 @@ static wj_value quiet_if_signalling(wj_lifter *l, wj_value bits, wj_value otherw
     return wj_ir_select(l->ir, signals, wj_op_k(l, WJ_OP_OR, bits, quiet), otherwise);
 }
 
-// A NaN loses to the other operand, except a signalling one in IEEE mode.
+// A NaN loses to the other operand, except a signalling one in IEEE mode. gfx12 has no such mode,
+// but makes the last of two NaNs quiet.
 static wj_value extreme_with_nan(wj_lifter *l, wj_value a, wj_value b) {
     wj_value other = wj_ir_select(l->ir, wj_float_is_nan(l, value_of(l, a)), b, a);
-    if (!(l->mode & WJ_MODE_IEEE))
+    if (l->generation >= 12)
+        return quiet_if_signalling(l, other, other);
+    if (!wj_mode_has(l, WJ_MODE_IEEE))
         return other;
     return quiet_if_signalling(l, a, quiet_if_signalling(l, b, other));
 }
@@ -60,7 +63,8 @@ static bool reads_one_register_twice(const wj_instruction *in) {
 static wj_value extreme(wj_lifter *l, const wj_value *s, uint32_t op) {
     wj_value bits = source_bits(l, s, 0);
     // Compilers put max(x, x) before most uses, only to make NaNs quiet.
-    if (l->in->source_count == 2 && l->mode & WJ_MODE_IEEE && reads_one_register_twice(l->in))
+    bool quietens = l->generation >= 12 || wj_mode_has(l, WJ_MODE_IEEE);
+    if (l->in->source_count == 2 && quietens && reads_one_register_twice(l->in))
         return wj_float_result(l, wj_float_op_k(l, WJ_OP_FMUL, value_of(l, bits), 1));
     for (unsigned i = 1; i < l->in->source_count; i++)
         bits = extreme_of(l, op, bits, source_bits(l, s, i));

@@ -15,7 +15,12 @@ static wj_value gather(wj_lifter *l, const wj_operand *source, wj_value lanes) {
 static wj_value addressed_lanes(wj_lifter *l) {
     wj_value address =
         wj_op_k(l, WJ_OP_ADD, wj_read_raw(l, &l->in->address), (uint32_t)l->in->offset);
-    return wj_op_k(l, WJ_OP_SHR_U, address, 2);
+    wj_value lanes = wj_op_k(l, WJ_OP_SHR_U, address, 2);
+    if (l->lanes == GROUP_LANES || l->generation == 9 || l->generation >= 12)
+        return lanes;
+    // Each half of the wave keeps to itself.
+    wj_value half = wj_op_k(l, WJ_OP_AND, wj_ir_lane_id(l->ir), GROUP_LANES);
+    return wj_op2(l, WJ_OP_OR, half, wj_op_k(l, WJ_OP_AND, lanes, GROUP_LANES - 1));
 }
 
 static wj_value pull(wj_lifter *l, const wj_value *s, uint32_t argument) {
