@@ -45,5 +45,5 @@ def build(
 
 
 def gcc(*arguments: harness.Argument, folder: Path) -> None:
-    command = ["env", "-C", folder, "gcc", *FLAGS, *arguments]
+    command: list[harness.Argument] = ["env", "-C", folder, "gcc", *FLAGS, *arguments]
     harness.execute(command, stack=STACK, timeout=harness.COMPILE_SECONDS).check()

@@ -10,6 +10,7 @@ from bench.native import FOLDER, STACK, build
 
 # pocl-opencl-icd conflicts with rocm-opencl-icd, and only names this library.
 PACKAGES = ("rocm-opencl-icd", "libpocl2t64", "ocl-icd-opencl-dev")
+AMD_OPENCL = {"OCL_ICD_VENDORS": "libamdocl64.so"}
 THREADS = str(len(os.sched_getaffinity(0)))
 TIMEOUT = 900
 
@@ -22,19 +23,19 @@ def opencl_program() -> Path:
 
 
 def on_wavejit(
-    *command: harness.Argument, options: Sequence[harness.Argument] = ()
+    *command: harness.Argument, options: Sequence[harness.Argument] = (), timeout: float = TIMEOUT
 ) -> harness.Result:
-    env = {"OCL_ICD_VENDORS": "libamdocl64.so", "WAVEJIT_THREADS": THREADS}
-    return harness.run(*command, options=options, env=env, stack=STACK, timeout=TIMEOUT).check()
+    env = {**AMD_OPENCL, "WAVEJIT_THREADS": THREADS}
+    return harness.run(*command, options=options, env=env, stack=STACK, timeout=timeout).check()
 
 
-def on_pocl(*command: harness.Argument) -> harness.Result:
+def on_pocl(*command: harness.Argument, timeout: float = TIMEOUT) -> harness.Result:
     env = {
         "OCL_ICD_VENDORS": "libpocl.so.2",
         "POCL_CPU_MAX_CU_COUNT": THREADS,
         "POCL_CACHE_DIR": str(RESULTS / "pocl-cache"),
     }
-    return harness.execute(command, env=env, stack=STACK, timeout=TIMEOUT).check()
+    return harness.execute(command, env=env, stack=STACK, timeout=timeout).check()
 
 
 def on_host(*command: harness.Argument) -> harness.Result:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from bench import RESULTS, Figure, has_avx512, host, readings
+from bench import RESULTS, Figure, has_avx512, host, plot, readings
 from bench.platforms import on_host, on_pocl, on_wavejit, opencl_program
 
 
@@ -46,6 +46,7 @@ def measure() -> Iterator[Figure]:
     launch = {platform: runs[platform]["launch"] for platform in ("wavejit", "pocl")}
     results = {"host": host(), "seconds": kernels, "launch_seconds": launch}
     (RESULTS / "opencl.json").write_text(json.dumps(results, indent=1) + "\n")
+    (RESULTS / "opencl.svg").write_text(plot.draw(kernels, host()))
     print_table(kernels)
 
     gains = {name: times["pocl"] / times["wavejit"] for name, times in kernels.items()}

@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: opencl [-n] [-p SECONDS | -r RUNS] [WORKLOAD... | launch]\n"
+    "usage: opencl [-l] [-n] [-p SECONDS | -r RUNS] [WORKLOAD... | launch]\n"
+    "  -l  list the workloads\n"
     "  -n  run native C, not OpenCL\n"
     "  -p  stop once the least time has been steady for this long; 0.3 by default\n"
     "  -r  time exactly this many runs";
@@ -111,9 +112,16 @@ static void measure(const char *name) {
         FAIL("there is no workload '%s'", name);
 }
 
+static void list_workloads(void) {
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+        for (const workload *listed = families[i]; listed->name; listed++)
+            puts(listed->name);
+}
+
 int main(int argc, char **argv) {
-    for (int option; (option = getopt(argc, argv, "np:r:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "lnp:r:")) != -1;) {
         switch (option) {
+        case 'l': list_workloads(); return 0;
         case 'n': native = true; break;
         case 'p': patience = atof(optarg); break;
         case 'r': fixed_runs = atoi(optarg); break;

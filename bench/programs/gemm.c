@@ -1,0 +1,126 @@
+// Times square matrix products, checks them, and prints their seconds as JSON.
+#include "common.h"
+
+#include <cblas.h>
+#include <hip/hip_runtime_api.h>
+#include <math.h>
+#include <rocblas/rocblas.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    int n;
+    bool half;
+    void *a, *b, *c; // By columns.
+    rocblas_handle handle;
+} product;
+
+static void run_openblas(void *context) {
+    product *p = context;
+    int n = p->n;
+    cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, p->a, n, p->b, n, 0, p->c,
+                n);
+}
+
+static void run_rocblas(void *context) {
+    product *p = context;
+    int n = p->n;
+    rocblas_operation plain = rocblas_operation_none;
+    if (p->half)
+        REQUIRE(!rocblas_hgemm(p->handle, plain, plain, n, n, n, &(rocblas_half){0x3c00}, p->a, n,
+                               p->b, n, &(rocblas_half){0}, p->c, n));
+    else
+        REQUIRE(!rocblas_sgemm(p->handle, plain, plain, n, n, n, &(float){1}, p->a, n, p->b, n,
+                               &(float){0}, p->c, n));
+    REQUIRE(!hipDeviceSynchronize());
+}
+
+// Entries of -1, 0 and 1 keep every partial sum exact, even in halves, up to a size of 2048.
+static void *random_matrix(const product *p, uint64_t seed) {
+    size_t count = (size_t)p->n * p->n;
+    void *matrix = allocate(count * sizeof(float));
+    for (size_t i = 0; i < count; i++) {
+        int entry = (int)(next_random(&seed) % 3) - 1;
+        if (p->half)
+            ((uint16_t *)matrix)[i] = entry * entry * 0x3c00 | (entry < 0) << 15;
+        else
+            ((float *)matrix)[i] = entry;
+    }
+    return matrix;
+}
+
+static double entry_at(const product *p, const void *matrix, size_t i) {
+    if (!p->half)
+        return ((const float *)matrix)[i];
+    int bits = ((const uint16_t *)matrix)[i], exponent = bits >> 10 & 31;
+    double size = exponent ? ldexp(1024 + (bits & 1023), exponent - 25) : ldexp(bits & 1023, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static double *times_vector(const product *p, const void *matrix, const double *vector) {
+    double *result = calloc(p->n, sizeof *result);
+    REQUIRE(result);
+    for (size_t column = 0; column < (size_t)p->n; column++)
+        for (int row = 0; row < p->n; row++)
+            result[row] += entry_at(p, matrix, column * p->n + row) * vector[column];
+    return result;
+}
+
+// Freivalds' test: C x = A (B x), exactly, for a vector of random positive integers.
+static void check(const product *p) {
+    double *x = allocate(p->n * sizeof *x);
+    uint64_t seed = 3;
+    for (int i = 0; i < p->n; i++)
+        x[i] = 1 + (next_random(&seed) >> 8);
+    double *got = times_vector(p, p->c, x), *want = times_vector(p, p->a, times_vector(p, p->b, x));
+    for (int row = 0; row < p->n; row++)
+        if (got[row] != want[row])
+            FAIL("row %d of the product is wrong", row);
+}
+
+static void *on_device(const void *matrix, size_t size) {
+    void *copy;
+    REQUIRE(!hipMalloc(&copy, size) && !hipMemcpy(copy, matrix, size, hipMemcpyHostToDevice));
+    return copy;
+}
+
+static double measure_rocblas(const product *host, double patience) {
+    size_t size = (size_t)host->n * host->n * (host->half ? 2 : 4);
+    product p = {.n = host->n,
+                 .half = host->half,
+                 .a = on_device(host->a, size),
+                 .b = on_device(host->b, size),
+                 .c = on_device(host->c, size)};
+    REQUIRE(!rocblas_create_handle(&p.handle));
+    double best = steady_seconds(run_rocblas, &p, patience);
+    REQUIRE(!hipMemcpy(p.c, host->c, size, hipMemcpyHostToDevice));
+    run_rocblas(&p);
+    REQUIRE(!hipMemcpy(host->c, p.c, size, hipMemcpyDeviceToHost));
+    return best;
+}
+
+static double measure(const char *kind, int size, double patience) {
+    bool native = !strcmp(kind, "openblas");
+    product p = {.n = size, .half = !strcmp(kind, "hgemm")};
+    REQUIRE(native || p.half || !strcmp(kind, "sgemm"));
+    p.a = random_matrix(&p, 1), p.b = random_matrix(&p, 2), p.c = random_matrix(&p, 4);
+    double best =
+        native ? steady_seconds(run_openblas, &p, patience) : measure_rocblas(&p, patience);
+    check(&p);
+    return best;
+}
+
+// One process takes several kinds, since ROCm needs a long time to load rocBLAS's kernels.
+int main(int argc, char **argv) {
+    if (argc < 4)
+        FAIL("usage: gemm SIZE STEADY_SECONDS openblas|sgemm|hgemm...");
+    int size = atoi(argv[1]);
+    REQUIRE(size > 0 && size <= 2048);
+    for (int i = 3; i < argc; i++) {
+        double best = measure(argv[i], size, atof(argv[2]));
+        printf("%s\"%s\": %g", i == 3 ? "{" : ", ", argv[i], best);
+        fflush(stdout);
+    }
+    puts("}");
+}
