@@ -49,8 +49,8 @@ def check_program(hip, name, level, env):
     targets = directive(name, "targets")
     if targets and hip.gpu not in targets:
         pytest.skip(f"{hip.gpu} lacks these instructions")
-    # ROCm 5.2 has hipRTC inside the HIP library.
-    libraries = ["-lhiprtc"] if name == "hiprtc" and hip.stack != "host" else []
+    # Debian's HIP 5 has hipRTC inside the HIP library.
+    libraries = ["-lhiprtc"] if name == "hiprtc" and hip.stack == "rocm7" else []
     program = hip.build(FOLDER / f"{name}.hip", level, *libraries)
     # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
     flags = [level, "--genco", *(["-fno-offload-uniform-block"] if hip.stack == "rocm7" else [])]
