@@ -26,6 +26,8 @@ os.environ["WAVEJIT_CACHE_DIR"] = str(BUILD / "code-cache")
 STACKS = ("host", "debian13", "rocm7")
 DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900
+MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.
+RCCL_ON_LOOPBACK = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1"}
 COMMON_HEADERS = ("hip/hip_runtime.h", "algorithm", "atomic", "cstdio", "limits", "vector")
 
 Argument = str | int | Path
@@ -119,6 +121,7 @@ def install(stack: str, *packages: str) -> None:
         apt = ["apt-get", "-qq", "-y", "-o", "DPkg::Lock::Timeout=600"]
         env = {"DEBIAN_FRONTEND": "noninteractive"}
         execute([*apt, "update"], timeout=COMPILE_SECONDS, stack=stack)
+        apt += ["-t", "experimental"] if stack == "rocm7" else []
         execute([*apt, "install", *packages], env=env, timeout=1800, stack=stack).check()
 
 
@@ -195,6 +198,12 @@ def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = 
         if not source.exists():
             source.write_text(text)
     return build_hip(source, *flags, gpu=gpu, stack=stack)
+
+
+def build_with_mpi(source: Path, stack: str) -> Path:
+    """Like build_hip, for a program that uses RCCL and runs under mpirun in a namespace."""
+    install(stack, "librccl-dev", "libopenmpi-dev", "openmpi-bin", "iproute2", "hostname", "mount")
+    return build_hip(source, "-O3", f"-I/{MPI_HEADERS}", "-lmpi", "-lrccl", stack=stack)
 
 
 def build_native(target: str, *, sanitize: bool) -> Path:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, CHECKOUT, locked
+from harness import BUILD, CACHE, CHECKOUT, MPI_HEADERS, install, locked
 
 Command = list[str]
 
@@ -53,6 +53,13 @@ def clang_tidy(files: list[str], _fix: bool) -> list[Command]:
     return [[*tidy, name] for name in files if str(CHECKOUT / name) in built]
 
 
+def rccl_and_mpi_headers() -> Command:
+    """The host has no RCCL, so they come from a stack."""
+    install("debian13", "librccl-dev", "libopenmpi-dev")
+    root = CACHE / "roots" / "debian13"
+    return [f"-idirafter{root / 'usr/include'}", f"-isystem{root / MPI_HEADERS}"]
+
+
 def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
     """HIP's headers take seconds, so a folder's programs are checked as one, in namespaces."""
     sources = [CHECKOUT / name for name in files if name.endswith(".hip")]
@@ -66,6 +73,8 @@ def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
         together.write_text("\n".join([*dict.fromkeys(includes), *programs, ""]))
         tidy = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", str(together)]
         commands.append([*tidy, "--", *HIP_FLAGS, "-iquote", str(folder)])
+        if "#include <rccl/rccl.h>" in includes:
+            commands[-1] += rccl_and_mpi_headers()
     return commands
 
 

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# conformance [SUITE...]      run the long suites; --help lists the options
+# shellcheck source=scripts/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+need build hip
+build
+run_python conformance "$@"
