@@ -41,6 +41,16 @@ static uint64_t add_halves(uint64_t old, uint64_t data) {
     return sum.bits;
 }
 
+static uint64_t add_brain_floats(uint64_t old, uint64_t data) {
+    uint64_t sums = 0;
+    for (unsigned first = 0; first < 32; first += 16) {
+        number a = {(old >> first & 0xffff) << 16}, b = {(data >> first & 0xffff) << 16}, sum = {0};
+        sum.f32 = isnan(a.f32) ? a.f32 + 1 : a.f32 + b.f32; // The low half of such a NaN is zero.
+        sums |= (sum.bits + 0x7fff + (sum.bits >> 16 & 1)) >> 16 << first;
+    }
+    return sums;
+}
+
 // A NaN loses to a number, and -0 is below +0.
 static uint64_t pick_float(wj_access access, uint64_t old, uint64_t data) {
     bool smaller = access.atomic == WJ_ATOMIC_FMIN;
@@ -76,6 +86,7 @@ uint64_t wj_atomic_combine(wj_access access, uint64_t old, uint64_t data, uint64
     case WJ_ATOMIC_FMAX: return pick_float(access, old, data);
     case WJ_ATOMIC_FCOMPARE_SWAP: return value_of(old, wide) == value_of(data2, wide) ? data : old;
     case WJ_ATOMIC_ADD_PACKED_F16: return add_halves(old, data);
+    case WJ_ATOMIC_ADD_PACKED_BF16: return add_brain_floats(old, data);
     }
     return old;
 }

@@ -225,10 +225,12 @@ wj_value wj_ir_part(wj_builder *ir, wj_value whole, unsigned first, unsigned dwo
     return make(ir, node);
 }
 
-wj_value wj_ir_matrix(wj_builder *ir, wj_matrix matrix, wj_value a, wj_value b, wj_value c) {
+wj_value wj_ir_matrix(wj_builder *ir, wj_matrix matrix, const wj_value *inputs) {
     unsigned sums = (unsigned)matrix.size * matrix.size * matrix.blocks / ir->block.lanes;
     return append(ir, (wj_node){.op = WJ_OP_MATRIX,
-                                .arg = {a, b, c},
+                                .arg = {inputs[0], inputs[1], inputs[2],
+                                        matrix.sparse || matrix.scaled ? inputs[3] : WJ_NONE,
+                                        matrix.scaled ? inputs[4] : WJ_NONE},
                                 .matrix = matrix,
                                 .dwords = matrix.element == WJ_ELEMENT_F64 ? 2 * sums : sums});
 }

@@ -31,7 +31,8 @@ wj_value wj_ir_lane_id(wj_builder *ir);
 // Absent arguments are WJ_NONE.
 wj_value wj_ir_op(wj_builder *ir, wj_op op, wj_value a, wj_value b, wj_value c, uint64_t imm);
 wj_value wj_ir_part(wj_builder *ir, wj_value whole, unsigned first, unsigned dwords);
-wj_value wj_ir_matrix(wj_builder *ir, wj_matrix matrix, wj_value a, wj_value b, wj_value c);
+// `inputs` holds A, B, C, and any more that `matrix` calls for.
+wj_value wj_ir_matrix(wj_builder *ir, wj_matrix matrix, const wj_value *inputs);
 
 // Brackets work that is skipped when `condition` holds in no lane, such as the handling of NaNs.
 // The end gives condition ? rare : usual, as SELECT does, and `usual` must be older than the

@@ -234,6 +234,7 @@ typedef enum {
     WJ_ATOMIC_FMAX,
     WJ_ATOMIC_FCOMPARE_SWAP,
     WJ_ATOMIC_ADD_PACKED_F16,
+    WJ_ATOMIC_ADD_PACKED_BF16,
 } wj_atomic;
 
 typedef enum {
@@ -261,25 +262,52 @@ typedef struct {
     uint8_t write;
 } wj_window;
 
+// ir/elements.h has their formats.
 typedef enum {
-    WJ_ELEMENT_F32, // The sum has the same type for F64, is i32 for I8, and is f32 otherwise.
+    WJ_ELEMENT_F32, // The sum has the same type for F64, is i32 for integers, and is f32 otherwise.
     WJ_ELEMENT_F64,
     WJ_ELEMENT_F16,
     WJ_ELEMENT_BF16,
     WJ_ELEMENT_I8,
+    WJ_ELEMENT_U8,
+    WJ_ELEMENT_I4,
+    WJ_ELEMENT_U4,
+    WJ_ELEMENT_XF32, // An f32 of whose fraction only ten bits count.
+    WJ_ELEMENT_FP8,  // These five are OCP's.
+    WJ_ELEMENT_BF8,
+    WJ_ELEMENT_FP6,
+    WJ_ELEMENT_BF6,
+    WJ_ELEMENT_FP4,
+    WJ_ELEMENT_FP8_FNUZ, // These two are gfx942's.
+    WJ_ELEMENT_BF8_FNUZ,
 } wj_element;
 
-// `blocks` products of size x depth by depth x size, in MFMA's register layout. Each sum is a chain
-// of fused multiply-adds in the order of depth.
+// Where the elements lie in registers.
+typedef enum {
+    WJ_LAYOUT_BLOCKS, // The shapes of gfx90a's MFMA. The others have one block, and never flush.
+    WJ_LAYOUT_MFMA,
+    WJ_LAYOUT_GFX11,
+    WJ_LAYOUT_GFX12,
+} wj_matrix_layout;
+
+// `blocks` products of size x depth by depth x size. Each sum is a chain of fused multiply-adds in
+// the order of depth.
 typedef struct {
     uint8_t size;
     uint8_t depth;
     uint8_t blocks;
-    uint8_t element;
+    uint8_t element : 4;
+    uint8_t b_element : 4;
     uint8_t cbsz; // The broadcast controls of the instruction.
     uint8_t abid;
     uint8_t blgp;
-    uint8_t flush; // Subnormal inputs and results count as zero.
+    uint8_t layout : 4;
+    uint8_t flush : 1;  // Subnormal inputs and results count as zero.
+    uint8_t clamp : 1;  // An integer sum saturates.
+    uint8_t sparse : 1; // A has two of every four depths. A fourth argument has two bits for each.
+    // The low bytes of two more arguments are the biased exponents of a scale for each 32 depths of
+    // A and of B. Those products are summed first, and then scaled and added.
+    uint8_t scaled : 1;
 } wj_matrix;
 
 // An index into a block's nodes.

@@ -236,7 +236,7 @@ static wj_value copy(wj_rewriter *r, const lifted *in, int64_t offset) {
     case WJ_OP_PC: return wj_ir_pc(ir, (int64_t)node->imm + offset);
     case WJ_OP_LANE_CONSTANT: return wj_ir_lane_constant(ir, &in->block->tables[node->imm]);
     case WJ_OP_PART: return wj_ir_part(ir, s[0], first, node->dwords);
-    case WJ_OP_MATRIX: return wj_ir_matrix(ir, node->matrix, s[0], s[1], s[2]);
+    case WJ_OP_MATRIX: return wj_ir_matrix(ir, node->matrix, s);
     case WJ_OP_LANE_BIT: return lane_bit(&r->g, s[0], MASK_DEPTH);
     case WJ_OP_GET_VECTOR: return read_rows(r, in);
     case WJ_OP_GET_SCALAR_AT: return wj_ir_get_scalar_at(ir, first, node->dwords, s[0]);

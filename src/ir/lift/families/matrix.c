@@ -1,18 +1,8 @@
-// Matrix multiply-accumulate.
+// The MFMA shapes that gfx90a has. tiles.c has the later ones.
 #include "base/util.h"
-#include "ir/lift/lifter.h"
+#include "ir/lift/matrices.h"
 
 #define SHAPE(size, depth, element) ((size) | (depth) << 8 | WJ_ELEMENT_##element << 16)
-
-// A constant stands for every element.
-static wj_value read_matrix(wj_lifter *l, const wj_operand *operand) {
-    if (operand->kind != WJ_OPERAND_CONSTANT)
-        return wj_read_raw(l, operand);
-    wj_value whole = wj_ir_constant(l->ir, operand->type == WJ_DATA_F64 ? 2 : 1, operand->value);
-    while (wj_ir_dwords(l->ir, whole) < operand->dwords)
-        whole = wj_op2(l, WJ_OP_PACK, whole, whole);
-    return whole;
-}
 
 static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     (void)s;
@@ -22,15 +12,21 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
                         .element = wj_field(shape, 16, 8)};
     bool doubles = matrix.element == WJ_ELEMENT_F64;
     matrix.blocks = (in->dst[0].dwords >> doubles) * l->lanes / (matrix.size * matrix.size);
-    matrix.flush = matrix.element == WJ_ELEMENT_F16 || matrix.element == WJ_ELEMENT_BF16;
+    matrix.flush = l->target == WJ_GFX90A &&
+                   (matrix.element == WJ_ELEMENT_F16 || matrix.element == WJ_ELEMENT_BF16);
     if (!doubles) {
         matrix.cbsz = in->matrix.cbsz;
         matrix.abid = in->matrix.abid;
         matrix.blgp = in->matrix.blgp;
     }
-    wj_value a = read_matrix(l, &in->src[0]), b = read_matrix(l, &in->src[1]);
+    wj_value inputs[WJ_MAX_SOURCES] = {WJ_NONE};
+    for (unsigned i = 0; i < 3; i++) {
+        // From gfx942 on, f64 instructions use the bits of `blgp` to negate.
+        uint64_t negated = doubles && l->target != WJ_GFX90A && in->matrix.blgp >> i & 1;
+        inputs[i] = wj_change_signs(l, wj_read_matrix(l, &in->src[i]), 0, negated << 63);
+    }
     l->mask = wj_ir_bool(l->ir, true); // EXEC is ignored.
-    return wj_ir_matrix(l->ir, matrix, a, b, read_matrix(l, &in->src[2]));
+    return wj_ir_matrix(l->ir, matrix, inputs);
 }
 
 const wj_meaning wj_matrix_meanings[] = {
