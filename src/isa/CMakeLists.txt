@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-file(GLOB table_files CONFIGURE_DEPENDS *.py *.toml instructions/*.txt)
+file(GLOB table_files CONFIGURE_DEPENDS *.py *.toml renames.txt instructions/*.txt)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/opcodes.h ${CMAKE_CURRENT_BINARY_DIR}/tables.c)
 add_custom_command(OUTPUT ${generated}
                    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py

@@ -42,33 +42,42 @@ typedef union {
     half f16;
 } component;
 
-// The number formats that RDNA pairs with a data format, as a set.
-static unsigned number_formats(unsigned generation, const uint8_t *widths) {
-    const unsigned norms = 1 << UNORM | 1 << SNORM, scaled = 1 << USCALED | 1 << SSCALED;
-    const unsigned integers = 1 << UINT | 1 << SINT, fixed = norms | scaled | integers;
-    if (widths[0] == 32)
-        return integers | 1 << FLOAT;
-    if (widths[1] == 11)
-        return generation == 10 ? fixed | 1 << FLOAT : 1 << FLOAT;
-    if (widths[0] == 2 && generation > 10)
-        return norms | integers;
-    return widths[0] == 16 ? fixed | 1 << FLOAT : fixed;
+// The unified formats count through the number formats that each data format has.
+static unsigned number_formats_of(wj_target target, unsigned data_format) {
+    enum { FIXED = 0x3f, ALL = FIXED | 1 << FLOAT, WIDE = 1 << UINT | 1 << SINT | 1 << FLOAT };
+    enum { UNSCALED = FIXED & ~(1 << USCALED | 1 << SSCALED) };
+    static const uint8_t sets[][16] = {
+        {0, FIXED, ALL, FIXED, WIDE, ALL, ALL, ALL, FIXED, FIXED, FIXED, WIDE, ALL, WIDE, WIDE},
+        {0, FIXED, ALL, FIXED, WIDE, ALL, 1 << FLOAT, 1 << FLOAT, UNSCALED, FIXED, FIXED, WIDE, ALL,
+         WIDE, WIDE},
+    };
+    return sets[wj_generation(target) >= 11][data_format];
 }
 
-// RDNA numbers those pairs in order, from 1.
-static format unified_format(unsigned generation, unsigned number) {
-    for (unsigned data = 1; number && channel_widths[data][0]; data++)
-        for (unsigned set = number_formats(generation, channel_widths[data]); set; set &= set - 1)
-            if (--number == 0)
-                return (format){channel_widths[data], (number_format)__builtin_ctz(set)};
-    return (format){channel_widths[0], UNORM};
+bool wj_format_split(wj_target target, unsigned unified, unsigned *data_format, unsigned *number) {
+    for (*data_format = 0; *data_format < WJ_COUNT(channel_widths); ++*data_format) {
+        unsigned numbers = number_formats_of(target, *data_format);
+        for (; numbers; numbers &= numbers - 1) {
+            *number = __builtin_ctz(numbers);
+            if (--unified == 0)
+                return true;
+        }
+    }
+    *data_format = *number = 0;
+    return false;
+}
+
+static unsigned format_width(wj_target target) {
+    return wj_generation(target) >= 11 ? 6 : 7;
 }
 
 static format format_of(wj_target target, uint32_t word3) {
-    unsigned generation = wj_generation(target);
-    if (generation >= 10)
-        return unified_format(generation,
-                              wj_field(word3, NUMBER_FORMAT_BIT, generation == 10 ? 7 : 6));
+    if (wj_generation(target) >= 10) {
+        unsigned data_format, number;
+        wj_format_split(target, wj_field(word3, NUMBER_FORMAT_BIT, format_width(target)),
+                        &data_format, &number);
+        return (format){channel_widths[data_format], number};
+    }
     return (format){channel_widths[wj_field(word3, DATA_FORMAT_BIT, 4)],
                     wj_field(word3, NUMBER_FORMAT_BIT, 3)};
 }
@@ -181,13 +190,12 @@ void wj_format_pack(wj_target target, uint32_t word3, const uint32_t in[4], unsi
 }
 
 uint32_t wj_format_typed_mask(wj_target target) {
-    (void)target;
-    return (uint32_t)wj_low_bits(DATA_FORMAT_BIT + 4);
+    return (uint32_t)wj_low_bits(NUMBER_FORMAT_BIT + format_width(target));
 }
 
 uint32_t wj_format_typed_bits(wj_target target, unsigned data_format, unsigned number) {
     uint32_t bits = wj_generation(target) >= 10
-                        ? data_format << NUMBER_FORMAT_BIT
+                        ? data_format << NUMBER_FORMAT_BIT & wj_format_typed_mask(target)
                         : data_format << DATA_FORMAT_BIT | number << NUMBER_FORMAT_BIT;
     for (unsigned i = 0; i < CHANNELS; i++)
         bits |= (SELECT_FIRST_CHANNEL + i) << SELECT_BITS * i;

@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// From gfx10 on, one number stands for a data format and a number format of gfx9. Returns false if
+// it stands for none.
+bool wj_format_split(wj_target target, unsigned unified, unsigned *data_format, unsigned *number);
+
 // Of one element; 0 for an invalid format.
 unsigned wj_format_bytes(wj_target target, uint32_t word3);
 

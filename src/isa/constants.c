@@ -17,12 +17,14 @@ static const struct {
     {0x3118, 0x3e22f983, 0x3fc45f306dc9c882, "0.15915494", "0x3118"}, // 1 / (2 pi)
 };
 
-// Only f16 operands get half-precision bits: 16-bit integer operands see the f32 pattern.
+// Only float operands get 16-bit patterns: 16-bit integer operands see the f32 pattern.
 static uint64_t float_bits(unsigned index, wj_data_type type) {
     if (wj_is_64_bit(type))
         return inline_floats[index].f64;
     if (type == WJ_DATA_F16 || type == WJ_DATA_PK_F16)
         return inline_floats[index].f16;
+    if (type == WJ_DATA_BF16 || type == WJ_DATA_PK_BF16)
+        return inline_floats[index].f32 >> 16;
     return inline_floats[index].f32;
 }
 
@@ -50,7 +52,7 @@ const char *wj_inline_float_text(uint64_t value, wj_data_type type) {
         if (value != float_bits(i, type))
             continue;
         // LLVM shows a 16-bit integer operand the f16 pattern, though it assembles the f32 one.
-        if (wj_is_16_bit(type) && type != WJ_DATA_F16)
+        if (wj_is_16_bit(type) && type < WJ_DATA_BF16)
             return inline_floats[i].f16_text;
         bool needs_more_digits = i == WJ_INLINE_FLOAT_COUNT - 1 && wj_is_64_bit(type);
         return needs_more_digits ? "0.15915494309189532" : inline_floats[i].text;

@@ -2,15 +2,23 @@
 
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from isa_model import DECODER_FLAGS, Field, Form, Operand, Row, Table, TableError
+from isa_forms import Field, Form, TableError
+from isa_model import Table
+from isa_rows import DECODER_FLAGS, Operand, Row
 
 NOTICE = "// Generated from the instruction table by generate.py."
+MATCHED_WORDS = 3
 
 
 def constant(prefix: str, name: str) -> str:
     return f"WJ_{prefix}{name.upper()}"
+
+
+def braces(*members: object) -> str:
+    return f"{{{', '.join(map(str, members))}}}"
 
 
 def mnemonics(table: Table) -> list[str]:
@@ -18,85 +26,97 @@ def mnemonics(table: Table) -> list[str]:
 
 
 def header(table: Table) -> Iterator[str]:
-    names = mnemonics(table)
     yield NOTICE
     yield "#pragma once"
     yield "typedef enum __attribute__((packed)) {"
-    yield from (f"    {constant('', name)}," for name in names)
+    yield from (f"    {constant('', name)}," for name in mnemonics(table))
     yield "    WJ_OPCODE_COUNT,"
     yield "} wj_opcode;"
     yield "enum {"
-    yield f"    WJ_MNEMONIC_SIZE = {max(map(len, names)) + 1},"
+    yield f"    WJ_MNEMONIC_SIZE = {max(len(row.name) for row in table.rows) + 1},"
     yield f"    WJ_MAX_ROW_OPERANDS = {max(len(row.operands) for row in table.rows)},"
     yield "};"
 
 
+@cache
 def operand_entry(table: Table, operand: Operand) -> str:
     role = table.roles[operand.role]
-    members = [
+    return braces(
         constant("READ_", role["reading"]),
         *(constant("FIELD_", role.get(key, "none")) for key in ("field", "acc", "scalar")),
         constant("DATA_", operand.type),
-        str(operand.dwords),
-        "WJ_NO_SLOT" if operand.slot is None else str(operand.slot),
-        str(int(operand.is_destination)),
-        str(int(operand.hidden)),
-    ]
-    return f"{{{', '.join(members)}}}"
+        operand.dwords,
+        "WJ_NO_SLOT" if operand.slot is None else operand.slot,
+        int(operand.is_destination),
+        int(operand.hidden),
+    )
 
 
-def row_entry(table: Table, row: Row) -> str:
-    family = constant("FAMILY_", table.encodings[row.encoding]["family"])
-    flags = " | ".join(constant("ROW_", flag) for flag in sorted(row.flags & DECODER_FLAGS))
-    operands = ", ".join(operand_entry(table, operand) for operand in row.operands)
-    return (
-        f"    {{{constant('', row.mnemonic)}, {flags or 0}, {family}, {len(row.operands)}, "
-        f"{{{operands}}}}},"
+def row_entry(table: Table, row: Row, name_number: int) -> str:
+    has_two_lengths = "e64" in row.flags and row.encoding != "vop3" and row.operands
+    flags = row.flags & DECODER_FLAGS | ({"suffix"} if has_two_lengths else set())
+    return braces(
+        constant("", row.mnemonic),
+        name_number,
+        " | ".join(constant("ROW_", flag) for flag in sorted(flags)) or 0,
+        constant("FAMILY_", table.encodings[row.encoding]["family"]),
+        len(row.operands),
+        braces(*(operand_entry(table, operand) for operand in row.operands)),
     )
 
 
 def field_entry(name: str, field: Field) -> str:
-    return (
-        f"[{constant('FIELD_', name)}] = "
-        f"{{{field.first}, {field.width}, {field.scale}, {int(field.signed)}, {field.bias}}}"
-    )
+    parts = braces(*(braces(*part) for part in field.parts or [(0, 0)]))
+    layout = braces(parts, field.scale, int(field.signed), field.bias)
+    return f"[{constant('FIELD_', name)}] = {layout}"
+
+
+def words(bits: int) -> str:
+    return braces(*(hex(bits >> 32 * i & 0xFFFFFFFF) for i in range(MATCHED_WORDS)))
 
 
 def form_entry(form: Form, first_index: int) -> str:
-    fields = ", ".join(field_entry(name, field) for name, field in form.fields.items())
-    return (
-        f"    {{{form.mask:#x}, {form.match:#x}, {first_index}, {form.words}, "
-        f'{int(form.literal)}, "{form.suffix}", {{{fields}}}}}, // {form.name}'
+    return braces(
+        words(form.mask),
+        words(form.match),
+        first_index,
+        form.words,
+        int(form.literal),
+        f'"{form.suffix}"',
+        braces(*(field_entry(name, field) for name, field in form.fields.items())),
     )
 
 
-def source(table: Table) -> Iterator[str]:
-    yield NOTICE
-    yield '#include "isa/table.h"'
-    yield "const char wj_mnemonics[WJ_OPCODE_COUNT][WJ_MNEMONIC_SIZE] = {"
-    yield from (f'    "{name}",' for name in mnemonics(table))
-    yield "};"
-    yield "const wj_row wj_rows[] = {"
-    yield "    {0},"
-    yield from (row_entry(table, row) for row in table.rows)
+def array(declaration: str, entries: list[str]) -> Iterator[str]:
+    yield f"const {declaration} = {{"
+    yield from (f"    {entry}," for entry in entries)
     yield "};"
 
-    row_numbers = {row.place: number for number, row in enumerate(table.rows, 1)}
+
+def source(table: Table) -> Iterator[str]:
+    names = {name: number for number, name in enumerate(mnemonics(table))}
+    rows = {"{0}": 0}  # Targets share the rows that they have in common.
     forms: list[str] = []
-    ranges: list[str] = []
+    targets: list[str] = []
     index: list[int] = []
     for target in table.targets:
         first_form = len(forms)
-        for form in (form for form in table.forms if target in form.targets):
+        for form, its_rows in table.forms[target]:
             forms.append(form_entry(form, len(index)))
             by_opcode = [0] * (1 << form.fields["opcode"].width)
-            for row in table.rows_in(form, target):
-                by_opcode[form.opcode(row, target)] = row_numbers[row.place]
+            for row in its_rows:
+                entry = row_entry(table, row, names.setdefault(row.name, len(names)))
+                by_opcode[form.first + row.opcode] = rows.setdefault(entry, len(rows))
             index += by_opcode
-        ranges.append(f"    [{constant('', target)}] = {{{first_form}, {len(forms)}}},")
-    yield from ("const wj_form wj_forms[] = {", *forms, "};")
-    yield from ("const wj_form_range wj_target_forms[WJ_TARGET_COUNT] = {", *ranges, "};")
-    yield f"const uint16_t wj_row_index[] = {{{', '.join(map(str, index))}}};"
+        members = braces(first_form, len(forms), f'"{target}"')
+        targets.append(f"[{constant('', target)}] = {members}")
+    yield NOTICE
+    yield '#include "isa/table.h"'
+    yield from array("char wj_mnemonics[][WJ_MNEMONIC_SIZE]", [f'"{name}"' for name in names])
+    yield from array("wj_row wj_rows[]", list(rows))
+    yield from array("wj_form wj_forms[]", forms)
+    yield from array("wj_target_entry wj_targets[WJ_TARGET_COUNT]", targets)
+    yield f"const uint16_t wj_row_index[] = {braces(*index)};"
 
 
 def main() -> None:

@@ -46,7 +46,7 @@ typedef enum {
 
 typedef enum __attribute__((packed)) {
     WJ_OPERAND_NONE,
-    WJ_OPERAND_SGPR,     // `reg + dwords` is at most 128.
+    WJ_OPERAND_SGPR,     // `reg + dwords` is at most 128, unless it is NULL.
     WJ_OPERAND_VGPR,     // `reg + dwords` is at most 512.
     WJ_OPERAND_CONSTANT, // An inline constant, a literal or an immediate field, in `value`.
     WJ_OPERAND_SPECIAL,  // `reg` is a wj_special_source.
@@ -266,3 +266,6 @@ void wj_disassemble(const wj_instruction *instruction, char *text, size_t size);
 
 // The oldest mnemonic, without a form suffix, such as "v_add_f32".
 const char *wj_opcode_name(wj_opcode opcode);
+
+// Such as "gfx90a".
+const char *wj_target_name(wj_target target);

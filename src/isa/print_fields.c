@@ -1,6 +1,108 @@
-// Prints the fields that have a notation of their own.
+// Prints the scalar immediates that have a notation of their own.
 #include "base/util.h"
 #include "isa/text.h"
+
+enum {
+    GFX942_ON = 1 << WJ_GFX942 | 1 << WJ_GFX950,
+    GFX9 = 1 << WJ_GFX908 | 1 << WJ_GFX90A | GFX942_ON,
+    GFX10 = 1 << WJ_GFX1030,
+    GFX11 = 1 << WJ_GFX1100,
+    GFX12 = 1 << WJ_GFX1201,
+    TO_GFX10 = GFX9 | GFX10,
+    TO_GFX11 = TO_GFX10 | GFX11,
+    GFX11_ON = GFX11 | GFX12,
+    ALL = TO_GFX11 | GFX12,
+};
+
+typedef struct {
+    uint8_t number, targets;
+    char name[24];
+} named_number;
+
+static const named_number hardware_registers[] = {
+    {1, TO_GFX11, "MODE"},
+    {2, TO_GFX11, "STATUS"},
+    {3, TO_GFX11, "TRAPSTS"},
+    {5, TO_GFX11, "GPR_ALLOC"},
+    {6, TO_GFX11, "LDS_ALLOC"},
+    {15, TO_GFX11, "SH_MEM_BASES"},
+    {4, GFX9, "HW_ID"},
+    {7, ALL, "IB_STS"},
+    {16, TO_GFX10, "TBA_LO"},
+    {17, TO_GFX10, "TBA_HI"},
+    {18, TO_GFX10, "TMA_LO"},
+    {19, TO_GFX10, "TMA_HI"},
+    {20, GFX942_ON, "XCC_ID"},
+    {21, GFX942_ON, "SQ_PERF_SNAPSHOT_DATA"},
+    {22, GFX942_ON, "SQ_PERF_SNAPSHOT_DATA1"},
+    {23, GFX942_ON, "SQ_PERF_SNAPSHOT_PC_LO"},
+    {24, GFX942_ON, "SQ_PERF_SNAPSHOT_PC_HI"},
+    {20, GFX10 | GFX11, "FLAT_SCR_LO"},
+    {21, GFX10 | GFX11, "FLAT_SCR_HI"},
+    {23, GFX10 | GFX11, "HW_ID1"},
+    {24, GFX10 | GFX11, "HW_ID2"},
+    {29, GFX10 | GFX11, "SHADER_CYCLES"},
+    {25, GFX10, "POPS_PACKER"},
+    {18, GFX11, "PERF_SNAPSHOT_PC_LO"},
+    {19, GFX11, "PERF_SNAPSHOT_PC_HI"},
+    {27, GFX11, "PERF_SNAPSHOT_DATA"},
+    {1, GFX12, "WAVE_MODE"},
+    {2, GFX12, "WAVE_STATUS"},
+    {4, GFX12, "WAVE_STATE_PRIV"},
+    {5, GFX12, "WAVE_GPR_ALLOC"},
+    {6, GFX12, "WAVE_LDS_ALLOC"},
+    {10, GFX12, "PERF_SNAPSHOT_DATA"},
+    {11, GFX12, "PERF_SNAPSHOT_PC_LO"},
+    {12, GFX12, "PERF_SNAPSHOT_PC_HI"},
+    {15, GFX12, "PERF_SNAPSHOT_DATA1"},
+    {16, GFX12, "PERF_SNAPSHOT_DATA2"},
+    {17, GFX12, "WAVE_EXCP_FLAG_PRIV"},
+    {18, GFX12, "WAVE_EXCP_FLAG_USER"},
+    {19, GFX12, "WAVE_TRAP_CTRL"},
+    {20, GFX12, "WAVE_SCRATCH_BASE_LO"},
+    {21, GFX12, "WAVE_SCRATCH_BASE_HI"},
+    {23, GFX12, "WAVE_HW_ID1"},
+    {24, GFX12, "WAVE_HW_ID2"},
+    {26, GFX12, "WAVE_SCHED_MODE"},
+    {29, GFX12, "SHADER_CYCLES_LO"},
+    {30, GFX12, "SHADER_CYCLES_HI"},
+    {31, GFX12, "WAVE_DVGPR_ALLOC_LO"},
+    {32, GFX12, "WAVE_DVGPR_ALLOC_HI"},
+};
+
+static const named_number messages[] = {
+    {1, ALL, "INTERRUPT"},
+    {9, ALL, "GS_ALLOC_REQ"},
+    {2, TO_GFX10, "GS"},
+    {3, TO_GFX10, "GS_DONE"},
+    {4, TO_GFX10, "SAVEWAVE"},
+    {7, TO_GFX10, "ORDERED_PS_DONE"},
+    {8, TO_GFX10, "EARLY_PRIM_DEALLOC"},
+    {10, TO_GFX10, "GET_DOORBELL"},
+    {15, TO_GFX10, "SYSMSG"},
+    {5, TO_GFX11, "STALL_WAVE_GEN"},
+    {6, TO_GFX11, "HALT_WAVES"},
+    {11, GFX10, "GET_DDID"},
+    {2, GFX11_ON, "HS_TESSFACTOR"},
+    {3, GFX11_ON, "DEALLOC_VGPRS"},
+    {128, GFX11_ON, "RTN_GET_DOORBELL"},
+    {129, GFX11_ON, "RTN_GET_DDID"},
+    {130, GFX11_ON, "RTN_GET_TMA"},
+    {131, GFX11_ON, "RTN_GET_REALTIME"},
+    {132, GFX11_ON, "RTN_SAVE_WAVE"},
+    {133, GFX11_ON, "RTN_GET_TBA"},
+    {134, GFX11_ON, "RTN_GET_TBA_TO_PC"},
+    {135, GFX12, "RTN_GET_SE_AID_ID"},
+};
+
+static const char *name_of(const named_number *names, size_t count, wj_target target,
+                           unsigned number) {
+    for (size_t i = 0; i < count; i++) {
+        if (names[i].number == number && names[i].targets >> target & 1)
+            return names[i].name;
+    }
+    return NULL;
+}
 
 void wj_print_counters(wj_text *text, const wj_instruction *instruction) {
     const struct {
@@ -9,7 +111,7 @@ void wj_print_counters(wj_text *text, const wj_instruction *instruction) {
     } counters[] = {
         {"vmcnt", instruction->wait.vm, 63},
         {"expcnt", instruction->wait.exp, 7},
-        {"lgkmcnt", instruction->wait.lgkm, 15},
+        {"lgkmcnt", instruction->wait.lgkm, wj_generation(text->target) >= 10 ? 63 : 15},
     };
     bool waits_for_nothing =
         (instruction->wait.vm & instruction->wait.exp & instruction->wait.lgkm) == WJ_NO_WAIT;
@@ -24,13 +126,9 @@ void wj_print_counters(wj_text *text, const wj_instruction *instruction) {
 }
 
 void wj_print_hwreg(wj_text *text, const wj_instruction *instruction) {
-    static const char names[64][16] = {
-        [1] = "MODE",      [2] = "STATUS",    [3] = "TRAPSTS", [4] = "HW_ID",
-        [5] = "GPR_ALLOC", [6] = "LDS_ALLOC", [7] = "IB_STS",  [15] = "SH_MEM_BASES",
-        [16] = "TBA_LO",   [17] = "TBA_HI",   [18] = "TMA_LO", [19] = "TMA_HI",
-    };
-    const char *name = names[instruction->hwreg.id];
-    if (*name)
+    const char *name = name_of(hardware_registers, WJ_COUNT(hardware_registers), text->target,
+                               instruction->hwreg.id);
+    if (name)
         wj_text_add(text, "hwreg(HW_REG_%s", name);
     else
         wj_text_add(text, "hwreg(%u", instruction->hwreg.id);
@@ -40,31 +138,25 @@ void wj_print_hwreg(wj_text *text, const wj_instruction *instruction) {
 }
 
 void wj_print_message(wj_text *text, unsigned bits) {
-    enum { GS = 2, GS_DONE = 3, SYSTEM = 15, KNOWN_BITS = 0x37f };
-    static const char names[16][20] = {
-        [1] = "INTERRUPT",       [GS] = "GS",
-        [GS_DONE] = "GS_DONE",   [4] = "SAVEWAVE",
-        [5] = "STALL_WAVE_GEN",  [6] = "HALT_WAVES",
-        [7] = "ORDERED_PS_DONE", [8] = "EARLY_PRIM_DEALLOC",
-        [9] = "GS_ALLOC_REQ",    [10] = "GET_DOORBELL",
-        [SYSTEM] = "SYSMSG",
-    };
+    enum { GS = 2, GS_DONE = 3, SYSTEM = 15 };
     static const char gs_operations[8][12] = {"NOP", "CUT", "EMIT", "EMIT_CUT"};
     static const char system_operations[8][20] = {
         [1] = "ECC_ERR_INTERRUPT", [2] = "REG_RD", [4] = "TTRACE_PC"};
-    unsigned id = wj_field(bits, 0, 4), operation = wj_field(bits, 4, 3);
-    unsigned stream = wj_field(bits, 8, 2);
-    bool is_gs = id == GS || id == GS_DONE;
+    bool has_operation = wj_generation(text->target) <= 10;
+    unsigned known_bits = has_operation ? 0x37f : 0xff, known = bits & known_bits;
+    unsigned id = has_operation ? wj_field(known, 0, 4) : known;
+    unsigned operation = has_operation ? wj_field(known, 4, 3) : 0, stream = wj_field(known, 8, 2);
+    const char *name = name_of(messages, WJ_COUNT(messages), text->target, id);
+    bool is_gs = has_operation && (id == GS || id == GS_DONE);
     if (is_gs && operation != 0 && *gs_operations[operation])
-        wj_text_add(text, "sendmsg(MSG_%s, GS_OP_%s, %u)", names[id], gs_operations[operation],
-                    stream);
-    else if (id == GS_DONE && operation == 0 && stream == 0)
+        wj_text_add(text, "sendmsg(MSG_%s, GS_OP_%s, %u)", name, gs_operations[operation], stream);
+    else if (is_gs && id == GS_DONE && operation == 0 && stream == 0)
         wj_text_add(text, "sendmsg(MSG_GS_DONE, GS_OP_NOP)");
     else if (id == SYSTEM && *system_operations[operation] && stream == 0)
         wj_text_add(text, "sendmsg(MSG_SYSMSG, SYSMSG_OP_%s)", system_operations[operation]);
-    else if (*names[id] && !is_gs && id != SYSTEM && operation == 0 && stream == 0)
-        wj_text_add(text, "sendmsg(MSG_%s)", names[id]);
-    else if ((bits & ~KNOWN_BITS) == 0)
+    else if (name && !is_gs && id != SYSTEM && operation == 0 && stream == 0)
+        wj_text_add(text, "sendmsg(MSG_%s)", name);
+    else if (bits == known)
         wj_text_add(text, "sendmsg(%u, %u, %u)", id, operation, stream);
     else
         wj_text_add(text, "%u", bits);
@@ -84,103 +176,79 @@ void wj_print_index_mode(wj_text *text, unsigned bits) {
     wj_text_add(text, ")");
 }
 
-static void print_quad(wj_text *text, unsigned lanes) {
-    wj_text_add(text, "%u,%u,%u,%u", lanes & 3, lanes >> 2 & 3, lanes >> 4 & 3, lanes >> 6 & 3);
-}
-
-static bool is_power_of_two(unsigned value) {
-    return __builtin_popcount(value) == 1;
-}
-
-// Each lane reads lane ((its number & keep) | set) ^ flip.
-static void print_bitmask_swizzle(wj_text *text, unsigned keep, unsigned set, unsigned flip) {
-    unsigned group = 32 - keep;
-    bool only_flips = keep == 31 && set == 0;
-    if (only_flips && is_power_of_two(flip)) {
-        wj_text_add(text, "SWAP,%u", flip);
-    } else if (only_flips && flip != 0 && is_power_of_two(flip + 1)) {
-        wj_text_add(text, "REVERSE,%u", flip + 1);
-    } else if (group > 1 && is_power_of_two(group) && set < group && flip == 0) {
-        wj_text_add(text, "BROADCAST,%u,%u", group, set);
-    } else {
-        unsigned from_zero = set ^ flip, from_one = (keep | set) ^ flip;
-        wj_text_add(text, "BITMASK_PERM,\"");
-        for (unsigned bit = 5; bit-- > 0;)
-            wj_text_add(text, "%c", "0pi1"[(from_zero >> bit & 1) * 2 + (from_one >> bit & 1)]);
-        wj_text_add(text, "\"");
-    }
-}
-
-void wj_print_swizzle(wj_text *text, unsigned pattern) {
-    enum { QUAD = 0x8000, QUAD_END = 0x8100, ROTATE = 0xc000, FFT = 0xe000 };
-    if (pattern >= QUAD_END && pattern < ROTATE) {
-        wj_text_add(text, "%u", pattern);
-        return;
-    }
-    wj_text_add(text, "swizzle(");
-    if (pattern >= FFT) {
-        wj_text_add(text, "FFT,%u", wj_field(pattern, 0, 5));
-    } else if (pattern >= ROTATE) {
-        wj_text_add(text, "ROTATE,%u,%u", wj_field(pattern, 10, 1), wj_field(pattern, 5, 5));
-    } else if (pattern >= QUAD) {
-        wj_text_add(text, "QUAD_PERM,");
-        print_quad(text, pattern);
-    } else {
-        print_bitmask_swizzle(text, wj_field(pattern, 0, 5), wj_field(pattern, 5, 5),
-                              wj_field(pattern, 10, 5));
-    }
-    wj_text_add(text, ")");
-}
-
-void wj_print_buffer_format(wj_text *text, const wj_instruction *instruction) {
-    enum { DEFAULT_DATA = 1, DEFAULT_NUMBER = 0 };
-    static const char data_formats[16][12] = {
-        "INVALID",     "8",        "16",          "8_8",         "32",      "16_16",
-        "10_11_11",    "11_11_10", "10_10_10_2",  "2_10_10_10",  "8_8_8_8", "32_32",
-        "16_16_16_16", "32_32_32", "32_32_32_32", "RESERVED_15",
-    };
-    static const char number_formats[8][12] = {
-        "UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "RESERVED_6", "FLOAT",
-    };
-    bool has_data = instruction->data_format != DEFAULT_DATA;
-    bool has_number = instruction->number_format != DEFAULT_NUMBER;
-    if (!has_data && !has_number)
-        return;
-    wj_text_add(text, " format:[");
-    if (has_data)
-        wj_text_add(text, "BUF_DATA_FORMAT_%s%s", data_formats[instruction->data_format],
-                    has_number ? "," : "");
-    if (has_number)
-        wj_text_add(text, "BUF_NUM_FORMAT_%s", number_formats[instruction->number_format]);
-    wj_text_add(text, "]");
-}
-
-void wj_print_dpp(wj_text *text, const wj_dpp *dpp) {
+void wj_print_dependencies(wj_text *text, unsigned bits) {
+    enum { KNOWN_BITS = 0xff9f };
     static const struct {
-        char name[16];
-        bool has_number;
-    } controls[] = {
-        [WJ_DPP_QUAD_PERM] = {"quad_perm:[", false},
-        [WJ_DPP_ROW_SHL] = {"row_shl", true},
-        [WJ_DPP_ROW_SHR] = {"row_shr", true},
-        [WJ_DPP_ROW_ROR] = {"row_ror", true},
-        [WJ_DPP_WAVE_SHL] = {"wave_shl", true},
-        [WJ_DPP_WAVE_ROL] = {"wave_rol", true},
-        [WJ_DPP_WAVE_SHR] = {"wave_shr", true},
-        [WJ_DPP_WAVE_ROR] = {"wave_ror", true},
-        [WJ_DPP_ROW_MIRROR] = {"row_mirror", false},
-        [WJ_DPP_ROW_HALF_MIRROR] = {"row_half_mirror", false},
-        [WJ_DPP_ROW_BCAST15] = {"row_bcast:15", false},
-        [WJ_DPP_ROW_BCAST31] = {"row_bcast:31", false},
-        [WJ_DPP_ROW_SHARE] = {"row_newbcast", true},
+        char name[10];
+        uint8_t first, width;
+    } counters[] = {
+        {"hold_cnt", 7, 1}, {"sa_sdst", 0, 1}, {"va_vdst", 12, 4}, {"va_sdst", 9, 3},
+        {"va_ssrc", 8, 1},  {"va_vcc", 1, 1},  {"vm_vsrc", 2, 3},
     };
-    wj_text_add(text, " %s", controls[dpp->kind].name);
-    if (controls[dpp->kind].has_number)
-        wj_text_add(text, ":%u", dpp->argument);
-    if (dpp->kind == WJ_DPP_QUAD_PERM) {
-        print_quad(text, dpp->argument);
-        wj_text_add(text, "]");
+    if (bits & ~KNOWN_BITS) {
+        wj_text_add(text, "0x%x", bits);
+        return;
     }
-    wj_text_add(text, " row_mask:0x%x bank_mask:0x%x%s", dpp->row_mask, dpp->bank_mask,
-                dpp->bound_ctrl ? " bound_ctrl:1" : "");
+    const char *separator = "";
+    for (size_t i = 0; i < WJ_COUNT(counters); i++) {
+        unsigned count = wj_field(bits, counters[i].first, counters[i].width);
+        if (count == wj_low_bits(counters[i].width) && bits != KNOWN_BITS)
+            continue;
+        wj_text_add(text, "%sdepctr_%s(%u)", separator, counters[i].name, count);
+        separator = " ";
+    }
+}
+
+void wj_print_delay(wj_text *text, unsigned bits) {
+    static const char causes[16][18] = {
+        "",
+        "VALU_DEP_1",
+        "VALU_DEP_2",
+        "VALU_DEP_3",
+        "VALU_DEP_4",
+        "TRANS32_DEP_1",
+        "TRANS32_DEP_2",
+        "TRANS32_DEP_3",
+        "FMA_ACCUM_CYCLE_1",
+        "SALU_CYCLE_1",
+        "SALU_CYCLE_2",
+        "SALU_CYCLE_3",
+    };
+    static const char skips[8][7] = {"", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
+    const struct {
+        const char *name, *value;
+    } parts[] = {
+        {"instid0", causes[wj_field(bits, 0, 4)]},
+        {"instskip", skips[wj_field(bits, 4, 3)]},
+        {"instid1", causes[wj_field(bits, 7, 4)]},
+    };
+    const char *separator = "";
+    for (size_t i = 0; i < WJ_COUNT(parts); i++) {
+        if (!*parts[i].value)
+            continue;
+        wj_text_add(text, "%s%s(%s)", separator, parts[i].name, parts[i].value);
+        separator = " | ";
+    }
+    if (!*separator)
+        wj_text_add(text, "0");
+}
+
+void wj_print_version(wj_text *text, unsigned bits) {
+    enum { FIRST_FEATURE = 13, UNKNOWN_BITS = 0x1f00 };
+    static const char versions[10][6] = {[0] = "GFX7", [4] = "GFX10", [6] = "GFX11", [9] = "GFX12"};
+    static const char features[][4] = {"W64", "W32", "MDP"};
+    if (bits & UNKNOWN_BITS) {
+        wj_text_add(text, "0x%x", bits);
+        return;
+    }
+    unsigned version = wj_field(bits, 0, 8), left = __builtin_popcount(bits >> FIRST_FEATURE);
+    wj_text_add(text, "%.*s", left ? (int)left - 1 : 0, "((");
+    if (version < WJ_COUNT(versions) && *versions[version])
+        wj_text_add(text, "UC_VERSION_%s", versions[version]);
+    else
+        wj_text_add(text, "%u", version);
+    for (unsigned i = 0; i < WJ_COUNT(features); i++) {
+        if (bits >> (FIRST_FEATURE + i) & 1)
+            wj_text_add(text, "|UC_VERSION_%s_BIT%s", features[i], --left ? ")" : "");
+    }
 }

@@ -27,6 +27,20 @@ void wj_text_add(wj_text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+void wj_print_flag(wj_text *text, const char *name, bool set) {
+    if (set)
+        wj_text_add(text, " %s", name);
+}
+
+void wj_print_number(wj_text *text, const char *name, int value) {
+    if (value != 0)
+        wj_text_add(text, " %s:%d", name, value);
+}
+
+void wj_print_quad(wj_text *text, unsigned lanes) {
+    wj_text_add(text, "%u,%u,%u,%u", lanes & 3, lanes >> 2 & 3, lanes >> 4 & 3, lanes >> 6 & 3);
+}
+
 static void print_range(wj_text *text, const char *prefix, unsigned first, unsigned count) {
     if (count == 1)
         wj_text_add(text, "%s%u", prefix, first);
@@ -35,7 +49,8 @@ static void print_range(wj_text *text, const char *prefix, unsigned first, unsig
 }
 
 static void print_scalar(wj_text *text, unsigned reg, unsigned dwords) {
-    for (size_t i = 0; i < WJ_COUNT(register_pairs); i++) {
+    bool is_plain = wj_generation(text->target) >= 10 && reg < WJ_REG_VCC;
+    for (size_t i = 0; i < WJ_COUNT(register_pairs) && !is_plain; i++) {
         if (reg / 2 == register_pairs[i].reg / 2u && dwords <= 2) {
             const char *half = reg % 2 ? "_hi" : "_lo";
             wj_text_add(text, "%s%s", register_pairs[i].name, dwords == 1 ? half : "");
@@ -76,10 +91,11 @@ static void print_constant(wj_text *text, const wj_operand *operand) {
     wj_data_type type = operand->type;
     if (type == WJ_DATA_MASK && operand->dwords == 2)
         type = WJ_DATA_B64;
-    uint64_t value = type == WJ_DATA_F16 ? (uint16_t)operand->value : operand->value;
-    int64_t number = wj_is_64_bit(type)    ? (int64_t)value
-                     : type == WJ_DATA_F16 ? (int16_t)value
-                                           : (int32_t)value;
+    bool is_half = type == WJ_DATA_F16 || type == WJ_DATA_BF16;
+    uint64_t value = is_half ? (uint16_t)operand->value : operand->value;
+    int64_t number = wj_is_64_bit(type) ? (int64_t)value
+                     : is_half          ? (int16_t)value
+                                        : (int32_t)value;
     const char *float_text = wj_inline_float_text(value, type);
     uint32_t word = type == WJ_DATA_F64 ? value >> 32 : operand->value;
     if (operand->is_literal && (is_inline_integer(number) || float_text))
@@ -105,7 +121,8 @@ static void print_value(wj_text *text, const wj_operand *operand) {
     }
 }
 
-void wj_print_operand(wj_text *text, const wj_operand *operand, bool with_modifiers) {
+void wj_print_operand(wj_text *text, const wj_operand *operand, unsigned style) {
+    bool with_modifiers = style & WJ_SHOW_MODIFIERS;
     const char *before = "", *after = "";
     if (with_modifiers && operand->sext) {
         before = "sext(", after = ")";
@@ -118,5 +135,7 @@ void wj_print_operand(wj_text *text, const wj_operand *operand, bool with_modifi
     }
     wj_text_add(text, "%s", before);
     print_value(text, operand);
+    if (style & WJ_SHOW_HALF && operand->kind == WJ_OPERAND_VGPR)
+        wj_text_add(text, operand->select == WJ_SELECT_WORD1 ? ".h" : ".l");
     wj_text_add(text, "%s", after);
 }

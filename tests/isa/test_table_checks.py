@@ -5,13 +5,15 @@ import shutil
 import pytest
 
 from harness import CHECKOUT
-from isa_model import Table, TableError
+from isa_forms import TableError
+from isa_model import Table
 
 GOOD_ROW = "v_add_f32 vop2 gfx9=1 f32 <- f32 f32 | e64"
 
 
 def load(folder, row):
-    shutil.copy(CHECKOUT / "src" / "isa" / "encodings.toml", folder)
+    for name in ("encodings.toml", "forms.toml", "renames.txt"):
+        shutil.copy(CHECKOUT / "src" / "isa" / name, folder)
     (folder / "instructions").mkdir()
     (folder / "instructions" / "rows.txt").write_text(f"{GOOD_ROW}\n{row}\n")
     return Table(folder)
@@ -22,6 +24,9 @@ def load(folder, row):
     [
         ("v_x vop9 gfx9=2", "unknown encoding vop9"),
         ("v_x vop2 gfx2=2", "unknown target gfx2"),
+        ("v_x vop2 gfx9=vop9:2", "unknown encoding vop9"),
+        ("v_x vop2 gfx9=2 | gfx2:dpp", "unknown target gfx2"),
+        ("v_x vop2 gfx9=2/vopd:2", "no form takes v_x"),
         ("v_x vop2 gfx9=2 | fast", "unknown flag fast"),
         ("v_x vop2 gfx9=2 f31 <-", "unknown type f31"),
         ("v_x vop2 gfx9=2 f32 f32", "operands need a <-"),
@@ -40,7 +45,14 @@ def test_faulty_row(tmp_path, row, complaint):
 
 @pytest.mark.parametrize(
     ("opcodes", "expected"),
-    [("gfx9=2", {"gfx90a": 2}), ("gfx9=2,gfx90a=3", {"gfx90a": 3}), ("gfx9=2,gfx90a=-", {})],
+    [
+        ("gfx9=2", [("vop2", 2)]),
+        ("gfx9=2,gfx90a+=vop3:600", [("vop3", 600)]),
+        ("gfx9=2/vop3:600", [("vop2", 2), ("vop3", 600)]),
+        ("gfx9=2,gfx90a=-", []),
+    ],
 )
 def test_a_later_opcode_overrides_an_earlier_one(tmp_path, opcodes, expected):
-    assert load(tmp_path, f"v_x vop2 {opcodes}").rows[1].opcodes == expected
+    rows = load(tmp_path, f"v_x vop2 {opcodes}").rows
+    found = [row for row in rows if (row.mnemonic, row.target) == ("v_x", "gfx90a")]
+    assert [(row.encoding, row.opcode) for row in found] == expected

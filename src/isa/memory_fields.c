@@ -1,0 +1,40 @@
+// Reads the offsets and flags of memory instructions.
+#include "isa/table.h"
+
+static void read_cache_policy(wj_instruction *instruction, const wj_row *row) {
+    enum { RETURNS = 1, ATOMIC_STREAMS = 2, STREAMS = 1 };
+    bool is_atomic = row->flags & WJ_ROW_ATOMIC;
+    unsigned hint = wj_read_field(instruction, WJ_FIELD_HINT);
+    bool goes_further =
+        wj_read_field(instruction, WJ_FIELD_SC1) || wj_read_field(instruction, WJ_FIELD_SCOPE);
+    instruction->glc = wj_read_field(instruction, WJ_FIELD_GLC) ||
+                       wj_read_field(instruction, WJ_FIELD_SC0) ||
+                       (is_atomic ? hint & RETURNS : goes_further);
+    instruction->slc = wj_read_field(instruction, WJ_FIELD_SLC) ||
+                       wj_read_field(instruction, WJ_FIELD_NT) ||
+                       (is_atomic ? hint & ATOMIC_STREAMS : hint == STREAMS);
+}
+
+bool wj_decode_memory_fields(wj_instruction *instruction, const wj_row *row) {
+    instruction->offset = wj_read_field(instruction, WJ_FIELD_OFFSET);
+    instruction->offset1 = wj_read_field(instruction, WJ_FIELD_OFFSET1);
+    instruction->gds = wj_read_field(instruction, WJ_FIELD_GDS);
+    instruction->lds = wj_read_field(instruction, WJ_FIELD_LDS);
+    instruction->tfe = wj_read_field(instruction, WJ_FIELD_TFE);
+    instruction->idxen = wj_read_field(instruction, WJ_FIELD_IDXEN);
+    instruction->offen = wj_read_field(instruction, WJ_FIELD_OFFEN);
+    instruction->data_format = wj_read_field(instruction, WJ_FIELD_DATA_FORMAT);
+    instruction->number_format = wj_read_field(instruction, WJ_FIELD_NUMBER_FORMAT);
+    read_cache_policy(instruction, row);
+
+    bool moves_data = instruction->offset || instruction->idxen || instruction->offen ||
+                      wj_read_field(instruction, WJ_FIELD_NT);
+    if (row->family != WJ_FAMILY_DS && row->operand_count == 0 && moves_data)
+        return false;
+    bool is_load = row->operands[0].is_destination && !(row->flags & WJ_ROW_ATOMIC);
+    bool may_use_lds =
+        row->flags & WJ_ROW_LDS || wj_forms[instruction->form].fields[WJ_FIELD_LDS].bias;
+    bool may_use_gds = row->flags & WJ_ROW_GDS || wj_has_field(instruction, WJ_FIELD_HAS_GDS);
+    return (!instruction->lds || may_use_lds) && (!instruction->gds || may_use_gds) &&
+           (!instruction->tfe || (is_load && !instruction->lds));
+}
