@@ -148,7 +148,9 @@ static void begin_round(wj_dispatch *dispatch) {
 
 static void add_seat(wj_dispatch *dispatch) {
     seat *added = wj_allocate(1, sizeof *added);
-    *added = (seat){.task.turn = take_turn, .dispatch = dispatch, .claim_size = 1};
+    *added = (seat){.task = {.turn = take_turn, .brief = dispatch->expected_short},
+                    .dispatch = dispatch,
+                    .claim_size = 1};
     dispatch->seats++;
     wj_pool_submit(&added->task);
 }
@@ -249,7 +251,7 @@ static uint64_t run(turn *now) {
     if (!self->workgroup)
         now->claimed = dispatch->returned ? claim_returned(dispatch) : claim_fresh(self);
     uint64_t length = dispatch->expected_short ? SHORT_KERNEL_TIME : TURN_TIME;
-    dispatch->expected_short = false;
+    dispatch->expected_short = self->task.brief = false;
 
     wj_pool_unlock();
     uint64_t start = wj_now();

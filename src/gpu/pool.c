@@ -4,10 +4,10 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "gpu/futex.h"
+#include "gpu/guest.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -20,11 +20,14 @@
 #define NAP_FRACTION 8
 // Stalled tasks usually wait for another rank, which needs the core for only a moment.
 #define YIELD_TIME WJ_MILLISECOND
+// A waiting thread helps for this long at most, and is expected back for as long after it came.
+#define HELP_TIME (100 * WJ_MICROSECOND)
 
 typedef struct {
     uint64_t last_progress;
     uint64_t last_nap;
     unsigned fruitless_turns;
+    bool last_turn_was_brief;
 } worker;
 
 static struct pool {
@@ -37,6 +40,9 @@ static struct pool {
     unsigned threads;
     unsigned cores;
     unsigned spinning;
+    unsigned busy; // Threads that are taking a turn.
+    wj_runner *guest_runner;
+    uint64_t last_visit; // Of a waiting thread.
     // The last worker to achieve anything keeps polling. Other idle ones sleep until called.
     const worker *watcher;
 
@@ -74,6 +80,14 @@ static wj_task *take_task(void) {
         pool.eager_tasks -= !task->stalled;
     }
     return task;
+}
+
+static bool take_turn(wj_task *task, wj_runner *runner) {
+    pool.busy++;
+    bool progress = task->turn(task, runner);
+    pool.busy--;
+    pthread_cond_broadcast(&pool.turn_taken);
+    return progress;
 }
 
 static void call_workers(unsigned count) {
@@ -141,7 +155,9 @@ static void spin(const worker *self, unsigned calls) {
 
 static void rest_while_idle(worker *self, unsigned calls) {
     uint64_t now = wj_now();
-    if (wj_pool_may_spin() && now - self->last_progress < SPIN_TIME)
+    // A program that waits for each brief kernel runs them sooner itself, and can use the core.
+    bool relieved = self->last_turn_was_brief && now - pool.last_visit < HELP_TIME;
+    if (wj_pool_may_spin() && now - self->last_progress < SPIN_TIME && !relieved)
         spin(self, calls);
     else if (pool.watcher == self && !LIST_EMPTY(&pool.sources))
         nap(self, calls, nap_length(quiet_time(self, now), LONGEST_IDLE_NAP));
@@ -179,8 +195,8 @@ static void *work(void *unused) {
         if (task) {
             if (pool.eager_tasks)
                 call_workers(pool.eager_tasks);
-            progress |= task->turn(task, runner);
-            pthread_cond_broadcast(&pool.turn_taken);
+            self.last_turn_was_brief = task->brief;
+            progress |= take_turn(task, runner);
         }
         if (progress) {
             self.last_progress = wj_now();
@@ -197,16 +213,9 @@ static void *work(void *unused) {
 }
 
 static void start_worker(void) {
-    // The program's handlers must run on its own threads. Faults cannot be blocked.
-    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    sigset_t blocked;
     sigset_t previous;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < WJ_COUNT(synchronous); i++)
-        sigdelset(&blocked, synchronous[i]);
-
     pthread_t thread;
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    wj_block_signals(&previous);
     int error = pthread_create(&thread, NULL, work, NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (!error) {
@@ -263,7 +272,32 @@ void wj_pool_nudge(void) {
         wj_futex_wake(&pool.calls, 1);
 }
 
+static void help(void) {
+    wj_pool_lock();
+    uint64_t start = pool.last_visit = wj_now();
+    poll_sources();
+    while (!pool.busy && pool.waiting_tasks == 1 && STAILQ_FIRST(&pool.tasks)->brief &&
+           wj_now() - start < HELP_TIME) {
+        if (!pool.guest_runner)
+            pool.guest_runner = wj_runner_create();
+        take_turn(take_task(), pool.guest_runner);
+        poll_sources();
+    }
+    if (pool.waiting_tasks)
+        call_workers(WJ_MAX(pool.eager_tasks, 1));
+    wj_pool_unlock();
+    // More work may follow with nobody waiting for it, so a long nap has to end.
+    if (start - pool.last_nudge > SHORTEST_NAP * NAP_FRACTION)
+        wj_pool_nudge();
+}
+
+void wj_pool_help(void) {
+    if (!wj_run_as_guest(help))
+        wj_pool_nudge();
+}
+
 void wj_pool_reset_after_fork(void) {
+    wj_forget_guest();
     pool = (struct pool){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                          .turn_taken = PTHREAD_COND_INITIALIZER,
                          .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};

@@ -13,6 +13,7 @@ typedef struct wj_task {
     // lock held. A task that wants another turn submits itself again.
     bool (*turn)(struct wj_task *task, wj_runner *runner);
     bool stalled; // Not worth waking a thread for.
+    bool brief;   // Likely to be over sooner than a thread would wake.
     STAILQ_ENTRY(wj_task) link;
 } wj_task;
 
@@ -40,4 +41,7 @@ unsigned wj_pool_threads(void);
 bool wj_pool_may_spin(void);
 // Has the sources polled soon, and often for a while.
 void wj_pool_nudge(void);
+// For a thread that is about to wait: it polls the sources itself, takes the turns of brief tasks,
+// and calls workers for the rest.
+void wj_pool_help(void);
 void wj_pool_reset_after_fork(void);

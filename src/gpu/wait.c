@@ -45,6 +45,9 @@ void wj_wait_for_signal(const wj_wait *wait) {
         return;
     uint64_t start = wj_now();
     if (wait->urgent) {
+        wj_pool_help();
+        if (wait->is_over(wait->context))
+            return;
         wj_pool_nudge();
         uint64_t spin_time = wj_pool_may_spin() ? WJ_MIN(SPIN_TIME, wait->timeout) : 0;
         while (wj_now() - start < spin_time) {

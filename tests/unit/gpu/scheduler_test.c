@@ -2,6 +2,7 @@
 
 #include "gpu/wait.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -165,6 +166,35 @@ static void a_waiter_returns_at_completion_or_its_time_limit(void **state) {
     assert_int_equal(done->value, 0);
 }
 
+static pthread_t waiter;
+static atomic_bool ran_on_the_waiter;
+
+static wj_run_status notice_waiter(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    ran_on_the_waiter = pthread_equal(pthread_self(), waiter);
+    return inspect_thread(workgroup, slice, fault);
+}
+
+// A worker may always get there first, so this takes several launches.
+static void a_waiter_runs_brief_kernels_as_a_worker_would(void **state) {
+    (void)state;
+    waiter = pthread_self();
+    ran_on_the_waiter = false;
+    memset(runs, 0, sizeof runs);
+    rig_queue *queue = new_aql_queue();
+    wj_packet packet = launch_of(notice_waiter, 1);
+    for (int launches = 1; !ran_on_the_waiter; launches++) {
+        assert_true(launches < 200);
+        rig_signal *done = submit(queue, packet);
+        wj_wait_for_signal(&(wj_wait){gpu_address(done), WJ_FOREVER, true, is_zero, done});
+        assert_int_equal(runs[0], launches);
+    }
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    assert_false(sigismember(&blocked, SIGINT));
+    volatile float tiny = 0x1p-126F;
+    assert_true(tiny / 2 * 2 != tiny); // As main() asked.
+}
+
 static int run_all(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(every_workgroup_runs_once),
@@ -177,6 +207,7 @@ static int run_all(void) {
         RIG_TEST(a_chain_longer_than_the_gpu_ends),
         RIG_TEST(workers_inherit_nothing),
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
+        RIG_TEST(a_waiter_runs_brief_kernels_as_a_worker_would),
     };
     wj_gpu_set_threads(threads);
     return cmocka_run_group_tests(tests, NULL, NULL);
