@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 import harness
 from bench import RESULTS, Figure, host, native
-from bench.platforms import AMD_OPENCL, opencl_program
+from bench.platforms import AMD_OPENCL, on_host, opencl_program
 
 LIMIT = 1.10
 FEWEST_PAIRS = 2
@@ -38,7 +38,7 @@ def test_programs() -> Iterator[Program]:
 
 def benchmark_programs() -> Iterator[Program]:
     opencl = opencl_program()
-    for name in harness.execute([opencl, "-l"], stack=native.STACK).check().stdout.split():
+    for name in on_host(opencl, "-l").stdout.split():
         yield Program(f"opencl {name}", ["--", opencl, "-r", 1, name], native.STACK)
 
 

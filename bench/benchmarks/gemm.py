@@ -9,6 +9,7 @@ from bench.platforms import on_host, on_wavejit
 
 SIZE = 2048
 STEADY_SECONDS = 2
+KINDS = {"sgemm": "SGEMM", "hgemm": "HGEMM", "mixed": "HGEMM with float sums"}
 
 
 def build() -> Path:
@@ -30,7 +31,8 @@ def measure() -> Iterator[Figure]:
         for choice in ([], [widest])
     )
     yield Figure("OpenBLAS SGEMM", openblas, "GFLOP/s")
-    rocblas = rates(on_wavejit(gemm, SIZE, STEADY_SECONDS, "sgemm", "hgemm"))
-    for kind, target in (("sgemm", 25), ("hgemm", None)):
-        yield Figure(f"rocBLAS {kind.upper()}", rocblas[kind], "GFLOP/s")
+    rocblas = rates(on_wavejit(gemm, SIZE, STEADY_SECONDS, *KINDS))
+    for kind, name in KINDS.items():
+        target = 25 if kind == "sgemm" else None
+        yield Figure(f"rocBLAS {name}", rocblas[kind], "GFLOP/s")
         yield Figure("as a share of OpenBLAS SGEMM", 100 * rocblas[kind] / openblas, "%", target)

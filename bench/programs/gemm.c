@@ -11,7 +11,7 @@
 
 typedef struct {
     int n;
-    bool half;
+    bool half, sums_in_floats;
     void *a, *b, *c; // By columns.
     rocblas_handle handle;
 } product;
@@ -27,7 +27,12 @@ static void run_rocblas(void *context) {
     product *p = context;
     int n = p->n;
     rocblas_operation plain = rocblas_operation_none;
-    if (p->half)
+    rocblas_datatype f16 = rocblas_datatype_f16_r;
+    if (p->sums_in_floats)
+        REQUIRE(!rocblas_gemm_ex(p->handle, plain, plain, n, n, n, &(float){1}, p->a, f16, n, p->b,
+                                 f16, n, &(float){0}, p->c, f16, n, p->c, f16, n,
+                                 rocblas_datatype_f32_r, rocblas_gemm_algo_standard, 0, 0));
+    else if (p->half)
         REQUIRE(!rocblas_hgemm(p->handle, plain, plain, n, n, n, &(rocblas_half){0x3c00}, p->a, n,
                                p->b, n, &(rocblas_half){0}, p->c, n));
     else
@@ -89,6 +94,7 @@ static double measure_rocblas(const product *host, double patience) {
     size_t size = (size_t)host->n * host->n * (host->half ? 2 : 4);
     product p = {.n = host->n,
                  .half = host->half,
+                 .sums_in_floats = host->sums_in_floats,
                  .a = on_device(host->a, size),
                  .b = on_device(host->b, size),
                  .c = on_device(host->c, size)};
@@ -102,7 +108,8 @@ static double measure_rocblas(const product *host, double patience) {
 
 static double measure(const char *kind, int size, double patience) {
     bool native = !strcmp(kind, "openblas");
-    product p = {.n = size, .half = !strcmp(kind, "hgemm")};
+    bool mixed = !strcmp(kind, "mixed");
+    product p = {.n = size, .half = mixed || !strcmp(kind, "hgemm"), .sums_in_floats = mixed};
     REQUIRE(native || p.half || !strcmp(kind, "sgemm"));
     p.a = random_matrix(&p, 1), p.b = random_matrix(&p, 2), p.c = random_matrix(&p, 4);
     double best =
@@ -114,7 +121,7 @@ static double measure(const char *kind, int size, double patience) {
 // One process takes several kinds, since ROCm needs a long time to load rocBLAS's kernels.
 int main(int argc, char **argv) {
     if (argc < 4)
-        FAIL("usage: gemm SIZE STEADY_SECONDS openblas|sgemm|hgemm...");
+        FAIL("usage: gemm SIZE STEADY_SECONDS openblas|sgemm|hgemm|mixed...");
     int size = atoi(argv[1]);
     REQUIRE(size > 0 && size <= 2048);
     for (int i = 3; i < argc; i++) {

@@ -4,7 +4,6 @@
 
 #include <immintrin.h>
 #include <math.h>
-#include <omp.h>
 #include <stdbool.h>
 #include <string.h>
 
