@@ -206,6 +206,19 @@ def build_with_mpi(source: Path, stack: str) -> Path:
     return build_hip(source, "-O3", f"-I/{MPI_HEADERS}", "-lmpi", "-lrccl", stack=stack)
 
 
+def build_host(source: Path, *flags: str, stack: str = "host") -> Path:
+    """Like build_hip, for C++ with no device code, which g++ builds much sooner."""
+    texts = [path.read_text() for path in _with_local_headers(source.resolve(strict=True), set())]
+    output = _cache_entry(source.stem, [_compiler_identity(stack), *flags, *texts])
+    with locked(output):
+        if not output.exists():
+            partial = output.with_suffix(".partial")
+            command: list[Argument] = ["nice", "g++", "-std=c++17", source, *flags, "-o", partial]
+            execute(command, timeout=COMPILE_SECONDS, stack=stack).check()
+            partial.rename(output)
+    return output
+
+
 def build_native(target: str, *, sanitize: bool) -> Path:
     """Builds one CMake target, tests included, and returns the build folder."""
     folder = BUILD / "sanitize" if sanitize else BUILD

@@ -6,7 +6,7 @@ import harness
 from acceptance import suites
 
 FOLDER = harness.CHECKOUT.parent / "shared" / "acceptance"
-QUICK = {"malloc": "host"}
+QUICK = {"malloc": "host", "daemon": "debian13"}
 
 
 def quick_cases():

@@ -1,6 +1,6 @@
 #include "driver/arena.h"
 
-#include "base/descriptor.h"
+#include "base/guard.h"
 #include "base/util.h"
 #include "driver/session.h"
 
@@ -65,13 +65,15 @@ static uint8_t *map_view(int fd, uint64_t size) {
     return view;
 }
 
-static int create_file(int folder) {
-    int fd = folder < 0 ? -1 : openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+static int create_file(const int *folder) {
+    wj_guard_pin();
+    int fd = *folder < 0 ? -1 : openat(*folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    wj_guard_unpin();
     return fd < 0 ? memfd_create("wavejit-vram", MFD_CLOEXEC) : fd;
 }
 
-static wj_arena *create_arena(int folder, uint64_t size) {
-    int fd = wj_move_descriptor_aside(create_file(folder));
+static wj_arena *create_arena(const int *folder, uint64_t size) {
+    int fd = create_file(folder);
     if (fd < 0)
         return NULL;
     uint8_t *view = ftruncate(fd, (off_t)size) == 0 ? map_view(fd, size) : NULL;
@@ -81,6 +83,7 @@ static wj_arena *create_arena(int folder, uint64_t size) {
     }
     wj_arena *arena = wj_allocate(1, sizeof *arena);
     *arena = (wj_arena){.fd = fd, .view = view, .size = size};
+    wj_guard(&arena->fd);
     insert_gap(arena, 0, (extent){0, size});
     return arena;
 }
@@ -97,7 +100,7 @@ static bool cut_block(wj_arena *arena, uint64_t size, wj_block *block) {
             insert_gap(arena, i, (extent){start + size, gap.end});
         if (gap.start < start)
             insert_gap(arena, i, (extent){gap.start, start});
-        *block = (wj_block){arena->fd, start, size, arena->view + start};
+        *block = (wj_block){&arena->fd, start, size, arena->view + start};
         return true;
     }
     return false;
@@ -113,7 +116,7 @@ bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block) {
             return true;
         next_size = 4 * (*link)->size;
     }
-    *link = create_arena(arenas->folder, WJ_MAX(next_size, wj_round_up(size, huge_page_bytes)));
+    *link = create_arena(&arenas->folder, WJ_MAX(next_size, wj_round_up(size, huge_page_bytes)));
     return *link && cut_block(*link, size, block);
 }
 
@@ -138,11 +141,12 @@ static wj_arena *open_borrowed(int fd, const struct stat *status) {
         return NULL;
     }
     wj_arena *arena = wj_allocate(1, sizeof *arena);
-    *arena = (wj_arena){.fd = wj_move_descriptor_aside(fd),
+    *arena = (wj_arena){.fd = fd,
                         .view = view,
                         .size = (uint64_t)status->st_size,
                         .filesystem = status->st_dev,
                         .inode = status->st_ino};
+    wj_guard(&arena->fd);
     return arena;
 }
 
@@ -160,14 +164,14 @@ bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size,
     if (!*link)
         return false;
     (*link)->borrowed_blocks++;
-    *block = (wj_block){(*link)->fd, offset, size, (*link)->view + offset};
+    *block = (wj_block){&(*link)->fd, offset, size, (*link)->view + offset};
     return true;
 }
 
 // Returns false for a block of this process.
 static bool release_borrowed(wj_arenas *arenas, const wj_block *block) {
     wj_arena **link = &arenas->first_borrowed;
-    while (*link && (*link)->fd != block->fd)
+    while (*link && &(*link)->fd != block->fd)
         link = &(*link)->next;
     wj_arena *arena = *link;
     if (!arena)
@@ -175,7 +179,7 @@ static bool release_borrowed(wj_arenas *arenas, const wj_block *block) {
     if (--arena->borrowed_blocks == 0) {
         *link = arena->next;
         munmap(arena->view, arena->size);
-        close(arena->fd);
+        wj_guard_close(&arena->fd);
         free(arena);
     }
     return true;
@@ -185,7 +189,7 @@ void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
     if (release_borrowed(arenas, block))
         return;
     wj_arena *arena = arenas->first;
-    while (arena->fd != block->fd)
+    while (&arena->fd != block->fd)
         arena = arena->next;
     madvise(block->host, block->size, MADV_REMOVE);
     add_gap(arena, (extent){block->offset, block->offset + block->size});

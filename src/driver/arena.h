@@ -16,7 +16,7 @@ typedef struct {
 } wj_arenas;
 
 typedef struct {
-    int fd; // With `offset`, this is all that another mapping or process needs.
+    const int *fd; // With `offset`, all that another mapping or process needs. See base/guard.h.
     uint64_t offset;
     uint64_t size;
     uint8_t *host;

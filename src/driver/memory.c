@@ -1,4 +1,5 @@
 // Buffers: VRAM, GTT and pinned host memory, and their mappings for the GPUs and the program.
+#include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "driver/driver.h"
@@ -162,7 +163,7 @@ void *wj_buffer_keep(wj_process *process, uint64_t handle, uint64_t size) {
 }
 
 // Turns an mmap offset into a place in an arena.
-static bool locate(uint64_t offset, uint64_t size, int *fd, uint64_t *arena_offset) {
+static bool locate(uint64_t offset, uint64_t size, const int **fd, uint64_t *arena_offset) {
     wj_process *process = wj_process_peek();
     if (!process)
         return false;
@@ -181,12 +182,14 @@ static bool locate(uint64_t offset, uint64_t size, int *fd, uint64_t *arena_offs
 void *wj_driver_mmap(void *address, size_t size, int protection, int flags, uint64_t offset) {
     if (offset >= WJ_DOORBELL_OFFSET)
         return mmap(address, size, protection, flags | MAP_ANONYMOUS, -1, 0);
-    int fd = -1;
+    const int *fd = NULL;
     if (!locate(offset, size, &fd, &offset)) {
         errno = EINVAL;
         return MAP_FAILED;
     }
-    void *mapping = mmap(address, size, protection, flags, fd, (off_t)offset);
+    wj_guard_pin();
+    void *mapping = mmap(address, size, protection, flags, *fd, (off_t)offset);
+    wj_guard_unpin();
     if (mapping != MAP_FAILED)
         madvise(mapping, size, MADV_DONTDUMP);
     return mapping;

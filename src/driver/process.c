@@ -120,6 +120,7 @@ static wj_process *start(void) {
         return NULL;
     }
     process->arenas.folder = wj_session_open_huge_page_folder(&process->session);
+    wj_guard(&process->arenas.folder);
     process->events = wj_events_create();
     pthread_mutex_init(&process->queue_lock, NULL);
     const char *setting = getenv("WAVEJIT_THREADS");

@@ -1,6 +1,5 @@
 #include "driver/session.h"
 
-#include "base/descriptor.h"
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
@@ -146,7 +145,7 @@ static bool settle(wj_session *session, uint32_t gpu) {
 int wj_session_open_huge_page_folder(wj_session *session) {
     int fd = -1;
     wj_session_ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, -1, &fd);
-    return wj_move_descriptor_aside(fd);
+    return fd;
 }
 
 int wj_session_share(wj_session *session, wj_share_operation operation, wj_share *share, int sent,

@@ -1,5 +1,6 @@
 #include "driver/storage.h"
 
+#include "base/guard.h"
 #include "base/util.h"
 
 #include <errno.h>
@@ -135,8 +136,10 @@ int wj_storage_share(wj_process *process, wj_storage *storage) {
                        .vram_bytes = vram_bytes(storage),
                        .gpu = storage->gpu,
                        .kfd_flags = storage->kfd_flags};
+    wj_guard_pin();
     int error =
-        wj_session_share(&process->session, WJ_SHARE_OFFER, &record, storage->block.fd, NULL);
+        wj_session_share(&process->session, WJ_SHARE_OFFER, &record, *storage->block.fd, NULL);
+    wj_guard_unpin();
     if (!error)
         add_shared(process, storage, record.id);
     return error;

@@ -45,13 +45,13 @@ static void a_huge_block_is_sparse_and_shareable(void **state) {
     assert_true(wj_arenas_allocate(&arenas, UINT64_C(192) << 30, &block));
     block.host[block.size - 1] = 'x';
     char byte = 0;
-    assert_int_equal(pread(block.fd, &byte, 1, block.offset + block.size - 1), 1);
+    assert_int_equal(pread(*block.fd, &byte, 1, block.offset + block.size - 1), 1);
     assert_int_equal(byte, 'x');
     struct stat status;
-    assert_int_equal(fstat(block.fd, &status), 0);
+    assert_int_equal(fstat(*block.fd, &status), 0);
     assert_in_range(status.st_blocks * 512, PAGE, 2 << 20);
     wj_arenas_release(&arenas, &block);
-    assert_int_equal(fstat(block.fd, &status), 0);
+    assert_int_equal(fstat(*block.fd, &status), 0);
     assert_int_equal(status.st_blocks, 0);
 }
 
