@@ -97,8 +97,9 @@ static bool find(const lane_access *access, unsigned skip, unsigned wanted, piec
     switch (access->space) {
     case WJ_SPACE_BUFFER: return find_in_buffer(access, skip, wanted, found);
     case WJ_SPACE_LDS:
-        *found = local < wave->lds_bytes ? (piece){wave->lds + local, wave->lds_bytes - local}
-                                         : (piece){NULL, wanted};
+        *found = local < wave->lds_bytes
+                     ? (piece){wave->lds + local, wave->lds_bytes - local}
+                     : (piece){NULL, WJ_MIN(wanted, (UINT64_C(1) << 32) - local)};
         return true;
     case WJ_SPACE_SCRATCH:
         if (local >= wave->private_bytes)

@@ -60,6 +60,8 @@ static wj_code_block *translate(const wj_code *code, wj_code_key key) {
     uint32_t word_count = words_behind(&ir, count);
     wj_code_block *block = wj_allocate(1, sizeof *block + word_count * sizeof *words);
     block->key = key;
+    for (unsigned full = 0; full < 2; full++)
+        block->variants[full] = (wj_variant){.pc = key.pc, .full = full, .block = block};
     block->lowered = wj_lower(&ir, code->tiers.handlers);
     block->source = wj_source_of(ir);
     block->word_count = word_count;

@@ -45,6 +45,10 @@ wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers);
 wj_code *wj_code_retain(wj_code *code);
 void wj_code_release(wj_code *code);
 
+static inline wj_variant *wj_first_variant(wj_code_block *block, const wj_wave *wave) {
+    return &block->variants[(~wj_read64(wave->scalars + WJ_SREG_EXEC) & wave->all_lanes) == 0];
+}
+
 // Translates the block if it is new. An address that is not mapped gives one that faults.
 wj_code_block *wj_code_find(wj_code *code, wj_code_key key);
 

@@ -1,5 +1,6 @@
 #include "engine/execute.h"
 
+#include "engine/interpret.h"
 #include "engine/stats.h"
 #include "engine/tiering.h"
 
@@ -33,82 +34,90 @@ static wj_wave_status fault_at_exit(wj_wave *wave, const wj_code_block *block) {
     return WJ_WAVE_FAULTED;
 }
 
-static reached interpret(wj_wave *wave, wj_code_block *block) {
+static reached interpret(wj_execution *run, wj_code_block *block) {
+    wj_wave *wave = run->turn.wave;
     if (WJ_UNLIKELY(wj_stats_enabled))
         wj_stats_tier(false);
+    wave->pc = block->key.pc;
     wave->budget -= (int32_t)block->lowered.instructions;
-    wave->interpreted += (int32_t)block->lowered.instructions;
-    for (const wj_step *step = block->lowered.steps; step;)
-        step = step->run(wave, step);
+    run->interpreted += block->lowered.instructions;
+    wj_run_steps(wave, &block->lowered);
     return (reached){wave->faulted ? NULL : block,
                      wj_read64(wj_at(wave, block->lowered.exit_value))};
 }
 
 // `covered` follows the blocks of a unit that is on its way, so that they are not ordered again.
-static bool finds_code(wj_wave *wave, wj_code *code, wj_code_block *block, wj_variant *variant,
-                       wj_code_block *const **covered) {
-    if (code->tiers.mode == WJ_ENGINE_INTERPRETER)
+static bool finds_code(wj_execution *run, wj_variant *variant, wj_code_block *const **covered) {
+    if (run->code->tiers.mode == WJ_ENGINE_INTERPRETER)
         return false;
-    if (*covered && **covered == block) {
+    if (*covered && **covered == variant->block) {
         ++*covered;
         return false;
     }
-    wj_want_variant(wave, code, block, variant);
+    wj_want_variant(run->turn.wave, run->code, variant);
     bool ready = wj_variant_code(variant);
     bool coming = !ready && atomic_load_explicit(&variant->ordered, memory_order_acquire);
     *covered = coming ? variant->blocks + 1 : NULL;
     return ready;
 }
 
-static wj_variant *first_variant(const wj_wave *wave, wj_code_block *block) {
-    return &block->variants[(~wj_read64(wave->scalars + WJ_SREG_EXEC) & wave->all_lanes) == 0];
+static wj_variant *after_miss(const wj_turn *turn, wj_outcome outcome) {
+    wj_variant *variant = turn->variant, *first = wj_first_variant(variant->block, turn->wave);
+    if (variant->full != first->full) // A loop has changed EXEC.
+        return first;
+    unsigned site = variant->first_site + (unsigned)outcome.status - WJ_OUTCOME_LOST;
+    if (outcome.status == WJ_OUTCOME_MISSED ||
+        !wj_region_cache_refill_unit(turn->wave->regions, site, outcome.value))
+        return wj_variant_after(variant);
+    return variant;
 }
 
-static reached run_block(wj_wave *wave, wj_code *code, wj_code_block *block,
-                         wj_code_block *const **covered) {
-    wave->pc = block->key.pc;
-    for (wj_variant *first = first_variant(wave, block), *variant = first;;) {
-        if (!wj_variant_code(variant) && !finds_code(wave, code, block, variant, covered))
-            return interpret(wave, block);
+static reached run_block(wj_execution *run, wj_code_block *const **covered) {
+    wj_turn *turn = &run->turn;
+    for (wj_variant *variant = turn->wave->resume;;) {
+        if (!wj_variant_code(variant) && !finds_code(run, variant, covered))
+            return interpret(run, variant->block);
         if (WJ_UNLIKELY(wj_stats_enabled))
             wj_stats_tier(true);
-        wj_outcome outcome =
-            wj_variant_code(variant)(wave, wave->regions->unit_sites + variant->first_site);
+        wj_outcome outcome = wj_variant_code(variant)(turn->wave, variant, turn);
         if (WJ_LIKELY(outcome.status == WJ_OUTCOME_DONE))
-            return (reached){variant->last, outcome.value};
+            return (reached){turn->variant->last, outcome.value};
         if (outcome.status == WJ_OUTCOME_FAULTED)
             return (reached){NULL, 0};
-        unsigned site = variant->first_site + (unsigned)outcome.status - WJ_OUTCOME_LOST;
-        if (outcome.status == WJ_OUTCOME_MISSED ||
-            !wj_region_cache_refill_unit(wave->regions, site, outcome.value))
-            variant = wj_variant_after(variant);
-        if (first_variant(wave, block) != first) // A loop has changed EXEC before it gave up.
-            variant = first = first_variant(wave, block);
+        variant = after_miss(turn, outcome);
     }
 }
 
-wj_wave_status wj_execute(wj_wave *wave, wj_code *code, wj_code_block **position) {
-    wj_code_block *const *covered = NULL;
-    do {
-        reached end = run_block(wave, code, *position, &covered);
-        wj_code_block *block = end.block;
-        if (WJ_UNLIKELY(!block))
+static wj_wave *hand_over(const wj_wave *wave) {
+    wj_wave *next = wave->neighbour;
+    bool is_later = next->scalars[WJ_SREG_WAVE_INDEX] > wave->scalars[WJ_SREG_WAVE_INDEX];
+    next->scalars[WJ_SREG_BARRIER] = is_later ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
+    next->budget = wave->budget;
+    return next;
+}
+
+wj_wave_status wj_execute(wj_execution *run) {
+    for (wj_code_block *const *covered = NULL;;) {
+        reached end = run_block(run, &covered);
+        wj_wave *wave = run->turn.wave;
+        if (WJ_UNLIKELY(!end.block))
             return WJ_WAVE_FAULTED;
-        switch (block->source.ir.exit.kind) {
-        case WJ_EXIT_JUMP: *position = follow(code, block, true); break;
-        case WJ_EXIT_BRANCH: *position = follow(code, block, end.value != 0); break;
-        case WJ_EXIT_INDIRECT:
-            *position = wj_code_find(
-                code, (wj_code_key){end.value, wave->scalars[WJ_SREG_MODE], wave->lanes});
-            break;
-        case WJ_EXIT_BARRIER: *position = follow(code, block, false); return WJ_WAVE_AT_BARRIER;
-        case WJ_EXIT_SLEEP:
-            *position = follow(code, block, false);
-            wave->stalled = true;
-            break;
-        case WJ_EXIT_END: return WJ_WAVE_ENDED;
-        default: return fault_at_exit(wave, block);
-        }
-    } while (wave->budget > 0 && !wave->stalled);
-    return WJ_WAVE_YIELDED;
+        wj_exit_kind kind = end.block->source.ir.exit.kind;
+        if (kind >= WJ_EXIT_END)
+            return kind == WJ_EXIT_END ? WJ_WAVE_ENDED : fault_at_exit(wave, end.block);
+        wj_code_key key = {end.value, wave->scalars[WJ_SREG_MODE], wave->lanes};
+        bool to_target = kind == WJ_EXIT_JUMP || (kind == WJ_EXIT_BRANCH && end.value);
+        wave->resume =
+            wj_first_variant(kind == WJ_EXIT_INDIRECT ? wj_code_find(run->code, key)
+                                                      : follow(run->code, end.block, to_target),
+                             wave);
+        wave->stalled |= kind == WJ_EXIT_SLEEP;
+        bool goes_on = wave->budget > 0 && !wave->stalled;
+        if (kind == WJ_EXIT_BARRIER && !(goes_on && wave->neighbour))
+            return WJ_WAVE_AT_BARRIER;
+        if (!goes_on)
+            return WJ_WAVE_YIELDED;
+        if (kind == WJ_EXIT_BARRIER)
+            run->turn.wave = hand_over(wave);
+    }
 }

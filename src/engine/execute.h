@@ -1,4 +1,4 @@
-// Runs one wave from block to block.
+// Runs a wave from block to block, and at each barrier its neighbour if it has one.
 #pragma once
 
 #include "engine/code.h"
@@ -10,5 +10,10 @@ typedef enum {
     WJ_WAVE_FAULTED,
 } wj_wave_status;
 
-// Starts at `*position`, and leaves there the block to go on with.
-wj_wave_status wj_execute(wj_wave *wave, wj_code *code, wj_code_block **position);
+typedef struct {
+    wj_turn turn; // Its wave starts, and is then replaced by the one that the status is about.
+    wj_code *code;
+    uint64_t interpreted; // A running count of instructions.
+} wj_execution;
+
+wj_wave_status wj_execute(wj_execution *run);

@@ -4,6 +4,7 @@
 #include "engine/lower.h"
 
 #include "base/log.h"
+#include "engine/interpret.h"
 #include "engine/signature.h"
 #include "engine/temporaries.h"
 
@@ -389,6 +390,7 @@ wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
     }
     emit(&l, wj_plain_step(WJ_STEP_STOP, WJ_ON_SCALARS, 0));
     l.out.exit_value = l.values[block->exit.value].offset;
+    l.out.first_call = wj_reserve_calls(l.step_count);
     assemble(&l);
     free(l.values);
     return l.out;

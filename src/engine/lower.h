@@ -7,6 +7,7 @@ typedef struct {
     wj_step *steps;      // They point at the block's tables.
     uint32_t exit_value; // An offset in the wave.
     uint32_t instructions;
+    uint32_t first_call; // See interpret.c.
     int32_t last_instruction;
 } wj_lowered;
 

@@ -8,9 +8,10 @@ enum { BLOCKS = 3 };
 typedef struct {
     wj_registers live_vectors;
     uint32_t simd, lanes, instructions, loops, full;
+    uint32_t exit_kind, unused;
     uint32_t node_count[BLOCKS], table_count[BLOCKS], exit_value[BLOCKS];
 } header;
-_Static_assert(sizeof(header) == sizeof(wj_registers) + 56,
+_Static_assert(sizeof(header) == sizeof(wj_registers) + 64,
                "padding would make equal units differ");
 
 // Only these affect the code, and what lies further ahead should not change the request.
@@ -38,7 +39,8 @@ void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size) {
                    .lanes = unit->body.lanes,
                    .instructions = unit->instructions,
                    .loops = unit->loops,
-                   .full = unit->full};
+                   .full = unit->full,
+                   .exit_kind = unit->exit_kind};
     *size = sizeof head;
     for (unsigned i = 0; i < BLOCKS; i++) {
         head.node_count[i] = blocks[i]->node_count;
@@ -90,7 +92,8 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
     *unit = (wj_unit){.live_vectors = head.live_vectors,
                       .instructions = head.instructions,
                       .loops = head.loops,
-                      .full = head.full};
+                      .full = head.full,
+                      .exit_kind = (wj_exit_kind)head.exit_kind};
     *simd = (wj_simd)head.simd;
     reader from = {(const uint8_t *)bytes + sizeof head, size - sizeof head};
     wj_block *blocks[BLOCKS] = {&unit->enter, &unit->body, &unit->leave};

@@ -12,13 +12,20 @@ typedef enum {
 } wj_outcome_status;
 
 typedef struct {
+    wj_wave *wave;
+    wj_variant *variant;
+    wj_region *sites; // The region cache's, of which a variant has one for each global TRANSLATE.
+} wj_turn;
+
+typedef struct {
     uint64_t value;
     uint64_t status;
 } wj_outcome;
 
-// The wave's pc is that of the unit. `sites` has a region for each TRANSLATE of global memory. The
-// code takes what it runs off the wave's budget.
-typedef wj_outcome (*wj_unit_code)(wj_wave *wave, const wj_region *sites);
+// The code takes what it runs off the wave's budget. While some is left, it goes on by itself to
+// other compiled code: the next variant after a miss, the next block, or at a barrier the wave's
+// neighbour. The outcome is that of the last variant, which it leaves in the turn.
+typedef wj_outcome (*wj_unit_code)(wj_wave *wave, wj_variant *variant, wj_turn *turn);
 
 // Holds no address, so equal code in any process gives equal bytes. The caller frees them.
 void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size);

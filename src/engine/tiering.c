@@ -1,6 +1,7 @@
 #include "engine/tiering.h"
 
 #include "engine/stats.h"
+#include "ir/lift.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -28,16 +29,25 @@ static const wj_source *source_at(void *at, wj_place place) {
     return &block_at(at, place)->source;
 }
 
+static wj_block lift(void *context, wj_place place, uint32_t bytes) {
+    const position *at = context;
+    const wj_code_block *whole = block_at(at, place);
+    return wj_lift(at->wave->config->target, at->start.lanes, place.mode, whole->words,
+                   WJ_MIN(whole->word_count, bytes / 4));
+}
+
 static const uint8_t *translate(void *at, wj_space space, uint64_t address, uint64_t bytes,
                                 bool write) {
     const wj_wave *wave = ((const position *)at)->wave;
     if (space == WJ_SPACE_GLOBAL)
         return wj_address_map_translate(wave->config->memory, address, bytes, write);
     bool lds = space == WJ_SPACE_LDS;
-    uint64_t size = lds ? wave->lds_bytes : (uint64_t)wave->private_bytes * wave->lanes;
-    if (address >= size || bytes > size - address)
+    uint64_t margin = lds && !write ? WJ_LDS_MARGIN : 0;
+    uint64_t size =
+        2 * margin + (lds ? wave->lds_bytes : (uint64_t)wave->private_bytes * wave->lanes);
+    if (address + margin >= size || bytes > size - (address + margin))
         return NULL;
-    return (lds ? wave->lds : wave->scratch) + address;
+    return (lds ? wave->lds : wave->scratch) + (int64_t)address;
 }
 
 // Units that are ordered together, as those of one kernel are, get sites of their own.
@@ -63,7 +73,7 @@ static void name_unit(const position *at, const wj_unit *unit, unsigned level, c
 
 static void order(position at, wj_variant *variant) {
     const wj_wave *wave = at.wave;
-    wj_sample sample = {.program = {source_at, &at},
+    wj_sample sample = {.program = {source_at, lift, &at},
                         .pc = at.start.pc,
                         .mode = at.start.mode,
                         .lanes = at.start.lanes,
@@ -75,6 +85,11 @@ static void order(position at, wj_variant *variant) {
     variant->blocks = wj_allocate(unit.block_count + 1, sizeof(wj_code_block *));
     for (unsigned i = 0; i < unit.block_count; i++)
         variant->last = variant->blocks[i] = block_at(&at, unit.blocks[i]);
+    for (unsigned side = 0; side < 2; side++) {
+        wj_place next = unit.blocks[unit.block_count - 1];
+        if (wj_successor(&variant->last->source.ir, next.offset, side, &next))
+            variant->links[side] = block_at(&at, next)->variants;
+    }
     variant->first_site = reserve_sites(&unit.body);
     char name[432];
     name_unit(&at, &unit, variant->level, name, sizeof name);
@@ -114,8 +129,8 @@ static void order_if_affordable(position at, wj_variant *variant) {
     }
 }
 
-void wj_want_variant(wj_wave *wave, wj_code *code, wj_code_block *block, wj_variant *variant) {
-    position at = {wave, code, block->key};
+void wj_want_variant(wj_wave *wave, wj_code *code, wj_variant *variant) {
+    position at = {wave, code, variant->block->key};
     unsigned short heat = atomic_load_explicit(&variant->heat, memory_order_relaxed);
     if (code->tiers.mode == WJ_ENGINE_JIT) {
         order_now(at, variant);

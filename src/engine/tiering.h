@@ -3,6 +3,6 @@
 
 #include "engine/code.h"
 
-// Says that a wave at the start of `block` finds no code in `variant`. With --engine jit, the code
+// Says that a wave at the start of a variant finds no code there. With --engine jit, the code
 // is there afterwards.
-void wj_want_variant(wj_wave *wave, wj_code *code, wj_code_block *block, wj_variant *variant);
+void wj_want_variant(wj_wave *wave, wj_code *code, wj_variant *variant);

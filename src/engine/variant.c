@@ -8,6 +8,9 @@ wj_variant *wj_variant_after(wj_variant *variant) {
         return next;
     wj_variant *made = wj_allocate(1, sizeof *made);
     made->level = variant->level + 1;
+    made->full = variant->full;
+    made->pc = variant->pc;
+    made->block = variant->block;
     if (atomic_compare_exchange_strong(&variant->next, &next, made))
         return made;
     free(made);

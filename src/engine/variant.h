@@ -6,16 +6,19 @@
 #include "engine/service/service.h"
 
 typedef struct wj_code_block wj_code_block;
-typedef struct wj_variant wj_variant;
 
 struct wj_variant {
     wj_order order;
-    wj_code_block *last; // Whose exit the code takes.
+    uint64_t pc;
     uint32_t first_site;
-    uint8_t level;
+    uint8_t level : 7;
+    uint8_t full : 1;
     atomic_bool ordered;
     atomic_ushort heat; // Waves that have wanted it, until it is ordered.
     _Atomic(wj_variant *) next;
+    wj_variant *links[2]; // The variants of the next block and of the exit's target.
+    wj_code_block *block;
+    wj_code_block *last;    // Whose exit the code takes.
     wj_code_block **blocks; // Those that it covers, up to a NULL.
 };
 

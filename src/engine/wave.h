@@ -23,6 +23,7 @@ enum {
 typedef uint32_t wj_row[WJ_MAX_LANES];
 typedef struct wj_wave wj_wave;
 typedef struct wj_step wj_step;
+typedef struct wj_variant wj_variant;
 
 // Returns the step to run next, or NULL after the last one and after a fault.
 typedef const wj_step *(*wj_handler)(wj_wave *wave, const wj_step *step);
@@ -32,15 +33,16 @@ typedef const wj_step *(*wj_handler)(wj_wave *wave, const wj_step *step);
 struct wj_wave {
     uint32_t scalars[WJ_SCALAR_REGISTERS];
     uint64_t all_lanes;
-    uint64_t pc;         // What steps measure their instruction's address from.
-    int32_t budget;      // Instructions left until the wave yields.
-    int32_t interpreted; // Of those that it has spent.
-    uint32_t chance;     // For sampling.
+    uint64_t pc;     // What steps measure their instruction's address from.
+    int32_t budget;  // Instructions left until the wave yields.
+    uint32_t chance; // For sampling.
     uint32_t lanes;
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per lane.
-    uint8_t *lds;
-    uint8_t *scratch; // Rows: the lanes' dwords are interleaved, as on hardware.
+    wj_variant *resume;     // Where it goes on when it next runs.
+    wj_wave *neighbour; // Which runs next when it reaches a barrier, or NULL to leave that open.
+    uint8_t *lds;       // With WJ_LDS_MARGIN bytes of zeros on each side.
+    uint8_t *scratch;   // Rows: the lanes' dwords are interleaved, as on hardware.
     wj_region_cache *regions;
     const wj_handler *handlers;
     const wj_engine_config *config;

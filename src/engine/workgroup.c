@@ -12,16 +12,11 @@
 enum { // In instructions.
     TURN = 16384,
     SLICE = 131072,
-    SPIN_WORK = 4096, // A wave that did no more than this in a slice was only waiting.
+    SPIN_WORK = 4096, // A wave that did no more than this in any turn was only waiting.
     WORTH_REPORTING = 1 << 18,
 };
 
 enum { MAX_WAVES = WJ_MAX_WORKGROUP_SIZE / 32, STALLS_IN_A_SLICE = 2 };
-
-typedef struct {
-    wj_wave *wave;
-    wj_code_block *position;
-} wave_slot;
 
 struct wj_workgroup {
     wj_kernel *kernel;
@@ -32,16 +27,18 @@ struct wj_workgroup {
     uint32_t excused;   // It opened before they came to wait for it.
     uint32_t started;
     uint32_t lds_capacity;
-    wave_slot slots[MAX_WAVES];
+    uint32_t lds_bytes; // What the margins of zeros surround.
+    wj_wave *waves[MAX_WAVES];
     _Alignas(64) uint8_t lds[];
 };
 
 typedef struct {
+    wj_execution run;
     wj_runner *runner;
     wj_fault *fault;
     int32_t left;
-    bool stalled; // Some wave did, in this round.
-    int32_t work[MAX_WAVES];
+    bool stalled;    // Some wave did, in this round.
+    int32_t busiest; // The most instructions in one turn.
 } slice;
 
 wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index) {
@@ -49,14 +46,18 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     uint32_t lds_bytes = kernel->info.lds_bytes;
     if (group && group->lds_capacity >= lds_bytes) {
         runner->spare_workgroup = NULL;
+        if (group->lds_bytes != lds_bytes)
+            memset(group->lds + WJ_LDS_MARGIN + lds_bytes, 0, WJ_LDS_MARGIN);
     } else {
-        group = aligned_alloc(_Alignof(wj_workgroup), sizeof *group + lds_bytes);
+        size_t with_margins = lds_bytes + 2 * WJ_LDS_MARGIN;
+        group = aligned_alloc(_Alignof(wj_workgroup), sizeof *group + with_margins);
         if (!group)
             return NULL;
-        memset(group->lds, 0, lds_bytes);
+        memset(group->lds, 0, with_margins);
         group->lds_capacity = lds_bytes;
     }
     group->kernel = kernel;
+    group->lds_bytes = lds_bytes;
     group->place = wj_place_workgroup(kernel, index);
     group->live = (uint32_t)wj_low_bits(group->place.waves);
     group->at_barrier = group->signalled = group->excused = group->started = 0;
@@ -65,8 +66,9 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
     WJ_FOR_LANES (index, group->live & group->started)
-        wj_runner_return_wave(runner, group->slots[index].wave);
-    free(runner->spare_workgroup);
+        wj_runner_return_wave(runner, group->waves[index]);
+    if (runner->spare_workgroup)
+        free(runner->spare_workgroup);
     runner->spare_workgroup = group;
 }
 
@@ -76,8 +78,8 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     wj_wave *wave = wj_runner_take_wave(runner, (size_t)kernel->private_bytes * lanes);
     wave->lanes = lanes;
     wave->all_lanes = wj_low_bits(lanes);
-    wave->lds = group->lds;
-    wave->lds_bytes = kernel->info.lds_bytes;
+    wave->lds = group->lds + WJ_LDS_MARGIN;
+    wave->lds_bytes = group->lds_bytes;
     wave->private_bytes = kernel->private_bytes;
     wave->handlers = kernel->engine->tiers.handlers;
     wave->config = &kernel->engine->config;
@@ -86,12 +88,13 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     wave->repeated_polls = 0;
     wave->scalars[WJ_SREG_WAVE_INDEX] = index;
     wj_start_registers(wave, kernel, &group->place, index);
-    group->slots[index] = (wave_slot){wave, kernel->entry};
+    wave->resume = wj_first_variant(kernel->entry, wave);
+    group->waves[index] = wave;
     group->started |= 1U << index;
 }
 
 static void describe_fault(const wj_workgroup *group, unsigned index, wj_fault *fault) {
-    const wj_wave *wave = group->slots[index].wave;
+    const wj_wave *wave = group->waves[index];
     memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
     fault->wave = index;
     size_t count;
@@ -106,23 +109,47 @@ static void describe_fault(const wj_workgroup *group, unsigned index, wj_fault *
     }
 }
 
-// Returns false after a fault.
-static bool take_turn(wj_workgroup *group, unsigned index, slice *now) {
-    wave_slot *slot = &group->slots[index];
-    if (!(group->started >> index & 1))
-        start_wave(now->runner, group, index);
-    wj_wave *wave = slot->wave;
+static void prepare_turn(wj_wave *wave, wj_wave *neighbour, slice *now) {
     wave->regions = &now->runner->regions;
     wave->fault = now->fault;
-    wave->budget = TURN;
     wave->stalled = false;
-    wave->interpreted = 0;
-    wave->scalars[WJ_SREG_BARRIER] = group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
-    wj_wave_status status = wj_execute(wave, group->kernel->code, &slot->position);
+    wave->neighbour = neighbour;
+}
+
+// Waves that run in a ring, each from one barrier to the next, keep to their barriers by that
+// alone.
+static void form_ring(wj_workgroup *group, slice *now) {
+    wj_wave *previous = group->waves[31 - __builtin_clz(group->live)];
+    WJ_FOR_LANES (index, group->live) {
+        prepare_turn(previous, group->waves[index], now);
+        previous = group->waves[index];
+    }
+}
+
+// Sets `*turn` to the wave that ran last. Returns false after a fault.
+static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, slice *now) {
+    unsigned index = *turn;
+    bool in_ring = first_of_round && !(group->at_barrier | group->signalled | group->excused) &&
+                   !(group->live & ~group->started);
+    if (!(group->started >> index & 1))
+        start_wave(now->runner, group, index);
+    if (in_ring)
+        form_ring(group, now);
+    else
+        prepare_turn(group->waves[index], NULL, now);
+    now->run.turn.wave = group->waves[index];
+    now->run.turn.wave->budget = TURN;
+    now->run.turn.wave->scalars[WJ_SREG_BARRIER] =
+        group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
+    wj_wave_status status = wj_execute(&now->run);
+
+    wj_wave *wave = now->run.turn.wave;
+    index = *turn = wave->scalars[WJ_SREG_WAVE_INDEX];
     now->left -= TURN - wave->budget;
-    now->work[index] += TURN - wave->budget;
-    now->runner->compiled_instructions += (uint32_t)(TURN - wave->budget - wave->interpreted);
+    now->busiest = WJ_MAX(now->busiest, TURN - wave->budget);
     now->stalled |= wave->stalled;
+    if (in_ring)
+        group->at_barrier = group->live & ((1U << index) - 1);
     if (wave->scalars[WJ_SREG_BARRIER] == WJ_WAVE_SIGNALLED)
         group->signalled |= 1U << index;
     if (status == WJ_WAVE_AT_BARRIER) {
@@ -148,23 +175,26 @@ static void try_barrier(wj_workgroup *group) {
 static wj_run_status run_slice(wj_workgroup *group, slice *now) {
     for (unsigned stalls = 0; stalls < STALLS_IN_A_SLICE; stalls += now->stalled) {
         now->stalled = false;
-        WJ_FOR_LANES (index, group->live & ~group->at_barrier)
-            if (!take_turn(group, (unsigned)index, now))
+        for (uint32_t all = group->live & ~group->at_barrier, left = all; left;) {
+            unsigned index = (unsigned)__builtin_ctz(left);
+            if (!take_turn(group, &index, left == all, now))
                 return WJ_RUN_FAULT;
+            left &= ~1U << index;
+        }
         if (!group->live)
             return WJ_RUN_DONE;
         try_barrier(group);
         if (now->left <= 0)
             return WJ_RUN_BUSY;
     }
-    for (unsigned index = 0; index < group->place.waves; index++)
-        if (now->work[index] > SPIN_WORK)
-            return WJ_RUN_BUSY;
-    return WJ_RUN_STALLED;
+    return now->busiest > SPIN_WORK ? WJ_RUN_BUSY : WJ_RUN_STALLED;
 }
 
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault *fault) {
-    slice now = {.runner = runner, .fault = fault, .left = SLICE};
+    slice now = {.run = {.turn.sites = runner->regions.unit_sites, .code = group->kernel->code},
+                 .runner = runner,
+                 .fault = fault,
+                 .left = SLICE};
     wj_kernel_stats *stats = group->kernel->stats;
     wj_region_cache_attach(&runner->regions, group->kernel->engine->config.memory);
     if (WJ_UNLIKELY(stats))
@@ -172,6 +202,7 @@ wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault 
     wj_run_status status = run_slice(group, &now);
     if (WJ_UNLIKELY(stats))
         wj_stats_end((uint64_t)(SLICE - now.left));
+    runner->compiled_instructions += (uint64_t)(SLICE - now.left) - now.run.interpreted;
     if (runner->compiled_instructions > WORTH_REPORTING) {
         wj_service_credit(runner->compiled_instructions);
         runner->compiled_instructions = 0;

@@ -255,6 +255,9 @@ typedef struct {
     int32_t offset;
 } wj_access;
 
+// LDS reads as zero out of range, so a window that is only read may reach this far past its ends.
+enum { WJ_LDS_MARGIN = 4096 };
+
 typedef struct {
     int32_t first;
     uint16_t bytes;

@@ -75,7 +75,7 @@ bool wj_successor(const wj_block *block, int64_t offset, bool to_target, wj_plac
     return kind == WJ_EXIT_BRANCH || kind == WJ_EXIT_BARRIER || kind == WJ_EXIT_SLEEP;
 }
 
-void wj_live_before_change(wj_live *live, unsigned exec_change) {
+static void before_change(wj_live *live, unsigned exec_change) {
     if (exec_change & WJ_EXEC_LOSES_LANES)
         wj_registers_add(&live->active, &live->inactive);
     if (exec_change & WJ_EXEC_GAINS_LANES)
@@ -88,8 +88,8 @@ static void add_live(wj_live *live, const wj_live *more) {
     wj_registers_add(&live->inactive, &more->inactive);
 }
 
-void wj_live_before(wj_live *live, const wj_source *source) {
-    wj_live_before_change(live, source->exec_change);
+static void step_back(wj_live *live, const wj_source *source) {
+    before_change(live, source->exec_change);
     wj_registers_remove(&live->scalars, &source->scalar_writes);
     wj_registers_remove(&live->active, &source->vector_writes);
     add_live(live, &source->reads);
@@ -154,7 +154,7 @@ wj_live wj_live_after(wj_program program, wj_place place) {
         for (unsigned i = g->count; i-- > 0;) {
             vertex *v = &g->vertices[i];
             wj_live live = live_after(g, v);
-            wj_live_before(&live, v->source);
+            step_back(&live, v->source);
             changed |= memcmp(&live, &v->before, sizeof live) != 0;
             v->before = live;
         }

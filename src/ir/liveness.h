@@ -33,6 +33,8 @@ typedef struct {
 
 typedef struct {
     const wj_source *(*source_at)(void *context, wj_place place);
+    // Lifts at most `bytes` of a block. The caller frees it.
+    wj_block (*lift)(void *context, wj_place place, uint32_t bytes);
     void *context;
 } wj_program;
 
@@ -41,7 +43,3 @@ bool wj_successor(const wj_block *block, int64_t offset, bool to_target, wj_plac
 
 // What is live after the block at `place`.
 wj_live wj_live_after(wj_program program, wj_place place);
-
-// Steps back over a wj_exec_change, and over a whole block.
-void wj_live_before_change(wj_live *live, unsigned exec_change);
-void wj_live_before(wj_live *live, const wj_source *source);

@@ -38,6 +38,7 @@ typedef struct {
     // `leave`. Other units have only a body. Its exit value is that of the last block.
     wj_block enter, body, leave;
     wj_registers live_vectors; // After the body.
+    wj_exit_kind exit_kind;
     uint32_t instructions;
     bool loops;
     bool full; // It serves waves with every lane active, or else any wave.

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "compiler/codegen/generate.h"
-#include "engine/request.h"
+#include "engine/variant.h"
 
 enum { WJ_MAX_PARTS = 8, WJ_CALL_PLACES = WJ_MAX_ARGUMENTS + 2, WJ_CALL_PLACE_BYTES = 64 };
 
@@ -33,7 +33,7 @@ typedef struct {
     LLVMContextRef context;
     LLVMBuilderRef builder;
     LLVMTypeRef i1, i8, i32, i64, pointer;
-    wj_llvm function, wave, sites;
+    wj_llvm function, wave, variant, turn, sites;
     wj_host host;
     unsigned site_count;
     LLVMBasicBlockRef entry, miss, fault;
@@ -93,9 +93,11 @@ wj_llvm wj_concatenate(wj_emitter *e, const wj_llvm *vectors, unsigned count);
 wj_llvm wj_intrinsic(wj_emitter *e, const char *name, wj_llvm *arguments, unsigned count);
 wj_llvm wj_offset(wj_emitter *e, wj_llvm pointer, wj_llvm bytes);
 wj_llvm wj_in_wave(wj_emitter *e, uint32_t offset);
+wj_llvm wj_member(wj_emitter *e, wj_llvm record, size_t offset); // Its address.
 wj_llvm wj_load(wj_emitter *e, LLVMTypeRef type, wj_llvm pointer);
 void wj_store(wj_emitter *e, wj_llvm value, wj_llvm pointer);
 void wj_store_masked(wj_emitter *e, wj_llvm value, wj_llvm pointer, wj_llvm mask);
+void wj_prefetch(wj_emitter *e, wj_llvm pointer);
 wj_llvm wj_variable(wj_emitter *e, LLVMTypeRef type);
 wj_llvm wj_data(wj_emitter *e, const void *bytes, size_t size); // Gives its address.
 LLVMBasicBlockRef wj_new_block(wj_emitter *e);
@@ -151,11 +153,20 @@ void wj_emit_lanes(wj_emitter *e, wj_value value);
 // loads.c and stores.c: direct accesses.
 wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
                           wj_llvm ahead);
+// Whether runs of adjacent lanes lie far apart, as in the rows of a two-dimensional workgroup.
+bool wj_is_tile_row(const wj_emitter *e, const wj_llvm_form *form, unsigned run_bits);
+void wj_prefetch_after(wj_emitter *e, const wj_node *node, wj_llvm address);
 wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide);
 void wj_emit_store(wj_emitter *e, const wj_node *node);
 
 // calls.c
 void wj_emit_call(wj_emitter *e, wj_value value);
+
+// exits.c. Each ends the current block, by going on to other compiled code if it can.
+void wj_emit_return(wj_emitter *e, wj_llvm value, wj_llvm status);
+void wj_emit_exit(wj_emitter *e, const wj_unit *unit, wj_llvm value);
+void wj_emit_miss(wj_emitter *e);
+bool wj_can_stall(const wj_block *block);
 
 // block.c. Gives the exit value, as an i64.
 wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live, bool full);

@@ -14,10 +14,12 @@ static void add_attribute(wj_emitter *e, const char *name, const char *value) {
 static void declare(wj_emitter *e) {
     LLVMTypeRef outcome =
         LLVMStructTypeInContext(e->context, (LLVMTypeRef[]){e->i64, e->i64}, 2, false);
-    LLVMTypeRef type = LLVMFunctionType(outcome, (LLVMTypeRef[]){e->pointer, e->pointer}, 2, false);
+    LLVMTypeRef parameters[] = {e->pointer, e->pointer, e->pointer};
+    LLVMTypeRef type = LLVMFunctionType(outcome, parameters, WJ_COUNT(parameters), false);
     e->function = LLVMAddFunction(e->module, WJ_UNIT_SYMBOL, type);
     e->wave = LLVMGetParam(e->function, 0);
-    e->sites = LLVMGetParam(e->function, 1);
+    e->variant = LLVMGetParam(e->function, 1);
+    e->turn = LLVMGetParam(e->function, 2);
     add_attribute(e, "nounwind", NULL);
     add_attribute(e, "prefer-vector-width", "512");
     add_attribute(e, "min-legal-vector-width", "512");
@@ -29,13 +31,24 @@ static void declare(wj_emitter *e) {
     LLVMBuildStore(e->builder, wj_i64(e, WJ_OUTCOME_MISSED), e->outcome_status);
 }
 
-static void give(wj_emitter *e, wj_llvm value, wj_llvm status) {
-    LLVMBuildAggregateRet(e->builder, (wj_llvm[]){value, status}, 2);
+static bool needs_pc(const wj_block *block) {
+    for (unsigned i = 1; i < block->node_count; i++) {
+        const wj_node *node = &block->nodes[i];
+        wj_footprint memory = wj_footprint_of(node);
+        if (node->op == WJ_OP_PC || (memory.reads | memory.writes && !wj_is_direct(node)))
+            return true;
+    }
+    return false;
 }
 
-static void give_variables(wj_emitter *e) {
-    wj_llvm value = LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, "");
-    give(e, value, LLVMBuildLoad2(e->builder, e->i64, e->outcome_status, ""));
+static void begin(wj_emitter *e, const wj_unit *unit) {
+    wj_llvm first = wj_load(e, e->i32, wj_member(e, e->variant, offsetof(wj_variant, first_site)));
+    e->sites =
+        wj_offset(e, wj_load(e, e->pointer, wj_member(e, e->turn, offsetof(wj_turn, sites))),
+                  wj_binary_k(e, LLVMMul, wj_resize(e, first, e->i64, false), sizeof(wj_region)));
+    if (needs_pc(&unit->body))
+        wj_store(e, wj_load(e, e->i64, wj_member(e, e->variant, offsetof(wj_variant, pc))),
+                 wj_in_wave(e, offsetof(wj_wave, pc)));
 }
 
 // Gives what is left.
@@ -46,18 +59,12 @@ static wj_llvm spend_budget(wj_emitter *e, uint32_t instructions) {
     return left;
 }
 
-static bool can_stall(const wj_block *block) {
-    for (unsigned i = 1; i < block->node_count; i++)
-        if (wj_footprint_of(&block->nodes[i]).writes && block->nodes[i].op != WJ_OP_STORE)
-            return true;
-    return false;
-}
-
 static void leave_if_zero(wj_emitter *e, wj_llvm value, LLVMBasicBlockRef done) {
     wj_leave_unless(e, wj_test(e, value, LLVMIntNE, wj_k(value, 0)), done);
 }
 
 static void emit_loop(wj_emitter *e, const wj_unit *unit) {
+    LLVMBasicBlockRef miss = e->miss;
     wj_emit_block(e, &unit->enter, NULL, unit->full);
     LLVMBasicBlockRef round = wj_new_block(e), done = wj_new_block(e);
     e->miss = wj_new_block(e);
@@ -67,7 +74,7 @@ static void emit_loop(wj_emitter *e, const wj_unit *unit) {
     wj_llvm repeat = wj_load(e, e->i32, wj_in_wave(e, wj_scalar_offset(WJ_SREG_REPEAT)));
     wj_llvm left = spend_budget(e, unit->instructions);
     leave_if_zero(e, repeat, done);
-    if (can_stall(&unit->body)) {
+    if (wj_can_stall(&unit->body)) {
         wj_llvm stalled = wj_load(e, e->i8, wj_in_wave(e, offsetof(wj_wave, stalled)));
         leave_if_zero(e, wj_binary_k(e, LLVMXor, stalled, 1), done);
     }
@@ -79,7 +86,9 @@ static void emit_loop(wj_emitter *e, const wj_unit *unit) {
     LLVMBuildBr(e->builder, e->miss);
     LLVMPositionBuilderAtEnd(e->builder, e->miss);
     wj_emit_block(e, &unit->leave, NULL, unit->full);
-    give_variables(e);
+    wj_llvm status = LLVMBuildLoad2(e->builder, e->i64, e->outcome_status, "");
+    wj_leave_unless(e, LLVMBuildIsNull(e->builder, status, ""), miss);
+    wj_emit_exit(e, unit, LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, ""));
 }
 
 void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
@@ -94,6 +103,7 @@ void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
                     .pointer = LLVMPointerTypeInContext(context, 0),
                     .host = host};
     declare(&e);
+    begin(&e, unit);
     LLVMBasicBlockRef miss = e.miss = wj_new_block(&e);
     e.fault = wj_new_block(&e);
     if (unit->loops) {
@@ -101,11 +111,11 @@ void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
     } else {
         wj_llvm value = wj_emit_block(&e, &unit->body, &unit->live_vectors, unit->full);
         spend_budget(&e, unit->instructions);
-        give(&e, value, wj_i64(&e, WJ_OUTCOME_DONE));
+        wj_emit_exit(&e, unit, value);
     }
     LLVMPositionBuilderAtEnd(e.builder, miss);
-    give_variables(&e);
+    wj_emit_miss(&e);
     LLVMPositionBuilderAtEnd(e.builder, e.fault);
-    give(&e, wj_i64(&e, 0), wj_i64(&e, WJ_OUTCOME_FAULTED));
+    wj_emit_return(&e, wj_i64(&e, 0), wj_i64(&e, WJ_OUTCOME_FAULTED));
     LLVMDisposeBuilder(e.builder);
 }

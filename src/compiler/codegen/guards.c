@@ -39,8 +39,12 @@ wj_llvm wj_translate(wj_emitter *e, const wj_node *node) {
         size =
             size_in_wave(e, lds ? offsetof(wj_wave, lds_bytes) : offsetof(wj_wave, private_bytes));
         size = wj_binary_k(e, LLVMMul, size, lds ? 1 : e->block->lanes);
+        uint64_t margin = lds && !window.write ? WJ_LDS_MARGIN : 0;
+        size = wj_binary_k(e, LLVMAdd, size, 2 * margin);
+        offset = wj_binary_k(e, LLVMAdd, address, (uint64_t)window.first + margin);
         wj_leave_unless(e, wj_test(e, offset, LLVMIntULT, size), e->miss);
         host = field(e, e->wave, lds ? offsetof(wj_wave, lds) : offsetof(wj_wave, scratch), e->i64);
+        host = wj_binary_k(e, LLVMSub, host, margin);
     }
     // Neither the offset nor the span of a form is large enough for this to wrap.
     wj_llvm end = wj_binary_k(e, LLVMAdd, wj_scalar(e, node->arg[1]), window.bytes);

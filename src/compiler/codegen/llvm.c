@@ -134,6 +134,10 @@ wj_llvm wj_in_wave(wj_emitter *e, uint32_t offset) {
     return wj_offset(e, e->wave, wj_i64(e, offset));
 }
 
+wj_llvm wj_member(wj_emitter *e, wj_llvm record, size_t offset) {
+    return wj_offset(e, record, wj_i64(e, offset));
+}
+
 wj_llvm wj_load(wj_emitter *e, LLVMTypeRef type, wj_llvm pointer) {
     wj_llvm value = LLVMBuildLoad2(e->builder, type, pointer, "");
     LLVMSetAlignment(value, 1);
@@ -147,6 +151,12 @@ void wj_store(wj_emitter *e, wj_llvm value, wj_llvm pointer) {
 void wj_store_masked(wj_emitter *e, wj_llvm value, wj_llvm pointer, wj_llvm mask) {
     call_overloaded(e, "llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(value), e->pointer}, 2,
                     (wj_llvm[]){value, pointer, LLVMConstInt(e->i32, 1, false), mask}, 4);
+}
+
+void wj_prefetch(wj_emitter *e, wj_llvm pointer) {
+    wj_llvm for_reading = LLVMConstInt(e->i32, 0, false), nearest = LLVMConstInt(e->i32, 3, false);
+    wj_intrinsic(e, "llvm.prefetch", (wj_llvm[]){pointer, for_reading, nearest, wj_k(nearest, 1)},
+                 4);
 }
 
 wj_llvm wj_variable(wj_emitter *e, LLVMTypeRef type) {

@@ -4,6 +4,7 @@
 
 // A run may be this many host vectors long, and have this many bytes for each lane.
 enum { RUN_VECTORS = 4, RUN_BYTES_PER_LANE = 16, MAX_PIECES = 64 };
+enum { PREFETCH_DISTANCE = 256 };
 
 typedef struct {
     wj_llvm_form form;
@@ -23,6 +24,21 @@ wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form
     if (form)
         address = wj_offset(e, wj_offset(e, address, wj_form_at_strip(e, form, e->i64)), ahead);
     return wj_offset(e, address, wj_i64(e, (uint64_t)node->access.offset));
+}
+
+bool wj_is_tile_row(const wj_emitter *e, const wj_llvm_form *form, unsigned run_bits) {
+    bool has_rows = false;
+    for (unsigned bit = run_bits; 1U << bit < e->block->lanes; bit++)
+        has_rows |= !LLVMIsAConstantInt(form->step[bit]) ||
+                    LLVMConstIntGetSExtValue(form->step[bit]) > RUN_BYTES_PER_LANE << bit;
+    return has_rows && run_bits >= 3 && !LLVMIsNull(form->step[0]);
+}
+
+// Workgroups run in the order of x, so the next ones will want what follows. The host's own
+// prefetcher loses track when a wave touches many rows.
+void wj_prefetch_after(wj_emitter *e, const wj_node *node, wj_llvm address) {
+    if (node->access.space == WJ_SPACE_GLOBAL)
+        wj_prefetch(e, wj_member(e, address, PREFETCH_DISTANCE));
 }
 
 static layout layout_of(wj_emitter *e, const wj_node *node) {
@@ -84,6 +100,8 @@ static wj_llvm load_runs(wj_emitter *e, const wj_node *node, const layout *l, un
             continue;
         wj_llvm ahead = wj_form_ahead(e, &l->form, part * e->host.lanes + lane, e->i64);
         wj_llvm run = wj_direct_address(e, node, &l->form, ahead);
+        if (wj_is_tile_row(e, &l->form, l->run_bits))
+            wj_prefetch_after(e, node, run);
         for (unsigned i = 0; i < pieces_in_run(l); i++)
             pieces[count++] = wj_load(
                 e, type, wj_offset(e, run, wj_i64(e, (uint64_t)l->first + piece_start(l, i))));

@@ -40,6 +40,15 @@ static wj_llvm repeat_each(wj_emitter *e, wj_llvm mask, unsigned first, unsigned
     return wj_shuffle(e, mask, NULL, lanes, count * times);
 }
 
+// Where no other thread can look, the lanes that are left out get their old bytes again.
+static void store_where(wj_emitter *e, const wj_node *node, wj_llvm mask, wj_llvm value,
+                        wj_llvm address) {
+    if (node->access.space == WJ_SPACE_GLOBAL)
+        wj_store_masked(e, value, address, mask);
+    else
+        wj_store(e, wj_choose(e, mask, value, wj_load(e, LLVMTypeOf(value), address)), address);
+}
+
 void wj_emit_store(wj_emitter *e, const wj_node *node) {
     wj_llvm_form form = wj_form_in(e, node->arg[WJ_ARG_INDEX]);
     unsigned run = lanes_in_run(e, &form, node->access.bytes), each = (node->access.bytes + 3U) / 4;
@@ -49,13 +58,16 @@ void wj_emit_store(wj_emitter *e, const wj_node *node) {
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {
             wj_llvm ahead = wj_form_ahead(e, &form, part * e->host.lanes + lane, e->i64);
             wj_llvm address = wj_direct_address(e, node, &form, ahead);
+            if (wj_is_tile_row(e, &form, (unsigned)__builtin_ctz(run)))
+                wj_prefetch_after(e, node, address);
             wj_llvm some = run * each == 1
                                ? LLVMBuildExtractElement(e->builder, data, wj_i64(e, lane), "")
                                : wj_slice(e, data, lane * each, run * each, 1);
             if (masked)
-                wj_store_masked(e, some, address,
-                                repeat_each(e, wj_condition_in(e, node->arg[WJ_ARG_MASK], part),
-                                            lane, run, each));
+                store_where(e, node,
+                            repeat_each(e, wj_condition_in(e, node->arg[WJ_ARG_MASK], part), lane,
+                                        run, each),
+                            some, address);
             else
                 wj_store(e, some, address);
         }

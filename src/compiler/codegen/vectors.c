@@ -156,13 +156,10 @@ wj_llvm wj_active_in(wj_emitter *e, unsigned part) {
 }
 
 static void store_register(wj_emitter *e, uint32_t row, unsigned part, wj_llvm value) {
-    wj_llvm address = row_address(e, row, part);
-    if (!e->stage->skips)
-        wj_store(e, value, address);
-    else if (e->host.lanes == 16)
-        wj_store_masked(e, value, address, wj_active_in(e, part));
-    else // Before AVX-512, a masked store is slow on some hosts.
-        wj_store(e, wj_choose(e, wj_active_in(e, part), value, load_row(e, row, part)), address);
+    // A masked store would be slow to load again, and before AVX-512 slow itself.
+    if (e->stage->skips)
+        value = wj_choose(e, wj_active_in(e, part), value, load_row(e, row, part));
+    wj_store(e, value, row_address(e, row, part));
 }
 
 // What a register holds just before the node that `piece` names.

@@ -53,12 +53,14 @@ WJ_INLINE bool locate_global(wj_wave *wave, const wj_step *step, uint64_t base, 
     if (!region || (write && !region->writable))
         return false;
     found->at.base = (uintptr_t)region->host + (base - region->base);
+    found->at.end = (uintptr_t)region->host + region->size;
     found->shared = true;
     return offsets_fit(found->at, (int64_t)(base - region->base), region->size, step->access.bytes);
 }
 
 WJ_INLINE bool locate_lds(wj_wave *wave, const wj_step *step, located *found) {
     found->at.base = (uintptr_t)wave->lds + (uintptr_t)step->access.offset;
+    found->at.end = (uintptr_t)wave->lds + wave->lds_bytes + WJ_LDS_MARGIN;
     return offsets_fit(found->at, step->access.offset, wave->lds_bytes, step->access.bytes);
 }
 
@@ -118,7 +120,7 @@ WJ_INLINE bool locate(wj_wave *wave, const wj_step *step, uint64_t mask, bool wr
     wj_space space = step->access.space;
     uint64_t base = (uint64_t)step->access.offset;
     const uint32_t *address = step->address_dwords ? wj_at(wave, step->arg[WJ_ARG_ADDRESS]) : zeros;
-    found->at = (span){0, address, mask};
+    found->at = (span){.offsets = address, .mask = mask};
     found->outside = 0;
     found->dword_pitch = 4;
     found->shared = false;

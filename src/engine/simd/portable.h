@@ -46,6 +46,25 @@ WJ_INLINE vu32 permute(const uint32_t *row, vu32 index) {
     return index;
 }
 
+WJ_INLINE uint32_t least(vu32 x) {
+    for (unsigned i = 1; i < WJ_WIDTH; i++)
+        x[0] = WJ_MIN(x[0], x[i]);
+    return x[0];
+}
+
+// The dwords that `index` names, modulo their number, among the two vectors at `window`.
+WJ_INLINE vu32 pick_in_window(const uint8_t *window, vu32 index) {
+    for (unsigned i = 0; i < WJ_WIDTH; i++)
+        index[i] = wj_read32(window + index[i] % (2 * WJ_WIDTH) * 4);
+    return index;
+}
+
+// Touches only the dwords whose bit is set.
+WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
+    WJ_FOR_LANES (i, bits)
+        memcpy((void *)(address + 4 * i), &(uint32_t){x[i]}, 4);
+}
+
 // Each 128 bits of the result come from the offset of their first lane.
 WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
     vu32 quads;

@@ -8,6 +8,7 @@ typedef struct {
     uintptr_t base;
     const uint32_t *offsets;
     uint64_t mask;
+    uintptr_t end; // Of the memory that they lie in, which may all be read.
 } span;
 
 WJ_INLINE void *lane_bytes(span at, uint64_t lane) {
@@ -126,20 +127,64 @@ WJ_INLINE bool write_vector(span at, unsigned lane, unsigned bytes, const wj_row
     return true;
 }
 
-WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
-    for (unsigned lane = 0; lane < WJ_MAX_LANES && at.mask >> lane; lane += WJ_WIDTH) {
-        unsigned bits = group_of(at.mask, lane);
-        if (bits != WHOLE_VECTOR) {
-            WJ_FOR_LANES (i, bits)
-                write ? write_lane(at, lane + i, bytes, rows)
-                      : read_lane(at, lane + i, bytes, is_signed, rows);
-        } else if (!(write ? write_vector(at, lane, bytes, rows)
-                           : read_vector(at, lane, bytes, is_signed, rows))) {
-#pragma GCC unroll 16
-            for (unsigned i = lane; i < lane + WJ_WIDTH; i++)
-                write ? write_lane(at, i, bytes, rows) : read_lane(at, i, bytes, is_signed, rows);
-        }
+// Reads lanes that lie close together in any order, as those of a clamped or shuffled index do.
+WJ_INLINE bool read_window(span at, unsigned lane, unsigned bits, unsigned bytes, bool is_signed,
+                           wj_row *rows) {
+    enum { WINDOW = 2 * VECTOR_BYTES };
+    vu32 offsets = load(at.offsets + lane);
+    uint32_t first = least(blend(bits, offsets, splat(UINT32_MAX)));
+    vu32 within = offsets - first;
+    unsigned unit = WJ_MIN(bytes, 4);
+    unsigned near = bits_of((within <= WINDOW - bytes) & ((within & (unit - 1)) == 0));
+    if (bits & ~near || at.base + first + WINDOW > at.end)
+        return false;
+    for (unsigned i = 0; 4 * i < bytes; i++) {
+        vu32 x = pick_in_window((const uint8_t *)(at.base + first), within / 4 + i);
+        if (bytes < 4)
+            x = extend(x >> within % 4 * 8 & ((1U << 8 * unit % 32) - 1), bytes, is_signed);
+        store_lanes(rows[i] + lane, bits, x);
     }
+    return true;
+}
+
+// Writes the active lanes of a vector whose addresses would otherwise follow one another.
+WJ_INLINE bool write_some(span at, unsigned lane, unsigned bits, const wj_row *rows) {
+    unsigned first = (unsigned)__builtin_ctz(bits);
+    uint32_t offset = at.offsets[lane + first];
+    if (bits & ~bits_of(load(at.offsets + lane) == offset + (lane_numbers() - first) * 4))
+        return false;
+    store_some(at.base + offset - 4 * first, bits, load(rows[0] + lane));
+    return true;
+}
+
+WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool write, bool is_signed,
+                               wj_row *rows) {
+    unsigned bits = group_of(at.mask, lane);
+    if (bits == WHOLE_VECTOR && (write ? write_vector(at, lane, bytes, rows)
+                                       : read_vector(at, lane, bytes, is_signed, rows)))
+        return true;
+    if (!(bits & (bits - 1)))
+        return false;
+    if (write ? bytes == 4 && bits != WHOLE_VECTOR && write_some(at, lane, bits, rows)
+              : bytes <= 8 && read_window(at, lane, bits, bytes, is_signed, rows))
+        return true;
+    if (bits != WHOLE_VECTOR)
+        return false;
+#pragma GCC unroll 16
+    for (unsigned i = lane; i < lane + WJ_WIDTH; i++)
+        write ? write_lane(at, i, bytes, rows) : read_lane(at, i, bytes, is_signed, rows);
+    return true;
+}
+
+// Single lanes are left for one loop, whose length is then the only surprise. Of those that write
+// one address the highest wins, so once a write is left, so are all that follow.
+WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
+    uint64_t left = 0;
+    for (unsigned lane = 0; lane < WJ_MAX_LANES && at.mask >> lane; lane += WJ_WIDTH)
+        if ((write && left) || !transfer_vector(at, lane, bytes, write, is_signed, rows))
+            left |= at.mask & (uint64_t)WHOLE_VECTOR << lane;
+    WJ_FOR_LANES (lane, left)
+        write ? write_lane(at, lane, bytes, rows) : read_lane(at, lane, bytes, is_signed, rows);
 }
 
 // The rows may be the ones that hold the offsets.

@@ -75,6 +75,19 @@ WJ_INLINE vu32 permute(const uint32_t *row, vu32 index) {
     return choose(index >= 32, (vu32)high, (vu32)low);
 }
 
+WJ_INLINE uint32_t least(vu32 x) {
+    return _mm512_reduce_min_epu32((__m512i)x);
+}
+
+WJ_INLINE vu32 pick_in_window(const uint8_t *window, vu32 index) {
+    return (vu32)_mm512_permutex2var_epi32((__m512i)load(window), (__m512i)index,
+                                           (__m512i)load(window + VECTOR_BYTES));
+}
+
+WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
+    _mm512_mask_storeu_epi32((void *)address, (__mmask16)bits, (__m512i)x);
+}
+
 WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
     __m512i quads = _mm512_castsi128_si512(load_quad(base + offsets[0]));
     quads = _mm512_inserti32x4(quads, load_quad(base + offsets[4]), 1);
@@ -113,6 +126,24 @@ WJ_INLINE vu32 permute(const uint32_t *row, vu32 index) {
     if (bits_of((index & ~7U) == source) == WHOLE_VECTOR)
         return (vu32)_mm256_permutevar8x32_epi32((__m256i)load(row + source), (__m256i)index);
     return (vu32)_mm256_i32gather_epi32((const int *)row, (__m256i)index, 4);
+}
+
+WJ_INLINE uint32_t least(vu32 x) {
+    __m128i low =
+        _mm_min_epu32(_mm256_castsi256_si128((__m256i)x), _mm256_extracti128_si256((__m256i)x, 1));
+    low = _mm_min_epu32(low, _mm_shuffle_epi32(low, _MM_SHUFFLE(1, 0, 3, 2)));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_min_epu32(low, _mm_srli_epi64(low, 32)));
+}
+
+WJ_INLINE vu32 pick_in_window(const uint8_t *window, vu32 index) {
+    __m256 low = _mm256_permutevar8x32_ps((__m256)load(window), (__m256i)index);
+    __m256 high = _mm256_permutevar8x32_ps((__m256)load(window + VECTOR_BYTES), (__m256i)index);
+    return (vu32)_mm256_blendv_ps(low, high, (__m256)(index << 28));
+}
+
+WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
+    _mm256_maskstore_epi32((int *)address, (__m256i)(splat(bits) << (31 - lane_numbers())),
+                           (__m256i)x);
 }
 
 WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {

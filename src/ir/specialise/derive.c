@@ -256,8 +256,9 @@ static wj_form read_lane(wj_guesser *g, wj_form a, wj_value lane) {
 
 // Guesses that a known mask treats all active lanes alike.
 static wj_form lane_bit(wj_guesser *g, wj_value bits) {
-    wj_value set = wj_apply(g, WJ_OP_AND, bits, g->exec);
-    wj_value all = wj_ir_compare(g->ir, set, WJ_EQUAL, g->exec);
+    wj_value active = wj_is_known(g, g->mask) ? g->mask : g->exec;
+    wj_value set = wj_apply(g, WJ_OP_AND, bits, active);
+    wj_value all = wj_ir_compare(g->ir, set, WJ_EQUAL, active);
     wj_value alike = wj_apply(g, WJ_OP_OR, all, wj_test_k(g, set, WJ_EQUAL, 0));
     return wj_require(g, alike) ? wj_uniform_form(all) : wj_no_form;
 }

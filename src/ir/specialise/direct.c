@@ -174,8 +174,8 @@ static bool step_is(wj_guesser *g, wj_value step, uint64_t expected) {
 
 // Storing lane by lane under a mask is the interpreter's job.
 static bool worth_storing(wj_guesser *g, const target *to, unsigned bytes) {
-    return g->full || (bytes >= 4 && step_is(g, to->at.step[0], bytes) &&
-                       step_is(g, to->at.step[1], 2 * (uint64_t)bytes));
+    return wj_runs_full(g) || (bytes >= 4 && step_is(g, to->at.step[0], bytes) &&
+                               step_is(g, to->at.step[1], 2 * (uint64_t)bytes));
 }
 
 static wj_value load_uniform(wj_guesser *g, wj_node load, wj_value host) {
@@ -210,7 +210,7 @@ static bool can_be_direct(wj_guesser *g, const wj_node *node, const wj_form *for
             return false;
     return g->level != WJ_GUESS_NOTHING && node->op != WJ_OP_ATOMIC && !node->arg[WJ_ARG_INDEX] &&
            !(node->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_FORMATTED)) &&
-           (node->uniform || values[WJ_ARG_MASK] == g->active);
+           (node->uniform || values[WJ_ARG_MASK] == g->lanes);
 }
 
 wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *node,
@@ -245,7 +245,7 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     direct.access.space = (uint8_t)to.space;
     direct.access.flags |= WJ_ACCESS_DIRECT;
     direct.access.offset = (int32_t)to.offset;
-    direct.arg[WJ_ARG_MASK] = g->active;
+    direct.arg[WJ_ARG_MASK] = write ? g->lanes : g->active;
     direct.arg[WJ_ARG_BASE] = host;
     direct.arg[WJ_ARG_INDEX] = wj_form_encode(g, pattern);
     if (node->uniform ||

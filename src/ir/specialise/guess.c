@@ -73,6 +73,8 @@ wj_guesser wj_guess_begin(const wj_sample *sample, wj_guess_level level) {
     g.exec = g.full ? wj_ir_constant(g.ir, sample->lanes / 32, all)
                     : wj_ir_get_scalar(g.ir, WJ_SREG_EXEC, sample->lanes / 32);
     g.active = wj_ir_unary(g.ir, WJ_OP_LANE_BIT, g.exec);
+    g.mask = g.exec;
+    g.lanes = g.active;
     wj_ir_assume_scalar(g.ir, WJ_SREG_EXEC, g.exec);
     return g;
 }

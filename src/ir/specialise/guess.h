@@ -13,13 +13,20 @@ typedef struct {
     bool full;
     wj_value exec;   // As the unit starts, in bits,
     wj_value active; // and as a condition.
-    bool indexed;    // A register has been written by index, so any may have changed.
+    wj_value mask;   // The same two for the block at hand, which may have fewer lanes.
+    wj_value lanes;
+    bool indexed; // A register has been written by index, so any may have changed.
     wj_observed *observed;
     unsigned observed_count, observed_capacity;
 } wj_guesser;
 
 wj_guesser wj_guess_begin(const wj_sample *sample, wj_guess_level level);
 wj_block wj_guess_finish(wj_guesser *g, wj_exit exit);
+
+// Whether the block at hand runs in every lane.
+static inline bool wj_runs_full(const wj_guesser *g) {
+    return g->full && g->mask == g->exec;
+}
 
 // Whether a value is uniform and can be computed before any effect, as those of guards must be.
 bool wj_is_known(wj_guesser *g, wj_value value);

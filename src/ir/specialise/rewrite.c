@@ -2,12 +2,13 @@
 
 #include "base/util.h"
 #include "ir/lane_use.h"
+#include "ir/specialise/masks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // Past this many nodes no more forms are made, which leaves room for the plain ones.
-enum { NODES_WITH_FORMS = 30000, MASK_DEPTH = 4 };
+enum { NODES_WITH_FORMS = 30000 };
 
 // One lifted node, with its arguments as they have been rewritten.
 typedef struct {
@@ -27,7 +28,7 @@ wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_guess_level level, wj_
     r->next_id = WJ_VECTOR_REGISTERS;
     r->values = wj_allocate(r->next_id, sizeof *r->values);
     for (unsigned row = 0; row < WJ_VECTOR_REGISTERS; row++)
-        r->rows[row].id = row;
+        r->rows[row] = (wj_origin){.id = row, .mask = r->g.exec};
     return r;
 }
 
@@ -65,14 +66,20 @@ static bool may_derive(const wj_rewriter *r, wj_id id) {
            wj_ir_node_count(r->g.ir) < NODES_WITH_FORMS;
 }
 
+// Whether one value fills the register in all the lanes that are active now.
+static bool is_whole(wj_rewriter *r, unsigned row) {
+    wj_value mask = r->rows[row].mask;
+    return mask == r->g.exec || (mask && wj_mask_within(&r->g, r->g.mask, mask));
+}
+
 static wj_form form_in_row(wj_rewriter *r, unsigned row) {
     wj_origin origin = r->rows[row];
     if (!origin.written && !r->row_examined[row] && may_derive(r, row)) {
         r->values[row].form = wj_form_of_row(&r->g, row);
         r->row_examined[row] = true;
     }
-    return origin.mixed ? wj_no_form
-                        : wj_form_dword(&r->g, r->values[origin.id].form, origin.dword);
+    wj_form form = r->values[origin.id].form;
+    return form.base && is_whole(r, row) ? wj_form_dword(&r->g, form, origin.dword) : wj_no_form;
 }
 
 wj_form wj_rewrite_row(wj_rewriter *r, unsigned row) {
@@ -97,8 +104,8 @@ static wj_form form_in_rows(wj_rewriter *r, const lifted *in) {
         return wj_no_form;
     wj_form form = form_in_row(r, first);
     if (form.base && in->node->dwords == 2) {
-        bool whole = origin[0].id == origin[1].id && !origin[1].mixed && origin[1].dword == 1 &&
-                     origin[0].dword == 0 &&
+        bool whole = origin[0].id == origin[1].id && is_whole(r, first + 1) &&
+                     origin[1].dword == 1 && origin[0].dword == 0 &&
                      wj_ir_dwords(r->g.ir, r->values[origin->id].value) == 2;
         form = whole ? r->values[origin->id].form
                      : wj_form_pack(&r->g, form, form_in_row(r, first + 1));
@@ -108,11 +115,16 @@ static wj_form form_in_rows(wj_rewriter *r, const lifted *in) {
     return form;
 }
 
+static wj_form ballot(wj_guesser *g, wj_value holds, wj_value lanes) {
+    wj_value bits = wj_ir_select(g->ir, holds, lanes, wj_constant_like(g, lanes, 0));
+    return wj_is_known(g, bits) ? wj_uniform_form(bits) : wj_no_form;
+}
+
 static wj_form derive(wj_rewriter *r, const lifted *in) {
     wj_guesser *g = &r->g;
     const wj_node *node = in->node;
     // A form says nothing about inactive lanes.
-    bool unsuited = !g->full && in->use & WJ_EVERY_LANE && !(in->use & WJ_WITHIN_ACTIVE) &&
+    bool unsuited = !wj_runs_full(g) && in->use & WJ_EVERY_LANE && !(in->use & WJ_WITHIN_ACTIVE) &&
                     (!node->uniform || node->op == WJ_OP_BALLOT);
     if (unsuited || !may_derive(r, in->id))
         return wj_no_form;
@@ -122,10 +134,9 @@ static wj_form derive(wj_rewriter *r, const lifted *in) {
     case WJ_OP_BALLOT:
         if (!in->forms[0].base)
             return wj_no_form;
-        return wj_uniform_form(
-            wj_ir_select(g->ir, in->forms[0].base, g->exec, wj_constant_like(g, g->exec, 0)));
+        return ballot(g, in->forms[0].base, in->use & WJ_WITHIN_ACTIVE ? g->mask : g->exec);
     case WJ_OP_LANE_BIT:
-        if (in->values[0] == g->exec)
+        if (in->values[0] == g->mask)
             return wj_uniform_form(wj_ir_bool(g->ir, true));
         return wj_form_derive(g, node, in->forms);
     case WJ_OP_READ_LANE: return wj_form_derive(g, node, in->forms);
@@ -135,10 +146,12 @@ static wj_form derive(wj_rewriter *r, const lifted *in) {
     }
 }
 
-static wj_value uniform_in_row(wj_rewriter *r, unsigned row) {
+// Uniform values are passed on so that they fold, and those of a branch so that they need no merge.
+static wj_value value_in_row(wj_rewriter *r, unsigned row) {
     wj_origin origin = r->rows[row];
     wj_value value = r->values[origin.id].value;
-    if (!origin.written || origin.mixed || !wj_ir_is_uniform(r->g.ir, value))
+    if (!origin.written || !(wj_ir_is_uniform(r->g.ir, value) || origin.mask != r->g.exec) ||
+        !is_whole(r, row))
         return WJ_NONE;
     return wj_ir_part(r->g.ir, value, origin.dword, 1);
 }
@@ -150,30 +163,18 @@ static wj_value read_rows(wj_rewriter *r, const lifted *in) {
         return wj_ir_get_vector(ir, first, dwords);
     if (dwords == 1 && !r->rows[first].written)
         return wj_get_untouched(&r->g, first);
-    if (!r->g.full && in->use & WJ_EVERY_LANE)
+    if (!wj_runs_full(&r->g) && in->use & WJ_EVERY_LANE)
         return wj_ir_get_vector(ir, first, dwords);
-    wj_value last = uniform_in_row(r, first + dwords - 1), low = uniform_in_row(r, first);
-    if (!last)
-        return wj_ir_get_vector(ir, first, dwords);
-    return dwords == 1
-               ? last
-               : wj_ir_binary(ir, WJ_OP_PACK, low ? low : wj_ir_get_vector(ir, first, 1), last);
+    wj_value last = value_in_row(r, first + dwords - 1);
+    if (!last || dwords == 1)
+        return last ? last : wj_ir_get_vector(ir, first, dwords);
+    wj_value low = value_in_row(r, first);
+    return wj_ir_binary(ir, WJ_OP_PACK, low ? low : wj_ir_get_vector(ir, first, 1), last);
 }
 
-static void note_write(wj_origin *registers, const lifted *in, unsigned dwords, bool mixed) {
+static void note_write(wj_origin *registers, const lifted *in, unsigned dwords, wj_value mask) {
     for (unsigned i = 0; i < dwords; i++)
-        registers[in->node->imm + i] = (wj_origin){in->argument_ids[0], (uint8_t)i, true, mixed};
-}
-
-// Keeps a lane mask that scalar instructions have combined in the lanes where it was made.
-// NOLINTNEXTLINE(misc-no-recursion): to `depth`.
-static wj_value lane_bit(wj_guesser *g, wj_value bits, unsigned depth) {
-    wj_node node = *wj_ir_node(g->ir, bits);
-    bool logic = node.op == WJ_OP_AND || node.op == WJ_OP_OR || node.op == WJ_OP_XOR;
-    if (!logic || !depth || wj_is_known(g, bits))
-        return bits == g->exec ? g->active : wj_ir_unary(g->ir, WJ_OP_LANE_BIT, bits);
-    wj_value a = lane_bit(g, node.arg[0], depth - 1);
-    return wj_apply(g, node.op, a, lane_bit(g, node.arg[1], depth - 1));
+        registers[in->node->imm + i] = (wj_origin){in->argument_ids[0], (uint8_t)i, true, mask};
 }
 
 static wj_value access_memory(wj_rewriter *r, const lifted *in) {
@@ -199,11 +200,11 @@ static wj_value copy_effect(wj_rewriter *r, const lifted *in, int64_t offset) {
     switch (node->op) {
     case WJ_OP_SET_SCALAR:
         wj_ir_set_scalar(ir, first, s[0]);
-        note_write(r->scalars, in, dwords, false);
+        note_write(r->scalars, in, dwords, WJ_NONE);
         return WJ_NONE;
     case WJ_OP_SET_VECTOR:
         wj_ir_set_vector(ir, first, s[0], s[1]);
-        note_write(r->rows, in, dwords, s[1] != r->g.active);
+        note_write(r->rows, in, dwords, s[1] == r->g.lanes ? r->g.mask : WJ_NONE);
         return WJ_NONE;
     case WJ_OP_SET_SCALAR_AT:
     case WJ_OP_SET_VECTOR_AT:
@@ -237,7 +238,7 @@ static wj_value copy(wj_rewriter *r, const lifted *in, int64_t offset) {
     case WJ_OP_LANE_CONSTANT: return wj_ir_lane_constant(ir, &in->block->tables[node->imm]);
     case WJ_OP_PART: return wj_ir_part(ir, s[0], first, node->dwords);
     case WJ_OP_MATRIX: return wj_ir_matrix(ir, node->matrix, s);
-    case WJ_OP_LANE_BIT: return lane_bit(&r->g, s[0], MASK_DEPTH);
+    case WJ_OP_LANE_BIT: return wj_mask_lanes(&r->g, s[0]);
     case WJ_OP_GET_VECTOR: return read_rows(r, in);
     case WJ_OP_GET_SCALAR_AT: return wj_ir_get_scalar_at(ir, first, node->dwords, s[0]);
     case WJ_OP_GET_VECTOR_AT: return wj_ir_get_vector_at(ir, first, node->dwords, s[0]);
@@ -247,8 +248,11 @@ static wj_value copy(wj_rewriter *r, const lifted *in, int64_t offset) {
                 depend(r, in->id, r->scalars[i].id);
         return wj_ir_get_scalar(ir, first, node->dwords);
     case WJ_OP_RARE_BEGIN:
+        // What inactive lanes hold is not to send the others the long way.
+        wj_ir_rare_begin(ir, r->g.mask == r->g.exec || in->use & WJ_EVERY_LANE
+                                 ? s[0]
+                                 : wj_ir_binary(ir, WJ_OP_AND, s[0], r->g.lanes));
         r->in_bracket = true;
-        wj_ir_rare_begin(ir, s[0]);
         return WJ_NONE;
     case WJ_OP_RARE_END: r->in_bracket = false; return wj_ir_rare_end(ir, s[1], s[2]);
     }
@@ -269,7 +273,7 @@ static wj_value stand_in(wj_rewriter *r, const lifted *in, wj_form form) {
         return read_rows(r, in);
     wj_value value = wj_form_value(&r->g, form);
     if (node->dwords == 0 && in->use & WJ_WITHIN_ACTIVE)
-        return wj_apply(&r->g, WJ_OP_AND, r->g.active, value);
+        return wj_apply(&r->g, WJ_OP_AND, r->g.lanes, value);
     return value;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     wj_id id;
     uint8_t dword;
     bool written;
-    bool mixed; // Only some of the active lanes were written.
+    wj_value mask; // The EXEC that it was written under, or WJ_NONE if not in all its lanes.
 } wj_origin;
 
 typedef struct {
