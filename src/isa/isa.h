@@ -233,7 +233,7 @@ typedef struct {
     bool slc; // The data is not expected to be used again: slc, nt or such a temporal hint.
     bool tfe; // dst[0] ends in an extra dword, which says whether the buffer access failed.
     bool gds;
-    bool lds; // The load writes to LDS, and dst[0] is NONE. So does global_load_lds_dword.
+    bool lds; // The load writes to LDS, as global_load_lds_* do. dst[0] is NONE, but has a size.
     bool idxen, offen;
     uint8_t data_format, number_format; // Typed buffers. From gfx10 on, the first holds both.
 

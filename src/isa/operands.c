@@ -210,6 +210,8 @@ bool wj_decode_operands(wj_instruction *instruction, const wj_row *row, unsigned
     bool returns_nothing = instruction->lds || (row->flags & WJ_ROW_ATOMIC && !instruction->glc);
     for (unsigned i = 0; i < row->operand_count; i++) {
         const wj_row_operand *spec = &row->operands[i];
+        if (spec->is_destination && instruction->lds)
+            instruction->dst[0].dwords = spec->dwords;
         if (spec->is_destination && returns_nothing)
             continue;
         wj_operand operand = {

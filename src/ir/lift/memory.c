@@ -114,9 +114,21 @@ wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high) {
     return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, high ? 0xffff : 0xffff0000), bits);
 }
 
+// A lane has a dword of LDS, or four if it loaded more. gfx950's LDS needs 18 bits of M0.
+static void store_by_lane(wj_lifter *l, wj_value value) {
+    unsigned dwords = wj_ir_dwords(l->ir, value);
+    wj_value m0 = wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1);
+    wj_value start = wj_bits(l, m0, 0, l->target == WJ_GFX950 ? 18 : 16, false);
+    wj_value offsets = wj_op_k(l, WJ_OP_SHL, wj_lane_offsets(l), dwords > 1 ? 2 : 0);
+    wj_location to = {
+        {.space = WJ_SPACE_LDS, .bytes = (uint8_t)(4 * dwords), .offset = l->in->offset},
+        {[WJ_ARG_MASK] = l->mask, [WJ_ARG_ADDRESS] = wj_op2(l, WJ_OP_ADD, offsets, start)}};
+    wj_store(l, to, value);
+}
+
 wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move) {
     if (l->in->lds) {
-        wj_store(l, wj_locate_by_lane(l), value);
+        store_by_lane(l, value);
         return WJ_NONE;
     }
     if (move & WJ_MOVE_LOW_HALF && move & WJ_MOVE_SIGNED)
@@ -133,8 +145,7 @@ static unsigned bytes_moved(uint32_t move, unsigned dwords) {
 
 wj_value wj_lift_load(wj_lifter *l, const wj_value *s, uint32_t move) {
     (void)s;
-    wj_location from =
-        wj_locate(l, bytes_moved(move, l->in->lds ? 1 : l->in->dst[0].dwords - l->in->tfe));
+    wj_location from = wj_locate(l, bytes_moved(move, l->in->dst[0].dwords - l->in->tfe));
     if (move & WJ_MOVE_SIGNED)
         from.access.flags |= WJ_ACCESS_SIGNED;
     return wj_deliver(l, wj_load(l, from), move);

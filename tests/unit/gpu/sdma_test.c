@@ -1,3 +1,4 @@
+#include "gpu/device.h"
 #include "rig.h"
 
 #define ADDRESS(host) (uint32_t)gpu_address(host), (uint32_t)(gpu_address(host) >> 32)
@@ -62,13 +63,12 @@ static void a_copy_sees_the_one_before(void **state) {
     assert_memory_equal(bytes + 128, bytes, 64);
 }
 
-static void rectangles_count_in_elements(void **state) {
-    (void)state;
+static void copy_a_rectangle(unsigned pitch_bit) {
     open_queue();
     uint16_t(*from)[6][10] = (void *)patterned(sizeof(uint16_t[4][6][10]));
     uint16_t(*to)[5][8] = rig_allocate(sizeof(uint16_t[3][5][8]));
-    PUT(1 | 4 << 8 | 1U << 29, ADDRESS(from), 3 | 2 << 16, 1 | 9 << 13, 59, ADDRESS(to),
-        1 | 1 << 16, 0 | 7 << 13, 39, 4 | 2 << 16, 1);
+    PUT(1 | 4 << 8 | 1U << 29, ADDRESS(from), 3 | 2 << 16, 1 | 9U << pitch_bit, 59, ADDRESS(to),
+        1 | 1 << 16, 7U << pitch_bit, 39, 4 | 2 << 16, 1);
     drain();
     uint16_t expected[3][5][8] = {0};
     for (int z = 0; z < 2; z++)
@@ -76,6 +76,17 @@ static void rectangles_count_in_elements(void **state) {
             for (int x = 0; x < 5; x++)
                 expected[z][y + 1][x + 1] = from[z + 1][y + 2][x + 3];
     assert_memory_equal(to, expected, sizeof expected);
+}
+
+static void rectangles_count_in_elements(void **state) {
+    (void)state;
+    copy_a_rectangle(13);
+}
+
+static void gfx12_has_its_own_rectangles(void **state) {
+    (void)state;
+    rig.gpu->config.target = WJ_GFX1201;
+    copy_a_rectangle(16);
 }
 
 static void fills_end_with_their_last_element(void **state) {
@@ -128,6 +139,7 @@ int main(void) {
         RIG_TEST(linear_copies_wrap_the_ring_and_cross_regions),
         RIG_TEST(a_copy_sees_the_one_before),
         RIG_TEST(rectangles_count_in_elements),
+        RIG_TEST(gfx12_has_its_own_rectangles),
         RIG_TEST(fills_end_with_their_last_element),
         RIG_TEST(a_poll_holds_back_the_completion_sequence),
         RIG_TEST(a_copy_past_the_mapping_faults),

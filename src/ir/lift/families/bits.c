@@ -84,6 +84,37 @@ static wj_value search_from_bottom(wj_lifter *l, const wj_value *s, uint32_t bit
     return wj_op2(l, WJ_OP_SUB, top, leading_zeros(l, lowest));
 }
 
+static wj_value shift_and_add(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    return wj_op2(l, WJ_OP_ADD, wj_op2(l, WJ_OP_SHL, s[0], wj_op_k(l, WJ_OP_AND, s[1], 7)), s[2]);
+}
+
+static wj_value shift_to_bytes(wj_lifter *l, const wj_value *s, uint32_t lowest) {
+    wj_value bytes[2];
+    for (unsigned i = 0; i < 2; i++) {
+        wj_value shifted = wj_op_k(l, WJ_OP_MAX_S, wj_op2(l, WJ_OP_SHR_S, s[i], s[2]), lowest);
+        bytes[i] = wj_bits(l, wj_op_k(l, WJ_OP_MIN_S, shifted, lowest + UINT8_MAX), 0, 8, false);
+    }
+    return wj_op2(l, WJ_OP_OR, bytes[0], wj_op_k(l, WJ_OP_SHL, bytes[1], 8));
+}
+
+// The function of `count` sources with a truth table, whose upper half is for a set first source.
+// NOLINTNEXTLINE(misc-no-recursion): three levels deep.
+static wj_value by_table(wj_lifter *l, const wj_value *s, unsigned count, uint32_t table) {
+    if (count == 0)
+        return wj_ir_u32(l->ir, table ? UINT32_MAX : 0);
+    unsigned half = 1U << (count - 1);
+    uint32_t all = (1U << half) - 1, clear = table & all, set = table >> half;
+    wj_value otherwise = by_table(l, s + 1, count - 1, clear);
+    if (set == all)
+        return wj_op2(l, WJ_OP_OR, s[0], otherwise);
+    wj_value changes = wj_op2(l, WJ_OP_AND, s[0], by_table(l, s + 1, count - 1, clear ^ set));
+    return wj_op2(l, WJ_OP_XOR, changes, otherwise);
+}
+
+static wj_value any_function(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    return by_table(l, s, 3, l->in->src[3].value & UINT8_MAX);
+}
+
 const wj_meaning wj_bits_meanings[] = {
     {WJ_V_NOT_B32, invert},
     {WJ_V_AND_B32, bitwise, WJ_OP_AND},
@@ -92,8 +123,11 @@ const wj_meaning wj_bits_meanings[] = {
     {WJ_V_XNOR_B32, bitwise, WJ_OP_XOR | WJ_INVERT_FIRST},
     {WJ_V_OR3_B32, chain, WJ_OP_OR | THEN(WJ_OP_OR)},
     {WJ_V_AND_OR_B32, chain, WJ_OP_AND | THEN(WJ_OP_OR)},
+    {WJ_V_BITOP3_B16, any_function},
+    {WJ_V_BITOP3_B32, any_function},
     {WJ_V_LSHL_OR_B32, chain, WJ_OP_SHL | THEN(WJ_OP_OR)},
     {WJ_V_LSHL_ADD_U32, chain, WJ_OP_SHL | THEN(WJ_OP_ADD)},
+    {WJ_V_LSHL_ADD_U64, shift_and_add},
     {WJ_V_ADD_LSHL_U32, chain, WJ_OP_ADD | THEN(WJ_OP_SHL)},
     {WJ_V_ADD3_U32, chain, WJ_OP_ADD | THEN(WJ_OP_ADD)},
     {WJ_V_XAD_U32, chain, WJ_OP_XOR | THEN(WJ_OP_ADD)},
@@ -110,6 +144,8 @@ const wj_meaning wj_bits_meanings[] = {
     {WJ_V_ASHRREV_I32, shift, WJ_OP_SHR_S},
     {WJ_V_ASHRREV_I64, shift, WJ_OP_SHR_S},
     {WJ_V_PK_ASHRREV_I16, shift, WJ_OP_SHR_S},
+    {WJ_V_ASHR_PK_I8_I32, shift_to_bytes, (uint32_t)INT8_MIN},
+    {WJ_V_ASHR_PK_U8_I32, shift_to_bytes, 0},
     {WJ_V_ALIGNBIT_B32, funnel, 0},
     {WJ_V_ALIGNBYTE_B32, funnel, 3},
 

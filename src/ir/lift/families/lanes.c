@@ -56,6 +56,7 @@ static wj_value count_earlier_lanes(wj_lifter *l, const wj_value *s, uint32_t fi
 
 const wj_meaning wj_lanes_meanings[] = {
     {WJ_V_MOV_B32, wj_lift_move},
+    {WJ_V_MOV_B64, wj_lift_move},
     {WJ_V_ACCVGPR_READ_B32, wj_lift_move},
     {WJ_V_ACCVGPR_WRITE_B32, wj_lift_move},
     {WJ_V_ACCVGPR_MOV_B32, wj_lift_move},

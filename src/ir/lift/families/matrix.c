@@ -21,8 +21,7 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     }
     wj_value inputs[WJ_MAX_SOURCES] = {WJ_NONE};
     for (unsigned i = 0; i < 3; i++) {
-        // From gfx942 on, f64 instructions use the bits of `blgp` to negate.
-        uint64_t negated = doubles && l->target != WJ_GFX90A && in->matrix.blgp >> i & 1;
+        uint64_t negated = in->src[i].neg; // Only f64 can be.
         inputs[i] = wj_change_signs(l, wj_read_matrix(l, &in->src[i]), 0, negated << 63);
     }
     l->mask = wj_ir_bool(l->ir, true); // EXEC is ignored.

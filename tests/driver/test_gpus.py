@@ -1,0 +1,66 @@
+"""The seven GPUs, and how one is chosen."""
+
+import re
+
+import pytest
+
+import harness
+
+TOPOLOGY = "/sys/class/kfd/kfd/topology/nodes"
+GPUS = {
+    "gfx90a": ("MI210", 90010),
+    "gfx908": ("MI100", 90008),
+    "gfx942": ("MI300X", 90402),
+    "gfx950": ("MI355X", 90500),
+    "gfx1030": ("W6800", 100300),
+    "gfx1100": ("W7900", 110000),
+    "gfx1201": ("R9700", 120001),
+}
+SHOW_TARGET = """
+    #include <hip/hip_runtime.h>
+    __global__ void nothing() {}
+    int main() {
+        hipDeviceProp_t gpu;
+        return hipGetDeviceProperties(&gpu, 0) || puts(gpu.gcnArchName) < 0;
+    }"""
+
+
+def properties(*options, path="1"):
+    text = harness.run("cat", f"{TOPOLOGY}/{path}/properties", options=options).check().stdout
+    return {key: int(value) for key, value in map(str.split, text.splitlines())}
+
+
+def test_the_list_has_each_gpu():
+    lines = harness.execute([harness.WAVEJIT, "gpus"]).check().stdout.splitlines()
+    wanted = [[target, product] for target, (product, _) in GPUS.items()]
+    assert [line.split()[:2] for line in lines[1:]] == wanted
+
+
+@pytest.mark.parametrize("target", GPUS)
+def test_a_gpu_is_chosen_by_target_or_product(target):
+    product, version = GPUS[target]
+    for name in (target, product, product.lower()):
+        assert properties("--gpu", name)["gfx_target_version"] == version
+
+
+@pytest.mark.parametrize("units", [1, 6, 64, 304])
+def test_chiplets_share_the_units_equally(units):
+    gpu = properties("--gpu", "gfx942", "--cus", units)
+    assert gpu["array_count"] % gpu["num_xcc"] == units % gpu["num_xcc"] == 0
+
+
+def test_radeon_gpus_meet_through_the_host():
+    options = "--gpu", "gfx1100", "--gpus", 2
+    assert properties(*options)["hive_id"] == 0
+    link = properties(*options, path="1/p2p_links/0")
+    assert (link["type"], link["node_to"]) == (2, 2)
+
+
+def test_the_program_chooses_unless_told(hip):
+    program = harness.build_hip_text(SHOW_TARGET, gpu="gfx1030", stack=hip.stack)
+    assert re.match(r"gfx1030\b", harness.run(program, stack=hip.stack).check().stdout)
+    search = {"PATH": f"/nowhere:{program.parent}"}
+    if hip.stack == "host":
+        assert "gfx1030" in harness.run(program.name, env=search).check().stdout
+    told = harness.run(program, options=["--gpu", "gfx908"], stack=hip.stack)
+    assert "the emulated GPU is gfx908" in told.stderr
