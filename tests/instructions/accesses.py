@@ -46,6 +46,8 @@ ATOMICS = {
     "xor": lambda old, data, *_: old ^ data,
     "inc": lambda old, data, *_: 0 if old >= data else old + 1,
     "dec": lambda old, data, *_: data if old == 0 or old > data else old - 1,
+    "csub": lambda old, data, *_: max(old - data, 0),
+    "cond_sub": lambda old, data, *_: old - data if old >= data else old,
     "mskor": lambda old, mask, data, _: old & ~mask | data,
     "cmpst": lambda old, compare, data, _: data if old == compare else old,
     "wrap": lambda old, data, other, _: old - data if old >= data else old + other,
@@ -59,6 +61,7 @@ ATOMICS = {
     "fcmpst": lambda old, compare, data, width: data
     if Float(FORMATS[width], old) == Float(FORMATS[width], compare)
     else old,
+    "fcmpswap": lambda old, data, compare, width: ATOMICS["fcmpst"](old, compare, data, width),
     "fpk_add": lambda old, data, *_: sum(
         float_add(F16, old >> low & 0xFFFF, data >> low & 0xFFFF) << low for low in (0, 16)
     ),
@@ -84,7 +87,7 @@ class Access:
             return cls(
                 match[1], SIZES[match[3]], match[2] == "s", match[4] and (16 if match[5] else 0)
             )
-        name, width, pair = re.search(r"_atomic_(\w+?)(?:_f(\d+))?(_x2)?$", mnemonic).groups()
+        name, width, pair = re.search(r"_atomic_(\w+?)(?:_f(\d+)|_u32)?(_x2)?$", mnemonic).groups()
         return cls("f" + name if width else name, 8 if pair or width == "64" else 4)
 
     @property
@@ -97,7 +100,7 @@ class Access:
 
     @property
     def data_dwords(self):
-        return self.dwords * (2 if self.action == "cmpswap" else 1)
+        return self.dwords * (2 if self.action.endswith("cmpswap") else 1)
 
     def loaded(self, target, old, bits):
         """The destination's new value."""
@@ -171,9 +174,11 @@ class Transfer:
     result: int
 
     @classmethod
-    def random(cls, rng, access):
+    def random(cls, target, rng, access):
         returns = access.action == "load" or (access.atomic and rng.random() < 0.6)
-        bank = rng.choice("vvva")
+        # Before gfx12, this one always returns a value.
+        returns |= access.action == "csub" and target.generation < 12
+        bank = rng.choice(target.memory_banks)
         return cls(access, returns, bank, ADDRESS if bank == "v" and rng.random() < 0.3 else RESULT)
 
     @property

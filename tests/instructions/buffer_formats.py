@@ -2,11 +2,13 @@
 
 import re
 from fractions import Fraction
+from functools import cache
 
 import gmpy2
 
+from . import assembler
 from .accesses import DATA
-from .buffers import Addressing
+from .buffers import RAW, Addressing
 from .floats import F16, F32, NEAREST, Float, agrees
 from .primitives import signed
 from .wave import Case, Wave, register_name
@@ -51,6 +53,31 @@ def number_formats(widths, d16):
     if 32 in widths:
         return [] if d16 else ["UINT", "SINT", "FLOAT"]
     return [name for name in NUMBER_FORMATS if name != "FLOAT" or widths[0] == 16]
+
+
+def format_text(target, data_format, kind):
+    name = DATA_FORMATS[data_format]
+    if target.generation > 9:
+        return f"format:[BUF_FMT_{name}_{kind}]"
+    return f"format:[BUF_DATA_FORMAT_{name},BUF_NUM_FORMAT_{kind}]"
+
+
+@cache
+def format_bits(target):
+    """For each format that the target has, its bits in a resource. llvm-mc knows RDNA's."""
+    pairs = [(data_format, kind) for data_format in DATA_FORMATS for kind in NUMBER_FORMATS]
+    if target.generation == 9:
+        return {pair: pair[0] << 3 | NUMBER_FORMATS[pair[1]] for pair in pairs}
+    lines = {
+        f"tbuffer_load_format_x v0, off, s[4:7], s8 {format_text(target, *pair)}": pair
+        for pair in pairs
+    }
+    known = sorted(assembler.accepted(target, list(lines)))
+    first = 55 if target.generation == 12 else 19
+    return {
+        lines[line]: int.from_bytes(code, "little") >> first & 127
+        for line, code in zip(known, assembler.assemble(target, known), strict=True)
+    }
 
 
 def to_register(bits, width, kind, fmt):
@@ -129,18 +156,19 @@ def make_case(target, rng, match, data_format, kind):
     fmt, size, shift = F16 if d16 else F32, sum(widths) // 8, 16 if high else 0
     dwords = (len(channels) * fmt.width + 31) // 32
     wave, addressing = (
-        Wave.random(rng, memory=True),
-        Addressing.random(rng, size, action == "load", may_swizzle=False),
+        Wave.random(rng, memory=True, lanes=target.lanes),
+        Addressing.random(target, rng, size, action == "load", may_swizzle=False),
     )
     resource = addressing.resource
     if not typed:
-        resource.data_format, resource.number_format = data_format, NUMBER_FORMATS[kind]
+        resource.format = format_bits(target)[data_format, kind]
         if action == "load":
             resource.selects = tuple(rng.choices((0, 1, *range(4, 4 + len(widths))), k=4))
     if not addressing.indexes:
         resource.records -= resource.records % size
     if typed and action == "load" and len(channels) == 4 > len(widths):
         # No source says whether a missing alpha is 0 or 1 out of range.
+        resource.check = RAW
         resource.records, addressing.offsets = (
             0xFFFFFFFF,
             [offset & 0xFFFF for offset in addressing.offsets],
@@ -172,7 +200,7 @@ def make_case(target, rng, match, data_format, kind):
             after.tolerances.append(
                 ("v", DATA, dwords, lane, accepts_nans(fmt, after.get(DATA, lane, dwords)))
             )
-    named = f"format:[BUF_DATA_FORMAT_{DATA_FORMATS[data_format]},BUF_NUM_FORMAT_{kind}]"
+    named = format_text(target, data_format, kind)
     text = f"{match[0]} {register_name('v', DATA, dwords)}, {operands} "
     return Case(text + (f"{named} {modifiers}" if typed else f"{modifiers} ; {named}"), wave, after)
 
@@ -182,6 +210,7 @@ def cases(target, mnemonic, rng):
     for data_format, name in DATA_FORMATS.items():
         widths = [int(width) for width in name.split("_")]
         kinds = number_formats(widths, d16=bool(match[3]))
+        kinds = [kind for kind in kinds if (data_format, kind) in format_bits(target)]
         # A store supplies every channel.
         if kinds and (match[2] == "load" or len(widths) <= len(match[5])):
             for kind in rng.sample(kinds, 1 if match[2] == "load" else min(2, len(kinds))):

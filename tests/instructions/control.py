@@ -5,14 +5,14 @@ from functools import partial
 from .checker import BODY
 from .machine import LDS_APERTURE, SCRATCH_APERTURE
 from .primitives import insert
-from .wave import MODE, SCC, VCC, Case, Wave, random_mask
+from .wave import EXEC, MODE, SCC, VCC, Case, Wave, random_mask
 
 CONDITIONS = {
     "s_branch": lambda wave: True,
     "s_cbranch_scc0": lambda wave: not wave.s[SCC],
     "s_cbranch_scc1": lambda wave: wave.s[SCC],
-    "s_cbranch_vccz": lambda wave: not wave.scalar(VCC, 2),
-    "s_cbranch_vccnz": lambda wave: wave.scalar(VCC, 2),
+    "s_cbranch_vccz": lambda wave: not wave.mask(VCC),
+    "s_cbranch_vccnz": lambda wave: wave.mask(VCC),
     "s_cbranch_execz": lambda wave: not wave.exec,
     "s_cbranch_execnz": lambda wave: wave.exec,
     # No debugger is attached.
@@ -48,7 +48,7 @@ INERT = [
 
 def branch(mnemonic, rng, wave, after):
     wave.set_scalar(VCC, rng.choice((0, 1 << 40, random_mask(rng))), 2)
-    wave.exec = rng.choice((0, 1 << 40, wave.exec))
+    wave.set_scalar(EXEC, rng.choice((0, 1 << 40, wave.exec)), 2)
     after.s[:] = wave.s
     after.s[1 if CONDITIONS[mnemonic](wave) else 0] = 1
     forward = f"{mnemonic} 1f\ns_mov_b32 s0, 1\ns_branch 2f\n1: s_mov_b32 s1, 1\n2:"
@@ -159,8 +159,8 @@ MODELS = {
 }
 
 
-def cases(_target, mnemonic, rng):
+def cases(target, mnemonic, rng):
     for _ in range(16):
-        wave = Wave.random(rng)
+        wave = Wave.random(rng, lanes=target.lanes)
         after = wave.copy()
         yield Case(MODELS[mnemonic](rng, wave, after), wave, after)

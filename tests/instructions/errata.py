@@ -2,7 +2,7 @@
 
 import re
 
-from .floats import DENORMAL_FIELDS, ROUND_FIELDS
+from .floats import DENORMAL_FIELDS, DX10_CLAMP, IEEE, ROUND_FIELDS
 
 # Instructions that the manual lacks or garbles, and the one whose operands and meaning they share.
 TWINS = {
@@ -19,10 +19,13 @@ TWINS = {
     "v_fma_mixhi_f16": "v_fma_mixlo_f16",
 }
 
-# Operands whose type the manual's data gets wrong: (instructions, source, type).
+# Operands whose type the manual's data gets wrong: (instructions, field, type).
 OPERAND_TYPES = [
-    (r"v_cmpx?_class_f\d+", 1, "U32"),
-    (r"v_ldexp_f16", 1, "I16"),
+    (r"v_cmpx?_class_f\d+", "src1", "U32"),
+    (r"v_ldexp_f16", "src1", "I16"),
+    (r"v_s_\w+_f16", "vdst", "F16"),
+    (r"s_cvt_hi_f32_f16", "src0", "PK2_F16"),
+    (r"s_cvt_pkrtz_f16_f32", "sdst", "PK2_F16"),
 ]
 
 DIVIDE_SCALE = """
@@ -49,6 +52,11 @@ DIVIDE_CONSTANTS = {
     "f64": {"huge": 768, "step": 128, "small": 53, "bias": 1023, "one": "1.0"},
 }
 
+DOT_IN_F32 = """
+    sum = fma({1}_to_f32(S0[15 : 0].{1}), {1}_to_f32(S1[15 : 0].{1}), {0});
+    sum = fma({1}_to_f32(S0[31 : 16].{1}), {1}_to_f32(S1[31 : 16].{1}), sum);
+    {2}"""
+
 # Whole replacements. {f} is the type that ends the instruction's name.
 REPLACED = {
     r"v_mac_f32": "D0.f32 = S0.f32 * S1.f32 + D0.f32",
@@ -56,13 +64,16 @@ REPLACED = {
     r"v_madmk_f32": "D0.f32 = S0.f32 * SIMM32.f32 + S1.f32",
     r"v_madak_f32": "D0.f32 = S0.f32 * S1.f32 + SIMM32.f32",
     r"v_mad_legacy_f32": "D0.f32 = v_mul_legacy_f32(S0.f32, S1.f32) + S2.f32",
-    r"v_rndne_f\d+": "D0.{f} = rint(S0.{f})",
+    r"[sv]_rndne_f\d+": "D0.{f} = rint(S0.{f})",
     r"v_fract_f\d+": "D0.{f} = fraction(S0.{f})",
     r"v_ldexp_f16": "D0.f16 = ldexp(S0.f16, S1.i16)",
     r"v_ldexp_f(32|64)": "D0.{f} = ldexp(S0.{f}, S1.i32)",
     r"v_frexp_exp_i\d+_f\d+": "D0.i32 = binade(S0.{f})",
     r"v_cvt_off_f32_i4": "D0.f32 = sixteenths(S0.i4)",
-    r"v_cvt_pkrtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
+    r"[sv]_cvt_pkrtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
+    r"v_cvt_pk_i16_f32": "D0 = {{ f32_to_i16(S1.f32).i16, f32_to_i16(S0.f32).i16 }}",
+    r"v_cvt_pk_u16_f32": "D0 = {{ f32_to_u16(S1.f32).u16, f32_to_u16(S0.f32).u16 }}",
+    r"v_dot2_f16_f16": DOT_IN_F32.format("f16_to_f32(S2.f16)", "f16", "D0.f16 = f32_to_f16(sum)"),
     r"v_div_scale_f\d+": DIVIDE_SCALE,
     r"v_div_fmas_f\d+": DIVIDE_FMAS,
     r"v_trig_preop_f64": """
@@ -70,7 +81,7 @@ REPLACED = {
         power = (exponent(S0.f64) >= 1968 ? 128 : 0) - 53 - shift;
         D0.f64 = scaled_f64(two_over_pi_bits(shift), power)""",
     **{
-        rf"v_{function}(_legacy|_iflag)?_f\d+": f"D0.{{f}} = near_{function}(S0.{{f}})"
+        rf"v_(s_)?{function}(_legacy|_iflag)?_f\d+": f"D0.{{f}} = near_{function}(S0.{{f}})"
         for function in ("rcp", "rsq", "sqrt", "exp", "log", "sin", "cos")
     },
 }
@@ -79,6 +90,7 @@ REPLACED = {
 EDITED = [
     # A clamp needs the sum before it is cut to 32 bits.
     (r"v_(add|sub)\w*_co_u32", r"= tmp\.u32", "= tmp"),
+    (r"v_fmac_legacy_f32", r"= S2\.f32", "= D0.f32"),
     (r"v_div_fixup_f(32|64)", r"exponent\(S1(\.f\d+\) ==)", r"exponent(S0\1"),
     (
         r"v_div_fixup_f(32|64)",
@@ -92,11 +104,12 @@ EDITED = [
     ),
 ]
 
+KEEP_HALF_SUBNORMALS = 0xC0
 # Instructions that ignore part of MODE: (instructions, bits taken as clear, bits taken as set).
 FIXED_MODES = [
     (r"v_(mac|mad|madmk|madak|mad_legacy)_f(16|32)", DENORMAL_FIELDS, 0),
-    (r"v_(rcp|rsq|sqrt|exp|log)(_legacy|_iflag)?_f32", DENORMAL_FIELDS, 0),
-    (r"v_dot2c?_f32_f16", DENORMAL_FIELDS | ROUND_FIELDS, 0),
+    (r"v_(s_)?(rcp|rsq|sqrt|exp|log)(_legacy|_iflag)?_f32", DENORMAL_FIELDS, 0),
+    (r"v_dot2c?_f(16|32)_f16", DENORMAL_FIELDS | ROUND_FIELDS, 0),
     (r"v_cmpx?_class_f\d+", 0, DENORMAL_FIELDS),
     (r"v_div_fmas_f\d+", 0, 0x50),
 ]
@@ -115,15 +128,21 @@ def corrected(mnemonic, text):
     return text
 
 
-def effective_mode(mnemonic, mode):
+def effective_mode(target, mnemonic, mode):
+    if target.generation == 12:
+        mode = mode & ~IEEE | DX10_CLAMP
     for pattern, cleared, forced in FIXED_MODES:
         if re.fullmatch(pattern, mnemonic):
             mode = mode & ~cleared | forced
+    if mnemonic.startswith("v_dot2") and target.name != "gfx90a":
+        mode |= KEEP_HALF_SUBNORMALS
     return mode
 
 
-def keeps_other_half(mnemonic, vop3_only):
+def keeps_other_half(target, mnemonic, vop3_only):
     """Whether a 16-bit result leaves the register's high half alone."""
+    if target.generation > 9:
+        return not mnemonic.startswith(("s_", "v_s_"))
     return mnemonic in ("v_mac_f16", "v_madmk_f16", "v_madak_f16") or (
         vop3_only and "legacy" not in mnemonic
     )

@@ -1,14 +1,12 @@
 """Which model checks each row of the opcode table."""
 
 import re
-from functools import cache
-
-from harness import CHECKOUT
 
 from . import (
     buffer_formats,
     buffers,
     control,
+    dialect,
     flat,
     lanes,
     lds,
@@ -61,17 +59,8 @@ FAMILIES = {
 }
 
 
-@cache
 def table_rows(target):
-    rows = [
-        line.split()
-        for path in sorted((CHECKOUT / "src" / "isa" / "instructions").glob("*.txt"))
-        for line in path.read_text().splitlines()
-        if re.match(r"\w", line)
-    ]
-    return [
-        row[0] for row in rows if any(word.partition("=")[0] in target.table_keys for word in row)
-    ]
+    return list(dialect.names(target.name))
 
 
 def is_unsupported(mnemonic):

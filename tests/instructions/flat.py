@@ -32,29 +32,36 @@ def global_address(rng, wave, starts, offset):
     return "v0", "s[4:5]"
 
 
-def locate_global(rng, wave, transfer):
+def locate_global(target, rng, wave, transfer):
     starts, offset = (
         memory_starts(rng, transfer, MEMORY_BYTES),
-        rng.choice((0, rng.randint(-4096, 4095))),
+        rng.choice((0, rng.randrange(-target.offset_reach, target.offset_reach))),
     )
     locations = [Bytes.span("memory", start, transfer.access.size) for start in starts]
     return locations, *global_address(rng, wave, starts, offset), offset
 
 
-def locate_scratch(rng, wave, transfer):
+def locate_scratch(target, rng, wave, transfer):
     starts = private_starts(rng, transfer.access)
     offset = rng.choice((0, rng.randint(-64, min(starts))))
     locations = [
         Bytes.private(lane, start, transfer.access.size) for lane, start in enumerate(starts)
     ]
-    if len(set(starts)) == 1 and rng.random() < 0.6:
+    uniform = len(set(starts)) == 1
+    if uniform and (target.architected_scratch or target.generation > 9) and rng.random() < 0.3:
+        return locations, "off", "off", starts[0]
+    if target.architected_scratch and rng.random() < 0.4:
+        wave.s[4] = rng.randint(0, min(starts) - offset)
+        fill_active(wave, ADDRESS, [start - offset - wave.s[4] for start in starts])
+        return locations, "v0", "s4", offset
+    if uniform and rng.random() < 0.6:
         wave.s[4] = starts[0] - offset
         return locations, "off", "s4", offset
     fill_active(wave, ADDRESS, [start - offset for start in starts])
     return locations, "v0", "off", offset
 
 
-def locate_flat(rng, wave, transfer):
+def locate_flat(target, rng, wave, transfer):
     """Each lane may be in a different aperture."""
     access = transfer.access
     spaces = {
@@ -66,7 +73,7 @@ def locate_flat(rng, wave, transfer):
     parts = rng.choice(([rng.choice(list(spaces))] * LANES, rng.choices(list(spaces), k=LANES)))
     # Hardware picks the aperture before it adds the offset.
     offset = rng.randint(
-        0, min(4095 if part == "memory" else min(spaces[part][1]) for part in parts)
+        0, min(target.offset_reach - 1 if part == "memory" else min(spaces[part][1]) for part in parts)
     )
     locations, addresses = [], []
     for lane, part in enumerate(parts):
@@ -96,14 +103,14 @@ def load_into_lds(target, rng, wave, access, locations, offset):
     return after
 
 
-def can_load_into_lds(access):
-    return access.action == "load" and access.size <= 4 and access.half is None
+def can_load_into_lds(target, access):
+    return target.generation < 11 and access.action == "load" and access.size <= 4 and access.half is None
 
 
 def direct_case(target, mnemonic, rng, access):
-    wave = Wave.random(rng, lds=LDS_BYTES, memory=True)
+    wave = Wave.random(rng, lds=LDS_BYTES, memory=True, lanes=target.lanes)
     starts, offset = (
-        memory_starts(rng, Transfer.random(rng, access), MEMORY_BYTES),
+        memory_starts(rng, Transfer.random(target, rng, access), MEMORY_BYTES),
         4 * rng.randrange(64),
     )
     vector, scalar = global_address(rng, wave, starts, offset)
@@ -115,10 +122,10 @@ def direct_case(target, mnemonic, rng, access):
 def cases(target, mnemonic, rng):
     access, segment = Access.parse(mnemonic), mnemonic.partition("_")[0]
     for _ in range(12):
-        transfer = Transfer.random(rng, access)
+        transfer = Transfer.random(target, rng, access)
         spaces = {} if segment == "global" else {"private": PRIVATE_DWORDS, "lds": LDS_BYTES}
-        wave = Wave.random(rng, agprs=16, memory=True, **spaces)
-        locations, vector, scalar, offset = LOCATORS[segment](rng, wave, transfer)
+        wave = Wave.random(rng, agprs=target.agprs, memory=True, lanes=target.lanes, **spaces)
+        locations, vector, scalar, offset = LOCATORS[segment](target, rng, wave, transfer)
         operands = [
             transfer.returns and transfer.result_text,
             vector,
@@ -128,5 +135,5 @@ def cases(target, mnemonic, rng):
         glc = " glc" if (transfer.returns if access.atomic else rng.getrandbits(1)) else ""
         text = f"{mnemonic} {', '.join(filter(None, operands))} offset:{offset}{glc}"
         yield Case(text, wave, transfer.run(target, rng, wave, locations))
-    if segment == "global" and can_load_into_lds(access):
+    if segment == "global" and can_load_into_lds(target, access):
         yield from (direct_case(target, mnemonic, rng, access) for _ in range(4))

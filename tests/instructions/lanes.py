@@ -6,10 +6,10 @@ INDEXED = ("SRC0", "SRC1", "SRC2", "DST")
 
 
 def lane_select(rng, wave):
-    """Only six bits of a lane number count."""
+    """Lane numbers wrap."""
     constant = rng.randrange(LANES)
     text, lane = rng.choice([(str(constant), constant), ("s4", wave.s[4]), ("m0", wave.s[M0])])
-    return text, lane % LANES
+    return text, lane % wave.lanes
 
 
 def read_lane(rng, wave, after):
@@ -124,8 +124,8 @@ MODELS = {
 }
 
 
-def cases(_target, mnemonic, rng):
+def cases(target, mnemonic, rng):
     for _ in range(24):
-        wave = Wave.random(rng, agprs=4)
+        wave = Wave.random(rng, agprs=target.agprs, lanes=target.lanes)
         after = wave.copy()
         yield Case(MODELS[mnemonic](rng, wave, after), wave, after)

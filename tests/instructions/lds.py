@@ -6,27 +6,30 @@ from .accesses import ADDRESS, DATA, RESULT, Access, Bytes, Transfer, fill_activ
 from .wave import LANES, M0, Case, Wave, register_name
 
 LDS_BYTES = 4096
-NAME = re.compile(r"ds_([a-z]+(?:32)?)(2|2st64)?(_rtn)?_([buif])(\d+)(_d16)?(_hi)?")
-ACTIONS = {"read": "load", "write": "store", "wrxchg": "swap"}
-TWO_OPERANDS = ("mskor", "cmpst", "fcmpst", "wrap")
+NAME = re.compile(r"ds_(cond_sub|sub_clamp|pk_add|[a-z]+(?:32)?)(2|2st64)?(_rtn)?_([buif])(\d+)(_d16)?(_hi)?")
+ACTIONS = {"read": "load", "write": "store", "wrxchg": "swap", "sub_clamp": "csub"}
+TWO_OPERANDS = ("mskor", "cmpst", "fcmpst", "cmpswap", "fcmpswap", "wrap")
 
 
 def locate(start, size):
     return Bytes("lds", range(start, start + size) if start < LDS_BYTES else [None] * size)
 
 
-def parse(match):
+def parse(target, match):
     name, _, _, kind, width, d16, high = match.groups()
+    if name == "cmpst" and target.generation > 10:
+        # Its operands changed places along with its name.
+        name = "cmpswap"
     prefix = {"f": "f", "i": "s", "u": "u"}[kind] if kind == "f" or name in ("min", "max") else ""
     action = ACTIONS.get(name, prefix + name)
     return Access(
-        action, int(width) // 8, action == "load" and kind == "i", d16 and (16 if high else 0)
+        action, 4 if name == "pk_add" else int(width) // 8, action == "load" and kind == "i", d16 and (16 if high else 0)
     )
 
 
 def single(target, rng, wave, match):
-    access = parse(match)
-    transfer = Transfer.random(rng, access)
+    access = parse(target, match)
+    transfer = Transfer.random(target, rng, access)
     transfer.returns = access.action == "load" or bool(match[3])
     size = 16 if access.size == 12 else access.size
     skew = 0 if access.atomic else rng.choice((0, 0, 0, rng.randrange(16)))
@@ -44,7 +47,7 @@ def single(target, rng, wave, match):
     operands = (
         [transfer.result_text] * transfer.returns
         + ["v0"]
-        + [transfer.data_text] * (access.action != "load")
+        + [register_name(transfer.bank, DATA, access.dwords)] * (access.action != "load")
     )
     if access.action in TWO_OPERANDS:
         operands.append(register_name(transfer.bank, DATA + access.dwords, access.dwords))
@@ -52,8 +55,8 @@ def single(target, rng, wave, match):
     return f"{match[0]} {', '.join(operands)} offset:{offset}", after
 
 
-def double(_target, rng, wave, match):
-    access, bank = parse(match), rng.choice("vvva")
+def double(target, rng, wave, match):
+    access, bank = parse(target, match), rng.choice(target.memory_banks)
     size, dwords = access.size, access.dwords
     result = rng.choice((ADDRESS, RESULT, DATA))
     step = size * (64 if "st64" in match[2] else 1)
@@ -80,7 +83,7 @@ def double(_target, rng, wave, match):
     return f"{match[0]} {', '.join(operands)} offset0:{offsets[0]} offset1:{offsets[1]}", after
 
 
-def by_thread(mnemonic, rng, wave):
+def by_thread(_target, mnemonic, rng, wave):
     wave.s[M0], offset = 4 * rng.randrange(256), 4 * rng.randrange(256)
     after = wave.copy()
     for lane in wave.active:
@@ -92,7 +95,7 @@ def by_thread(mnemonic, rng, wave):
     return f"{mnemonic} v1 offset:{offset}", after
 
 
-def counter(mnemonic, rng, wave):
+def counter(_target, mnemonic, rng, wave):
     wave.s[M0], offset = 4 * rng.randrange(256), 4 * rng.randrange(256)
     after, location = wave.copy(), locate(wave.s[M0] + offset, 4)
     old = location.read(wave)
@@ -101,23 +104,26 @@ def counter(mnemonic, rng, wave):
     return f"{mnemonic} v1 offset:{offset}", after
 
 
-def gather(wave, register, sources):
+def gather(wave, register, sources, fetch_inactive=False):
     """Inactive lanes give zero."""
-    after, active = wave.copy(), wave.active
+    after, active = wave.copy(), range(LANES) if fetch_inactive else wave.active
     fill_active(
         after, register, [wave.get(DATA, source) if source in active else 0 for source in sources]
     )
     return after
 
 
-def permute(mnemonic, rng, wave):
+def permute(target, mnemonic, rng, wave):
     offset, result = rng.choice((0, 4 * rng.randrange(0x4000))), rng.choice((ADDRESS, DATA, RESULT))
-    named = [(wave.get(ADDRESS, lane) + offset) // 4 % LANES for lane in range(LANES)]
+    reach = 32 if target.generation in (10, 11) else target.lanes
+    named = [
+        lane // reach * reach + (wave.get(ADDRESS, lane) + offset) // 4 % reach for lane in range(LANES)
+    ]
     if mnemonic == "ds_permute_b32":
         # Of the lanes that push to one place, the highest wins.
         pushers = {named[lane]: lane for lane in wave.active}
         named = [pushers.get(lane) for lane in range(LANES)]
-    return f"{mnemonic} v{result}, v0, v4 offset:{offset}", gather(wave, result, named)
+    return f"{mnemonic} v{result}, v0, v4 offset:{offset}", gather(wave, result, named, "_fi_" in mnemonic)
 
 
 def swizzled_lane(pattern, lane):
@@ -134,7 +140,7 @@ def swizzled_lane(pattern, lane):
     return lane & 32 | column
 
 
-def swizzle(mnemonic, rng, wave):
+def swizzle(_target, mnemonic, rng, wave):
     fft, rotate, quad = (
         0xE000 | rng.choice((0, 16, 24, 31)),
         0xC000 | rng.getrandbits(11),
@@ -155,15 +161,16 @@ SPECIAL = {
     "ds_consume": counter,
     "ds_permute_b32": permute,
     "ds_bpermute_b32": permute,
+    "ds_bpermute_fi_b32": permute,
     "ds_swizzle_b32": swizzle,
 }
 
 
 def cases(target, mnemonic, rng):
     for _ in range(32 if mnemonic in SPECIAL else 10):
-        wave = Wave.random(rng, agprs=16, lds=LDS_BYTES)
+        wave = Wave.random(rng, agprs=target.agprs, lds=LDS_BYTES, lanes=target.lanes)
         if mnemonic in SPECIAL:
-            text, after = SPECIAL[mnemonic](mnemonic, rng, wave)
+            text, after = SPECIAL[mnemonic](target, mnemonic, rng, wave)
         else:
             match = NAME.fullmatch(mnemonic)
             text, after = (double if match[2] else single)(target, rng, wave, match)

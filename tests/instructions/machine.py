@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import BUILD
 
 from .floats import DEFAULT_MODE
-from .targets import TARGETS
+from .targets import GPUS
 
 RUNNER = BUILD / "tests" / "instructions" / "instruction_runner"
 # The host features that each path needs.
@@ -35,6 +35,7 @@ USER_SGPRS = {
     "dispatch_id": 2,
     "flat_scratch": 2,
 }
+WAVE32 = 1 << 10
 REPLY = struct.Struct("<2Q7Ii16s160s")
 
 
@@ -59,12 +60,13 @@ class Launch:
     private_bytes: int = 0
     mode: int = DEFAULT_MODE
 
-    def descriptor(self):
+    def descriptor(self, target):
         resources1 = 256 // 8 - 1 | 12 << 6 | (self.mode & 0xFF) << 12
         resources1 |= (self.mode >> 8 & 1) << 21 | (self.mode >> 9 & 1) << 23
         user_count = sum(USER_SGPRS[name] for name in self.user_sgprs)
         resources2 = bool(self.private_bytes) | user_count << 1 | 7 << 7 | 2 << 11
         properties = sum(1 << bit for bit, name in enumerate(USER_SGPRS) if name in self.user_sgprs)
+        properties |= WAVE32 * (target.lanes == 32)
         sizes = self.lds_bytes, self.private_bytes
         return struct.pack(
             "<2I8xq20x3IH6x",
@@ -76,9 +78,9 @@ class Launch:
             properties,
         )
 
-    def request(self):
+    def request(self, target):
         regions = [
-            Region(DESCRIPTOR, self.descriptor().ljust(ENTRY - DESCRIPTOR) + self.code, False),
+            Region(DESCRIPTOR, self.descriptor(target).ljust(ENTRY - DESCRIPTOR) + self.code, False),
             *self.regions,
         ]
         addresses = DESCRIPTOR, self.arguments, PACKET, QUEUE, DISPATCH_ID
@@ -144,13 +146,13 @@ def run_on(path, target, launches):
     """A launch that kills the runner is reported, and the rest go on in a new one."""
     setup = struct.pack(
         "<5Q",
-        list(TARGETS).index(target.name),
+        GPUS.index(target.name),
         LDS_APERTURE,
         SCRATCH_APERTURE,
         SHADER_CLOCK_HZ,
         WALL_CLOCK_HZ,
     )
-    requests, outcomes = [launch.request() for launch in launches], []
+    requests, outcomes = [launch.request(target) for launch in launches], []
     while len(outcomes) < len(launches):
         start = len(outcomes)
         data = b"".join([setup, *requests[start:]])

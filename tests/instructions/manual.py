@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib import metadata
 
-from . import errata, primitives, pseudocode
+from . import dialect, errata, primitives, pseudocode
 from .floats import FORMATS, IEEE, unit
 
 ENTRY = re.compile(r"^  (\w+)Op\.(\w+?)(?:_E32|_E64)?: (.*),$", re.MULTILINE)
@@ -51,9 +51,10 @@ def entries(book, file):
 
 def look_up(target, file, mnemonic):
     name = errata.TWINS.get(mnemonic, mnemonic)
-    return next(
-        (entries(book, file)[name] for book in target.books if name in entries(book, file)), {}
-    )
+    for book, gpu in target.books:
+        if found := entries(book, file).get(dialect.spelling(gpu, name)):
+            return found
+    return {}
 
 
 @cache
@@ -67,13 +68,14 @@ def fields(target, mnemonic):
         )
         for field, name, size in FIELD.findall(text)
     }
-    for pattern, source, name in errata.OPERAND_TYPES:
+    for pattern, field, name in errata.OPERAND_TYPES:
         if re.fullmatch(pattern, mnemonic):
-            found[f"src{source}"] = Type.parse(name)
+            found[field] = Type.parse(name)
     return found
 
 
-def call_instruction(target, mnemonic, *sources):
+def call_instruction(target, name, *sources):
+    mnemonic = dialect.oldest(target.books[0][1], name)
     inputs = {f"S{index}": primitives.bits_of(value) for index, value in enumerate(sources)}
     bits = meaning(target, mnemonic)(inputs | {"WAVE_MODE_IEEE": unit.mode & IEEE})["D0"]
     destination = fields(target, mnemonic)["vdst"]

@@ -137,6 +137,7 @@ def power_of_two(x):
 FUNCTIONS = {
     "INF": constant(F64, math.inf),
     "NAN": constant(F64, math.nan),
+    "MAX_FLOAT_F32": Float(F32, F32.infinity - 1),
     "abs": abs,
     "sign": lambda x: x.negative,
     "exponent": lambda x: x.exponent,

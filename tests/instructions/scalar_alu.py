@@ -8,7 +8,7 @@ SOURCES = (4, 6)
 CASES = 24
 
 
-def choose_sources(rng, wave, types):
+def choose_sources(target, rng, wave, types):
     """The text and the bits of each source."""
     chosen, literal = [], rng.randrange(8)
     for index, operand in enumerate(types):
@@ -17,7 +17,7 @@ def choose_sources(rng, wave, types):
         elif rng.random() < 0.15:
             chosen.append(values.inline_constant(rng, operand))
         else:
-            chosen.append(values.scalar_register(rng, wave, operand, SOURCES[index]))
+            chosen.append(values.scalar_register(target, rng, wave, operand, SOURCES[index]))
     return chosen
 
 
@@ -29,15 +29,15 @@ def choose_destination(rng, mnemonic, dwords):
 def make_case(target, mnemonic, rng, equal):
     fields = manual.fields(target, mnemonic)
     types = [fields[name] for name in ("src0", "src1") if name in fields]
-    wave = Wave.random(rng, vgprs=0)
-    sources = choose_sources(rng, wave, types)
+    wave = Wave.random(rng, vgprs=0, lanes=target.lanes)
+    sources = choose_sources(target, rng, wave, types)
     if equal and len(types) == 2 and types[0] == types[1]:
         sources[1] = sources[0]
     if "simm16" in fields:
         constant = values.random_element(rng, "u", 16)
         sources.append((hex(constant), constant))
     operands = [text for text, _ in sources]
-    inputs = {"SCC": wave.s[SCC], "EXEC": wave.exec}
+    inputs = {"SCC": wave.s[SCC], "EXEC": wave.scalar(EXEC, 2)}
     if "sdst" in fields:
         dwords = fields["sdst"].dwords
         destination = choose_destination(rng, mnemonic, dwords)
@@ -54,7 +54,7 @@ def make_case(target, mnemonic, rng, equal):
     outputs = manual.meaning(target, mnemonic)(inputs)
     after = wave.copy()
     after.s[SCC] = outputs.get("SCC", wave.s[SCC])
-    after.exec = outputs.get("EXEC", wave.exec)
+    after.set_scalar(EXEC, outputs.get("EXEC", inputs["EXEC"]), 2)
     if "D0" in outputs:
         after.set_scalar(destination, outputs["D0"], dwords)
     return Case(f"{mnemonic} {', '.join(operands)}", wave, after)

@@ -1,19 +1,63 @@
-"""What the tests must know about each GPU."""
+"""What the tests must know about each GPU, in each size of wave."""
 
 from dataclasses import dataclass
+
+# In the order of wj_target.
+GPUS = ("gfx90a", "gfx908", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201")
 
 
 @dataclass(frozen=True)
 class Target:
     name: str
-    # The keys that give its opcode numbers in src/isa/instructions.
-    table_keys: tuple[str, ...]
-    # The manuals to search for an instruction, the nearest first.
-    books: tuple[str, ...]
-    # With SRAM ECC, a load into half a register clears the other half.
-    d16_clears: bool
+    lanes: int = 64
+
+    def __str__(self):
+        return self.name if self.generation == 9 else f"{self.name}-wave{self.lanes}"
+
+    @property
+    def generation(self):
+        return 9 if self.name.startswith("gfx9") else int(self.name[3:5])
+
+    @property
+    def books(self):
+        """The manuals to search for an instruction, the nearest first, and whose names they use."""
+        cdna, rdna3 = ("cdna", "gfx90a"), ("rdna3", "gfx1100")
+        if self.generation == 9:
+            return ("cdna", self.name), cdna, rdna3
+        return (("rdna4", "gfx1201"), rdna3) if self.generation == 12 else (rdna3, cdna)
+
+    @property
+    def mask_dwords(self):
+        return self.lanes // 32
+
+    @property
+    def d16_clears(self):
+        """With SRAM ECC, a load into half a register clears the other half."""
+        return self.generation == 9
+
+    @property
+    def agprs(self):
+        """How many accumulation registers a case may have."""
+        return 16 * (self.generation == 9)
+
+    @property
+    def memory_banks(self):
+        """Where a memory instruction's data may be, to choose from."""
+        return "vvva" if self.generation == 9 and self.name != "gfx908" else "v"
+
+    @property
+    def architected_scratch(self):
+        return self.name in ("gfx942", "gfx950") or self.generation >= 11
+
+    @property
+    def packed_ids(self):
+        return self.name not in ("gfx908", "gfx1030")
+
+    @property
+    def offset_reach(self):
+        """A flat, global or scratch instruction's offset is smaller than this."""
+        return {10: 1 << 11, 12: 1 << 23}.get(self.generation, 1 << 12)
 
 
-TARGETS = {
-    "gfx90a": Target("gfx90a", ("gfx9",), books=("cdna", "rdna3"), d16_clears=True),
-}
+def targets_of(gpu):
+    return [Target(gpu)] if gpu.startswith("gfx9") else [Target(gpu, 32), Target(gpu)]

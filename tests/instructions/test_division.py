@@ -88,8 +88,8 @@ def operand_pairs(rng, fmt):
 def test_division(target, rng, sequence):
     fmt, mode, text = SEQUENCES[sequence]
     pairs, dwords = operand_pairs(rng, fmt), (fmt.width + 31) // 32
-    groups = [pairs[start : start + LANES] for start in range(0, len(pairs), LANES)]
-    waves = [Wave.random(rng) for _ in groups]
+    groups = [pairs[start : start + target.lanes] for start in range(0, len(pairs), target.lanes)]
+    waves = [Wave.random(rng, lanes=target.lanes) for _ in groups]
     for wave, group in zip(waves, groups, strict=True):
         wave.exec, wave.s[MODE] = ALL_LANES, mode
         wave.fill(0, [a for a, _ in group], dwords)
@@ -100,7 +100,7 @@ def test_division(target, rng, sequence):
         waves, groups, checker.execute(target, [text] * len(waves), waves), strict=True
     ):
         assert outcome.status == "done", outcome
-        after = checker.wave_from(outcome, wave)
+        after = checker.wave_from(target, outcome, wave)
         for lane, (a, b) in enumerate(group):
             answers = []
             for second in (False, True):

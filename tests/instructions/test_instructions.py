@@ -48,8 +48,9 @@ def test_every_row_is_checked_or_excused(target):
 
 @pytest.mark.parametrize("part", ["s", "v", "a", "private", "lds", "memory"])
 def test_one_wrong_bit_is_noticed(target, part):
-    wave = Wave.random(random.Random(0), agprs=2, private=2, lds=512, memory=True)
+    wave = Wave.random(random.Random(0), agprs=target.agprs, private=2, lds=512, memory=True, lanes=target.lanes)
     wrong = wave.copy()
+    part = part if getattr(wave, part) else "v"
     getattr(wrong, part)[7] ^= 1
     right, spoilt = checker.failures(
         target, [Case("s_nop 0", wave, after) for after in (wave.copy(), wrong)]

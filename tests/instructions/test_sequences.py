@@ -69,7 +69,7 @@ def test_blocks_do_what_their_instructions_do(target, rng):
                 for _ in range(LENGTH)
             ]
         )
-        waves.append(Wave.random(rng, agprs=4, lds=512))
+        waves.append(Wave.random(rng, agprs=target.agprs, lds=512, lanes=target.lanes))
         waves[-1].s[MODE] = values.random_mode(rng)
     together = checker.execute(target, ["\n".join(texts) for texts in sequences], waves)
     apart = checker.execute(
@@ -77,8 +77,8 @@ def test_blocks_do_what_their_instructions_do(target, rng):
     )
     for texts, wave, got, wanted in zip(sequences, waves, together, apart, strict=True):
         if got.status == wanted.status == "done":
-            case = Case("", wave, checker.wave_from(wanted, wave))
-            wrong = list(checker.differences(case, checker.wave_from(got, wave)))
+            case = Case("", wave, checker.wave_from(target, wanted, wave))
+            wrong = list(checker.differences(case, checker.wave_from(target, got, wave)))
         else:
             wrong = [str(got), str(wanted)]
         if wrong:

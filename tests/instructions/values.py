@@ -73,6 +73,8 @@ def random_float(rng, fmt):
 
 
 def random_element(rng, kind, width):
+    if kind == "bf" and width == 16:
+        return random_element(rng, "f", 32) >> 16
     choice = rng.random()
     if choice < 0.25:
         return rng.choice(edges(kind, width))
@@ -129,17 +131,19 @@ def literal_constant(rng, operand):
     return hex(word), word | (0xFFFFFFFF << 32 if operand.kind == "i" and word >> 31 else 0)
 
 
-def scalar_register(rng, wave, operand, register):
+def scalar_register(target, rng, wave, operand, register):
     """Text and bits of a scalar source: `register`, which gets a value, or a special one."""
     choice = rng.random()
     if choice < 0.06 and operand.dwords == 1:
         flags = {
             "src_scc": wave.s[SCC],
-            "src_vccz": wave.scalar(VCC, 2) == 0,
+            "src_vccz": wave.mask(VCC) == 0,
             "src_execz": wave.exec == 0,
         }
-        name = rng.choice(list(flags))
+        name = rng.choice(list(flags) if target.generation < 11 else ["src_scc"])
         return name, int(flags[name])
+    if choice < 0.09 and target.generation > 9:
+        return "null", 0
     if choice < 0.2:
         register = rng.choice(
             (VCC, EXEC) if operand.dwords == 2 else (VCC, VCC + 1, EXEC, EXEC + 1, M0)

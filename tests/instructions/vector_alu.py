@@ -14,13 +14,17 @@ SATURATES = re.compile(
 )
 DPP_CONTROLS = {
     **dict.fromkeys(("row_shl", "row_shr", "row_ror"), range(1, 16)),
-    **dict.fromkeys(("wave_shl", "wave_shr", "wave_rol", "wave_ror"), (1,)),
     **dict.fromkeys(("row_mirror", "row_half_mirror"), (True,)),
-    "row_bcast": (15, 31),
-    "row_newbcast": range(16),
     "quad_perm": [[order >> shift & 3 for shift in (0, 2, 4, 6)] for order in range(256)],
 }
-RANDOM_CASES = {"e32": 2, "e64": 5, "sdwa": 2, "dpp": 2}
+CDNA_CONTROLS = {
+    **dict.fromkeys(("wave_shl", "wave_shr", "wave_rol", "wave_ror"), (1,)),
+    "row_bcast": (15, 31),
+    "row_newbcast": range(16),
+}
+RDNA_CONTROLS = dict.fromkeys(("row_share", "row_xmask"), range(16))
+RANDOM_CASES = {"e32": 2, "e64": 5, "sdwa": 2, "dpp": 2, "dpp8": 1, "e64_dpp": 1, "e64_dpp8": 1}
+PAIRINGS = 256
 CLASS_CASES = 32
 READS_SCALAR = re.compile(r"\bs\[?4\b")
 
@@ -30,23 +34,30 @@ def bits(rng, count):
 
 
 def choose_dpp(rng, form):
-    wide = any(operand.dwords > 1 for operand in (form.result, form.sources[0].type))
-    control = "row_newbcast" if wide else rng.choice(list(DPP_CONTROLS))
-    argument = rng.choice(DPP_CONTROLS[control])
+    """Gives the modifiers, which come last."""
+    rdna = form.target.generation > 9
+    inactive = {"fi": 1} if rdna and rng.random() < 0.4 else {}
+    if form.encoding.endswith("dpp8"):
+        return {"dpp8": rng.choices(range(8), k=8)} | inactive
+    controls = DPP_CONTROLS | (RDNA_CONTROLS if rdna else CDNA_CONTROLS)
+    if form.target.name == "gfx908":
+        del controls["row_newbcast"]
+    wide = any(operand.dwords > 1 for operand in (form.result, form.sources[0].type) if operand)
+    control = "row_newbcast" if wide else rng.choice(list(controls))
+    argument = rng.choice(controls[control])
     rows, banks, bounded = (
         rng.choice((15, rng.randrange(16))),
         rng.choice((15, rng.randrange(16))),
         rng.random() < 0.5,
     )
-    if form.mask_out is not None:
+    if form.mask_out is not None or not form.result:
         # No source says what carry a lane that DPP disables gives.
         control, argument, rows, banks, bounded = "row_shr", rng.randint(1, 15), 15, 15, True
     if control == "row_bcast":
         # Nor what the rows before the broadcast read.
         rows &= 14 if argument == 15 else 12
-    form.modifiers = {control: argument, "row_mask": rows, "bank_mask": banks} | (
-        {"bound_ctrl": 1} if bounded else {}
-    )
+    zeros = {"bound_ctrl": 1} if bounded else {}
+    return {control: argument, "row_mask": rows, "bank_mask": banks} | zeros | inactive
 
 
 def choose_sdwa(rng, form):
@@ -65,14 +76,18 @@ def choose_halves(rng, form, features):
     count, name = len(form.sources), form.mnemonic
     if name == "v_pk_mov_b32":
         form.modifiers["op_sel"] = bits(rng, count)
+    elif "dpp" in form.encoding and name.startswith("v_dot") and not form.names_halves:
+        return
     elif name.startswith("v_pk_") or "_mix" in name:
         form.modifiers |= {"op_sel": bits(rng, count), "op_sel_hi": bits(rng, count)}
-    elif "op_sel" in features and not name.startswith("v_dot"):
+    elif form.names_halves or ("op_sel" in features and not name.startswith("v_dot")):
         operands = [*(source.type for source in form.sources), form.result]
         form.modifiers["op_sel"] = [
-            rng.getrandbits(1) * (operand.bits == 16) for operand in operands
+            rng.getrandbits(1) * bool(operand and operand.bits == 16) for operand in operands
         ]
-    if name.startswith(("v_pk_", "v_dot2_")) and form.sources[0].type.fmt:
+    if form.sources[0].type.kind == "iu":
+        form.modifiers["neg_lo"] = [*bits(rng, 2), 0]
+    if name.startswith(("v_pk_", "v_dot2_f32")) and form.sources[0].type.kind in ("f", "bf"):
         for modifier in ("neg_lo", "neg_hi"):
             form.modifiers[modifier] = [
                 rng.getrandbits(1) * (source.type.count == 2) for source in form.sources
@@ -104,14 +119,16 @@ def choose_sources(rng, form, features, wave):
             and form.mask_in is None
             and operand.dwords <= 2
         ):
-            literal = form.encoding == "e32" and rng.random() < 0.5
+            literal = f"literal{index}" in features and form.literal is None and rng.random() < 0.5
             source.uniform = (
                 values.literal_constant(rng, operand)
                 if literal
-                else values.scalar_register(rng, wave, operand, 4)
+                else values.scalar_register(form.target, rng, wave, operand, 4)
             )
         elif f"inline{index}" in features and rng.random() < 0.12 and takes_constant(form, operand):
             source.uniform = values.inline_constant(rng, operand)
+        if source.uniform and form.names_halves:
+            form.modifiers["op_sel"][index] = 0
         if operand.count == 1 and (
             operand.fmt or "_mix" in form.mnemonic or "cndmask" in form.mnemonic
         ):
@@ -133,7 +150,7 @@ def takes_constant(form, operand):
 
 
 def choose_registers(rng, form):
-    if form.encoding == "e64" or (form.encoding == "sdwa" and not form.result):
+    if form.encoding.startswith("e64") or (form.encoding == "sdwa" and not form.result):
         form.mask_in = form.mask_in and rng.choice((VCC, 8))
         form.mask_out = form.mask_out and rng.choice((VCC, 4, 8, 10))
     if form.result and "qsad" not in form.mnemonic and rng.random() < 0.35:
@@ -162,25 +179,31 @@ def fill_sources(rng, form, wave):
         previous = operand, column
 
 
-def finish(target, form, wave, encodings):
+def finish(form, wave, encodings):
     if "div_scale" in form.mnemonic:
         # Its first source must be one of the other two.
         form.sources[0] = form.sources[1 + wave.s[0] % 2]
-    return Case(str(form), wave, Model(target, form, wave, vop3_only="e32" not in encodings).run())
+    return Case(str(form), wave, Model(form, wave, vop3_only="e32" not in encodings).run())
+
+
+def plain(target, mnemonic, encoding, encodings):
+    return Form.plain(target, mnemonic, encoding, names_halves="halves" in encodings[encoding])
 
 
 def random_case(target, mnemonic, rng, encoding, encodings):
-    form, features = Form.plain(target, mnemonic, encoding), encodings[encoding]
-    wave = Wave.random(rng)
+    form, features = plain(target, mnemonic, encoding, encodings), encodings[encoding]
+    wave = Wave.random(rng, lanes=target.lanes)
     wave.s[MODE] = values.random_mode(rng)
-    wave.set_scalar(VCC, random_mask(rng) if rng.random() < 0.3 else rng.getrandbits(LANES), 2)
-    if encoding == "dpp":
-        choose_dpp(rng, form)
-    if encoding == "e64" and "e32" not in encodings:
+    if rng.random() < 0.3:
+        wave.set_mask(VCC, random_mask(rng, target.lanes))
+    form.modifiers = {}
+    if form.names_halves or (encoding.startswith("e64") and "e32" not in encodings):
         choose_halves(rng, form, features)
     choose_output_modifiers(rng, form, features)
     if encoding == "sdwa":
         choose_sdwa(rng, form)
+    if "dpp" in encoding:
+        form.modifiers |= choose_dpp(rng, form)
     if ("mul" in form.modifiers or "div" in form.modifiers) and rng.random() < 0.7:
         wave.s[MODE] &= ~(IEEE | 0xA0)
     if form.literal is not None:
@@ -188,33 +211,33 @@ def random_case(target, mnemonic, rng, encoding, encodings):
     choose_sources(rng, form, features, wave)
     choose_registers(rng, form)
     fill_sources(rng, form, wave)
-    return finish(target, form, wave, encodings)
+    return finish(form, wave, encodings)
 
 
 def edge_case(target, mnemonic, rng, part, encodings):
-    """A quarter of the pairings of edge values, with no modifiers."""
-    form = Form.plain(target, mnemonic, next(iter(encodings)))
-    wave = Wave.random(rng)
+    """A wave's worth of the pairings of edge values, with no modifiers."""
+    form = plain(target, mnemonic, next(iter(encodings)), encodings)
+    wave = Wave.random(rng, lanes=target.lanes)
     wave.exec = ALL_LANES
     wave.s[MODE] = values.random_mode(rng) if part and len(form.sources) == 1 else DEFAULT_MODE
     fill_sources(rng, form, wave)
     paired = form.sources[1:] if "v_div_" in mnemonic else form.sources[:2]
     for index, source in enumerate(paired):
         operand, edges = source.type, values.edges(source.type.kind, source.type.width)
-        for lane in range(LANES if len(paired) == 2 else len(edges)):
+        for lane in range(target.lanes if len(paired) == 2 else len(edges)):
             old = wave.get(source.register, lane, operand.dwords) >> operand.width << operand.width
             wave.set(
                 source.register,
                 lane,
-                old | edges[(part * LANES + lane) >> 4 * index & 15],
+                old | edges[(part * target.lanes + lane) >> 4 * index & 15],
                 operand.dwords,
             )
-    return finish(target, form, wave, encodings)
+    return finish(form, wave, encodings)
 
 
 def class_case(target, mnemonic, rng, encodings):
     """One mask for all lanes, as compilers give it. Half of them treat both signs alike."""
-    form, wave, mask = Form.plain(target, mnemonic, "e64"), Wave.random(rng), rng.getrandbits(10)
+    form, wave, mask = plain(target, mnemonic, "e64", encodings), Wave.random(rng, lanes=target.lanes), rng.getrandbits(10)
     if rng.random() < 0.5:
         mask = mask & 0x3F | int(f"{mask >> 2 & 15:04b}"[::-1], 2) << 6
     wave.exec, wave.s[4] = ALL_LANES, mask
@@ -222,13 +245,13 @@ def class_case(target, mnemonic, rng, encodings):
     fill_sources(rng, form, wave)
     operand = form.sources[0].type
     wave.fill(form.sources[0].register, values.edges(operand.kind, operand.width), operand.dwords)
-    return finish(target, form, wave, encodings)
+    return finish(form, wave, encodings)
 
 
 def cases(target, mnemonic, rng, family):
     encodings = vector_forms.survey(target, family)[mnemonic]
     assert encodings, f"llvm-mc takes no form of {mnemonic}"
-    made = [edge_case(target, mnemonic, rng, part, encodings) for part in range(4)]
+    made = [edge_case(target, mnemonic, rng, part, encodings) for part in range(PAIRINGS // target.lanes)]
     for encoding in encodings:
         # Comparisons are many and alike.
         count = (

@@ -34,6 +34,9 @@ DPP_LANES = {
     "row_half_mirror": lambda lane, _: lane ^ 7,
     "row_bcast": lambda lane, last: (lane & ~last) - 1 if lane > last else None,
     "row_newbcast": in_row,
+    "row_share": in_row,
+    "row_xmask": lambda lane, bits: lane ^ bits,
+    "dpp8": lambda lane, order: lane & ~7 | order[lane & 7],
 }
 
 
@@ -48,23 +51,24 @@ def first_source_lanes(form, wave):
     for lane in active:
         source = DPP_LANES[control](lane, form.modifiers[control])
         if rows >> lane // 16 & 1 and banks >> lane // 4 % 4 & 1:
-            if source in active:
+            if source in active or ("fi" in form.modifiers and source is not None):
                 lanes[lane] = source
-            elif "bound_ctrl" in form.modifiers:
+            elif "bound_ctrl" in form.modifiers or control == "dpp8":
                 lanes[lane] = None
     return lanes
 
 
 class Model:
-    def __init__(self, target, form, wave, vop3_only):
+    def __init__(self, form, wave, vop3_only=False):
+        target = form.target
         self.form, self.wave = form, wave
         self.meaning = manual.meaning(target, form.mnemonic)
-        self.mode = errata.effective_mode(form.mnemonic, wave.s[MODE])
+        self.mode = errata.effective_mode(target, form.mnemonic, wave.s[MODE])
         self.packed = (
-            form.mnemonic.startswith(("v_pk_", "v_dot2_")) and form.mnemonic != "v_pk_mov_b32"
+            form.mnemonic.startswith(("v_pk_", "v_dot2_f32", "v_dot2_i", "v_dot2_u")) and form.mnemonic != "v_pk_mov_b32"
         )
         self.mixed = "_mix" in form.mnemonic
-        self.keeps_other_half = errata.keeps_other_half(form.mnemonic, vop3_only)
+        self.keeps_other_half = errata.keeps_other_half(target, form.mnemonic, vop3_only)
         self.shift = 0
         if "mixhi" in form.mnemonic or self.flag("op_sel", len(form.sources)):
             self.shift = 16
@@ -75,7 +79,8 @@ class Model:
             "WAVE_MODE_IEEE": self.mode & IEEE,
             "SIMM16": form.literal,
             "SIMM32": form.literal,
-            "VCC": 0 if "div_scale" in form.mnemonic else wave.scalar(form.mask_in or VCC, 2),
+            "VCC": 0 if "div_scale" in form.mnemonic else wave.mask(form.mask_in or VCC),
+            "NEG": self.flags("neg_lo"),
             "OPSEL": self.flags("op_sel") if own else 0,
             "OPSEL_HI": self.flags("op_sel_hi"),
         }
@@ -166,7 +171,8 @@ class Model:
         )
         outputs = self.meaning(inputs)
         if not result:
-            return None, outputs["D0"] >> lane & 1
+            written = next(outputs[name] for name in ("D0", "EXEC", "SCC") if name in outputs)
+            return None, written >> lane & 1
         bits = outputs["D0"] & (1 << result.bits) - 1
         for low in range(0, result.bits, result.width) if result.fmt else ():
             bits = insert(
@@ -200,7 +206,7 @@ class Model:
                 accepts = partial(self.accepts, first, second, unit.interval)
                 after.tolerances.append(("v", form.destination, form.result.dwords, lane, accepts))
         if form.mask_out is not None:
-            after.set_scalar(form.mask_out, mask, 2)
+            after.set_mask(form.mask_out, mask)
         if form.mnemonic.startswith("v_cmpx"):
             after.exec = mask
         return after

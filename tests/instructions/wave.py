@@ -31,17 +31,17 @@ def random_words(rng, count):
     return array("I", rng.randbytes(4 * count))
 
 
-def random_mask(rng):
+def random_mask(rng, lanes=LANES):
     """Mostly masks that are hard for an engine that works on groups of lanes."""
-    dense, kind = rng.getrandbits(LANES), rng.randrange(12)
+    dense, kind, full = rng.getrandbits(lanes), rng.randrange(12), (1 << lanes) - 1
     shapes = [
         0,
-        1 << rng.randrange(LANES),
-        ALL_LANES >> rng.randrange(LANES),
-        ALL_LANES << 32 & ALL_LANES,
+        1 << rng.randrange(lanes),
+        full >> rng.randrange(lanes),
+        full << lanes // 2 & full,
     ]
-    shapes += [ALL_LANES ^ 1 << rng.randrange(LANES), dense, dense, dense | rng.getrandbits(LANES)]
-    return shapes[kind] if kind < len(shapes) else ALL_LANES
+    shapes += [full ^ 1 << rng.randrange(lanes), dense, dense, dense | rng.getrandbits(lanes)]
+    return shapes[kind] if kind < len(shapes) else full
 
 
 def register_name(bank, first, count=1):
@@ -53,25 +53,27 @@ def register_name(bank, first, count=1):
 @dataclass
 class Wave:
     s: array
-    # These three hold rows of one dword for each lane.
+    # These three hold rows of 64 dwords, of which a wave32 has the first half.
     v: array
     a: array
     private: array
     lds: bytearray
     memory: bytearray
+    lanes: int = LANES
     # (bank, register, dwords, lane, test) for results with more than one right value.
     tolerances: list = field(default_factory=list)
 
     @classmethod
-    def random(cls, rng, vgprs=16, agprs=0, private=0, lds=0, memory=False):
+    def random(cls, rng, vgprs=16, agprs=0, private=0, lds=0, memory=False, *, lanes=LANES):
         """`private` counts dwords and `lds` bytes."""
         wave = cls(
             random_words(rng, len(SCALAR_NAMES)),
             *(random_words(rng, rows * LANES) for rows in (vgprs, agprs, private)),
             bytearray(rng.randbytes(lds)),
             bytearray(rng.randbytes(MEMORY_BYTES if memory else 0)),
+            lanes,
         )
-        wave.exec = random_mask(rng)
+        wave.exec = random_mask(rng, lanes)
         wave.s[SCC] &= 1
         wave.s[MODE] = DEFAULT_MODE
         return wave
@@ -86,11 +88,22 @@ class Wave:
         for index in range(dwords):
             self.s[first + index] = value >> 32 * index & DWORD
 
+    def mask(self, first):
+        return self.scalar(first, self.lanes // 32)
+
+    def set_mask(self, first, bits):
+        self.set_scalar(first, bits, self.lanes // 32)
+
     def get(self, first, lane, dwords=1, bank="v"):
+        if bank == "s":
+            return self.scalar(first, dwords)
         start = first * LANES + lane
         return int.from_bytes(getattr(self, bank)[start : start + dwords * LANES : LANES], "little")
 
     def set(self, first, lane, value, dwords=1, bank="v"):
+        if bank == "s":
+            self.set_scalar(first, value, dwords)
+            return
         rows = getattr(self, bank)
         for index in range(dwords):
             rows[(first + index) * LANES + lane] = value >> 32 * index & DWORD
@@ -101,11 +114,11 @@ class Wave:
 
     @property
     def exec(self):
-        return self.scalar(EXEC, 2)
+        return self.mask(EXEC)
 
     @exec.setter
     def exec(self, mask):
-        self.set_scalar(EXEC, mask, 2)
+        self.set_mask(EXEC, mask)
 
     @property
     def active(self):
