@@ -236,9 +236,10 @@ static void start_system_scalars(uint32_t *scalars, const wj_kernel *kernel,
     }
     if (enables & WANTS_WORKGROUP_INFO)
         *next++ = (uint32_t)(index == 0) << 31 | (rdna ? index << 20 : 0) | place->waves;
-    *next = 0;                                       // The wave's offset in scratch.
-    if (kernel->facts->architected_scratch && !rdna) // RDNA keeps it out of the scalar registers.
-        set_pair(scalars + WJ_SREG_FLAT_SCRATCH, WJ_SCRATCH_ADDRESS);
+    *next = 0; // The wave's offset in scratch.
+    if (kernel->facts->architected_scratch)
+        set_pair(scalars + (rdna ? WJ_SREG_SCRATCH_BASE : WJ_SREG_FLAT_SCRATCH),
+                 WJ_SCRATCH_ADDRESS);
 }
 
 // HW_ID, or RDNA's HW_ID1: where the wave runs. A pair of RDNA's units counts as one.

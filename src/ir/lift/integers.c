@@ -60,6 +60,12 @@ wj_value wj_extract_field(wj_lifter *l, wj_value a, wj_value offset, wj_value wi
     return wj_op2(l, WJ_OP_SUB, wj_op2(l, WJ_OP_XOR, field, sign), sign);
 }
 
+wj_value wj_insert(wj_lifter *l, wj_value old, unsigned first, unsigned count, wj_value field) {
+    uint32_t mask = (uint32_t)(wj_low_bits(count) << first);
+    wj_value placed = wj_op_k(l, WJ_OP_AND, wj_op_k(l, WJ_OP_SHL, field, first), mask);
+    return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, ~mask), placed);
+}
+
 // The x of a value that is `x op constant`, or WJ_NONE.
 static wj_value before(wj_lifter *l, wj_value value, wj_op op, uint64_t constant) {
     const wj_node *node = wj_ir_node(l->ir, value);

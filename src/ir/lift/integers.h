@@ -16,6 +16,8 @@ wj_value wj_popcount(wj_lifter *l, wj_value a);
 // `width` bits from bit `offset`, extended. Both counts are taken modulo the width of `a`.
 wj_value wj_extract_field(wj_lifter *l, wj_value a, wj_value offset, wj_value width,
                           bool is_signed);
+// A dword with `count` bits from bit `first` replaced.
+wj_value wj_insert(wj_lifter *l, wj_value old, unsigned first, unsigned count, wj_value field);
 
 // A source whose low 16 bits alone matter, without the work of extending them.
 wj_value wj_unextended(wj_lifter *l, wj_value source);

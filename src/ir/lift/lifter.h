@@ -71,6 +71,8 @@ void wj_write_scalar(wj_lifter *l, unsigned first, wj_value value);
 // Writes a condition as a lane mask, with zeros outside `l->mask`. Gives the bits.
 wj_value wj_write_mask(wj_lifter *l, const wj_operand *operand, wj_value condition);
 
+// M0 holds an index for each of the two operands of s_movrelsd_2 and its kin.
+wj_value wj_paired_index(wj_lifter *l, bool of_destination);
 wj_value wj_exec_bits(wj_lifter *l);
 wj_value wj_read_scc(wj_lifter *l); // As a condition.
 void wj_write_scc(wj_lifter *l, wj_value condition);

@@ -86,7 +86,16 @@ wj_arithmetic wj_lift_fence, wj_lift_hint;
     WJ_BOTH_WIDTHS(P##_ATOMIC_INC, lift, WJ_ATOMIC_INCREMENT),                                     \
     WJ_BOTH_WIDTHS(P##_ATOMIC_DEC, lift, WJ_ATOMIC_DECREMENT)
 
-#define WJ_DOUBLE_ATOMIC_MEANINGS(P)                                                               \
+#define WJ_VECTOR_ATOMIC_MEANINGS(P)                                                               \
+    WJ_INTEGER_ATOMIC_MEANINGS(P, wj_lift_atomic),                                                 \
+    {P##_ATOMIC_CSUB, wj_lift_atomic, WJ_ATOMIC_SUB_CLAMP, true},                                  \
+    {P##_ATOMIC_COND_SUB_U32, wj_lift_atomic, WJ_ATOMIC_WRAP, true},                               \
+    WJ_BOTH_WIDTHS(P##_ATOMIC_FCMPSWAP, wj_lift_atomic, WJ_ATOMIC_FCOMPARE_SWAP),                  \
+    {P##_ATOMIC_PK_ADD_F16, wj_lift_atomic, WJ_ATOMIC_ADD_PACKED_F16, true},                       \
+    {P##_ATOMIC_PK_ADD_BF16, wj_lift_atomic, WJ_ATOMIC_ADD_PACKED_BF16, true},                     \
+    {P##_ATOMIC_ADD_F32, wj_lift_atomic, WJ_ATOMIC_FADD, true},                                    \
+    {P##_ATOMIC_FMIN, wj_lift_atomic, WJ_ATOMIC_FMIN, true},                                       \
+    {P##_ATOMIC_FMAX, wj_lift_atomic, WJ_ATOMIC_FMAX, true},                                       \
     {P##_ATOMIC_ADD_F64, wj_lift_atomic, WJ_ATOMIC_FADD, true},                                    \
     {P##_ATOMIC_MIN_F64, wj_lift_atomic, WJ_ATOMIC_FMIN, true},                                    \
     {P##_ATOMIC_MAX_F64, wj_lift_atomic, WJ_ATOMIC_FMAX, true}

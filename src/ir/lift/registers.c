@@ -47,12 +47,27 @@ static wj_value read_special(wj_lifter *l, wj_special_source source) {
     }
 }
 
-// What s_set_gpr_idx_on adds to a vector operand's number, or WJ_NONE.
+wj_value wj_paired_index(wj_lifter *l, bool of_destination) {
+    return wj_bits(l, wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1), of_destination ? 16 : 0, 10, false);
+}
+
+// What v_movrel* add to a vector operand's number.
+static wj_value relative_index(wj_lifter *l, const wj_operand *operand) {
+    const wj_instruction *in = l->in;
+    bool is_destination = operand == &in->dst[0] || operand == &in->src[1];
+    if (in->opcode == WJ_V_MOVRELSD_2_B32 || in->opcode == WJ_V_SWAPREL_B32)
+        return wj_paired_index(l, is_destination);
+    bool indexed = in->opcode == WJ_V_MOVRELSD_B32 ||
+                   in->opcode == (is_destination ? WJ_V_MOVRELD_B32 : WJ_V_MOVRELS_B32);
+    return indexed ? wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1) : WJ_NONE;
+}
+
+// What those or s_set_gpr_idx_on add to a vector operand's number, or WJ_NONE.
 static wj_value register_index(wj_lifter *l, const wj_operand *operand) {
     const wj_instruction *in = l->in;
     bool arithmetic = in->family >= WJ_FAMILY_VALU && in->family <= WJ_FAMILY_PACKED;
     if (!wj_mode_has(l, WJ_MODE_INDEXED) || !arithmetic)
-        return WJ_NONE;
+        return relative_index(l, operand);
     unsigned position = INDEXED_DESTINATION;
     for (unsigned i = 0; i < INDEXED_DESTINATION; i++)
         if (operand == &in->src[i])

@@ -66,10 +66,7 @@ static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
 
 const wj_meaning wj_buffer_meanings[] = {
     WJ_TRANSFER_MEANINGS(WJ_BUFFER),
-    WJ_INTEGER_ATOMIC_MEANINGS(WJ_BUFFER, wj_lift_atomic),
-    WJ_DOUBLE_ATOMIC_MEANINGS(WJ_BUFFER),
-    {WJ_BUFFER_ATOMIC_ADD_F32, wj_lift_atomic, WJ_ATOMIC_FADD, true},
-    {WJ_BUFFER_ATOMIC_PK_ADD_F16, wj_lift_atomic, WJ_ATOMIC_ADD_PACKED_F16, true},
+    WJ_VECTOR_ATOMIC_MEANINGS(WJ_BUFFER),
     FORMAT_MEANINGS(WJ_BUFFER_LOAD, load_format),
     FORMAT_MEANINGS(WJ_BUFFER_STORE, store_format),
     FORMAT_MEANINGS(WJ_TBUFFER_LOAD, load_format),
@@ -80,5 +77,7 @@ const wj_meaning wj_buffer_meanings[] = {
     {WJ_BUFFER_INVL2, wj_lift_fence, 0, true},
     {WJ_BUFFER_WBINVL1, wj_lift_fence, 0, true},
     {WJ_BUFFER_WBINVL1_VOL, wj_lift_fence, 0, true},
+    {WJ_BUFFER_GL1_INV, wj_lift_fence, 0, true},
+    {WJ_BUFFER_GL0_INV, wj_lift_hint, 0, true}, // The waves of a workgroup share a thread.
     {0},
 };

@@ -1,4 +1,4 @@
-// Vector comparisons and tests of a float's class.
+// Vector comparisons, scalar ones of floats, and tests of a float's class.
 #include "ir/lift/floats.h"
 #include "ir/lift/integers.h"
 
@@ -18,7 +18,9 @@ static const uint32_t f64_starts[] = {0,          1,          0x100000,  0x7ff00
 
 static wj_value finish(wj_lifter *l, wj_value condition, uint32_t flags) {
     wj_value bits = wj_write_mask(l, &l->in->dst[0], condition);
-    if (flags & SETS_EXEC)
+    if (l->in->family == WJ_FAMILY_SALU)
+        wj_write_scc(l, wj_is_nonzero(l, bits));
+    else if (flags & SETS_EXEC && l->generation == 9) // Later, EXEC is the destination.
         wj_write_scalar(l, WJ_SREG_EXEC, bits);
     return WJ_NONE;
 }
@@ -102,7 +104,8 @@ static wj_value classify(wj_lifter *l, const wj_value *s, uint32_t flags) {
     {WJ_V_CMP_##name, lift, relations}, {WJ_V_CMPX_##name, lift, (relations) | SETS_EXEC}
 #define WIDTHS(name, ...) \
     FORMS(name##16, __VA_ARGS__), FORMS(name##32, __VA_ARGS__), FORMS(name##64, __VA_ARGS__)
-#define FLOATS(name, relations) WIDTHS(name##_F, floats, relations)
+#define FLOATS(name, relations) WIDTHS(name##_F, floats, relations), \
+    {WJ_S_CMP_##name##_F16, floats, relations}, {WJ_S_CMP_##name##_F32, floats, relations}
 #define INTEGERS(name, relations) \
     WIDTHS(name##_I, integers, relations), WIDTHS(name##_U, integers, relations)
 // clang-format on
@@ -116,7 +119,7 @@ const wj_meaning wj_compare_meanings[] = {
     INTEGERS(NE, WJ_LESS | WJ_GREATER),
     INTEGERS(GE, WJ_GREATER | WJ_EQUAL),
     INTEGERS(T, WJ_LESS | WJ_EQUAL | WJ_GREATER),
-    FLOATS(F, 0),
+    WIDTHS(F_F, floats, 0),
     FLOATS(LT, WJ_LESS),
     FLOATS(EQ, WJ_EQUAL),
     FLOATS(LE, WJ_LESS | WJ_EQUAL),
@@ -131,7 +134,7 @@ const wj_meaning wj_compare_meanings[] = {
     FLOATS(NLE, WJ_UNORDERED | WJ_GREATER),
     FLOATS(NEQ, WJ_UNORDERED | WJ_LESS | WJ_GREATER),
     FLOATS(NLT, WJ_UNORDERED | WJ_GREATER | WJ_EQUAL),
-    FLOATS(TRU, RELATIONS),
+    WIDTHS(TRU_F, floats, RELATIONS),
     WIDTHS(CLASS_F, classify, 0),
     {0},
 };

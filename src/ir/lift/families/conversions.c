@@ -29,6 +29,10 @@ static wj_value resize(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return wj_float_result(l, x);
 }
 
+static wj_value from_high_half(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    return wj_float_result(l, wj_float_operand(l, wj_bits(l, s[0], 16, 16, false), WJ_DATA_F16));
+}
+
 static wj_value saturate_to_word(wj_lifter *l, wj_value a, bool is_signed) {
     return is_signed ? wj_limit(l, a, INT16_MIN, INT16_MAX)
                      : wj_op_k(l, WJ_OP_MIN_U, a, UINT16_MAX);
@@ -87,6 +91,12 @@ static wj_value pack_words(wj_lifter *l, const wj_value *s, uint32_t is_signed) 
     return join(l, low, saturate_to_word(l, s[1], is_signed));
 }
 
+static wj_value pack_truncated(wj_lifter *l, const wj_value *s, uint32_t is_signed) {
+    wj_op op = is_signed ? WJ_OP_I32_FROM_FLOAT : WJ_OP_U32_FROM_FLOAT;
+    wj_value low = wj_op1(l, op, wj_float_source(l, s, 0));
+    return pack_words(l, (wj_value[]){low, wj_op1(l, op, wj_float_source(l, s, 1))}, is_signed);
+}
+
 // Sources of f32 are rounded toward zero. Those of f16 are flushed only as inputs.
 static wj_value pack_halves(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value halves[2];
@@ -138,5 +148,15 @@ const wj_meaning wj_conversions_meanings[] = {
     {WJ_V_CVT_PK_U16_U32, pack_words, UNSIGNED},
     {WJ_V_CVT_PKRTZ_F16_F32, pack_halves},
     {WJ_V_PACK_B32_F16, pack_halves},
+    {WJ_V_CVT_PK_I16_F32, pack_truncated, SIGNED},
+    {WJ_V_CVT_PK_U16_F32, pack_truncated, UNSIGNED},
+    {WJ_S_CVT_F32_I32, from_integer, WJ_OP_F32_FROM_I32},
+    {WJ_S_CVT_F32_U32, from_integer, WJ_OP_F32_FROM_U32},
+    {WJ_S_CVT_I32_F32, to_dword, SIGNED},
+    {WJ_S_CVT_U32_F32, to_dword, UNSIGNED},
+    {WJ_S_CVT_F16_F32, resize},
+    {WJ_S_CVT_F32_F16, resize},
+    {WJ_S_CVT_HI_F32_F16, from_high_half},
+    {WJ_S_CVT_PK_RTZ_F16_F32, pack_halves},
     {0},
 };

@@ -2,14 +2,17 @@
 #include "ir/lift/integers.h"
 
 // Flags beside the width of an element.
-enum { WIDTH = 0xff, SKIP_ZEROS = 1 << 8, INTO_HIGH_HALF = 1 << 9 };
+enum { WIDTH = 0xff, SKIP_ZEROS = 1 << 8, INTO_HIGH_HALF = 1 << 9, OWN_SIGNS = 1 << 10 };
 
-static wj_value dot(wj_lifter *l, const wj_value *s, uint32_t width) {
-    bool is_signed = wj_is_signed(&l->in->dst[0]);
+static wj_value dot(wj_lifter *l, const wj_value *s, uint32_t how) {
+    unsigned width = how & WIDTH;
+    bool is_signed[2];
+    for (unsigned i = 0; i < 2; i++)
+        is_signed[i] = how & OWN_SIGNS ? l->in->src[i].sext : wj_is_signed(&l->in->dst[0]);
     wj_value sum = wj_with_headroom(l, s[2]), products = WJ_NONE;
     for (unsigned first = 0; first < 32; first += width) {
-        wj_value a = wj_bits(l, s[0], first, width, is_signed);
-        wj_value b = wj_bits(l, s[1], first, width, is_signed);
+        wj_value a = wj_bits(l, s[0], first, width, is_signed[0]);
+        wj_value b = wj_bits(l, s[1], first, width, is_signed[1]);
         wj_value product = wj_op2(l, WJ_OP_MUL, a, b);
         if (width == 16) // Two such products can overflow a dword.
             product = wj_with_headroom(l, product);
@@ -91,6 +94,8 @@ const wj_meaning wj_elements_meanings[] = {
     {WJ_V_DOT8_I32_I4, dot, 4},
     {WJ_V_DOT8_U32_U4, dot, 4},
     {WJ_V_DOT8C_I32_I4, dot, 4},
+    {WJ_V_DOT4_I32_IU8, dot, 8 | OWN_SIGNS},
+    {WJ_V_DOT8_I32_IU4, dot, 4 | OWN_SIGNS},
     {WJ_V_SAD_U8, sum_of_differences, 8},
     {WJ_V_SAD_HI_U8, sum_of_differences, 8 | INTO_HIGH_HALF},
     {WJ_V_MSAD_U8, sum_of_differences, 8 | SKIP_ZEROS},

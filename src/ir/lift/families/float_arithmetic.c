@@ -1,6 +1,8 @@
-// Sums, products and dot products. The f16 forms compute in f32, which has enough bits that
+// Sums and products. The f16 forms compute in f32, which has enough bits that
 // rounding a sum or a product twice does no harm.
 #include "ir/lift/floats.h"
+
+#include <float.h>
 
 enum { IEEE_ZEROS, LEGACY_ZEROS };
 
@@ -13,19 +15,31 @@ static wj_value reversed(wj_lifter *l, const wj_value *s, uint32_t op) {
     return binary(l, (wj_value[]){s[1], s[0]}, op);
 }
 
+static wj_value has_zero(wj_lifter *l, wj_value a, wj_value b) {
+    wj_value a_is_zero = wj_float_compare_k(l, a, WJ_EQUAL, 0);
+    return wj_op2(l, WJ_OP_OR, a_is_zero, wj_float_compare_k(l, b, WJ_EQUAL, 0));
+}
+
 // With legacy zeros, zero times anything is +0.
 static wj_value product(wj_lifter *l, wj_value a, wj_value b, uint32_t zeros) {
     wj_value value = wj_rounded(l, WJ_OP_FMUL, a, b, wj_result_rounding(l));
     if (zeros == IEEE_ZEROS)
         return value;
-    wj_value a_is_zero = wj_float_compare_k(l, a, WJ_EQUAL, 0);
-    wj_value any_zero = wj_op2(l, WJ_OP_OR, a_is_zero, wj_float_compare_k(l, b, WJ_EQUAL, 0));
-    return wj_ir_select(l->ir, any_zero, wj_like(l, value, 0), value);
+    return wj_ir_select(l->ir, has_zero(l, a, b), wj_like(l, value, 0), value);
 }
 
 static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t zeros) {
     wj_value a = wj_float_source(l, s, 0), b = wj_float_source(l, s, 1);
     return wj_float_result(l, product(l, a, b, zeros));
+}
+
+// For the specular term of a lighting model.
+static wj_value multiply_for_light(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    wj_value a = wj_float_source(l, s, 0), b = wj_float_source(l, s, 1);
+    wj_value faces = wj_float_compare_k(l, wj_float_source(l, s, 2), WJ_GREATER, 0);
+    wj_value lit = wj_op2(l, WJ_OP_AND, faces, wj_float_compare_k(l, b, WJ_GREATER, -FLT_MAX));
+    wj_value value = product(l, a, b, LEGACY_ZEROS);
+    return wj_float_result(l, wj_ir_select(l->ir, lit, value, wj_float_like(l, a, -FLT_MAX)));
 }
 
 static wj_value flushed_value(wj_lifter *l, wj_value bits, wj_data_type type) {
@@ -66,12 +80,15 @@ static wj_value nearest_half_fma(wj_lifter *l, wj_value a, wj_value b, wj_value 
     return wj_ir_rare_end(l->ir, wj_float_narrow(l, moved, WJ_DATA_F16, WJ_ROUND_NEAREST), bits);
 }
 
-static wj_value fused(wj_lifter *l, const wj_value *s, uint32_t unused) {
+static wj_value fused(wj_lifter *l, const wj_value *s, uint32_t zeros) {
     wj_value a = wj_float_source(l, s, 0), b = wj_float_source(l, s, 1);
     wj_value c = wj_float_source(l, s, 2);
     if (wj_result_type(l) == WJ_DATA_F16 && wj_result_rounding(l) == WJ_ROUND_NEAREST)
         return wj_float_finish(l, nearest_half_fma(l, a, b, c));
-    return wj_float_result(l, wj_fma(l, a, b, c, wj_result_rounding(l)));
+    wj_value sum = wj_fma(l, a, b, c, wj_result_rounding(l));
+    if (zeros == LEGACY_ZEROS)
+        sum = wj_ir_select(l->ir, has_zero(l, a, b), c, sum);
+    return wj_float_result(l, sum);
 }
 
 // An f32 operation, whatever its sources and its destination are.
@@ -81,19 +98,6 @@ static wj_value fused_mix(wj_lifter *l, const wj_value *s, uint32_t unused) {
     if (wj_result_type(l) == WJ_DATA_F16)
         sum = wj_float_flush_output(l, sum, WJ_DATA_F32);
     return wj_float_result(l, sum);
-}
-
-// Flushes and rounds to nearest in every mode. No sum of these terms can be subnormal.
-static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    wj_value sum = wj_float_flush(l, s[2], WJ_DATA_F32);
-    for (unsigned first = 0; first < 32; first += 16) {
-        wj_value a = flushed_value(l, wj_op_k(l, WJ_OP_SHR_U, s[0], first), WJ_DATA_F16);
-        wj_value b = flushed_value(l, wj_op_k(l, WJ_OP_SHR_U, s[1], first), WJ_DATA_F16);
-        sum = wj_fma(l, a, b, sum, WJ_ROUND_NEAREST);
-    }
-    wj_lifter nearest = *l;
-    nearest.mode &= ~(3U << WJ_MODE_ROUND_F32);
-    return wj_float_modify(&nearest, sum, WJ_DATA_F32);
 }
 
 const wj_meaning wj_float_arithmetic_meanings[] = {
@@ -128,13 +132,29 @@ const wj_meaning wj_float_arithmetic_meanings[] = {
     {WJ_V_FMA_LEGACY_F16, fused},
     {WJ_V_FMAC_F32, fused},
     {WJ_V_FMAC_F64, fused},
+    {WJ_V_FMAC_F16, fused},
+    {WJ_V_FMAMK_F16, fused},
+    {WJ_V_FMAMK_F32, fused},
+    {WJ_V_FMAAK_F16, fused},
+    {WJ_V_FMAAK_F32, fused},
+    {WJ_V_FMA_LEGACY_F32, fused, LEGACY_ZEROS},
+    {WJ_V_FMAC_LEGACY_F32, fused, LEGACY_ZEROS},
+    {WJ_V_MULLIT_F32, multiply_for_light},
     {WJ_V_PK_FMA_F16, fused},
     {WJ_V_PK_FMA_F32, fused},
     {WJ_V_PK_FMAC_F16, fused},
     {WJ_V_FMA_MIX_F32, fused_mix},
     {WJ_V_FMA_MIXLO_F16, fused_mix},
     {WJ_V_FMA_MIXHI_F16, fused_mix},
-    {WJ_V_DOT2_F32_F16, dot2},
-    {WJ_V_DOT2C_F32_F16, dot2},
+    {WJ_S_ADD_F16, binary, WJ_OP_FADD},
+    {WJ_S_ADD_F32, binary, WJ_OP_FADD},
+    {WJ_S_SUB_F16, binary, WJ_OP_FSUB},
+    {WJ_S_SUB_F32, binary, WJ_OP_FSUB},
+    {WJ_S_MUL_F16, multiply, IEEE_ZEROS},
+    {WJ_S_MUL_F32, multiply, IEEE_ZEROS},
+    {WJ_S_FMAC_F16, fused},
+    {WJ_S_FMAC_F32, fused},
+    {WJ_S_FMAMK_F32, fused},
+    {WJ_S_FMAAK_F32, fused},
     {0},
 };

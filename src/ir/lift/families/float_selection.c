@@ -4,6 +4,8 @@
 #include <string.h>
 
 enum { CUBE_ID, CUBE_S, CUBE_T, CUBE_MAJOR };
+// Flags beside FMIN or FMAX. With the second, a third source meets the opposite operation.
+enum { OPERATION = 0xff, NANS_WIN = 1 << 8, THEN_OPPOSITE = 1 << 9 };
 
 // These work on bits, since widening an f16 would hide that a NaN is signalling.
 static wj_value source_bits(wj_lifter *l, const wj_value *s, unsigned index) {
@@ -37,11 +39,17 @@ static wj_value extreme_with_nan(wj_lifter *l, wj_value a, wj_value b) {
     return quiet_if_signalling(l, a, quiet_if_signalling(l, b, other));
 }
 
-static wj_value extreme_of(wj_lifter *l, wj_op op, wj_value a, wj_value b) {
+static wj_value winning_nan(wj_lifter *l, wj_value a, wj_value b) {
+    wj_value first = wj_ir_select(l->ir, wj_float_is_nan(l, value_of(l, a)), a, b);
+    return quiet_if_signalling(l, a, quiet_if_signalling(l, b, first));
+}
+
+static wj_value extreme_of(wj_lifter *l, uint32_t how, wj_value a, wj_value b) {
     wj_value x = value_of(l, a), y = value_of(l, b);
-    wj_value usual = bits_of(l, wj_op2(l, op, x, y));
+    wj_value usual = bits_of(l, wj_op2(l, how & OPERATION, x, y));
     wj_ir_rare_begin(l->ir, wj_float_compare(l, x, WJ_UNORDERED, y));
-    return wj_ir_rare_end(l->ir, extreme_with_nan(l, a, b), usual);
+    return wj_ir_rare_end(l->ir, how & NANS_WIN ? winning_nan(l, a, b) : extreme_with_nan(l, a, b),
+                          usual);
 }
 
 // The same, for use inside a rare bracket.
@@ -60,14 +68,17 @@ static bool reads_one_register_twice(const wj_instruction *in) {
            memcmp(a->half, b->half, sizeof a->half) == 0;
 }
 
-static wj_value extreme(wj_lifter *l, const wj_value *s, uint32_t op) {
+static wj_value extreme(wj_lifter *l, const wj_value *s, uint32_t how) {
     wj_value bits = source_bits(l, s, 0);
     // Compilers put max(x, x) before most uses, only to make NaNs quiet.
     bool quietens = l->generation >= 12 || wj_mode_has(l, WJ_MODE_IEEE);
     if (l->in->source_count == 2 && quietens && reads_one_register_twice(l->in))
         return wj_float_result(l, wj_float_op_k(l, WJ_OP_FMUL, value_of(l, bits), 1));
-    for (unsigned i = 1; i < l->in->source_count; i++)
-        bits = extreme_of(l, op, bits, source_bits(l, s, i));
+    for (unsigned i = 1; i < l->in->source_count; i++) {
+        bits = extreme_of(l, how, bits, source_bits(l, s, i));
+        if (how & THEN_OPPOSITE)
+            how ^= WJ_OP_FMIN ^ WJ_OP_FMAX;
+    }
     return wj_float_finish(l, bits);
 }
 
@@ -121,19 +132,21 @@ static wj_value cube(wj_lifter *l, const wj_value *s, uint32_t what) {
     return wj_float_result(l, wj_ir_select(l->ir, z_is_major, faces[2], flat));
 }
 
+// clang-format off
+#define NARROW(name, how) {WJ_##name##_F16, extreme, how}, {WJ_##name##_F32, extreme, how}
+#define EXTREMES(name, opposite, how) \
+    NARROW(V_##name, how), NARROW(V_##name##3, how), NARROW(S_##name, how), \
+    NARROW(V_##name##opposite, (how) | THEN_OPPOSITE), \
+    {WJ_V_##name##_F64, extreme, how}, {WJ_V_PK_##name##_F16, extreme, how}
+// clang-format on
+
 const wj_meaning wj_float_selection_meanings[] = {
-    {WJ_V_MIN_F16, extreme, WJ_OP_FMIN},
-    {WJ_V_MIN_F32, extreme, WJ_OP_FMIN},
-    {WJ_V_MIN_F64, extreme, WJ_OP_FMIN},
-    {WJ_V_PK_MIN_F16, extreme, WJ_OP_FMIN},
-    {WJ_V_MIN3_F16, extreme, WJ_OP_FMIN},
-    {WJ_V_MIN3_F32, extreme, WJ_OP_FMIN},
-    {WJ_V_MAX_F16, extreme, WJ_OP_FMAX},
-    {WJ_V_MAX_F32, extreme, WJ_OP_FMAX},
-    {WJ_V_MAX_F64, extreme, WJ_OP_FMAX},
-    {WJ_V_PK_MAX_F16, extreme, WJ_OP_FMAX},
-    {WJ_V_MAX3_F16, extreme, WJ_OP_FMAX},
-    {WJ_V_MAX3_F32, extreme, WJ_OP_FMAX},
+    EXTREMES(MIN, MAX, WJ_OP_FMIN),
+    EXTREMES(MAX, MIN, WJ_OP_FMAX),
+    EXTREMES(MINIMUM, MAXIMUM, WJ_OP_FMIN | NANS_WIN),
+    EXTREMES(MAXIMUM, MINIMUM, WJ_OP_FMAX | NANS_WIN),
+    {WJ_V_PK_MINIMUM3_F16, extreme, WJ_OP_FMIN | NANS_WIN},
+    {WJ_V_PK_MAXIMUM3_F16, extreme, WJ_OP_FMAX | NANS_WIN},
     {WJ_V_MED3_F16, median},
     {WJ_V_MED3_F32, median},
     {WJ_V_CUBEID_F32, cube, CUBE_ID},

@@ -28,6 +28,10 @@ static wj_value pull(wj_lifter *l, const wj_value *s, uint32_t argument) {
     return gather(l, &l->in->data, addressed_lanes(l));
 }
 
+static wj_value pull_from_any(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    return wj_op2(l, WJ_OP_GATHER_LANES, wj_read_raw(l, &l->in->data), addressed_lanes(l));
+}
+
 static wj_value push(wj_lifter *l, const wj_value *s, uint32_t argument) {
     (void)s, (void)argument;
     wj_value lanes = addressed_lanes(l);
@@ -66,6 +70,7 @@ static wj_value swizzle(wj_lifter *l, const wj_value *s, uint32_t argument) {
 
 const wj_meaning wj_lds_permute_meanings[] = {
     {WJ_DS_BPERMUTE_B32, pull, 0, true},
+    {WJ_DS_BPERMUTE_FI_B32, pull_from_any, 0, true},
     {WJ_DS_PERMUTE_B32, push, 0, true},
     {WJ_DS_SWIZZLE_B32, swizzle, 0, true},
     {0},

@@ -165,7 +165,7 @@ static wj_value double_bits(wj_lifter *l, const wj_value *s, uint32_t unused) {
 #define COMPARISONS(name, relations) \
     BOTH_SIGNS(CMP_##name, compare, relations), BOTH_SIGNS(CMPK_##name, compare, relations)
 #define LOGIC(name, function) \
-    BOTH_WIDTHS(name##_B, bitwise, function), {WJ_S_##name##_SAVEEXEC_B64, change_exec, function}
+    BOTH_WIDTHS(name##_B, bitwise, function), BOTH_WIDTHS(name##_SAVEEXEC_B, change_exec, function)
 // clang-format on
 
 const wj_meaning wj_scalar_meanings[] = {
@@ -186,6 +186,9 @@ const wj_meaning wj_scalar_meanings[] = {
     {WJ_S_LSHL2_ADD_U32, shift_and_add, 2},
     {WJ_S_LSHL3_ADD_U32, shift_and_add, 3},
     {WJ_S_LSHL4_ADD_U32, shift_and_add, 4},
+    {WJ_S_ADD_NC_U64, wj_lift_binary, WJ_OP_ADD},
+    {WJ_S_SUB_NC_U64, wj_lift_binary, WJ_OP_SUB},
+    {WJ_S_MUL_U64, wj_lift_binary, WJ_OP_MUL},
     {WJ_S_MUL_I32, wj_lift_binary, WJ_OP_MUL},
     {WJ_S_MULK_I32, wj_lift_binary, WJ_OP_MUL},
     {WJ_S_MUL_HI_U32, wj_lift_binary, WJ_OP_MUL_HIGH_U},
@@ -215,10 +218,10 @@ const wj_meaning wj_scalar_meanings[] = {
     LOGIC(NAND, WJ_OP_AND | WJ_INVERT_RESULT),
     LOGIC(NOR, WJ_OP_OR | WJ_INVERT_RESULT),
     LOGIC(XNOR, WJ_OP_XOR | WJ_INVERT_RESULT),
-    {WJ_S_ANDN1_SAVEEXEC_B64, change_exec, WJ_OP_AND | WJ_INVERT_FIRST},
-    {WJ_S_ORN1_SAVEEXEC_B64, change_exec, WJ_OP_OR | WJ_INVERT_FIRST},
-    {WJ_S_ANDN1_WREXEC_B64, change_exec, WJ_OP_AND | WJ_INVERT_FIRST | KEEP_NEW_EXEC},
-    {WJ_S_ANDN2_WREXEC_B64, change_exec, WJ_OP_AND | WJ_INVERT_SECOND | KEEP_NEW_EXEC},
+    BOTH_WIDTHS(ANDN1_SAVEEXEC_B, change_exec, WJ_OP_AND | WJ_INVERT_FIRST),
+    BOTH_WIDTHS(ORN1_SAVEEXEC_B, change_exec, WJ_OP_OR | WJ_INVERT_FIRST),
+    BOTH_WIDTHS(ANDN1_WREXEC_B, change_exec, WJ_OP_AND | WJ_INVERT_FIRST | KEEP_NEW_EXEC),
+    BOTH_WIDTHS(ANDN2_WREXEC_B, change_exec, WJ_OP_AND | WJ_INVERT_SECOND | KEEP_NEW_EXEC),
 
     BOTH_WIDTHS(LSHL_B, shift, WJ_OP_SHL),
     BOTH_WIDTHS(LSHR_B, shift, WJ_OP_SHR_U),
@@ -235,6 +238,7 @@ const wj_meaning wj_scalar_meanings[] = {
     {WJ_S_SEXT_I32_I8, sign_extend, 8},
     {WJ_S_SEXT_I32_I16, sign_extend, 16},
     {WJ_S_PACK_LL_B32_B16, pack_halves, 0},
+    {WJ_S_PACK_HL_B32_B16, pack_halves, 1},
     {WJ_S_PACK_LH_B32_B16, pack_halves, 2},
     {WJ_S_PACK_HH_B32_B16, pack_halves, 3},
     {0},

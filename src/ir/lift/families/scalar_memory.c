@@ -71,6 +71,25 @@ static wj_value load_from_buffer(wj_lifter *l, const wj_value *s, uint32_t unit)
     return whole;
 }
 
+// A byte or a short.
+static wj_value load_part(wj_lifter *l, const wj_value *s, uint32_t move) {
+    unsigned bytes = move & WJ_MOVE_SIZE;
+    bool buffered = l->in->base.dwords == DESCRIPTOR_DWORDS;
+    wj_value address = buffered ? register_offset(l, BYTES) : base_address(l, BYTES);
+    wj_value low = wj_op_k(l, WJ_OP_ADD, wj_dword(l, address, 0), (uint32_t)l->in->offset);
+    wj_value within = wj_op_k(l, WJ_OP_AND, low, 4 - bytes), part;
+    wj_location from = locate(l, 4, BYTES);
+    if (buffered) { // Only its own bytes must be in range.
+        from.access.bytes = (uint8_t)bytes;
+        from.arg[WJ_ARG_ADDRESS] = wj_op2(l, WJ_OP_OR, from.arg[WJ_ARG_ADDRESS], within);
+        part = append_first_lane(l, WJ_NONE, wj_load(l, from));
+    } else {
+        from.arg[WJ_ARG_MASK] = WJ_NONE;
+        part = wj_op2(l, WJ_OP_SHR_U, wj_load(l, from), wj_op_k(l, WJ_OP_SHL, within, 3));
+    }
+    return wj_bits(l, part, 0, 8 * bytes, move & WJ_MOVE_SIGNED);
+}
+
 static wj_value store(wj_lifter *l, const wj_value *s, uint32_t unit) {
     (void)s;
     wj_location to = locate(l, 4 * l->in->data.dwords, unit);
@@ -104,6 +123,16 @@ const wj_meaning wj_scalar_memory_meanings[] = {
     {WJ_S_BUFFER_LOAD_DWORDX4, load_from_buffer, BYTES, true},
     {WJ_S_BUFFER_LOAD_DWORDX8, load_from_buffer, BYTES, true},
     {WJ_S_BUFFER_LOAD_DWORDX16, load_from_buffer, BYTES, true},
+    {WJ_S_LOAD_B96, load, BYTES, true},
+    {WJ_S_BUFFER_LOAD_B96, load_from_buffer, BYTES, true},
+    {WJ_S_LOAD_U8, load_part, WJ_MOVE_BYTE, true},
+    {WJ_S_LOAD_I8, load_part, WJ_MOVE_BYTE | WJ_MOVE_SIGNED, true},
+    {WJ_S_LOAD_U16, load_part, WJ_MOVE_SHORT, true},
+    {WJ_S_LOAD_I16, load_part, WJ_MOVE_SHORT | WJ_MOVE_SIGNED, true},
+    {WJ_S_BUFFER_LOAD_U8, load_part, WJ_MOVE_BYTE, true},
+    {WJ_S_BUFFER_LOAD_I8, load_part, WJ_MOVE_BYTE | WJ_MOVE_SIGNED, true},
+    {WJ_S_BUFFER_LOAD_U16, load_part, WJ_MOVE_SHORT, true},
+    {WJ_S_BUFFER_LOAD_I16, load_part, WJ_MOVE_SHORT | WJ_MOVE_SIGNED, true},
     {WJ_S_STORE_DWORD, store, BYTES, true},
     {WJ_S_STORE_DWORDX2, store, BYTES, true},
     {WJ_S_STORE_DWORDX4, store, BYTES, true},
@@ -119,6 +148,12 @@ const wj_meaning wj_scalar_memory_meanings[] = {
     {WJ_S_DCACHE_WB, wj_lift_fence, 0, true},
     {WJ_S_DCACHE_INV_VOL, wj_lift_fence, 0, true},
     {WJ_S_DCACHE_WB_VOL, wj_lift_fence, 0, true},
+    {WJ_S_GL1_INV, wj_lift_fence, 0, true},
+    {WJ_S_PREFETCH_INST, wj_lift_hint, 0, true},
+    {WJ_S_PREFETCH_INST_PC_REL, wj_lift_hint, 0, true},
+    {WJ_S_PREFETCH_DATA, wj_lift_hint, 0, true},
+    {WJ_S_PREFETCH_DATA_PC_REL, wj_lift_hint, 0, true},
+    {WJ_S_BUFFER_PREFETCH_DATA, wj_lift_hint, 0, true},
     {WJ_S_DCACHE_DISCARD, wj_lift_hint, 0, true},
     {WJ_S_DCACHE_DISCARD_X2, wj_lift_hint, 0, true},
     {WJ_S_ATC_PROBE, wj_lift_hint, 0, true},
