@@ -51,18 +51,6 @@ static uint64_t add_brain_floats(uint64_t old, uint64_t data) {
     return sums;
 }
 
-static uint64_t add_bfloats(uint64_t old, uint64_t data) {
-    uint64_t sums = 0;
-    for (unsigned first = 0; first < 32; first += 16) {
-        uint64_t sum = add_floats((wj_access){.bytes = 4}, wj_field(old, first, 16) << 16,
-                                  wj_field(data, first, 16) << 16);
-        if (!isnan(value_of(sum, false)))
-            sum += 0x7fff + (sum >> 16 & 1);
-        sums |= sum >> 16 << first;
-    }
-    return sums;
-}
-
 // A NaN loses to a number, and -0 is below +0.
 static uint64_t pick_float(wj_access access, uint64_t old, uint64_t data) {
     bool smaller = access.atomic == WJ_ATOMIC_FMIN;
@@ -98,7 +86,6 @@ uint64_t wj_atomic_combine(wj_access access, uint64_t old, uint64_t data, uint64
     case WJ_ATOMIC_FMAX: return pick_float(access, old, data);
     case WJ_ATOMIC_FCOMPARE_SWAP: return value_of(old, wide) == value_of(data2, wide) ? data : old;
     case WJ_ATOMIC_ADD_PACKED_F16: return add_halves(old, data);
-    case WJ_ATOMIC_ADD_PACKED_BF16: return add_bfloats(old, data);
     case WJ_ATOMIC_ADD_PACKED_BF16: return add_brain_floats(old, data);
     }
     return old;

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from . import floats, values
-from .floats import DEFAULT_MODE, F16, FORMATS, Float
-from .primitives import insert, signed
-from .wave import LANES, register_name
+from .floats import DEFAULT_MODE, F16, F32, FORMATS, Float
+from .primitives import insert, nearest_bf16, signed
+from .wave import DWORD, LANES, register_name
 
 ADDRESS, DATA, RESULT = 0, 4, 12
 SIZES = {
@@ -62,6 +62,10 @@ ATOMICS = {
     if Float(FORMATS[width], old) == Float(FORMATS[width], compare)
     else old,
     "fcmpswap": lambda old, data, compare, width: ATOMICS["fcmpst"](old, compare, data, width),
+    "fpk_add_bf16": lambda old, data, *_: sum(
+        nearest_bf16(float_add(F32, old >> low << 16 & DWORD, data >> low << 16 & DWORD)) << low
+        for low in (0, 16)
+    ),
     "fpk_add": lambda old, data, *_: sum(
         float_add(F16, old >> low & 0xFFFF, data >> low & 0xFFFF) << low for low in (0, 16)
     ),
@@ -87,6 +91,10 @@ class Access:
             return cls(
                 match[1], SIZES[match[3]], match[2] == "s", match[4] and (16 if match[5] else 0)
             )
+        if match := re.search(r"_load_([biu])(\d+)$", mnemonic):
+            return cls("load", int(match[2]) // 8, match[1] == "i")
+        if mnemonic.endswith("_bf16"):
+            return cls("fpk_add_bf16", 4)
         name, width, pair = re.search(r"_atomic_(\w+?)(?:_f(\d+)|_u32)?(_x2)?$", mnemonic).groups()
         return cls("f" + name if width else name, 8 if pair or width == "64" else 4)
 
@@ -121,6 +129,10 @@ class Access:
 
     def sample(self, rng):
         """An atomic's operand. Floats are normal, since the memories differ on the others."""
+        if self.action == "fpk_add_bf16":
+            return (
+                F32.encode(rng.uniform(1, 99)) >> 16 | F32.encode(-rng.uniform(1, 99)) >> 16 << 16
+            )
         if self.action == "fpk_add":
             return F16.encode(rng.uniform(1, 99)) | F16.encode(-rng.uniform(1, 99)) << 16
         if self.action.startswith("f"):

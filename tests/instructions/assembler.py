@@ -13,7 +13,9 @@ ERROR = re.compile(rb"^<stdin>:(\d+):\d+: error", re.MULTILINE)
 def run(target, source, output):
     command = [LLVM_MC, "-triple=amdgcn-amd-amdhsa", f"-mcpu={target.name}", f"-filetype={output}"]
     if target.generation > 9:
-        command.append(f"-mattr=+wavefrontsize{target.lanes}" + ",+real-true16" * (target.generation > 10))
+        command.append(
+            f"-mattr=+wavefrontsize{target.lanes}" + ",+real-true16" * (target.generation > 10)
+        )
     source = dialect.translate(target, source)
     return subprocess.run(
         command, input=source.encode(), capture_output=True, timeout=300, check=False

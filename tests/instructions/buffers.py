@@ -148,7 +148,9 @@ class Addressing:
 
 
 def make_case(target, mnemonic, rng, access, into_lds):
-    wave = Wave.random(rng, agprs=target.agprs, memory=True, lds=flat.LDS_BYTES * into_lds, lanes=target.lanes)
+    wave = Wave.random(
+        rng, agprs=target.agprs, memory=True, lds=flat.LDS_BYTES * into_lds, lanes=target.lanes
+    )
     transfer = Transfer.random(target, rng, access)
     addressing = Addressing.random(
         target, rng, access.size, transfer.may_collide, may_swizzle=access.size <= 4

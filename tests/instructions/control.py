@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from .checker import BODY
+from .checker import BODY, mode_bits
 from .machine import LDS_APERTURE, SCRATCH_APERTURE
 from .primitives import insert
 from .wave import EXEC, MODE, SCC, VCC, Case, Wave, random_mask
@@ -43,6 +43,15 @@ INERT = [
     "s_atc_probe 0, s[96:97], 0",
     "s_atc_probe_buffer 0, s[4:7], 0",
     *(f"buffer_{action}" for action in ("wbl2", "invl2", "wbinvl1", "wbinvl1_vol")),
+    *("buffer_gl0_inv", "buffer_gl1_inv", "s_gl1_inv", "global_inv", "global_wb", "global_wbinv"),
+    *(f"s_waitcnt_{kind}cnt null, 0" for kind in ("vs", "vm", "exp", "lgkm")),
+    *(f"s_wait_{kind}cnt 0" for kind in ("load", "store", "sample", "bvh", "exp", "ds", "km")),
+    *("s_wait_loadcnt_dscnt 0", "s_wait_storecnt_dscnt 0", "s_wait_event 0", "s_wait_idle"),
+    *("s_waitcnt_depctr 0", "s_delay_alu 1", "s_clause 1", "s_inst_prefetch 1", "s_version 4"),
+    *("s_ttracedata_imm 1", "s_sleep_var 2", "v_pipeflush"),
+    *(f"s_prefetch_{kind} s[96:97], 0, s4, 1" for kind in ("inst", "data")),
+    *(f"s_prefetch_{kind}_pc_rel 0, s4, 1" for kind in ("inst", "data")),
+    "s_buffer_prefetch_data s[4:7], 0, s4, 1",
 ]
 
 
@@ -118,33 +127,67 @@ def skip_vectors(_rng, wave, after):
     return "s_setvskip s2, s3\nv_mov_b32 v0, 1\ns_mov_b32 s0, 1\ns_setvskip 0, 0\nv_mov_b32 v1, 1"
 
 
-def mode_field(rng, wave, after):
-    wave.s[MODE] = after.s[MODE] = rng.getrandbits(10)
-    low = rng.randrange(10)
-    width = rng.randint(1, 10 - low)
+def subvector_loop(_rng, wave, after):
+    """The body notes the EXEC of each pass."""
+    whole = wave.scalar(EXEC, 2)
+    passes = [half for half in (whole & 0xFFFFFFFF, whole >> 32 << 32) if half]
+    for mask in passes:
+        after.set_scalar(6, after.scalar(4, 2), 2)
+        after.set_scalar(4, mask, 2)
+        after.s[2] = whole & 0xFFFFFFFF if mask >> 32 else 0
+    return """s_subvector_loop_begin s2, 2f
+    1:  s_mov_b64 s[6:7], s[4:5]
+        s_mov_b64 s[4:5], exec
+        s_subvector_loop_end s2, 1b
+    2:"""
+
+
+def allocate_registers(_rng, _wave, after):
+    after.s[SCC] = 1
+    return "s_alloc_vgpr 64"
+
+
+def set_mode_fields(mnemonic, low, rng, wave, after):
+    after.s[MODE] = insert(wave.s[MODE], low, 4, value := rng.randrange(16))
+    return f"{mnemonic} {value}"
+
+
+def mode_field(target, rng, wave, after):
+    wave.s[MODE] = after.s[MODE] = rng.getrandbits(mode_bits(target))
+    low = rng.randrange(mode_bits(target))
+    width = rng.randint(1, mode_bits(target) - low)
     return f"hwreg(HW_REG_MODE, {low}, {width})", low, width
 
 
-def get_register(rng, wave, after):
+def get_register(target, rng, wave, after):
+    if rng.random() < 0.2:
+        after.s[2] = (not wave.exec) | (not wave.mask(VCC)) << 1
+        return "s_getreg_b32 s2, hwreg(HW_REG_STATUS, 9, 2)"
     if rng.random() < 0.3:
         # Compilers find the flat apertures in both these ways.
-        after.s[2] = LDS_APERTURE >> 48 << 16 | SCRATCH_APERTURE >> 48
         after.set_scalar(4, LDS_APERTURE, 2)
         after.set_scalar(6, SCRATCH_APERTURE, 2)
-        return """s_getreg_b32 s2, hwreg(HW_REG_SH_MEM_BASES)
-            s_mov_b64 s[4:5], src_shared_base
-            s_mov_b64 s[6:7], src_private_base"""
-    text, low, width = mode_field(rng, wave, after)
+        text = "s_mov_b64 s[4:5], src_shared_base\ns_mov_b64 s[6:7], src_private_base"
+        if target.generation == 12:
+            return text
+        after.s[2] = LDS_APERTURE >> 48 << 16 | SCRATCH_APERTURE >> 48
+        return text + "\ns_getreg_b32 s2, hwreg(HW_REG_SH_MEM_BASES)"
+    text, low, width = mode_field(target, rng, wave, after)
     after.s[2] = wave.s[MODE] >> low & (1 << width) - 1
     return f"s_getreg_b32 s2, {text}"
 
 
-def set_register(mnemonic, rng, wave, after):
-    text, low, width = mode_field(rng, wave, after)
+def set_register(mnemonic, target, rng, wave, after):
+    text, low, width = mode_field(target, rng, wave, after)
     after.s[MODE] = insert(wave.s[MODE], low, width, wave.s[2])
     return f"{mnemonic} {text}, {hex(wave.s[2]) if 'imm32' in mnemonic else 's2'}"
 
 
+# These take the target first.
+BY_TARGET = {
+    "s_getreg_b32": get_register,
+    **{name: partial(set_register, name) for name in ("s_setreg_b32", "s_setreg_imm32_b32")},
+}
 MODELS = {
     **{name: partial(branch, name) for name in CONDITIONS},
     **{text.split()[0]: lambda *_, text=text: text for text in INERT},
@@ -154,13 +197,17 @@ MODELS = {
     **{name: partial(fork, name) for name in ("s_cbranch_i_fork", "s_cbranch_g_fork")},
     "s_cbranch_join": partial(fork, "s_cbranch_i_fork"),
     "s_setvskip": skip_vectors,
-    "s_getreg_b32": get_register,
-    **{name: partial(set_register, name) for name in ("s_setreg_b32", "s_setreg_imm32_b32")},
+    **dict.fromkeys(("s_subvector_loop_begin", "s_subvector_loop_end"), subvector_loop),
+    "s_alloc_vgpr": allocate_registers,
+    "s_round_mode": partial(set_mode_fields, "s_round_mode", 0),
+    "s_denorm_mode": partial(set_mode_fields, "s_denorm_mode", 4),
+    **BY_TARGET,
 }
 
 
 def cases(target, mnemonic, rng):
+    model = partial(MODELS[mnemonic], target) if mnemonic in BY_TARGET else MODELS[mnemonic]
     for _ in range(16):
         wave = Wave.random(rng, lanes=target.lanes)
         after = wave.copy()
-        yield Case(MODELS[mnemonic](rng, wave, after), wave, after)
+        yield Case(model(rng, wave, after), wave, after)

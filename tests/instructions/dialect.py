@@ -44,6 +44,16 @@ def oldest(gpu, name):
     return next((old for old, new in names(gpu).items() if new == name), name)
 
 
+def bare_encoding(gpu, mnemonic):
+    """The instruction's bits, with every operand field zero."""
+    return next(
+        form.pattern(row.opcode)[1]
+        for form, rows in table().forms[gpu]
+        for row in rows
+        if row.mnemonic == mnemonic
+    )
+
+
 def coherent(target, mnemonic):
     """What stands for `glc`."""
     if target.generation == 12:

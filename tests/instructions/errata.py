@@ -25,7 +25,7 @@ OPERAND_TYPES = [
     (r"v_ldexp_f16", "src1", "I16"),
     (r"v_s_\w+_f16", "vdst", "F16"),
     (r"s_cvt_hi_f32_f16", "src0", "PK2_F16"),
-    (r"s_cvt_pkrtz_f16_f32", "sdst", "PK2_F16"),
+    (r"s_cvt_pk_rtz_f16_f32", "sdst", "PK2_F16"),
 ]
 
 DIVIDE_SCALE = """
@@ -52,10 +52,20 @@ DIVIDE_CONSTANTS = {
     "f64": {"huge": 768, "step": 128, "small": 53, "bias": 1023, "one": "1.0"},
 }
 
-DOT_IN_F32 = """
-    sum = fma({1}_to_f32(S0[15 : 0].{1}), {1}_to_f32(S1[15 : 0].{1}), {0});
-    sum = fma({1}_to_f32(S0[31 : 16].{1}), {1}_to_f32(S1[31 : 16].{1}), sum);
-    {2}"""
+
+def dot_product(start, kinds, view, width, end="D0.f32 = sum"):
+    """A chain of fused multiply-adds in f32."""
+    steps = [
+        "sum = fma({}, {}, sum)".format(
+            *(
+                f"{kind}_to_f32(S{n}[{low + width - 1} : {low}].{view})"
+                for n, kind in enumerate(kinds)
+            )
+        )
+        for low in range(0, 32, width)
+    ]
+    return "; ".join([f"sum = {start}", *steps, end])
+
 
 # Whole replacements. {f} is the type that ends the instruction's name.
 REPLACED = {
@@ -70,10 +80,25 @@ REPLACED = {
     r"v_ldexp_f(32|64)": "D0.{f} = ldexp(S0.{f}, S1.i32)",
     r"v_frexp_exp_i\d+_f\d+": "D0.i32 = binade(S0.{f})",
     r"v_cvt_off_f32_i4": "D0.f32 = sixteenths(S0.i4)",
-    r"[sv]_cvt_pkrtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
+    r"[sv]_cvt_pk_?rtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
     r"v_cvt_pk_i16_f32": "D0 = {{ f32_to_i16(S1.f32).i16, f32_to_i16(S0.f32).i16 }}",
     r"v_cvt_pk_u16_f32": "D0 = {{ f32_to_u16(S1.f32).u16, f32_to_u16(S0.f32).u16 }}",
-    r"v_dot2_f16_f16": DOT_IN_F32.format("f16_to_f32(S2.f16)", "f16", "D0.f16 = f32_to_f16(sum)"),
+    r"v_dot2_f16_f16": dot_product(
+        "f16_to_f32(S2.f16)", ["f16"] * 2, "f16", 16, "D0.f16 = f32_to_f16(sum)"
+    ),
+    r"v_dot2_bf16_bf16": dot_product(
+        "bf16_to_f32(S2.u16)", ["bf16"] * 2, "u16", 16, "D0.b16 = f32_to_bf16(sum)"
+    ),
+    r"v_dot2_f32_bf16": dot_product("S2.f32", ["bf16"] * 2, "u16", 16),
+    r"v_dot2c_f32_bf16": dot_product("D0.f32", ["bf16"] * 2, "u16", 16),
+    **{
+        f"v_dot4_f32_{a}_{b}": dot_product("S2.f32", (a, b), "u8", 8)
+        for a in ("fp8", "bf8")
+        for b in ("fp8", "bf8")
+    },
+    r"v_mullit_f32": """
+        unlit = !(S1.f32 > -MAX_FLOAT_F32) || !(S2.f32 > 0.0F);
+        D0.f32 = unlit ? -MAX_FLOAT_F32 : S0.f32 == 0.0F || S1.f32 == 0.0F ? 0.0F : S0.f32 * S1.f32""",
     r"v_div_scale_f\d+": DIVIDE_SCALE,
     r"v_div_fmas_f\d+": DIVIDE_FMAS,
     r"v_trig_preop_f64": """
@@ -109,7 +134,7 @@ KEEP_HALF_SUBNORMALS = 0xC0
 FIXED_MODES = [
     (r"v_(mac|mad|madmk|madak|mad_legacy)_f(16|32)", DENORMAL_FIELDS, 0),
     (r"v_(s_)?(rcp|rsq|sqrt|exp|log)(_legacy|_iflag)?_f32", DENORMAL_FIELDS, 0),
-    (r"v_dot2c?_f(16|32)_f16", DENORMAL_FIELDS | ROUND_FIELDS, 0),
+    (r"v_dot[24]c?_b?f(16|32)_.*", DENORMAL_FIELDS | ROUND_FIELDS, 0),
     (r"v_cmpx?_class_f\d+", 0, DENORMAL_FIELDS),
     (r"v_div_fmas_f\d+", 0, 0x50),
 ]

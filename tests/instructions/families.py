@@ -7,13 +7,16 @@ from . import (
     buffers,
     control,
     dialect,
+    dual,
     flat,
     lanes,
     lds,
     matrix,
     scalar_alu,
+    scalar_floats,
     scalar_memory,
     vector_alu,
+    wave_transfers,
 )
 
 # Rows that are checked by the tests of whole kernels.
@@ -22,15 +25,25 @@ ELSEWHERE = {
     "s_sendmsg": "test_kernels.py",
     "s_memtime": "test_kernels.py",
     "s_memrealtime": "test_kernels.py",
+    "s_sendmsg_rtn_b32": "test_kernels.py",
+    "s_sendmsg_rtn_b64": "test_kernels.py",
     "s_trap": "test_faults.py",
+    "v_illegal": "test_faults.py",
+    "s_code_end": "test_faults.py",
+    **dict.fromkeys(
+        ("s_barrier_signal", "s_barrier_signal_isfirst", "s_barrier_wait"),
+        "test_split_barriers.py",
+    ),
     **dict.fromkeys(("ds_gws_init", "ds_gws_barrier"), "test_wave_sync.py"),
     **{f"ds_gws_sema_{name}": "test_wave_sync.py" for name in ("v", "br", "p", "release_all")},
 }
 
 # Rows with no meaning. test_faults.py checks that each fails by name.
 UNSUPPORTED = {
-    r"image_.*": "image instructions are not emulated",
-    r"v_screen_partition_4se_b32|s_endpgm_ordered_ps_done": "only for graphics",
+    r"image_.*|ds_bvh_.*": "images and ray tracing are not emulated",
+    r"exp|v_interp_.*|lds_\w+_load|v_screen_partition_4se_b32": "only for graphics",
+    r"\w+_ordered_.*|ds_\w+_gs_reg_rtn": "keeps the order or the counters of graphics waves",
+    r"s_barrier_(init|join|leave)|s_get_barrier_state": "for named barriers, which the chip lacks",
     r"s_rfe_b64|s_rfe_restore_b64|s_endpgm_saved": "only for trap handlers, which never run",
     r"s_sethalt|s_setkill|s_sendmsghalt": "stops a wave for a debugger",
     r"buffer_store_lds_dword": "no source defines it for this target",
@@ -41,7 +54,10 @@ FAMILIES = {
     "control": ("|".join(control.MODELS), control.cases),
     "lanes": ("|".join(lanes.MODELS), lanes.cases),
     "scalar_memory": (r"s_(buffer_|scratch_)?(load|store|atomic)_.*", scalar_memory.cases),
+    "scalar_floats": (scalar_floats.PATTERN, scalar_floats.cases),
     "scalar_alu": (r"s_.*", scalar_alu.cases),
+    "wave_transfers": (wave_transfers.PATTERN, wave_transfers.cases),
+    "dual": (r"v_dual_.*", dual.cases),
     "lds": (r"ds_.*", lds.cases),
     "flat": (r"flat_.*", flat.cases),
     "global": (r"global_.*", flat.cases),
@@ -60,7 +76,9 @@ FAMILIES = {
 
 
 def table_rows(target):
-    return list(dialect.names(target.name))
+    """Dual issue needs wave32."""
+    names = dialect.names(target.name)
+    return [name for name in names if target.lanes == 32 or not name.startswith("v_dual_")]
 
 
 def is_unsupported(mnemonic):

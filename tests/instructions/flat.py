@@ -73,7 +73,10 @@ def locate_flat(target, rng, wave, transfer):
     parts = rng.choice(([rng.choice(list(spaces))] * LANES, rng.choices(list(spaces), k=LANES)))
     # Hardware picks the aperture before it adds the offset.
     offset = rng.randint(
-        0, min(target.offset_reach - 1 if part == "memory" else min(spaces[part][1]) for part in parts)
+        0,
+        min(
+            target.offset_reach - 1 if part == "memory" else min(spaces[part][1]) for part in parts
+        ),
     )
     locations, addresses = [], []
     for lane, part in enumerate(parts):
@@ -104,7 +107,12 @@ def load_into_lds(target, rng, wave, access, locations, offset):
 
 
 def can_load_into_lds(target, access):
-    return target.generation < 11 and access.action == "load" and access.size <= 4 and access.half is None
+    return (
+        target.generation < 11
+        and access.action == "load"
+        and access.size <= 4
+        and access.half is None
+    )
 
 
 def direct_case(target, mnemonic, rng, access):

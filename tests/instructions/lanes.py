@@ -1,5 +1,8 @@
 """Moves between lanes, registers and register banks, and register indexing."""
 
+from functools import partial
+
+from .primitives import insert
 from .wave import DWORD, LANES, M0, Case, Wave
 
 INDEXED = ("SRC0", "SRC1", "SRC2", "DST")
@@ -65,6 +68,60 @@ def relative_move(mnemonic, dwords, reads):
     return make
 
 
+def swap_halves(rng, wave, after):
+    places = [(rng.choice((1, 2)), rng.choice((0, 16))) for _ in range(2)]
+    for lane in wave.active:
+        for (register, low), (other, other_low) in (places, places[::-1]):
+            half = wave.get(other, lane) >> other_low
+            after.set(register, lane, insert(after.get(register, lane), low, 16, half))
+    return "v_swap_b16 " + ", ".join(f"v{register}.{'lh'[low // 16]}" for register, low in places)
+
+
+def relative_pair(mnemonic, rng, wave, after):
+    """M0 holds one index for the source, and one for the destination."""
+    source, destination = rng.randrange(8), rng.randrange(8)
+    wave.s[M0] = after.s[M0] = wave.s[M0] & 0xFC00FC00 | destination << 16 | source
+    if mnemonic.startswith("s_"):
+        after.s[2 + destination] = wave.s[4 + source]
+        return f"{mnemonic} s2, s4"
+    for lane in wave.active:
+        after.set(2 + destination, lane, wave.get(4 + source, lane))
+        if "swap" in mnemonic:
+            after.set(4 + source, lane, wave.get(2 + destination, lane))
+    return f"{mnemonic} v2, v4"
+
+
+def relative_vector(ends, rng, wave, after):
+    wave.s[M0] = after.s[M0] = index = rng.randrange(8)
+    flipped = rng.getrandbits(1)
+    for lane in wave.active:
+        after.set(
+            2 + index * ("d" in ends), lane, wave.get(4 + index * ("s" in ends), lane ^ flipped)
+        )
+    return f"v_movrel{ends}_b32 v2, v4" + " row_xmask:1 fi:1" * flipped
+
+
+def permute_rows(mnemonic, rng, wave, after):
+    inactive, zeros, result = rng.getrandbits(1), rng.getrandbits(1), rng.choice((1, 2, 3))
+    for lane in wave.active:
+        column = wave.get(2, lane) if "_var_" in mnemonic else wave.scalar(4, 2) >> lane % 16 * 4
+        source = (lane & ~15 ^ 16 * ("x16" in mnemonic)) + column % 16
+        if inactive or source in wave.active:
+            after.set(result, lane, wave.get(1, source))
+        elif zeros:
+            after.set(result, lane, 0)
+    known = rng.choice(("", f"s_mov_b32 s4, {wave.s[4]}\ns_mov_b32 s5, {wave.s[5]}\n"))
+    selectors = "v2" if "_var_" in mnemonic else "s4, s5"
+    return f"{known}{mnemonic} v{result}, v1, {selectors} op_sel:[{inactive},{zeros}]"
+
+
+def permute_halves(rng, wave, after):
+    result = rng.choice((1, 2))
+    for lane in wave.active if wave.lanes == 64 else ():
+        after.set(result, lane, wave.get(1, lane ^ 32))
+    return f"v_permlane64_b32 v{result}, v1"
+
+
 def indexed(rng, wave, after):
     """While indexing is on, M0 offsets the chosen vector operands, and no others."""
     chosen, index = rng.randrange(16), rng.randrange(6)
@@ -107,6 +164,18 @@ MODELS = {
     "v_readfirstlane_b32": read_first_lane,
     "v_writelane_b32": write_lane,
     "v_swap_b32": swap,
+    "v_swap_b16": swap_halves,
+    "v_permlane64_b32": permute_halves,
+    **{
+        (name := f"v_permlane{rows}{kind}_b32"): partial(permute_rows, name)
+        for rows in ("16", "x16")
+        for kind in ("", "_var")
+    },
+    **{f"v_movrel{ends}_b32": partial(relative_vector, ends) for ends in ("s", "d", "sd")},
+    **{
+        name: partial(relative_pair, name)
+        for name in ("s_movrelsd_2_b32", "v_movrelsd_2_b32", "v_swaprel_b32")
+    },
     **{
         name: bank_move(name, *banks)
         for name, banks in (

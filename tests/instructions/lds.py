@@ -6,7 +6,9 @@ from .accesses import ADDRESS, DATA, RESULT, Access, Bytes, Transfer, fill_activ
 from .wave import LANES, M0, Case, Wave, register_name
 
 LDS_BYTES = 4096
-NAME = re.compile(r"ds_(cond_sub|sub_clamp|pk_add|[a-z]+(?:32)?)(2|2st64)?(_rtn)?_([buif])(\d+)(_d16)?(_hi)?")
+NAME = re.compile(
+    r"ds_(cond_sub|sub_clamp|pk_add|[a-z]+(?:32)?)(2|2st64)?(_rtn)?_([buif]|bf)(\d+)(_d16)?(_hi)?"
+)
 ACTIONS = {"read": "load", "write": "store", "wrxchg": "swap", "sub_clamp": "csub"}
 TWO_OPERANDS = ("mskor", "cmpst", "fcmpst", "cmpswap", "fcmpswap", "wrap")
 
@@ -20,10 +22,15 @@ def parse(target, match):
     if name == "cmpst" and target.generation > 10:
         # Its operands changed places along with its name.
         name = "cmpswap"
+    if kind == "bf":
+        return Access("fpk_add_bf16", 4)
     prefix = {"f": "f", "i": "s", "u": "u"}[kind] if kind == "f" or name in ("min", "max") else ""
     action = ACTIONS.get(name, prefix + name)
     return Access(
-        action, 4 if name == "pk_add" else int(width) // 8, action == "load" and kind == "i", d16 and (16 if high else 0)
+        action,
+        4 if name == "pk_add" else int(width) // 8,
+        action == "load" and kind == "i",
+        d16 and (16 if high else 0),
     )
 
 
@@ -117,13 +124,16 @@ def permute(target, mnemonic, rng, wave):
     offset, result = rng.choice((0, 4 * rng.randrange(0x4000))), rng.choice((ADDRESS, DATA, RESULT))
     reach = 32 if target.generation in (10, 11) else target.lanes
     named = [
-        lane // reach * reach + (wave.get(ADDRESS, lane) + offset) // 4 % reach for lane in range(LANES)
+        lane // reach * reach + (wave.get(ADDRESS, lane) + offset) // 4 % reach
+        for lane in range(LANES)
     ]
     if mnemonic == "ds_permute_b32":
         # Of the lanes that push to one place, the highest wins.
         pushers = {named[lane]: lane for lane in wave.active}
         named = [pushers.get(lane) for lane in range(LANES)]
-    return f"{mnemonic} v{result}, v0, v4 offset:{offset}", gather(wave, result, named, "_fi_" in mnemonic)
+    return f"{mnemonic} v{result}, v0, v4 offset:{offset}", gather(
+        wave, result, named, "_fi_" in mnemonic
+    )
 
 
 def swizzled_lane(pattern, lane):

@@ -80,7 +80,9 @@ class Launch:
 
     def request(self, target):
         regions = [
-            Region(DESCRIPTOR, self.descriptor(target).ljust(ENTRY - DESCRIPTOR) + self.code, False),
+            Region(
+                DESCRIPTOR, self.descriptor(target).ljust(ENTRY - DESCRIPTOR) + self.code, False
+            ),
             *self.regions,
         ]
         addresses = DESCRIPTOR, self.arguments, PACKET, QUEUE, DISPATCH_ID

@@ -60,6 +60,11 @@ def look_up(target, file, mnemonic):
 @cache
 def fields(target, mnemonic):
     """The type of each operand field, in the instruction's longest encoding."""
+    if mnemonic == "v_dot2c_f32_bf16":
+        # RDNA has it only as half of a dual instruction.
+        return {
+            name: kind for name, kind in fields(target, "v_dot2_f32_bf16").items() if name != "src2"
+        }
     texts = look_up(target, "operands.py", mnemonic)
     text = texts.get("VOP3") or texts.get("VOP3SD") or next(iter(texts.values()))
     found = {

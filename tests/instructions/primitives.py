@@ -10,6 +10,7 @@ from . import floats
 from .floats import EXACT, F16, F32, F64, FORMATS, Float, constant, real, result, scaled, unit
 
 PRECISE = gmpy2.context(precision=128)
+BFLOAT = gmpy2.context(precision=8, emin=-132, emax=128, subnormalize=True)
 
 
 def signed(value, width):
@@ -80,6 +81,18 @@ def to_norm(lowest, steps, x):
 
 def to_float(fmt, x, rounding=None):
     return result(fmt, real(x.value if isinstance(x, Float) else x), rounding)
+
+
+def nearest_bf16(single):
+    """From the bits of an f32."""
+    x = Float(F32, single)
+    return F32.encode(float(BFLOAT.plus(real(x.value)))) >> 16
+
+
+def from_fp8(bits):
+    exponent, fraction = bits >> 3 & 15, bits & 7
+    size = math.ldexp(fraction + 8 * bool(exponent), max(exponent, 1) - 10)
+    return constant(F32, math.nan if bits & 127 == 127 else -size if bits & 128 else size)
 
 
 def fraction(x):
@@ -172,6 +185,10 @@ FUNCTIONS = {
     },
     # The rest serve errata.py.
     "either": unit.either,
+    "bf16_to_f32": lambda bits: floats.operand(F32, bits << 16),
+    "f32_to_bf16": lambda x: nearest_bf16(x.bits),
+    "fp8_to_f32": from_fp8,
+    "bf8_to_f32": lambda bits: floats.resize(Float(F16, bits << 8), F32),
     "rint": partial(to_integral, round),
     "fraction": fraction,
     "binade": lambda x: math.frexp(x.value)[1],

@@ -6,7 +6,7 @@ Lanes pass values through LDS and global memory with no barrier, in branches and
 
 import struct
 
-from . import assembler
+from . import assembler, dialect
 from .machine import Launch, Region
 
 # The middle of the data lies at a multiple of 4 GiB, so addresses carry in some lanes.
@@ -14,7 +14,7 @@ DATA_BYTES = 0x8000
 DATA = 0x7F13_0000_0000 - DATA_BYTES // 2
 OUTPUT = 0x7F20_0000_0000
 WORKGROUPS = 6
-SHAPES = ((64, 1), (64, 1), (16, 4), (8, 8), (32, 2), (4, 16), (40, 1), (12, 4), (128, 1), (16, 8))
+SHAPES = ((64, 1), (32, 1), (16, 4), (8, 8), (32, 2), (4, 16), (40, 1), (12, 4), (128, 1), (16, 8))
 INDEXES = range(1, 8)
 VALUES = range(8, 16)
 SCALARS = range(12, 20)
@@ -30,8 +30,9 @@ TERNARY = (
     *("v_lshl_add_u32", "v_add_lshl_u32", "v_lshl_or_b32", "v_and_or_b32", "v_add3_u32"),
     *("v_mad_u32_u24", "v_bfe_u32", "v_bfe_i32", "v_alignbit_b32", "v_med3_i32"),
 )
-ON_VALUES = ("v_add_f32", "v_mul_f32", "v_max_f32", "v_xor_b32", "v_add_u32", "v_mul_f16")
-LANE_MOVES = ("row_shr:1", "quad_perm:[1,0,3,2]", "row_bcast:15", "wave_shr:1", "row_mirror")
+ON_VALUES = ("v_add_f32", "v_mul_f32", "v_max_f32", "v_xor_b32", "v_add_u32")
+LANE_MOVES = ("row_shr:1", "quad_perm:[1,0,3,2]", "row_mirror")
+CDNA_MOVES, RDNA_MOVES = ("row_bcast:15", "wave_shr:1"), ("row_share:3", "row_xmask:5")
 # By bytes: the endings of a load and a store in memory, and of a read and a write in LDS.
 WIDTHS = {
     1: ("sbyte", "byte", "u8", "b8"),
@@ -43,17 +44,16 @@ WIDTHS = {
 }
 # s[24:25] is the data, s[28:31] a buffer over part of it, and s[32:35] the private buffer.
 START = f"""
-    s_add_u32 flat_scratch_lo, s6, s11
-    s_addc_u32 flat_scratch_hi, s7, 0
     s_mov_b64 s[32:33], s[0:1]
     s_mov_b64 s[34:35], s[2:3]
     s_mov_b64 s[24:25], s[4:5]
     s_mov_b64 s[28:29], s[4:5]
     s_mov_b32 s30, 0x1234
-    s_mov_b32 s31, 0x20000
+    s_mov_b32 s31, 0x30020000
+    s_mov_b32 s23, 16
     s_mov_b64 s[36:37], src_shared_base
     s_mov_b64 s[38:39], 0
-    s_mov_b64 vcc, 0
+    s_mov_bmask vcc, 0
     s_load_dwordx8 s[12:19], s[24:25], 0
     v_and_b32 v1, 0x3ff, v0
     v_bfe_u32 v2, v0, 10, 10
@@ -77,8 +77,9 @@ START = f"""
 class Generator:
     """v16 to v19 hold addresses. Each level of nesting has four scalars from s40."""
 
-    def __init__(self, rng, single_wave):
-        self.rng, self.single_wave, self.labels = rng, single_wave, 0
+    def __init__(self, target, rng, single_wave):
+        self.target, self.rng, self.single_wave, self.labels = target, rng, single_wave, 0
+        self.no_offset = "null" if target.generation == 12 else "0"
 
     def index(self):
         return f"v{self.rng.choice(INDEXES)}"
@@ -117,28 +118,45 @@ class Generator:
                 f"{self.compare()}\nv_cndmask_b32 {to}, {self.small()}, {source}, vcc",
                 f"v_{rng.choice(('add', 'sub'))}_co_u32 {to}, vcc, {self.operand()}, {source}\n"
                 f"v_{rng.choice(('addc', 'subb'))}_co_u32 {self.index()}, vcc, 0, {to}, vcc",
-                f"v_mad_{rng.choice(('u64_u32', 'i64_i32'))} v[2:3], s[38:39], {source}, "
+                f"v_mad_{rng.choice(('u64_u32', 'i64_i32'))} v[2:3], m[38:39], {source}, "
                 f"{self.operand()}, v[4:5]",
                 f"v_{rng.choice(('lshlrev_b', 'lshrrev_b', 'ashrrev_i'))}64 v[4:5], "
                 f"{self.small()}, v[{rng.choice(('2:3', '4:5', '6:7'))}]",
             )
         )
 
+    def of_target(self):
+        """One of the instructions that only some targets have."""
+        a, b, pairs = self.value(), self.value(), [self.value(2) for _ in range(3)]
+        choices = [
+            f"v_pk_mul_f32 {', '.join(pairs)} op_sel:[1,0]",
+            f"v_mul_f16 {a}, {self.operand()}, {b}"
+            if self.target.generation < 11
+            else f"v_mul_f16 {a}.h, {a}.l, {b}.h",
+            f"v_permlanex16_b32 {a}, {b}, {self.scalar()}, 3",
+            f"v_xor3_b32 {self.index()}, {self.index()}, {self.operand()}, 1",
+            f"s_cvt_f32_u32 s15, {self.scalar()}\ns_mul_f32 s15, s15, 0.5\ns_cvt_u32_f32 s15, s15",
+            *["v_dual_mov_b32 v2, v3 :: v_dual_add_u32 v3, v2, v1"] * (self.target.lanes == 32),
+        ]
+        known = dialect.names(self.target.name)
+        return self.rng.choice([text for text in choices if text.split()[0] in known])
+
     def on_values(self):
         rng, to = self.rng, self.value()
+        moves = LANE_MOVES + (CDNA_MOVES if self.target.generation == 9 else RDNA_MOVES)
         return rng.choice(
             (
                 f"{rng.choice(ON_VALUES)} {to}, {self.operand()}, {self.value()}",
                 f"{rng.choice(ON_VALUES)} {to}, {self.value()}, {self.value()}",
                 f"v_fma_f64 {self.value(2)}, {self.value(2)}, -{self.value(2)}, {self.value(2)}",
-                f"v_pk_mul_f32 {self.value(2)}, {self.value(2)}, {self.value(2)} op_sel:[1,0]",
-                f"v_add_u32 {to}, {self.index()}, {to} {rng.choice(LANE_MOVES)} "
+                self.of_target(),
+                f"v_add_u32 {to}, {self.index()}, {to} {rng.choice(moves)} "
                 f"row_mask:{rng.choice((15, 15, 5))}",
                 f"v_swap_b32 {to}, {self.index()}",
                 f"ds_bpermute_b32 {to}, {self.index()}, {self.value()}",
                 f"v_writelane_b32 {rng.choice((to, self.index()))}, {self.scalar()}, 3",
-                f"{self.compare('s[38:39]')}\n{self.compare()}\n"
-                f"s_{rng.choice(('and', 'or', 'xor', 'andn2'))}_b64 vcc, vcc, s[38:39]\n"
+                f"{self.compare('m[38:39]')}\n{self.compare()}\n"
+                f"s_{rng.choice(('and', 'or', 'xor', 'andn2'))}_bmask vcc, vcc, m[38:39]\n"
                 f"v_cndmask_b32 {to}, {self.index()}, {self.value()}, vcc",
             )
         )
@@ -152,7 +170,7 @@ class Generator:
                 f"v_readfirstlane_b32 {to}, {self.index()}",
                 f"v_readlane_b32 {to}, {self.index()}, {rng.randrange(32)}",
                 f"s_load_dword {to}, s[24:25], {4 * rng.randrange(16)}",
-                f"{self.compare()}\ns_bcnt1_i32_b64 {to}, vcc",
+                f"{self.compare()}\ns_bcnt1_i32_bmask {to}, vcc",
             )
         )
 
@@ -188,8 +206,8 @@ class Generator:
                 *[f"global_{verb} {ordered('v16')}, s[24:25] {offset}"] * 2,
                 f"{wide}global_{verb} {ordered('v[18:19]')}, off {offset}",
                 f"{rng.choice((wide, shared))}flat_{verb} {ordered('v[18:19]')} {offset}",
-                f"buffer_{verb} {data}, v16, s[28:31], {rng.choice((0, 16))} offen {offset}",
-                f"buffer_{verb} {data}, off, s[32:35], 0 offset:{size * rng.randrange(4)}",
+                f"buffer_{verb} {data}, v16, s[28:31], {rng.choice((self.no_offset, 's23'))} offen {offset}",
+                f"buffer_{verb} {data}, off, s[32:35], {self.no_offset} offset:{size * rng.randrange(4)}",
                 f"v_and_b32 v16, 48, v16\nscratch_{verb} {ordered('v16')}, off",
             )
         )
@@ -210,13 +228,13 @@ class Generator:
 
     def divergent_branch(self, saved, depth):
         skip, join = self.label(), self.label()
-        lines = f"{self.compare()}\ns_and_saveexec_b64 {saved}, vcc\ns_cbranch_execz {skip}f\n"
+        lines = f"{self.compare()}\ns_and_saveexec_bmask {saved}, vcc\ns_cbranch_execz {skip}f\n"
         lines += f"{self.body(depth)}\n{skip}:\n"
         if self.rng.random() < 0.4:
             lines += (
-                f"s_andn2_b64 exec, {saved}, exec\ns_cbranch_execz {join}f\n{self.body(depth)}\n"
+                f"s_andn2_bmask exec, {saved}, exec\ns_cbranch_execz {join}f\n{self.body(depth)}\n"
             )
-        return lines + f"{join}:\ns_or_b64 exec, exec, {saved}"
+        return lines + f"{join}:\ns_or_bmask exec, exec, {saved}"
 
     def uniform_branch(self, _saved, depth):
         skip = self.label()
@@ -225,19 +243,19 @@ class Generator:
 
     def loop(self, saved, depth):
         rng, top, counter, stepped = self.rng, self.label(), f"s{42 + 4 * depth}", self.index()
-        lines = f"s_mov_b32 {counter}, {rng.randrange(1, 7)}\ns_mov_b64 {saved}, exec\n{top}:\n"
+        lines = f"s_mov_b32 {counter}, {rng.randrange(1, 7)}\ns_mov_bmask {saved}, exec\n{top}:\n"
         lines += self.body(rng.choice((depth, 3, 3)))
         lines += f"\nv_add_u32 {stepped}, {rng.choice((1, 16, 64, self.scalar()))}, {stepped}\n"
         if rng.random() < 0.4:
-            lines += f"{self.compare()}\ns_and_b64 exec, exec, vcc\n"
+            lines += f"{self.compare()}\ns_and_bmask exec, exec, vcc\n"
         lines += f"s_sub_u32 {counter}, {counter}, 1\ns_cmp_lg_u32 {counter}, 0\n"
-        return lines + f"s_cbranch_scc1 {top}b\ns_mov_b64 exec, {saved}"
+        return lines + f"s_cbranch_scc1 {top}b\ns_mov_bmask exec, {saved}"
 
     def statement(self, depth):
         rng = self.rng
         if depth < 3 and rng.random() < 0.22:
             nested = rng.choice((self.divergent_branch, self.uniform_branch, self.loop))
-            return nested(f"s[{44 + 4 * depth}:{45 + 4 * depth}]", depth + 1)
+            return nested(f"m[{44 + 4 * depth}:{45 + 4 * depth}]", depth + 1)
         kinds = (self.on_indexes, self.access, self.on_values, self.on_scalars, self.atomic)
         return rng.choices(kinds, (10, 10, 5, 3, 1))[0]() if rng.random() < 0.98 else "s_barrier"
 
@@ -256,16 +274,17 @@ class Generator:
         return "\n".join([*stores, "s_endpgm"])
 
 
-def program(rng, shape):
-    generator = Generator(rng, single_wave=shape[0] * shape[1] <= 64)
+def program(target, rng, shape):
+    generator = Generator(target, rng, single_wave=shape[0] * shape[1] <= target.lanes)
     clear = "".join(f"scratch_store_dwordx4 off, v[8:11], s38 offset:{16 * n}\n" for n in range(5))
-    return f"s_mov_b32 s26, {shape[0]}{START}\n{clear}{generator.body(0)}\n{generator.ending()}"
+    start = f"{dialect.entry(target, 8)}{dialect.scratch_setup(target)}\ns_mov_b32 s26, {shape[0]}{START}"
+    return dialect.for_lanes(target, f"{start}\n{clear}{generator.body(0)}\n{generator.ending()}")
 
 
 def random_launches(target, rng, count):
     """Gives the programs' texts and their launches."""
     shapes = [rng.choice(SHAPES) for _ in range(count)]
-    texts = [program(rng, shape) for shape in shapes]
+    texts = [program(target, rng, shape) for shape in shapes]
     launches = []
     for (width, height), code in zip(shapes, assembler.assemble(target, texts), strict=True):
         scalars = struct.pack("<16i", *(rng.choice((*SMALL, 100, 1000, 4096)) for _ in range(16)))

@@ -48,6 +48,7 @@ def make_case(target, mnemonic, rng, equal):
         inputs["D0"] = wave.scalar(destination, dwords)
         if mnemonic.startswith("s_cmpk"):
             sources.insert(0, (operands[0], inputs["D0"]))
+    inputs["SIMM16"] = sources[-1][1]
     inputs |= {f"S{index}": bits for index, (_, bits) in enumerate(sources)}
 
     unit.reset(DEFAULT_MODE)

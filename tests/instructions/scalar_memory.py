@@ -20,7 +20,10 @@ def choose_offset(rng, wave, scale, signed):
 
 
 def make_case(target, mnemonic, rng, access):
-    wave, buffered = Wave.random(rng, vgprs=0, memory=True, lanes=target.lanes), "_buffer_" in mnemonic
+    wave, buffered = (
+        Wave.random(rng, vgprs=0, memory=True, lanes=target.lanes),
+        "_buffer_" in mnemonic,
+    )
     offset_text, offset = choose_offset(
         rng, wave, 64 if "_scratch_" in mnemonic else 1, signed=not buffered
     )

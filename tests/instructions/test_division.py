@@ -1,14 +1,16 @@
 """The sequences that LLVM emits for division must round as exact division does."""
 
+import re
+
 import pytest
 
-from . import checker, floats, values
+from . import checker, dialect, floats, values
 from .floats import DEFAULT_MODE, F16, F32, F64
 from .wave import ALL_LANES, LANES, MODE, Wave
 
 # Each divides v0 by v4 into v12.
 SINGLE = """
-    v_div_scale_f32 v8, s[4:5], v4, v4, v0
+    v_div_scale_f32 v8, m[4:5], v4, v4, v0
     v_rcp_f32 v9, v8
     v_div_scale_f32 v10, vcc, v0, v4, v0
     {enable}
@@ -22,7 +24,7 @@ SINGLE = """
     v_div_fmas_f32 v8, v8, v9, v11
     v_div_fixup_f32 v12, v8, v4, v0"""
 DOUBLE = """
-    v_div_scale_f64 v[2:3], s[4:5], v[4:5], v[4:5], v[0:1]
+    v_div_scale_f64 v[2:3], m[4:5], v[4:5], v[4:5], v[0:1]
     v_rcp_f64 v[6:7], v[2:3]
     v_div_scale_f64 v[8:9], vcc, v[0:1], v[4:5], v[0:1]
     v_fma_f64 v[10:11], -v[2:3], v[6:7], 1.0
@@ -87,6 +89,14 @@ def operand_pairs(rng, fmt):
 @pytest.mark.parametrize("sequence", SEQUENCES)
 def test_division(target, rng, sequence):
     fmt, mode, text = SEQUENCES[sequence]
+    text = dialect.for_lanes(target, text)
+    if "v_mad_f32" not in dialect.names(target.name):
+        text = text.replace("v_mad_f32", "v_fma_f32").replace("v_mac_f32", "v_fmac_f32")
+    if "v_fmac_f64" not in dialect.names(target.name):
+        text = re.sub(r"v_fmac_f64 (\S+),(.*)", r"v_fma_f64 \1,\2, \1", text)
+    if target.generation > 10:
+        text = re.sub(r"(v_cvt_f32_f16 .*|v_cvt_f16_f32 v8)", r"\1.l", text)
+        text = text.replace("v12, v8, v4, v0", "v12.l, v8.l, v4.l, v0.l", fmt is F16)
     pairs, dwords = operand_pairs(rng, fmt), (fmt.width + 31) // 32
     groups = [pairs[start : start + target.lanes] for start in range(0, len(pairs), target.lanes)]
     waves = [Wave.random(rng, lanes=target.lanes) for _ in groups]

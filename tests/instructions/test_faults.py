@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from . import assembler, checker, families
+from . import checker, dialect, families
 from .buffers import Resource
 from .checker import BODY, INPUT
 from .machine import SCRATCH_APERTURE
 from .wave import ALL_LANES, LANES, MEMORY, MEMORY_BYTES, Wave
 
 END = MEMORY + MEMORY_BYTES
-LANE = 37
+LANE = 21
 # Whether each writes. v[0:1] is the address, v2 its offset from s[4:5] and from the buffer s[8:11].
 VECTOR_ACCESSES = {
     "global_load_dword v4, v[0:1], off": False,
@@ -20,33 +20,22 @@ VECTOR_ACCESSES = {
     "global_atomic_add v[0:1], v4, off": True,
     "flat_load_dwordx2 v[4:5], v[0:1]": False,
     "flat_store_short v[0:1], v4": True,
-    "buffer_load_dword v4, v2, s[8:11], 0 offen": False,
-    "buffer_store_dword v4, v2, s[8:11], 0 offen": True,
+    "buffer_load_dword v4, v2, s[8:11], s12 offen": False,
+    "buffer_store_dword v4, v2, s[8:11], s12 offen": True,
 }
-# One of these fits each instruction that has no meaning.
-OPERANDS = (
-    "",
-    "1",
-    "s[2:3]",
-    "s[2:3], s4",
-    "v0, v1",
-    "s[8:11], 0 lds",
-    "v4, v0, s[8:15] dmask:1",
-    "v[4:5], v0, s[8:15] dmask:3",
-    "v4, v0, s[8:15], s[16:19] dmask:1",
-)
 
 
-def wave_with(address):
+def wave_with(target, address):
     """A wave in which one lane has this address, and the others have good ones."""
-    wave = Wave.random(random.Random(0), memory=True, private=4)
+    wave = Wave.random(random.Random(0), memory=True, private=4, lanes=target.lanes)
     wave.exec = ALL_LANES
     addresses = [address if lane == LANE else MEMORY + 16 * lane for lane in range(LANES)]
     wave.fill(0, addresses, 2)
     wave.fill(2, [each - MEMORY for each in addresses])
     wave.set_scalar(2, address, 2)
     wave.set_scalar(4, MEMORY, 2)
-    wave.set_scalar(8, Resource(0, 0xFFFFFFFF).bits, 4)
+    wave.set_scalar(8, Resource(target, 0, 0xFFFFFFFF).bits, 4)
+    wave.s[12] = 0
     return wave
 
 
@@ -55,16 +44,16 @@ def run(target, text, wave):
     return outcome
 
 
-def assert_fault(outcome, kind, text):
+def assert_fault(target, outcome, kind, text):
     assert (outcome.status, outcome.pc) == (kind, BODY + 4), outcome
-    assert outcome.detail.startswith(text.split()[0])
+    assert outcome.detail.startswith(dialect.spelling(target.name, text.split()[0]))
 
 
 @pytest.mark.parametrize("text", VECTOR_ACCESSES)
 def test_one_stray_lane(target, text):
-    wave = wave_with(END + 64)
+    wave = wave_with(target, END + 64)
     outcome = run(target, text, wave)
-    assert_fault(outcome, "unmapped", text)
+    assert_fault(target, outcome, "unmapped", text)
     assert (outcome.lane, outcome.address, outcome.write) == (LANE, END + 64, VECTOR_ACCESSES[text])
 
     wave.exec ^= 1 << LANE
@@ -73,9 +62,9 @@ def test_one_stray_lane(target, text):
 
 def test_access_that_runs_off_the_end(target):
     text = "global_load_dwordx4 v[4:7], v[0:1], off"
-    assert run(target, text, wave_with(END - 16)).status == "done"
-    outcome = run(target, text, wave_with(END - 12))
-    assert_fault(outcome, "unmapped", text)
+    assert run(target, text, wave_with(target, END - 16)).status == "done"
+    outcome = run(target, text, wave_with(target, END - 12))
+    assert_fault(target, outcome, "unmapped", text)
     assert outcome.lane == LANE
     assert END - 12 <= outcome.address <= END
 
@@ -93,44 +82,42 @@ def test_access_that_runs_off_the_end(target):
     ],
 )
 def test_kinds_of_memory_fault(target, text, address, kind, lane):
-    outcome = run(target, text, wave_with(address))
-    assert_fault(outcome, kind, text)
+    if text.split()[0] not in dialect.names(target.name):
+        pytest.skip(f"{target.name} has no scalar stores")
+    outcome = run(target, text, wave_with(target, address))
+    assert_fault(target, outcome, kind, text)
     assert outcome.lane == lane
     assert kind == "scratch" or outcome.address == address
 
 
 def test_jump_to_unmapped_memory(target):
-    outcome = run(target, "s_setpc_b64 s[2:3]", wave_with(END))
+    outcome = run(target, "s_setpc_b64 s[2:3]", wave_with(target, END))
     assert (outcome.status, outcome.pc) == ("fetch", END)
 
 
 def test_trap(target):
-    assert_fault(run(target, "s_trap 2", wave_with(0)), "trap", "s_trap")
+    assert_fault(target, run(target, "s_trap 2", wave_with(target, 0)), "trap", "s_trap")
 
 
 def test_illegal_instruction(target):
-    outcome = run(target, ".long 0xffffffff", wave_with(0))
+    outcome = run(target, ".long 0xffffffff", wave_with(target, 0))
     assert (outcome.status, outcome.pc) == ("illegal", BODY + 4)
-    assert run(target, "s_branch 1f\n.long 0xffffffff\n1:", wave_with(0)).status == "done"
+    for text in ("s_code_end", "v_illegal") if target.generation > 9 else ():
+        assert_fault(target, run(target, text, wave_with(target, 0)), "illegal", text)
+    assert run(target, "s_branch 1f\n.long 0xffffffff\n1:", wave_with(target, 0)).status == "done"
 
 
 def test_each_row_without_a_meaning_fails_by_name(target):
-    texts = []
     names = list(filter(families.is_unsupported, families.table_rows(target)))
-    accepted = assembler.accepted(target, [f"{name} {rest}" for name in names for rest in OPERANDS])
-    for name in names:
-        forms = [text for rest in OPERANDS if (text := f"{name} {rest}") in accepted]
-        assert forms, f"llvm-mc takes no form of {name}"
-        texts.append(forms[0])
-    waves = [wave_with(0)] * len(texts)
-    outcomes = checker.execute(target, [f"s_nop 0\n{text}" for text in texts], waves)
-    for text, outcome in zip(texts, outcomes, strict=True):
-        assert_fault(outcome, "unsupported", text)
+    texts = [f"s_nop 0\n.quad {dialect.bare_encoding(target.name, name):#x}, 0" for name in names]
+    outcomes = checker.execute(target, texts, [wave_with(target, 0)] * len(texts))
+    for name, outcome in zip(names, outcomes, strict=True):
+        assert_fault(target, outcome, "unsupported", name)
 
 
 @pytest.mark.parametrize(
     "text",
-    ["s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)", "s_getreg_b32 s0, hwreg(40)"],
+    ["s_sendmsg 9", "s_getreg_b32 s0, hwreg(40)"],
 )
 def test_unsupported_use_is_named(target, text):
-    assert_fault(run(target, text, wave_with(0)), "unsupported", text)
+    assert_fault(target, run(target, text, wave_with(target, 0)), "unsupported", text)

@@ -6,8 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from . import checker, families
+from harness import DEFAULT_GPU
+
+from . import checker, dialect, families
+from .targets import GPUS, targets_of
 from .wave import Case, Wave
+
+OTHER_TARGETS = [target for gpu in GPUS if gpu != DEFAULT_GPU for target in targets_of(gpu)]
 
 
 @pytest.mark.parametrize("family", families.FAMILIES)
@@ -18,6 +23,20 @@ def test_family(request, target, family, seed):
     )
     if not mnemonics:
         pytest.skip(f"{target.name} has no such instruction in this family")
+    check(target, family, mnemonics, seed)
+
+
+@pytest.mark.parametrize("other", OTHER_TARGETS, ids=str)
+def test_sample_of_other_target(other, seed):
+    """`./dev conformance instructions` checks them all."""
+    rng = random.Random(f"{seed} {other}")
+    rows = list(filter(families.family_of, families.table_rows(other)))
+    newer = [name for name in rows if name not in dialect.names(DEFAULT_GPU)]
+    for name in rng.sample(rows, 1) + rng.sample(newer, 1):
+        check(other, families.family_of(name), (name,), seed)
+
+
+def check(target, family, mnemonics, seed):
     cases = families.cases(target, family, mnemonics, lambda name: random.Random(f"{seed} {name}"))
     assert {name for name, case in cases if name in case.text} == set(mnemonics)
 
@@ -41,14 +60,16 @@ def test_every_row_is_checked_or_excused(target):
     excused = set(filter(families.is_unsupported, rows))
     assert {
         name for name in rows if not families.family_of(name)
-    } == excused | families.ELSEWHERE.keys()
+    } == excused | families.ELSEWHERE.keys() & set(rows)
     for name, file in families.ELSEWHERE.items():
         assert name in Path(__file__).with_name(file).read_text()
 
 
 @pytest.mark.parametrize("part", ["s", "v", "a", "private", "lds", "memory"])
 def test_one_wrong_bit_is_noticed(target, part):
-    wave = Wave.random(random.Random(0), agprs=target.agprs, private=2, lds=512, memory=True, lanes=target.lanes)
+    wave = Wave.random(
+        random.Random(0), agprs=target.agprs, private=2, lds=512, memory=True, lanes=target.lanes
+    )
     wrong = wave.copy()
     part = part if getattr(wave, part) else "v"
     getattr(wrong, part)[7] ^= 1

@@ -7,14 +7,15 @@ from array import array
 
 import pytest
 
-from . import assembler, machine
+from . import assembler, dialect, machine
 from .machine import Launch, Region
-from .wave import LANES, MEMORY
+from .wave import MEMORY
 
 
 def launch(target, text, dwords, **settings):
     """s[0:1] points at zeroed memory, unless other user registers are asked for."""
-    (code,) = assembler.assemble(target, [text + "\ns_endpgm"])
+    (code,) = assembler.assemble(target, [dialect.for_lanes(target, text) + "\ns_endpgm"])
+    settings = dict.fromkeys(("grid", "workgroup"), (target.lanes, 1, 1)) | settings
     return Launch(code, [Region(MEMORY, bytes(4 * dwords))], arguments=MEMORY, **settings)
 
 
@@ -46,7 +47,7 @@ def test_user_registers(target):
     ],
 )
 def test_each_work_item_runs_once(target, grid, workgroup):
-    text = "v_mov_b32 v2, 0\n"
+    text = dialect.entry(target, 2) + "v_mov_b32 v2, 0\n"
     for axis in (2, 1, 0):
         text += f"""
             v_bfe_u32 v1, v0, {10 * axis}, 10
@@ -106,7 +107,7 @@ def test_barrier_does_not_wait_for_ended_waves(target):
 def test_wave_that_polls_lets_another_run(target, pause):
     """The waves take their turns from the last to the first."""
     text = f"""
-        v_lshrrev_b32 v1, 6, v0
+        v_lshrrev_b32 v1, {target.lanes.bit_length() - 1}, v0
         v_sub_u32 v1, 3, v1
         v_mov_b32 v2, 0
     1:  {pause}
@@ -116,7 +117,8 @@ def test_wave_that_polls_lets_another_run(target, pause):
         s_cbranch_vccnz 1b
         v_add_u32 v3, 1, v3
         global_store_dword v2, v3, s[0:1]"""
-    assert run(target, text, 1, grid=(256, 1, 1), workgroup=(256, 1, 1)) == [4]
+    size = 4 * target.lanes, 1, 1
+    assert run(target, text, 1, grid=size, workgroup=size) == [4]
 
 
 @pytest.mark.parametrize(
@@ -129,11 +131,11 @@ def test_wave_that_polls_lets_another_run(target, pause):
 def test_lanes_exchange_without_a_barrier(target, exchange):
     text = f"""
         v_lshlrev_b32 v1, 2, v0
-        v_xor_b32 v2, 252, v1
+        v_xor_b32 v2, {4 * target.lanes - 4}, v1
         {exchange}
         s_waitcnt 0
         global_store_dword v1, v3, s[0:1]"""
-    assert run(target, text, LANES, lds_bytes=256) == list(reversed(range(LANES)))
+    assert run(target, text, target.lanes, lds_bytes=256) == list(reversed(range(target.lanes)))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +150,7 @@ def test_colliding_atomics_each_see_another_value(target, atomic):
         v_lshlrev_b32 v0, 2, v0
         s_waitcnt 0
         global_store_dword v0, v3, s[0:1]"""
-    assert sorted(run(target, text, LANES + 1, lds_bytes=4)[:LANES]) == list(range(LANES))
+    assert sorted(run(target, text, 65, lds_bytes=4)[: target.lanes]) == list(range(target.lanes))
 
 
 def test_message_raises_an_interrupt(target):
@@ -158,19 +160,26 @@ def test_message_raises_an_interrupt(target):
     assert (outcome.status, outcome.interrupts, outcome.last_payload) == ("done", 1, 0x5A)
 
 
-@pytest.mark.parametrize(
-    ("clock", "rate"),
-    [("s_memtime", machine.SHADER_CLOCK_HZ), ("s_memrealtime", machine.WALL_CLOCK_HZ)],
-)
-def test_clocks_follow_host_time(target, clock, rate):
-    kernel = launch(
-        target, f"{clock} s[8:9]\ns_waitcnt 0\ns_store_dwordx2 s[8:9], s[0:1], 0\ns_dcache_wb", 2
-    )
-    for path in machine.paths():
-        start = time.monotonic_ns()
+def clocks(target):
+    """Code that reads a clock into s[8:9], how many bits it gives, and its rate."""
+    shader, wall = machine.SHADER_CLOCK_HZ, machine.WALL_CLOCK_HZ
+    if target.generation < 11:
+        return [("s_memtime s[8:9]", 64, shader), ("s_memrealtime s[8:9]", 64, wall)]
+    return [
+        ("s_sendmsg_rtn_b32 s8, sendmsg(MSG_RTN_GET_REALTIME)", 32, wall),
+        ("s_sendmsg_rtn_b64 s[8:9], sendmsg(MSG_RTN_GET_REALTIME)", 64, wall),
+        *[("s_getreg_b32 s8, hwreg(29)\ns_getreg_b32 s9, hwreg(30)", 64, shader)]
+        * (target.generation == 12),
+    ]
+
+
+def test_clocks_follow_host_time(target):
+    store = "s_waitcnt 0\nv_mov_b32 v2, s8\nv_mov_b32 v3, s9\nv_mov_b32 v0, 0\n"
+    store += "global_store_dwordx2 v0, v[2:3], s[0:1]"
+    for (clock, bits, rate), path in itertools.product(clocks(target), machine.paths()):
+        kernel = launch(target, f"{clock}\n{store}", 2)
+        start = time.monotonic_ns() * rate // 10**9 - 1
         low, high = words(*machine.run_on(path, target, [kernel]))
         assert (
-            start * rate // 10**9 - 1
-            <= (high << 32 | low)
-            <= time.monotonic_ns() * rate // 10**9 + 1
-        )
+            (high << 32 | low) - start
+        ) % 2**bits <= time.monotonic_ns() * rate // 10**9 + 1 - start

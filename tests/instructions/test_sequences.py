@@ -11,6 +11,8 @@ from .wave import MODE, Case, Wave
 
 FAMILIES = (
     "scalar_alu",
+    "scalar_floats",
+    "dual",
     "lanes",
     "compare",
     "vector_integer",
@@ -20,8 +22,8 @@ FAMILIES = (
     "vector_f32",
     "vector_f64",
 )
-# The cases of this one expect M0 to be small.
-NEEDS_SETUP = "s_movrel"
+# The cases of these expect M0 to be small.
+NEEDS_SETUP = ("s_movrel", "v_movrel", "v_swaprel")
 MNEMONICS = 12
 SEQUENCES = 400
 LENGTH = 12
@@ -59,7 +61,9 @@ def sample_texts(target, family, rng):
 
 
 def test_blocks_do_what_their_instructions_do(target, rng):
-    pools = [sample_texts(target, family, rng) for family in FAMILIES]
+    pools = [
+        sample_texts(target, family, rng) for family in FAMILIES if families.members(target, family)
+    ]
     sequences, waves = [], []
     for _ in range(SEQUENCES):
         mix = [pools[0], *rng.sample(pools, 2)]

@@ -7,6 +7,12 @@ from .test_kernels import run
 FOUR_WAVES = {"grid": (256, 1, 1), "workgroup": (256, 1, 1)}
 
 
+@pytest.fixture(autouse=True)
+def _needs_the_instructions(target):
+    if target.generation == 12 or target.lanes == 32:
+        pytest.skip("these programs are for wave64 before gfx12")
+
+
 def program(count, body):
     """s4 and v1 hold the wave's number and four times that. Resource 3 starts at `count`."""
     return f"""

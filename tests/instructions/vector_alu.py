@@ -129,6 +129,8 @@ def choose_sources(rng, form, features, wave):
             source.uniform = values.inline_constant(rng, operand)
         if source.uniform and form.names_halves:
             form.modifiers["op_sel"][index] = 0
+        if source.uniform and source.uniform[0].startswith("0x") and operand.dwords == 2:
+            continue  # llvm-mc takes no modifier on such a literal.
         if operand.count == 1 and (
             operand.fmt or "_mix" in form.mnemonic or "cndmask" in form.mnemonic
         ):
@@ -237,7 +239,11 @@ def edge_case(target, mnemonic, rng, part, encodings):
 
 def class_case(target, mnemonic, rng, encodings):
     """One mask for all lanes, as compilers give it. Half of them treat both signs alike."""
-    form, wave, mask = plain(target, mnemonic, "e64", encodings), Wave.random(rng, lanes=target.lanes), rng.getrandbits(10)
+    form, wave, mask = (
+        plain(target, mnemonic, "e64", encodings),
+        Wave.random(rng, lanes=target.lanes),
+        rng.getrandbits(10),
+    )
     if rng.random() < 0.5:
         mask = mask & 0x3F | int(f"{mask >> 2 & 15:04b}"[::-1], 2) << 6
     wave.exec, wave.s[4] = ALL_LANES, mask
@@ -251,7 +257,10 @@ def class_case(target, mnemonic, rng, encodings):
 def cases(target, mnemonic, rng, family):
     encodings = vector_forms.survey(target, family)[mnemonic]
     assert encodings, f"llvm-mc takes no form of {mnemonic}"
-    made = [edge_case(target, mnemonic, rng, part, encodings) for part in range(PAIRINGS // target.lanes)]
+    made = [
+        edge_case(target, mnemonic, rng, part, encodings)
+        for part in range(PAIRINGS // target.lanes)
+    ]
     for encoding in encodings:
         # Comparisons are many and alike.
         count = (

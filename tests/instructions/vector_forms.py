@@ -101,10 +101,13 @@ class Form:
             half = self.half(len(self.sources), self.result)
             operands.insert(0, register_name("v", self.destination, self.result.dwords) + half)
         modifiers = [
-            name if value is True else f"{name}:{value}" for name, value in self.modifiers.items()
+            name if value is True else f"{name}:{value}"
+            for name, value in self.modifiers.items()
             if name != "op_sel" or not self.names_halves
         ]
-        return " ".join([f"{self.mnemonic}_{ENCODINGS[self.encoding]}", ", ".join(operands), *modifiers])
+        return " ".join(
+            [f"{self.mnemonic}_{ENCODINGS[self.encoding]}", ", ".join(operands), *modifiers]
+        )
 
 
 def probes(form):
@@ -121,7 +124,9 @@ def probes(form):
         form.modifiers = last
     if form.names_halves:
         yield "halves", str(form)
-    modifiers = {"e32": (), "dpp8": (), "sdwa": ("neg", "abs", "sext")}.get(encoding, ("neg", "abs"))
+    modifiers = {"e32": (), "dpp8": (), "sdwa": ("neg", "abs", "sext")}.get(
+        encoding, ("neg", "abs")
+    )
     for index, source in enumerate(form.sources):
         for modifier in modifiers:
             setattr(source, modifier, True)

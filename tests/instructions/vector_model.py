@@ -3,7 +3,7 @@
 from functools import partial
 
 from . import errata, floats, manual
-from .floats import DX10_CLAMP, IEEE, Float, constant, unit
+from .floats import DX10_CLAMP, F32, IEEE, Float, constant, unit
 from .primitives import insert, signed
 from .wave import DWORD, LANES, MODE, VCC
 
@@ -65,7 +65,8 @@ class Model:
         self.meaning = manual.meaning(target, form.mnemonic)
         self.mode = errata.effective_mode(target, form.mnemonic, wave.s[MODE])
         self.packed = (
-            form.mnemonic.startswith(("v_pk_", "v_dot2_f32", "v_dot2_i", "v_dot2_u")) and form.mnemonic != "v_pk_mov_b32"
+            form.mnemonic.startswith(("v_pk_", "v_dot2_f32", "v_dot2_i", "v_dot2_u"))
+            and form.mnemonic != "v_pk_mov_b32"
         )
         self.mixed = "_mix" in form.mnemonic
         self.keeps_other_half = errata.keeps_other_half(target, form.mnemonic, vop3_only)
@@ -185,6 +186,9 @@ class Model:
 
     def accepts(self, first, second, interval, actual):
         result = self.form.result
+        if result.kind == "bf" and Float(F32, first >> self.shift << 16 & DWORD).nan:
+            payload = 0x803F << self.shift
+            return actual & ~payload == first & ~payload
         for low in range(self.shift, self.shift + result.bits, result.width) if result.fmt else ():
             parts = [bits >> low & result.fmt.mask for bits in (actual, first, second)]
             if not floats.agrees(result.fmt, *parts, interval):

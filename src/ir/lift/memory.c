@@ -163,8 +163,10 @@ wj_value wj_lift_store(wj_lifter *l, const wj_value *s, uint32_t move) {
 wj_value wj_lift_atomic(wj_lifter *l, const wj_value *s, uint32_t atomic) {
     (void)s;
     wj_location at = wj_locate(l, wj_atomic_bytes(l, atomic));
-    wj_value data = wj_read_raw(l, &l->in->data);
-    return wj_update(l, at, atomic, data, wj_read_raw(l, &l->in->data2));
+    wj_value data = wj_read_raw(l, &l->in->data), data2 = wj_read_raw(l, &l->in->data2);
+    if (atomic == WJ_ATOMIC_WRAP && !data2) // A conditional subtraction.
+        data2 = wj_ir_u32(l->ir, 0);
+    return wj_update(l, at, atomic, data, data2);
 }
 
 wj_value wj_lift_fence(wj_lifter *l, const wj_value *s, uint32_t argument) {

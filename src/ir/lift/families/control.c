@@ -99,6 +99,7 @@ const wj_meaning wj_control_meanings[] = {
     {WJ_S_CBRANCH_EXECZ, branch, WJ_SREG_EXEC | WHEN_ZERO},
     {WJ_S_CBRANCH_EXECNZ, branch, WJ_SREG_EXEC},
     {WJ_S_ENDPGM, end_with, WJ_EXIT_END},
+    {WJ_V_ILLEGAL, end_with, WJ_EXIT_ILLEGAL},
     {WJ_S_CODE_END, end_with, WJ_EXIT_ILLEGAL},
     {WJ_S_SLEEP_VAR, end_with, WJ_EXIT_SLEEP},
     {WJ_S_SLEEP, end_with, WJ_EXIT_SLEEP},
