@@ -158,7 +158,8 @@ static void select_result_half(const wj_instruction *instruction, const wj_row *
     bool high = result->select == WJ_SELECT_WORD1 || row->flags & WJ_ROW_HIGH_HALF ||
                 is_high_half(instruction, row, result, OP_SEL_DESTINATION);
     result->select = high ? WJ_SELECT_WORD1 : WJ_SELECT_WORD0;
-    bool keeps_rest = wj_generation(instruction->target) >= 10 ||
+    bool is_sdwa = wj_has_field(instruction, WJ_FIELD_DST_SELECT);
+    bool keeps_rest = (wj_generation(instruction->target) >= 10 && !is_sdwa) ||
                       row->flags & (WJ_ROW_OP_SEL | WJ_ROW_KEEPS_HALF);
     if (keeps_rest && result->kind == WJ_OPERAND_VGPR)
         result->unused = WJ_UNUSED_PRESERVE;

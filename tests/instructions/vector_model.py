@@ -166,7 +166,7 @@ class Model:
         inputs = dict(
             zip(("S0", "S1", "S2"), sources, strict=False),
             S=sources,
-            D0=old,
+            D0=old >> self.shift * form.names_halves,
             laneId=lane,
             **self.inputs,
         )
