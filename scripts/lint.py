@@ -78,6 +78,13 @@ def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
     return commands
 
 
+def clang_tidy_opencl(files: list[str], _fix: bool) -> list[Command]:
+    """The OpenCL benchmark's host program, which CMake does not build."""
+    sources = [name for name in files if name.startswith("bench/opencl/") and name.endswith(".c")]
+    flags = ["-std=gnu17", "-D_GNU_SOURCE", "-march=x86-64-v3"]
+    return [["clang-tidy-19", "--quiet", name, "--", *flags] for name in sources]
+
+
 def ruff(files: list[str], fix: bool) -> list[Command]:
     return [
         *over(["ruff", "check", "--quiet", *(["--fix"] if fix else [])], files, ".py"),
@@ -96,7 +103,15 @@ def shellcheck(files: list[str], _fix: bool) -> list[Command]:
 
 LINTERS: dict[str, Callable[[list[str], bool], list[Command]]] = {
     linter.__name__: linter
-    for linter in (clang_format, ruff, shellcheck, mypy, clang_tidy, clang_tidy_hip)
+    for linter in (
+        clang_format,
+        ruff,
+        shellcheck,
+        mypy,
+        clang_tidy,
+        clang_tidy_hip,
+        clang_tidy_opencl,
+    )
 }
 
 

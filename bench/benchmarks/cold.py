@@ -44,7 +44,13 @@ def benchmark_programs() -> Iterator[Program]:
 
 def seconds(program: Program, engine: str) -> float:
     """The shell does the timing, which leaves out entering the stack."""
-    timed = ["bash", "-c", 'TIMEFORMAT=%3R; time "$@"', "time", harness.WAVEJIT]
+    timed: list[harness.Argument] = [
+        "bash",
+        "-c",
+        'TIMEFORMAT=%3R; time "$@"',
+        "time",
+        harness.WAVEJIT,
+    ]
     with tempfile.TemporaryDirectory(dir=RESULTS) as cache:
         command = [*timed, "--engine", engine, "--cache-dir", cache, *program.arguments]
         env = {**AMD_OPENCL, "LC_ALL": "C"}
