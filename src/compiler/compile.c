@@ -23,9 +23,13 @@ static const struct {
 
 static void start_llvm(void) {
     // The order of the GPU code keeps few values live, so LLVM is not to find another.
-    static const char *const options[] = {"wavejit-compiler",         "-enable-misched=false",
-                                          "-pre-RA-sched=source",     "-disable-lsr",
-                                          "-enable-tail-merge=false", "-x86-cmov-converter=false"};
+    static const char *const options[] = {"wavejit-compiler",
+                                          "-enable-misched=false",
+                                          "-pre-RA-sched=source",
+                                          "-disable-lsr",
+                                          "-combiner-store-merging=false",
+                                          "-enable-tail-merge=false",
+                                          "-x86-cmov-converter=false"};
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();

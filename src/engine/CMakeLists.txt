@@ -3,9 +3,6 @@ add_library(wj_engine STATIC ${sources})
 target_link_libraries(wj_engine PUBLIC wj_ir m)
 # Conditional branches are predicted from history even where indirect ones are not.
 target_compile_options(wj_engine PRIVATE -fno-jump-tables)
-# Equal tails would be merged, and the many calls would be one again.
-set_source_files_properties(interpret.c PROPERTIES COMPILE_OPTIONS
-                            "$<$<C_COMPILER_ID:GNU>:-fno-crossjumping;-fno-tree-tail-merge>")
 
 # The vector handlers are built once for each kind of host vector, and chosen at run time.
 file(GLOB vector_sources CONFIGURE_DEPENDS simd/*.c)

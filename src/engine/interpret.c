@@ -22,6 +22,9 @@ unsigned wj_reserve_calls(unsigned count) {
 #define SIXTEEN_GROUPS(n)                                                                          \
     FOUR_GROUPS(4 * (n)) FOUR_GROUPS(4 * (n) + 1) FOUR_GROUPS(4 * (n) + 2) FOUR_GROUPS(4 * (n) + 3)
 
+#ifndef __clang__ // Equal tails would be merged, and the many calls would be one again.
+__attribute__((optimize("no-crossjumping", "no-tree-tail-merge")))
+#endif
 // NOLINTNEXTLINE(readability-function-size): it is one statement, repeated.
 void wj_run_steps(wj_wave *wave, const wj_lowered *block) {
     const wj_step *step = block->steps;

@@ -161,6 +161,8 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     kernel->engine = engine;
     kernel->facts = facts;
     kernel->launch = launch;
+    static atomic_uint_least64_t launches;
+    kernel->serial = ++launches;
     kernel->info = (wj_kernel_info){
         .vgprs = (wj_field(d.resources1, 0, 6) + 1) * facts->vgpr_granule * (64 / lanes),
         .sgprs = generation >= 10 ? 128 : (wj_field(d.resources1, 6, 4) + 1) * 8,
@@ -201,21 +203,21 @@ void wj_kernel_release(wj_kernel *kernel) {
     free(kernel);
 }
 
-wj_placement wj_place_workgroup(const wj_kernel *kernel, uint64_t index) {
-    wj_placement place = {.work_items = 1,
-                          .compute_unit =
-                              (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1)};
+void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place) {
+    uint32_t work_items = 1;
+    bool partial = false;
+    place->compute_unit = (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1);
     for (unsigned i = 0; i < 3; i++) {
         uint32_t count = kernel->info.workgroups[i], whole = kernel->launch.workgroup[i];
-        place.id[i] = (uint32_t)(index < count ? index : index % count);
+        place->id[i] = (uint32_t)(index < count ? index : index % count);
         index = index < count ? 0 : index / count;
-        place.size[i] = WJ_MIN(whole, kernel->launch.grid[i] - place.id[i] * whole);
-        place.work_items *= place.size[i];
-        place.partial |= place.size[i] != whole;
+        place->size[i] = WJ_MIN(whole, kernel->launch.grid[i] - place->id[i] * whole);
+        work_items *= place->size[i];
+        partial |= place->size[i] != whole;
     }
-    place.waves =
-        place.partial ? (place.work_items - 1) / kernel->entry->key.lanes + 1 : kernel->info.waves;
-    return place;
+    place->work_items = work_items;
+    place->partial = partial;
+    place->waves = partial ? (work_items - 1) / kernel->entry->key.lanes + 1 : kernel->info.waves;
 }
 
 static void set_pair(uint32_t *scalars, uint64_t value) {
@@ -250,6 +252,12 @@ static uint32_t hardware_id(unsigned unit, unsigned index, bool rdna) {
     return index / 4 | index % 4 << 4 | unit % 16 << 8 | unit / 16 % 8 << 13;
 }
 
+static void unpack_ids(uint32_t *row, const uint32_t *packed, unsigned shift) {
+    typedef uint32_t quad __attribute__((vector_size(16), may_alias));
+    for (unsigned i = 0; i < WJ_MAX_LANES / 4; i++)
+        ((quad *)row)[i] = ((const quad *)packed)[i] >> shift & 1023;
+}
+
 static void start_work_item_ids(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                                 unsigned first) {
     if (place->partial)
@@ -258,26 +266,42 @@ static void start_work_item_ids(wj_wave *wave, const wj_kernel *kernel, const wj
         memcpy(wave->vectors[0], kernel->work_item_ids + first, sizeof(uint32_t) * wave->lanes);
     if (kernel->facts->packed_ids)
         return;
-    for (int axis = (int)WJ_MIN(wj_field(kernel->system_enables, 11, 2), 2); axis >= 0; axis--)
-        for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
-            wave->vectors[axis][lane] = wave->vectors[0][lane] >> 10 * axis & 1023;
+    for (unsigned axis = WJ_MIN(wj_field(kernel->system_enables, 11, 2), 2) + 1; axis-- > 0;)
+        unpack_ids(wave->vectors[axis], wave->vectors[0], 10 * axis);
 }
 
+void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
+    wj_engine *engine = kernel->engine;
+    wave->launch = kernel->serial;
+    wave->lanes = kernel->entry->key.lanes;
+    wave->all_lanes = wj_low_bits(wave->lanes);
+    wave->lds_bytes = kernel->info.lds_bytes;
+    wave->private_bytes = kernel->private_bytes;
+    wave->handlers = engine->tiers.handlers;
+    wave->config = &engine->config;
+    wave->sync = &engine->sync;
+    wave->faulted = wave->awaits_sync = false;
+    set_pair(wave->scalars + WJ_SREG_LDS_APERTURE, engine->config.lds_aperture);
+    set_pair(wave->scalars + WJ_SREG_SCRATCH_APERTURE, engine->config.scratch_aperture);
+    wave->scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
+    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / 256 << 12;
+}
+
+// In a short kernel these stores are much of the time, since they queue behind its own.
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index) {
+    enum { USUAL = WJ_MAX_USER_SCALARS / 2 };
     bool rdna = wj_generation(wave->config->target) >= 10;
     uint32_t *scalars = wave->scalars;
-    memcpy(scalars, kernel->user_scalars, sizeof kernel->user_scalars);
+    memcpy(scalars, kernel->user_scalars, USUAL * sizeof *scalars);
+    if (wj_field(kernel->system_enables, 1, 5) > USUAL)
+        memcpy(scalars + USUAL, kernel->user_scalars + USUAL, USUAL * sizeof *scalars);
     start_system_scalars(scalars, kernel, place, index, rdna);
 
     unsigned first = index * wave->lanes;
     set_pair(scalars + WJ_SREG_EXEC, wj_low_bits(place->work_items - first) & wave->all_lanes);
-    set_pair(scalars + WJ_SREG_LDS_APERTURE, wave->config->lds_aperture);
-    set_pair(scalars + WJ_SREG_SCRATCH_APERTURE, wave->config->scratch_aperture);
     scalars[WJ_SREG_MODE] = kernel->entry->key.mode;
     scalars[WJ_SREG_TRAP_STATUS] = 0;
     scalars[WJ_SREG_HW_ID] = hardware_id(place->compute_unit, index, rdna);
-    scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
-    scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / 256 << 12;
     start_work_item_ids(wave, kernel, place, first);
 }

@@ -27,6 +27,7 @@ struct wj_kernel {
     wj_code_block *entry;
     wj_kernel_stats *stats; // NULL unless statistics are on.
     wj_launch launch;
+    uint64_t serial; // No other launch of the process has it.
     wj_kernel_info info;
     uint32_t private_bytes;
     uint32_t system_enables; // The descriptor's second resource word.
@@ -45,7 +46,10 @@ typedef struct {
     bool partial;
 } wj_placement;
 
-wj_placement wj_place_workgroup(const wj_kernel *kernel, uint64_t index);
+void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place);
+
+// Sets what all waves of a launch have in common and cannot change.
+void wj_join_launch(wj_wave *wave, const wj_kernel *kernel);
 
 // Sets the registers of a workgroup's wave as the hardware does.
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,

@@ -54,6 +54,7 @@ struct wj_wave {
     struct wj_wave_sync *sync;
     uint32_t repeated_polls;
     uint64_t polls[WJ_POLL_SITES];
+    uint64_t launch; // The serial number of the last one that it ran in.
     size_t scratch_capacity;
     wj_wave *next_spare;
     int64_t constants[WJ_LARGEST_CONSTANT - WJ_SMALLEST_CONSTANT + 1];

@@ -58,15 +58,17 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     }
     group->kernel = kernel;
     group->lds_bytes = lds_bytes;
-    group->place = wj_place_workgroup(kernel, index);
+    wj_place_workgroup(kernel, index, &group->place);
     group->live = (uint32_t)wj_low_bits(group->place.waves);
     group->at_barrier = group->signalled = group->excused = group->started = 0;
     return group;
 }
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
-    WJ_FOR_LANES (index, group->live & group->started)
+    WJ_FOR_LANES (index, group->live & group->started) {
+        group->waves[index]->launch = 0; // It was cut short, perhaps by a fault.
         wj_runner_return_wave(runner, group->waves[index]);
+    }
     if (runner->spare_workgroup)
         free(runner->spare_workgroup);
     runner->spare_workgroup = group;
@@ -76,15 +78,9 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     const wj_kernel *kernel = group->kernel;
     unsigned lanes = kernel->entry->key.lanes;
     wj_wave *wave = wj_runner_take_wave(runner, (size_t)kernel->private_bytes * lanes);
-    wave->lanes = lanes;
-    wave->all_lanes = wj_low_bits(lanes);
+    if (wave->launch != kernel->serial)
+        wj_join_launch(wave, kernel);
     wave->lds = group->lds + WJ_LDS_MARGIN;
-    wave->lds_bytes = group->lds_bytes;
-    wave->private_bytes = kernel->private_bytes;
-    wave->handlers = kernel->engine->tiers.handlers;
-    wave->config = &kernel->engine->config;
-    wave->sync = &kernel->engine->sync;
-    wave->faulted = wave->awaits_sync = false;
     wave->repeated_polls = 0;
     wave->scalars[WJ_SREG_WAVE_INDEX] = index;
     wj_start_registers(wave, kernel, &group->place, index);

@@ -9,12 +9,10 @@
 
 // What to guess. A wave that fails the guards of one level is the sample for the next.
 typedef enum {
-    WJ_GUESS_BOLDLY,  // Even that large strides are constant.
-    WJ_GUESS_ANEW,    // These two: the way of each branch, and that lanes agree in comparisons.
-    WJ_GUESS_AGAIN,   //
-    WJ_GUESS_SHAPES,  // Only that addresses are linear and in range.
-    WJ_GUESS_NOTHING, // The unit suits every wave.
-    WJ_GUESS_LEVELS,
+    WJ_GUESS_BOLDLY, // Even that large strides are constant.
+    WJ_GUESS_ANEW,   // Three times: the way of each branch, and that lanes agree in comparisons.
+    WJ_GUESS_SHAPES = WJ_GUESS_ANEW + 3, // Only that addresses are linear and in range.
+    WJ_GUESS_NOTHING,                    // The unit suits every wave.
 } wj_guess_level;
 
 // A wave at the start of a block.

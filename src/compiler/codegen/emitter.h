@@ -153,9 +153,8 @@ void wj_emit_lanes(wj_emitter *e, wj_value value);
 // loads.c and stores.c: direct accesses.
 wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
                           wj_llvm ahead);
-// Whether runs of adjacent lanes lie far apart, as in the rows of a two-dimensional workgroup.
-bool wj_is_tile_row(const wj_emitter *e, const wj_llvm_form *form, unsigned run_bits);
-void wj_prefetch_after(wj_emitter *e, const wj_node *node, wj_llvm address);
+void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
+                       unsigned run_bits, wj_llvm address);
 wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide);
 void wj_emit_store(wj_emitter *e, const wj_node *node);
 

@@ -4,7 +4,7 @@
 
 // A run may be this many host vectors long, and have this many bytes for each lane.
 enum { RUN_VECTORS = 4, RUN_BYTES_PER_LANE = 16, MAX_PIECES = 64 };
-enum { PREFETCH_DISTANCE = 256 };
+enum { CACHE_LINE = 64, LANES_AHEAD = 512, LANES_AHEAD_IN_TILE = 64 };
 
 typedef struct {
     wj_llvm_form form;
@@ -26,19 +26,20 @@ wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form
     return wj_offset(e, address, wj_i64(e, (uint64_t)node->access.offset));
 }
 
-bool wj_is_tile_row(const wj_emitter *e, const wj_llvm_form *form, unsigned run_bits) {
+// Workgroups run in the order of x, so the next ones will want what follows a run of adjacent
+// lanes. The host's own prefetcher is late for stores, and loses track when a wave touches many
+// rows.
+void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
+                       unsigned run_bits, wj_llvm address) {
+    if (node->access.space != WJ_SPACE_GLOBAL || run_bits < 3 || LLVMIsNull(form->step[0]))
+        return;
     bool has_rows = false;
     for (unsigned bit = run_bits; 1U << bit < e->block->lanes; bit++)
         has_rows |= !LLVMIsAConstantInt(form->step[bit]) ||
                     LLVMConstIntGetSExtValue(form->step[bit]) > RUN_BYTES_PER_LANE << bit;
-    return has_rows && run_bits >= 3 && !LLVMIsNull(form->step[0]);
-}
-
-// Workgroups run in the order of x, so the next ones will want what follows. The host's own
-// prefetcher loses track when a wave touches many rows.
-void wj_prefetch_after(wj_emitter *e, const wj_node *node, wj_llvm address) {
-    if (node->access.space == WJ_SPACE_GLOBAL)
-        wj_prefetch(e, wj_member(e, address, PREFETCH_DISTANCE));
+    unsigned ahead = (has_rows ? LANES_AHEAD_IN_TILE : LANES_AHEAD) * node->access.bytes;
+    for (unsigned line = 0; line < (unsigned)node->access.bytes << run_bits; line += CACHE_LINE)
+        wj_prefetch(e, wj_member(e, address, ahead + line));
 }
 
 static layout layout_of(wj_emitter *e, const wj_node *node) {
@@ -100,8 +101,7 @@ static wj_llvm load_runs(wj_emitter *e, const wj_node *node, const layout *l, un
             continue;
         wj_llvm ahead = wj_form_ahead(e, &l->form, part * e->host.lanes + lane, e->i64);
         wj_llvm run = wj_direct_address(e, node, &l->form, ahead);
-        if (wj_is_tile_row(e, &l->form, l->run_bits))
-            wj_prefetch_after(e, node, run);
+        wj_prefetch_after(e, node, &l->form, l->run_bits, run);
         for (unsigned i = 0; i < pieces_in_run(l); i++)
             pieces[count++] = wj_load(
                 e, type, wj_offset(e, run, wj_i64(e, (uint64_t)l->first + piece_start(l, i))));

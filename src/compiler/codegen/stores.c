@@ -58,8 +58,7 @@ void wj_emit_store(wj_emitter *e, const wj_node *node) {
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {
             wj_llvm ahead = wj_form_ahead(e, &form, part * e->host.lanes + lane, e->i64);
             wj_llvm address = wj_direct_address(e, node, &form, ahead);
-            if (wj_is_tile_row(e, &form, (unsigned)__builtin_ctz(run)))
-                wj_prefetch_after(e, node, address);
+            wj_prefetch_after(e, node, &form, (unsigned)__builtin_ctz(run), address);
             wj_llvm some = run * each == 1
                                ? LLVMBuildExtractElement(e->builder, data, wj_i64(e, lane), "")
                                : wj_slice(e, data, lane * each, run * each, 1);

@@ -54,7 +54,7 @@ WJ_INLINE bool locate_global(wj_wave *wave, const wj_step *step, uint64_t base, 
         return false;
     found->at.base = (uintptr_t)region->host + (base - region->base);
     found->at.end = (uintptr_t)region->host + region->size;
-    found->shared = true;
+    found->shared = found->at.streams = true;
     return offsets_fit(found->at, (int64_t)(base - region->base), region->size, step->access.bytes);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     const uint32_t *offsets;
     uint64_t mask;
     uintptr_t end; // Of the memory that they lie in, which may all be read.
+    bool streams;  // It is not small enough to stay in the cache.
 } span;
 
 WJ_INLINE void *lane_bytes(span at, uint64_t lane) {
@@ -160,6 +161,10 @@ WJ_INLINE bool write_some(span at, unsigned lane, unsigned bits, const wj_row *r
 WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool write, bool is_signed,
                                wj_row *rows) {
     unsigned bits = group_of(at.mask, lane);
+    if (bits && at.streams) // If the lanes are adjacent, the next workgroup will want this.
+        for (unsigned line = 0; line < bytes * WJ_WIDTH; line += 64)
+            __builtin_prefetch((uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) +
+                               WJ_MAX_LANES * bytes + line);
     if (bits == WHOLE_VECTOR && (write ? write_vector(at, lane, bytes, rows)
                                        : read_vector(at, lane, bytes, is_signed, rows)))
         return true;

@@ -2,7 +2,7 @@
 #include "base/util.h"
 #include "ir/specialise/form.h"
 
-enum { SIGN = 31, ANY_STRIDE = INT32_MAX };
+enum { ANY_STRIDE = INT32_MAX };
 
 static wj_value both(wj_guesser *g, wj_value a, wj_value b) {
     return wj_apply(g, WJ_OP_AND, a, b);
@@ -10,60 +10,6 @@ static wj_value both(wj_guesser *g, wj_value a, wj_value b) {
 
 static bool is_narrow(wj_guesser *g, wj_form form) {
     return wj_ir_dwords(g->ir, form.base) == 1;
-}
-
-// That every lane of a narrow form lies between 0 and `limit`.
-static wj_value stays_within(wj_guesser *g, wj_form form, wj_value limit) {
-    wj_reach reach = wj_form_reach(g, form);
-    wj_value base = wj_extend(g, form.base, false);
-    wj_value below = wj_ir_compare(g->ir, wj_apply(g, WJ_OP_ADD, base, reach.up),
-                                   WJ_LESS | WJ_EQUAL, wj_extend(g, limit, false));
-    if (!reach.down)
-        return below;
-    return both(g, below, wj_test_k(g, base, WJ_GREATER | WJ_EQUAL, -(uint64_t)reach.down));
-}
-
-// Splits a narrow form into its `bits` low bits and the rest, shifted down, if no lane carries from
-// one into the other. The base of the rest is left to the caller.
-static bool split(wj_guesser *g, wj_form form, unsigned bits, wj_form *low, wj_form *high) {
-    int64_t unit = INT64_C(1) << bits;
-    *low = wj_uniform_form(wj_apply_k(g, WJ_OP_AND, form.base, (uint64_t)unit - 1));
-    *high = wj_no_form;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
-        int64_t step = form.step[bit] ? wj_signed_sample_of(g, form.step[bit]) : 0;
-        low->step[bit] = form.step[bit];
-        if (step >= 0 && step < unit)
-            continue;
-        if (!wj_pin(g, form.step[bit]))
-            return false;
-        wj_form_set_step(g, low, bit, wj_ir_u32(g->ir, (uint32_t)(step % unit)));
-        wj_form_set_step(g, high, bit, wj_ir_u32(g->ir, (uint32_t)(step / unit)));
-    }
-    return wj_form_is_uniform(*low) ||
-           wj_require(g, stays_within(g, *low, wj_ir_u32(g->ir, (uint32_t)(unit - 1))));
-}
-
-static bool never_wraps(wj_guesser *g, wj_form form, bool is_signed) {
-    form.base = wj_apply_k(g, WJ_OP_XOR, form.base, (uint64_t)is_signed << SIGN);
-    return wj_form_is_uniform(form) ||
-           wj_require(g, stays_within(g, form, wj_ir_u32(g->ir, UINT32_MAX)));
-}
-
-static wj_form shift_right(wj_guesser *g, wj_op op, wj_form a, wj_value count) {
-    wj_value pinned = wj_pin(g, count);
-    if (!pinned)
-        return wj_no_form;
-    unsigned bits = wj_sample_of(g, pinned) % (32U * wj_ir_dwords(g->ir, a.base));
-    wj_value base = wj_apply(g, op, a.base, pinned);
-    if (bits >= 32)
-        return wj_uniform_form(base);
-    wj_form low, high;
-    if (!split(g, wj_form_dword(g, a, 0), bits, &low, &high))
-        return wj_no_form;
-    high.base = wj_ir_part(g->ir, base, 0, 1);
-    if (!is_narrow(g, a))
-        return wj_form_pack(g, high, wj_uniform_form(wj_ir_part(g->ir, base, 1, 1)));
-    return wj_form_is_uniform(high) || never_wraps(g, a, op == WJ_OP_SHR_S) ? high : wj_no_form;
 }
 
 // The bits that a narrow form's steps set, if they are constant and have none in common.
@@ -111,14 +57,15 @@ static wj_form bit_and(wj_guesser *g, wj_form a, wj_value mask) {
         wj_form same = a;
         same.base = wj_apply(g, WJ_OP_AND, a.base, mask);
         wj_value is_low = lacks(g, mask, wj_apply_k(g, WJ_OP_ADD, mask, 1));
-        if (wj_require(g, both(g, is_low, stays_within(g, same, mask))))
+        if (wj_require(g, both(g, is_low, wj_form_within(g, same, mask))))
             return same;
     }
     bool keeps_low = is_low_mask(sample);
     wj_form low, high;
     if (!wj_ir_is_constant(g->ir, mask, NULL) || !(keeps_low || is_low_mask(~sample)))
         return bit_by_bit(g, WJ_OP_AND, a, mask);
-    if (!split(g, a, (unsigned)__builtin_popcount(keeps_low ? sample : ~sample), &low, &high))
+    if (!wj_form_split(g, a, (unsigned)__builtin_popcount(keeps_low ? sample : ~sample), &low,
+                       &high))
         return wj_no_form;
     return keeps_low ? low : wj_form_add(g, WJ_OP_SUB, a, low);
 }
@@ -140,7 +87,7 @@ static wj_value have_no_common_bit(wj_guesser *g, wj_form a, wj_form b) {
     uint64_t top = wj_sample_of(g, b.base) + wj_sample_of(g, wj_form_reach(g, b).up);
     wj_value below =
         wj_ir_u32(g->ir, (uint32_t)wj_low_bits(64 - (unsigned)__builtin_clzll(top | 1)));
-    return both(g, lacks(g, all_of_a, below), stays_within(g, b, below));
+    return both(g, lacks(g, all_of_a, below), wj_form_within(g, b, below));
 }
 
 static wj_form bitwise_dword(wj_guesser *g, wj_op op, wj_form a, wj_form b) {
@@ -158,11 +105,12 @@ static wj_form bitwise_dword(wj_guesser *g, wj_op op, wj_form a, wj_form b) {
 }
 
 static wj_form bitwise(wj_guesser *g, wj_op op, wj_form a, wj_form b) {
-    wj_form low = bitwise_dword(g, op, wj_form_dword(g, a, 0), wj_form_dword(g, b, 0));
-    if (is_narrow(g, a))
-        return low;
-    return wj_form_pack(g, low,
-                        bitwise_dword(g, op, wj_form_dword(g, a, 1), wj_form_dword(g, b, 1)));
+    wj_form halves[2] = {0};
+    for (unsigned i = 0; i < wj_ir_dwords(g->ir, a.base); i++) {
+        wj_form x = wj_form_dword(g, a, i), y = wj_form_dword(g, b, i);
+        halves[i] = x.base && y.base ? bitwise_dword(g, op, x, y) : wj_no_form;
+    }
+    return is_narrow(g, a) ? halves[0] : wj_form_pack(g, halves[0], halves[1]);
 }
 
 static wj_form multiply(wj_guesser *g, wj_form a, wj_form b) {
@@ -179,7 +127,7 @@ static wj_form funnel(wj_guesser *g, const wj_form *s) {
     if (!whole.base || !wj_form_is_uniform(s[2]))
         return wj_no_form;
     wj_value count = wj_apply_k(g, WJ_OP_AND, s[2].base, 31);
-    return wj_form_dword(g, shift_right(g, WJ_OP_SHR_U, whole, count), 0);
+    return wj_form_dword(g, wj_form_shift_right(g, WJ_OP_SHR_U, whole, count), 0);
 }
 
 static wj_form with_carry(wj_guesser *g, wj_op op, wj_form a, wj_form b, wj_form carry) {
@@ -195,32 +143,28 @@ static wj_form with_carry(wj_guesser *g, wj_op op, wj_form a, wj_form b, wj_form
 static wj_form carry_out(wj_guesser *g, wj_op op, const wj_form *s) {
     wj_op sum = op == WJ_OP_CARRY_OUT ? WJ_OP_ADD : WJ_OP_SUB;
     wj_form result = with_carry(g, sum, s[0], s[1], s[2]);
-    if (!wj_form_widen(g, s[0], false).base || !wj_form_widen(g, s[1], false).base ||
-        !wj_form_widen(g, result, false).base)
-        return wj_no_form;
+    for (unsigned i = 0; i < 3; i++) {
+        wj_form form = wj_form_widen(g, i < 2 ? s[i] : result, false);
+        if (!form.base || !wj_form_is_bounded(g, form))
+            return wj_no_form;
+    }
     return wj_uniform_form(wj_ir_op(g->ir, op, s[0].base, s[1].base, s[2].base, 0));
-}
-
-static wj_value bound(wj_guesser *g, wj_form form, bool upper) {
-    wj_reach reach = wj_form_reach(g, form);
-    wj_value distance = upper ? reach.up : wj_ir_u64(g->ir, (uint64_t)reach.down);
-    return wj_apply(g, WJ_OP_ADD, form.base,
-                    wj_ir_part(g->ir, distance, 0, wj_ir_dwords(g->ir, form.base)));
 }
 
 // Guesses that all lanes agree, which they do if the ends of the two ranges do.
 static wj_form compare(wj_guesser *g, wj_form a, unsigned relations, wj_form b) {
     unsigned sign = relations & WJ_SIGNED, order = relations & ~WJ_SIGNED;
-    if (g->level >= WJ_GUESS_SHAPES ||
-        (is_narrow(g, a) && !(never_wraps(g, a, sign) && never_wraps(g, b, sign))))
+    if (g->level >= WJ_GUESS_SHAPES || !wj_form_never_wraps(g, a, sign) ||
+        !wj_form_never_wraps(g, b, sign))
         return wj_no_form;
     // Equality is a case of its own only if the set treats it unlike both neighbours.
     unsigned below = order & WJ_LESS ? order : ~order, above = order & WJ_GREATER ? order : ~order;
     below = WJ_LESS | (below & WJ_EQUAL) | sign;
     above = WJ_GREATER | (above & WJ_EQUAL) | sign;
-    wj_value apart =
-        wj_apply(g, WJ_OP_OR, wj_ir_compare(g->ir, bound(g, a, true), below, bound(g, b, false)),
-                 wj_ir_compare(g->ir, bound(g, a, false), above, bound(g, b, true)));
+    wj_value apart = wj_apply(
+        g, WJ_OP_OR,
+        wj_ir_compare(g->ir, wj_form_bound(g, a, true), below, wj_form_bound(g, b, false)),
+        wj_ir_compare(g->ir, wj_form_bound(g, a, false), above, wj_form_bound(g, b, true)));
     if (!wj_require(g, apart))
         return wj_no_form;
     return wj_uniform_form(wj_ir_compare(g->ir, a.base, relations, b.base));
@@ -283,7 +227,7 @@ static wj_form derive_linear(wj_guesser *g, const wj_node *node, const wj_form *
     case WJ_OP_XOR: return bitwise(g, node->op, a, b);
     case WJ_OP_SHL: return plain_b ? wj_form_scale(g, WJ_OP_SHL, a, b.base) : wj_no_form;
     case WJ_OP_SHR_U:
-    case WJ_OP_SHR_S: return plain_b ? shift_right(g, node->op, a, b.base) : wj_no_form;
+    case WJ_OP_SHR_S: return plain_b ? wj_form_shift_right(g, node->op, a, b.base) : wj_no_form;
     case WJ_OP_COMPARE: return compare(g, a, (unsigned)node->imm, b);
     case WJ_OP_MUL_HIGH_U: return wj_form_dword(g, multiply_wide(g, a, b, false), 1);
     case WJ_OP_MUL_HIGH_S: return wj_form_dword(g, multiply_wide(g, a, b, true), 1);

@@ -47,13 +47,13 @@ static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj
     wj_value frame = wj_apply_k(g, WJ_OP_SUB, base, g->sample->scratch_address);
     uint32_t by_wave = adds_lane | (uint32_t)(__builtin_ctz(lanes) - 3) << 21;
     wj_value size = wj_ir_part(g->ir, descriptor, 2, 1);
-    wj_value private = wj_apply(
+    wj_value own_memory = wj_apply(
         g, WJ_OP_AND, field_is(g, descriptor, 1, swizzle_field, swizzles),
         field_is(g, descriptor, 3, adds_lane | interleave | check, by_wave | only_if_empty));
     if (rdna)
-    private = wj_apply(g, WJ_OP_AND, private, wj_test_k(g, size, WJ_GREATER, 0));
-    if (wj_sample_of(g, private))
-        return wj_require(g, private) ? in_scratch(g, frame, address, access) : (target){0};
+        own_memory = wj_apply(g, WJ_OP_AND, own_memory, wj_test_k(g, size, WJ_GREATER, 0));
+    if (wj_sample_of(g, own_memory))
+        return wj_require(g, own_memory) ? in_scratch(g, frame, address, access) : (target){0};
 
     wj_form offsets = wj_form_widen(g, address, false);
     if (!offsets.base)
@@ -81,7 +81,9 @@ static wj_space flat_space(wj_guesser *g, wj_form address) {
     wj_value high = wj_ir_part(g->ir, address.base, 1, 1);
     for (unsigned i = 0; i < WJ_COUNT(apertures); i++) {
         wj_value aperture = wj_ir_get_scalar(g->ir, apertures[i].aperture + 1, 1);
-        if (wj_require(g, wj_ir_compare(g->ir, high, WJ_EQUAL, aperture)))
+        wj_value inside = wj_ir_compare(g->ir, high, WJ_EQUAL, aperture);
+        if (wj_sample_of(g, inside) && wj_form_is_uniform(wj_form_dword(g, address, 1)) &&
+            wj_require(g, inside))
             return apertures[i].space;
     }
     return WJ_SPACE_GLOBAL;
@@ -147,7 +149,7 @@ static const uint8_t *find(wj_guesser *g, wj_value base, wj_value span, wj_windo
 }
 
 static wj_value translate(wj_guesser *g, wj_translations *made, wj_value base, wj_value span,
-                          wj_window window) {
+                          wj_window window, bool hoping) {
     for (unsigned i = 0; i < made->count; i++) {
         wj_node *earlier = wj_ir_edit(g->ir, made->nodes[i]);
         wj_window wider = earlier->window;
@@ -158,7 +160,7 @@ static wj_value translate(wj_guesser *g, wj_translations *made, wj_value base, w
         }
     }
     const uint8_t *host = find(g, base, span, window);
-    if (!host || made->count == WJ_MAX_TRANSLATIONS)
+    if (!(host || hoping) || made->count == WJ_MAX_TRANSLATIONS)
         return WJ_NONE;
     wj_node node = {
         .op = WJ_OP_TRANSLATE, .arg = {base, span}, .window = window, .dwords = 2, .uniform = true};
@@ -221,7 +223,8 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     unsigned bytes = node->access.bytes;
     target to = locate(g, node, forms);
     unsigned piece_bytes = to.dword_pitch == 4 ? bytes : WJ_MIN(bytes, 4);
-    if (!to.at.base || (write && !worth_storing(g, &to, piece_bytes)))
+    if (!to.at.base || !wj_form_is_bounded(g, to.at) ||
+        (write && !worth_storing(g, &to, piece_bytes)))
         return WJ_NONE;
     // Known values are read before the unit does anything else.
     bool unchanged = !(made->written >> to.space & 1);
@@ -237,7 +240,10 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     wj_window window = {(int32_t)first, (uint16_t)((bytes - 1) / 4 * (to.dword_pitch - 4) + bytes),
                         (uint8_t)to.space, write};
     wj_value span = wj_apply_k(g, WJ_OP_SUB, reach.up, (uint64_t)reach.down);
-    wj_value host = translate(g, made, to.at.base, span, window);
+    // The first waves are often at an edge, where inactive lanes point past an array.
+    bool hoping = g->level == WJ_GUESS_BOLDLY && to.space == WJ_SPACE_GLOBAL && !wj_runs_full(g) &&
+                  !node->uniform && !wj_form_is_uniform(pattern);
+    wj_value host = translate(g, made, to.at.base, span, window, hoping);
     if (!host)
         return WJ_NONE;
 

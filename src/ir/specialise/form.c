@@ -66,18 +66,8 @@ static wj_value steps_are_small(wj_guesser *g, wj_form form) {
     return wj_test_k(g, bits, WJ_LESS | WJ_EQUAL, LARGEST_STEP);
 }
 
-// Guards that the lanes of a form of two dwords share the high one.
-static wj_form contain(wj_guesser *g, wj_form form) {
-    if (wj_ir_dwords(g->ir, form.base) != 2 || wj_form_is_uniform(form))
-        return form;
-    wj_reach reach = wj_form_reach(g, form);
-    wj_value low = wj_ir_part(g->ir, form.base, 0, 1), fits = steps_are_small(g, form);
-    wj_value room = wj_ir_not(g->ir, wj_ir_part(g->ir, reach.up, 0, 1));
-    fits = wj_apply(g, WJ_OP_AND, fits, wj_ir_compare(g->ir, low, WJ_LESS | WJ_EQUAL, room));
-    if (reach.down)
-        fits = wj_apply(g, WJ_OP_AND, fits,
-                        wj_test_k(g, low, WJ_GREATER | WJ_EQUAL, -(uint64_t)reach.down));
-    return wj_require(g, fits) ? form : wj_no_form;
+bool wj_form_is_bounded(wj_guesser *g, wj_form form) {
+    return wj_ir_dwords(g->ir, form.base) == 1 || wj_require(g, steps_are_small(g, form));
 }
 
 wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b) {
@@ -88,7 +78,7 @@ wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b) {
         if (add_or_sub == WJ_OP_ADD || a.step[bit] != b.step[bit])
             wj_form_set_step(g, &sum, bit,
                              wj_apply(g, add_or_sub, step_of(g, a, bit), step_of(g, b, bit)));
-    return contain(g, sum);
+    return sum;
 }
 
 wj_form wj_form_scale(wj_guesser *g, wj_op mul_or_shl, wj_form a, wj_value factor) {
@@ -98,37 +88,42 @@ wj_form wj_form_scale(wj_guesser *g, wj_op mul_or_shl, wj_form a, wj_value facto
     for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
         if (a.step[bit])
             wj_form_set_step(g, &product, bit, wj_apply(g, mul_or_shl, a.step[bit], factor));
-    return contain(g, product);
+    return product;
 }
 
 wj_form wj_form_pack(wj_guesser *g, wj_form low, wj_form high) {
-    if (!low.base || !wj_form_is_uniform(high))
+    if (!low.base || !high.base)
         return wj_no_form;
     wj_form whole = {.base = wj_apply(g, WJ_OP_PACK, low.base, high.base)};
-    if (wj_form_is_uniform(low))
+    if (wj_form_is_uniform(low) && wj_form_is_uniform(high))
         return whole;
-    if (wj_ir_dwords(g->ir, whole.base) != 2)
+    if (wj_ir_dwords(g->ir, whole.base) != 2 || !wj_form_never_wraps(g, low, false))
         return wj_no_form;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
-        whole.step[bit] = low.step[bit] ? wide_step(g, low.step[bit]) : WJ_NONE;
-    return contain(g, whole);
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+        wj_value above = wj_apply(g, WJ_OP_PACK, wj_ir_u32(g->ir, 0), step_of(g, high, bit));
+        wj_form_set_step(g, &whole, bit,
+                         wj_apply(g, WJ_OP_ADD, wide_step(g, step_of(g, low, bit)), above));
+    }
+    return whole;
 }
 
 wj_form wj_form_widen(wj_guesser *g, wj_form a, bool is_signed) {
-    if (!a.base || wj_form_is_uniform(a))
-        return a.base ? wj_uniform_form(wj_extend(g, a.base, is_signed)) : a;
-    wj_form high = wj_uniform_form(wj_ir_u32(g->ir, 0));
-    if (is_signed)
-        high = wj_form_derive(g, &(wj_node){.op = WJ_OP_SHR_S, .dwords = 1},
-                              (wj_form[3]){a, wj_uniform_form(wj_ir_u32(g->ir, 31))});
-    return wj_form_pack(g, a, high);
+    if (!a.base || !wj_form_never_wraps(g, a, is_signed))
+        return wj_no_form;
+    wj_form wide = {.base = wj_extend(g, a.base, is_signed)};
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+        wide.step[bit] = a.step[bit] ? wide_step(g, a.step[bit]) : WJ_NONE;
+    return wide;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for the high dword.
 wj_form wj_form_dword(wj_guesser *g, wj_form a, unsigned index) {
+    if (index && a.base && !wj_form_is_uniform(a))
+        return wj_form_dword(g, wj_form_shift_right(g, WJ_OP_SHR_S, a, wj_ir_u32(g->ir, 32)), 0);
     if (!a.base)
         return a;
     wj_form dword = {.base = wj_ir_part(g->ir, a.base, index, 1)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS && index == 0; bit++)
+    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
         if (a.step[bit])
             wj_form_set_step(g, &dword, bit, wj_ir_part(g->ir, a.step[bit], 0, 1));
     return dword;
@@ -145,9 +140,6 @@ wj_value wj_form_encode(wj_guesser *g, wj_form form) {
 wj_value wj_form_value(wj_guesser *g, wj_form form) {
     if (wj_form_is_uniform(form))
         return form.base;
-    wj_value low = wj_ir_append(
+    return wj_ir_append(
         g->ir, (wj_node){.op = WJ_OP_LINEAR, .arg = {wj_form_encode(g, form)}, .dwords = 1});
-    if (wj_ir_dwords(g->ir, form.base) == 1)
-        return low;
-    return wj_apply(g, WJ_OP_PACK, low, wj_ir_part(g->ir, form.base, 1, 1));
 }

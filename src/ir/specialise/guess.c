@@ -123,8 +123,12 @@ static void guard(wj_guesser *g, wj_value condition) {
 }
 
 bool wj_require(wj_guesser *g, wj_value condition) {
-    if (!wj_is_known(g, condition) || !wj_sample_of(g, condition))
+    if (!wj_is_known(g, condition))
         return false;
+    if (!wj_sample_of(g, condition)) {
+        g->failed = wj_ir_is_constant(g->ir, condition, NULL) ? WJ_NONE : condition;
+        return false;
+    }
     if (g->level == WJ_GUESS_NOTHING)
         return wj_ir_is_constant(g->ir, condition, NULL);
     guard(g, condition);

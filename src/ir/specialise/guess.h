@@ -15,7 +15,8 @@ typedef struct {
     wj_value active; // and as a condition.
     wj_value mask;   // The same two for the block at hand, which may have fewer lanes.
     wj_value lanes;
-    bool indexed; // A register has been written by index, so any may have changed.
+    bool indexed;    // A register has been written by index, so any may have changed.
+    wj_value failed; // The last condition that the sample did not meet.
     wj_observed *observed;
     unsigned observed_count, observed_capacity;
 } wj_guesser;

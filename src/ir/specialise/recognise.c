@@ -97,6 +97,26 @@ static bool find_stride(const uint32_t *lanes, unsigned count, uint64_t exec, co
            fits(found, lanes, whole ? wj_low_bits(count) : exec);
 }
 
+// Whether it would be linear but for a clamp, so that it may well be in other waves.
+static bool is_clamped(const uint32_t *lanes, unsigned count) {
+    enum { NARROWEST_ROW = 8 };
+    uint32_t stride = 0;
+    for (unsigned lane = 1; lane < count; lane++) {
+        uint32_t step = lane % NARROWEST_ROW ? lanes[lane] - lanes[lane - 1] : 0;
+        if (step > DENSE_STRIDE || (step && stride && step != stride))
+            return false;
+        stride = WJ_MAX(stride, step);
+    }
+    return true;
+}
+
+static wj_form with_any_steps(wj_guesser *g, wj_value row) {
+    wj_form form = {.base = lane_of(g, row, 0)};
+    for (unsigned bit = 0; 1U << bit < g->sample->lanes; bit++)
+        form.step[bit] = wj_apply(g, WJ_OP_SUB, lane_of(g, row, 1U << bit), form.base);
+    return form;
+}
+
 wj_form wj_form_of_row(wj_guesser *g, unsigned row) {
     const uint32_t *lanes = g->sample->vectors[row];
     unsigned count = g->sample->lanes;
@@ -105,14 +125,16 @@ wj_form wj_form_of_row(wj_guesser *g, unsigned row) {
     bool all_fit = fits(&whole, lanes, wj_low_bits(count));
     bool by_stride =
         !g->full && exec && find_stride(lanes, count, exec, all_fit ? &whole : NULL, &active);
-    if (g->level == WJ_GUESS_NOTHING || !(all_fit || by_stride))
+    bool linear = all_fit || by_stride;
+    if (g->level == WJ_GUESS_NOTHING || !(linear || (g->full && is_clamped(lanes, count))))
         return wj_no_form;
     wj_value value = wj_get_untouched(g, row);
-    wj_form form =
-        by_stride ? from_active_lane(g, value, &active) : from_first_lanes(g, value, &whole);
+    wj_form form = by_stride ? from_active_lane(g, value, &active)
+                   : all_fit ? from_first_lanes(g, value, &whole)
+                             : with_any_steps(g, value);
     wj_value holds = wj_ir_append(g->ir, (wj_node){.op = WJ_OP_IS_LINEAR,
                                                    .arg = {value, wj_form_encode(g, form), g->exec},
                                                    .uniform = true});
-    wj_observe(g, holds, &(uint64_t){UINT64_MAX});
+    wj_observe(g, holds, &(uint64_t){linear ? UINT64_MAX : 0});
     return wj_require(g, holds) ? form : wj_no_form;
 }

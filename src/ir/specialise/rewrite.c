@@ -8,7 +8,7 @@
 #include <string.h>
 
 // Past this many nodes no more forms are made, which leaves room for the plain ones.
-enum { NODES_WITH_FORMS = 30000 };
+enum { NODES_WITH_FORMS = 30000, EXTREME_DEPTH = 3 };
 
 // One lifted node, with its arguments as they have been rewritten.
 typedef struct {
@@ -57,8 +57,17 @@ void wj_demand_close(wj_demand *demand) {
 }
 
 static void want(wj_rewriter *r, wj_id id) {
-    if (r->demand->exploring && r->values[id].form.base)
+    if (r->demand->exploring && (id >= WJ_LOW_DWORD || r->values[id].form.base))
         r->demand->wanted[id] = true;
+}
+
+// Gives the form of a value's dword, and in `id` what that depends on.
+static wj_form dword_of(wj_rewriter *r, wj_id *id, unsigned dword) {
+    const wj_rewritten *whole = &r->values[*id];
+    if (dword || !whole->low.base)
+        return wj_form_dword(&r->g, whole->form, dword);
+    *id += WJ_LOW_DWORD;
+    return whole->low;
 }
 
 static bool may_derive(const wj_rewriter *r, wj_id id) {
@@ -72,20 +81,22 @@ static bool is_whole(wj_rewriter *r, unsigned row) {
     return mask == r->g.exec || (mask && wj_mask_within(&r->g, r->g.mask, mask));
 }
 
-static wj_form form_in_row(wj_rewriter *r, unsigned row) {
+static wj_form form_in_row(wj_rewriter *r, unsigned row, wj_id *source) {
     wj_origin origin = r->rows[row];
     if (!origin.written && !r->row_examined[row] && may_derive(r, row)) {
         r->values[row].form = wj_form_of_row(&r->g, row);
         r->row_examined[row] = true;
     }
-    wj_form form = r->values[origin.id].form;
-    return form.base && is_whole(r, row) ? wj_form_dword(&r->g, form, origin.dword) : wj_no_form;
+    *source = origin.id;
+    bool has_form = r->values[origin.id].form.base || r->values[origin.id].low.base;
+    return has_form && is_whole(r, row) ? dword_of(r, source, origin.dword) : wj_no_form;
 }
 
 wj_form wj_rewrite_row(wj_rewriter *r, unsigned row) {
-    wj_form form = form_in_row(r, row);
+    wj_id source;
+    wj_form form = form_in_row(r, row, &source);
     if (form.base)
-        want(r, r->rows[row].id);
+        want(r, source);
     return form;
 }
 
@@ -97,22 +108,69 @@ wj_value wj_rewrite_exec(wj_rewriter *r) {
     return wj_ir_get_scalar(r->g.ir, WJ_SREG_EXEC, dwords);
 }
 
-static wj_form form_in_rows(wj_rewriter *r, const lifted *in) {
-    unsigned first = (unsigned)in->node->imm;
+static wj_form form_in_rows(wj_rewriter *r, unsigned first, unsigned dwords, wj_id user) {
     const wj_origin *origin = &r->rows[first];
-    if (in->node->dwords > 2)
-        return wj_no_form;
-    wj_form form = form_in_row(r, first);
-    if (form.base && in->node->dwords == 2) {
-        bool whole = origin[0].id == origin[1].id && is_whole(r, first + 1) &&
-                     origin[1].dword == 1 && origin[0].dword == 0 &&
-                     wj_ir_dwords(r->g.ir, r->values[origin->id].value) == 2;
-        form = whole ? r->values[origin->id].form
-                     : wj_form_pack(&r->g, form, form_in_row(r, first + 1));
+    wj_id sources[2] = {origin[0].id, origin[0].id};
+    wj_form form = wj_no_form;
+    if (dwords == 2 && origin[0].id == origin[1].id && origin[0].dword == 0 &&
+        origin[1].dword == 1 && wj_ir_dwords(r->g.ir, r->values[origin->id].value) == 2 &&
+        is_whole(r, first) && is_whole(r, first + 1)) {
+        form = r->values[origin->id].form;
+    } else if (dwords <= 2) {
+        form = form_in_row(r, first, &sources[0]);
+        if (form.base && dwords == 2)
+            form = wj_form_pack(&r->g, form, form_in_row(r, first + 1, &sources[1]));
     }
-    for (unsigned i = 0; form.base && i < in->node->dwords; i++)
-        depend(r, in->id, origin[i].id);
+    for (unsigned i = 0; i < WJ_MIN(dwords, 2); i++)
+        depend(r, user, sources[i]);
     return form;
+}
+
+// The arguments of the extreme that decides a comparison, as in max(x, y) < n, decide it too.
+// NOLINTNEXTLINE(misc-no-recursion): to `depth`.
+static wj_form compare_past_extremes(wj_rewriter *r, const lifted *in, wj_id a, wj_id b,
+                                     unsigned depth) {
+    unsigned less = in->node->imm & (WJ_LESS | WJ_GREATER);
+    wj_op least = in->node->imm & WJ_SIGNED ? WJ_OP_MIN_S : WJ_OP_MIN_U;
+    wj_op most = in->node->imm & WJ_SIGNED ? WJ_OP_MAX_S : WJ_OP_MAX_U;
+    for (unsigned side = 0; side < 2 && depth && (less == WJ_LESS || less == WJ_GREATER); side++) {
+        wj_extreme extreme = r->values[side ? b : a].extreme;
+        if (extreme.op != least && extreme.op != most)
+            continue;
+        wj_form each[3] = {0};
+        for (unsigned i = 0; i < 2; i++)
+            each[i] = compare_past_extremes(r, in, side ? a : extreme.arguments[i],
+                                            side ? extreme.arguments[i] : b, depth - 1);
+        wj_node join = *in->node;
+        join.op = (extreme.op == most) == ((less == WJ_LESS) != side) ? WJ_OP_AND : WJ_OP_OR;
+        join.imm = 0;
+        return wj_form_derive(&r->g, &join, each);
+    }
+    depend(r, in->id, a);
+    depend(r, in->id, b);
+    return wj_form_derive(&r->g, in->node, (wj_form[3]){r->values[a].form, r->values[b].form});
+}
+
+static wj_extreme extreme_of(wj_rewriter *r, const lifted *in) {
+    const wj_node *node = in->node;
+    if (node->op >= WJ_OP_MIN_U && node->op <= WJ_OP_MAX_S && !node->uniform)
+        return (wj_extreme){node->op, {in->argument_ids[0], in->argument_ids[1]}};
+    if (node->op == WJ_OP_GET_VECTOR && node->dwords == 1 && !r->g.indexed &&
+        is_whole(r, (unsigned)node->imm))
+        return r->values[r->rows[node->imm].id].extreme;
+    return (wj_extreme){0};
+}
+
+// In the active lanes, a mask that has been cut down to them is as it was.
+static wj_form mask_in_active_lanes(wj_guesser *g, const wj_node *node, wj_value bits) {
+    if (wj_mask_within(g, g->mask, bits))
+        return wj_uniform_form(wj_ir_bool(g->ir, true));
+    wj_node cut = *wj_ir_node(g->ir, bits);
+    for (unsigned i = 0; i < 2 && cut.op == WJ_OP_AND; i++)
+        if (cut.arg[i] == g->mask)
+            bits = cut.arg[!i];
+    return wj_form_derive(g, node,
+                          (wj_form[3]){wj_is_known(g, bits) ? wj_uniform_form(bits) : wj_no_form});
 }
 
 static wj_form ballot(wj_guesser *g, wj_value holds, wj_value lanes) {
@@ -120,30 +178,68 @@ static wj_form ballot(wj_guesser *g, wj_value holds, wj_value lanes) {
     return wj_is_known(g, bits) ? wj_uniform_form(bits) : wj_no_form;
 }
 
+// A form says nothing about inactive lanes.
+static bool suits_form(const wj_rewriter *r, const lifted *in) {
+    return wj_runs_full(&r->g) || !(in->use & WJ_EVERY_LANE) || in->use & WJ_WITHIN_ACTIVE ||
+           (in->node->uniform && in->node->op != WJ_OP_BALLOT);
+}
+
 static wj_form derive(wj_rewriter *r, const lifted *in) {
     wj_guesser *g = &r->g;
     const wj_node *node = in->node;
-    // A form says nothing about inactive lanes.
-    bool unsuited = !wj_runs_full(g) && in->use & WJ_EVERY_LANE && !(in->use & WJ_WITHIN_ACTIVE) &&
-                    (!node->uniform || node->op == WJ_OP_BALLOT);
-    if (unsuited || !may_derive(r, in->id))
+    if (!suits_form(r, in) || !may_derive(r, in->id))
         return wj_no_form;
+    if (node->op == WJ_OP_COMPARE && !node->uniform)
+        return compare_past_extremes(r, in, in->argument_ids[0], in->argument_ids[1],
+                                     EXTREME_DEPTH);
+    if (node->op == WJ_OP_PART && node->dwords == 1) {
+        wj_id source = in->argument_ids[0];
+        wj_form form = dword_of(r, &source, (unsigned)node->imm);
+        depend(r, in->id, source);
+        return form;
+    }
     switch (node->op) {
-    case WJ_OP_GET_VECTOR: return form_in_rows(r, in);
+    case WJ_OP_GET_VECTOR: return form_in_rows(r, (unsigned)node->imm, node->dwords, in->id);
     case WJ_OP_LANE_CONSTANT: return wj_form_of_table(g, &in->block->tables[node->imm]);
     case WJ_OP_BALLOT:
         if (!in->forms[0].base)
             return wj_no_form;
         return ballot(g, in->forms[0].base, in->use & WJ_WITHIN_ACTIVE ? g->mask : g->exec);
-    case WJ_OP_LANE_BIT:
-        if (in->values[0] == g->mask)
-            return wj_uniform_form(wj_ir_bool(g->ir, true));
-        return wj_form_derive(g, node, in->forms);
+    case WJ_OP_LANE_BIT: return mask_in_active_lanes(g, node, in->values[0]);
     case WJ_OP_READ_LANE: return wj_form_derive(g, node, in->forms);
     default:
         return wj_op_kind_of(node->op) == WJ_KIND_INTEGER ? wj_form_derive(g, node, in->forms)
                                                           : wj_no_form;
     }
+}
+
+// The low dword of these depends only on the low dwords of their arguments.
+static bool ignores_high_dwords(wj_rewriter *r, const lifted *in) {
+    uint64_t count;
+    if (in->node->op == WJ_OP_SHL)
+        return wj_ir_is_constant(r->g.ir, in->values[1], &count) && count % 64 < 32;
+    return in->node->op == WJ_OP_MUL_WIDE_U ||
+           (in->node->op >= WJ_OP_PACK && in->node->op <= WJ_OP_XOR);
+}
+
+static wj_form derive_low(wj_rewriter *r, const lifted *in) {
+    wj_node narrow = *in->node;
+    wj_id id = in->id + WJ_LOW_DWORD;
+    if (narrow.dwords != 2 || narrow.uniform || !suits_form(r, in) || !may_derive(r, id))
+        return wj_no_form;
+    if (narrow.op == WJ_OP_GET_VECTOR)
+        return form_in_rows(r, (unsigned)narrow.imm, 1, id);
+    wj_form forms[3] = {0};
+    for (unsigned i = 0; i < (narrow.op == WJ_OP_PACK ? 1U : 2U) && ignores_high_dwords(r, in);
+         i++) {
+        wj_id source = in->argument_ids[i];
+        forms[i] = dword_of(r, &source, 0);
+        depend(r, id, source);
+    }
+    narrow.dwords = 1;
+    narrow.op = narrow.op == WJ_OP_MUL_WIDE_U ? WJ_OP_MUL : narrow.op;
+    return narrow.op == WJ_OP_PACK || !forms[0].base ? forms[0]
+                                                     : wj_form_derive(&r->g, &narrow, forms);
 }
 
 // Uniform values are passed on so that they fold, and those of a branch so that they need no merge.
@@ -183,6 +279,10 @@ static wj_value access_memory(wj_rewriter *r, const lifted *in) {
                                              in->values, may_derive(r, in->id))
                           : WJ_NONE;
     if (!direct) {
+        wj_id regret = r->values[in->argument_ids[WJ_ARG_ADDRESS]].regret;
+        if (r->demand->exploring && regret && !r->demand->regret && in->node->op != WJ_OP_ATOMIC &&
+            r->g.level + 1 < WJ_GUESS_SHAPES)
+            r->demand->wanted[r->demand->regret = regret] = true;
         r->translations.written |= wj_footprint_of(in->node).writes;
         return wj_ir_memory(r->g.ir, in->node->op, in->node->access, in->values);
     }
@@ -266,25 +366,52 @@ static wj_value copy(wj_rewriter *r, const lifted *in, int64_t offset) {
     return wj_ir_append(ir, same);
 }
 
+// The value that takes the node's place, or WJ_NONE if it is as well made the usual way.
 static wj_value stand_in(wj_rewriter *r, const lifted *in, wj_form form) {
     const wj_node *node = in->node;
-    if (node->op == WJ_OP_GET_VECTOR && node->dwords == 1 && !r->rows[node->imm].written &&
-        !wj_form_is_uniform(form))
-        return read_rows(r, in);
+    bool in_register = node->op == WJ_OP_GET_VECTOR && !r->rows[node->imm].written;
+    if (!form.base || (!wj_form_is_uniform(form) && (in_register || node->dwords == 2)))
+        return WJ_NONE;
     wj_value value = wj_form_value(&r->g, form);
     if (node->dwords == 0 && in->use & WJ_WITHIN_ACTIVE)
         return wj_apply(&r->g, WJ_OP_AND, r->g.lanes, value);
     return value;
 }
 
+// For a value without a form: the first that it has from an argument, if the others are fine.
+static wj_id regret_of(const wj_rewriter *r, const lifted *in) {
+    const wj_node *node = in->node;
+    if (r->g.failed)
+        return in->id;
+    if (node->op == WJ_OP_GET_VECTOR)
+        return r->values[r->rows[node->imm].id].regret;
+    wj_id regret = 0;
+    for (unsigned a = 3; wj_op_kind_of(node->op) != WJ_KIND_FLOAT && a-- > 0;) {
+        const wj_rewritten *argument = &r->values[in->argument_ids[a]];
+        if (node->arg[a] && !argument->form.base && !(regret = argument->regret))
+            return 0;
+    }
+    return wj_op_kind_of(node->op) == WJ_KIND_EFFECT ? 0 : regret;
+}
+
 static void rewrite(wj_rewriter *r, const lifted *in, int64_t offset) {
-    wj_form form = derive(r, in);
-    wj_value value = form.base ? stand_in(r, in, form) : copy(r, in, offset);
-    if (!form.base && wj_is_known(&r->g, value))
-        form = wj_uniform_form(value);
-    r->values[in->id] = (wj_rewritten){value, form};
-    for (unsigned a = 0; form.base && a < WJ_MAX_ARGUMENTS; a++)
-        if (in->forms[a].base)
+    wj_guesser *g = &r->g;
+    g->failed = WJ_NONE;
+    wj_rewritten made = {.form = derive(r, in), .extreme = extreme_of(r, in)};
+    made.regret = made.form.base ? 0 : regret_of(r, in);
+    if (made.regret == in->id && r->demand->regret == in->id)
+        wj_require(g, wj_ir_not(g->ir, g->failed));
+    made.low = derive_low(r, in);
+    made.value = stand_in(r, in, made.form);
+    made.value = made.value ? made.value : copy(r, in, offset);
+    if (!made.form.base && wj_is_known(g, made.value))
+        made.form = wj_uniform_form(made.value);
+    r->values[in->id] = made;
+    bool knows_own_sources =
+        !in->node->uniform &&
+        (in->node->op == WJ_OP_COMPARE || (in->node->op == WJ_OP_PART && in->node->dwords == 1));
+    for (unsigned a = 0; !knows_own_sources && a < WJ_MAX_ARGUMENTS; a++)
+        if (in->forms[a].base || (in->values[a] && wj_ir_is_uniform(g->ir, in->values[a])))
             depend(r, in->id, in->argument_ids[a]);
 }
 

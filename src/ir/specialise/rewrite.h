@@ -9,8 +9,9 @@
 // Names a value in both passes: a vector register as the unit starts, or after them a lifted node.
 typedef uint32_t wj_id;
 
-// Lifted blocks stay below the size at which the builder gives up.
-enum { WJ_MAX_IDS = WJ_VECTOR_REGISTERS + UINT16_MAX };
+// Added to an id, this names the low dword of a wider value. That often has a form when the whole
+// has none, or would need more guards.
+enum { WJ_LOW_DWORD = WJ_VECTOR_REGISTERS + UINT16_MAX, WJ_MAX_IDS = 2 * WJ_LOW_DWORD };
 
 typedef struct {
     wj_id user, used;
@@ -19,6 +20,9 @@ typedef struct {
 // What outlasts a pass.
 typedef struct {
     bool exploring;
+    // A value that an address lacks only because of this sample, or 0. The unit guards that it is
+    // lacking, so that waves which can do better get a unit of their own.
+    wj_id regret;
     bool wanted[WJ_MAX_IDS];
     wj_dependence *dependences; // In the order of their users.
     size_t dependence_count, dependence_capacity;
@@ -33,8 +37,15 @@ typedef struct {
 } wj_origin;
 
 typedef struct {
+    wj_op op; // A minimum or a maximum, or else 0.
+    wj_id arguments[2];
+} wj_extreme;
+
+typedef struct {
     wj_value value;
-    wj_form form;
+    wj_form form, low;
+    wj_extreme extreme;
+    wj_id regret; // The value whose failed guard left this one without a form.
 } wj_rewritten;
 
 typedef struct {

@@ -28,6 +28,7 @@ static bool explore(job *j) {
     memset(j->demand.wanted, false, sizeof j->demand.wanted);
     j->demand.dependence_count = 0;
     j->demand.exploring = true;
+    j->demand.regret = 0;
     j->loop.count = 0;
     wj_trace t = wj_follow(wj_rewrite_begin(j->sample, j->level, &j->demand), &unit, &j->refusals);
     if (unit.loops)

@@ -71,7 +71,7 @@ static wj_value in_known_classes(wj_lifter *l, wj_value a, const uint32_t *start
     return wj_op2(l, WJ_OP_OR, positive, negative);
 }
 
-static wj_value in_classes(wj_lifter *l, wj_value a, const uint32_t *starts, wj_value mask) {
+static wj_value in_any_classes(wj_lifter *l, wj_value a, const uint32_t *starts, wj_value mask) {
     wj_value magnitude = wj_op_k(l, WJ_OP_AND, a, starts[KINDS] - 1);
     wj_value of_kind = wj_like(l, a, classes[ZERO]);
     for (unsigned kind = SUBNORMAL; kind < KINDS; kind++)
@@ -81,6 +81,20 @@ static wj_value in_classes(wj_lifter *l, wj_value a, const uint32_t *starts, wj_
         wj_ir_select(l->ir, wj_compare_k(l, a, WJ_LESS, starts[KINDS]),
                      wj_like(l, a, POSITIVE_CLASSES), wj_like(l, a, NEGATIVE_CLASSES));
     return wj_is_nonzero(l, wj_op2(l, WJ_OP_AND, wj_op2(l, WJ_OP_AND, of_kind, of_sign), mask));
+}
+
+// Compilers keep the mask in a register, so it is seldom known. Most values are normal, though.
+static wj_value in_classes(wj_lifter *l, wj_value a, const uint32_t *starts, wj_value mask) {
+    wj_value of_normals = wj_op_k(l, WJ_OP_AND, mask, classes[NORMAL]);
+    wj_value usual =
+        wj_ir_select(l->ir, wj_compare_k(l, a, WJ_LESS, starts[KINDS]),
+                     wj_is_nonzero(l, wj_op_k(l, WJ_OP_AND, of_normals, POSITIVE_CLASSES)),
+                     wj_is_nonzero(l, wj_op_k(l, WJ_OP_AND, of_normals, NEGATIVE_CLASSES)));
+    wj_value above =
+        wj_op_k(l, WJ_OP_SUB, wj_op_k(l, WJ_OP_AND, a, starts[KINDS] - 1), starts[NORMAL]);
+    wj_ir_rare_begin(
+        l->ir, wj_compare_k(l, above, WJ_GREATER | WJ_EQUAL, starts[NORMAL + 1] - starts[NORMAL]));
+    return wj_ir_rare_end(l->ir, in_any_classes(l, a, starts, mask), usual);
 }
 
 static wj_value classify(wj_lifter *l, const wj_value *s, uint32_t flags) {
