@@ -145,6 +145,11 @@ wj_value wj_ir_lane_constant(wj_builder *ir, const wj_lane_table *table) {
     return append(ir, (wj_node){.op = WJ_OP_LANE_CONSTANT, .imm = index, .dwords = 1});
 }
 
+const wj_lane_table *wj_ir_table_of(const wj_builder *ir, wj_value value) {
+    const wj_node *node = wj_ir_node(ir, value);
+    return node->op == WJ_OP_LANE_CONSTANT ? &ir->block.tables[node->imm] : NULL;
+}
+
 wj_value wj_ir_lane_id(wj_builder *ir) {
     wj_lane_table table;
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)

@@ -25,6 +25,8 @@ bool wj_ir_is_constant(const wj_builder *ir, wj_value value, uint64_t *constant)
 wj_value wj_ir_constant(wj_builder *ir, unsigned dwords, uint64_t bits);
 wj_value wj_ir_pc(wj_builder *ir, int64_t offset);
 wj_value wj_ir_lane_constant(wj_builder *ir, const wj_lane_table *table);
+// NULL unless the value is such a constant. The pointer is good until the next one is made.
+const wj_lane_table *wj_ir_table_of(const wj_builder *ir, wj_value value);
 wj_value wj_ir_lane_id(wj_builder *ir);
 
 // Any operation of the integer, float or lanes kind, other than those with a function below.

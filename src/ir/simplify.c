@@ -81,10 +81,21 @@ static wj_value simplify_select(wj_builder *ir, const wj_node *node) {
     return WJ_NONE;
 }
 
+// A lane finds its number as the sum of two counts.
+static wj_value add_tables(wj_builder *ir, const wj_lane_table *a, const wj_lane_table *b) {
+    wj_lane_table sum;
+    for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
+        if (__builtin_add_overflow(a->lane[lane], b->lane[lane], &sum.lane[lane]))
+            return WJ_NONE;
+    return wj_ir_lane_constant(ir, &sum);
+}
+
 // The builder has put a constant second.
 static wj_value simplify_arithmetic(wj_builder *ir, const wj_node *node) {
     wj_value a = node->arg[0], b = node->arg[1];
     uint64_t constant;
+    if (node->op == WJ_OP_ADD && wj_ir_table_of(ir, a) && wj_ir_table_of(ir, b))
+        return add_tables(ir, wj_ir_table_of(ir, a), wj_ir_table_of(ir, b));
     if (a == b && (node->op == WJ_OP_AND || node->op == WJ_OP_OR))
         return a;
     if (!wj_ir_is_constant(ir, b, &constant))

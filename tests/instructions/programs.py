@@ -102,9 +102,13 @@ class Generator:
         return f"{self.labels}"
 
     def compare(self, into="vcc"):
-        relation = self.rng.choice(("lt", "le", "gt", "ge", "eq", "ne"))
-        other = self.index() if self.rng.random() < 0.85 else self.value()
-        return f"v_cmp_{relation}_{self.rng.choice('iu')}32 {into}, {self.operand()}, {other}"
+        rng, first = self.rng, ""
+        relation, sign = rng.choice(("lt", "le", "gt", "ge", "eq", "ne")), rng.choice("iu")
+        other = self.index() if rng.random() < 0.85 else self.value()
+        if rng.random() < 0.2:
+            first = f"v_{rng.choice(('min', 'max'))}_{sign}32 v17, {self.index()}, {other}\n"
+            other = "v17"
+        return f"{first}v_cmp_{relation}_{sign}32 {into}, {self.operand()}, {other}"
 
     def on_indexes(self):
         rng, to, source = self.rng, self.index(), self.index()
@@ -115,6 +119,7 @@ class Generator:
                 f"{rng.choice(TERNARY)} {to}, {source}, {self.small()}, {self.operand()}",
                 f"v_add_u32 {to}, {self.operand()}, {to}",
                 f"v_mov_b32 {to}, {self.operand()}",
+                f"v_mov_b32 v7, {source}\nv_mov_b32 v6, 0\nv_ashrrev_i64 v[6:7], 30, v[6:7]",
                 f"{self.compare()}\nv_cndmask_b32 {to}, {self.small()}, {source}, vcc",
                 f"v_{rng.choice(('add', 'sub'))}_co_u32 {to}, vcc, {self.operand()}, {source}\n"
                 f"v_{rng.choice(('addc', 'subb'))}_co_u32 {self.index()}, vcc, 0, {to}, vcc",

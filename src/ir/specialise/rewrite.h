@@ -1,32 +1,8 @@
 // Copies lifted blocks into a unit, and puts forms in the place of what they stand for.
-//
-// A form costs its guards, so it pays only where an address or a branch depends on it. A first pass
-// therefore makes every form that it can and notes which are wanted, and a second makes only those.
 #pragma once
 
+#include "ir/specialise/demand.h"
 #include "ir/specialise/direct.h"
-
-// Names a value in both passes: a vector register as the unit starts, or after them a lifted node.
-typedef uint32_t wj_id;
-
-// Added to an id, this names the low dword of a wider value. That often has a form when the whole
-// has none, or would need more guards.
-enum { WJ_LOW_DWORD = WJ_VECTOR_REGISTERS + UINT16_MAX, WJ_MAX_IDS = 2 * WJ_LOW_DWORD };
-
-typedef struct {
-    wj_id user, used;
-} wj_dependence;
-
-// What outlasts a pass.
-typedef struct {
-    bool exploring;
-    // A value that an address lacks only because of this sample, or 0. The unit guards that it is
-    // lacking, so that waves which can do better get a unit of their own.
-    wj_id regret;
-    bool wanted[WJ_MAX_IDS];
-    wj_dependence *dependences; // In the order of their users.
-    size_t dependence_count, dependence_capacity;
-} wj_demand;
 
 // Where a register's content came from.
 typedef struct {
@@ -69,6 +45,3 @@ wj_value wj_rewrite_block(wj_rewriter *r, const wj_block *block, int64_t offset)
 // These two are wanted too.
 wj_value wj_rewrite_exec(wj_rewriter *r);
 wj_form wj_rewrite_row(wj_rewriter *r, unsigned row);
-
-// Marks all that the wanted values depend on.
-void wj_demand_close(wj_demand *demand);

@@ -1,0 +1,103 @@
+"""Compilers' usual ways of making an address must give direct accesses.
+
+Speed rests on this, and a unit that calls the interpreter's handler would still be right.
+"""
+
+import re
+import struct
+from array import array
+
+import pytest
+
+from . import assembler, machine
+from .machine import Launch, Region
+from .targets import Target
+
+GFX90A = Target("gfx90a")
+DATA, WORDS, WIDTH, WORKGROUPS = 0x7F30_0000_0000, 1 << 14, 200, 4
+RESULTS = 0x7F31_0000_0000
+# s[0:1] is the data and s2 the workgroup. Each case leaves in v10 the word at its index.
+START = f"""
+    s_load_dword s4, s[0:1], {4 * WIDTH}
+    v_and_b32 v1, 0x3ff, v0
+    v_bfe_u32 v2, v0, 10, 10
+    v_lshl_add_u32 v3, s2, 6, v1
+    v_mov_b32 v10, 0
+    v_mov_b32 v9, s1"""
+FROM_V4 = """
+    v_add_co_u32 v4, vcc, s0, v4
+    v_addc_co_u32 v5, vcc, v9, v5, vcc
+    global_load_dword v10, v[4:5], off"""
+SIGNED = f"v_ashrrev_i32 v5, 31, v4\nv_lshlrev_b64 v[4:5], 2, v[4:5]{FROM_V4}"
+END = f"""
+    v_mbcnt_lo_u32_b32 v4, -1, 0
+    v_mbcnt_hi_u32_b32 v4, -1, v4
+    v_lshl_add_u32 v4, s2, 6, v4
+    v_lshlrev_b32 v4, 2, v4
+    s_mov_b32 s0, 0
+    s_mov_b32 s1, {RESULTS >> 32}
+    global_store_dword v4, v10, s[0:1]
+    s_endpgm"""
+# By name: the workgroup's width, the code, and the index from the item's x, y and workgroup.
+CASES = {
+    "signed": (64, f"v_add_u32 v4, 7, v3\n{SIGNED}", lambda x, y, group: 64 * group + x + 7),
+    "shifted pair": (
+        64,
+        f"v_mov_b32 v2, 0\nv_ashrrev_i64 v[4:5], 30, v[2:3]{FROM_V4}",
+        lambda x, y, group: 64 * group + x,
+    ),
+    "rows": (
+        16,
+        f"v_mad_u64_u32 v[4:5], s[6:7], v2, s4, v[2:3]\nv_add_u32 v4, v4, v3\n{SIGNED}",
+        lambda x, y, group: y * WIDTH + y + 64 * group + x,
+    ),
+    "columns": (
+        8,
+        f"v_mul_lo_u32 v4, v1, s4\nv_add_u32 v4, v4, v2\n{SIGNED}",
+        lambda x, y, group: x * WIDTH + y,
+    ),
+    "bounds by a maximum": (
+        16,
+        "v_max_i32 v4, v3, v2\nv_cmp_gt_i32 vcc, s4, v4\ns_and_saveexec_b64 s[6:7], vcc\n"
+        f"s_cbranch_execz 1f\nv_mov_b32 v4, v3\n{SIGNED}\n1: s_or_b64 exec, exec, s[6:7]",
+        lambda x, y, group: (64 * group + x) * (64 * group + x < WIDTH),
+    ),
+    "through LDS, backwards": (
+        64,
+        "v_lshlrev_b32 v4, 2, v1\nds_write_b32 v4, v3\nv_xor_b32 v4, 0xfc, v4\nds_read_b32 v10, v4",
+        lambda x, y, group: 64 * group + 63 - x,
+    ),
+    "loop": (
+        64,
+        "s_mov_b32 s5, 5\nv_lshlrev_b32 v4, 2, v3\ns_branch 1f\n"
+        "1: global_load_dword v10, v4, s[0:1]\nv_lshl_add_u32 v4, s4, 2, v4\n"
+        "s_sub_u32 s5, s5, 1\ns_cmp_lg_u32 s5, 0\ns_cbranch_scc1 1b",
+        lambda x, y, group: 64 * group + x + 4 * WIDTH,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_access_is_direct(name, tmp_path):
+    width, text, index = CASES[name]
+    launch = Launch(
+        *assembler.assemble(GFX90A, [f"{START}\n{text}{END}"]),
+        [
+            Region(DATA, array("I", range(WORDS)).tobytes()),
+            Region(RESULTS, bytes(256 * WORKGROUPS)),
+        ],
+        arguments=DATA,
+        grid=(width * WORKGROUPS, 64 // width, 1),
+        workgroup=(width, 64 // width, 1),
+        lds_bytes=256,
+    )
+    compiled = machine.paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DUMP": str(tmp_path)}
+    (outcome,) = machine.run_on(compiled, GFX90A, [launch])
+
+    wanted = [index(n % width, n // width, group) for group in range(WORKGROUPS) for n in range(64)]
+    assert list(struct.unpack(f"<{len(wanted)}I", outcome.memory[RESULTS])) == wanted
+    listings = "".join(path.read_text() for path in tmp_path.glob("*.wave"))
+    accesses = re.findall(r"= (?:LOAD|STORE) .*", listings)
+    assert accesses
+    assert [access for access in accesses if "direct" not in access] == []
+    assert ("enter," in listings) == (name == "loop")
