@@ -2,6 +2,7 @@
 #include "base/installation.h"
 #include "base/log.h"
 #include "base/wire.h"
+#include "cli/disasm.h"
 #include "cli/job.h"
 #include "cli/options.h"
 #include "cli/status.h"
@@ -78,6 +79,7 @@ static const struct {
     const char *name;
     int (*run)(char **arguments);
 } commands[] = {
+    {"disasm", wj_disasm_command},
     {"status", wj_status_command},
     {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
 };

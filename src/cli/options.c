@@ -142,6 +142,7 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
     enum { COLUMN = 16 };
     puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
          "       wavejit gpus\n"
+         "       wavejit disasm [--gpu NAME] FILE\n"
          "       wavejit --daemon [OPTION...]\n"
          "       wavejit status [--json] [FOLDER]\n\n"
          "Runs a ROCm program on emulated AMD GPUs.\n");

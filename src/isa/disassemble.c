@@ -9,6 +9,19 @@ static void print_signed_hex(wj_text *text, int32_t number) {
     wj_text_add(text, "%s0x%x", number < 0 ? "-" : "", abs(number));
 }
 
+static void print_immediate(wj_text *text, int32_t number) {
+    wj_print_integer(text, number < WJ_INLINE_MIN ? (uint16_t)number : number);
+}
+
+// The text need not say that it is a literal, since it can be nothing else.
+static void print_literal(wj_text *text, wj_operand operand) {
+    operand.is_literal = false;
+    if (operand.type == WJ_DATA_B32)
+        wj_print_operand(text, &operand, 0);
+    else
+        wj_text_add(text, "0x%x", (uint32_t)operand.value);
+}
+
 static void print_smem_offset(wj_text *text, const wj_instruction *instruction) {
     unsigned generation = wj_generation(text->target);
     bool has_register = instruction->scalar_offset.kind != WJ_OPERAND_NONE;
@@ -42,11 +55,7 @@ static void print_row_operand(wj_text *text, const wj_instruction *instruction, 
     const wj_operand *operand = operand_of(instruction, row, spec);
     uint32_t value = operand->value;
     switch (spec->reading) {
-    case WJ_READ_IMMEDIATE:
-        wj_print_integer(text, (int16_t)value >= WJ_INLINE_MIN && spec->type == WJ_DATA_I32
-                                   ? value
-                                   : (uint16_t)value);
-        break;
+    case WJ_READ_IMMEDIATE: print_immediate(text, value); break;
     case WJ_READ_HEX_IMMEDIATE: wj_text_add(text, "0x%x", (uint16_t)value); break;
     case WJ_READ_EXIT_CODE: wj_text_add(text, "%u", value); break;
     case WJ_READ_MESSAGE: wj_print_message(text, value); break;
@@ -59,12 +68,7 @@ static void print_row_operand(wj_text *text, const wj_instruction *instruction, 
     case WJ_READ_HWREG: wj_print_hwreg(text, instruction); break;
     case WJ_READ_PREFETCH_OFFSET: print_signed_hex(text, instruction->offset); break;
     case WJ_READ_SMEM_OFFSET: print_smem_offset(text, instruction); break;
-    case WJ_READ_LITERAL:
-        if (spec->type != WJ_DATA_B32) {
-            wj_text_add(text, "0x%x", value);
-            break;
-        }
-        __attribute__((fallthrough));
+    case WJ_READ_LITERAL: print_literal(text, *operand); break;
     default: wj_print_operand(text, operand, style_of(text, row, operand));
     }
 }

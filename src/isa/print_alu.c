@@ -101,7 +101,7 @@ static void print_packed(wj_text *text, const wj_instruction *instruction, const
     print_bits(text, "op_sel", mix ? (unsigned)wj_read_field(instruction, WJ_FIELD_OP_SEL) : low,
                count, 0);
     print_bits(text, "op_sel_hi", high, count, mix ? 0 : ~0u);
-    if (!mix)
+    if (!mix && instruction->destination_count)
         print_negations(text, instruction, "neg_lo");
 }
 
@@ -153,6 +153,8 @@ static void print_op_sel(wj_text *text, const wj_instruction *instruction, const
         unsigned count = row->flags & WJ_ROW_BYTE_RESULT ? 3 : WJ_MIN(instruction->source_count, 3);
         if (row->operands[1].type >= WJ_DATA_PK_I16 && wj_generation(text->target) >= 11)
             bits &= ~3u;
+        if (row->family == WJ_FAMILY_COMPARE)
+            bits &= 3;
         bool omits_result = row->family == WJ_FAMILY_COMPARE &&
                             (instruction->dpp.kind || row->flags & WJ_ROW_WRITES_EXEC);
         print_bits(text, "op_sel", wj_field(bits, 0, count) | bits >> 3 << count,

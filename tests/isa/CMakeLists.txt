@@ -1,4 +1,6 @@
 add_executable(isa_disassemble disassemble.c)
 target_link_libraries(isa_disassemble PRIVATE wj_isa)
-set_target_properties(isa_disassemble PROPERTIES
+add_executable(isa_distinct distinct.c)
+target_link_libraries(isa_distinct PRIVATE wj_code_objects)
+set_target_properties(isa_disassemble isa_distinct PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -110,8 +110,6 @@ def variations(form, row, usual):
             values.append(usual[name] + 128)
         if name == "src1" and "long_dpp" in form.name and row.mnemonic.startswith("v_fmac"):
             continue  # LLVM misreads these constants.
-        if name.startswith("neg") and row.mnemonic == "v_mfma_ld_scale_b32":
-            continue
         if name == "src0" and "barrier_" in row.mnemonic:
             values = [125, 130]  # llvm-mc crashes on a literal.
         for value in values:

@@ -2,12 +2,9 @@
 
 import pytest
 
-import agreement
-import formats
-import llvm_mc
-import samples
-from agreement import differences, show
 from harness import CHECKOUT, build_native
+from isa import agreement, formats, llvm_mc, samples
+from isa.agreement import differences, show
 from isa_model import Table
 
 INSTINCT = [(target, 64) for target in ("gfx908", "gfx90a", "gfx942", "gfx950")]
@@ -47,7 +44,11 @@ def compare(tool, machine, encodings):
     encodings = list(dict.fromkeys(encodings))
     ours = agreement.decode(tool, machine, encodings)
     theirs = llvm_mc.disassemble(machine, encodings)
-    rejected = {words: text for words, text in theirs.items() if words not in ours}
+    rejected = {
+        words: text
+        for words, text in theirs.items()
+        if text and words not in ours and "src_lds_direct" not in text  # It is for pixel shaders.
+    }
     wanted = [f"{show(words)}: rejected {theirs[words]}" for words in emitted(machine, rejected)]
     report(differences(ours, theirs) + sorted(wanted))
     return {words: text for words, (_, text) in ours.items() if theirs[words]}
