@@ -16,7 +16,6 @@ static uint8_t wait_count(unsigned count, unsigned width) {
 }
 
 static void read_waits(wj_instruction *in) {
-    // The forms that also name a register hardly ever get another than NULL.
     unsigned bits = wj_read_field(in, WJ_FIELD_IMM), high = wj_field(bits, 8, 6);
     uint8_t count = wait_count(wj_field(bits, 0, 6), 6);
     switch (in->opcode) {

@@ -188,7 +188,7 @@ enum { WJ_NO_WAIT = 0xff };
 //   s_movk, s_cmovk         src[0] immediate, extended by its type
 //   s_cmpk, s_addk, s_mulk  src[0] register, src[1] immediate
 //   s_setreg*               src[0] value; the register is in `hwreg`, as for s_getreg
-//   s_waitcnt_*cnt          src[0] register, src[1] immediate, which is in `wait` too
+//   s_waitcnt_*cnt          src[0] register, src[1] immediate; `wait` takes the immediate alone
 //   other SOPP              src[0] immediate, if it has one; branches and s_call use `offset`
 // SCC, EXEC, M0 and the old value of a partly written destination are not listed.
 typedef struct {

@@ -101,7 +101,7 @@ class RowReader:
         return name
 
     def _flags(self, text: str, target: str, operands: tuple[Operand, ...]) -> frozenset[str]:
-        flags = set()
+        flags: set[str] = set()
         for item in text.split():
             group, _, change = item.rpartition(":")
             flag = change.lstrip("-")
@@ -129,6 +129,7 @@ class RowReader:
         self, texts: list[str], default_roles: list[str], *, is_destination: bool
     ) -> Iterator[Operand]:
         position = 0
+        slot: int | None
         for text in texts:
             role, _, type_text = text.strip("()").rpartition(":")
             if not role and type_text in self.roles:

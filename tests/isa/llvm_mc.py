@@ -21,7 +21,7 @@ def _run(machine, option, items, separator):
     )
     rejected = {int(line) // 2 - 1 for line in re.findall(r"^<stdin>:(\d+):", result.stderr, re.M)}
     _, *parts = re.split(f"\t{SEPARATOR_TEXT}.*\n", result.stdout)
-    assert len(parts) == len(items), f"llvm-mc stopped at {items[len(parts) - 1]}: {result.stderr[-500:]}"
+    assert len(parts) == len(items), f"after {items[len(parts) - 1]}: {result.stderr[-2000:]}"
     return [
         part.strip() if part.count("\n") == 1 and number not in rejected else None
         for number, part in enumerate(parts)
