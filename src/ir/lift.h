@@ -3,8 +3,12 @@
 
 #include "base/target.h"
 #include "ir/ir.h"
+#include "isa/opcodes.h"
 
 #include <stddef.h>
+
+// An instruction without a meaning ends its block with a fault that names it.
+bool wj_has_meaning(wj_opcode opcode);
 
 // Lifts the block at the start of `words`, which run to the end of mapped memory, for a wave whose
 // MODE register holds `mode`. Any bytes give a block: bad ones end it with a fault. Each

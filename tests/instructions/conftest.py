@@ -2,12 +2,17 @@ import random
 
 import pytest
 
+from .families import FAMILIES, members
 from .targets import targets_of
 
 
 def pytest_generate_tests(metafunc):
-    if "target" in metafunc.fixturenames:
-        metafunc.parametrize("target", targets_of(metafunc.config.getoption("gpu")), ids=str)
+    targets = targets_of(metafunc.config.getoption("gpu"))
+    if "family" in metafunc.fixturenames:
+        pairs = [(target, name) for target in targets for name in FAMILIES if members(target, name)]
+        metafunc.parametrize(("target", "family"), pairs, ids=str)
+    elif "target" in metafunc.fixturenames:
+        metafunc.parametrize("target", targets, ids=str)
     if "seed" in metafunc.fixturenames:
         first = metafunc.config.getoption("seed")
         metafunc.parametrize("seed", range(first, first + metafunc.config.getoption("rounds")))

@@ -98,7 +98,8 @@ REPLACED = {
     },
     r"v_mullit_f32": """
         unlit = !(S1.f32 > -MAX_FLOAT_F32) || !(S2.f32 > 0.0F);
-        D0.f32 = unlit ? -MAX_FLOAT_F32 : S0.f32 == 0.0F || S1.f32 == 0.0F ? 0.0F : S0.f32 * S1.f32""",
+        zero = S0.f32 == 0.0F || S1.f32 == 0.0F;
+        D0.f32 = unlit ? -MAX_FLOAT_F32 : zero ? 0.0F : S0.f32 * S1.f32""",
     r"v_div_scale_f\d+": DIVIDE_SCALE,
     r"v_div_fmas_f\d+": DIVIDE_FMAS,
     r"v_trig_preop_f64": """

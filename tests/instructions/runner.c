@@ -1,12 +1,15 @@
 // Runs kernels on the engine, with no driver. Launches arrive on standard input, each with the
 // memory that it may touch; its outcome and its writable memory leave on standard output.
-// machine.py is the other end.
+// machine.py is the other end. With --meanings, it lists the implemented instructions instead.
 #include "base/log.h"
 #include "base/util.h"
 #include "engine/engine.h"
+#include "ir/lift.h"
+#include "isa/isa.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_REGIONS = 8, SLICE_LIMIT = 5000 };
 
@@ -119,7 +122,16 @@ static wj_region receive_region(void) {
     return region;
 }
 
-int main(void) {
+static int list_meanings(void) {
+    for (int opcode = 0; opcode < WJ_OPCODE_COUNT; opcode++)
+        if (wj_has_meaning((wj_opcode)opcode))
+            puts(wj_opcode_name((wj_opcode)opcode));
+    return 0;
+}
+
+int main(int count_of_arguments, char **arguments) {
+    if (count_of_arguments == 2 && strcmp(arguments[1], "--meanings") == 0)
+        return list_meanings();
     wj_test_setup setup;
     receive(&setup, sizeof setup);
     wj_test_reply reply;

@@ -15,14 +15,13 @@ from .wave import Case, Wave
 OTHER_TARGETS = [target for gpu in GPUS if gpu != DEFAULT_GPU for target in targets_of(gpu)]
 
 
-@pytest.mark.parametrize("family", families.FAMILIES)
 def test_family(request, target, family, seed):
     pattern = request.config.getoption("instructions")
     mnemonics = tuple(
         name for name in families.members(target, family) if re.fullmatch(pattern, name)
     )
     if not mnemonics:
-        pytest.skip(f"{target.name} has no such instruction in this family")
+        pytest.skip("no instruction of this family was asked for")
     check(target, family, mnemonics, seed)
 
 

@@ -2,24 +2,27 @@
 
 import pytest
 
+from . import dialect
 from .test_kernels import run
-
-FOUR_WAVES = {"grid": (256, 1, 1), "workgroup": (256, 1, 1)}
 
 
 @pytest.fixture(autouse=True)
 def _needs_the_instructions(target):
-    if target.generation == 12 or target.lanes == 32:
-        pytest.skip("these programs are for wave64 before gfx12")
+    if "ds_gws_init" not in dialect.names(target.name):
+        pytest.skip(f"{target.name} has no global wave sync")
 
 
-def program(count, body):
+def four_waves(target):
+    return dict.fromkeys(("grid", "workgroup"), (4 * target.lanes, 1, 1))
+
+
+def program(target, count, body):
     """s4 and v1 hold the wave's number and four times that. Resource 3 starts at `count`."""
     return f"""
-        v_lshrrev_b32 v1, 6, v0
+        v_lshrrev_b32 v1, {target.lanes.bit_length() - 1}, v0
         v_readfirstlane_b32 s4, v1
         v_lshlrev_b32 v1, 2, v1
-        s_mov_b64 exec, 4
+        s_mov_bmask exec, 4
         s_mov_b32 m0, 0x10000
         v_mov_b32 v2, {count}
         v_mov_b32 v3, 1
@@ -40,7 +43,7 @@ def test_barrier_holds_waves_until_the_last_arrives(target):
         global_store_dword v1, v5, s[0:1] offset:{20 * index}"""
         for index in range(3)
     ]
-    assert run(target, program(3, "".join(rounds)), 15, **FOUR_WAVES) == [4] * 15
+    assert run(target, program(target, 3, "".join(rounds)), 15, **four_waves(target)) == [4] * 15
 
 
 @pytest.mark.parametrize(
@@ -67,4 +70,4 @@ def test_semaphore_holds_waves_beyond_its_count(target, count, release):
         s_waitcnt 0
         global_store_dword v4, v5, s[0:1] offset:4
         {release}"""
-    assert run(target, program(count, body), 2, **FOUR_WAVES) == [3, count]
+    assert run(target, program(target, count, body), 2, **four_waves(target)) == [3, count]

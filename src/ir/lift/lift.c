@@ -24,6 +24,16 @@ static void index_meanings(void) {
     }
 }
 
+static const wj_meaning *meaning_of(wj_opcode opcode) {
+    static pthread_once_t indexed = PTHREAD_ONCE_INIT;
+    pthread_once(&indexed, index_meanings);
+    return meanings[opcode];
+}
+
+bool wj_has_meaning(wj_opcode opcode) {
+    return meaning_of(opcode);
+}
+
 void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target) {
     l->ended = true;
     l->exit = (wj_exit){.kind = kind, .value = value, .target = (int32_t)l->next + target};
@@ -70,7 +80,7 @@ static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value 
 
 // Gives what remains to be written to dst[0].
 static wj_value evaluate(wj_lifter *l, const wj_instruction *in) {
-    const wj_meaning *meaning = meanings[in->opcode];
+    const wj_meaning *meaning = meaning_of(in->opcode);
     l->in = in;
     if (!meaning)
         return wj_unsupported(l);
@@ -148,8 +158,6 @@ static void lift_next(wj_lifter *l, const uint32_t *words, size_t word_count) {
 
 wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t *words,
                  size_t word_count) {
-    static pthread_once_t indexed = PTHREAD_ONCE_INIT;
-    pthread_once(&indexed, index_meanings);
     wj_lifter l = {.ir = wj_ir_begin(lanes),
                    .target = target,
                    .generation = wj_generation(target),

@@ -1,0 +1,28 @@
+"""every instruction of every target against its independent answer, on all paths of the engine"""
+
+import re
+
+import harness
+from conformance import Case
+from instructions.targets import GPUS
+
+STACKS = ("host",)
+
+
+def dev(*arguments, timeout=1800):
+    return harness.execute([harness.CHECKOUT / "dev", *arguments], timeout=timeout).check().stdout
+
+
+def case(name, *arguments):
+    return Case(name, lambda timeout: dev(*arguments, timeout=timeout), seconds=1800)
+
+
+def cases(_stack, seed):
+    for gpu in GPUS:
+        options = "--gpu", gpu, "--seed", seed
+        listing = dev("test", "tests/instructions", "--collect-only", "--verbosity=-1", *options)
+        for test, label in re.findall(r"^(\S+::test_family\[(\S+)\])$", listing, re.MULTILINE):
+            yield case(label, "test", test, *options)
+        others = "not (test_family or test_sample_of_other_target)"
+        yield case(f"{gpu}-kernels-{seed}", "test", "tests/instructions", "-k", others, *options)
+    yield case("table of coverage", "coverage", "--check")

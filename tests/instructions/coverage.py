@@ -1,0 +1,86 @@
+"""Makes docs/coverage.md, for `./dev coverage`."""
+
+import re
+import subprocess
+import sys
+from collections import defaultdict
+
+from harness import CHECKOUT
+
+from . import dialect, families, scalar_alu, scalar_floats, vector_alu
+from .machine import RUNNER
+from .targets import GPUS, targets_of
+
+sys.path.append(str(CHECKOUT / "tests" / "isa"))
+import formats
+import llvm_mc
+
+PAGE = CHECKOUT / "docs" / "coverage.md"
+SUFFIX = re.compile(r"(_e32|_e64)?(_sdwa|_dpp)?$")
+BY_PSEUDOCODE = (scalar_alu.cases, scalar_floats.cases, vector_alu.cases, families.dual.cases)
+INTRODUCTION = """# Coverage
+
+`./dev coverage` writes this page. It counts mnemonics, whatever encodings each has.
+
+- **LLVM knows**: `llvm-mc` 22 names it in a sweep over every opcode of every format.
+- **Compute**: it is not for graphics, images or ray tracing. The others decode, and stop with their name.
+- **Implemented**: the lifter has a meaning for it, which both engines run.
+- **Checked**: the [instruction tests](instruction-tests.md) have an independent answer for it. `./dev conformance instructions` runs them.
+- **By pseudocode**: that answer is AMD's pseudocode, with the [errata](errata.md). The others are models written for the tests.
+
+| Target | LLVM knows | Compute | Implemented | Checked | By pseudocode |
+|---|--:|--:|--:|--:|--:|
+"""
+
+
+def known_to_llvm(gpu):
+    encodings = list(dict.fromkeys(formats.every_opcode(gpu)))
+    texts = llvm_mc.disassemble((gpu, targets_of(gpu)[0].lanes), encodings).values()
+    return {SUFFIX.sub("", part.split()[0]) for text in texts if text for part in text.split("::")}
+
+
+def reason(mnemonic):
+    return next(
+        (why for pattern, why in families.UNSUPPORTED.items() if re.fullmatch(pattern, mnemonic)),
+        "not written",
+    )
+
+
+def row_of(gpu, meanings, missing):
+    """Adds the compute instructions that are not implemented to `missing`, by reason."""
+    rows = {row.name: row for row in dialect.table().rows if row.target == gpu}
+    known = known_to_llvm(gpu)
+    oldest = {name: dialect.identity(rows[name]) if name in rows else name for name in known}
+    compute = {name for name in known if not re.search("graphics|images", reason(oldest[name]))}
+    implemented = {name for name in compute if name in rows and rows[name].mnemonic in meanings}
+    family = {name: families.family_of(oldest[name]) for name in implemented}
+    checked = {name for name in implemented if family[name] or oldest[name] in families.ELSEWHERE}
+    by_pseudocode = sum(
+        families.FAMILIES[its][1] in BY_PSEUDOCODE for its in family.values() if its
+    )
+    for name in compute - implemented:
+        missing[reason(oldest[name])].add(name)
+    shares = (f"{len(part)} ({len(part) / len(compute):.1%})" for part in (implemented, checked))
+    return f"| {gpu} | {len(known)} | {len(compute)} | {' | '.join(shares)} | {by_pseudocode} |\n"
+
+
+def page():
+    listed = subprocess.run([RUNNER, "--meanings"], capture_output=True, text=True, check=True)
+    missing = defaultdict(set)
+    ordered = sorted(GPUS, key=lambda gpu: (len(gpu), gpu))
+    text = INTRODUCTION + "".join(
+        row_of(gpu, set(listed.stdout.split()), missing) for gpu in ordered
+    )
+    text += (
+        "\n## Not implemented\n\nEach stops with its name.\n\n| Instructions | Why |\n|---|---|\n"
+    )
+    for why, names in sorted(missing.items()):
+        text += f"| {', '.join(f'`{name}`' for name in sorted(names))} | {why} |\n"
+    return text
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] != ["--check"]:
+        PAGE.write_text(page())
+    elif PAGE.read_text() != page():
+        sys.exit(f"{PAGE} is out of date; run ./dev coverage")
