@@ -89,6 +89,8 @@ static bool read_sdwa_select(const wj_instruction *instruction, wj_field_name fi
 
 static bool read_source_modifiers(wj_instruction *instruction, const wj_row *row, unsigned slot) {
     wj_operand *source = &instruction->src[slot];
+    if (row->flags & WJ_ROW_LANE_CONTROLS) // Clang 15 sets `abs` along with bound_ctrl.
+        return true;
     source->neg = wj_read_field(instruction, WJ_FIELD_NEG0 + slot);
     source->abs = wj_read_field(instruction, WJ_FIELD_ABS0 + slot);
     if (row->flags & WJ_ROW_BYTE_SOURCE) {

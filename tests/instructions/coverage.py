@@ -23,10 +23,10 @@ INTRODUCTION = """# Coverage
 `./dev coverage` writes this page. It counts mnemonics, whatever encodings each has.
 
 - **LLVM knows**: `llvm-mc` 22 names it in a sweep over every opcode of every format.
-- **Compute**: it is not for graphics, images or ray tracing. The others decode, and stop with their name.
+- **Compute**: it is not for graphics, images or ray tracing. Those stop with their name.
 - **Implemented**: the lifter has a meaning for it, which both engines run.
-- **Checked**: the [instruction tests](instruction-tests.md) have an independent answer for it. `./dev conformance instructions` runs them.
-- **By pseudocode**: that answer is AMD's pseudocode, with the [errata](errata.md). The others are models written for the tests.
+- **Checked**: the [instruction tests](instruction-tests.md) have an independent answer for it.
+- **By pseudocode**: that answer is AMD's pseudocode, not a model written for the tests.
 
 | Target | LLVM knows | Compute | Implemented | Checked | By pseudocode |
 |---|--:|--:|--:|--:|--:|

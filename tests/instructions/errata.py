@@ -80,7 +80,7 @@ REPLACED = {
     r"v_ldexp_f(32|64)": "D0.{f} = ldexp(S0.{f}, S1.i32)",
     r"v_frexp_exp_i\d+_f\d+": "D0.i32 = binade(S0.{f})",
     r"v_cvt_off_f32_i4": "D0.f32 = sixteenths(S0.i4)",
-    r"[sv]_cvt_pk_?rtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
+    r"._cvt_pk_?rtz_f16_f32": "D0 = {{ f32_to_f16_rtz(S1.f32).f16, f32_to_f16_rtz(S0.f32).f16 }}",
     r"v_cvt_pk_i16_f32": "D0 = {{ f32_to_i16(S1.f32).i16, f32_to_i16(S0.f32).i16 }}",
     r"v_cvt_pk_u16_f32": "D0 = {{ f32_to_u16(S1.f32).u16, f32_to_u16(S0.f32).u16 }}",
     r"v_dot2_f16_f16": dot_product(

@@ -200,6 +200,8 @@ class Generator:
         wide += "v_addc_co_u32 v19, vcc, 0, v19, vcc\n"
         shared = "v_mov_b32 v18, v16\nv_mov_b32 v19, s37\n"
 
+        skipped, none = rng.choice((self.no_offset, "s23")), self.no_offset
+
         def ordered(address):
             return f"{data}, {address}" if loads else f"{address}, {data}"
 
@@ -211,8 +213,8 @@ class Generator:
                 *[f"global_{verb} {ordered('v16')}, s[24:25] {offset}"] * 2,
                 f"{wide}global_{verb} {ordered('v[18:19]')}, off {offset}",
                 f"{rng.choice((wide, shared))}flat_{verb} {ordered('v[18:19]')} {offset}",
-                f"buffer_{verb} {data}, v16, s[28:31], {rng.choice((self.no_offset, 's23'))} offen {offset}",
-                f"buffer_{verb} {data}, off, s[32:35], {self.no_offset} offset:{size * rng.randrange(4)}",
+                f"buffer_{verb} {data}, v16, s[28:31], {skipped} offen {offset}",
+                f"buffer_{verb} {data}, off, s[32:35], {none} offset:{size * rng.randrange(4)}",
                 f"v_and_b32 v16, 48, v16\nscratch_{verb} {ordered('v16')}, off",
             )
         )
@@ -282,7 +284,8 @@ class Generator:
 def program(target, rng, shape):
     generator = Generator(target, rng, single_wave=shape[0] * shape[1] <= target.lanes)
     clear = "".join(f"scratch_store_dwordx4 off, v[8:11], s38 offset:{16 * n}\n" for n in range(5))
-    start = f"{dialect.entry(target, 8)}{dialect.scratch_setup(target)}\ns_mov_b32 s26, {shape[0]}{START}"
+    start = f"{dialect.entry(target, 8)}{dialect.scratch_setup(target)}"
+    start += f"\ns_mov_b32 s26, {shape[0]}{START}"
     return dialect.for_lanes(target, f"{start}\n{clear}{generator.body(0)}\n{generator.ending()}")
 
 

@@ -90,6 +90,8 @@ class Expressions:
             return "({} - {} + 1)".format(*map(self.emit, tree.children[1:]))
         if tree.data == "number":
             return tree.children[0].split("'")[0]
+        if tree.data == "call" and tree.children[0] == "SAT8":
+            return "8"
         raise ValueError(f"no known width: {tree}")
 
     def name(self, name):

@@ -114,6 +114,14 @@ static void memory_operands_have_roles(void **state) {
     decode("buffer_wbl2", 0xe0a0c000, 0);
 }
 
+// Clang 15 emits these words, which llvm-mc refuses.
+static void permlane_ignores_abs(void **state) {
+    (void)state;
+    wj_instruction in;
+    assert_true(wj_decode(WJ_GFX1030, 32, (uint32_t[]){0xd7781206, 0x42010105}, 2, &in));
+    assert_true(in.opcode == WJ_V_PERMLANEX16_B32 && in.dpp.bound_ctrl && !in.src[1].abs);
+}
+
 static void illegal_and_truncated_words_are_refused(void **state) {
     (void)state;
     static const struct {
@@ -152,6 +160,7 @@ int main(void) {
         cmocka_unit_test(constants_expand_by_type),
         cmocka_unit_test(partial_results_say_what_becomes_of_the_rest),
         cmocka_unit_test(memory_operands_have_roles),
+        cmocka_unit_test(permlane_ignores_abs),
         cmocka_unit_test(illegal_and_truncated_words_are_refused),
         cmocka_unit_test(text_is_cut_to_fit),
     };
