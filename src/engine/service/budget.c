@@ -5,7 +5,7 @@
 enum { // In nanoseconds.
     START_COST = 15000000,
     UNIT_COST = 1500000,
-    INSTRUCTION_COST = 150000,
+    INSTRUCTION_COST = 350000,
     INSTRUCTION_GAIN = 5,
     INSTRUCTION_CREDIT = 3,
     // Code that is only lukewarm leaves this much for whatever becomes hot.

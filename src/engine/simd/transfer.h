@@ -158,38 +158,44 @@ WJ_INLINE bool write_some(span at, unsigned lane, unsigned bits, const wj_row *r
     return true;
 }
 
+WJ_INLINE void transfer_lane(span at, uint64_t lane, unsigned bytes, bool write, bool is_signed,
+                             wj_row *rows) {
+    write ? write_lane(at, lane, bytes, rows) : read_lane(at, lane, bytes, is_signed, rows);
+}
+
+// Moves the active lanes of one vector together, if their addresses have a shape that allows that.
 WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool write, bool is_signed,
                                wj_row *rows) {
     unsigned bits = group_of(at.mask, lane);
-    if (bits && at.streams) // If the lanes are adjacent, the next workgroup will want this.
-        for (unsigned line = 0; line < bytes * WJ_WIDTH; line += 64)
-            __builtin_prefetch((uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) +
-                               WJ_MAX_LANES * bytes + line);
+    if (!bits)
+        return true;
+    // If the lanes are adjacent, the next workgroup will want this.
+    const uint8_t *ahead = (uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) + WJ_MAX_LANES * bytes;
+    for (unsigned line = 0; at.streams && line < bytes * WJ_WIDTH; line += 64)
+        __builtin_prefetch(ahead + line);
     if (bits == WHOLE_VECTOR && (write ? write_vector(at, lane, bytes, rows)
                                        : read_vector(at, lane, bytes, is_signed, rows)))
         return true;
-    if (!(bits & (bits - 1)))
-        return false;
-    if (write ? bytes == 4 && bits != WHOLE_VECTOR && write_some(at, lane, bits, rows)
-              : bytes <= 8 && read_window(at, lane, bits, bytes, is_signed, rows))
+    if (!(bits & (bits - 1))) {
+        transfer_lane(at, lane + (unsigned)__builtin_ctz(bits), bytes, write, is_signed, rows);
         return true;
-    if (bits != WHOLE_VECTOR)
-        return false;
-#pragma GCC unroll 16
-    for (unsigned i = lane; i < lane + WJ_WIDTH; i++)
-        write ? write_lane(at, i, bytes, rows) : read_lane(at, i, bytes, is_signed, rows);
-    return true;
+    }
+    return write ? bytes == 4 && bits != WHOLE_VECTOR && write_some(at, lane, bits, rows)
+                 : bytes <= 8 && read_window(at, lane, bits, bytes, is_signed, rows);
 }
 
-// Single lanes are left for one loop, whose length is then the only surprise. Of those that write
-// one address the highest wins, so once a write is left, so are all that follow.
+// When one vector has no shape, the rest seldom have. Lanes go in their order, so that of those
+// which write one address the highest wins.
 WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
-    uint64_t left = 0;
-    for (unsigned lane = 0; lane < WJ_MAX_LANES && at.mask >> lane; lane += WJ_WIDTH)
-        if ((write && left) || !transfer_vector(at, lane, bytes, write, is_signed, rows))
-            left |= at.mask & (uint64_t)WHOLE_VECTOR << lane;
-    WJ_FOR_LANES (lane, left)
-        write ? write_lane(at, lane, bytes, rows) : read_lane(at, lane, bytes, is_signed, rows);
+    unsigned lane = 0;
+    while (lane < WJ_MAX_LANES && at.mask >> lane && transfer_vector(at, lane, bytes, write, is_signed, rows))
+        lane += WJ_WIDTH;
+    for (; lane < WJ_MAX_LANES && group_of(at.mask, lane) == WHOLE_VECTOR; lane += WJ_WIDTH)
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < WJ_WIDTH; i++)
+            transfer_lane(at, lane + i, bytes, write, is_signed, rows);
+    WJ_FOR_LANES (i, at.mask & ~wj_low_bits(lane))
+        transfer_lane(at, i, bytes, write, is_signed, rows);
 }
 
 // The rows may be the ones that hold the offsets.
