@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHARED_SLOTS = 512, MAX_NODES = UINT16_MAX };
+enum { FIRST_SLOTS = 256, MAX_NODES = UINT16_MAX };
 
 // Where a scalar register's content came from.
 typedef struct {
@@ -19,8 +19,9 @@ typedef struct {
 struct wj_builder {
     wj_block block;
     unsigned capacity;
-    wj_value rare; // The open bracket, whose values later nodes must not reuse.
-    wj_value shared[SHARED_SLOTS];
+    wj_value rare;    // The open bracket, whose values later nodes must not reuse.
+    wj_value *shared; // A hash table. Passes compare values by number, so it forgets none.
+    unsigned shared_count, slot_count;
     known_scalar scalars[WJ_SCALAR_REGISTERS];
 };
 
@@ -46,21 +47,40 @@ static bool same_node(const wj_node *a, const wj_node *b) {
            memcmp(a->arg, b->arg, sizeof a->arg) == 0;
 }
 
-// Reuses an equal node when one is at hand. Per-lane values are left alone: holding one costs more
-// than making it again.
+static wj_value *slot_for(const wj_builder *ir, const wj_node *node) {
+    uint64_t hash = node->imm * 31 + node->op + ((uint64_t)node->dwords << 8);
+    for (unsigned i = 0; i < 3; i++)
+        hash = (hash ^ node->arg[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    for (hash >>= 40;; hash++) {
+        wj_value *slot = &ir->shared[hash & (ir->slot_count - 1)];
+        if (!*slot || same_node(&ir->block.nodes[*slot], node))
+            return slot;
+    }
+}
+
+static void grow_table(wj_builder *ir) {
+    wj_value *old = ir->shared;
+    unsigned old_count = ir->slot_count;
+    ir->slot_count = WJ_MAX(FIRST_SLOTS, 4 * old_count);
+    ir->shared = wj_allocate(ir->slot_count, sizeof *ir->shared);
+    for (unsigned i = 0; i < old_count; i++)
+        if (old[i])
+            *slot_for(ir, &ir->block.nodes[old[i]]) = old[i];
+    free(old);
+}
+
+// Reuses an equal node. Per-lane values are left alone: holding one costs more than making it
+// again.
 static wj_value share(wj_builder *ir, wj_node node) {
     if (!node.uniform && node.dwords != 0)
         return append(ir, node);
-    uint64_t hash = node.imm * 31 + node.op + ((uint64_t)node.dwords << 8);
-    for (unsigned i = 0; i < 3; i++)
-        hash = (hash ^ node.arg[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    wj_value *slot = &ir->shared[(hash >> 40) % SHARED_SLOTS];
-    if (*slot && same_node(&ir->block.nodes[*slot], &node))
-        return *slot;
-    wj_value value = append(ir, node);
-    if (!ir->rare)
-        *slot = value;
-    return value;
+    if (2 * ir->shared_count >= ir->slot_count)
+        grow_table(ir);
+    wj_value *slot = slot_for(ir, &node);
+    if (*slot || ir->rare)
+        return *slot ? *slot : append(ir, node);
+    ir->shared_count++;
+    return *slot = append(ir, node);
 }
 
 static wj_value make(wj_builder *ir, wj_node node) {
@@ -81,6 +101,7 @@ wj_block wj_ir_finish(wj_builder *ir, wj_exit exit, uint32_t bytes) {
         exit = (wj_exit){WJ_EXIT_JUMP, WJ_NONE, taken ? exit.target : (int32_t)bytes, exit.mode};
     require(wj_ir_is_uniform(ir, exit.value), wj_ir_node(ir, exit.value));
     wj_block block = ir->block;
+    free(ir->shared);
     free(ir);
     block.exit = exit;
     block.bytes = bytes;

@@ -170,7 +170,8 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
     if (!bits)
         return true;
     // If the lanes are adjacent, the next workgroup will want this.
-    const uint8_t *ahead = (uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) + WJ_MAX_LANES * bytes;
+    const uint8_t *ahead =
+        (uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) + WJ_MAX_LANES * bytes;
     for (unsigned line = 0; at.streams && line < bytes * WJ_WIDTH; line += 64)
         __builtin_prefetch(ahead + line);
     if (bits == WHOLE_VECTOR && (write ? write_vector(at, lane, bytes, rows)
@@ -188,7 +189,8 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
 // which write one address the highest wins.
 WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
     unsigned lane = 0;
-    while (lane < WJ_MAX_LANES && at.mask >> lane && transfer_vector(at, lane, bytes, write, is_signed, rows))
+    while (lane < WJ_MAX_LANES && at.mask >> lane &&
+           transfer_vector(at, lane, bytes, write, is_signed, rows))
         lane += WJ_WIDTH;
     for (; lane < WJ_MAX_LANES && group_of(at.mask, lane) == WHOLE_VECTOR; lane += WJ_WIDTH)
 #pragma GCC unroll 16
