@@ -53,7 +53,9 @@ static json_object *parse(const char *file, const char *text) {
     enum json_tokener_error error = json_tokener_get_error(tokener);
     size_t end = WJ_MIN(json_tokener_get_parse_end(tokener), strlen(text));
     json_tokener_free(tokener);
-    if (error != json_tokener_success)
+    if (!text[strspn(text, " \t\r\n")])
+        wj_log("%s: it is empty", file);
+    else if (error != json_tokener_success)
         report_syntax(file, text, end, json_tokener_error_desc(error));
     else if (!json_object_is_type(document, json_type_object))
         report_syntax(file, text, 0, "a configuration is one object, in braces");
@@ -99,7 +101,8 @@ bool wj_json_enter(const wj_json_place *place, const char *key, wj_json_place *i
 
 bool wj_json_read_text(const wj_json_place *place, const char *key, const char **text) {
     json_object *value = wj_json_member(place, key);
-    if (value && !json_object_is_type(value, json_type_string))
+    if (json_object_object_get_ex(place->object, key, NULL) &&
+        !json_object_is_type(value, json_type_string))
         return wj_json_reject(place, key, "must be a string, not %s", wj_json_quote(value));
     if (value)
         *text = json_object_get_string(value);
@@ -111,6 +114,8 @@ static bool convert_text(const char *text, uint64_t *number) {
     char *end = NULL;
     errno = 0;
     *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    if (*end == '.')
+        end += 1 + strspn(end + 1, "0");
     return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
@@ -122,7 +127,9 @@ static bool convert(json_object *value, uint64_t *number) {
         *number = json_object_get_uint64(value);
         return real >= 0 && (*number != UINT64_MAX || spells_largest_integer);
     case json_type_double:
-        // A larger one has lost digits.
+        // json-c keeps its text, which has the digits that a double lacks.
+        if (convert_text(json_object_get_string(value), number))
+            return true;
         *number = real >= 0 && real < 0x1p53 ? (uint64_t)real : 0;
         return (double)*number == real;
     default: return false;
@@ -132,7 +139,8 @@ static bool convert(json_object *value, uint64_t *number) {
 bool wj_json_read_number(const wj_json_place *place, const char *key, uint64_t least, uint64_t most,
                          uint64_t *number) {
     json_object *value = wj_json_member(place, key);
-    if (!value || (convert(value, number) && *number >= least && *number <= most))
+    // A null may be a tool's NaN, so it does not stand for the default.
+    if (!json_object_object_get_ex(place->object, key, NULL) || (convert(value, number) && *number >= least && *number <= most))
         return true;
     bool clamped = json_object_is_type(value, json_type_int) && *number == UINT64_MAX;
     return wj_json_reject(place, key,

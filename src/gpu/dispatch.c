@@ -207,7 +207,7 @@ static void announce(const wj_dispatch *dispatch, uint64_t end) {
         .workgroup = {launch->workgroup[0], launch->workgroup[1], launch->workgroup[2]},
         .vgprs = info->vgprs,
         .sgprs = info->sgprs,
-        .lds_bytes = info->lds_bytes,
+        .lds_bytes = launch->lds_bytes,
         .private_bytes = launch->private_bytes,
         .start = dispatch->start,
         .end = end,

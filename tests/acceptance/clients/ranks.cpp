@@ -1,4 +1,4 @@
-// One rank of a collective. Ranks meet through a file in --shared-dir.
+// One rank of a collective. Ranks meet through files in --shared-dir.
 #include <hip/hip_runtime_api.h>
 #include <rccl/rccl.h>
 
@@ -25,19 +25,24 @@ static float sum(size_t i) {
     return total;
 }
 
-static std::string id_file;
+static std::string meeting_place;
+
+static void wait_for_all(const std::string &stage) {
+    EXPECT(std::ofstream(meeting_place + stage + std::to_string(rank)));
+    for (int other = 0, tries = 0; other < world; usleep(10000)) {
+        EXPECT(++tries < 12000);
+        other += access((meeting_place + stage + std::to_string(other)).c_str(), F_OK) == 0;
+    }
+}
 
 static void connect() {
     ncclUniqueId id;
     if (rank == 0) {
         RCCL(ncclGetUniqueId(&id));
-        std::ofstream(id_file + ".new").write(id.internal, sizeof id);
-        EXPECT(rename((id_file + ".new").c_str(), id_file.c_str()) == 0);
+        EXPECT(std::ofstream(meeting_place + "id").write(id.internal, sizeof id));
     }
-    for (int tries = 0; !std::ifstream(id_file).read(id.internal, sizeof id); tries++) {
-        EXPECT(tries < 12000);
-        usleep(10000);
-    }
+    wait_for_all("started");
+    EXPECT(std::ifstream(meeting_place + "id").read(id.internal, sizeof id));
     int gpus = 0;
     HIP(hipGetDeviceCount(&gpus));
     HIP(hipSetDevice(rank % gpus));
@@ -60,6 +65,8 @@ static void check(size_t inputs, size_t outputs, const std::function<void(float 
     HIP(hipMemcpy(output.data(), out, outputs * sizeof(float), hipMemcpyDeviceToHost));
     for (size_t i = 0; i < outputs; i++)
         EXPECT(output[i] == expected(i));
+    // A sender's kernel ends before its proxy has sent, and RCCL 5.4 frees the buffers regardless.
+    wait_for_all("checked");
     RCCL(ncclCommDestroy(communicator));
 }
 
@@ -105,7 +112,7 @@ static void send_and_receive() {
 int main(int, char **arguments) {
     rank = std::stoi(flag(arguments, "--rank"));
     world = std::stoi(flag(arguments, "--world-size"));
-    id_file = flag(arguments, "--shared-dir") + "/id";
+    meeting_place = flag(arguments, "--shared-dir") + "/";
     EXPECT(world > 1);
     return run_case(arguments, {{"RcclTest.AllReduce", all_reduce},
                                 {"RcclTest.Broadcast", broadcast},

@@ -1,0 +1,1 @@
+"""The daemon, its configuration and its plugins, through the command."""
