@@ -17,7 +17,8 @@ void wj_compiler_locate(wj_compiler *compiler) {
         if (!realpath(chosen, compiler->path))
             (void)snprintf(compiler->path, PATH_MAX, "%s", chosen);
     } else {
-        (void)snprintf(compiler->path, PATH_MAX, "%.4000s/libexec/wavejit-compiler", wj_installation());
+        (void)snprintf(compiler->path, PATH_MAX, "%.4000s/libexec/wavejit-compiler",
+                       wj_installation());
     }
 }
 

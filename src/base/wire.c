@@ -14,10 +14,8 @@ enum { ANSWER_TIMEOUT_SECONDS = 20 };
 #define BODY_BYTES(member) sizeof(((wj_message *)0)->member)
 
 static const size_t body_bytes[WJ_MESSAGE_TYPE_COUNT] = {
-    [WJ_MESSAGE_KERNEL] = BODY_BYTES(kernel),
-    [WJ_MESSAGE_REFUSED] = BODY_BYTES(refusal),
-    [WJ_MESSAGE_WELCOME] = BODY_BYTES(welcome),
-    [WJ_MESSAGE_SHARE] = BODY_BYTES(share),
+    [WJ_MESSAGE_KERNEL] = BODY_BYTES(kernel),     [WJ_MESSAGE_REFUSED] = BODY_BYTES(refusal),
+    [WJ_MESSAGE_WELCOME] = BODY_BYTES(welcome),   [WJ_MESSAGE_SHARE] = BODY_BYTES(share),
     [WJ_MESSAGE_ADOPT] = BODY_BYTES(adopted_pid),
 };
 

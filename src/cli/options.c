@@ -269,8 +269,9 @@ static void settle_config(wj_options *options) {
         wj_device_set_compute_units(&config->model, options->compute_units);
     bool runs_gpus = !options->prints_config && options->daemon != WJ_ATTACH_TO_DAEMON;
     if (runs_gpus && !wj_device_find_preset(config->model.name)) {
-        wj_log("%s: vm.gpu.device.gfx_target_version is %u, and %s is not emulated; the GPUs are %s",
-               file, config->model.target_version, config->model.name, gpu_names());
+        wj_log(
+            "%s: vm.gpu.device.gfx_target_version is %u, and %s is not emulated; the GPUs are %s",
+            file, config->model.target_version, config->model.name, gpu_names());
         exit(EXIT_FAILURE);
     }
 }

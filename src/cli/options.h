@@ -15,7 +15,7 @@ typedef struct {
     uint32_t compute_units;
     wj_config config;
     bool prints_config;
-    char **program;         // With its arguments, ended by NULL. It may be empty.
+    char **program; // With its arguments, ended by NULL. It may be empty.
 } wj_options;
 
 // Exits after --help, --version or an error. Options that belong to the library are put in the

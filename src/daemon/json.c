@@ -140,7 +140,8 @@ bool wj_json_read_number(const wj_json_place *place, const char *key, uint64_t l
                          uint64_t *number) {
     json_object *value = wj_json_member(place, key);
     // A null may be a tool's NaN, so it does not stand for the default.
-    if (!json_object_object_get_ex(place->object, key, NULL) || (convert(value, number) && *number >= least && *number <= most))
+    if (!json_object_object_get_ex(place->object, key, NULL) ||
+        (convert(value, number) && *number >= least && *number <= most))
         return true;
     bool clamped = json_object_is_type(value, json_type_int) && *number == UINT64_MAX;
     return wj_json_reject(place, key,

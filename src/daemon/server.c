@@ -6,6 +6,7 @@
 #include "daemon/requests.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -73,8 +74,9 @@ void wj_server_hold_signals(void) {
 }
 
 static bool open_ledger(wj_server *server) {
-    server->ledger_fd = memfd_create("wavejit-ledger", MFD_CLOEXEC);
-    if (server->ledger_fd < 0 || ftruncate(server->ledger_fd, sizeof *server->ledger) < 0)
+    server->ledger_fd = memfd_create("wavejit-ledger", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (server->ledger_fd < 0 || ftruncate(server->ledger_fd, sizeof *server->ledger) < 0 ||
+        fcntl(server->ledger_fd, F_ADD_SEALS, F_SEAL_SHRINK) < 0)
         return false;
     server->ledger = mmap(NULL, sizeof *server->ledger, PROT_READ | PROT_WRITE, MAP_SHARED,
                           server->ledger_fd, 0);

@@ -90,7 +90,8 @@ bool wj_answer_status(wj_request *request) {
     wj_shares_sweep(request->server->shares);
     json_object *status = describe(request->server);
     int file = memfd_create("wavejit-status", MFD_CLOEXEC);
-    bool written = file >= 0 && json_object_to_fd(file, status, 0) == 0 && !lseek(file, 0, SEEK_SET);
+    bool written =
+        file >= 0 && json_object_to_fd(file, status, 0) == 0 && !lseek(file, 0, SEEK_SET);
     json_object_put(status);
     bool sent = written ? wj_answer(request, file)
                         : wj_refuse(request->client, "it has no room for the answer");

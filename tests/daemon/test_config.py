@@ -37,7 +37,9 @@ def test_device_fields_shape_what_hip_sees(rig):
 
 @pytest.mark.parametrize("unique_id", [0, 0xFEDCBA9876543211, 2**64 - 1])
 def test_each_gpu_has_its_own_identity_in_one_hive(rig, unique_id):
-    path = rig.config(with_device(gpus=8, unique_id=unique_id, drm_render_minor=140, lds_size_kb=32))
+    path = rig.config(
+        with_device(gpus=8, unique_id=unique_id, drm_render_minor=140, lds_size_kb=32)
+    )
     text = rig.wavejit("--config", path, "sh", "-c", f"cat {NODES}/[1-8]/properties").stdout
 
     def values(key):

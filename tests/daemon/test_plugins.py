@@ -28,7 +28,9 @@ def test_events_are_in_the_files_before_the_client_exits(rig):
     )
     assert 0 < int(dispatch[1]) <= 16 and 0 < int(dispatch[2]) <= 32
     rates = r"work_items=480 seconds=([\d.]+) work_items_per_second=(\d+)"
-    kernel = re.search(rf"^kernel .* {rates} name={KERNEL}$", (logs / "throughput.log").read_text(), re.M)
+    kernel = re.search(
+        rf"^kernel .* {rates} name={KERNEL}$", (logs / "throughput.log").read_text(), re.M
+    )
     assert float(kernel[1]) * int(kernel[2]) == pytest.approx(480, rel=0.01)
     daemon.send_signal(signal.SIGCONT)
     daemon.terminate()

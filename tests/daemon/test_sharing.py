@@ -99,6 +99,12 @@ def test_the_ranks_of_a_job_share_a_daemon(rig, job, other):
     assert eventually(lambda: not os.listdir(rig.home))
 
 
+def test_ranks_with_no_name_for_their_job_go_by_their_launcher(rig):
+    rank = f'MPI_LOCALNRANKS=2 sh -c "{harness.WAVEJIT} printenv WAVEJIT_DAEMON_DIR; :"'
+    first, second = (rig.run("sh", "-c", f"{rank}; {rank}; :").stdout.split() for _ in range(2))
+    assert first[0] == first[1] != second[0] == second[1]
+
+
 def test_ranks_that_come_and_go_always_get_a_daemon(rig):
     script = f"for i in $(seq 20); do {harness.WAVEJIT} {harness.WAVEJIT} status || exit; done"
     for loop in [rig.spawn("sh", "-c", script, PMIX_NAMESPACE="1") for _ in range(3)]:

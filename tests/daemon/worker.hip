@@ -105,16 +105,16 @@ static void describe() {
     hipDeviceProp_t last;
     HIP(hipGetDeviceCount(&gpus));
     HIP(hipGetDeviceProperties(&last, gpus - 1));
-    printf("gpus=%d units=%d bytes=%zu clock=%d width=%d bus=%d\n", gpus,
-           last.multiProcessorCount, last.totalGlobalMem, last.clockRate, last.memoryBusWidth,
-           last.pciBusID);
+    printf("gpus=%d units=%d bytes=%zu clock=%d width=%d bus=%d\n", gpus, last.multiProcessorCount,
+           last.totalGlobalMem, last.clockRate, last.memoryBusWidth, last.pciBusID);
     compute(1);
 }
 
 int main(int, char **arguments) {
     const std::map<std::string, void (*)()> jobs = {
-        {"once", [] { compute(1); }}, {"work", work},           {"spin", spin_for_ever},
-        {"fault", fault},             {"illegal", run_illegal}, {"exit_at_once", exit_at_once},
+        {"once", [] { compute(1); }}, {"work", work},
+        {"spin", spin_for_ever},      {"fault", fault},
+        {"illegal", run_illegal},     {"exit_at_once", exit_at_once},
         {"describe", describe},
     };
     jobs.at(arguments[1])();

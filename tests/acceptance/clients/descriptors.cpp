@@ -190,7 +190,8 @@ int main(int, char **arguments) {
     return run_case(
         arguments,
         {{"InterposerDupTest.ReopenAfterPrimaryOverwriteKeepsBackend", reopen_after_overwrite},
-         {"InterposerDupTest.SerializedReopenUnderContentionStaysRoutable", reopen_under_contention},
+         {"InterposerDupTest.SerializedReopenUnderContentionStaysRoutable",
+          reopen_under_contention},
          {"InterposerDupTest.DupKeepsKfdRoutingAfterPrimaryClose", dup_then_close},
          {"InterposerDupTest.Dup2OverPrimaryInvalidatesKfdIdentity", dup2_over},
          {"CloseAllOthers", close_all_others},
