@@ -13,3 +13,12 @@ class Case:
     name: str  # It must say all that the seed chose, since a resumed run goes by it.
     run: Callable[[float], None]  # Takes its time limit in seconds, and fails by raising.
     seconds: float = 300
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    verdict: str  # passed, failed, timeout, skipped, or known when known_failures.txt has it.
+    seconds: float = 0
+    detail: str = ""
+    launched: bool = False  # A kernel other than the runtime's own copies and fills.

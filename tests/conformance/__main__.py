@@ -1,83 +1,112 @@
 import argparse
-import hashlib
 import math
 import re
 import sys
 import textwrap
 import time
 from collections import Counter
+from pathlib import Path
 
 import harness
-from conformance import suites
+from conformance import Outcome, libraries, results, suites
 
 DETAIL_LINES = 40
-
-
-class Journal:
-    """The cases that this build has passed, a line each, so that a run can go on from there."""
-
-    def __init__(self, suite, stack, resume):
-        product = [harness.WAVEJIT, *harness.BUILD.glob("lib*/*wavejit*")]
-        contents = b"".join(path.read_bytes() for path in sorted(product) if path.is_file())
-        self.build = hashlib.sha256(contents).hexdigest()[:16]
-        self.path = harness.BUILD / "conformance" / f"{suite}.{stack}.txt"
-        self.path.parent.mkdir(exist_ok=True)
-        self.path.touch()
-        lines = self.path.read_text().splitlines() if resume else []
-        rows = [line.split(" ", 2) for line in lines if line.startswith(self.build)]
-        self.verdicts = {row[2]: row[1] for row in rows if len(row) == 3}
-
-    def record(self, case, verdict):
-        with self.path.open("a") as file:
-            print(self.build, verdict, case.name, file=file)
+PROGRESS_SECONDS = 10
 
 
 def attempt(case, seconds):
+    start = time.monotonic()
     try:
         case.run(seconds)
     except (AssertionError, OSError, harness.CommandError) as error:
         lines = str(error).splitlines()
-        return "failed", "\n".join(lines[:1] + lines[1:][-DETAIL_LINES:])
-    return "passed", ""
+        detail = "\n".join(lines[:1] + lines[1:][-DETAIL_LINES:])
+        return Outcome(case.name, "failed", time.monotonic() - start, detail)
+    return Outcome(case.name, "passed", time.monotonic() - start)
 
 
-def run_suite(name, suite, arguments, deadline):
-    """Yields each case's verdict."""
-    stack = arguments.stack or suite.STACKS[0]
-    journal = Journal(name, stack, arguments.resume)
-    for case in suite.cases(stack, arguments.seed):
-        if not re.search(arguments.match, case.name):
-            continue
-        start = time.monotonic()
-        if arguments.list:
-            print(f"{name}: {case.name}")
-        elif journal.verdicts.get(case.name) == "passed":
-            print(f"passed {name}: {case.name} ({stack}, earlier)")
-            yield "passed"
-        elif start > deadline:
-            yield "not run"
+def run_cases(cases, arguments):
+    end = time.monotonic() + 60 * arguments.minutes
+    for case in cases:
+        if time.monotonic() < end:
+            yield attempt(case, case.seconds * arguments.patience)
         else:
-            verdict, detail = attempt(case, case.seconds * arguments.patience)
-            journal.record(case, verdict)
-            seconds = time.monotonic() - start
-            print(f"{verdict} {name}: {case.name} ({stack}, {seconds:.1f} s)", flush=True)
-            if detail:
-                print(textwrap.indent(detail, "    "), flush=True)
-            yield verdict
+            yield Outcome(case.name, "skipped", detail="it did not start in time; use --resume")
+
+
+def is_for(gpu, name):
+    """A case whose name has no target runs on the default one."""
+    return gpu is None or gpu in (re.findall(r"gfx[0-9a-f]+", name) or [harness.DEFAULT_GPU])
+
+
+def plan(suite, stack, arguments, earlier):
+    """The names of the cases to run, and an iterator that runs them."""
+
+    def wanted(name):
+        return re.search(arguments.match, name) and name not in earlier
+
+    if isinstance(suite, libraries.Library):
+        programs = list(suite.programs(stack, arguments, wanted))
+        names = [f"{each.path.name}:{name}" for each in programs for name in each.waiting]
+        return names, libraries.run_programs(programs, arguments)
+    cases = suite.cases(stack, arguments.seed)
+    cases = [case for case in cases if wanted(case.name) and is_for(arguments.gpu, case.name)]
+    return [case.name for case in cases], run_cases(cases, arguments)
+
+
+def tally(outcomes, total):
+    counts = Counter(outcome.verdict for outcome in outcomes)
+    verdicts = "".join(f", {count} {verdict}" for verdict, count in sorted(counts.items()))
+    launched = sum(outcome.launched for outcome in outcomes if outcome.verdict == "passed")
+    kernels = f"; {launched} passes launched a library kernel" if launched else ""
+    return f"{len(outcomes)} of {total} cases{verdicts}{kernels}"
+
+
+def run_suite(name, suite, arguments, outcomes):
+    place = name, arguments.stack or suite.STACKS[0], arguments.gpu or harness.DEFAULT_GPU
+    journal = results.Journal(".".join(place))
+    earlier = journal.passed() if arguments.resume else {}
+    names, running = plan(suite, place[1], arguments, earlier)
+    if arguments.list:
+        sys.stdout.writelines(f"{name}: {case}\n" for case in names)
+        return
+    outcomes += [each for each in earlier.values() if re.search(arguments.match, each.name)]
+    total = len(outcomes) + len(names)
+    brief = isinstance(suite, libraries.Library)
+    shown = time.monotonic()
+    for outcome in running:
+        outcome = results.explained(outcome, *place)
+        journal.record(outcome)
+        outcomes.append(outcome)
+        if not brief or outcome.verdict != "passed":
+            print(f"{outcome.verdict} {name}: {outcome.name} ({place[1]}, {outcome.seconds:.1f} s)")
+        if outcome.detail:
+            print(textwrap.indent(outcome.detail, "    "))
+        if brief and time.monotonic() > shown + PROGRESS_SECONDS:
+            shown = time.monotonic()
+            print(f"{name} so far: {tally(outcomes, total)}")
+    print(f"{name} in {place[1]}: {tally(outcomes, total)}")
 
 
 def parse(known):
     parser = argparse.ArgumentParser(prog="./dev conformance")
     add = parser.add_argument
-    described = "; ".join(f"{name}: {suite.__doc__}" for name, suite in known.items())
+    own = [
+        f"{name}: {each.__doc__}" for name, each in known.items() if name not in libraries.SUITES
+    ]
+    described = "; ".join([*own, f"AMD's tests: {', '.join(libraries.SUITES)}"])
     add("suites", nargs="*", metavar="SUITE", help=described)
     add("--stack", choices=harness.STACKS, help="default: each suite's own")
+    add("--gpu", metavar="TARGET", help=f"default for AMD's tests: {harness.DEFAULT_GPU}")
     add("--seed", type=int, default=1, help="chooses the samples")
     add("-k", "--match", default="", metavar="REGEX", help="only the cases with such a name")
+    add("--program", default="", metavar="REGEX", help="only such programs of AMD's tests")
     add("--list", action="store_true", help="name the cases, and run none")
     add("--resume", action="store_true", help="keep what this build has already passed")
-    add("--minutes", type=float, default=math.inf, help="start no case after this long")
+    add("--minutes", type=float, default=math.inf, help="in each suite, start no case after this")
     add("--patience", type=float, default=1, metavar="FACTOR", help="scales each case's limit")
+    junit = harness.BUILD / "conformance" / "junit.xml"
+    add("--junit", type=Path, default=junit, metavar="FILE", help="default: %(default)s")
     arguments = parser.parse_intermixed_args()
     fitting = [name for name in known if arguments.stack in (None, *known[name].STACKS)]
     for name in arguments.suites:
@@ -90,23 +119,25 @@ def parse(known):
 
 
 def main():
-    known = harness.modules_of(suites)
+    sys.stdout.reconfigure(line_buffering=True)
+    known = harness.modules_of(suites) | libraries.SUITES
     arguments = parse(known)
-    deadline = time.monotonic() + 60 * arguments.minutes
-    counts = Counter()
-    for name in arguments.suites:
+    outcomes = {name: [] for name in arguments.suites}
+    for name in outcomes:
         try:
-            for verdict in run_suite(name, known[name], arguments, deadline):
-                counts[verdict] += 1
+            run_suite(name, known[name], arguments, outcomes[name])
         except harness.CommandError as error:
-            print(f"failed {name}: it could not be prepared: {error}", flush=True)
-            counts["failed"] += 1
+            print(f"failed {name}: it could not be prepared: {error}")
+            outcomes[name].append(Outcome("(preparation)", "failed", detail=str(error)))
+        if not arguments.list:
+            results.write_junit(arguments.junit, outcomes)
+    counts = Counter(outcome.verdict for each in outcomes.values() for outcome in each)
+    failed = counts["failed"] + counts["timeout"]
     if arguments.list:
-        return 0
-    if counts["not run"]:
-        print(f"{counts['not run']} cases did not start in time; go on with --resume")
-    print(harness.summary(counts["passed"], counts["failed"], counts["not run"]))
-    return 0 if set(counts) == {"passed"} else 1
+        return 1 if failed else 0
+    known_failures = f", {counts['known']} known failures" if counts["known"] else ""
+    print(harness.summary(counts["passed"], failed, counts["skipped"]) + known_failures)
+    return 0 if set(counts) - {"known"} == {"passed"} else 1
 
 
 sys.exit(main())

@@ -1,0 +1,132 @@
+"""Runs many cases of a GoogleTest program in one process, and watches each through its output."""
+
+import contextlib
+import os
+import re
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections import deque
+
+import harness
+from conformance import Outcome
+
+MARK = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
+VERDICTS = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
+# rocBLAS and its kin give up on a case with these words, and still report OK.
+GAVE_UP = re.compile(r"skipped test|test skipped|skipping|insufficient .*memory", re.IGNORECASE)
+DISPATCH = re.compile(r"logging\W+dispatch .* name=(.*)")
+RUNTIME_KERNEL = "__amd_rocclr_"
+KEPT_LINES = 40
+START_SECONDS = 900
+
+
+def parse_listing(text):
+    names, group = [], None
+    for line in text.splitlines():
+        if found := re.match(r"(\S+\.)( +#.*)?$", line):
+            group = found[1]
+        elif group and (found := re.match(r"  (\S+)( +#.*)?$", line)):
+            names.append(group + found[1])
+    return names
+
+
+def lines_of(process, deadline):
+    """Yields output until the process ends, and raises TimeoutError once deadline() has passed."""
+    rest = b""
+    while time.monotonic() < deadline():
+        ended = process.poll() is not None
+        # The daemon holds the pipe too, so its closing does not tell.
+        if select.select([process.stdout], [], [], 0 if ended else 0.2)[0]:
+            chunk = os.read(process.stdout.fileno(), 1 << 16)
+            *lines, rest = (rest + chunk).split(b"\n")
+            yield from (line.decode(errors="replace") for line in lines)
+            if chunk:
+                continue
+            time.sleep(0.05)
+        if ended:
+            yield rest.decode(errors="replace")
+            return
+    raise TimeoutError
+
+
+class Watch:
+    """What the output has told of the case that is running."""
+
+    def __init__(self, limit):
+        self.limit = limit
+        self.begin(None)
+
+    def begin(self, name):
+        self.name = name
+        self.start = time.monotonic()
+        self.lines = deque(maxlen=KEPT_LINES)
+        self.kernel = ""
+        self.gave_up = False
+
+    def deadline(self):
+        return self.start + (self.limit if self.name else max(self.limit, START_SECONDS))
+
+    def end(self, verdict, *remarks):
+        if verdict == "passed" and self.gave_up:
+            verdict = "skipped"
+        kernel = [f"last kernel: {self.kernel[:300]}"] if self.kernel else []
+        detail = "" if verdict == "passed" else "\n".join([*remarks, *self.lines, *kernel])
+        seconds = time.monotonic() - self.start
+        outcome = Outcome(self.name, verdict, seconds, detail, bool(self.kernel))
+        self.begin(None)
+        return outcome
+
+    def read(self, line):
+        """Returns an Outcome if the line ends a case."""
+        mark = MARK.search(line)
+        if mark and mark[1] == "RUN":
+            self.begin(mark[2])
+        elif mark and mark[2] == self.name:
+            return self.end(VERDICTS[mark[1]])
+        elif dispatch := DISPATCH.search(line):
+            if not dispatch[1].startswith(RUNTIME_KERNEL):
+                self.kernel = dispatch[1] or "unnamed"
+        elif line:
+            self.gave_up |= bool(GAVE_UP.search(line))
+            self.lines.append(line[:300])
+        return None
+
+
+def run_cases(command, names, limit):
+    """Yields an Outcome for at least one of the names. A crash or a hang ends the process, so the
+    caller runs the rest again. Closing the generator ends it too."""
+    with tempfile.NamedTemporaryFile("w", dir="/tmp", suffix=".flags") as flags:
+        # One argument could not hold so many names.
+        print(f"--gtest_filter={':'.join(names)}", file=flags, flush=True)
+        process = subprocess.Popen(
+            [*map(str, command), "--gtest_color=no", f"--gtest_flagfile={flags.name}"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd="/tmp",
+            process_group=0,
+        )
+        watch, waiting = Watch(limit), set(names)
+        try:
+            for line in lines_of(process, watch.deadline):
+                if (outcome := watch.read(line)) and outcome.name in waiting:
+                    waiting.remove(outcome.name)
+                    yield outcome
+            verdict, remark = "failed", f"the program ended with status {process.returncode}"
+        except TimeoutError:
+            verdict, remark = "timeout", "it ran out of time"
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            process.stdout.close()
+    if watch.name in waiting:
+        yield watch.end(verdict, remark)
+    elif len(waiting) == len(names):
+        raise harness.CommandError("\n".join([f"no case started: {remark}", *watch.lines]))
+    elif process.returncode not in (0, 1) or verdict == "timeout":
+        watch.name = "(between cases)"
+        yield watch.end(verdict, remark)

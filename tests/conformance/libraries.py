@@ -1,0 +1,146 @@
+"""Debian's packages of AMD's library tests, run unmodified."""
+
+import contextlib
+import itertools
+import math
+import os
+import random
+import re
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import harness
+from conformance import Outcome, googletest
+
+PACKAGES = {
+    # suite: (in debian13, in rocm7)
+    "rocrand": ("librocrand1-tests", "librocrand1-tests"),
+    "hiprand": ("libhiprand1-tests", "libhiprand1-tests"),
+    "rocprim": ("librocprim-tests", "librocprim-tests"),
+    "hipcub": ("libhipcub-tests", "libhipcub-tests"),
+    "rocthrust": ("librocthrust-tests", "librocthrust-tests"),
+    "rocblas": ("librocblas0-tests", "librocblas5-tests"),
+    "hipblas": ("libhipblas0-tests", "libhipblas3-tests"),
+    "rocsparse": ("librocsparse0-tests", "librocsparse1-tests"),
+    "hipsparse": ("libhipsparse0-tests", "libhipsparse4-tests"),
+    "rocfft": ("librocfft0-tests", "librocfft0-tests"),
+    "hipfft": ("libhipfft0-tests", "libhipfft0-tests"),
+    "rocsolver": ("librocsolver0-tests", "librocsolver0-tests"),
+    "hipsolver": ("libhipsolver0-tests", "libhipsolver1-tests"),
+    "rocalution": ("librocalution0-tests", "librocalution1-tests"),
+    "rocwmma": (None, "librocwmma-tests-validate"),
+}
+STACKS = ("debian13", "rocm7")
+# Cases that their authors have turned off.
+DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
+CASE_SECONDS = 120
+FIRST_BATCH = 64
+
+
+def family(name):
+    """A test, without its types and parameters."""
+    group, _, test = name.partition(".")
+    return re.sub(r"/\d+$", "", group), test.partition("/")[0]
+
+
+def sample_order(names, seed):
+    """Shuffles so that every family has a case before any has a second."""
+    chance = random.Random(seed)
+    families = {}
+    for name in chance.sample(names, len(names)):
+        families.setdefault(family(name), []).append(name)
+    turns = itertools.zip_longest(*chance.sample(list(families.values()), len(families)))
+    return [name for turn in turns for name in turn if name]
+
+
+@dataclass
+class Program:
+    path: Path  # In the stack.
+    command: list
+    waiting: dict = field(default_factory=dict)  # An ordered set.
+    batch: int = FIRST_BATCH
+
+    def run(self, limit, seconds):
+        """Runs the next batch, and starts no case after that many seconds."""
+        end = time.monotonic() + seconds
+        names = list(itertools.islice(self.waiting, self.batch))
+        with contextlib.closing(googletest.run_cases(self.command, names, limit)) as outcomes:
+            for outcome in outcomes:
+                self.waiting.pop(outcome.name, None)
+                yield replace(outcome, name=f"{self.path.name}:{outcome.name}")
+                if time.monotonic() > end:
+                    return
+        if not any(name in self.waiting for name in names):
+            self.batch *= 4
+
+
+class Library:
+    def __init__(self, packages):
+        self.packages = {s: package for s, package in zip(STACKS, packages, strict=True) if package}
+        self.STACKS = tuple(self.packages)
+
+    def paths(self, stack):
+        harness.install(stack, self.packages[stack])
+        files = harness.execute(["dpkg", "-L", self.packages[stack]], stack=stack).check().stdout
+        for path in map(Path, sorted(files.splitlines())):
+            file = outside(stack, path)
+            if path.is_relative_to("/usr/libexec") and file.is_file() and os.access(file, os.X_OK):
+                with file.open("rb") as contents:
+                    if contents.read(4) == b"\x7fELF":
+                        yield path
+
+    def programs(self, stack, arguments, wanted):
+        """Each program with the cases for which wanted(name) holds, in the sample's order."""
+        for path in self.paths(stack):
+            if not re.search(arguments.program, path.name):
+                continue
+            gpu = arguments.gpu or harness.DEFAULT_GPU
+            names = listing(stack, gpu, path)
+            names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
+            command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
+            command += ["--plugin", "logging", "--", path, "--gtest_shuffle"]
+            command += [f"--gtest_random_seed={arguments.seed % 99999 or 99999}"]
+            batch = max(FIRST_BATCH, len(set(map(family, names))))
+            yield Program(path, command, dict.fromkeys(sample_order(names, arguments.seed)), batch)
+
+
+def outside(stack, path):
+    return harness.CACHE / "roots" / stack / path.relative_to("/")
+
+
+def listing(stack, gpu, path):
+    """The largest programs take minutes to list their cases, so the cache keeps the answer."""
+    status = outside(stack, path).stat()
+    key = f"{path.name}.{stack}.{gpu}.{status.st_size}.{int(status.st_mtime)}"
+    kept = harness.CACHE / "cases" / key
+    with harness.locked(kept):
+        if not kept.exists():
+            result = harness.run(
+                path, "--gtest_list_tests", options=["--gpu", gpu], stack=stack, timeout=1800
+            )
+            partial = kept.with_name(f"{key}.partial")
+            partial.write_text("\n".join(googletest.parse_listing(result.check().stdout)))
+            partial.rename(kept)
+    return kept.read_text().split()
+
+
+def run_programs(programs, arguments):
+    """Takes the programs in rounds, with equal shares of the time that is left."""
+    end = time.monotonic() + 60 * arguments.minutes
+    random.Random(arguments.seed).shuffle(programs)
+    while busy := [program for program in programs if program.waiting]:
+        for done, program in enumerate(busy):
+            left = end - time.monotonic()
+            if left <= 0:
+                return
+            if math.isinf(left):
+                program.batch = len(program.waiting)
+            try:
+                yield from program.run(CASE_SECONDS * arguments.patience, left / (len(busy) - done))
+            except harness.CommandError as error:
+                programs.remove(program)
+                yield Outcome(f"{program.path.name}:(start)", "failed", detail=str(error))
+
+
+SUITES = {name: Library(packages) for name, packages in PACKAGES.items()}
