@@ -2,6 +2,8 @@
 // Execution State".
 #include "engine/kernel.h"
 
+#include "engine/start.h"
+
 #include <stdlib.h>
 
 typedef struct {
@@ -20,13 +22,7 @@ typedef struct {
 } descriptor;
 _Static_assert(sizeof(descriptor) == 64, "the size that code objects give it");
 
-enum { // In the second resource word.
-    WANTS_SCRATCH_OFFSET = 1 << 0,
-    WANTS_WORKGROUP_X = 1 << 7,
-    WANTS_WORKGROUP_INFO = 1 << 10,
-};
-
-enum { PROPERTY_WAVE32 = 1 << 10 };
+enum { PROPERTY_WAVE32 = 1 << 10, WANTS_SCRATCH_OFFSET = 1 << 0 };
 
 enum {
     // Firmware that preloads arguments skips the code that would load them.
@@ -34,15 +30,6 @@ enum {
     // On hardware a small overrun of private memory lands in another wave's, and often goes unseen.
     PRIVATE_SLACK = 4096,
     MAX_PRIVATE_BYTES = 1 << 20,
-};
-
-struct wj_start_facts {
-    uint8_t vgpr_granule; // In wave64. It is twice that in wave32.
-    uint16_t lds_granule;
-    bool packed_ids;          // All three work-item ids are in v0.
-    bool architected_scratch; // The hardware sets FLAT_SCRATCH.
-    bool preloads;            // Arguments may follow the other user registers.
-    bool ids_in_trap_registers;
 };
 
 static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
@@ -108,22 +95,6 @@ static const char *preload_arguments(wj_kernel *kernel, const descriptor *d, uns
     return NULL;
 }
 
-// Writes the packed ids of `count` work-items from `first`, in a workgroup of `size`.
-static void number_work_items(uint32_t *ids, const uint32_t size[3], unsigned first,
-                              unsigned count) {
-    uint32_t x = first % size[0], y = first / size[0] % size[1], z = first / size[0] / size[1];
-    for (unsigned i = 0; i < count; i++) {
-        ids[i] = x | y << 10 | z << 20;
-        if (++x < size[0])
-            continue;
-        x = 0;
-        if (++y == size[1]) {
-            y = 0;
-            z++;
-        }
-    }
-}
-
 static const char *check_launch(const wj_engine_config *config, const wj_launch *launch) {
     uint64_t work_items = 1;
     for (unsigned i = 0; i < 3; i++)
@@ -157,7 +128,9 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     unsigned lanes = generation >= 10 && d.properties & PROPERTY_WAVE32 ? 32 : 64;
     unsigned slots = (unsigned)wj_round_up(
         (uint64_t)launch.workgroup[0] * launch.workgroup[1] * launch.workgroup[2], lanes);
-    wj_kernel *kernel = wj_allocate(1, sizeof *kernel + slots * sizeof(uint32_t));
+    unsigned id_rows = facts->packed_ids ? 1 : WJ_MIN(wj_field(d.resources2, 11, 2), 2) + 1;
+    wj_kernel *kernel = wj_allocate(1, sizeof *kernel + id_rows * slots * sizeof(uint32_t));
+    kernel->id_rows = id_rows;
     kernel->engine = engine;
     kernel->facts = facts;
     kernel->launch = launch;
@@ -185,10 +158,10 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
         free(kernel);
         return NULL;
     }
-    number_work_items(kernel->work_item_ids, launch.workgroup, 0, slots);
     kernel->code = wj_engine_code(engine);
     kernel->entry =
         wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, generation), lanes});
+    wj_plan_start(kernel);
     if (wj_stats_enabled)
         kernel->stats = wj_stats_count_launch(&engine->config, kernel->entry->key.pc);
     return kernel;
@@ -201,107 +174,4 @@ const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel) {
 void wj_kernel_release(wj_kernel *kernel) {
     wj_code_release(kernel->code);
     free(kernel);
-}
-
-void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place) {
-    uint32_t work_items = 1;
-    bool partial = false;
-    place->compute_unit = (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1);
-    for (unsigned i = 0; i < 3; i++) {
-        uint32_t count = kernel->info.workgroups[i], whole = kernel->launch.workgroup[i];
-        place->id[i] = (uint32_t)(index < count ? index : index % count);
-        index = index < count ? 0 : index / count;
-        place->size[i] = WJ_MIN(whole, kernel->launch.grid[i] - place->id[i] * whole);
-        work_items *= place->size[i];
-        partial |= place->size[i] != whole;
-    }
-    place->work_items = work_items;
-    place->partial = partial;
-    place->waves = partial ? (work_items - 1) / kernel->entry->key.lanes + 1 : kernel->info.waves;
-}
-
-static void set_pair(uint32_t *scalars, uint64_t value) {
-    memcpy(scalars, &value, sizeof value);
-}
-
-static void start_system_scalars(uint32_t *scalars, const wj_kernel *kernel,
-                                 const wj_placement *place, unsigned index, bool rdna) {
-    uint32_t enables = kernel->system_enables, *next = scalars + wj_field(enables, 1, 5);
-    if (kernel->facts->ids_in_trap_registers) {
-        scalars[WJ_SREG_TTMP + 7] = place->id[2] << 16 | (place->id[1] & UINT16_MAX);
-        scalars[WJ_SREG_TTMP + 8] = index << 25;
-        scalars[WJ_SREG_TTMP + 9] = place->id[0];
-    } else {
-        for (unsigned i = 0; i < 3; i++)
-            if (enables & WANTS_WORKGROUP_X << i)
-                *next++ = place->id[i];
-    }
-    if (enables & WANTS_WORKGROUP_INFO)
-        *next++ = (uint32_t)(index == 0) << 31 | (rdna ? index << 20 : 0) | place->waves;
-    *next = 0; // The wave's offset in scratch.
-    if (kernel->facts->architected_scratch)
-        set_pair(scalars + (rdna ? WJ_SREG_SCRATCH_BASE : WJ_SREG_FLAT_SCRATCH),
-                 WJ_SCRATCH_ADDRESS);
-}
-
-// HW_ID, or RDNA's HW_ID1: where the wave runs. A pair of RDNA's units counts as one.
-static uint32_t hardware_id(unsigned unit, unsigned index, bool rdna) {
-    if (rdna)
-        return index / 4 | index % 4 << 8 | unit / 2 % 4 << 10 | unit / 8 % 2 << 16 |
-               unit / 16 % 8 << 18;
-    return index / 4 | index % 4 << 4 | unit % 16 << 8 | unit / 16 % 8 << 13;
-}
-
-static void unpack_ids(uint32_t *row, const uint32_t *packed, unsigned shift) {
-    typedef uint32_t quad __attribute__((vector_size(16), may_alias));
-    for (unsigned i = 0; i < WJ_MAX_LANES / 4; i++)
-        ((quad *)row)[i] = ((const quad *)packed)[i] >> shift & 1023;
-}
-
-static void start_work_item_ids(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
-                                unsigned first) {
-    if (place->partial)
-        number_work_items(wave->vectors[0], place->size, first, wave->lanes);
-    else
-        memcpy(wave->vectors[0], kernel->work_item_ids + first, sizeof(uint32_t) * wave->lanes);
-    if (kernel->facts->packed_ids)
-        return;
-    for (unsigned axis = WJ_MIN(wj_field(kernel->system_enables, 11, 2), 2) + 1; axis-- > 0;)
-        unpack_ids(wave->vectors[axis], wave->vectors[0], 10 * axis);
-}
-
-void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
-    wj_engine *engine = kernel->engine;
-    wave->launch = kernel->serial;
-    wave->lanes = kernel->entry->key.lanes;
-    wave->all_lanes = wj_low_bits(wave->lanes);
-    wave->lds_bytes = kernel->info.lds_bytes;
-    wave->private_bytes = kernel->private_bytes;
-    wave->handlers = engine->tiers.handlers;
-    wave->config = &engine->config;
-    wave->sync = &engine->sync;
-    wave->faulted = wave->awaits_sync = false;
-    set_pair(wave->scalars + WJ_SREG_LDS_APERTURE, engine->config.lds_aperture);
-    set_pair(wave->scalars + WJ_SREG_SCRATCH_APERTURE, engine->config.scratch_aperture);
-    wave->scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
-    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / 256 << 12;
-}
-
-// In a short kernel these stores are much of the time, since they queue behind its own.
-void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
-                        unsigned index) {
-    enum { USUAL = WJ_MAX_USER_SCALARS / 2 };
-    bool rdna = wj_generation(wave->config->target) >= 10;
-    uint32_t *scalars = wave->scalars;
-    memcpy(scalars, kernel->user_scalars, USUAL * sizeof *scalars);
-    if (wj_field(kernel->system_enables, 1, 5) > USUAL)
-        memcpy(scalars + USUAL, kernel->user_scalars + USUAL, USUAL * sizeof *scalars);
-    start_system_scalars(scalars, kernel, place, index, rdna);
-
-    unsigned first = index * wave->lanes;
-    set_pair(scalars + WJ_SREG_EXEC, wj_low_bits(place->work_items - first) & wave->all_lanes);
-    scalars[WJ_SREG_MODE] = kernel->entry->key.mode;
-    scalars[WJ_SREG_TRAP_STATUS] = 0;
-    scalars[WJ_SREG_HW_ID] = hardware_id(place->compute_unit, index, rdna);
-    start_work_item_ids(wave, kernel, place, first);
 }

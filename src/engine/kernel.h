@@ -1,4 +1,4 @@
-// A launch, and the state in which its waves start.
+// A launch, as its kernel descriptor describes it.
 #pragma once
 
 #include "engine/code.h"
@@ -18,7 +18,15 @@ struct wj_engine {
     wj_wave_sync sync;
 };
 
-typedef struct wj_start_facts wj_start_facts; // How targets differ in starting a wave.
+// How targets differ in starting a wave.
+typedef struct {
+    uint8_t vgpr_granule; // In wave64. It is twice that in wave32.
+    uint16_t lds_granule;
+    bool packed_ids;          // All three work-item ids are in v0.
+    bool architected_scratch; // The hardware sets FLAT_SCRATCH.
+    bool preloads;            // Arguments may follow the other user registers.
+    bool ids_in_trap_registers;
+} wj_start_facts;
 
 struct wj_kernel {
     wj_engine *engine;
@@ -33,27 +41,12 @@ struct wj_kernel {
     uint32_t system_enables; // The descriptor's second resource word.
     uint32_t register_allocation;
     uint32_t user_scalars[WJ_MAX_USER_SCALARS];
-    uint32_t work_item_ids[]; // Of a whole workgroup, packed.
+    uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
+    uint8_t after_ids;
+    bool has_usual_start; // It wants nothing else that differs between waves.
+    unsigned id_rows;
+    uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
 };
-
-// Where a workgroup lies in the grid.
-typedef struct {
-    uint32_t id[3];
-    uint32_t size[3];
-    uint32_t work_items;
-    uint32_t waves;
-    uint32_t compute_unit;
-    bool partial;
-} wj_placement;
-
-void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place);
-
-// Sets what all waves of a launch have in common and cannot change.
-void wj_join_launch(wj_wave *wave, const wj_kernel *kernel);
-
-// Sets the registers of a workgroup's wave as the hardware does.
-void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
-                        unsigned index);
 
 // The engine's translations, retained, and dropped first if they are stale.
 wj_code *wj_engine_code(wj_engine *engine);

@@ -1,9 +1,9 @@
 // The waves of a workgroup take turns on one thread. Each gets its registers when it first runs and
 // gives them back when it ends, so a kernel without barriers uses one set for them all.
 #include "engine/execute.h"
-#include "engine/kernel.h"
 #include "engine/runner.h"
 #include "engine/service/service.h"
+#include "engine/start.h"
 #include "isa/isa.h"
 
 #include <stdio.h>
@@ -81,10 +81,7 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     if (wave->launch != kernel->serial)
         wj_join_launch(wave, kernel);
     wave->lds = group->lds + WJ_LDS_MARGIN;
-    wave->repeated_polls = 0;
-    wave->scalars[WJ_SREG_WAVE_INDEX] = index;
     wj_start_registers(wave, kernel, &group->place, index);
-    wave->resume = wj_first_variant(kernel->entry, wave);
     group->waves[index] = wave;
     group->started |= 1U << index;
 }
@@ -122,6 +119,21 @@ static void form_ring(wj_workgroup *group, slice *now) {
     }
 }
 
+// A wave that ends hands its registers, and the rest of its turn, to the next if that has yet to
+// start.
+static bool hand_down(wj_workgroup *group, wj_wave *wave) {
+    unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
+    uint32_t next = 2U << index;
+    if (!(group->live & ~group->started & next) || wave->budget <= 0 || wave->stalled ||
+        wave->scalars[WJ_SREG_BARRIER] != WJ_NONE_SIGNALLED)
+        return false;
+    group->live &= ~(1U << index);
+    group->started |= next;
+    group->waves[index + 1] = wave;
+    wj_start_registers(wave, group->kernel, &group->place, index + 1);
+    return true;
+}
+
 // Sets `*turn` to the wave that ran last. Returns false after a fault.
 static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, slice *now) {
     unsigned index = *turn;
@@ -137,7 +149,10 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
     now->run.turn.wave->budget = TURN;
     now->run.turn.wave->scalars[WJ_SREG_BARRIER] =
         group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
-    wj_wave_status status = wj_execute(&now->run);
+    wj_wave_status status;
+    do {
+        status = wj_execute(&now->run);
+    } while (status == WJ_WAVE_ENDED && hand_down(group, now->run.turn.wave));
 
     wj_wave *wave = now->run.turn.wave;
     index = *turn = wave->scalars[WJ_SREG_WAVE_INDEX];
