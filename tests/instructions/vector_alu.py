@@ -120,6 +120,7 @@ def choose_sources(rng, form, features, wave):
             and operand.dwords <= 2
         ):
             literal = f"literal{index}" in features and form.literal is None and rng.random() < 0.5
+            literal &= "_mix" not in form.mnemonic
             source.uniform = (
                 values.literal_constant(rng, operand)
                 if literal
