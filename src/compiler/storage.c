@@ -39,8 +39,11 @@ static void read_under_write(wj_plan *plan, wj_value write) {
     bool covers_active = plan->nodes[node->arg[1]].use & WJ_IS_ACTIVE;
     for (unsigned i = 0; i < wj_dwords_of(plan->block, node); i++) {
         wj_value earlier = plan->writers[plan->nodes[write].slot + i];
-        if (!covers_active || plan->nodes[earlier].use & WJ_EVERY_LANE ||
-            (plan->nodes[write].role == WJ_ROLE_LANES && wj_write_merges(plan, write)))
+        // What went to inactive lanes is always stored, since this write may never be.
+        if (covers_active && plan->nodes[earlier].use & WJ_EVERY_LANE)
+            read_written(plan, earlier, (unsigned)node->imm + i, 0);
+        else if (!covers_active ||
+                 (plan->nodes[write].role == WJ_ROLE_LANES && wj_write_merges(plan, write)))
             read_written(plan, earlier, (unsigned)node->imm + i, wj_region_of_node(plan, write));
     }
 }

@@ -131,13 +131,14 @@ static bool is_broadcast(const wj_emitter *e, const wj_node *node, const layout 
 wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide) {
     const wj_node *node = wj_node_at(e, piece.value);
     layout l = layout_of(e, node);
-    if (is_broadcast(e, node, &l)) {
+    wj_cached *cached = &wj_slot_of(e, (wj_piece){piece.value, 0})->loaded[part];
+    // If an earlier stage has loaded it, a store may have come since.
+    if (!wj_recall(e, *cached) && is_broadcast(e, node, &l)) {
         wj_llvm ahead = wj_form_ahead(e, &l.form, part * e->host.lanes, e->i64);
         wj_llvm at =
             wj_offset(e, wj_direct_address(e, node, &l.form, ahead), wj_i64(e, 4 * piece.dword));
         return wj_splat(e, wj_load(e, wide ? e->i64 : e->i32, at), e->host.lanes);
     }
-    wj_cached *cached = &wj_slot_of(e, (wj_piece){piece.value, 0})->loaded[part];
     if (!wj_recall(e, *cached))
         wj_remember(e, cached, load_runs(e, node, &l, part));
     unsigned dwords = wide ? 2 : 1, count = dwords * e->host.lanes;
