@@ -40,15 +40,48 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_sequence(name):
-    text, word = CASES[name]
+def words_after(target, text):
     launch = Launch(
-        *assembler.assemble(GFX90A, [f"{START}\n{text}\ns_endpgm"]),
+        *assembler.assemble(target, [f"{START}\n{text}\ns_endpgm"]),
         [Region(DATA, struct.pack("<64I", *range(100, 164)))],
         arguments=DATA,
         lds_bytes=256,
     )
-    (outcome,) = machine.run(GFX90A, [launch])
+    (outcome,) = machine.run(target, [launch])
     assert outcome.status == "done", outcome.detail
-    assert list(struct.unpack("<64I", outcome.memory[DATA])) == [word(n) for n in range(64)]
+    return list(struct.unpack("<64I", outcome.memory[DATA]))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_sequence(name):
+    text, word = CASES[name]
+    assert words_after(GFX90A, text) == [word(n) for n in range(64)]
+
+
+def test_a_skipped_branch_leaves_exec_hi_in_wave32():
+    text = f"""s_mov_b32 exec_hi, 3
+        global_load_dword v4, v1, s[0:1]
+        v_cmp_eq_u32 vcc_lo, 0, v4
+        s_and_saveexec_b32 s4, vcc_lo
+        s_cbranch_execz 1f
+        s_mov_b32 exec_hi, 5
+        1: s_or_b32 exec_lo, exec_lo, s4
+        v_mov_b32 v3, exec_hi
+        {STORE}"""
+    assert words_after(Target("gfx1030", 32), text) == [3] * 64
+
+
+def test_a_branch_may_fill_every_register():
+    quads = [("v", n) for n in range(4, 128, 4)] + [("a", n) for n in range(0, 128, 4)]
+    loads = [f"ds_read_b128 {kind}[{n}:{n + 3}], v2" for kind, n in quads]
+    move = {"v": "v_mov_b32", "a": "v_accvgpr_read_b32"}
+    sums = [f"{move[kind]} v2, {kind}{n + 1}\nv_add_u32 v3, v3, v2" for kind, n in quads]
+    # Only short blocks join a unit under a narrower mask.
+    body = [text + "\ns_branch 0" * (i % 10 == 9) for i, text in enumerate(loads + sums)]
+    text = """ds_write_b32 v1, v0
+        global_load_dword v3, v1, s[0:1]
+        v_lshrrev_b32 v2, 8, v3
+        v_cmp_lt_u32 vcc, 110, v3
+        s_and_saveexec_b64 s[4:5], vcc"""
+    wanted = [n + 100 + len(quads) * (n > 10) for n in range(64)]
+    assert words_after(GFX90A, "\n".join([text, *body, STORE])) == wanted

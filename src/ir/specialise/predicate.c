@@ -40,13 +40,14 @@ static bool is_harmless(const wj_block *block) {
 
 static void remember(wj_guesser *g, const wj_registers *writes, snapshot *before) {
     for (unsigned i = 0; i < WJ_SCALAR_REGISTERS; i += 2)
-        if (wj_registers_any(writes, i, 2) && !before->pairs[i / 2] && i != WJ_SREG_EXEC)
+        if (wj_registers_any(writes, i, 2) && !before->pairs[i / 2])
             before->pairs[i / 2] = wj_ir_get_scalar(g->ir, i, 2);
 }
 
 static void restore_if(wj_guesser *g, wj_value skipped, const snapshot *before) {
     for (unsigned i = 0; i < WJ_SCALAR_REGISTERS; i++) {
-        if (!before->pairs[i / 2])
+        // EXEC is empty either way, but in wave32 its high half is an ordinary register.
+        if (!before->pairs[i / 2] || i - WJ_SREG_EXEC < g->sample->lanes / 32)
             continue;
         wj_value old = wj_ir_part(g->ir, before->pairs[i / 2], i % 2, 1);
         wj_value now = wj_ir_get_scalar(g->ir, i, 1);

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Values that are passed on may each need temporary rows, which calls need too.
+enum { MAX_PASSED_DWORDS = 112 };
+
 wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_guess_level level, wj_demand *demand) {
     wj_rewriter *r = wj_allocate(1, sizeof *r);
     r->g = wj_guess_begin(sample, level);
@@ -26,13 +29,24 @@ wj_block wj_rewrite_finish(wj_rewriter *r, wj_value exit_value) {
     return block;
 }
 
+static bool holds_too_much(const wj_rewriter *r) {
+    if (r->branch_dwords <= MAX_PASSED_DWORDS)
+        return false;
+    unsigned dwords = 0;
+    for (const wj_origin *row = r->rows; row < r->rows + WJ_VECTOR_REGISTERS; row++)
+        if (row->mask && row->mask != r->g.exec && (row == r->rows || row->id != row[-1].id))
+            dwords += wj_ir_dwords(r->g.ir, r->values[row->id].value);
+    return dwords > MAX_PASSED_DWORDS;
+}
+
 // Constants and uniform values are passed on so that they fold, and those of a branch so that they
 // need no merge.
 static wj_value value_in_row(wj_rewriter *r, unsigned row) {
     wj_origin origin = r->rows[row];
     wj_value value = r->values[origin.id].value;
     bool folds = wj_ir_is_uniform(r->g.ir, value) || wj_ir_table_of(r->g.ir, value);
-    if (!origin.written || !(folds || origin.mask != r->g.exec) || !wj_row_is_whole(r, row))
+    if (!origin.written || !(folds || origin.mask != r->g.exec) || !wj_row_is_whole(r, row) ||
+        (!folds && holds_too_much(r)))
         return WJ_NONE;
     return wj_ir_part(r->g.ir, value, origin.dword, 1);
 }
@@ -90,6 +104,7 @@ static wj_value copy_effect(wj_rewriter *r, const wj_lifted *in, int64_t offset)
     case WJ_OP_SET_VECTOR:
         wj_ir_set_vector(ir, first, s[0], s[1]);
         note_write(r->rows, in, dwords, s[1] == r->g.lanes ? r->g.mask : WJ_NONE);
+        r->branch_dwords += r->g.mask == r->g.exec ? 0 : dwords;
         return WJ_NONE;
     case WJ_OP_SET_SCALAR_AT:
     case WJ_OP_SET_VECTOR_AT:

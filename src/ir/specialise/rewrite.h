@@ -31,6 +31,7 @@ typedef struct {
     wj_rewritten *values; // By id.
     wj_id next_id;
     uint32_t instructions;
+    uint32_t branch_dwords; // Written to vector registers under a narrower mask.
     bool in_bracket;
     bool row_examined[WJ_VECTOR_REGISTERS];
     wj_origin rows[WJ_VECTOR_REGISTERS], scalars[WJ_SCALAR_REGISTERS];
