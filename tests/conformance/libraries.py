@@ -60,19 +60,25 @@ class Program:
     command: list
     waiting: dict = field(default_factory=dict)  # An ordered set.
     batch: int = FIRST_BATCH
+    ran: int = 0
+    spent: float = 0  # In cases, without starting.
 
     def run(self, limit, seconds):
         """Runs the next batch, and starts no case after that many seconds."""
         end = time.monotonic() + seconds
-        names = list(itertools.islice(self.waiting, self.batch))
+        # GoogleTest runs a batch a group at a time, so one that is cut short misses families, while
+        # small ones spend their time on starting.
+        fitting = seconds * self.ran / self.spent / 2 if self.spent else 0
+        size = len(self.waiting) if math.isinf(seconds) else max(self.batch, int(fitting))
+        names = list(itertools.islice(self.waiting, size))
         with contextlib.closing(googletest.run_cases(self.command, names, limit)) as outcomes:
             for outcome in outcomes:
                 self.waiting.pop(outcome.name, None)
+                self.ran += 1
+                self.spent += outcome.seconds
                 yield replace(outcome, name=f"{self.path.name}:{outcome.name}")
                 if time.monotonic() > end:
                     return
-        if not any(name in self.waiting for name in names):
-            self.batch *= 4
 
 
 class Library:
@@ -134,8 +140,6 @@ def run_programs(programs, arguments):
             left = end - time.monotonic()
             if left <= 0:
                 return
-            if math.isinf(left):
-                program.batch = len(program.waiting)
             try:
                 yield from program.run(CASE_SECONDS * arguments.patience, left / (len(busy) - done))
             except harness.CommandError as error:
