@@ -35,8 +35,10 @@ enum {
 static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
     [WJ_GFX908] = {4, 512, .packed_ids = false},
     [WJ_GFX90A] = {8, 512, .packed_ids = true, .preloads = true},
-    [WJ_GFX942] = {8, 512, .packed_ids = true, .architected_scratch = true, .preloads = true},
-    [WJ_GFX950] = {8, 1280, .packed_ids = true, .architected_scratch = true, .preloads = true},
+    [WJ_GFX942] = {8, 512, .chiplet_bits = 3, .packed_ids = true, .architected_scratch = true,
+                   .preloads = true},
+    [WJ_GFX950] = {8, 1280, .chiplet_bits = 3, .packed_ids = true, .architected_scratch = true,
+                   .preloads = true},
     [WJ_GFX1030] = {4, 1024, .packed_ids = false},
     [WJ_GFX1100] = {4, 1024, .packed_ids = true, .architected_scratch = true},
     [WJ_GFX1201] = {4, 1024, .packed_ids = true, .architected_scratch = true,

@@ -26,6 +26,7 @@ typedef struct {
     bool architected_scratch; // The hardware sets FLAT_SCRATCH.
     bool preloads;            // Arguments may follow the other user registers.
     bool ids_in_trap_registers;
+    uint8_t chiplet_bits; // Workgroups are dealt to the chiplets in turn.
 } wj_start_facts;
 
 struct wj_kernel {

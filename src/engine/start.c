@@ -52,8 +52,9 @@ static uint32_t hardware_id(unsigned unit, bool rdna) {
 void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place) {
     uint32_t work_items = 1;
     bool partial = false;
-    place->hardware_id = hardware_id(
-        (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1), is_rdna(kernel));
+    uint32_t unit = (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1);
+    place->chiplet = unit & ((1U << kernel->facts->chiplet_bits) - 1);
+    place->hardware_id = hardware_id(unit >> kernel->facts->chiplet_bits, is_rdna(kernel));
     for (unsigned i = 0; i < 3; i++) {
         uint32_t count = kernel->info.workgroups[i], whole = kernel->launch.workgroup[i];
         place->id[i] = (uint32_t)(index < count ? index : index % count);
@@ -103,6 +104,7 @@ static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
             (uint32_t)(index == 0) << 31 | (rdna ? index << 20 : 0) | place->waves;
         scalars[kernel->after_ids + 1] = 0;
     }
+    scalars[WJ_SREG_CHIPLET] = place->chiplet;
     if (kernel->facts->architected_scratch)
         set_pair(scalars + (rdna ? WJ_SREG_SCRATCH_BASE : WJ_SREG_FLAT_SCRATCH),
                  WJ_SCRATCH_ADDRESS);

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t work_items;
     uint32_t waves;
     uint32_t hardware_id; // Of its first wave.
+    uint32_t chiplet;
     bool partial;
 } wj_placement;
 

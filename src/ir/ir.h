@@ -39,6 +39,7 @@ enum {
     WJ_SREG_SCRATCH_BASE = 138, // FLAT_SCRATCH, from gfx10 on.
     WJ_SREG_WAVE_INDEX = 140,   // In its workgroup.
     WJ_SREG_BARRIER,      // A wj_barrier_news, which the workgroup sees at the end of any block.
+    WJ_SREG_CHIPLET,      // XCC_ID.
     WJ_SREG_REPEAT = 144, // From here on, what a specialised loop keeps between its rounds.
     WJ_SREG_LOOP_EXEC = 146,
     WJ_SREG_LOOP_STATE = 148,

@@ -96,13 +96,13 @@ LOCATORS = {"flat": locate_flat, "global": locate_global, "scratch": locate_scra
 
 
 def load_into_lds(target, rng, wave, access, locations, offset):
-    """Each lane writes a dword at M0 + offset + 4 * lane."""
-    start = 4 * rng.randrange(64)
+    """From M0 + offset, each lane has a dword, or four if it loads more."""
+    start, stride = 4 * rng.randrange(64), 4 if access.size <= 4 else 16
     wave.s[M0] = start
     after = wave.copy()
     for lane in wave.active:
         value = access.loaded(target, 0, locations[lane].read(wave))
-        Bytes.span("lds", start + offset + 4 * lane, 4).write(after, value)
+        Bytes.span("lds", start + offset + stride * lane, 4 * access.dwords).write(after, value)
     return after
 
 
@@ -110,21 +110,28 @@ def can_load_into_lds(target, access):
     return (
         target.generation < 11
         and access.action == "load"
-        and access.size <= 4
+        and (access.size <= 4 or (target.name == "gfx950" and access.size >= 12))
         and access.half is None
     )
 
 
 def direct_case(target, mnemonic, rng, access):
-    wave = Wave.random(rng, lds=LDS_BYTES, memory=True, lanes=target.lanes)
-    starts, offset = (
-        memory_starts(rng, Transfer.random(target, rng, access), MEMORY_BYTES),
-        4 * rng.randrange(64),
-    )
-    vector, scalar = global_address(rng, wave, starts, offset)
-    locations = [Bytes.span("memory", start, access.size) for start in starts]
+    wave = Wave.random(rng, lds=LDS_BYTES, private=PRIVATE_DWORDS, memory=True, lanes=target.lanes)
+    if mnemonic.startswith("scratch_"):
+        starts, offset = [4 + start % 32 for start in private_starts(rng, access)], 4
+        fill_active(wave, ADDRESS, [start - offset for start in starts])
+        vector, scalar = "v0", "off"
+        locations = [Bytes.private(lane, start, access.size) for lane, start in enumerate(starts)]
+    else:
+        starts = memory_starts(rng, Transfer.random(target, rng, access), MEMORY_BYTES)
+        offset = 4 * rng.randrange(64)
+        vector, scalar = global_address(rng, wave, starts, offset)
+        locations = [Bytes.span("memory", start, access.size) for start in starts]
     after = load_into_lds(target, rng, wave, access, locations, offset)
-    return Case(f"{mnemonic} {vector}, {scalar} offset:{offset} lds", wave, after)
+    operands = f"{vector}, {scalar} offset:{offset}"
+    if target.name in ("gfx942", "gfx950"):
+        return Case(f"{mnemonic.replace('_load_', '_load_lds_')} {operands}", wave, after)
+    return Case(f"{mnemonic} {operands} lds", wave, after)
 
 
 def cases(target, mnemonic, rng):
@@ -143,5 +150,6 @@ def cases(target, mnemonic, rng):
         glc = " glc" if (transfer.returns if access.atomic else rng.getrandbits(1)) else ""
         text = f"{mnemonic} {', '.join(filter(None, operands))} offset:{offset}{glc}"
         yield Case(text, wave, transfer.run(target, rng, wave, locations))
-    if segment == "global" and can_load_into_lds(target, access):
+    direct = segment == "global" or (segment == "scratch" and access.size <= 4)
+    if direct and can_load_into_lds(target, access):
         yield from (direct_case(target, mnemonic, rng, access) for _ in range(4))

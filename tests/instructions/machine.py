@@ -59,23 +59,26 @@ class Launch:
     lds_bytes: int = 0
     private_bytes: int = 0
     mode: int = DEFAULT_MODE
+    # The first dword of the arguments that follow the user registers, and how many they are.
+    preload: tuple[int, int] = (0, 0)
 
     def descriptor(self, target):
         resources1 = 256 // 8 - 1 | 12 << 6 | (self.mode & 0xFF) << 12
         resources1 |= (self.mode >> 8 & 1) << 21 | (self.mode >> 9 & 1) << 23
-        user_count = sum(USER_SGPRS[name] for name in self.user_sgprs)
+        user_count = sum(USER_SGPRS[name] for name in self.user_sgprs) + self.preload[1]
         resources2 = bool(self.private_bytes) | user_count << 1 | 7 << 7 | 2 << 11
         properties = sum(1 << bit for bit, name in enumerate(USER_SGPRS) if name in self.user_sgprs)
         properties |= WAVE32 * (target.lanes == 32)
         sizes = self.lds_bytes, self.private_bytes
         return struct.pack(
-            "<2I8xq20x3IH6x",
+            "<2I8xq20x3I2H4x",
             *sizes,
             ENTRY - DESCRIPTOR,
             128 // 4 - 1,
             resources1,
             resources2,
             properties,
+            self.preload[0] << 7 | self.preload[1],
         )
 
     def request(self, target):

@@ -102,22 +102,26 @@ def close(fmt, wanted, error, actual):
     return (got.nan and want.nan) or abs(got.value - want.value) <= error
 
 
-def make_case(mnemonic, rng, shape, style):
+def make_case(target, mnemonic, rng, shape, style):
     rows = C + 2 * shape.output_dwords
     wave = Wave.random(rng, vgprs=max(16, rows), agprs=rows)
     wave.s[MODE] ^= rng.getrandbits(4)
     a_bank, b_bank, bank = rng.choice("vva"), rng.choice("vva"), rng.choice("va")
+    bank = "a" if target.name == "gfx908" else bank
     result = rng.choice((C, C + shape.output_dwords))
     # MI200 flushes subnormals in the instructions that take 16-bit floats, and in no others.
-    flush = shape.input.width == 16
+    flush = shape.input.width == 16 and target.name == "gfx90a"
+    # From gfx942 on, f64 instructions can negate their inputs.
+    negates = shape.input.width == 64 and target.name != "gfx90a"
+    neg = [rng.getrandbits(1) * negates for _ in range(3)]
     columns = []
-    for register, input_bank in ((A, a_bank), (B, b_bank)):
+    for register, input_bank, sign in ((A, a_bank, (-1) ** neg[0]), (B, b_bank, (-1) ** neg[1])):
         bits = [[shape.input.sample(rng, style) for _ in range(shape.run)] for _ in range(LANES)]
         packed = [
             sum(part << index * shape.input.width for index, part in enumerate(run)) for run in bits
         ]
         wave.fill(register, packed, shape.input_dwords, input_bank)
-        columns.append([[shape.input.decode(part, flush) for part in run] for run in bits])
+        columns.append([[sign * shape.input.decode(part, flush) for part in run] for run in bits])
     for register in range(C, C + shape.output_dwords, shape.element_dwords):
         wave.fill(
             register,
@@ -125,7 +129,8 @@ def make_case(mnemonic, rng, shape, style):
             shape.element_dwords,
             bank,
         )
-    constant = rng.choice((None, None, None, 0, 2))
+    # gfx908 has a bug with constants here, so llvm-mc refuses them.
+    constant = None if target.name == "gfx908" else rng.choice((None, None, None, 0, 2))
     cbsz = rng.randrange(shape.blocks.bit_length()) if shape.output.width == 32 else 0
     abid, blgp = rng.randrange(1 << cbsz), rng.randrange(8) if shape.output.width == 32 else 0
 
@@ -149,7 +154,7 @@ def make_case(mnemonic, rng, shape, style):
                     wave.get(C + register, lane, shape.element_dwords, bank), flush
                 )
                 addend, products = (
-                    old if constant is None else constant,
+                    (-1) ** neg[2] * (old if constant is None else constant),
                     list(zip(a_row, b_column, strict=True)),
                 )
                 bits, error = element(shape, products, addend, style, flush)
@@ -167,9 +172,8 @@ def make_case(mnemonic, rng, shape, style):
         register_name(a_bank, A, shape.input_dwords),
     ]
     operands += [register_name(b_bank, B, shape.input_dwords), addend_text]
-    return Case(
-        f"{mnemonic} {', '.join(operands)} cbsz:{cbsz} abid:{abid} blgp:{blgp}", wave, after
-    )
+    modifiers = f"neg:{neg}" if negates else f"cbsz:{cbsz} abid:{abid} blgp:{blgp}"
+    return Case(f"{mnemonic} {', '.join(operands)} {modifiers}", wave, after)
 
 
 def element(shape, products, addend, style, flush):
@@ -177,15 +181,16 @@ def element(shape, products, addend, style, flush):
     if style == "whole" or shape.output.kind == "i":
         return shape.output.encode(addend + sum(a * b for a, b in products)), 0
     bits = fused_sum(shape, products, addend, flush)
-    if not flush:
+    if shape.input.width > 16:
         return bits, 0
     # No source says in what order 16-bit products are summed, so allow for any.
     magnitude = abs(addend) + sum(abs(a * b) for a, b in products)
     return bits, magnitude * shape.depth * 2**-23 if math.isfinite(magnitude) else 0
 
 
-def cases(_target, mnemonic, rng):
+def cases(target, mnemonic, rng):
     shape = Shape(mnemonic)
     return [
-        make_case(mnemonic, rng, shape, style) for style in ("whole",) * 4 + ("real", "special")
+        make_case(target, mnemonic, rng, shape, style)
+        for style in ("whole",) * 4 + ("real", "special")
     ]

@@ -23,7 +23,7 @@ class Target:
         """The manuals to search for an instruction, the nearest first, and whose names they use."""
         cdna, rdna3 = ("cdna", "gfx90a"), ("rdna3", "gfx1100")
         if self.generation == 9:
-            return ("cdna", self.name), cdna, rdna3
+            return ("cdna", self.name), cdna, rdna3, ("rdna4", "gfx1201")
         return (("rdna4", "gfx1201"), rdna3) if self.generation == 12 else (rdna3, cdna)
 
     @property

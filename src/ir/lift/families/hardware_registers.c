@@ -13,6 +13,12 @@ static wj_value zero(wj_lifter *l, uint32_t unused) {
     return wj_ir_u32(l->ir, 0);
 }
 
+static wj_value chiplet(wj_lifter *l, uint32_t unused) {
+    if (l->target != WJ_GFX942 && l->target != WJ_GFX950)
+        wj_unsupported(l);
+    return scalar(l, WJ_SREG_CHIPLET);
+}
+
 static wj_value flag_if_empty(wj_lifter *l, unsigned mask, uint32_t flag) {
     wj_value any = wj_is_nonzero(l, wj_ir_get_scalar(l->ir, mask, l->lanes / 32));
     return wj_ir_select(l->ir, any, wj_ir_u32(l->ir, 0), wj_ir_u32(l->ir, flag));
@@ -64,6 +70,7 @@ static const hardware_register registers[] = {
     {7, 9, 12, zero}, // IB_STS
     {15, 9, 11, apertures},
     {18, 12, 12, scalar, WJ_SREG_TRAP_STATUS, true}, // EXCP_FLAG_USER
+    {20, 9, 9, chiplet},
     {20, 10, 10, scalar, WJ_SREG_SCRATCH_BASE, true},
     {21, 10, 10, scalar, WJ_SREG_SCRATCH_BASE + 1, true},
     {20, 11, 12, scalar, WJ_SREG_SCRATCH_BASE},

@@ -56,7 +56,8 @@ static wj_value convert_item(wj_lifter *l, const conversion *c, unsigned index) 
     wj_value value = wj_element_widen(l, bits, c->from);
     if (c->from == WJ_ELEMENT_F32 && width_of(c->to) == 16)
         value = wj_float_flush_input(l, value, WJ_DATA_F32);
-    if (width_of(c->to) < 16)
+    bool saturates = c->factor && width_of(c->to) == 16 && l->mode & WJ_MODE_FP16_OVERFLOW;
+    if (width_of(c->to) < 16 || saturates)
         return wj_element_narrow_scaled(l, value, c->factor, c->to, c->random);
     if (c->factor)
         value = wj_op2(l, WJ_OP_FMUL, value, c->factor);
