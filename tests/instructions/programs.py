@@ -159,7 +159,8 @@ class Generator:
                 f"row_mask:{rng.choice((15, 15, 5))}",
                 f"v_swap_b32 {to}, {self.index()}",
                 f"ds_bpermute_b32 {to}, {self.index()}, {self.value()}",
-                f"v_writelane_b32 {rng.choice((to, self.index()))}, {self.scalar()}, 3",
+                f"v_writelane_b32 {rng.choice((to, self.index()))}, {self.scalar()}, "
+                f"{rng.randrange(32)}",
                 f"{self.compare('m[38:39]')}\n{self.compare()}\n"
                 f"s_{rng.choice(('and', 'or', 'xor', 'andn2'))}_bmask vcc, vcc, m[38:39]\n"
                 f"v_cndmask_b32 {to}, {self.index()}, {self.value()}, vcc",
@@ -181,6 +182,8 @@ class Generator:
 
     def address(self, size):
         """Leaves an offset in v16, which seldom lies outside the data."""
+        if self.rng.random() < 0.15:
+            return f"v_mov_b32 v16, {16 * self.rng.randrange(4)}\n"
         shift = max((size - 1).bit_length() + self.rng.choice((0, 0, 0, 0, 1, 2, -1)), 0)
         lines = f"v_lshlrev_b32 v16, {shift}, {self.index()}\n"
         if self.rng.random() < 0.99:
@@ -243,6 +246,10 @@ class Generator:
             )
         return lines + f"{join}:\ns_or_bmask exec, exec, {saved}"
 
+    def constant_mask(self, saved, depth):
+        narrow = f"s_and_saveexec_bmask {saved}, {self.rng.choice((0, 1, -1, -16))}"
+        return f"{narrow}\n{self.body(depth)}\ns_mov_bmask exec, {saved}"
+
     def uniform_branch(self, _saved, depth):
         skip = self.label()
         test = f"s_bitcmp1_b32 {self.scalar()}, {self.rng.randrange(3)}"
@@ -261,7 +268,8 @@ class Generator:
     def statement(self, depth):
         rng = self.rng
         if depth < 3 and rng.random() < 0.22:
-            nested = rng.choice((self.divergent_branch, self.uniform_branch, self.loop))
+            usual = (self.divergent_branch, self.uniform_branch, self.loop)
+            nested = rng.choice((*usual * 3, self.constant_mask))
             return nested(f"m[{44 + 4 * depth}:{45 + 4 * depth}]", depth + 1)
         kinds = (self.on_indexes, self.access, self.on_values, self.on_scalars, self.atomic)
         return rng.choices(kinds, (10, 10, 5, 3, 1))[0]() if rng.random() < 0.98 else "s_barrier"

@@ -9,6 +9,8 @@ PROGRAMS = 12
 
 @pytest.mark.parametrize("batch", range(2))
 def test_random_programs(target, rng, batch):
+    if len(machine.paths()) < 2:
+        pytest.skip("there is only one way to run")
     rng.seed(rng.random() + batch)
     texts, launches = programs.random_launches(target, rng, PROGRAMS)
     outcomes = machine.run(target, launches)

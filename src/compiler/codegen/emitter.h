@@ -96,6 +96,8 @@ wj_llvm wj_in_wave(wj_emitter *e, uint32_t offset);
 wj_llvm wj_member(wj_emitter *e, wj_llvm record, size_t offset); // Its address.
 wj_llvm wj_load(wj_emitter *e, LLVMTypeRef type, wj_llvm pointer);
 void wj_store(wj_emitter *e, wj_llvm value, wj_llvm pointer);
+// Other threads rely on data arriving before the flag that announces it.
+void wj_store_in_order(wj_emitter *e, wj_llvm value, wj_llvm pointer);
 void wj_store_masked(wj_emitter *e, wj_llvm value, wj_llvm pointer, wj_llvm mask);
 void wj_prefetch(wj_emitter *e, wj_llvm pointer);
 wj_llvm wj_variable(wj_emitter *e, LLVMTypeRef type);

@@ -148,6 +148,11 @@ void wj_store(wj_emitter *e, wj_llvm value, wj_llvm pointer) {
     LLVMSetAlignment(LLVMBuildStore(e->builder, value, pointer), 1);
 }
 
+void wj_store_in_order(wj_emitter *e, wj_llvm value, wj_llvm pointer) {
+    wj_store(e, value, pointer);
+    LLVMSetVolatile(LLVMGetLastInstruction(LLVMGetInsertBlock(e->builder)), true);
+}
+
 void wj_store_masked(wj_emitter *e, wj_llvm value, wj_llvm pointer, wj_llvm mask) {
     call_overloaded(e, "llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(value), e->pointer}, 2,
                     (wj_llvm[]){value, pointer, LLVMConstInt(e->i32, 1, false), mask}, 4);

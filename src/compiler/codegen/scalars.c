@@ -87,13 +87,17 @@ wj_llvm wj_lane_bits(wj_emitter *e, wj_value condition) {
 
 // Loads every dword and pair, and leaves it to LLVM to drop those that are not used.
 void wj_read_scalars(wj_emitter *e, wj_value value, wj_llvm address, bool stays) {
-    unsigned dwords = wj_node_at(e, value)->dwords;
-    for (unsigned i = 0; i < dwords; i++) {
+    const wj_node *node = wj_node_at(e, value);
+    wj_llvm pair = NULL;
+    for (unsigned i = 0; i < node->dwords; i++) {
         wj_slot *slot = wj_slot_of(e, (wj_piece){value, i});
         wj_llvm at = wj_offset(e, address, wj_i64(e, 4 * i));
-        slot->scalar = wj_load(e, e->i32, at);
-        if (i % 2 == 0 && i + 1 < dwords)
-            slot->scalar_pair = wj_load(e, e->i64, at);
+        if (i % 2 == 0)
+            pair = slot->scalar_pair = i + 1 < node->dwords ? wj_load(e, e->i64, at) : NULL;
+        // Another thread may write memory, and a guard must see the same value as what it guards.
+        slot->scalar = pair && wj_is_direct(node)
+                           ? wj_resize(e, wj_binary_k(e, LLVMLShr, pair, i % 2 * 32), e->i32, false)
+                           : wj_load(e, e->i32, at);
         slot->address = slot->pair_address = stays ? at : NULL;
     }
 }

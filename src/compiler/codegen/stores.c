@@ -69,7 +69,7 @@ void wj_emit_store(wj_emitter *e, const wj_node *node) {
                                         run, each),
                             some, address);
             else
-                wj_store(e, some, address);
+                wj_store_in_order(e, some, address);
         }
     }
 }
