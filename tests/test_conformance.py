@@ -61,7 +61,9 @@ def test_a_sample_reaches_every_family_first():
 
 def test_known_failures_hold_only_in_their_place(tmp_path, monkeypatch):
     monkeypatch.setattr(results, "KNOWN_FAILURES", tmp_path / "known")
-    results.KNOWN_FAILURES.write_text("# comment\ns * gfx90a p:a.* Its own race.\n")
-    failure = Outcome("p:a.b", "failed")
+    results.KNOWN_FAILURES.write_text("# comment\ns * gfx90a p:a.* | 1 != 2 | Its own race.\n")
+    failure = Outcome("p:a.b", "failed", detail="since 1 != 2")
     assert results.explained(failure, "s", "rocm7", "gfx90a").detail == "Its own race."
     assert results.explained(failure, "s", "rocm7", "gfx908") == failure
+    other = Outcome("p:a.b", "failed", detail="a crash")
+    assert results.explained(other, "s", "rocm7", "gfx90a") == other

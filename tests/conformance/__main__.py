@@ -78,10 +78,10 @@ def run_suite(name, suite, arguments, outcomes):
         outcome = results.explained(outcome, *place)
         journal.record(outcome)
         outcomes.append(outcome)
-        if not brief or outcome.verdict != "passed":
+        if not brief or outcome.verdict not in ("passed", "known"):
             print(f"{outcome.verdict} {name}: {outcome.name} ({place[1]}, {outcome.seconds:.1f} s)")
-        if outcome.detail:
-            print(textwrap.indent(outcome.detail, "    "))
+            if outcome.detail:
+                print(textwrap.indent(outcome.detail, "    "))
         if brief and time.monotonic() > shown + PROGRESS_SECONDS:
             shown = time.monotonic()
             print(f"{name} so far: {tally(outcomes, total)}")
@@ -135,7 +135,7 @@ def main():
     failed = counts["failed"] + counts["timeout"]
     if arguments.list:
         return 1 if failed else 0
-    known_failures = f", {counts['known']} known failures" if counts["known"] else ""
+    known_failures = f", {counts['known']} known" if counts["known"] else ""
     print(harness.summary(counts["passed"], failed, counts["skipped"]) + known_failures)
     return 0 if set(counts) - {"known"} == {"passed"} else 1
 

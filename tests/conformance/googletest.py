@@ -89,7 +89,7 @@ class Watch:
         elif dispatch := DISPATCH.search(line):
             if not dispatch[1].startswith(RUNTIME_KERNEL):
                 self.kernel = dispatch[1] or "unnamed"
-        elif line:
+        elif line and not line.startswith("logging:"):
             self.gave_up |= bool(GAVE_UP.search(line))
             self.lines.append(line[:300])
         return None

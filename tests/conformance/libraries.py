@@ -32,6 +32,8 @@ PACKAGES = {
     "rocwmma": (None, "librocwmma-tests-validate"),
 }
 STACKS = ("debian13", "rocm7")
+# Without a seed, these name other cases in each run.
+OPTIONS = {"rocfft-test": ["--seed", "1"]}
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
 CASE_SECONDS = 120
@@ -105,7 +107,14 @@ class Library:
             names = listing(stack, gpu, path)
             names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
             command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
-            command += ["--plugin", "logging", "--", path, "--gtest_shuffle"]
+            command += [
+                "--plugin",
+                "logging",
+                "--",
+                path,
+                *OPTIONS.get(path.name, ()),
+                "--gtest_shuffle",
+            ]
             command += [f"--gtest_random_seed={arguments.seed % 99999 or 99999}"]
             batch = max(FIRST_BATCH, len(set(map(family, names))))
             yield Program(path, command, dict.fromkeys(sample_order(names, arguments.seed)), batch)
@@ -122,9 +131,8 @@ def listing(stack, gpu, path):
     kept = harness.CACHE / "cases" / key
     with harness.locked(kept):
         if not kept.exists():
-            result = harness.run(
-                path, "--gtest_list_tests", options=["--gpu", gpu], stack=stack, timeout=1800
-            )
+            command = [path, *OPTIONS.get(path.name, ()), "--gtest_list_tests"]
+            result = harness.run(*command, options=["--gpu", gpu], stack=stack, timeout=1800)
             partial = kept.with_name(f"{key}.partial")
             partial.write_text("\n".join(googletest.parse_listing(result.check().stdout)))
             partial.rename(kept)

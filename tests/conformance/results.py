@@ -40,8 +40,9 @@ def explained(outcome, *place):
     """Marks an outcome that the list of known failures has for this suite, stack and GPU."""
     if outcome.verdict != "passed":
         for line in re.findall(r"^[^#\n].*", KNOWN_FAILURES.read_text(), re.MULTILINE):
-            *patterns, cause = line.split(maxsplit=4)
-            if all(map(fnmatch.fnmatchcase, (*place, outcome.name), patterns)):
+            patterns, output, cause = line.split(" | ")
+            pairs = zip((*place, outcome.name), patterns.split(), strict=True)
+            if output in outcome.detail and all(fnmatch.fnmatchcase(*pair) for pair in pairs):
                 return dataclasses.replace(outcome, verdict="known", detail=cause)
     return outcome
 
