@@ -165,6 +165,11 @@ def effective_mode(target, mnemonic, mode):
     return mode
 
 
+def repeats_constants(target, mnemonic):
+    """Whether a packed source has an inline constant in both its halves."""
+    return target.generation > 10 and mnemonic in ("v_pk_fmac_f16", "v_dot2_f16_f16", "v_dot2_bf16_bf16")
+
+
 def keeps_other_half(target, mnemonic, vop3_only):
     """Whether a 16-bit result leaves the register's high half alone."""
     if target.generation > 9:

@@ -2,7 +2,7 @@
 
 import re
 
-from . import values, vector_forms
+from . import errata, values, vector_forms
 from .floats import DEFAULT_MODE, IEEE
 from .vector_forms import Form
 from .vector_model import SELECTS, Model
@@ -127,12 +127,14 @@ def choose_sources(rng, form, features, wave):
                 else values.scalar_register(form.target, rng, wave, operand, 4)
             )
         elif f"inline{index}" in features and rng.random() < 0.12 and takes_constant(form, operand):
-            source.uniform = values.inline_constant(rng, operand)
+            source.uniform = text, value = values.inline_constant(rng, operand)
+            if operand.count == 2 and errata.repeats_constants(form.target, form.mnemonic):
+                source.uniform = text, (value & 0xFFFF) * 0x10001
         if source.uniform and form.names_halves:
             form.modifiers["op_sel"][index] = 0
         if source.uniform and source.uniform[0].startswith("0x") and operand.dwords == 2:
             continue  # llvm-mc takes no modifier on such a literal.
-        if operand.count == 1 and (
+        if (operand.count == 1 or form.mnemonic == "v_dot2_f16_f16") and (
             operand.fmt or "_mix" in form.mnemonic or "cndmask" in form.mnemonic
         ):
             source.neg = f"neg{index}" in features and rng.random() < 0.3

@@ -113,6 +113,8 @@ class Model:
         sign = 1 << operand.width - 1
         if self.packed and operand.count == 2:
             return self.halves(index, operand, bits)
+        if operand.count == 2:
+            sign |= sign << operand.width
         if self.mixed:
             sign = 1 << (
                 15 if self.flag("op_sel_hi", index) and not self.flag("op_sel", index) else 31

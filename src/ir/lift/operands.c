@@ -37,15 +37,22 @@ static wj_value select_bits(wj_lifter *l, const wj_operand *operand, wj_value ra
     return wj_bits(l, raw, operand->select == WJ_SELECT_WORD1 ? 16 : 0, 16, is_signed);
 }
 
+// From gfx11 on, a few instructions that have no op_sel_hi see an inline constant in both halves.
+static bool repeats_low_half(const wj_lifter *l, const wj_operand *operand) {
+    wj_opcode opcode = l->in->opcode;
+    return l->generation >= 11 && operand->kind == WJ_OPERAND_CONSTANT && !operand->is_literal &&
+           (opcode == WJ_V_PK_FMAC_F16 || opcode == WJ_V_DOT2_F16_F16 || opcode == WJ_V_DOT2_BF16_BF16);
+}
+
 wj_value wj_prepare_element(wj_lifter *l, const wj_operand *operand, wj_value raw, unsigned half) {
     wj_data_type type = wj_element_type(operand->type);
     if (type == operand->type)
         return apply_signs(l, select_bits(l, operand, raw), type, operand->abs, operand->neg);
-    unsigned which = operand->half[half];
+    unsigned which = repeats_low_half(l, operand) ? 0 : operand->half[half];
     wj_value element = is_narrow(type) ? wj_bits(l, raw, 16 * which, 16, type == WJ_DATA_I16)
                                        : wj_dword(l, raw, which);
     bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_BF16 || type == WJ_DATA_F32;
-    return apply_signs(l, element, type, false,
+    return apply_signs(l, element, type, is_float && operand->abs,
                        is_float && (half ? operand->neg_hi : operand->neg));
 }
 
@@ -58,7 +65,8 @@ wj_value wj_join_elements(wj_lifter *l, const wj_operand *operand, wj_value low,
 wj_value wj_prepare_source(wj_lifter *l, const wj_operand *operand, wj_value raw) {
     if (wj_element_type(operand->type) == operand->type)
         return wj_prepare_element(l, operand, raw, 0);
-    if (operand->half[0] == 0 && operand->half[1] == 1 && !operand->neg && !operand->neg_hi)
+    bool in_place = operand->half[0] == 0 && operand->half[1] == 1 && !repeats_low_half(l, operand);
+    if (in_place && !operand->abs && !operand->neg && !operand->neg_hi)
         return raw;
     wj_value low = wj_prepare_element(l, operand, raw, 0);
     return wj_join_elements(l, operand, low, wj_prepare_element(l, operand, raw, 1));
