@@ -42,6 +42,7 @@ static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t whe
     uint64_t signature = (where ^ pc << 20) + seen * UINT64_C(0x9e3779b97f4a7c15);
     if (*last != signature) {
         *last = signature;
+        wave->stall_places = 0;
     } else if (++wave->repeated_polls >= REPEATS_THAT_STALL) {
         wave->repeated_polls = 0;
         wave->stalled = true;

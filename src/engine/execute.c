@@ -90,7 +90,8 @@ static reached run_block(wj_execution *run, wj_code_block *const **covered) {
 
 static wj_wave *hand_over(const wj_wave *wave) {
     wj_wave *next = wave->neighbour;
-    bool is_later = next->scalars[WJ_SREG_WAVE_INDEX] > wave->scalars[WJ_SREG_WAVE_INDEX];
+    // Wave 0 is the last of a ring.
+    bool is_later = next->scalars[WJ_SREG_WAVE_INDEX] - 1 > wave->scalars[WJ_SREG_WAVE_INDEX] - 1;
     next->scalars[WJ_SREG_BARRIER] = is_later ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
     next->budget = wave->budget;
     return next;

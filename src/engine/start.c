@@ -129,6 +129,7 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
         place->hardware_id | index / 4 | index % 4 << (is_rdna(kernel) ? 8 : 4);
     scalars[WJ_SREG_WAVE_INDEX] = index;
     wave->repeated_polls = 0;
+    wave->stall_places = 0;
     wave->resume = &kernel->entry->variants[exec == wave->all_lanes];
     if (place->partial) {
         number_work_items(kernel, place->size, index, wave->vectors[0], WJ_MAX_LANES);

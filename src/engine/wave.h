@@ -53,6 +53,7 @@ struct wj_wave {
     uint32_t sync_releases; // Of the resource that it waits for, when it last looked.
     struct wj_wave_sync *sync;
     uint32_t repeated_polls;
+    uint64_t stall_places; // A hashed set of where it has stalled since a poll last saw news.
     uint64_t polls[WJ_POLL_SITES];
     uint64_t launch; // The serial number of the last one that it ran in.
     size_t scratch_capacity;

@@ -16,7 +16,7 @@ enum { // In instructions.
     WORTH_REPORTING = 1 << 18,
 };
 
-enum { MAX_WAVES = WJ_MAX_WORKGROUP_SIZE / 32, STALLS_IN_A_SLICE = 2 };
+enum { MAX_WAVES = WJ_MAX_WORKGROUP_SIZE / 32 };
 
 struct wj_workgroup {
     wj_kernel *kernel;
@@ -38,6 +38,7 @@ typedef struct {
     wj_fault *fault;
     int32_t left;
     bool stalled;    // Some wave did, in this round.
+    bool advanced;   // Some wave got further before it did.
     int32_t busiest; // The most instructions in one turn.
 } slice;
 
@@ -109,6 +110,19 @@ static void prepare_turn(wj_wave *wave, wj_wave *neighbour, slice *now) {
     wave->neighbour = neighbour;
 }
 
+// Once all have started, the first wave runs last. It often replaces what the others read from LDS
+// just after a barrier, and programs, RCCL among them, rely on hardware's latency to order the two.
+static uint32_t waves_before(unsigned index, bool all_started) {
+    uint32_t lower = (1U << index) - 1;
+    if (!all_started)
+        return lower;
+    return index ? lower & ~1U : ~1U;
+}
+
+static unsigned earliest(uint32_t waves, bool all_started) {
+    return (unsigned)__builtin_ctz(all_started && waves != 1 ? waves & ~1U : waves);
+}
+
 // Waves that run in a ring, each from one barrier to the next, keep to their barriers by that
 // alone.
 static void form_ring(wj_workgroup *group, slice *now) {
@@ -132,6 +146,14 @@ static bool hand_down(wj_workgroup *group, wj_wave *wave) {
     group->waves[index + 1] = wave;
     wj_start_registers(wave, group->kernel, &group->place, index + 1);
     return true;
+}
+
+// Waves that meet at barriers of their own making stall at every one, and yet are not stuck.
+static bool stalls_afresh(wj_wave *wave) {
+    uint64_t place = UINT64_C(1) << ((uintptr_t)wave->resume * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+    bool fresh = !(wave->stall_places & place);
+    wave->stall_places |= place;
+    return fresh;
 }
 
 // Sets `*turn` to the wave that ran last. Returns false after a fault.
@@ -159,8 +181,9 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
     now->left -= TURN - wave->budget;
     now->busiest = WJ_MAX(now->busiest, TURN - wave->budget);
     now->stalled |= wave->stalled;
+    now->advanced |= wave->stalled && stalls_afresh(wave);
     if (in_ring)
-        group->at_barrier = group->live & ((1U << index) - 1);
+        group->at_barrier = group->live & waves_before(index, true);
     if (wave->scalars[WJ_SREG_BARRIER] == WJ_WAVE_SIGNALLED)
         group->signalled |= 1U << index;
     if (status == WJ_WAVE_AT_BARRIER) {
@@ -184,21 +207,24 @@ static void try_barrier(wj_workgroup *group) {
 }
 
 static wj_run_status run_slice(wj_workgroup *group, slice *now) {
-    for (unsigned stalls = 0; stalls < STALLS_IN_A_SLICE; stalls += now->stalled) {
-        now->stalled = false;
+    bool ever_advanced = false;
+    do {
+        now->stalled = now->advanced = false;
+        bool all_started = !(group->live & ~group->started);
         for (uint32_t all = group->live & ~group->at_barrier, left = all; left;) {
-            unsigned index = (unsigned)__builtin_ctz(left);
+            unsigned index = earliest(left, all_started);
             if (!take_turn(group, &index, left == all, now))
                 return WJ_RUN_FAULT;
-            left &= ~1U << index;
+            left &= ~(waves_before(index, all_started) | 1U << index);
         }
         if (!group->live)
             return WJ_RUN_DONE;
         try_barrier(group);
         if (now->left <= 0)
             return WJ_RUN_BUSY;
-    }
-    return now->busiest > SPIN_WORK ? WJ_RUN_BUSY : WJ_RUN_STALLED;
+        ever_advanced |= now->advanced;
+    } while (now->advanced || !now->stalled);
+    return ever_advanced || now->busiest > SPIN_WORK ? WJ_RUN_BUSY : WJ_RUN_STALLED;
 }
 
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault *fault) {

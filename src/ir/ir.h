@@ -246,6 +246,8 @@ typedef enum {
     WJ_ACCESS_FLUSH = 16,    // A float atomic that flushes subnormals.
     WJ_ACCESS_DIRECT = 32,   // At host address BASE plus the form INDEX, if any, in every lane.
     WJ_ACCESS_RDNA = 64,     // The buffer's descriptor says which range check applies.
+    // A coherent load that is too wide for an atomic, and nontemporal.
+    WJ_ACCESS_STREAMING = 128,
 } wj_access_flag;
 
 typedef struct {

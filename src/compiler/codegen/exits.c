@@ -77,6 +77,12 @@ static void jump_to_block(wj_emitter *e, const wj_unit *unit, unsigned side,
     jump(e, code_of(e, variants, stop), e->wave, variants);
 }
 
+// Wave 0 is the last.
+static wj_llvm place_in_ring(wj_emitter *e, wj_llvm wave) {
+    wj_llvm index = wj_load(e, e->i32, wj_member(e, wave, wj_scalar_offset(WJ_SREG_WAVE_INDEX)));
+    return LLVMBuildSub(e->builder, index, wj_k(index, 1), "");
+}
+
 static void jump_to_neighbour(wj_emitter *e, const wj_unit *unit, wj_llvm budget,
                               LLVMBasicBlockRef stop) {
     wj_llvm neighbour = present(e, pointer_in(e, e->wave, offsetof(wj_wave, neighbour)), stop);
@@ -85,9 +91,8 @@ static void jump_to_neighbour(wj_emitter *e, const wj_unit *unit, wj_llvm budget
     wj_store(e, budget, wj_member(e, neighbour, offsetof(wj_wave, budget)));
     wj_llvm variant = pointer_in(e, neighbour, offsetof(wj_wave, resume));
     wj_llvm code = code_of(e, variant, stop);
-    uint32_t index = wj_scalar_offset(WJ_SREG_WAVE_INDEX);
-    wj_llvm is_later = wj_test(e, wj_load(e, e->i32, wj_member(e, neighbour, index)), LLVMIntUGT,
-                               wj_load(e, e->i32, wj_in_wave(e, index)));
+    wj_llvm is_later =
+        wj_test(e, place_in_ring(e, neighbour), LLVMIntUGT, place_in_ring(e, e->wave));
     wj_llvm news = wj_member(e, neighbour, wj_scalar_offset(WJ_SREG_BARRIER));
     // All but the last wave hand over to one that is where they were.
     LLVMBasicBlockRef last = fork_on(e, is_later);

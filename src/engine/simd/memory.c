@@ -23,7 +23,8 @@ static const wj_step *load_rows(wj_wave *wave, const wj_step *step) {
     located found;
     if (!mask)
         return step + 1;
-    if (coherent) // It may be the second half of a sequentially consistent pair.
+    // It may be the second half of a sequentially consistent pair.
+    if (coherent && !(step->access.flags & WJ_ACCESS_STREAMING))
         atomic_thread_fence(memory_order_seq_cst);
     if (!locate(wave, step, mask, false, &found))
         return wj_access_by_lane(wave, step);

@@ -73,10 +73,23 @@ wj_location wj_locate_by_lane(wj_lifter *l) {
 wj_value wj_load(wj_lifter *l, wj_location from) {
     if (l->in->glc)
         from.access.flags |= WJ_ACCESS_COHERENT;
+    if (l->in->glc && l->in->slc && from.access.bytes > sizeof(uint64_t))
+        from.access.flags |= WJ_ACCESS_STREAMING;
     return wj_ir_memory(l->ir, WJ_OP_LOAD, from.access, from.arg);
 }
 
+// Programs both copy and poll with streaming loads. A loop that polls stores nothing but spills.
+static void relax_streaming_loads(wj_lifter *l) {
+    for (unsigned value = 1; value < wj_ir_node_count(l->ir); value++) {
+        wj_node *node = wj_ir_edit(l->ir, (wj_value)value);
+        if (node->op == WJ_OP_LOAD && node->access.flags & WJ_ACCESS_STREAMING)
+            node->access.flags &= (uint8_t)~(WJ_ACCESS_STREAMING | WJ_ACCESS_COHERENT);
+    }
+}
+
 void wj_store(wj_lifter *l, wj_location to, wj_value data) {
+    if (to.access.space == WJ_SPACE_GLOBAL || to.access.space == WJ_SPACE_FLAT)
+        relax_streaming_loads(l);
     to.arg[WJ_ARG_DATA] = data;
     wj_ir_memory(l->ir, WJ_OP_STORE, to.access, to.arg);
 }
