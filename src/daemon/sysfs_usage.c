@@ -28,7 +28,12 @@ void wj_sysfs_write_process(wj_tree *tree, const wj_machine *machine, const wj_l
         (void)snprintf(name, sizeof name, "vram_%" PRIu32, gpu_id);
         wj_tree_enter(tree, PROCESSES "/%d", pid);
         wj_tree_replace(tree, name, used);
-        // rocm-smi finds a process's GPUs by its queues, of which the daemon knows nothing.
+        // rocm-smi shows nothing of a process that lacks these two, which are not counted.
+        (void)snprintf(name, sizeof name, "sdma_%" PRIu32, gpu_id);
+        wj_tree_replace(tree, name, 0);
+        wj_tree_enter(tree, PROCESSES "/%d/stats_%" PRIu32, pid, gpu_id);
+        wj_tree_replace(tree, "cu_occupancy", 0);
+        // It finds a process's GPUs by its queues, of which the daemon knows nothing.
         if (used) {
             wj_tree_enter(tree, PROCESSES "/%d/queues/%u", pid, gpu);
             wj_tree_replace(tree, "gpuid", gpu_id);

@@ -44,3 +44,26 @@ def error_of(function, *arguments):
     except OSError as error:
         return error.errno
     return 0
+
+
+def free(fd, handle):
+    call(fd, 0x17, "Q", handle)
+
+
+def export_handle(fd, handle):
+    """Returns the bytes that another process needs."""
+    return call(fd, 0x81, "Q16sII", handle, b"", gpu_id(), 0)[1]
+
+
+def import_handle(fd, share):
+    """Returns the handle and the mmap offset."""
+    answer = call(fd, 0x80, "QQQ16sII", 0, 2 << 40, 0, share, gpu_id(), 0)
+    return answer[0], answer[2]
+
+
+def export_dmabuf(fd, handle):
+    return call(fd, 0x24, "QII", handle, os.O_CLOEXEC, 0)[2]
+
+
+def import_dmabuf(fd, dmabuf):
+    return call(fd, 0x1D, "QQII", 2 << 40, 0, gpu_id(), dmabuf)[1]
