@@ -9,10 +9,6 @@ static void print_signed_hex(wj_text *text, int32_t number) {
     wj_text_add(text, "%s0x%x", number < 0 ? "-" : "", abs(number));
 }
 
-static void print_immediate(wj_text *text, int32_t number) {
-    wj_print_integer(text, number < WJ_INLINE_MIN ? (uint16_t)number : number);
-}
-
 // The text need not say that it is a literal, since it can be nothing else.
 static void print_literal(wj_text *text, wj_operand operand) {
     operand.is_literal = false;
@@ -55,7 +51,7 @@ static void print_row_operand(wj_text *text, const wj_instruction *instruction, 
     const wj_operand *operand = operand_of(instruction, row, spec);
     uint32_t value = operand->value;
     switch (spec->reading) {
-    case WJ_READ_IMMEDIATE: print_immediate(text, value); break;
+    case WJ_READ_IMMEDIATE: wj_print_integer(text, (uint16_t)value); break;
     case WJ_READ_HEX_IMMEDIATE: wj_text_add(text, "0x%x", (uint16_t)value); break;
     case WJ_READ_EXIT_CODE: wj_text_add(text, "%u", value); break;
     case WJ_READ_MESSAGE: wj_print_message(text, value); break;

@@ -22,7 +22,7 @@ VALUES = {
     **dict.fromkeys(("vmcnt", "expcnt", "lgkmcnt", "source_byte", "result_byte"), ()),
     **{"select0": [1, 5], "select1": [3, 4], "dst_select": [2, 5], "dst_unused": [1, 2]},
     **{"omod": [1, 3], "op_sel": [1, 2, 4, 8], "op_sel_hi": [3, 5, 6], "sdst": [106, 124]},
-    **{"dpp_control": [0x1B, 0x112], "offset": [8, -8], "imm": [0, 0x8123]},
+    **{"dpp_control": [0x1B, 0x112], "offset": [8, -8], "imm": [0, 0x8123, 0xFFFF]},
     "sbase": [124, 125, 127],
 }
 
