@@ -190,6 +190,8 @@ class Transfer:
         returns = access.action == "load" or (access.atomic and rng.random() < 0.6)
         # Before gfx12, this one always returns a value.
         returns |= access.action == "csub" and target.generation < 12
+        # gfx908's floating sums never do, except in LDS, whose models decide for themselves.
+        returns &= not (target.name == "gfx908" and access.action in ("fadd", "fpk_add"))
         bank = rng.choice(target.memory_banks)
         return cls(access, returns, bank, ADDRESS if bank == "v" and rng.random() < 0.3 else RESULT)
 

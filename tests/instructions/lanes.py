@@ -43,8 +43,10 @@ def swap(rng, wave, after):
 
 
 def bank_move(mnemonic, destination, source):
-    def make(rng, wave, after):
-        uniforms = [("s5", wave.s[5]), ("7", 7), ("-2.0", 0xC0000000)] if source == "v" else []
+    def make(target, rng, wave, after):
+        uniforms = [("7", 7), ("-2.0", 0xC0000000)] if source == "v" else []
+        if uniforms and target.name != "gfx908":
+            uniforms.append(("s5", wave.s[5]))
         text, value = rng.choice([(f"{source}2", None)] * 3 + uniforms)
         for lane in wave.active:
             after.set(
@@ -197,4 +199,5 @@ def cases(target, mnemonic, rng):
     for _ in range(24):
         wave = Wave.random(rng, agprs=target.agprs, lanes=target.lanes)
         after = wave.copy()
-        yield Case(MODELS[mnemonic](rng, wave, after), wave, after)
+        by_target = (target,) * mnemonic.startswith("v_accvgpr")
+        yield Case(MODELS[mnemonic](*by_target, rng, wave, after), wave, after)

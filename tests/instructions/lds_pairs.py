@@ -10,8 +10,8 @@ PATTERN = r"ds_\w+_src2_\w+"
 HALF = lds.LDS_BYTES // 2
 
 
-def cases(_target, mnemonic, rng):
-    access = lds.parse(lds.NAME.fullmatch(mnemonic.replace("_src2", "")))
+def cases(target, mnemonic, rng):
+    access = lds.parse(target, lds.NAME.fullmatch(mnemonic.replace("_src2", "")))
     if access.action == "store":
         access = dataclasses.replace(access, action="swap")
     for in_register in (False, True) * 4:
