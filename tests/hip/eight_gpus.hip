@@ -1,4 +1,4 @@
-// Eight distinct GPUs, all joined by xGMI. Values go round them by peer copy, then by peer access.
+// Eight distinct GPUs and their links. Values go round them by peer copy, then by peer access.
 // wavejit: --gpus 8
 #include "stir.h"
 
@@ -7,15 +7,16 @@
 
 const int gpus = 8;
 const unsigned count = 30000;
-const uint32_t xgmi = 4; // HSA_AMD_LINK_INFO_TYPE_XGMI.
+const uint32_t pcie = 2, xgmi = 4; // HSA_AMD_LINK_INFO_TYPE_*.
 
 void connect(int gpu) {
+    const bool instinct = std::string(properties().gcnArchName).rfind("gfx9", 0) == 0;
     for (int peer = 0; peer < gpus; peer++) {
         if (peer == gpu)
             continue;
         uint32_t link, hops;
         HIP(hipExtGetLinkTypeAndHopCount(gpu, peer, &link, &hops));
-        REQUIRE(link == xgmi && hops == 1);
+        REQUIRE(instinct ? link == xgmi && hops == 1 : link == pcie);
         HIP(hipDeviceEnablePeerAccess(peer, 0));
     }
 }

@@ -167,7 +167,11 @@ def effective_mode(target, mnemonic, mode):
 
 def repeats_constants(target, mnemonic):
     """Whether a packed source has an inline constant in both its halves."""
-    return target.generation > 10 and mnemonic in ("v_pk_fmac_f16", "v_dot2_f16_f16", "v_dot2_bf16_bf16")
+    return target.generation > 10 and mnemonic in (
+        "v_pk_fmac_f16",
+        "v_dot2_f16_f16",
+        "v_dot2_bf16_bf16",
+    )
 
 
 def keeps_other_half(target, mnemonic, vop3_only):
