@@ -1,5 +1,6 @@
 #include "cli/status.h"
 
+#include "base/demangle.h"
 #include "base/log.h"
 #include "base/runtime_folder.h"
 #include "base/wire.h"
@@ -39,6 +40,18 @@ static uint64_t number(json_object *object, const char *key) {
 static uint64_t element(json_object *object, const char *key, size_t index) {
     return json_object_get_uint64(
         json_object_array_get_idx(json_object_object_get(object, key), index));
+}
+
+// Demangling needs the C++ runtime, which would double the daemon's size.
+static void name_kernels(json_object *status) {
+    json_object *kernels = json_object_object_get(status, "kernels");
+    for (size_t i = 0; i < json_object_array_length(kernels); i++) {
+        json_object *kernel = json_object_array_get_idx(kernels, i);
+        wj_demangle_load_runtime();
+        char *name = wj_demangle(text(kernel, "symbol"));
+        wj_json_add_text(kernel, "name", name);
+        free(name);
+    }
 }
 
 static uint64_t mebibytes(uint64_t bytes) {
@@ -110,6 +123,7 @@ int wj_status_command(char **arguments) {
     json_object *status = ask(folder ? folder : wj_current_daemon());
     if (!status)
         return EXIT_FAILURE;
+    name_kernels(status);
     if (as_json)
         puts(wj_json_format(status));
     else

@@ -1,12 +1,10 @@
 #include "daemon/status.h"
 
-#include "base/demangle.h"
 #include "base/util.h"
 #include "daemon/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -51,16 +49,13 @@ static void add_kernels(json_object *kernels, const wj_server *server, const wj_
     for (unsigned place = 0; place < WJ_LISTED_KERNELS; place++) {
         if (!wj_activity_read(&server->ledger->activity[client->account], place, &kernel))
             continue;
-        wj_demangle_load_runtime();
-        char *title = wj_demangle(kernel.name);
         json_object *entry = wj_json_add(kernels, NULL, json_object_new_object());
         wj_json_add_number(entry, "pid", (uint64_t)client->pid);
         wj_json_add_number(entry, "gpu", kernel.gpu);
-        wj_json_add_text(entry, "name", title);
+        wj_json_add_text(entry, "symbol", kernel.name);
         add_triple(entry, "grid", kernel.grid);
         add_triple(entry, "workgroup", kernel.workgroup);
         wj_json_add_number(entry, "milliseconds", (wj_now() - kernel.start) / 1000000);
-        free(title);
     }
 }
 
