@@ -86,6 +86,7 @@ class Product:
     def choose_signs(self, name):
         if name.startswith("iu"):
             self.neg[:2] = self.rng.choices((0, 1), k=2)
+            self.neg[2] = not self.sparse and self.style == "whole"  # It must change nothing.
             self.modifiers["clamp"] = self.rng.random() < 0.5
             return
         for flags in (self.neg, self.neg_hi):

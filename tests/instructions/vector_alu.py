@@ -86,7 +86,7 @@ def choose_halves(rng, form, features):
             rng.getrandbits(1) * bool(operand and operand.bits == 16) for operand in operands
         ]
     if form.sources[0].type.kind == "iu":
-        form.modifiers["neg_lo"] = [*bits(rng, 2), 0]
+        form.modifiers["neg_lo"] = bits(rng, 3)
     if name.startswith(("v_pk_", "v_dot2_f32")) and form.sources[0].type.kind in ("f", "bf"):
         for modifier in ("neg_lo", "neg_hi"):
             form.modifiers[modifier] = [

@@ -17,6 +17,8 @@ static bool is_narrow(wj_data_type type) {
 }
 
 static wj_value apply_signs(wj_lifter *l, wj_value value, wj_data_type type, bool abs, bool neg) {
+    if (type == WJ_DATA_I32) // The sum of an integer dot product can carry a neg, to no effect.
+        return value;
     unsigned width = is_narrow(type) ? 16 : wj_ir_dwords(l->ir, value) == 2 ? 64 : 32;
     uint64_t sign = UINT64_C(1) << (width - 1);
     if (abs)

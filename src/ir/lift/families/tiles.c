@@ -40,6 +40,8 @@ static wj_value read_sums(wj_lifter *l, wj_element element) {
         }
         bits = wj_concatenate(l, sums, count);
     }
+    if (c->type == WJ_DATA_I32)
+        return bits;
     return wj_change_signs(l, bits, (uint32_t)c->abs << 31, (uint32_t)c->neg << 31);
 }
 
