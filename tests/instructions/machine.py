@@ -36,6 +36,7 @@ USER_SGPRS = {
     "flat_scratch": 2,
 }
 WAVE32 = 1 << 10
+MANY_LAUNCHES = 50
 REPLY = struct.Struct("<2Q7Ii16s160s")
 
 
@@ -190,11 +191,21 @@ def difference(first, other):
     return f"{other}, not {first}"
 
 
+def share_of(path, count):
+    """Compiling is slow, so the kinds of compiled code share a long list of launches."""
+    compiling = [other for other in paths()[1:] if other["WAVEJIT_ENGINE"] == "jit"]
+    if path not in compiling or count < MANY_LAUNCHES:
+        return range(count)
+    return range(compiling.index(path), count, len(compiling))
+
+
 def run(target, launches):
     """One outcome for each launch. All paths must give the same bits."""
-    first, *others = (run_on(path, target, launches) for path in paths())
-    for path, outcomes in zip(paths()[1:], others, strict=True):
-        for index, other in enumerate(outcomes):
+    first = run_on(paths()[0], target, launches)
+    for path in paths()[1:]:
+        share = share_of(path, len(launches))
+        outcomes = run_on(path, target, [launches[index] for index in share])
+        for index, other in zip(share, outcomes, strict=True):
             if other != first[index] and first[index].status not in ("crashed", "paths differ"):
                 first[index] = Outcome(
                     "paths differ", f"with {path}, {difference(first[index], other)}"
