@@ -24,6 +24,8 @@ CACHE = Path(os.environ.get("WAVEJIT_DEV_CACHE", Path.home() / ".cache" / "wavej
 # Nothing that runs from here may touch the user's own cache of compiled code.
 os.environ["WAVEJIT_CACHE_DIR"] = str(BUILD / "code-cache")
 STACKS = ("host", "debian13", "rocm7")
+# Compiled code needs AVX2.
+ENGINES = ("interpreter", "jit" if "avx2" in Path("/proc/cpuinfo").read_text().split() else "auto")
 DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900
 MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.

@@ -40,6 +40,11 @@ def hip(request):
     return Hip(request.config.getoption("stack"), request.config.getoption("gpu"))
 
 
+@pytest.fixture(params=harness.ENGINES)
+def each_engine(request, monkeypatch):
+    monkeypatch.setenv("WAVEJIT_ENGINE", request.param)
+
+
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter is None or hasattr(config, "workerinput"):

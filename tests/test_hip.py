@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from harness import ENGINES
+
 FOLDER = Path(__file__).parent / "hip"
 PROGRAMS = sorted(source.stem for source in FOLDER.glob("*.hip"))
 SIMD_FLAGS = {
@@ -57,12 +59,20 @@ def check_program(hip, name, level, env):
     modules = [hip.build(path, *flags) for path in FOLDER.glob(f"modules/{name}.hip")]
     result = hip.run(program, *modules, options=directive(name, "wavejit"), env=env).check()
     assert re.search(r"^[1-9]\d* checks, 0 failures$", result.stdout, re.MULTILINE), result
+    return re.search(r"^digest \w+$", result.stdout, re.MULTILINE)[0]
 
 
-@pytest.mark.parametrize("sdma", ["0", "1"], ids="sdma{}".format)
 @pytest.mark.parametrize("level", ["O0", "O3"])
-def test_program(hip, program, level, sdma):
-    check_program(hip, program, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
+def test_program(hip, program, level):
+    """Once with each engine, and with each way of copying."""
+    copies = ("0", "1") if level == "O0" else ("1", "0")
+    interpreted, compiled = (
+        check_program(
+            hip, program, f"-{level}", {"WAVEJIT_ENGINE": engine, "HSA_ENABLE_SDMA": sdma}
+        )
+        for engine, sdma in zip(ENGINES, copies, strict=True)
+    )
+    assert interpreted == compiled or directive(program, "order")
 
 
 @pytest.mark.parametrize("path", [path for path in SIMD_FLAGS if SIMD_FLAGS[path] <= HOST_FLAGS])

@@ -7,6 +7,7 @@ import pytest
 
 SOURCE = Path(__file__).with_name("faults.hip")
 PLACE = "workgroup (2, 1, 0), wave 1"
+pytestmark = pytest.mark.usefixtures("each_engine")
 
 
 def commit(hip, fault):

@@ -15,6 +15,7 @@ int main(int argc, char **argv) {
     ((void (*)(void))dlsym(library, "wait_for_the_host"))();
 }
 """
+pytestmark = pytest.mark.usefixtures("each_engine")
 
 
 def times_slept(result):

@@ -19,6 +19,8 @@
 #define BOTH __host__ __device__ inline
 
 inline std::atomic<long> checks, failures;
+// Of the bits of all results, which lets engines be compared where the host allows a tolerance.
+inline std::atomic<uint64_t> digest;
 
 inline void require(bool holds, const char *what, int line, const char *detail = "") {
     checks++;
@@ -37,6 +39,7 @@ inline void require_success(hipError_t status, const char *what, int line) {
 #define HIP(call) require_success(call, #call, __LINE__)
 
 inline int finish() {
+    printf("digest %llx\n", static_cast<unsigned long long>(digest.load()));
     printf("%ld checks, %ld failures\n", checks.load(), failures.load());
     return checks == 0 || failures != 0;
 }
@@ -124,11 +127,21 @@ inline void print_bytes(const char *label, const void *value, size_t size) {
         fprintf(stderr, "%02x", static_cast<const uint8_t *>(value)[size]);
 }
 
+inline void add_to_digest(const void *bytes, size_t size) {
+    uint64_t hash = size, word = 0;
+    for (size_t at = 0; at < size; at += sizeof word) {
+        memcpy(&word, static_cast<const char *>(bytes) + at, std::min(sizeof word, size - at));
+        hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15;
+    }
+    digest += hash; // Threads may come in any order.
+}
+
 // Returns the index of the first difference, or -1.
 template <class T>
 long expect(const char *what, const std::vector<T> &got, const std::vector<T> &want,
             unsigned ulps = 0) {
     REQUIRE(!want.empty() && got.size() == want.size());
+    add_to_digest(got.data(), got.size() * sizeof(T));
     long first = -1, wrong = 0;
 #pragma clang loop unroll(disable) vectorize(disable)
     for (size_t i = 0; i < want.size(); i++)
