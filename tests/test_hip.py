@@ -70,7 +70,7 @@ def test_program(hip, program, level):
         check_program(
             hip, program, f"-{level}", {"WAVEJIT_ENGINE": engine, "HSA_ENABLE_SDMA": sdma}
         )
-        for engine, sdma in zip(ENGINES, copies, strict=True)
+        for engine, dma in zip(ENGINES, copies, strict=True)
     )
     assert interpreted == compiled or directive(program, "order")
 
