@@ -37,6 +37,18 @@ CASES = {
         {STORE}""",
         lambda n: {0: 1, 40: 9}.get(n, 0),
     ),
+    # The mantissa of 12 is 0.75. Strips that may be skipped broadcast it from memory.
+    "uniform result beside a rare case": (
+        f"""v_mov_b32 v3, 12
+        v_cvt_f32_u32 v3, v3
+        s_barrier
+        v_readfirstlane_b32 s4, v3
+        s_mov_b64 exec, 0xffff
+        s_barrier
+        v_frexp_mant_f32 v3, s4
+        {STORE}""",
+        lambda n: 0x3F40_0000 if n < 16 else n + 100,
+    ),
 }
 
 

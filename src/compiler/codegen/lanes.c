@@ -91,9 +91,13 @@ static void end_bracket(wj_emitter *e, wj_value value) {
         rare[part] = argument(e, node->arg[1], part);
     LLVMBasicBlockRef ways[] = {LLVMGetInsertBlock(e->builder), e->before_bracket};
     e->bracket_epoch = 0;
-    LLVMPositionBuilderBefore(e->builder, LLVMGetBasicBlockTerminator(e->before_bracket));
+    // An argument may emit code elsewhere and come back to the block's end, so the branch waits.
+    wj_llvm branch = LLVMGetBasicBlockTerminator(e->before_bracket);
+    LLVMInstructionRemoveFromParent(branch);
+    LLVMPositionBuilderAtEnd(e->builder, e->before_bracket);
     for (unsigned part = 0; part < e->parts; part++)
         usual[part] = argument(e, node->arg[2], part);
+    LLVMInsertIntoBuilder(e->builder, branch);
     LLVMPositionBuilderAtEnd(e->builder, ways[0]);
     for (unsigned part = 0; part < e->parts; part++)
         rare[part] = wj_choose(e, argument(e, node->arg[0], part), rare[part], usual[part]);
