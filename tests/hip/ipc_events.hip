@@ -2,6 +2,8 @@
 #include "partner.h"
 #include "stir.h"
 
+#include <hip/hip_ext.h>
+
 const unsigned count = 20000;
 
 __global__ void hold(const volatile int *released) {
@@ -20,14 +22,18 @@ void recorder(const Line &line) {
     HIP(hipHostMalloc(&released, sizeof *released, hipHostMallocCoherent));
     HIP(hipIpcGetMemHandle(&memory_handle, shared.data));
     line.send(memory_handle);
-    // HIP 5.7 tells other processes of only the first recording of an event.
     for (unsigned salt : {1, 2}) {
         HIP(hipEventCreateWithFlags(&event, hipEventInterprocess | hipEventDisableTiming));
         HIP(hipIpcGetEventHandle(&event_handle, event));
         line.send(event_handle);
         line.meet();
         *released = 0;
+#if HIP_VERSION_MAJOR == 5 && HIP_VERSION_MINOR == 7
+        // It tells other processes of a recording only once the event has been a launch's stop.
+        hipExtLaunchKernelGGL(hold, 1, 1, 0, stream, nullptr, event, 0, released);
+#else
         hold<<<1, 1, 0, stream>>>(released);
+#endif
         stir_on_gpu(shared.data, count, salt, stream);
         HIP(hipEventRecord(event, stream));
         line.meet();
