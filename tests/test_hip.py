@@ -67,9 +67,7 @@ def test_program(hip, program, level):
     """Once with each engine, and with each way of copying."""
     copies = ("0", "1") if level == "O0" else ("1", "0")
     interpreted, compiled = (
-        check_program(
-            hip, program, f"-{level}", {"WAVEJIT_ENGINE": engine, "HSA_ENABLE_SDMA": sdma}
-        )
+        check_program(hip, program, f"-{level}", {"WAVEJIT_ENGINE": engine, "HSA_ENABLE_SDMA": dma})
         for engine, dma in zip(ENGINES, copies, strict=True)
     )
     assert interpreted == compiled or directive(program, "order")
