@@ -30,6 +30,9 @@ class Hip:
 def pytest_addoption(parser):
     parser.addoption("--stack", choices=harness.STACKS, default="host", help="the ROCm stack")
     parser.addoption("--gpu", default=harness.DEFAULT_GPU, help="the emulated target")
+    parser.addoption(
+        "--every-program", action="store_true", help="compare the engines on all HIP programs"
+    )
     parser.addoption("--seed", type=int, default=1, help="the first seed of the instruction tests")
     parser.addoption("--rounds", type=int, default=1, help="how many seeds they run")
     parser.addoption("--instructions", default=".*", help="a pattern for the mnemonics to check")

@@ -41,10 +41,15 @@ def directive(name, key):
 
 def pytest_generate_tests(metafunc):
     """Some programs make calls that only newer stacks have."""
+    stack = metafunc.config.getoption("stack")
+    names = [name for name in PROGRAMS if stack in (directive(name, "stacks") or [stack])]
     if "program" in metafunc.fixturenames:
-        stack = metafunc.config.getoption("stack")
-        names = [name for name in PROGRAMS if stack in (directive(name, "stacks") or [stack])]
         metafunc.parametrize("program", names)
+    if "compared" in metafunc.fixturenames:
+        builds = [(name, "O3") for name in SIMD_SAMPLE]
+        if metafunc.config.getoption("every_program"):
+            builds = [(name, level) for name in names for level in ("O0", "O3")]
+        metafunc.parametrize("compared", builds, ids="-".join)
 
 
 def check_program(hip, name, level, env):
@@ -62,15 +67,18 @@ def check_program(hip, name, level, env):
     return re.search(r"^digest \w+$", result.stdout, re.MULTILINE)[0]
 
 
+@pytest.mark.parametrize("sdma", ["0", "1"], ids="sdma{}".format)
 @pytest.mark.parametrize("level", ["O0", "O3"])
-def test_program(hip, program, level):
-    """Once with each engine, and with each way of copying."""
-    copies = ("0", "1") if level == "O0" else ("1", "0")
+def test_program(hip, program, level, sdma):
+    check_program(hip, program, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
+
+
+def test_engines_agree(hip, compared):
+    name, level = compared
     interpreted, compiled = (
-        check_program(hip, program, f"-{level}", {"WAVEJIT_ENGINE": engine, "HSA_ENABLE_SDMA": dma})
-        for engine, dma in zip(ENGINES, copies, strict=True)
+        check_program(hip, name, f"-{level}", {"WAVEJIT_ENGINE": engine}) for engine in ENGINES
     )
-    assert interpreted == compiled or directive(program, "order")
+    assert interpreted == compiled or directive(name, "order")
 
 
 @pytest.mark.parametrize("path", [path for path in SIMD_FLAGS if SIMD_FLAGS[path] <= HOST_FLAGS])

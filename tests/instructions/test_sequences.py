@@ -22,8 +22,8 @@ FAMILIES = (
     "vector_f32",
     "vector_f64",
 )
-# The cases of these expect M0 to be small.
-NEEDS_SETUP = ("s_movrel", "v_movrel", "v_swaprel")
+# The cases of these expect a small register index.
+NEEDS_SETUP = ("s_movrel", "v_movrel", "v_swaprel", "s_set_gpr_idx")
 MNEMONICS = 12
 SEQUENCES = 400
 LENGTH = 12

@@ -13,20 +13,23 @@ static wj_value widened(wj_guesser *g, wj_value value) {
 wj_value wj_form_within(wj_guesser *g, wj_form form, wj_value limit) {
     wj_reach reach = wj_form_reach(g, form);
     wj_value base = widened(g, form.base);
-    wj_value below = wj_ir_compare(g->ir, wj_apply(g, WJ_OP_ADD, base, reach.up), WJ_LESS | WJ_EQUAL,
-                                   widened(g, limit));
+    wj_value below = wj_ir_compare(g->ir, wj_apply(g, WJ_OP_ADD, base, reach.up),
+                                   WJ_LESS | WJ_EQUAL, widened(g, limit));
     uint64_t up, last;
-    if (wj_ir_is_constant(g->ir, reach.up, &up) && wj_ir_is_constant(g->ir, limit, &last) && up <= last)
+    if (wj_ir_is_constant(g->ir, reach.up, &up) && wj_ir_is_constant(g->ir, limit, &last) &&
+        up <= last)
         below = wj_test_k(g, form.base, WJ_LESS | WJ_EQUAL, last - up);
     if (!reach.down)
         return below;
-    return wj_apply(g, WJ_OP_AND, below, wj_test_k(g, base, WJ_GREATER | WJ_EQUAL, -(uint64_t)reach.down));
+    return wj_apply(g, WJ_OP_AND, below,
+                    wj_test_k(g, base, WJ_GREATER | WJ_EQUAL, -(uint64_t)reach.down));
 }
 
 wj_value wj_form_bound(wj_guesser *g, wj_form form, bool upper) {
     wj_reach reach = wj_form_reach(g, form);
     wj_value distance = upper ? reach.up : wj_ir_u64(g->ir, (uint64_t)reach.down);
-    return wj_apply(g, WJ_OP_ADD, form.base, wj_ir_part(g->ir, distance, 0, wj_ir_dwords(g->ir, form.base)));
+    return wj_apply(g, WJ_OP_ADD, form.base,
+                    wj_ir_part(g->ir, distance, 0, wj_ir_dwords(g->ir, form.base)));
 }
 
 bool wj_form_never_wraps(wj_guesser *g, wj_form form, bool is_signed) {
@@ -73,7 +76,8 @@ bool wj_form_split(wj_guesser *g, wj_form form, unsigned bits, wj_form *low, wj_
     }
     return wj_form_is_uniform(*low) ||
            (wj_form_is_bounded(g, *low) &&
-            wj_require(g, wj_form_within(g, *low, wj_constant_like(g, form.base, wj_low_bits(bits)))));
+            wj_require(g,
+                       wj_form_within(g, *low, wj_constant_like(g, form.base, wj_low_bits(bits)))));
 }
 
 wj_form wj_form_shift_right(wj_guesser *g, wj_op op, wj_form a, wj_value count) {
