@@ -9,7 +9,8 @@
 
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
-enum { CORES = 2, INSTRUCTIONS = 200, HOT = 1000000 };
+// A unit of this size is expected to compile in 31.6 ms.
+enum { CORES = 2, INSTRUCTIONS = 86, HOT = 1000000 };
 
 // A process with endless code to compile, on a host whose load is given as a function of time.
 typedef struct {
@@ -103,19 +104,21 @@ static void short_lulls_do_not_open_the_gate(void **state) {
 static void compiled_code_earns_more(void **state) {
     (void)state;
     wj_budget budget = {.cores = CORES, .compiler_started = true};
-    // 31.5 ms, at 3 ns each.
-    assert_false(wj_budget_allows(&budget, (wj_usage){.instructions = 10400000}, 200, HOT));
-    assert_true(wj_budget_allows(&budget, (wj_usage){.instructions = 10600000}, 200, HOT));
+    // 31.6 ms, at 3 ns each.
+    assert_false(
+        wj_budget_allows(&budget, (wj_usage){.instructions = 10400000}, INSTRUCTIONS, HOT));
+    assert_true(wj_budget_allows(&budget, (wj_usage){.instructions = 10600000}, INSTRUCTIONS, HOT));
     budget.compiler_started = false;
-    assert_false(wj_budget_allows(&budget, (wj_usage){.instructions = 10600000}, 200, HOT));
+    assert_false(
+        wj_budget_allows(&budget, (wj_usage){.instructions = 10600000}, INSTRUCTIONS, HOT));
 }
 
 static void lukewarm_code_leaves_a_reserve(void **state) {
     (void)state;
     wj_budget budget = {.cores = CORES};
-    assert_true(wj_budget_allows(&budget, (wj_usage){.cpu_time = SECOND}, 200, HOT));
-    assert_false(wj_budget_allows(&budget, (wj_usage){.cpu_time = SECOND}, 200, 100));
-    assert_true(wj_budget_allows(&budget, (wj_usage){.cpu_time = 3 * SECOND}, 200, 100));
+    assert_true(wj_budget_allows(&budget, (wj_usage){.cpu_time = SECOND}, INSTRUCTIONS, HOT));
+    assert_false(wj_budget_allows(&budget, (wj_usage){.cpu_time = SECOND}, INSTRUCTIONS, 100));
+    assert_true(wj_budget_allows(&budget, (wj_usage){.cpu_time = 3 * SECOND}, INSTRUCTIONS, 100));
 }
 
 int main(void) {
