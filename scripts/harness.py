@@ -24,8 +24,15 @@ CACHE = Path(os.environ.get("WAVEJIT_DEV_CACHE", Path.home() / ".cache" / "wavej
 # Nothing that runs from here may touch the user's own cache of compiled code.
 os.environ["WAVEJIT_CACHE_DIR"] = str(BUILD / "code-cache")
 STACKS = ("host", "debian13", "rocm7")
+SIMD_NEEDS = {
+    "portable": set(),
+    "avx2": {"avx2", "fma", "f16c"},
+    "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+}
+HOST_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
+SIMD_PATHS = [name for name, needs in SIMD_NEEDS.items() if needs <= HOST_FEATURES]
 # Compiled code needs AVX2.
-ENGINES = ("interpreter", "jit" if "avx2" in Path("/proc/cpuinfo").read_text().split() else "auto")
+ENGINES = ("interpreter", "jit" if "avx2" in HOST_FEATURES else "auto")
 DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900
 MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.

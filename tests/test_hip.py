@@ -5,16 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ENGINES
+from harness import ENGINES, SIMD_PATHS
 
 FOLDER = Path(__file__).parent / "hip"
 PROGRAMS = sorted(source.stem for source in FOLDER.glob("*.hip"))
-SIMD_FLAGS = {
-    "portable": set(),
-    "avx2": {"avx2", "fma", "f16c"},
-    "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
-}
-HOST_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 SIMD_SAMPLE = [
     "atomics",
     "conversions",
@@ -81,7 +75,7 @@ def test_engines_agree(hip, compared):
     assert interpreted == compiled or directive(name, "order")
 
 
-@pytest.mark.parametrize("path", [path for path in SIMD_FLAGS if SIMD_FLAGS[path] <= HOST_FLAGS])
+@pytest.mark.parametrize("path", SIMD_PATHS)
 @pytest.mark.parametrize("name", SIMD_SAMPLE)
 def test_simd_path(hip, name, path):
     check_program(hip, name, "-O3", {"WAVEJIT_SIMD": path})

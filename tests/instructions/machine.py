@@ -5,20 +5,13 @@ import struct
 import subprocess
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
-from harness import BUILD
+from harness import BUILD, SIMD_PATHS
 
 from .floats import DEFAULT_MODE
 from .targets import GPUS
 
 RUNNER = BUILD / "tests" / "instructions" / "instruction_runner"
-# The host features that each path needs.
-SIMD_PATHS = {
-    "portable": set(),
-    "avx2": {"avx2", "fma", "f16c"},
-    "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
-}
 LDS_APERTURE = 0x0001_0000_0000_0000
 SCRATCH_APERTURE = 0x0002_0000_0000_0000
 SHADER_CLOCK_HZ, WALL_CLOCK_HZ = 1_700_000_000, 25_000_000
@@ -117,12 +110,10 @@ class Outcome:
 @cache
 def paths():
     """The environment that selects each way to run. The caller's own may narrow the choice."""
-    features = set(Path("/proc/cpuinfo").read_text().split())
-    kinds = [name for name, needs in SIMD_PATHS.items() if needs <= features]
     compiler = {"WAVEJIT_COMPILER": str(BUILD / "libexec" / "wavejit-compiler")}
     every = [
-        *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "interpreter"} for kind in kinds),
-        *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "jit", **compiler} for kind in kinds[1:]),
+        *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "interpreter"} for kind in SIMD_PATHS),
+        *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "jit", **compiler} for kind in SIMD_PATHS[1:]),
     ]
     chosen = {name: os.environ.get(name) for name in ("WAVEJIT_SIMD", "WAVEJIT_ENGINE")}
     return [path for path in every if all(chosen[name] in (None, path[name]) for name in chosen)]
