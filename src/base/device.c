@@ -34,7 +34,7 @@ wj_machine wj_machine_of(const wj_device *model, uint32_t count) {
         if (count > 1 && (!model->unique_id || model->unique_id > UINT64_MAX - count))
             device->unique_id = (model->unique_id ^ UINT64_C(1) << 62) - count;
         device->unique_id += i;
-        if (count > 1 && !device->hive_id && device->sdma_xgmi_engines)
+        if (count > 1 && !device->hive_id)
             device->hive_id = ~machine.devices[0].unique_id;
     }
     return machine;

@@ -87,7 +87,7 @@ wj_device wj_device_of_version(uint32_t target_version);
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);
 
-// Makes `count` GPUs like `model`, each with its own identity, in one hive if they have xGMI.
+// Makes `count` GPUs like `model`, each with its own identity, in one hive.
 wj_machine wj_machine_of(const wj_device *model, uint32_t count);
 
 // The index of the GPU with a KFD id, or -1.

@@ -18,15 +18,13 @@ typedef struct {
 } property;
 
 typedef struct {
-    const char *folder;
     uint32_t type;
     uint32_t weight;
     uint32_t megabytes_per_second;
 } link_kind;
 
-static const link_kind pcie = {"io_links", 2, 20, 32000};
-static const link_kind xgmi = {"io_links", 11, 15, 50000};
-static const link_kind through_host = {"p2p_links", 2, 40, 32000};
+static const link_kind pcie = {2, 20, 32000};
+static const link_kind xgmi = {11, 15, 50000};
 
 static void write_properties(wj_tree *tree, const property *properties, size_t count) {
     char text[4096]; // Readers take one page.
@@ -52,7 +50,7 @@ static void write_link(wj_tree *tree, uint32_t from, uint32_t index, uint32_t to
         {"recommended_transfer_size", 0},
         {"flags", LINK_ENABLED},
     };
-    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/%s/%u", from, kind.folder, index);
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/io_links/%u", from, index);
     write_properties(tree, properties, WJ_COUNT(properties));
 }
 
@@ -124,13 +122,11 @@ static uint32_t equal_chiplets(const wj_device *device) {
 static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gpu) {
     const wj_device *device = &machine->devices[gpu];
     uint32_t node = gpu + 1;
-    uint32_t links = 0, indirect_links = 0;
+    uint32_t links = 0;
     write_link(tree, node, links++, 0, pcie);
     for (uint32_t peer = 0; peer < machine->count; peer++)
-        if (peer != gpu && device->hive_id && device->sdma_xgmi_engines)
+        if (peer != gpu)
             write_link(tree, node, links++, peer + 1, xgmi);
-        else if (peer != gpu)
-            write_link(tree, node, indirect_links++, peer + 1, through_host);
     write_memory(tree, node, HEAP_VISIBLE_VRAM, device->vram_bytes, device->vram_width,
                  device->vram_clock_mhz);
     write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes, device->l1_ways);
@@ -141,7 +137,7 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
         {"mem_banks_count", 1},
         {"caches_count", 2},
         {"io_links_count", links},
-        {"p2p_links_count", indirect_links},
+        {"p2p_links_count", 0},
         {"cpu_core_id_base", 0},
         {"simd_id_base", first_simd_id},
         {"max_waves_per_simd", device->waves_per_simd},

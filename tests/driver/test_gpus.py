@@ -49,11 +49,12 @@ def test_chiplets_share_the_units_equally(units):
     assert gpu["array_count"] % gpu["num_xcc"] == units % gpu["num_xcc"] == 0
 
 
-def test_radeon_gpus_meet_through_the_host():
-    options = "--gpu", "gfx1100", "--gpus", 2
-    assert properties(*options)["hive_id"] == 0
-    link = properties(*options, path="1/p2p_links/0")
-    assert (link["type"], link["node_to"]) == (2, 2)
+@pytest.mark.parametrize("target", GPUS)
+def test_gpus_of_any_kind_are_in_one_hive(target):
+    options = "--gpu", target, "--gpus", 2
+    assert properties(*options)["hive_id"] == properties(*options, path="2")["hive_id"] != 0
+    link = properties(*options, path="1/io_links/1")
+    assert (link["type"], link["node_to"]) == (11, 2)  # KFD's number for xGMI.
 
 
 def test_the_program_chooses_unless_told(hip):

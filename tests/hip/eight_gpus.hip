@@ -7,16 +7,15 @@
 
 const int gpus = 8;
 const unsigned count = 30000;
-const uint32_t pcie = 2, xgmi = 4; // HSA_AMD_LINK_INFO_TYPE_*.
+const uint32_t xgmi = 4; // HSA_AMD_LINK_INFO_TYPE_XGMI.
 
 void connect(int gpu) {
-    const bool instinct = std::string(properties().gcnArchName).rfind("gfx9", 0) == 0;
     for (int peer = 0; peer < gpus; peer++) {
         if (peer == gpu)
             continue;
         uint32_t link, hops;
         HIP(hipExtGetLinkTypeAndHopCount(gpu, peer, &link, &hops));
-        REQUIRE(instinct ? link == xgmi && hops == 1 : link == pcie);
+        REQUIRE(link == xgmi && hops == 1);
         HIP(hipDeviceEnablePeerAccess(peer, 0));
     }
 }
