@@ -5,7 +5,9 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // Any beyond this many still work, unguarded.
@@ -20,6 +22,12 @@ static _Atomic unsigned entry_limit;
 static _Atomic pid_t owner;
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t pins = PTHREAD_RWLOCK_INITIALIZER;
+static _Thread_local bool is_apart;
+
+typedef struct {
+    void (*work)(void *context);
+    void *context;
+} errand;
 
 static unsigned find(int fd) {
     unsigned index = 0;
@@ -63,6 +71,30 @@ void wj_guard_unpin(void) {
     pthread_rwlock_unlock(&pins);
 }
 
+static void *run_errand(void *argument) {
+    const errand *self = argument;
+    // The calls are direct, since the shim would spare the guarded numbers.
+    is_apart = syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+    if (is_apart)
+        syscall(SYS_close_range, STDIN_FILENO, STDOUT_FILENO, 0);
+    self->work(self->context);
+    return NULL;
+}
+
+void wj_guard_run_apart(void (*work)(void *context), void *context) {
+    sigset_t all, previous;
+    sigfillset(&all);
+    errand given = {work, context};
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int error = pthread_create(&thread, NULL, run_errand, &given);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (error)
+        work(context);
+    else
+        pthread_join(thread, NULL);
+}
+
 void wj_guard_reset_after_fork(void) {
     entry_limit = 0;
     changing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -76,7 +108,7 @@ int wj_guard_lowest(unsigned first, unsigned last) {
         if (fd >= 0 && (unsigned)fd >= first && (unsigned)fd <= last && (lowest < 0 || fd < lowest))
             lowest = fd;
     }
-    return lowest >= 0 && owner == getpid() ? lowest : -1;
+    return lowest >= 0 && !is_apart && owner == getpid() ? lowest : -1;
 }
 
 bool wj_guard_has(int fd) {

@@ -142,6 +142,17 @@ def test_the_program_may_close_every_descriptor(rig, launcher):
     assert client.messages() == []
 
 
+def test_a_request_is_out_of_the_programs_reach(rig):
+    client = rig.start(harness.WAVEJIT)
+    hold_the_thread(rig, client)
+    files = [os.readlink(fd) for fd in Path(f"/proc/{client.process.pid}/fd").iterdir()]
+    assert not [name for name in files if name.startswith("socket:")]
+    client.ask("close_all")
+    rig.open_gate()
+    client.insist(0)
+    assert len(rig.compiled()) == len(rig.entries()) == 1
+
+
 def test_dumps_include_cached_units(rig):
     rig.run(rig.request())
     client = rig.start(harness.WAVEJIT, "--dump", "new/dumps", options={"cwd": rig.folder})

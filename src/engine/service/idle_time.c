@@ -1,8 +1,10 @@
 #include "engine/service/idle_time.h"
 
+#include "base/guard.h"
+
 #include <ctype.h>
+#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,16 +12,32 @@
 // A core's line in /proc/stat begins with these.
 enum { CORE, USER, NICE, SYSTEM, IDLE, WAITING_FOR_DISK, FIELD_COUNT };
 
+enum { LINE_BYTES = 128 };
+
+// The file stays open and guarded, because the program may close descriptors at any moment.
+static char *read_statistics(void) {
+    static char text[CPU_SETSIZE * LINE_BYTES];
+    static int fd;
+    static pid_t opened_by;
+    if (opened_by != getpid() || fd < 0) {
+        opened_by = getpid();
+        fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+        wj_guard(&fd);
+    }
+    wj_guard_pin();
+    ssize_t length = pread(fd, text, sizeof text - 1, 0);
+    wj_guard_unpin();
+    text[length > 0 ? length : 0] = '\0';
+    return text;
+}
+
 uint64_t wj_idle_time(void) {
     cpu_set_t allowed;
-    FILE *file = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
-                     ? fopen("/proc/stat", "re")
-                     : NULL;
-    if (!file)
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) < 0)
         return 0;
     uint64_t ticks = 0;
-    char line[256];
-    while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
+    char *rest = read_statistics();
+    for (char *line = NULL; (line = strsep(&rest, "\n")) && strncmp(line, "cpu", 3) == 0;) {
         char *cursor = line + 3;
         if (!isdigit((unsigned char)*cursor)) // The sum of them all.
             continue;
@@ -29,6 +47,5 @@ uint64_t wj_idle_time(void) {
         if (CPU_ISSET(fields[CORE], &allowed))
             ticks += fields[IDLE] + fields[WAITING_FOR_DISK];
     }
-    fclose(file);
     return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
 }

@@ -35,11 +35,13 @@ static void make_stem(const char *name, char stem[LONGEST_STEM + 1]) {
 }
 
 static bool write_file(const char *path, const char *text, size_t size) {
-    FILE *file = fopen(path, "we");
-    if (!file)
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
         return false;
-    bool written = fwrite(text, 1, size, file) == size;
-    return fclose(file) == 0 && written;
+    ssize_t written = 0;
+    for (size_t done = 0; done < size && written >= 0; done += (size_t)written)
+        written = write(fd, text + done, size - done);
+    return close(fd) == 0 && written >= 0;
 }
 
 void wj_listings_dump(const wj_listings *listings, const char *name, wj_key key,

@@ -26,6 +26,10 @@ uint64_t wj_remote_prepare(void) {
     return build_id = wj_file_build_id(private_compiler.path);
 }
 
+bool wj_remote_has_daemon(void) {
+    return *daemon_folder;
+}
+
 void wj_remote_reset_after_fork(void) {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     wj_socket_close(&private_compiler.control);

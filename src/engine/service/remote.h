@@ -11,6 +11,9 @@ typedef struct {
 // Call it first. Returns the compiler's build id, or 0 if that is not known.
 uint64_t wj_remote_prepare(void);
 
+// Without one, the private compiler's socket must last from one request to the next.
+bool wj_remote_has_daemon(void);
+
 // Any number of threads may wait here at once. Free the reply, whatever its status.
 wj_reply wj_remote_compile(const void *request, size_t size, bool with_text);
 void wj_reply_free(wj_reply *reply);

@@ -1,4 +1,5 @@
 #include "base/build_id.h"
+#include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "engine/service/cache.h"
@@ -133,22 +134,47 @@ static bool fill_from_cache(wj_job *job) {
     return found;
 }
 
+typedef struct {
+    const wj_job *job;
+    wj_reply reply;
+} trip;
+
+static wj_blob code_of(const wj_reply *reply) {
+    return (wj_blob){(uint8_t *)reply->parts[WJ_PART_CODE], reply->answer.sizes[WJ_PART_CODE],
+                     reply->answer.entry};
+}
+
+static void compile_and_keep(void *context) {
+    trip *made = context;
+    const wj_job *job = made->job;
+    made->reply =
+        wj_remote_compile(job->request.bytes, job->request.size, settings.listings.dump_folder);
+    wj_listings_dump(&settings.listings, job->request.name, job->key, &made->reply);
+    if (made->reply.answer.status == WJ_COMPILE_DONE)
+        wj_cache_store(&settings.cache, job->key, code_of(&made->reply));
+}
+
+// A compile may outlast its kernel, so it goes on at times when the program feels free to close
+// every descriptor and use the numbers again.
+static wj_reply fetch(const wj_job *job) {
+    trip made = {.job = job};
+    if (wj_remote_has_daemon())
+        wj_guard_run_apart(compile_and_keep, &made);
+    else
+        compile_and_keep(&made);
+    return made.reply;
+}
+
 // Returns the state that a busy job should take.
 static wj_job_state fill_from_compiler(wj_job *job, wj_job_cost *cost) {
     pthread_mutex_unlock(&wj_service_lock);
-    wj_reply reply =
-        wj_remote_compile(job->request.bytes, job->request.size, settings.listings.dump_folder);
+    wj_reply reply = fetch(job);
     const wj_compile_answer *answer = &reply.answer;
-    wj_blob blob = {(uint8_t *)reply.parts[WJ_PART_CODE], answer->sizes[WJ_PART_CODE],
-                    answer->entry};
-    wj_listings_dump(&settings.listings, job->request.name, job->key, &reply);
-    if (answer->status == WJ_COMPILE_DONE)
-        wj_cache_store(&settings.cache, job->key, blob);
     pthread_mutex_lock(&wj_service_lock);
 
     *cost = (wj_job_cost){answer->cpu_time, answer->wait_time};
     set_problem(job, answer->problem);
-    bool ready = answer->status == WJ_COMPILE_DONE && install(job, blob);
+    bool ready = answer->status == WJ_COMPILE_DONE && install(job, code_of(&reply));
     bool lost = answer->status == WJ_COMPILE_LOST || answer->status == WJ_COMPILE_UNSENT;
     self.losses += lost;
     job->deaths += answer->status == WJ_COMPILE_LOST;
