@@ -20,6 +20,8 @@
 
 // A daemon that is starting or ending holds its lock for a moment without listening.
 enum { LOCK_ATTEMPTS = 200, LOCK_PAUSE_MILLISECONDS = 10 };
+// One whose program has just ended still listens for a moment, and a connection would prolong that.
+enum { QUIET_ATTEMPTS = 100 };
 
 static int open_folder(const char *path) {
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -148,7 +150,7 @@ bool wj_folder_claim_shared(wj_folder *folder) {
     }
     for (unsigned attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
         bool locked = try_lock(folder->lock);
-        if (!socket_is_free(folder))
+        if ((locked || attempt >= QUIET_ATTEMPTS) && !socket_is_free(folder))
             return false;
         if (locked) {
             remove_leftovers(folder);

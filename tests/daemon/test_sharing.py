@@ -38,6 +38,10 @@ def test_a_daemon_with_a_program_serves_until_its_descendants_are_gone(rig):
     assert eventually(lambda: not os.listdir(rig.folder))
 
 
+def test_a_daemon_may_follow_another_at_once(rig):
+    rig.run("sh", "-ec", 'for i in 1 2 3 4; do "$0" --daemon true; done', harness.WAVEJIT).check()
+
+
 @pytest.mark.parametrize(
     ("variables", "expected"),
     [
