@@ -89,8 +89,10 @@ int main(int count, char **arguments) {
         if (strcmp(arguments[1], commands[i].name) == 0)
             return commands[i].run(arguments + 2);
     wj_options options = wj_options_parse(arguments + (count > 0));
-    if (options.prints_config)
-        return puts(wj_config_write(&options.config)) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (options.prints_config) {
+        puts(wj_config_write(&options.config));
+        return wj_finish_output();
+    }
     if (!*options.program)
         return wj_daemon_serve(&options.config) ? EXIT_SUCCESS : EXIT_FAILURE;
 

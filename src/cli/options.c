@@ -72,6 +72,13 @@ static const option table[] = {
 
 #define REJECT(...) (wj_log(__VA_ARGS__), exit(WJ_EXIT_USAGE))
 
+int wj_finish_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    wj_log("cannot write its output: %m");
+    return EXIT_FAILURE;
+}
+
 static const char *gpu_names(void) {
     static char names[512];
     size_t length = 0;
@@ -153,13 +160,13 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
         printf("%*s%s\n", width >= COLUMN ? COLUMN : COLUMN - width, "", row->help);
     }
     printf("\nGPUs: %s\n", gpu_names());
-    exit(EXIT_SUCCESS);
+    exit(wj_finish_output());
 }
 
 static void show_version(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
     puts("wavejit " WJ_VERSION);
-    exit(EXIT_SUCCESS);
+    exit(wj_finish_output());
 }
 
 static bool is_word(const char *word, const char *text, size_t length) {
@@ -282,7 +289,7 @@ wj_options wj_options_parse(char **arguments) {
         if (arguments[1])
             REJECT("gpus takes no arguments; put -- before a program of that name");
         wj_list_gpus();
-        exit(EXIT_SUCCESS);
+        exit(wj_finish_output());
     }
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
         arguments = parse_option(&options, arguments);

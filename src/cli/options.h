@@ -18,6 +18,9 @@ typedef struct {
     char **program; // With its arguments, ended by NULL. It may be empty.
 } wj_options;
 
+// Gives the exit status of a command that has printed all it has, and says if some was lost.
+int wj_finish_output(void);
+
 // Exits after --help, --version or an error. Options that belong to the library are put in the
 // environment.
 wj_options wj_options_parse(char **arguments);

@@ -113,7 +113,7 @@ int wj_status_command(char **arguments) {
     for (; *arguments; arguments++) {
         if (strcmp(*arguments, "--json") == 0) {
             as_json = true;
-        } else if (**arguments != '-' && !folder) {
+        } else if (**arguments && **arguments != '-' && !folder) {
             folder = *arguments;
         } else {
             wj_log("unexpected '%s'; the usage is wavejit status [--json] [FOLDER]", *arguments);
@@ -128,5 +128,5 @@ int wj_status_command(char **arguments) {
         puts(wj_json_format(status));
     else
         print_tables(status);
-    return EXIT_SUCCESS;
+    return wj_finish_output();
 }

@@ -33,6 +33,7 @@ def wavejit(*arguments, env=None):
         (["--engine", "fast", "true"], 2, "auto|interpreter|jit, not 'fast'"),
         (["--cache-size", "1G", "true"], 2, "--cache-size takes a number"),
         (["--dump=", "true"], 2, "--dump needs a value"),
+        (["status", ""], 2, "the usage is"),
         (["--help=1"], 2, "--help takes no value"),
         (["--", "no-such-program"], 127, "'no-such-program': No such file"),
         (["--", "/etc/passwd"], 126, "'/etc/passwd': Permission denied"),
@@ -43,6 +44,12 @@ def test_bad_input_gets_one_line(arguments, status, cause):
     assert result.returncode == status
     assert re.fullmatch(f"wavejit: .*{re.escape(cause)}.*\n", result.stderr)
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize("arguments", ["--print-config", "--help", "gpus", '"$0" status --json'])
+def test_output_that_is_lost_is_a_failure(arguments):
+    result = harness.execute(["sh", "-c", f'"$0" {arguments} >/dev/full', harness.WAVEJIT])
+    assert (result.returncode, "No space left" in result.stderr) == (1, True)
 
 
 def test_a_bad_variable_is_named():
