@@ -13,9 +13,10 @@ void wj_guard_close(int *place);
 void wj_guard_pin(void);
 void wj_guard_unpin(void);
 
-// Runs `work` to its end on a thread whose descriptors are its own, out of the program's reach. Only
-// standard error is there at first, and none outlast it. It must not use a FILE, which any thread
-// may flush. Before Linux 5.9, or with no thread to be had, it shares the program's descriptors.
+// Runs `work` to its end on a thread whose descriptors are its own, out of the program's reach.
+// Only standard error is there at first, and none outlast it. It must not use a FILE, which any
+// thread may flush. Before Linux 5.9, or with no thread to be had, it shares the program's
+// descriptors.
 void wj_guard_run_apart(void (*work)(void *context), void *context);
 
 // Call it first in a forked child, whose copies of the descriptors are then ordinary.

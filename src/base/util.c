@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -34,6 +35,11 @@ void wj_make_folders(const char *path, unsigned mode) {
     }
     mkdir(path, mode);
     free(parent);
+}
+
+uint64_t wj_largest_file(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
 static uint64_t read_clock(clockid_t clock) {

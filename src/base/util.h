@@ -32,6 +32,9 @@ char *wj_copy_text(const char *text);
 // Like mkdir -p. Whoever then uses the folder finds out whether it worked.
 void wj_make_folders(const char *path, unsigned mode);
 
+// ulimit -f, in bytes. It covers shared memory too, and a file that passes it raises SIGXFSZ.
+uint64_t wj_largest_file(void);
+
 // CLOCK_MONOTONIC, in nanoseconds.
 uint64_t wj_now(void);
 // What all threads of this process have used, likewise.

@@ -43,9 +43,14 @@ static bool write_tree(const wj_machine *machine, const char *folder) {
 // Clients can connect from here on. Returns NULL, having cleaned the folder, if it fails.
 static wj_server *open_server(const wj_config *config, wj_folder *folder) {
     wj_machine machine = wj_machine_of(&config->model, config->gpus);
-    int listener = write_tree(&machine, folder->path) ? wj_folder_listen(folder) : -1;
+    bool fits = sizeof(wj_ledger) <= wj_largest_file();
+    int listener = fits && write_tree(&machine, folder->path) ? wj_folder_listen(folder) : -1;
     if (listener < 0) {
-        wj_log("cannot start a daemon in %s: %m", folder->path);
+        if (fits)
+            wj_log("cannot start a daemon in %s: %m", folder->path);
+        else
+            wj_log("cannot start a daemon: ulimit -f must allow %zu MiB of shared memory",
+                   (sizeof(wj_ledger) >> 20) + 1);
         wj_folder_clean(folder);
         return NULL;
     }

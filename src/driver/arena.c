@@ -1,10 +1,13 @@
 #include "driver/arena.h"
 
 #include "base/guard.h"
+#include "base/log.h"
 #include "base/util.h"
 #include "driver/session.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -73,7 +76,8 @@ static int create_file(const int *folder) {
 }
 
 static wj_arena *create_arena(const int *folder, uint64_t size) {
-    int fd = create_file(folder);
+    errno = EFBIG;
+    int fd = size <= wj_largest_file() ? create_file(folder) : -1;
     if (fd < 0)
         return NULL;
     uint8_t *view = ftruncate(fd, (off_t)size) == 0 ? map_view(fd, size) : NULL;
@@ -86,6 +90,23 @@ static wj_arena *create_arena(const int *folder, uint64_t size) {
     wj_guard(&arena->fd);
     insert_gap(arena, 0, (extent){0, size});
     return arena;
+}
+
+// Under a limit of the host's, a smaller arena than was wished for may still hold the block.
+static wj_arena *create_largest_arena(const int *folder, uint64_t least, uint64_t wished) {
+    wj_arena *arena = NULL;
+    for (; !arena && wished > least; wished /= 2)
+        arena = create_arena(folder, wj_round_up(wished, huge_page_bytes));
+    if (arena || (arena = create_arena(folder, least)))
+        return arena;
+    static atomic_bool warned;
+    if (!atomic_exchange(&warned, true))
+        wj_log("the host refuses %" PRIu64 " MiB of shared memory for the GPUs: %m; see ulimit %s",
+               least >> 20,
+               errno == EFBIG    ? "-f"
+               : errno == EMFILE ? "-n"
+                                 : "-v");
+    return NULL;
 }
 
 static bool cut_block(wj_arena *arena, uint64_t size, wj_block *block) {
@@ -116,7 +137,7 @@ bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block) {
             return true;
         next_size = 4 * (*link)->size;
     }
-    *link = create_arena(&arenas->folder, WJ_MAX(next_size, wj_round_up(size, huge_page_bytes)));
+    *link = create_largest_arena(&arenas->folder, wj_round_up(size, huge_page_bytes), next_size);
     return *link && cut_block(*link, size, block);
 }
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import harness
+
 CLIENT = Path(__file__).with_name("client.hip")
 
 
@@ -45,6 +47,19 @@ def test_rocminfo_lists_the_gpus(hip, gpus, units):
         assert re.search(rf"Compute Unit: +{units} ", agent)
     assert len(set(re.findall(r"GPU-\w{16}", result.stdout))) == gpus
     assert result.stderr == ""
+
+
+def test_a_host_limit_makes_arenas_smaller(hip):
+    result = hip.run("sh", "-c", "ulimit -f 400000; exec rocminfo").check()
+    assert hip.gpu in result.stdout
+
+
+def test_a_host_limit_that_is_too_low_is_named(hip):
+    for command in "rocminfo", "wavejit true":
+        search = {"PATH": f"{harness.WAVEJIT.parent}:/usr/bin:/bin"}
+        result = hip.run("sh", "-c", f"ulimit -f 100; exec {command}", env=search)
+        assert result.returncode != 0
+        assert re.search("^wavejit: .*ulimit -f", result.stderr)
 
 
 def test_rocminfo_needs_no_lsmod(hip, tmp_path):
