@@ -103,8 +103,10 @@ void wj_runner_destroy(wj_runner *runner);
 // the runner, so this is cheap. Returns NULL when the host has none left.
 wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index);
 
-// Runs one slice. `fault` is written only for WJ_RUN_FAULT.
-wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, wj_fault *fault);
+// Runs one slice. If the workgroup ends early in it, as many as `*followers` of the next ones may
+// take its place in turn, and are taken off that count. `fault` is written only for WJ_RUN_FAULT.
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, uint64_t *followers,
+                               wj_fault *fault);
 
 // Ends a workgroup, whether it is done or not.
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *workgroup);

@@ -44,6 +44,7 @@ struct wj_kernel {
     uint32_t user_scalars[WJ_MAX_USER_SCALARS];
     uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
     uint8_t after_ids;
+    bool rdna;
     bool has_usual_start; // It wants nothing else that differs between waves.
     unsigned id_rows;
     uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.

@@ -4,7 +4,7 @@
 #include "base/address_map.h"
 #include "base/util.h"
 
-enum { WJ_CACHED_SITES = 64, WJ_RECENT_REGIONS = 16, WJ_UNIT_SITES = 2048 };
+enum { WJ_CACHED_SITES = 64, WJ_RECENT_REGIONS = 16, WJ_UNIT_SITES = 2048, WJ_RESTING_SITES = 2048 };
 
 typedef struct {
     wj_region sites[WJ_CACHED_SITES]; // What each instruction touched last, by its address.
@@ -14,6 +14,7 @@ typedef struct {
     uint64_t generation;
     uint64_t unit_sites_in_use;          // A bit for each 64th of them.
     wj_region unit_sites[WJ_UNIT_SITES]; // For compiled code.
+    uint8_t rests[WJ_RESTING_SITES]; // By instruction: not 0 if its lanes were lately scattered.
 } wj_region_cache;
 
 // Forgets everything if the map is another one, or has changed.

@@ -8,10 +8,6 @@ enum { // In the descriptor's second resource word.
 
 enum { USUAL_USER_SCALARS = WJ_MAX_USER_SCALARS / 2, ID_BITS = 10 };
 
-static bool is_rdna(const wj_kernel *kernel) {
-    return wj_generation(kernel->engine->config.target) >= 10;
-}
-
 // Writes the ids of a wave in a workgroup of `size`, to rows that are `pitch` dwords apart.
 static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], unsigned wave,
                               uint32_t *rows, unsigned pitch) {
@@ -29,6 +25,7 @@ static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], u
 
 void wj_plan_start(wj_kernel *kernel) {
     unsigned enables = kernel->system_enables, next = wj_field(enables, 1, 5);
+    kernel->rdna = wj_generation(kernel->engine->config.target) >= 10;
     kernel->has_usual_start = next <= USUAL_USER_SCALARS && !(enables & WANTS_WORKGROUP_INFO) &&
                               !kernel->facts->architected_scratch;
     for (unsigned i = 0; i < 3; i++) {
@@ -49,12 +46,17 @@ static uint32_t hardware_id(unsigned unit, bool rdna) {
     return unit % 16 << 8 | unit / 16 % 8 << 13;
 }
 
+static void assign_unit(const wj_kernel *kernel, uint32_t unit, wj_placement *place) {
+    place->unit = unit;
+    place->chiplet = unit & ((1U << kernel->facts->chiplet_bits) - 1);
+    place->hardware_id = hardware_id(unit >> kernel->facts->chiplet_bits, kernel->rdna);
+}
+
 void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place) {
     uint32_t work_items = 1;
     bool partial = false;
-    uint32_t unit = (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1);
-    place->chiplet = unit & ((1U << kernel->facts->chiplet_bits) - 1);
-    place->hardware_id = hardware_id(unit >> kernel->facts->chiplet_bits, is_rdna(kernel));
+    place->index = index;
+    assign_unit(kernel, (uint32_t)index % WJ_MAX(kernel->engine->config.compute_units, 1), place);
     for (unsigned i = 0; i < 3; i++) {
         uint32_t count = kernel->info.workgroups[i], whole = kernel->launch.workgroup[i];
         place->id[i] = (uint32_t)(index < count ? index : index % count);
@@ -66,6 +68,18 @@ void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *p
     place->work_items = work_items;
     place->partial = partial;
     place->waves = partial ? (work_items - 1) / kernel->entry->key.lanes + 1 : kernel->info.waves;
+}
+
+// Within a row of the grid this needs no division. The last of a row may be partial.
+void wj_place_next_workgroup(const wj_kernel *kernel, wj_placement *place) {
+    if ((uint64_t)place->id[0] + 2 >= kernel->info.workgroups[0]) {
+        wj_place_workgroup(kernel, place->index + 1, place);
+        return;
+    }
+    place->index++;
+    place->id[0]++;
+    assign_unit(kernel, place->unit + 1 < kernel->engine->config.compute_units ? place->unit + 1 : 0,
+                place);
 }
 
 static void set_pair(uint32_t *scalars, uint64_t value) {
@@ -91,7 +105,7 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
 
 static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
                                 const wj_placement *place, unsigned index) {
-    bool rdna = is_rdna(kernel);
+    bool rdna = kernel->rdna;
     for (unsigned i = USUAL_USER_SCALARS; i < wj_field(kernel->system_enables, 1, 5); i++)
         scalars[i] = kernel->user_scalars[i];
     if (kernel->facts->ids_in_trap_registers) {
@@ -110,6 +124,19 @@ static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
                  WJ_SCRATCH_ADDRESS);
 }
 
+// Not inlined, so that the usual start saves no registers.
+__attribute__((noinline)) static void start_unusually(wj_wave *wave, const wj_kernel *kernel,
+                                                      const wj_placement *place, unsigned index) {
+    unsigned lanes = wave->lanes;
+    if (!kernel->has_usual_start)
+        start_other_scalars(wave->scalars, kernel, place, index);
+    if (place->partial)
+        number_work_items(kernel, place->size, index, wave->vectors[0], WJ_MAX_LANES);
+    for (unsigned row = 0; !place->partial && row < kernel->id_rows; row++)
+        memcpy(wave->vectors[row], kernel->work_item_ids + (index * kernel->id_rows + row) * lanes,
+               lanes * sizeof(uint32_t));
+}
+
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index) {
     uint32_t *scalars = wave->scalars;
@@ -117,25 +144,19 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     for (unsigned i = 0; i < 3; i++)
         scalars[kernel->workgroup_id_registers[i]] = place->id[i];
     scalars[kernel->after_ids] = 0; // The wave's offset in scratch.
-    if (!kernel->has_usual_start)
-        start_other_scalars(scalars, kernel, place, index);
 
     unsigned lanes = wave->lanes;
     uint64_t exec = wj_low_bits(WJ_MIN(place->work_items - index * lanes, lanes));
     set_pair(scalars + WJ_SREG_EXEC, exec);
     scalars[WJ_SREG_MODE] = kernel->entry->key.mode;
     scalars[WJ_SREG_TRAP_STATUS] = 0;
-    scalars[WJ_SREG_HW_ID] =
-        place->hardware_id | index / 4 | index % 4 << (is_rdna(kernel) ? 8 : 4);
+    scalars[WJ_SREG_HW_ID] = place->hardware_id | index / 4 | index % 4 << (kernel->rdna ? 8 : 4);
     scalars[WJ_SREG_WAVE_INDEX] = index;
     wave->repeated_polls = 0;
     wave->stall_places = 0;
     wave->resume = &kernel->entry->variants[exec == wave->all_lanes];
-    if (place->partial) {
-        number_work_items(kernel, place->size, index, wave->vectors[0], WJ_MAX_LANES);
-        return;
-    }
-    for (unsigned row = 0; row < kernel->id_rows; row++)
-        memcpy(wave->vectors[row], kernel->work_item_ids + (index * kernel->id_rows + row) * lanes,
-               lanes * sizeof(uint32_t));
+    if (place->partial || !kernel->has_usual_start || kernel->id_rows > 1)
+        start_unusually(wave, kernel, place, index);
+    else
+        memcpy(wave->vectors[0], kernel->work_item_ids + index * lanes, lanes * sizeof(uint32_t));
 }

@@ -36,11 +36,17 @@ typedef struct {
     wj_execution run;
     wj_runner *runner;
     wj_fault *fault;
+    uint64_t followers;
     int32_t left;
     bool stalled;    // Some wave did, in this round.
     bool advanced;   // Some wave got further before it did.
     int32_t busiest; // The most instructions in one turn.
 } slice;
+
+static void forget_waves(wj_workgroup *group) {
+    group->live = (uint32_t)wj_low_bits(group->place.waves);
+    group->at_barrier = group->signalled = group->excused = group->started = 0;
+}
 
 wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index) {
     wj_workgroup *group = runner->spare_workgroup;
@@ -60,8 +66,7 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     group->kernel = kernel;
     group->lds_bytes = lds_bytes;
     wj_place_workgroup(kernel, index, &group->place);
-    group->live = (uint32_t)wj_low_bits(group->place.waves);
-    group->at_barrier = group->signalled = group->excused = group->started = 0;
+    forget_waves(group);
     return group;
 }
 
@@ -133,18 +138,31 @@ static void form_ring(wj_workgroup *group, slice *now) {
     }
 }
 
+// Turns a workgroup whose last wave has ended into the next one, if most of the slice is left.
+static bool take_follower(wj_workgroup *group, const wj_wave *last, slice *now) {
+    if (!now->followers || now->left < SLICE - TURN || last->budget < TURN / 2)
+        return false;
+    now->followers--;
+    wj_place_next_workgroup(group->kernel, &group->place);
+    forget_waves(group);
+    return true;
+}
+
 // A wave that ends hands its registers, and the rest of its turn, to the next if that has yet to
 // start.
-static bool hand_down(wj_workgroup *group, wj_wave *wave) {
-    unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
-    uint32_t next = 2U << index;
-    if (!(group->live & ~group->started & next) || wave->budget <= 0 || wave->stalled ||
-        wave->scalars[WJ_SREG_BARRIER] != WJ_NONE_SIGNALLED)
+static bool hand_down(wj_workgroup *group, wj_wave *wave, slice *now) {
+    unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX], next = index + 1;
+    if (wave->budget <= 0 || wave->stalled || wave->scalars[WJ_SREG_BARRIER] != WJ_NONE_SIGNALLED)
         return false;
-    group->live &= ~(1U << index);
-    group->started |= next;
-    group->waves[index + 1] = wave;
-    wj_start_registers(wave, group->kernel, &group->place, index + 1);
+    if (group->live & ~group->started & 2U << index)
+        group->live &= ~(1U << index);
+    else if (group->live == 1U << index && take_follower(group, wave, now))
+        next = 0;
+    else
+        return false;
+    group->started |= 1U << next;
+    group->waves[next] = wave;
+    wj_start_registers(wave, group->kernel, &group->place, next);
     return true;
 }
 
@@ -174,7 +192,7 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
     wj_wave_status status;
     do {
         status = wj_execute(&now->run);
-    } while (status == WJ_WAVE_ENDED && hand_down(group, now->run.turn.wave));
+    } while (status == WJ_WAVE_ENDED && !in_ring && hand_down(group, now->run.turn.wave, now));
 
     wj_wave *wave = now->run.turn.wave;
     index = *turn = wave->scalars[WJ_SREG_WAVE_INDEX];
@@ -213,8 +231,14 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
         bool all_started = !(group->live & ~group->started);
         for (uint32_t all = group->live & ~group->at_barrier, left = all; left;) {
             unsigned index = earliest(left, all_started);
+            uint64_t followers = now->followers;
             if (!take_turn(group, &index, left == all, now))
                 return WJ_RUN_FAULT;
+            if (now->followers != followers) { // The round is now that of another workgroup.
+                all_started = false;
+                left = group->live;
+                all = 0;
+            }
             left &= ~(waves_before(index, all_started) | 1U << index);
         }
         if (!group->live)
@@ -227,16 +251,19 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
     return ever_advanced || now->busiest > SPIN_WORK ? WJ_RUN_BUSY : WJ_RUN_STALLED;
 }
 
-wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, wj_fault *fault) {
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t *followers,
+                               wj_fault *fault) {
     slice now = {.run = {.turn.sites = runner->regions.unit_sites, .code = group->kernel->code},
                  .runner = runner,
                  .fault = fault,
+                 .followers = *followers,
                  .left = SLICE};
     wj_kernel_stats *stats = group->kernel->stats;
     wj_region_cache_attach(&runner->regions, group->kernel->engine->config.memory);
     if (WJ_UNLIKELY(stats))
         wj_stats_begin(stats);
     wj_run_status status = run_slice(group, &now);
+    *followers = now.followers;
     if (WJ_UNLIKELY(stats))
         wj_stats_end((uint64_t)(SLICE - now.left));
     runner->compiled_instructions += (uint64_t)(SLICE - now.left) - now.run.interpreted;

@@ -15,7 +15,7 @@
 // stretches of memory.
 #define CLAIM_TIME (50 * WJ_MICROSECOND)
 #define LARGEST_CLAIM 1024
-#define WORKGROUPS_BETWEEN_CLOCKS 16
+#define RUNS_BETWEEN_CLOCKS 8
 // Workgroups that all run this long may be waiting in a way that the engine cannot recognise.
 #define SUSPICIOUS_TIME (32 * WJ_MILLISECOND)
 #define LARGEST_WORKGROUP 1024
@@ -92,7 +92,10 @@ static void give_back(wj_dispatch *dispatch, span unstarted) {
 // Returns whether the workgroup in the seat has finished.
 static bool run_resident(turn *now) {
     seat *self = now->seat;
-    now->status = wj_workgroup_run(now->runner, self->workgroup, &now->fault);
+    uint64_t claimed = now->claimed.end - now->claimed.first, followers = claimed;
+    now->status = wj_workgroup_run(now->runner, self->workgroup, &followers, &now->fault);
+    now->claimed.first += claimed - followers;
+    now->finished += claimed - followers;
     if (now->status != WJ_RUN_DONE)
         return false;
     wj_workgroup_release(now->runner, self->workgroup);
@@ -104,14 +107,14 @@ static bool run_resident(turn *now) {
 // Returns whether the whole claim has finished.
 static bool run_claimed(turn *now) {
     seat *self = now->seat;
-    while (now->claimed.first < now->claimed.end) {
+    for (unsigned runs = 1; now->claimed.first < now->claimed.end; runs++) {
         self->workgroup =
             wj_workgroup_start(now->runner, self->dispatch->kernel, now->claimed.first++);
         if (!self->workgroup)
             wj_fatal("the host has no memory left for another workgroup");
         if (!run_resident(now))
             return false;
-        if (now->finished % WORKGROUPS_BETWEEN_CLOCKS == 0 && wj_now() > now->deadline + TURN_TIME)
+        if (runs % RUNS_BETWEEN_CLOCKS == 0 && wj_now() > now->deadline + TURN_TIME)
             return false;
     }
     return true;

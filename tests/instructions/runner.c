@@ -73,15 +73,16 @@ static const char *note_fault(const wj_fault *fault, wj_test_reply *reply) {
 
 static const char *run_workgroups(wj_runner *runner, wj_kernel *kernel, wj_test_reply *reply) {
     const uint32_t *counts = wj_kernel_describe(kernel)->workgroups;
-    for (uint64_t index = 0; index < (uint64_t)counts[0] * counts[1] * counts[2]; index++) {
-        wj_workgroup *workgroup = wj_workgroup_start(runner, kernel, index);
+    uint64_t total = (uint64_t)counts[0] * counts[1] * counts[2];
+    for (uint64_t left = total; left;) {
+        wj_workgroup *workgroup = wj_workgroup_start(runner, kernel, total - left--);
         if (!workgroup)
             wj_fatal("no memory for a workgroup");
         wj_fault fault;
         wj_run_status status = WJ_RUN_BUSY;
         for (int slice = 0; slice < SLICE_LIMIT && status != WJ_RUN_DONE && status != WJ_RUN_FAULT;
              slice++)
-            status = wj_workgroup_run(runner, workgroup, &fault);
+            status = wj_workgroup_run(runner, workgroup, &left, &fault);
         wj_workgroup_release(runner, workgroup);
         if (status != WJ_RUN_DONE)
             return status == WJ_RUN_FAULT ? note_fault(&fault, reply) : "endless";

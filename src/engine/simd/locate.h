@@ -16,27 +16,28 @@ typedef struct {
 WJ_INLINE uint64_t lanes_within(const uint32_t *row, uint32_t low, uint32_t range) {
     uint64_t bits = 0;
     FOR_ALL_VECTORS (lane)
-        bits |= (uint64_t)bits_of(load(row + lane) - low <= range) << lane;
+        bits |= (uint64_t)bits_at_most(load(row + lane) - low, splat(range)) << lane;
     return bits;
 }
 
-// The same question for all of `mask`, which is cheaper to answer for a full wave.
+WJ_INLINE vu32 only_active(uint64_t mask, unsigned lane, vu32 x) {
+    bool blends_freely = WJ_WIDTH == 16;
+    return !blends_freely && mask == UINT64_MAX ? x : blend(group_of(mask, lane), x, splat(0));
+}
+
+// The same question for all of `mask`, which is cheaper to answer.
 WJ_INLINE bool all_within(const uint32_t *row, uint64_t mask, uint32_t low, uint32_t range) {
-    if (mask != UINT64_MAX)
-        return (mask & ~lanes_within(row, low, range)) == 0;
-    vi32 inside = (vi32)splat(UINT32_MAX);
+    vu32 most = {0};
     FOR_ALL_VECTORS (lane)
-        inside &= load(row + lane) - low <= range;
-    return bits_of(inside) == WHOLE_VECTOR;
+        most = larger(most, only_active(mask, lane, load(row + lane) - low));
+    return bits_at_most(most, splat(range)) == WHOLE_VECTOR;
 }
 
 WJ_INLINE bool all_equal(const uint32_t *row, uint64_t mask, uint32_t value) {
-    if (mask != UINT64_MAX)
-        return all_within(row, mask, value, 0);
     vu32 differences = {0};
     FOR_ALL_VECTORS (lane)
-        differences |= load(row + lane) ^ value;
-    return bits_of(differences == 0) == WHOLE_VECTOR;
+        differences |= only_active(mask, lane, load(row + lane) ^ value);
+    return bits_equal(differences, splat(0)) == WHOLE_VECTOR;
 }
 
 // Whether start + offset lies in [0, size - bytes] for every lane.
@@ -73,7 +74,7 @@ static inline bool locate_private(wj_wave *wave, const wj_step *step, int64_t st
     unsigned lanes = wave->lanes;
     FOR_VECTORS (lane, lanes) {
         vu32 offset = load(found->at.offsets + lane) + (uint32_t)start;
-        aligned |= (uint64_t)bits_of((offset & (alignment - 1)) == 0) << lane;
+        aligned |= (uint64_t)bits_equal(offset & (alignment - 1), splat(0)) << lane;
         store(found->computed + lane, ((offset & ~3U) << __builtin_ctz(lanes)) +
                                           (lane_numbers() + lane) * 4 + (offset & 3));
     }
@@ -113,14 +114,15 @@ static inline bool locate_in_buffer(wj_wave *wave, const wj_step *step, bool wri
     return locate_global(wave, step, buffer.base + (uint64_t)access.offset, write, found);
 }
 
-// `mask` is not empty. Returns false when the lanes have to be taken one by one.
-WJ_INLINE bool locate(wj_wave *wave, const wj_step *step, uint64_t mask, bool write,
+// `mask` is not empty, and `space` is the step's. Returns false when the lanes have to be taken one
+// by one.
+WJ_INLINE bool locate(wj_wave *wave, const wj_step *step, wj_space space, uint64_t mask, bool write,
                       located *found) {
     static const wj_row zeros;
-    wj_space space = step->access.space;
     uint64_t base = (uint64_t)step->access.offset;
     const uint32_t *address = step->address_dwords ? wj_at(wave, step->arg[WJ_ARG_ADDRESS]) : zeros;
-    found->at = (span){.offsets = address, .mask = mask};
+    unsigned site = (wave->pc + (uint64_t)step->instruction) / 8 % WJ_RESTING_SITES;
+    found->at = (span){.offsets = address, .mask = mask, .rest = &wave->regions->rests[site]};
     found->outside = 0;
     found->dword_pitch = 4;
     found->shared = false;

@@ -17,7 +17,7 @@ static void clear_outside(const located *found, wj_row *rows, unsigned dwords) {
             store_lanes(rows[i] + lane, group_of(found->outside, lane), splat(0));
 }
 
-static const wj_step *load_rows(wj_wave *wave, const wj_step *step) {
+__attribute__((noinline)) static const wj_step *load_any(wj_wave *wave, const wj_step *step) {
     uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
     bool coherent = step->access.flags & WJ_ACCESS_COHERENT;
     located found;
@@ -26,7 +26,7 @@ static const wj_step *load_rows(wj_wave *wave, const wj_step *step) {
     // It may be the second half of a sequentially consistent pair.
     if (coherent && !(step->access.flags & WJ_ACCESS_STREAMING))
         atomic_thread_fence(memory_order_seq_cst);
-    if (!locate(wave, step, mask, false, &found))
+    if (!locate(wave, step, step->access.space, mask, false, &found))
         return wj_access_by_lane(wave, step);
     wj_row *rows = wj_at(wave, step->result);
     unsigned first = (unsigned)__builtin_ctzll(mask);
@@ -38,15 +38,56 @@ static const wj_step *load_rows(wj_wave *wave, const wj_step *step) {
     return step + 1;
 }
 
-static const wj_step *store_rows(wj_wave *wave, const wj_step *step) {
+__attribute__((noinline)) static const wj_step *store_any(wj_wave *wave, const wj_step *step) {
     uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
     located found;
     if (!mask)
         return step + 1;
-    if (!locate(wave, step, mask, true, &found))
+    if (!locate(wave, step, step->access.space, mask, true, &found))
         return wj_access_by_lane(wave, step);
     transfer_located(&found, step->access, true, wj_at(wave, step->arg[WJ_ARG_DATA]));
     return step + 1;
+}
+
+// The commonest accesses have handlers of their own, in which nothing else needs deciding.
+WJ_INLINE const wj_step *move_dwords(wj_wave *wave, const wj_step *step, wj_space space,
+                                     bool write) {
+    uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
+    located found;
+    if (!mask)
+        return step + 1;
+    if (!locate(wave, step, space, mask, write, &found))
+        return wj_access_by_lane(wave, step);
+    transfer_sized(found.at, 4, write, false,
+                   wj_at(wave, write ? step->arg[WJ_ARG_DATA] : step->result));
+    return step + 1;
+}
+
+#define DWORD_HANDLER(name, space, write)                                                          \
+    __attribute__((noinline)) static const wj_step *name(wj_wave *wave, const wj_step *step) {     \
+        return move_dwords(wave, step, space, write);                                              \
+    }
+DWORD_HANDLER(load_global_dwords, WJ_SPACE_GLOBAL, false)
+DWORD_HANDLER(load_lds_dwords, WJ_SPACE_LDS, false)
+DWORD_HANDLER(store_global_dwords, WJ_SPACE_GLOBAL, true)
+DWORD_HANDLER(store_lds_dwords, WJ_SPACE_LDS, true)
+
+static bool is_plain_dword(wj_access access, wj_space space) {
+    return access.bytes == 4 && access.space == space && !(access.flags & WJ_ACCESS_COHERENT);
+}
+
+static const wj_step *load_rows(wj_wave *wave, const wj_step *step) {
+    if (is_plain_dword(step->access, WJ_SPACE_GLOBAL))
+        return load_global_dwords(wave, step);
+    return is_plain_dword(step->access, WJ_SPACE_LDS) ? load_lds_dwords(wave, step)
+                                                      : load_any(wave, step);
+}
+
+static const wj_step *store_rows(wj_wave *wave, const wj_step *step) {
+    if (is_plain_dword(step->access, WJ_SPACE_GLOBAL))
+        return store_global_dwords(wave, step);
+    return is_plain_dword(step->access, WJ_SPACE_LDS) ? store_lds_dwords(wave, step)
+                                                      : store_any(wave, step);
 }
 
 typedef struct {
@@ -130,7 +171,7 @@ static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
     located found;
     if (!mask)
         return step + 1;
-    if (!locate(wave, step, mask, true, &found) || found.outside || found.dword_pitch != 4 ||
+    if (!locate(wave, step, step->access.space, mask, true, &found) || found.outside || found.dword_pitch != 4 ||
         !all_aligned(found.at, step->access.bytes))
         return wj_access_by_lane(wave, step);
     atomic_lanes atomic;

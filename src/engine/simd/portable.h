@@ -11,6 +11,19 @@ WJ_INLINE unsigned bits_of(vi32 when) {
     return bits;
 }
 
+// These three take their elements as unsigned.
+WJ_INLINE unsigned bits_equal(vu32 a, vu32 b) {
+    return bits_of(a == b);
+}
+
+WJ_INLINE unsigned bits_at_most(vu32 a, vu32 b) {
+    return bits_of(a <= b);
+}
+
+WJ_INLINE vu32 larger(vu32 a, vu32 b) {
+    return choose(a > b, a, b);
+}
+
 // a in the lanes whose bit is set, and b in the others.
 WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
     return choose((splat(bits) & splat(1) << lane_numbers()) != 0, a, b);
@@ -65,12 +78,9 @@ WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
         memcpy((void *)(address + 4 * i), &(uint32_t){x[i]}, 4);
 }
 
-// Each 128 bits of the result come from the offset of their first lane.
-WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
-    vu32 quads;
-    for (unsigned i = 0; i < WJ_WIDTH; i += 4)
-        memcpy((uint32_t *)&quads + i, (const void *)(base + offsets[i]), 16);
-    return quads;
+// Takes as many as a vector holds.
+WJ_INLINE vu32 join_quads(quad a) {
+    return a;
 }
 
 // Hosts differ in the NaN that they give, so the IR's rule is applied by hand.

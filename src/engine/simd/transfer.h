@@ -10,6 +10,7 @@ typedef struct {
     uint64_t mask;
     uintptr_t end; // Of the memory that they lie in, which may all be read.
     bool streams;  // It is not small enough to stay in the cache.
+    uint8_t *rest; // For so many accesses, the instruction will not look for a shape.
 } span;
 
 WJ_INLINE void *lane_bytes(span at, uint64_t lane) {
@@ -19,7 +20,7 @@ WJ_INLINE void *lane_bytes(span at, uint64_t lane) {
 // Whether the vector of lanes from `lane` has addresses `stride` apart.
 WJ_INLINE bool is_strided(span at, unsigned lane, unsigned stride) {
     vu32 expected = at.offsets[lane] + lane_numbers() * stride;
-    return bits_of(load(at.offsets + lane) == expected) == WHOLE_VECTOR;
+    return bits_equal(load(at.offsets + lane), expected) == WHOLE_VECTOR;
 }
 
 WJ_INLINE void transpose_quads(vu32 x[4]) {
@@ -63,21 +64,40 @@ WJ_INLINE void store_small(void *to, vu32 x, unsigned bytes) {
            (size_t)bytes * WJ_WIDTH);
 }
 
+WJ_INLINE uint32_t read_small(const void *from, unsigned bytes) {
+    uint16_t two;
+    if (bytes == 2)
+        memcpy(&two, from, sizeof two);
+    return bytes == 1 ? *(const uint8_t *)from : bytes == 2 ? two : wj_read32(from);
+}
+
 // A lane's bytes move together, because programs rely on a flag arriving with its data.
+WJ_INLINE quad read_quad(const void *from, unsigned bytes) {
+    quad data;
+    if (bytes == 16)
+        memcpy(&data, from, sizeof data);
+    else if (bytes < 8)
+        data = (quad){read_small(from, bytes)};
+    else
+        data = (quad)(uint64_t __attribute__((vector_size(16)))){
+            wj_read64(from), bytes == 12 ? wj_read32((const uint8_t *)from + 8) : 0};
+    return data;
+}
+
 WJ_INLINE void read_lane(span at, uint64_t lane, unsigned bytes, bool is_signed, wj_row *rows) {
-    uint64_t data[2] = {0};
-    memcpy(data, lane_bytes(at, lane), bytes);
+    quad data = read_quad(lane_bytes(at, lane), bytes);
     if (bytes < 4 && is_signed)
-        data[0] = (uint64_t)(bytes == 1 ? (int8_t)data[0] : (int16_t)data[0]);
-    for (unsigned i = 0; 4 * i < bytes; i++)
-        rows[i][lane] = (uint32_t)(data[i / 2] >> i % 2 * 32);
+        data[0] = (uint32_t)(bytes == 1 ? (int8_t)data[0] : (int16_t)data[0]);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < (bytes + 3) / 4; i++)
+        rows[i][lane] = data[i];
 }
 
 WJ_INLINE void write_lane(span at, uint64_t lane, unsigned bytes, const wj_row *rows) {
-    uint64_t data[2] = {0};
-    for (unsigned i = 0; 4 * i < bytes; i++)
-        data[i / 2] |= (uint64_t)rows[i][lane] << i % 2 * 32;
-    memcpy(lane_bytes(at, lane), data, bytes);
+    uint32_t first = rows[0][lane];
+    quad data = {first, bytes > 4 ? rows[1][lane] : 0, bytes > 8 ? rows[2][lane] : 0,
+                 bytes > 12 ? rows[3][lane] : 0};
+    memcpy(lane_bytes(at, lane), bytes <= 4 ? (void *)&first : &data, bytes);
 }
 
 // Reads one whole vector of lanes, if its addresses have a shape that allows that.
@@ -95,10 +115,6 @@ WJ_INLINE bool read_vector(span at, unsigned lane, unsigned bytes, bool is_signe
         memcpy(data, first, bytes);
         for (unsigned i = 0; 4 * i < bytes; i++)
             x[i] = splat(data[i]);
-    } else if (bytes == 16) {
-        for (unsigned i = 0; i < 4; i++)
-            x[i] = load_quads(at.base, at.offsets + lane + i);
-        transpose_quads(x);
     } else {
         return false;
     }
@@ -117,11 +133,6 @@ WJ_INLINE bool write_vector(span at, unsigned lane, unsigned bytes, const wj_row
     } else if (bytes == 8 && is_strided(at, lane, bytes)) {
         store(first, SHUFFLE(x[0], x[1], MERGE_LOW));
         store(first + VECTOR_BYTES, SHUFFLE(x[0], x[1], MERGE_HIGH));
-    } else if (bytes == 16) {
-        transpose_quads(x);
-#pragma GCC unroll 16
-        for (unsigned i = 0; i < WJ_WIDTH; i++)
-            memcpy(lane_bytes(at, lane + i), (uint32_t *)&x[i % 4] + i / 4 * 4, 16);
     } else {
         return false;
     }
@@ -136,7 +147,7 @@ WJ_INLINE bool read_window(span at, unsigned lane, unsigned bits, unsigned bytes
     uint32_t first = least(blend(bits, offsets, splat(UINT32_MAX)));
     vu32 within = offsets - first;
     unsigned unit = WJ_MIN(bytes, 4);
-    unsigned near = bits_of((within <= WINDOW - bytes) & ((within & (unit - 1)) == 0));
+    unsigned near = bits_at_most(within, splat(WINDOW - bytes)) & bits_equal(within & (unit - 1), splat(0));
     if (bits & ~near || at.base + first + WINDOW > at.end)
         return false;
     for (unsigned i = 0; 4 * i < bytes; i++) {
@@ -152,7 +163,7 @@ WJ_INLINE bool read_window(span at, unsigned lane, unsigned bits, unsigned bytes
 WJ_INLINE bool write_some(span at, unsigned lane, unsigned bits, const wj_row *rows) {
     unsigned first = (unsigned)__builtin_ctz(bits);
     uint32_t offset = at.offsets[lane + first];
-    if (bits & ~bits_of(load(at.offsets + lane) == offset + (lane_numbers() - first) * 4))
+    if (bits & ~bits_equal(load(at.offsets + lane), offset + (lane_numbers() - first) * 4))
         return false;
     store_some(at.base + offset - 4 * first, bits, load(rows[0] + lane));
     return true;
@@ -161,6 +172,60 @@ WJ_INLINE bool write_some(span at, unsigned lane, unsigned bits, const wj_row *r
 WJ_INLINE void transfer_lane(span at, uint64_t lane, unsigned bytes, bool write, bool is_signed,
                              wj_row *rows) {
     write ? write_lane(at, lane, bytes, rows) : read_lane(at, lane, bytes, is_signed, rows);
+}
+
+WJ_INLINE quad read_four(uintptr_t base, const uint32_t *offsets, unsigned bytes) {
+    uint64_t first = wj_read64(offsets), second = wj_read64(offsets + 2);
+    quad four = {read_small((const void *)(base + (uint32_t)first), bytes),
+                 read_small((const void *)(base + (first >> 32)), bytes),
+                 read_small((const void *)(base + (uint32_t)second), bytes),
+                 read_small((const void *)(base + (second >> 32)), bytes)};
+    return four;
+}
+
+#define FOUR_AT(q) read_four(at.base, offsets + (q), bytes)
+#define QUAD_AT(q) read_quad((const void *)(at.base + offsets[(q) + i]), 16)
+#define PAIR_AT(i) wj_read64((const void *)(at.base + offsets[i]))
+#define FIRST_PAIRS(q) PAIR_AT(q), PAIR_AT((q) + 1)
+#define SECOND_PAIRS(q) PAIR_AT((q) + 2), PAIR_AT((q) + 3)
+
+// Reads a whole vector of lanes from anywhere. Plain loads are as quick as the best gather
+// instructions, and some of those are very slow.
+WJ_INLINE void gather(span at, unsigned lane, unsigned bytes, bool is_signed, wj_row *rows) {
+    const uint32_t *offsets = at.offsets + lane;
+    vu32 x[4];
+    if (bytes <= 4) {
+        x[0] = extend(join_quads(QUADS(FOUR_AT)), bytes, is_signed);
+    } else if (bytes == 8) {
+        vpair pair = split((vwide){{QUADS(FIRST_PAIRS)}, {QUADS(SECOND_PAIRS)}});
+        x[0] = pair.low;
+        x[1] = pair.high;
+    } else {
+        for (unsigned i = 0; i < 4; i++)
+            x[i] = join_quads(QUADS(QUAD_AT));
+        transpose_quads(x);
+    }
+    for (unsigned i = 0; 4 * i < bytes; i++)
+        store(rows[i] + lane, x[i]);
+}
+
+WJ_INLINE void transfer_scattered(span at, unsigned lane, unsigned bytes, bool write,
+                                  bool is_signed, wj_row *rows) {
+    if (!write && bytes != 12) {
+        gather(at, lane, bytes, is_signed, rows);
+    } else if (bytes == 16) {
+        vu32 x[4];
+        for (unsigned i = 0; i < 4; i++)
+            x[i] = load(rows[i] + lane);
+        transpose_quads(x);
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < WJ_WIDTH; i++)
+            memcpy(lane_bytes(at, lane + i), (uint32_t *)&x[i % 4] + i / 4 * 4, 16);
+    } else {
+#pragma GCC unroll 16
+        for (unsigned i = 0; i < WJ_WIDTH; i++)
+            transfer_lane(at, lane + i, bytes, write, is_signed, rows);
+    }
 }
 
 // Moves the active lanes of one vector together, if their addresses have a shape that allows that.
@@ -177,6 +242,10 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
     if (bits == WHOLE_VECTOR && (write ? write_vector(at, lane, bytes, rows)
                                        : read_vector(at, lane, bytes, is_signed, rows)))
         return true;
+    if (bits == WHOLE_VECTOR && bytes == 16) { // No shape would be quicker.
+        transfer_scattered(at, lane, bytes, write, is_signed, rows);
+        return true;
+    }
     if (!(bits & (bits - 1))) {
         transfer_lane(at, lane + (unsigned)__builtin_ctz(bits), bytes, write, is_signed, rows);
         return true;
@@ -185,17 +254,21 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
                  : bytes <= 8 && read_window(at, lane, bits, bytes, is_signed, rows);
 }
 
-// When one vector has no shape, the rest seldom have. Lanes go in their order, so that of those
-// which write one address the highest wins.
+// When one vector has no shape, the rest seldom have, and nor do the instruction's next accesses.
+// Lanes go in their order, so that of those which write one address the highest wins.
 WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
+    enum { REST = 31 };
     unsigned lane = 0;
-    while (lane < WJ_MAX_LANES && at.mask >> lane &&
-           transfer_vector(at, lane, bytes, write, is_signed, rows))
-        lane += WJ_WIDTH;
+    if (*at.rest) {
+        --*at.rest;
+    } else {
+        for (; transfer_vector(at, lane, bytes, write, is_signed, rows); lane += WJ_WIDTH)
+            if (!(at.mask >> lane >> WJ_WIDTH))
+                return;
+        *at.rest = lane ? 0 : REST;
+    }
     for (; lane < WJ_MAX_LANES && group_of(at.mask, lane) == WHOLE_VECTOR; lane += WJ_WIDTH)
-#pragma GCC unroll 16
-        for (unsigned i = 0; i < WJ_WIDTH; i++)
-            transfer_lane(at, lane + i, bytes, write, is_signed, rows);
+        transfer_scattered(at, lane, bytes, write, is_signed, rows);
     WJ_FOR_LANES (i, at.mask & ~wj_low_bits(lane))
         transfer_lane(at, i, bytes, write, is_signed, rows);
 }

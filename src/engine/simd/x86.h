@@ -37,15 +37,23 @@
         return result;                                                                             \
     }
 
-WJ_INLINE __m128i load_quad(uintptr_t address) {
-    return _mm_loadu_si128((const __m128i *)address);
-}
-
 #if WJ_WIDTH == 16
 #define ROUND "vrndscale"
 
 WJ_INLINE unsigned bits_of(vi32 when) {
     return _mm512_movepi32_mask((__m512i)when);
+}
+
+WJ_INLINE unsigned bits_equal(vu32 a, vu32 b) {
+    return _mm512_cmpeq_epu32_mask((__m512i)a, (__m512i)b);
+}
+
+WJ_INLINE unsigned bits_at_most(vu32 a, vu32 b) {
+    return _mm512_cmple_epu32_mask((__m512i)a, (__m512i)b);
+}
+
+WJ_INLINE vu32 larger(vu32 a, vu32 b) {
+    return (vu32)_mm512_max_epu32((__m512i)a, (__m512i)b);
 }
 
 WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
@@ -88,17 +96,28 @@ WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
     _mm512_mask_storeu_epi32((void *)address, (__mmask16)bits, (__m512i)x);
 }
 
-WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
-    __m512i quads = _mm512_castsi128_si512(load_quad(base + offsets[0]));
-    quads = _mm512_inserti32x4(quads, load_quad(base + offsets[4]), 1);
-    quads = _mm512_inserti32x4(quads, load_quad(base + offsets[8]), 2);
-    return (vu32)_mm512_inserti32x4(quads, load_quad(base + offsets[12]), 3);
+WJ_INLINE vu32 join_quads(quad a, quad b, quad c, quad d) {
+    __m256i low = _mm256_set_m128i((__m128i)b, (__m128i)a);
+    return (vu32)_mm512_inserti64x4(_mm512_castsi256_si512(low),
+                                    _mm256_set_m128i((__m128i)d, (__m128i)c), 1);
 }
 #else
 #define ROUND "vround"
 
 WJ_INLINE unsigned bits_of(vi32 when) {
     return (unsigned)_mm256_movemask_ps((__m256)when);
+}
+
+WJ_INLINE unsigned bits_equal(vu32 a, vu32 b) {
+    return bits_of(a == b);
+}
+
+WJ_INLINE vu32 larger(vu32 a, vu32 b) {
+    return (vu32)_mm256_max_epu32((__m256i)a, (__m256i)b);
+}
+
+WJ_INLINE unsigned bits_at_most(vu32 a, vu32 b) {
+    return bits_equal(larger(a, b), b);
 }
 
 WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
@@ -146,8 +165,8 @@ WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
                            (__m256i)x);
 }
 
-WJ_INLINE vu32 load_quads(uintptr_t base, const uint32_t *offsets) {
-    return (vu32)_mm256_set_m128i(load_quad(base + offsets[4]), load_quad(base + offsets[0]));
+WJ_INLINE vu32 join_quads(quad a, quad b) {
+    return (vu32)_mm256_set_m128i((__m128i)b, (__m128i)a);
 }
 #endif
 

@@ -161,9 +161,16 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     return workgroup;
 }
 
-wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, wj_fault *fault) {
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, uint64_t *followers,
+                               wj_fault *fault) {
+    enum { MOST_FOLLOWERS = 3 };
     (void)runner;
-    return workgroup->kernel->run(workgroup->index, workgroup->slices++, fault);
+    for (unsigned followed = 0;; followed++, --*followers) {
+        wj_run_status status = workgroup->kernel->run(workgroup->index, workgroup->slices++, fault);
+        if (status != WJ_RUN_DONE || !*followers || followed == MOST_FOLLOWERS)
+            return status;
+        *workgroup = (wj_workgroup){.kernel = workgroup->kernel, .index = workgroup->index + 1};
+    }
 }
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *workgroup) {
