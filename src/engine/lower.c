@@ -7,6 +7,7 @@
 #include "engine/interpret.h"
 #include "engine/signature.h"
 #include "engine/temporaries.h"
+#include "engine/zip.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     wj_value owner;    // Of its storage: itself, unless it is a view of another value.
     uint16_t uses;
     uint16_t uses_as_constant_rows;
+    uint16_t uses_that_zip;
     uint32_t constant_rows; // An argument, measured from the first constant row, or 0.
 } placement;
 
@@ -39,6 +41,8 @@ typedef struct {
     unsigned constant_count;
     unsigned bracket; // One more than the step that opened it, or 0.
     uint32_t wants;
+    bool zips;
+    wj_value in_hand; // What the last step gave, if that was a mixed one.
     splat_row splats[KEPT_SPLATS];
     wj_temporaries temporaries;
 } lowering;
@@ -94,6 +98,7 @@ static void plan(lowering *l) {
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++) {
             l->values[node->arg[a]].uses++;
             l->values[node->arg[a]].uses_as_constant_rows += takes_constant_rows(block, node, a);
+            l->values[node->arg[a]].uses_that_zip += wj_can_zip(node);
         }
     }
     for (unsigned i = block->node_count - 1; i > 0; i--) {
@@ -107,12 +112,17 @@ static void plan(lowering *l) {
     note_use(l, block->exit.value, block->node_count);
 }
 
+static bool is_mixed(const wj_step *step) {
+    return step->id == WJ_HANDLER(wj_step_op(step), WJ_MIXED, WJ_WIDE);
+}
+
 static void emit(lowering *l, wj_step step) {
     if (l->step_count == l->step_capacity) {
         l->step_capacity = WJ_MAX(16, 2 * l->step_capacity);
         l->out.steps = wj_reallocate(l->out.steps, l->step_capacity, sizeof step);
     }
-    step.run = l->handlers[wj_first_handler(&step)];
+    step.run = l->handlers[is_mixed(&step) ? step.id : wj_first_handler(&step)];
+    l->in_hand = is_mixed(&step) ? l->in_hand : WJ_NONE;
     step.instruction = l->out.last_instruction;
     l->out.steps[l->step_count++] = step;
 }
@@ -149,17 +159,80 @@ static uint32_t rows_of(lowering *l, wj_value value) {
     return splat->offset;
 }
 
+static uint32_t add_constant_rows(lowering *l, unsigned count) {
+    l->constants = wj_reallocate(l->constants, l->constant_count + count, sizeof(wj_row));
+    l->constant_count += count;
+    return l->constant_count - count;
+}
+
 static uint32_t constant_rows_of(lowering *l, wj_value value) {
     const wj_node *node = &l->block->nodes[value];
     placement *place = &l->values[value];
     if (place->constant_rows)
         return place->constant_rows;
-    place->constant_rows = l->constant_count * WJ_ROW_BYTES | WJ_FROM_STEP;
-    l->constants = wj_reallocate(l->constants, l->constant_count + node->dwords, sizeof(wj_row));
-    for (unsigned dword = 0; dword < node->dwords; dword++, l->constant_count++)
+    uint32_t first = add_constant_rows(l, node->dwords);
+    for (unsigned dword = 0; dword < node->dwords; dword++)
         for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
-            l->constants[l->constant_count][lane] = (uint32_t)(node->imm >> 32 * dword);
-    return place->constant_rows;
+            l->constants[first + dword][lane] = (uint32_t)(node->imm >> 32 * dword);
+    return place->constant_rows = first * WJ_ROW_BYTES | WJ_FROM_STEP;
+}
+
+static bool is_zipped(const lowering *l, wj_value value) {
+    const placement *place = &l->values[value];
+    return wj_can_zip(&l->block->nodes[value]) && place->uses == place->uses_that_zip;
+}
+
+static bool is_worth_mixing(const lowering *l, wj_value value) {
+    const wj_node *node = &l->block->nodes[value];
+    return l->zips && wj_can_zip(node) &&
+           (is_zipped(l, value) || is_zipped(l, node->arg[0]) || is_zipped(l, node->arg[1]) ||
+            is_zipped(l, node->arg[2]));
+}
+
+static uint32_t scalar_of(lowering *l, wj_value value) {
+    const wj_node *node = &l->block->nodes[value];
+    if (node->op != WJ_OP_CONSTANT)
+        return l->values[value].offset;
+    uint32_t row = add_constant_rows(l, 1);
+    memcpy(l->constants[row], &node->imm, sizeof node->imm);
+    return row * WJ_ROW_BYTES | WJ_FROM_STEP;
+}
+
+static uint8_t best_to_hold(const lowering *l, const wj_node *node, wj_mixed mixed) {
+    uint8_t best = 0;
+    for (uint8_t a = 0; a < 3 && node->arg[a]; a++) {
+        if (node->arg[a] == l->in_hand)
+            return a;
+        best = mixed.arguments[a] <= mixed.arguments[best] ? a : best;
+    }
+    return best;
+}
+
+// It is to be emitted next.
+static wj_step mixed_step(lowering *l, wj_value value) {
+    const wj_node *node = &l->block->nodes[value];
+    wj_step step = wj_plain_step(node->op, WJ_MIXED, node->dwords);
+    step.id += WJ_WIDE;
+    step.mixed = (wj_mixed){.op = node->op, .result = is_zipped(l, value) ? WJ_ZIPPED : WJ_IN_ROWS};
+    for (unsigned a = 0; a < 3 && node->arg[a]; a++) {
+        bool uniform = l->block->nodes[node->arg[a]].uniform;
+        step.arg[a] = uniform ? scalar_of(l, node->arg[a]) : l->values[node->arg[a]].offset;
+        step.mixed.arguments[a] = uniform                      ? WJ_IN_SCALAR
+                                  : is_zipped(l, node->arg[a]) ? WJ_ZIPPED
+                                                               : WJ_IN_ROWS;
+    }
+    step.mixed.held = best_to_hold(l, node, step.mixed);
+    bool in_hand = node->arg[step.mixed.held] == l->in_hand;
+    if (in_hand)
+        step.mixed.arguments[step.mixed.held] = WJ_IN_HAND;
+    if (l->in_hand) {
+        wj_mixed *previous = &l->out.steps[l->step_count - 1].mixed;
+        previous->continues = true;
+        if (in_hand && l->values[l->in_hand].uses == 1)
+            previous->result = WJ_IN_HAND;
+    }
+    l->in_hand = value;
+    return step;
 }
 
 // Switches to a handler that takes a uniform argument as it is, and returns which, or -1.
@@ -177,6 +250,8 @@ static int choose_scalar_variant(const lowering *l, const wj_node *node, wj_step
 }
 
 static wj_step step_with_arguments(lowering *l, const wj_node *node) {
+    if (is_worth_mixing(l, (wj_value)(node - l->block->nodes)))
+        return mixed_step(l, (wj_value)(node - l->block->nodes));
     wj_step step = wj_step_for(l->block, node);
     int scalar = choose_scalar_variant(l, node, &step);
     for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
@@ -302,6 +377,7 @@ static void lower_constant(lowering *l, unsigned at) {
 static void close_bracket(lowering *l) {
     l->out.steps[l->bracket - 1].imm = l->step_count - (l->bracket - 1);
     l->bracket = 0;
+    l->in_hand = WJ_NONE;
     for (unsigned i = 0; i < KEPT_SPLATS; i++)
         if (l->splats[i].in_bracket)
             drop_splat(l, &l->splats[i]);
@@ -375,9 +451,10 @@ static void assemble(lowering *l) {
     l->out.steps = steps;
 }
 
-wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
+static wj_lowered lower(const wj_block *block, const wj_handler *handlers, bool zips) {
     lowering l = {.block = block,
                   .handlers = handlers,
+                  .zips = zips,
                   .values = wj_allocate(block->node_count, sizeof(placement))};
     plan(&l);
     for (unsigned at = 1; at < block->node_count; at++) {
@@ -394,4 +471,16 @@ wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
     assemble(&l);
     free(l.values);
     return l.out;
+}
+
+wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
+    unsigned can_zip = 0;
+    for (unsigned i = 1; i < block->node_count; i++)
+        can_zip += wj_can_zip(&block->nodes[i]);
+    if (can_zip < 2 || !handlers[WJ_HANDLER(WJ_OP_FMA, WJ_MIXED, WJ_WIDE)])
+        return lower(block, handlers, false);
+    wj_block direct = wj_bypass_registers(block);
+    wj_lowered lowered = lower(&direct, handlers, true);
+    free(direct.nodes);
+    return lowered;
 }

@@ -4,7 +4,12 @@
 #include "base/address_map.h"
 #include "base/util.h"
 
-enum { WJ_CACHED_SITES = 64, WJ_RECENT_REGIONS = 16, WJ_UNIT_SITES = 2048, WJ_RESTING_SITES = 2048 };
+enum {
+    WJ_CACHED_SITES = 64,
+    WJ_RECENT_REGIONS = 16,
+    WJ_UNIT_SITES = 2048,
+    WJ_RESTING_SITES = 2048
+};
 
 typedef struct {
     wj_region sites[WJ_CACHED_SITES]; // What each instruction touched last, by its address.

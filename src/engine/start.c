@@ -78,7 +78,8 @@ void wj_place_next_workgroup(const wj_kernel *kernel, wj_placement *place) {
     }
     place->index++;
     place->id[0]++;
-    assign_unit(kernel, place->unit + 1 < kernel->engine->config.compute_units ? place->unit + 1 : 0,
+    assign_unit(kernel,
+                place->unit + 1 < kernel->engine->config.compute_units ? place->unit + 1 : 0,
                 place);
 }
 

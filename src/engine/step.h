@@ -18,10 +18,15 @@ enum {
 };
 
 typedef enum { WJ_NARROW, WJ_WIDE } wj_width; // Of the arguments: one dword or two.
-// The last two are on rows, but for one argument. Only the commonest operations have them.
-typedef enum { WJ_ON_ROWS, WJ_ON_SCALARS, WJ_SCALAR_A, WJ_SCALAR_B } wj_operands;
+typedef enum {
+    WJ_ON_ROWS,
+    WJ_ON_SCALARS,
+    WJ_SCALAR_A, // From here on, only for the commonest operations. On rows, but for one argument.
+    WJ_SCALAR_B,
+    WJ_MIXED, // On doubles, whose places the step's `mixed` gives. See engine/zip.h.
+} wj_operands;
 
-#define WJ_HANDLER(op, operands, width) ((op) * 8 + (operands) * 2 + (width))
+#define WJ_HANDLER(op, operands, width) ((op) * 16 + (operands) * 2 + (width))
 enum { WJ_HANDLER_COUNT = WJ_HANDLER(WJ_STEP_COUNT, 0, 0) };
 
 // No operand lies here, so it marks one that is absent or a result that is not wanted.
@@ -30,6 +35,17 @@ enum { WJ_ABSENT = offsetof(wj_wave, pc) };
 // Set in an argument of arithmetic on rows that is measured from the step, and not from the wave.
 enum { WJ_FROM_STEP = 1 };
 
+// In the order of what is gained by taking one in hand.
+typedef enum { WJ_IN_ROWS, WJ_ZIPPED, WJ_IN_SCALAR, WJ_IN_HAND } wj_double_place;
+
+// Mixed steps in a row share one call, in which each leaves its result in hand for the next.
+typedef struct {
+    uint8_t arguments[3], result; // Each a wj_double_place.
+    uint8_t op;
+    uint8_t held; // The one argument that is in hand, or else is taken in hand first.
+    bool continues;
+} wj_mixed;
+
 struct wj_step {
     wj_handler run;
     union {
@@ -37,6 +53,7 @@ struct wj_step {
         wj_access access;
         wj_matrix matrix;
         const wj_lane_table *table;
+        wj_mixed mixed;
     };
     uint32_t result;
     uint32_t mask; // The lanes of `result` to write.

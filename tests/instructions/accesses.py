@@ -237,6 +237,9 @@ def slots(rng, count, may_collide):
     nearly, lane = list(dense), rng.randrange(1, LANES - 2)
     nearly[lane], nearly[lane + 1] = nearly[lane + 1], nearly[lane]
     patterns = [dense, dense, run, run[::-1], nearly, rng.sample(range(count), LANES)]
+    patterns.append(
+        dense[:16] + rng.sample(sorted(set(range(count)) - set(dense[:16])), LANES - 16)
+    )
     if may_collide:
         patterns += [
             [start] * LANES,

@@ -7,6 +7,7 @@ registers, folded constants, dropped writes and results that are computed in pla
 import pytest
 
 from . import checker, families, values
+from .floats import DEFAULT_MODE
 from .wave import MODE, Case, Wave
 
 FAMILIES = (
@@ -45,6 +46,18 @@ MOVES = (
     "v_mov_b32 v{0}, v12",
     "v_mov_b32 v{0}, {value}",
 )
+DOUBLE_OPERATIONS = (
+    "v_fma_f64 {0}, {1}, {2}, {3}",
+    "v_mul_f64 {0}, {1}, {2}",
+    "v_add_f64 {0}, {1}, {2}",
+)
+ONLOOKERS = (
+    "v_mov_b32 v{0}, v{1}",
+    "v_mov_b32 v12, v{0} row_shr:1",
+    "v_readlane_b32 s4, v{0}, 9",
+    "s_mov_b32 s8, 0\ns_mov_b32 s9, 0x4009{0}{1}00",
+    "v_max_f64 v[4:5], v[0:1], v[2:3]",
+)
 
 
 def glue(rng):
@@ -64,7 +77,7 @@ def test_blocks_do_what_their_instructions_do(target, rng):
     pools = [
         sample_texts(target, family, rng) for family in FAMILIES if families.members(target, family)
     ]
-    sequences, waves = [], []
+    sequences = []
     for _ in range(SEQUENCES):
         mix = [pools[0], *rng.sample(pools, 2)]
         sequences.append(
@@ -73,8 +86,32 @@ def test_blocks_do_what_their_instructions_do(target, rng):
                 for _ in range(LENGTH)
             ]
         )
-        waves.append(Wave.random(rng, agprs=target.agprs, lds=512, lanes=target.lanes))
-        waves[-1].s[MODE] = values.random_mode(rng)
+    compare(target, rng, sequences, values.random_mode)
+
+
+def double_operation(rng):
+    pairs = [f"v[{first}:{first + 1}]" for first in rng.choices((0, 0, 2, 2, 4), k=4)]
+    if rng.random() < 0.4:
+        pairs[rng.randint(1, 3)] = rng.choice(("s[4:5]", "s[8:9]", "2.0", "-v[2:3]", "|v[0:1]|"))
+    return rng.choice(DOUBLE_OPERATIONS).format(*pairs)
+
+
+def test_runs_of_doubles_do_what_their_instructions_do(target, rng):
+    """The interpreter keeps their results out of registers until something else looks."""
+
+    def instruction():
+        if rng.random() < 0.85:
+            return double_operation(rng)
+        return rng.choice(ONLOOKERS).format(*rng.choices(range(6), k=2))
+
+    sequences = [[instruction() for _ in range(LENGTH)] for _ in range(SEQUENCES // 2)]
+    compare(target, rng, sequences, lambda _: DEFAULT_MODE)
+
+
+def compare(target, rng, sequences, choose_mode):
+    waves = [Wave.random(rng, agprs=target.agprs, lds=512, lanes=target.lanes) for _ in sequences]
+    for wave in waves:
+        wave.s[MODE] = choose_mode(rng)
     together = checker.execute(target, ["\n".join(texts) for texts in sequences], waves)
     apart = checker.execute(
         target, [BLOCK_END + BLOCK_END.join(texts) + BLOCK_END for texts in sequences], waves

@@ -171,8 +171,8 @@ static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
     located found;
     if (!mask)
         return step + 1;
-    if (!locate(wave, step, step->access.space, mask, true, &found) || found.outside || found.dword_pitch != 4 ||
-        !all_aligned(found.at, step->access.bytes))
+    if (!locate(wave, step, step->access.space, mask, true, &found) || found.outside ||
+        found.dword_pitch != 4 || !all_aligned(found.at, step->access.bytes))
         return wj_access_by_lane(wave, step);
     atomic_lanes atomic;
     atomic.access = step->access;

@@ -85,5 +85,6 @@ void WJ_FOR_THIS_SIMD(wj_add_vector_handlers)(wj_handler *table) {
     add_handlers(table, handlers, WJ_COUNT(handlers));
     WJ_FOR_THIS_SIMD(wj_add_integer_handlers)(table);
     WJ_FOR_THIS_SIMD(wj_add_float_handlers)(table);
+    WJ_FOR_THIS_SIMD(wj_add_zipped_handlers)(table);
     WJ_FOR_THIS_SIMD(wj_add_memory_handlers)(table);
 }

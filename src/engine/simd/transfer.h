@@ -147,7 +147,8 @@ WJ_INLINE bool read_window(span at, unsigned lane, unsigned bits, unsigned bytes
     uint32_t first = least(blend(bits, offsets, splat(UINT32_MAX)));
     vu32 within = offsets - first;
     unsigned unit = WJ_MIN(bytes, 4);
-    unsigned near = bits_at_most(within, splat(WINDOW - bytes)) & bits_equal(within & (unit - 1), splat(0));
+    unsigned near =
+        bits_at_most(within, splat(WINDOW - bytes)) & bits_equal(within & (unit - 1), splat(0));
     if (bits & ~near || at.base + first + WINDOW > at.end)
         return false;
     for (unsigned i = 0; 4 * i < bytes; i++) {

@@ -118,6 +118,7 @@ static inline void add_handlers(wj_handler *table, const wj_row_handlers *rows, 
 
 void WJ_FOR_THIS_SIMD(wj_add_integer_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_float_handlers)(wj_handler *table);
+void WJ_FOR_THIS_SIMD(wj_add_zipped_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_memory_handlers)(wj_handler *table);
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_tiles)(wj_wave *wave, const wj_step *step);
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wj_wave *wave, const wj_step *step);
