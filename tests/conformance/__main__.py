@@ -19,8 +19,11 @@ def attempt(case, seconds):
     try:
         case.run(seconds)
     except (AssertionError, OSError, harness.CommandError) as error:
-        lines = str(error).splitlines()
-        detail = "\n".join(lines[:1] + lines[1:][-DETAIL_LINES:])
+        first, *lines = str(error).splitlines() or [""]
+        # ROCr follows wavejit's report of a fault with a long one of its own.
+        report = next((i for i, line in enumerate(lines) if line.startswith("wavejit:")), None)
+        shown = lines[-DETAIL_LINES:] if report is None else lines[report:][:DETAIL_LINES]
+        detail = "\n".join([first, *shown])
         return Outcome(case.name, "failed", time.monotonic() - start, detail)
     return Outcome(case.name, "passed", time.monotonic() - start)
 
