@@ -4,6 +4,8 @@
 #include "engine/engine.h"
 #include "gpu/gpu.h"
 
+#include <sys/queue.h>
+
 // What earlier launches taught about a kernel.
 typedef struct {
     uint64_t descriptor;
@@ -14,6 +16,8 @@ typedef struct {
 struct wj_gpu {
     wj_gpu_config config;
     wj_engine *engine;
+    LIST_HEAD(, wj_queue) queues;
+    uint64_t arrivals; // Times that idle queues were found to have work.
     wj_kernel_notes notes[256];
 };
 

@@ -266,8 +266,11 @@ static uint64_t run(turn *now) {
     dispatch->time += elapsed;
     if (now->claimed.first < now->claimed.end)
         give_back(dispatch, now->claimed);
-    if (now->status == WJ_RUN_STALLED)
+    wj_spend_head_start(dispatch->queue, elapsed);
+    if (now->status == WJ_RUN_STALLED) {
         dispatch->interacts = true;
+        wj_forfeit_head_start(dispatch->queue);
+    }
     if (now->status == WJ_RUN_FAULT)
         wj_report_fault(dispatch->queue, &dispatch->launch, &now->fault);
     return elapsed;

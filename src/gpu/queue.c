@@ -18,7 +18,13 @@ static bool poll_queue(wj_source *source) {
     wj_queue *queue = (wj_queue *)source;
     if (queue->paused || queue->stopped)
         return false;
-    return queue->kind == WJ_QUEUE_AQL ? wj_aql_poll(queue) : wj_sdma_poll(queue);
+    const wj_queue *ahead = wj_queue_ahead_of(queue);
+    if (ahead) // One that has yet to start may turn out to be blocked, so this one looks again.
+        return !ahead->running;
+    bool started = queue->kind == WJ_QUEUE_AQL ? wj_aql_poll(queue) : wj_sdma_poll(queue);
+    if (!queue->running)
+        wj_forfeit_head_start(queue);
+    return started;
 }
 
 static bool set_ring(wj_queue *queue, uint64_t address, uint64_t bytes) {
@@ -61,6 +67,7 @@ wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
                                                  sizeof *queue->header, false);
     }
     wj_pool_lock();
+    LIST_INSERT_HEAD(&gpu->queues, queue, in_gpu);
     wj_pool_add_source(&queue->source);
     wj_pool_unlock();
     return queue;
@@ -85,6 +92,7 @@ void wj_queue_destroy(wj_queue *queue) {
     queue->stopped = true;
     while (queue->running)
         wj_pool_await_turn();
+    LIST_REMOVE(queue, in_gpu);
     wj_pool_remove_source(&queue->source);
     wj_pool_unlock();
     free(queue);

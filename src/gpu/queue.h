@@ -3,6 +3,7 @@
 
 #include "gpu/device.h"
 #include "gpu/pool.h"
+#include "gpu/precedence.h"
 
 #include <stdatomic.h>
 
@@ -32,6 +33,8 @@ typedef enum {
 struct wj_queue {
     wj_source source;
     wj_gpu *gpu;
+    LIST_ENTRY(wj_queue) in_gpu;
+    wj_precedence precedence;
     wj_queue_kind kind;
     uint64_t ring_address;
     uint64_t ring_bytes;

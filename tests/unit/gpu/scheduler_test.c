@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include "gpu/pool.h"
 #include "gpu/wait.h"
 
 #include <pthread.h>
@@ -63,6 +64,47 @@ static void a_full_gpu_of_workgroups_can_meet(void **state) {
     (void)state;
     expected = CAPACITY;
     run_to_the_end(launch_of(meet, CAPACITY));
+}
+
+static atomic_uint arrived_before_the_last;
+
+static wj_run_status arrive(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)workgroup, (void)slice, (void)fault;
+    arrived++;
+    return WJ_RUN_DONE;
+}
+
+static wj_run_status come_last(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    arrived_before_the_last = arrived;
+    return arrive(workgroup, slice, fault);
+}
+
+static wj_run_status work_until_another_arrives(uint64_t workgroup, uint64_t slice,
+                                                wj_fault *fault) {
+    (void)workgroup, (void)slice, (void)fault;
+    return arrived ? WJ_RUN_DONE : WJ_RUN_BUSY;
+}
+
+// Returns how many of the four had run before the one, which is found together with them.
+static unsigned race_four_against_one(rig_queue *early, script *first, rig_queue *late) {
+    arrived = 0;
+    wj_pool_lock();
+    rig_signal *four = submit(early, launch_of(first, 1));
+    for (unsigned i = 1; i < 4; i++)
+        four = submit(early, launch_of(arrive, 1));
+    rig_signal *one = submit(late, launch_of(come_last, 1));
+    wj_pool_unlock();
+    EVENTUALLY(four->value == 0 && one->value == 0);
+    linger();
+    return arrived_before_the_last;
+}
+
+static void earlier_work_has_a_head_start_that_runs_out(void **state) {
+    (void)state;
+    rig_queue *a = new_aql_queue(), *b = new_aql_queue();
+    assert_int_equal(race_four_against_one(a, arrive, b), 4);
+    assert_int_equal(race_four_against_one(b, arrive, a), 4);
+    assert_int_equal(race_four_against_one(a, work_until_another_arrives, b), 0);
 }
 
 static void assert_holds(wj_packet packet, unsigned workgroups) {
@@ -207,6 +249,7 @@ static int run_all(void) {
         RIG_TEST(a_chain_longer_than_the_gpu_ends),
         RIG_TEST(workers_inherit_nothing),
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
+        RIG_TEST(earlier_work_has_a_head_start_that_runs_out),
         RIG_TEST(a_waiter_runs_brief_kernels_as_a_worker_would),
     };
     wj_gpu_set_threads(threads);
