@@ -23,6 +23,7 @@ SIMD_SAMPLE = [
     "narrow_integers",
     "scratch",
     "sparse_gather",
+    "switches",
     "tiled_matmul",
 ]
 

@@ -91,6 +91,9 @@ wj_llvm wj_shuffle(wj_emitter *e, wj_llvm a, wj_llvm b, const uint32_t *indexes,
 wj_llvm wj_slice(wj_emitter *e, wj_llvm vector, unsigned first, unsigned count, unsigned stride);
 wj_llvm wj_concatenate(wj_emitter *e, const wj_llvm *vectors, unsigned count);
 wj_llvm wj_intrinsic(wj_emitter *e, const char *name, wj_llvm *arguments, unsigned count);
+// Inline assembly with no effect but its result.
+wj_llvm wj_assembly(wj_emitter *e, const char *text, const char *constraints, LLVMTypeRef result,
+                    wj_llvm *arguments, unsigned count);
 wj_llvm wj_offset(wj_emitter *e, wj_llvm pointer, wj_llvm bytes);
 wj_llvm wj_in_wave(wj_emitter *e, uint32_t offset);
 wj_llvm wj_member(wj_emitter *e, wj_llvm record, size_t offset); // Its address.

@@ -24,7 +24,6 @@ static wj_llvm assemble(wj_emitter *e, assembly code, LLVMTypeRef result, const 
                         unsigned count) {
     char text[128], constraints[32];
     wj_llvm arguments[4];
-    LLVMTypeRef types[4];
     memcpy(arguments, inputs, count * sizeof *inputs);
     bool rounds = code.rounding != WJ_ROUND_NEAREST;
     if (rounds) {
@@ -37,19 +36,7 @@ static wj_llvm assemble(wj_emitter *e, assembly code, LLVMTypeRef result, const 
         (void)snprintf(text, sizeof text, "%s %s", code.mnemonic, code.operands);
     }
     (void)snprintf(constraints, sizeof constraints, "%s%s", code.constraints, rounds ? ",r" : "");
-    for (unsigned i = 0; i < count; i++)
-        types[i] = LLVMTypeOf(arguments[i]);
-    LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
-    wj_llvm function = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
-                                        false, false, LLVMInlineAsmDialectATT, false);
-    wj_llvm call = LLVMBuildCall2(e->builder, type, function, arguments, count, "");
-    static const char *const pure[] = {"memory", "nounwind", "willreturn"};
-    for (unsigned i = 0; i < WJ_COUNT(pure); i++) {
-        unsigned kind = LLVMGetEnumAttributeKindForName(pure[i], strlen(pure[i]));
-        LLVMAddCallSiteAttribute(call, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                                 LLVMCreateEnumAttribute(e->context, kind, 0));
-    }
-    return call;
+    return wj_assembly(e, text, constraints, result, arguments, count);
 }
 
 // A part of doubles fills two host vectors, so those are taken a half at a time.

@@ -124,6 +124,24 @@ wj_llvm wj_intrinsic(wj_emitter *e, const char *name, wj_llvm *arguments, unsign
     return call_overloaded(e, name, &(LLVMTypeRef){LLVMTypeOf(arguments[0])}, 1, arguments, count);
 }
 
+wj_llvm wj_assembly(wj_emitter *e, const char *text, const char *constraints, LLVMTypeRef result,
+                    wj_llvm *arguments, unsigned count) {
+    static const char *const pure[] = {"memory", "nounwind", "willreturn"};
+    LLVMTypeRef types[WJ_MAX_ARGUMENTS];
+    for (unsigned i = 0; i < count; i++)
+        types[i] = LLVMTypeOf(arguments[i]);
+    LLVMTypeRef type = LLVMFunctionType(result, types, count, false);
+    wj_llvm function = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
+                                        false, false, LLVMInlineAsmDialectATT, false);
+    wj_llvm call = LLVMBuildCall2(e->builder, type, function, arguments, count, "");
+    for (unsigned i = 0; i < WJ_COUNT(pure); i++) {
+        unsigned kind = LLVMGetEnumAttributeKindForName(pure[i], strlen(pure[i]));
+        LLVMAddCallSiteAttribute(call, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                 LLVMCreateEnumAttribute(e->context, kind, 0));
+    }
+    return call;
+}
+
 wj_llvm wj_offset(wj_emitter *e, wj_llvm pointer, wj_llvm bytes) {
     if (LLVMIsConstant(bytes) && LLVMIsNull(bytes))
         return pointer;

@@ -132,11 +132,17 @@ static LLVMTypeRef part_bits(const wj_emitter *e) {
     return LLVMIntTypeInContext(e->context, e->host.lanes);
 }
 
+// If LLVM 19 can see that AVX-512's masks were integers, it may move logic between the two for ever.
+static wj_llvm mask_of(wj_emitter *e, wj_llvm bits) {
+    wj_llvm mask = wj_recast(e, bits, e->i1);
+    return e->host.lanes == 16 ? wj_assembly(e, "", "=k,0", LLVMTypeOf(mask), &mask, 1) : mask;
+}
+
 static wj_llvm spread_bits(wj_emitter *e, wj_llvm bits, unsigned part) {
     bits = wj_binary_k(e, LLVMLShr, wj_binary(e, LLVMLShr, bits, e->lane), part * e->host.lanes);
     bits = wj_resize(e, bits, part_bits(e), false);
     if (!LLVMIsAConstantInt(bits))
-        return wj_recast(e, bits, e->i1);
+        return mask_of(e, bits);
     wj_llvm lanes[WJ_MAX_LANES];
     for (unsigned i = 0; i < e->host.lanes; i++)
         lanes[i] = LLVMConstInt(e->i1, LLVMConstIntGetZExtValue(bits) >> i & 1, false);
