@@ -22,6 +22,7 @@ static void free_block(wj_code_block *block) {
     wj_block_free(&block->source.ir);
     wj_variants_free(&block->variants[0]);
     wj_variants_free(&block->variants[1]);
+    wj_merged_free(block->merged);
     free(block);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/lower.h"
-#include "engine/variant.h"
+#include "engine/merged.h"
 
 #include <stdatomic.h>
 
@@ -15,7 +15,8 @@ typedef struct {
 } wj_code_key;
 
 struct wj_code_block {
-    wj_variant variants[2]; // By whether EXEC is full.
+    wj_variant variants[2];      // By whether EXEC is full.
+    _Atomic(wj_merged *) merged; // If a kernel starts here.
     wj_code_key key;
     _Atomic(wj_code_block *) successors[2]; // The next block and the exit's target, once known.
     wj_lowered lowered;

@@ -7,7 +7,7 @@
 // The block whose exit a wave has reached, or NULL after a fault.
 typedef struct {
     wj_code_block *block;
-    uint64_t value;
+    uint64_t value; // At the end of a wave, whether it was merged with the others.
 } reached;
 
 static wj_code_block *follow(wj_code *code, wj_code_block *block, bool to_target) {
@@ -42,8 +42,9 @@ static reached interpret(wj_execution *run, wj_code_block *block) {
     wave->budget -= (int32_t)block->lowered.instructions;
     run->interpreted += block->lowered.instructions;
     wj_run_steps(wave, &block->lowered);
+    bool ends = block->source.ir.exit.kind == WJ_EXIT_END;
     return (reached){wave->faulted ? NULL : block,
-                     wj_read64(wj_at(wave, block->lowered.exit_value))};
+                     ends ? false : wj_read64(wj_at(wave, block->lowered.exit_value))};
 }
 
 // `covered` follows the blocks of a unit that is on its way, so that they are not ordered again.
@@ -68,13 +69,19 @@ static wj_variant *after_miss(const wj_turn *turn, wj_outcome outcome) {
     unsigned site = variant->first_site + (unsigned)outcome.status - WJ_OUTCOME_LOST;
     if (outcome.status == WJ_OUTCOME_MISSED ||
         !wj_region_cache_refill_unit(turn->wave->regions, site, outcome.value))
-        return wj_variant_after(variant);
+        return variant->merged && variant->level + 1 == WJ_MERGED_LEVELS
+                   ? first
+                   : wj_variant_after(variant);
     return variant;
 }
 
 static reached run_block(wj_execution *run, wj_code_block *const **covered) {
     wj_turn *turn = &run->turn;
     for (wj_variant *variant = turn->wave->resume;;) {
+        if (!wj_variant_code(variant) && variant->merged) {
+            wj_want_merged(turn->wave, run->kernel, variant);
+            variant = wj_variant_code(variant) ? variant : &variant->block->variants[true];
+        }
         if (!wj_variant_code(variant) && !finds_code(run, variant, covered))
             return interpret(run, variant->block);
         if (WJ_UNLIKELY(wj_stats_enabled))
@@ -104,8 +111,10 @@ wj_wave_status wj_execute(wj_execution *run) {
         if (WJ_UNLIKELY(!end.block))
             return WJ_WAVE_FAULTED;
         wj_exit_kind kind = end.block->source.ir.exit.kind;
-        if (kind >= WJ_EXIT_END)
-            return kind == WJ_EXIT_END ? WJ_WAVE_ENDED : fault_at_exit(wave, end.block);
+        if (kind == WJ_EXIT_END)
+            return end.value ? WJ_WAVE_ALL_ENDED : WJ_WAVE_ENDED;
+        if (kind > WJ_EXIT_END)
+            return fault_at_exit(wave, end.block);
         wj_code_key key = {end.value, wave->scalars[WJ_SREG_MODE], wave->lanes};
         bool to_target = kind == WJ_EXIT_JUMP || (kind == WJ_EXIT_BRANCH && end.value);
         wave->resume =

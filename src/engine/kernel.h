@@ -34,6 +34,7 @@ struct wj_kernel {
     const wj_start_facts *facts;
     wj_code *code;
     wj_code_block *entry;
+    wj_merged *merged;      // NULL if its waves cannot be.
     wj_kernel_stats *stats; // NULL unless statistics are on.
     wj_launch launch;
     uint64_t serial; // No other launch of the process has it.

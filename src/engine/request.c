@@ -8,7 +8,7 @@ enum { BLOCKS = 3 };
 typedef struct {
     wj_registers live_vectors;
     uint32_t simd, lanes, instructions, loops, full;
-    uint32_t exit_kind, unused;
+    uint32_t exit_kind, waves;
     uint32_t node_count[BLOCKS], table_count[BLOCKS], exit_value[BLOCKS];
 } header;
 _Static_assert(sizeof(header) == sizeof(wj_registers) + 64,
@@ -40,7 +40,8 @@ void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size) {
                    .instructions = unit->instructions,
                    .loops = unit->loops,
                    .full = unit->full,
-                   .exit_kind = unit->exit_kind};
+                   .exit_kind = unit->exit_kind,
+                   .waves = unit->waves};
     *size = sizeof head;
     for (unsigned i = 0; i < BLOCKS; i++) {
         head.node_count[i] = blocks[i]->node_count;
@@ -91,6 +92,7 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
     memcpy(&head, bytes, sizeof head);
     *unit = (wj_unit){.live_vectors = head.live_vectors,
                       .instructions = head.instructions,
+                      .waves = head.waves,
                       .loops = head.loops,
                       .full = head.full,
                       .exit_kind = (wj_exit_kind)head.exit_kind};
@@ -110,5 +112,6 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
             return false;
     }
     return !from.left && (head.lanes == 32 || head.lanes == 64) &&
+           head.waves <= (1U << WJ_FORM_BITS) / head.lanes &&
            (head.simd == WJ_SIMD_AVX2 || head.simd == WJ_SIMD_AVX512);
 }

@@ -5,7 +5,7 @@
 #include "ir/specialise.h"
 
 typedef enum {
-    WJ_OUTCOME_DONE,    // The value is that of the last block's exit.
+    WJ_OUTCOME_DONE,    // The value is that of the last block's exit, or 1 from merged waves.
     WJ_OUTCOME_MISSED,  // A guard failed. The wave stands at the start of the unit.
     WJ_OUTCOME_FAULTED, // The wave has the fault.
     WJ_OUTCOME_LOST, // Plus n: like a miss, because the address in the value lies outside site n.

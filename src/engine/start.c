@@ -37,6 +37,10 @@ void wj_plan_start(wj_kernel *kernel) {
     for (unsigned wave = 0; wave < kernel->info.waves; wave++)
         number_work_items(kernel, kernel->launch.workgroup, wave,
                           kernel->work_item_ids + wave * kernel->id_rows * lanes, lanes);
+    const uint32_t *size = kernel->launch.workgroup;
+    if (kernel->info.waves > 1 && size[0] * size[1] * size[2] % lanes == 0 &&
+        !(enables & WANTS_WORKGROUP_INFO) && kernel->code->tiers.mode != WJ_ENGINE_INTERPRETER)
+        kernel->merged = wj_merged_for(kernel->entry, size, kernel->id_rows);
 }
 
 // HW_ID, or RDNA's HW_ID1: where a wave runs. A pair of RDNA's units counts as one.
@@ -156,6 +160,8 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     wave->repeated_polls = 0;
     wave->stall_places = 0;
     wave->resume = &kernel->entry->variants[exec == wave->all_lanes];
+    if (!index && kernel->merged && !place->partial && wj_merged_is_useful(kernel->merged))
+        wave->resume = &kernel->merged->first;
     if (place->partial || !kernel->has_usual_start || kernel->id_rows > 1)
         start_unusually(wave, kernel, place, index);
     else

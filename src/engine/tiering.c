@@ -18,6 +18,7 @@ typedef struct {
     wj_wave *wave;
     wj_code *code;
     wj_code_key start;
+    const wj_kernel *merged; // The kernel, if the variant is for all the waves of a workgroup.
 } position;
 
 static wj_code_block *block_at(const position *at, wj_place place) {
@@ -68,7 +69,11 @@ static void name_unit(const position *at, const wj_unit *unit, unsigned level, c
         config->name_code(config->context, at->start.pc, place, sizeof place);
     else
         (void)snprintf(place, sizeof place, "0x%llx", (unsigned long long)at->start.pc);
-    (void)snprintf(name, size, "%s.%s%u", place, unit->full ? "full" : "any", level);
+    (void)snprintf(name, size, "%s.%s%u", place,
+                   unit->waves  ? "merged"
+                   : unit->full ? "full"
+                                : "any",
+                   level);
 }
 
 static void order(position at, wj_variant *variant) {
@@ -81,7 +86,17 @@ static void order(position at, wj_variant *variant) {
                         .vectors = wave->vectors,
                         .scratch_address = WJ_SCRATCH_ADDRESS,
                         .translate = translate};
+    if (at.merged) {
+        sample.waves = at.merged->info.waves;
+        sample.id_rows = at.merged->id_rows;
+        sample.ids = at.merged->work_item_ids;
+    }
     wj_unit unit = wj_specialise(&sample, variant->level);
+    if (at.merged && !unit.block_count) { // Another sample may do better.
+        at.merged->merged->refusals++;
+        variant->heat = 0;
+        return;
+    }
     variant->blocks = wj_allocate(unit.block_count + 1, sizeof(wj_code_block *));
     for (unsigned i = 0; i < unit.block_count; i++)
         variant->last = variant->blocks[i] = block_at(&at, unit.blocks[i]);
@@ -112,7 +127,7 @@ static void order_now(position at, wj_variant *variant) {
     wj_stats_pause();
     if (claim(variant))
         order(at, variant);
-    while (!wj_variant_code(variant))
+    while (!wj_variant_code(variant) && variant->heat == UINT16_MAX)
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
     wj_stats_resume();
 }
@@ -129,10 +144,10 @@ static void order_if_affordable(position at, wj_variant *variant) {
     }
 }
 
-void wj_want_variant(wj_wave *wave, wj_code *code, wj_variant *variant) {
-    position at = {wave, code, variant->block->key};
+static void want(position at, wj_variant *variant) {
+    wj_wave *wave = at.wave;
     unsigned short heat = atomic_load_explicit(&variant->heat, memory_order_relaxed);
-    if (code->tiers.mode == WJ_ENGINE_JIT) {
+    if (at.code->tiers.mode == WJ_ENGINE_JIT) {
         order_now(at, variant);
     } else if (heat < HOT) {
         atomic_compare_exchange_weak(&variant->heat, &heat, heat + 1);
@@ -143,4 +158,13 @@ void wj_want_variant(wj_wave *wave, wj_code *code, wj_variant *variant) {
         if (wave->chance >> (32 - SAMPLING_BITS) == 0)
             variant->order.demand += 1U << SAMPLING_BITS;
     }
+}
+
+void wj_want_variant(wj_wave *wave, wj_code *code, wj_variant *variant) {
+    want((position){wave, code, variant->block->key, NULL}, variant);
+}
+
+void wj_want_merged(wj_wave *wave, const wj_kernel *kernel, wj_variant *variant) {
+    if (kernel->merged->refusals < WJ_MOST_MERGE_REFUSALS && wj_merging_may_pay(kernel->entry))
+        want((position){wave, kernel->code, variant->block->key, kernel}, variant);
 }

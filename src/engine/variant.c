@@ -9,6 +9,7 @@ wj_variant *wj_variant_after(wj_variant *variant) {
     wj_variant *made = wj_allocate(1, sizeof *made);
     made->level = variant->level + 1;
     made->full = variant->full;
+    made->merged = variant->merged;
     made->pc = variant->pc;
     made->block = variant->block;
     if (atomic_compare_exchange_strong(&variant->next, &next, made))

@@ -11,8 +11,9 @@ struct wj_variant {
     wj_order order;
     uint64_t pc;
     uint32_t first_site;
-    uint8_t level : 7;
+    uint8_t level : 6;
     uint8_t full : 1;
+    uint8_t merged : 1; // It runs all the waves of a workgroup: see engine/merged.h.
     atomic_bool ordered;
     atomic_ushort heat; // Waves that have wanted it, until it is ordered.
     _Atomic(wj_variant *) next;

@@ -92,10 +92,9 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     group->started |= 1U << index;
 }
 
-static void describe_fault(const wj_workgroup *group, unsigned index, wj_fault *fault) {
-    const wj_wave *wave = group->waves[index];
+static void describe_fault(const wj_workgroup *group, const wj_wave *wave, wj_fault *fault) {
     memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
-    fault->wave = index;
+    fault->wave = wave->scalars[WJ_SREG_WAVE_INDEX];
     size_t count;
     const uint32_t *words = wj_code_words(wave->config->memory, fault->pc, &count);
     wj_instruction instruction;
@@ -174,6 +173,15 @@ static bool stalls_afresh(wj_wave *wave) {
     return fresh;
 }
 
+static wj_wave_status execute(wj_workgroup *group, slice *now) {
+    wj_wave_status status = wj_execute(&now->run);
+    if (status != WJ_WAVE_ALL_ENDED)
+        return status;
+    group->live = 1;
+    group->waves[0]->scalars[WJ_SREG_WAVE_INDEX] = 0;
+    return WJ_WAVE_ENDED;
+}
+
 // Sets `*turn` to the wave that ran last. Returns false after a fault.
 static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, slice *now) {
     unsigned index = *turn;
@@ -191,7 +199,7 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
         group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
     wj_wave_status status;
     do {
-        status = wj_execute(&now->run);
+        status = execute(group, now);
     } while (status == WJ_WAVE_ENDED && !in_ring && hand_down(group, now->run.turn.wave, now));
 
     wj_wave *wave = now->run.turn.wave;
@@ -211,7 +219,7 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
         group->live &= ~(1U << index);
         wj_runner_return_wave(now->runner, wave);
     } else if (status == WJ_WAVE_FAULTED) {
-        describe_fault(group, index, now->fault);
+        describe_fault(group, wave, now->fault);
     }
     return status != WJ_WAVE_FAULTED;
 }
@@ -239,7 +247,7 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
                 left = group->live;
                 all = 0;
             }
-            left &= ~(waves_before(index, all_started) | 1U << index);
+            left &= group->live & ~(waves_before(index, all_started) | 1U << index);
         }
         if (!group->live)
             return WJ_RUN_DONE;
@@ -253,7 +261,9 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
 
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t *followers,
                                wj_fault *fault) {
-    slice now = {.run = {.turn.sites = runner->regions.unit_sites, .code = group->kernel->code},
+    slice now = {.run = {.turn.sites = runner->regions.unit_sites,
+                         .kernel = group->kernel,
+                         .code = group->kernel->code},
                  .runner = runner,
                  .fault = fault,
                  .followers = *followers,

@@ -17,8 +17,9 @@
 enum { WJ_MAX_LANES = 64, WJ_VECTOR_REGISTERS = 512 };
 
 // A form is a uniform value of a base and one step for each bit of a lane's number. It stands for
-// the base plus the steps of the bits that are set.
-enum { WJ_LANE_BITS = 6, WJ_FORM_DWORDS = 1 + WJ_LANE_BITS };
+// the base plus the steps of the bits that are set. In a unit that merges the waves of a workgroup,
+// the bits of the wave's number follow.
+enum { WJ_LANE_BITS = 6, WJ_FORM_BITS = 10 };
 
 // Scalar registers follow gfx9's operand numbers; the rest of a wave's state comes after them.
 enum {

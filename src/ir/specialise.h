@@ -23,11 +23,19 @@ typedef struct {
     uint32_t lanes;
     const uint32_t *scalars;
     const uint32_t (*vectors)[WJ_MAX_LANES];
+    // To merge the waves of a workgroup that is about to start, of which this is the first: their
+    // number, and for each of them the first `id_rows` vector registers. Otherwise 0.
+    unsigned waves, id_rows;
+    const uint32_t *ids;
     uint64_t scratch_address;
     // What TRANSLATE would find for these bytes, or NULL. It takes the program's context.
     const uint8_t *(*translate)(void *context, wj_space space, uint64_t address, uint64_t bytes,
                                 bool write);
 } wj_sample;
+
+static inline unsigned wj_items_of(const wj_sample *sample) {
+    return sample->lanes * (sample->waves ? sample->waves : 1);
+}
 
 enum { WJ_MAX_TRACE = 24, WJ_MAX_TRANSLATIONS = 256 };
 
@@ -38,11 +46,13 @@ typedef struct {
     wj_registers live_vectors; // After the body.
     wj_exit_kind exit_kind;
     uint32_t instructions;
+    uint32_t waves; // If not 0, the body's guards run once, and the rest for each of so many waves.
     bool loops;
     bool full; // It serves waves with every lane active, or else any wave.
     unsigned block_count;
     wj_place blocks[WJ_MAX_TRACE];
 } wj_unit;
 
+// The unit has no blocks if waves were to be merged and cannot be.
 wj_unit wj_specialise(const wj_sample *sample, wj_guess_level level);
 void wj_unit_free(wj_unit *unit);

@@ -15,7 +15,8 @@ __host__ __device__ void choose(unsigned *out, const unsigned *a, const unsigned
     out[i] = v;
 }
 
-template <unsigned ways> __global__ void kernel(unsigned *out, const unsigned *a, const unsigned *b) {
+template <unsigned ways>
+__global__ void kernel(unsigned *out, const unsigned *a, const unsigned *b) {
     choose<ways>(out, a, b, size_t(blockIdx.x) * 256 + threadIdx.x);
 }
 

@@ -289,18 +289,20 @@ class Generator:
         return "\n".join([*stores, "s_endpgm"])
 
 
-def program(target, rng, shape):
+def program(target, rng, shape, depth):
     generator = Generator(target, rng, single_wave=shape[0] * shape[1] <= target.lanes)
     clear = "".join(f"scratch_store_dwordx4 off, v[8:11], s38 offset:{16 * n}\n" for n in range(5))
     start = f"{dialect.entry(target, 8)}{dialect.scratch_setup(target)}"
     start += f"\ns_mov_b32 s26, {shape[0]}{START}"
-    return dialect.for_lanes(target, f"{start}\n{clear}{generator.body(0)}\n{generator.ending()}")
+    return dialect.for_lanes(
+        target, f"{start}\n{clear}{generator.body(depth)}\n{generator.ending()}"
+    )
 
 
-def random_launches(target, rng, count):
-    """Gives the programs' texts and their launches."""
-    shapes = [rng.choice(SHAPES) for _ in range(count)]
-    texts = [program(target, rng, shape) for shape in shapes]
+def random_launches(target, rng, count, short=False):
+    """Gives the programs' texts and their launches. The waves of short ones can often be merged."""
+    shapes = [rng.choice(SHAPES[-2:] if short else SHAPES) for _ in range(count)]
+    texts = [program(target, rng, shape, 2 if short else 0) for shape in shapes]
     launches = []
     for (width, height), code in zip(shapes, assembler.assemble(target, texts), strict=True):
         scalars = struct.pack("<16i", *(rng.choice((*SMALL, 100, 1000, 4096)) for _ in range(16)))

@@ -7,12 +7,12 @@ from . import machine, programs
 PROGRAMS = 12
 
 
-@pytest.mark.parametrize("batch", range(2))
+@pytest.mark.parametrize("batch", range(3))
 def test_random_programs(target, rng, batch):
     if len(machine.paths()) < 2:
         pytest.skip("there is only one way to run")
     rng.seed(rng.random() + batch)
-    texts, launches = programs.random_launches(target, rng, PROGRAMS)
+    texts, launches = programs.random_launches(target, rng, PROGRAMS, short=batch == 2)
     outcomes = machine.run(target, launches)
     for text, outcome in zip(texts, outcomes, strict=True):
         if outcome.status not in ("done", "unmapped", "aperture"):

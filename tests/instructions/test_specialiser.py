@@ -101,3 +101,76 @@ def test_access_is_direct(name, tmp_path):
     assert accesses
     assert [access for access in accesses if "direct" not in access] == []
     assert ("enter," in listings) == (name == "loop")
+
+
+# v3 is the item's number in the grid, and s4 the workgroup's width. Each case leaves a word in v10.
+MERGED_START = """
+    v_and_b32 v1, 0x3ff, v0
+    v_bfe_u32 v2, v0, 10, 10
+    s_mov_b32 s4, {width}
+    s_mul_i32 s5, s2, {items}
+    v_mad_u32_u24 v3, v2, s4, v1
+    v_add_u32 v3, s5, v3"""
+MERGED_END = "v_lshlrev_b32 v4, 2, v3\nglobal_store_dword v4, v10, s[0:1]\ns_endpgm"
+ITEM = "v_lshl_add_u32 v10, v3, 10, v2"
+# By name: the workgroup's shape, the code, the word from the item's number and y, and whether the
+# waves can be merged.
+MERGES = {
+    "line": ((256, 1), ITEM, lambda n, y: n << 10, True),
+    "three waves": ((192, 1), ITEM, lambda n, y: n << 10, True),
+    "tile": ((16, 16), ITEM, lambda n, y: (n << 10) + y, True),
+    "uneven rows": ((12, 16), ITEM, lambda n, y: (n << 10) + y, False),
+    "first lane": (
+        (256, 1),
+        "v_readfirstlane_b32 s6, v3\nv_mov_b32 v10, s6",
+        lambda n, y: n // 64 * 64,
+        True,
+    ),
+    "some waves": (
+        (256, 1),
+        "v_cmp_gt_u32 vcc, 70, v1\nv_cndmask_b32 v10, 5, v3, vcc",
+        lambda n, y: n if n % 256 < 70 else 5,
+        True,
+    ),
+    "the wave's SIMD": (
+        (256, 1),
+        "s_getreg_b32 s6, hwreg(HW_REG_HW_ID, 4, 2)\nv_mov_b32 v10, s6",
+        lambda n, y: n // 64 % 4,
+        False,
+    ),
+}
+
+
+def run_workgroups(shape, text, words, folder):
+    items = shape[0] * shape[1]
+    start = MERGED_START.format(width=shape[0], items=items)
+    launch = Launch(
+        *assembler.assemble(GFX90A, [f"{start}\n{text}\n{MERGED_END}"]),
+        [Region(RESULTS, bytes(4 * words))],
+        arguments=RESULTS,
+        grid=(shape[0] * WORKGROUPS, shape[1], 1),
+        workgroup=(*shape, 1),
+    )
+    compiled = machine.paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DUMP": str(folder)}
+    (outcome,) = machine.run_on(compiled, GFX90A, [launch])
+    return outcome, any(folder.glob("*merged*.wave"))
+
+
+@pytest.mark.parametrize("name", MERGES)
+def test_waves_are_merged(name, tmp_path):
+    (width, height), text, word, possible = MERGES[name]
+    count = width * height * WORKGROUPS
+    outcome, merged = run_workgroups((width, height), text, count, tmp_path)
+    wanted = [word(n, n // width % height) for n in range(count)]
+    assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted
+    assert merged == possible
+
+
+@pytest.mark.parametrize(
+    "address", ["", "v_bfrev_b32 v3, v3\nv_bfrev_b32 v3, v3"], ids=["linear", "any"]
+)
+def test_merged_waves_fault_in_their_own_place(address, tmp_path):
+    outcome, merged = run_workgroups((256, 1), address, 3 * 256 + 2 * 64 + 5, tmp_path)
+    assert merged
+    place = outcome.status, outcome.workgroup, outcome.wave, outcome.lane
+    assert place == ("unmapped", (3, 0, 0), 2, 5)

@@ -89,6 +89,44 @@ static void find_writes(wj_emitter *e) {
     }
 }
 
+static void emit_nodes(wj_emitter *e, unsigned first, unsigned last) {
+    const wj_plan *plan = e->plan;
+    for (unsigned end; first < last; first = end) {
+        const wj_planned *planned = &plan->nodes[plan->order[first]];
+        end = first + 1;
+        if (planned->role == WJ_ROLE_UNIFORM) {
+            wj_emit_uniform(e, plan->order[first]);
+        } else if (planned->role == WJ_ROLE_CALL) {
+            wj_emit_call(e, plan->order[first]);
+        } else {
+            while (end < last && plan->nodes[plan->order[end]].position == planned->position)
+                end++;
+            emit_stage(e, &plan->stages[planned->position / 2 - 1], plan->order + first,
+                       end - first);
+        }
+    }
+}
+
+static void emit_for_each_wave(wj_emitter *e, unsigned first) {
+    unsigned lanes = e->block->lanes;
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder), header = wj_new_block(e);
+    LLVMBuildBr(e->builder, header);
+    LLVMPositionBuilderAtEnd(e->builder, header);
+    wj_llvm item = LLVMBuildPhi(e->builder, e->i64, "");
+    LLVMAddIncoming(item, &e->first_item, &before, 1);
+    e->first_item = item;
+    // For the report of a fault.
+    wj_store(e, wj_resize(e, wj_binary_k(e, LLVMUDiv, item, lanes), e->i32, false),
+             wj_in_wave(e, wj_scalar_offset(WJ_SREG_WAVE_INDEX)));
+    emit_nodes(e, first, e->plan->order_count);
+    wj_llvm next = wj_binary_k(e, LLVMAdd, item, lanes);
+    LLVMAddIncoming(item, &next, &(LLVMBasicBlockRef){LLVMGetInsertBlock(e->builder)}, 1);
+    LLVMBasicBlockRef after = wj_new_block(e);
+    wj_llvm last = wj_test(e, next, LLVMIntEQ, wj_i64(e, (uint64_t)lanes * e->waves));
+    LLVMBuildCondBr(e->builder, last, after, header);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
 wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live, bool full) {
     wj_plan plan = wj_plan_block(block, live, full, e->host);
     e->block = block;
@@ -97,20 +135,15 @@ wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *
     e->stage = NULL;
     e->next_scalar = offsetof(wj_wave, scalar_temporaries) + WJ_CALL_PLACES * WJ_CALL_PLACE_BYTES;
     find_writes(e);
-    for (unsigned first = 0, end; first < plan.order_count; first = end) {
-        const wj_planned *planned = &plan.nodes[plan.order[first]];
-        end = first + 1;
-        if (planned->role == WJ_ROLE_UNIFORM) {
-            wj_emit_uniform(e, plan.order[first]);
-        } else if (planned->role == WJ_ROLE_CALL) {
-            wj_emit_call(e, plan.order[first]);
-        } else {
-            while (end < plan.order_count &&
-                   plan.nodes[plan.order[end]].position == planned->position)
-                end++;
-            emit_stage(e, &plan.stages[planned->position / 2 - 1], plan.order + first, end - first);
-        }
-    }
+    unsigned guards = 0;
+    while (guards < plan.order_count && !plan.nodes[plan.order[guards]].position)
+        guards++;
+    e->first_item = wj_i64(e, 0);
+    emit_nodes(e, 0, guards);
+    if (e->waves)
+        emit_for_each_wave(e, guards);
+    else
+        emit_nodes(e, guards, plan.order_count);
     wj_llvm value = block->exit.value ? wj_resize(e, wj_scalar(e, block->exit.value), e->i64, false)
                                       : wj_i64(e, 0);
     free(e->slots);

@@ -36,6 +36,8 @@ typedef struct {
     wj_llvm function, wave, variant, turn, sites;
     wj_host host;
     unsigned site_count;
+    unsigned waves;     // As in wj_unit.
+    wj_llvm first_item; // Of the wave at hand among those, as an i64.
     LLVMBasicBlockRef entry, miss, fault;
     wj_llvm outcome_value, outcome_status; // Variables, for `miss`.
 
@@ -136,7 +138,7 @@ void wj_keep(wj_emitter *e, wj_value value);
 
 // forms.c
 typedef struct {
-    wj_llvm base, step[WJ_LANE_BITS]; // Each an i32.
+    wj_llvm base, step[WJ_FORM_BITS]; // Each an i32.
 } wj_llvm_form;
 
 wj_llvm_form wj_form_in(wj_emitter *e, wj_value encoded);

@@ -3,15 +3,21 @@
 
 wj_llvm_form wj_form_in(wj_emitter *e, wj_value encoded) {
     wj_llvm_form form = {.base = wj_scalar_piece(e, (wj_piece){encoded, 0}, false)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
-        form.step[bit] = wj_scalar_piece(e, (wj_piece){encoded, 1 + bit}, false);
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
+        form.step[bit] = 1 + bit < wj_node_at(e, encoded)->dwords
+                             ? wj_scalar_piece(e, (wj_piece){encoded, 1 + bit}, false)
+                             : LLVMConstNull(e->i32);
     return form;
+}
+
+static unsigned item_count(const wj_emitter *e) {
+    return e->block->lanes * WJ_MAX(e->waves, 1);
 }
 
 // The stride that the steps from `first` on add up to, if they are constant and have one.
 static bool has_stride(const wj_emitter *e, const wj_llvm_form *form, unsigned first,
                        int64_t *stride) {
-    for (unsigned bit = first; 1U << bit < e->block->lanes; bit++) {
+    for (unsigned bit = first; 1U << bit < item_count(e); bit++) {
         if (!LLVMIsAConstantInt(form->step[bit]))
             return false;
         int64_t step = LLVMConstIntGetSExtValue(form->step[bit]);
@@ -24,13 +30,14 @@ static bool has_stride(const wj_emitter *e, const wj_llvm_form *form, unsigned f
 }
 
 wj_llvm wj_form_at_strip(wj_emitter *e, const wj_llvm_form *form, LLVMTypeRef type) {
-    wj_llvm sum = wj_resize(e, form->base, type, true), lane = wj_resize(e, e->lane, type, false);
+    wj_llvm sum = wj_resize(e, form->base, type, true);
+    wj_llvm lane = wj_resize(e, wj_binary(e, LLVMAdd, e->lane, e->first_item), type, false);
     unsigned first = (unsigned)__builtin_ctz(e->stage->width);
     int64_t stride = 0;
     if (has_stride(e, form, first, &stride))
         return stride ? wj_binary(e, LLVMAdd, wj_binary_k(e, LLVMMul, lane, (uint64_t)stride), sum)
                       : sum;
-    for (unsigned bit = first; 1U << bit < e->block->lanes; bit++) {
+    for (unsigned bit = first; 1U << bit < item_count(e); bit++) {
         wj_llvm is_set = wj_binary_k(e, LLVMAnd, wj_binary_k(e, LLVMLShr, lane, bit), 1);
         wj_llvm step = wj_resize(e, form->step[bit], type, true);
         sum = wj_binary(e, LLVMAdd, wj_binary(e, LLVMMul, is_set, step), sum);

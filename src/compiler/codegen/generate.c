@@ -101,7 +101,8 @@ void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
                     .i32 = LLVMInt32TypeInContext(context),
                     .i64 = LLVMInt64TypeInContext(context),
                     .pointer = LLVMPointerTypeInContext(context, 0),
-                    .host = host};
+                    .host = host,
+                    .waves = unit->waves};
     declare(&e);
     begin(&e, unit);
     LLVMBasicBlockRef miss = e.miss = wj_new_block(&e);
@@ -110,8 +111,8 @@ void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
         emit_loop(&e, unit);
     } else {
         wj_llvm value = wj_emit_block(&e, &unit->body, &unit->live_vectors, unit->full);
-        spend_budget(&e, unit->instructions);
-        wj_emit_exit(&e, unit, value);
+        spend_budget(&e, unit->instructions * WJ_MAX(unit->waves, 1));
+        wj_emit_exit(&e, unit, unit->waves ? wj_i64(&e, true) : value);
     }
     LLVMPositionBuilderAtEnd(e.builder, miss);
     wj_emit_miss(&e);

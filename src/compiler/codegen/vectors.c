@@ -132,7 +132,8 @@ static LLVMTypeRef part_bits(const wj_emitter *e) {
     return LLVMIntTypeInContext(e->context, e->host.lanes);
 }
 
-// If LLVM 19 can see that AVX-512's masks were integers, it may move logic between the two for ever.
+// If LLVM 19 can see that AVX-512's masks were integers, it may move logic between the two for
+// ever.
 static wj_llvm mask_of(wj_emitter *e, wj_llvm bits) {
     wj_llvm mask = wj_recast(e, bits, e->i1);
     return e->host.lanes == 16 ? wj_assembly(e, "", "=k,0", LLVMTypeOf(mask), &mask, 1) : mask;

@@ -15,7 +15,7 @@ static bool is_narrow(wj_guesser *g, wj_form form) {
 // The bits that a narrow form's steps set, if they are constant and have none in common.
 static bool step_bits(wj_guesser *g, wj_form form, uint32_t *bits) {
     *bits = 0;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         uint64_t step = 0;
         if (form.step[bit] && (!wj_ir_is_constant(g->ir, form.step[bit], &step) || step & *bits))
             return false;
@@ -38,7 +38,7 @@ static wj_form bit_by_bit(wj_guesser *g, wj_op op, wj_form a, wj_value operand) 
     if (!overlap)
         return wj_no_form;
     wj_form result = {.base = wj_apply(g, op, a.base, operand)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         uint32_t step = a.step[bit] ? (uint32_t)wj_sample_of(g, a.step[bit]) : 0;
         uint32_t hit = step & (uint32_t)wj_sample_of(g, overlap);
         step = op == WJ_OP_AND ? hit : op == WJ_OP_OR ? step - hit : step - 2 * hit;
@@ -82,7 +82,7 @@ static wj_value have_no_common_bit(wj_guesser *g, wj_form a, wj_form b) {
     }
     // Or else b may fit below the lowest bit of a.
     wj_value all_of_a = a.base;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         all_of_a = a.step[bit] ? wj_apply(g, WJ_OP_OR, all_of_a, a.step[bit]) : all_of_a;
     uint64_t top = wj_sample_of(g, b.base) + wj_sample_of(g, wj_form_reach(g, b).up);
     wj_value below =
@@ -174,7 +174,7 @@ static wj_form choose(wj_guesser *g, wj_form when, wj_form a, wj_form b) {
     if (!when.base)
         return wj_no_form;
     bool same_steps = a.base && b.base;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         same_steps &= a.step[bit] == b.step[bit];
     if (same_steps) {
         a.base = wj_ir_select(g->ir, when.base, a.base, b.base);
@@ -190,8 +190,10 @@ static wj_form extreme(wj_guesser *g, wj_form a, unsigned relations, wj_form b) 
 
 static wj_form read_lane(wj_guesser *g, wj_form a, wj_value lane) {
     wj_value sum = a.base, zero = wj_ir_u32(g->ir, 0);
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         wj_value is_clear = lacks(g, lane, wj_ir_u32(g->ir, 1U << bit));
+        if (a.step[bit] && 1U << bit >= g->sample->lanes)
+            return wj_no_form;
         if (a.step[bit])
             sum = wj_apply(g, WJ_OP_ADD, sum, wj_ir_select(g->ir, is_clear, zero, a.step[bit]));
     }

@@ -8,7 +8,7 @@
 enum { LARGEST_STEP = (1 << 29) - 1 };
 
 bool wj_form_is_uniform(wj_form form) {
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if (form.step[bit])
             return false;
     return form.base;
@@ -32,7 +32,7 @@ static wj_value wide_step(wj_guesser *g, wj_value step) {
 wj_reach wj_form_reach(wj_guesser *g, wj_form form) {
     uint64_t down = 0, up = 0;
     wj_value varying = wj_ir_u64(g->ir, 0);
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         wj_value step = form.step[bit];
         if (step && !wj_ir_is_constant(g->ir, step, NULL))
             varying = wj_apply(g, WJ_OP_ADD, varying, wide_step(g, step));
@@ -44,7 +44,7 @@ wj_reach wj_form_reach(wj_guesser *g, wj_form form) {
 }
 
 wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride) {
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         int64_t sample = form.step[bit] ? wj_signed_sample_of(g, form.step[bit]) : 0;
         wj_value pinned = form.step[bit] && sample <= stride << bit && sample >= -(stride << bit)
                               ? wj_pin(g, form.step[bit])
@@ -57,7 +57,7 @@ wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride) {
 
 static wj_value steps_are_small(wj_guesser *g, wj_form form) {
     wj_value bits = wj_ir_u64(g->ir, 0);
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         wj_value step = form.step[bit];
         if (step && wj_ir_is_constant(g->ir, step, NULL) && wj_signed_sample_of(g, step) < 0)
             step = wj_ir_u64(g->ir, -wj_sample_of(g, step));
@@ -74,7 +74,7 @@ wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b) {
     if (!a.base || !b.base)
         return wj_no_form;
     wj_form sum = {.base = wj_apply(g, add_or_sub, a.base, b.base)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if (add_or_sub == WJ_OP_ADD || a.step[bit] != b.step[bit])
             wj_form_set_step(g, &sum, bit,
                              wj_apply(g, add_or_sub, step_of(g, a, bit), step_of(g, b, bit)));
@@ -85,7 +85,7 @@ wj_form wj_form_scale(wj_guesser *g, wj_op mul_or_shl, wj_form a, wj_value facto
     if (!a.base)
         return wj_no_form;
     wj_form product = {.base = wj_apply(g, mul_or_shl, a.base, factor)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if (a.step[bit])
             wj_form_set_step(g, &product, bit, wj_apply(g, mul_or_shl, a.step[bit], factor));
     return product;
@@ -99,7 +99,7 @@ wj_form wj_form_pack(wj_guesser *g, wj_form low, wj_form high) {
         return whole;
     if (wj_ir_dwords(g->ir, whole.base) != 2 || !wj_form_never_wraps(g, low, false))
         return wj_no_form;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         wj_value above = wj_apply(g, WJ_OP_PACK, wj_ir_u32(g->ir, 0), step_of(g, high, bit));
         wj_form_set_step(g, &whole, bit,
                          wj_apply(g, WJ_OP_ADD, wide_step(g, step_of(g, low, bit)), above));
@@ -111,7 +111,7 @@ wj_form wj_form_widen(wj_guesser *g, wj_form a, bool is_signed) {
     if (!a.base || !wj_form_never_wraps(g, a, is_signed))
         return wj_no_form;
     wj_form wide = {.base = wj_extend(g, a.base, is_signed)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         wide.step[bit] = a.step[bit] ? wide_step(g, a.step[bit]) : WJ_NONE;
     return wide;
 }
@@ -123,7 +123,7 @@ wj_form wj_form_dword(wj_guesser *g, wj_form a, unsigned index) {
     if (!a.base)
         return a;
     wj_form dword = {.base = wj_ir_part(g->ir, a.base, index, 1)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if (a.step[bit])
             wj_form_set_step(g, &dword, bit, wj_ir_part(g->ir, a.step[bit], 0, 1));
     return dword;
@@ -132,7 +132,7 @@ wj_form wj_form_dword(wj_guesser *g, wj_form a, unsigned index) {
 wj_value wj_form_encode(wj_guesser *g, wj_form form) {
     form = wj_form_dword(g, form, 0);
     wj_value steps = step_of(g, form, 0);
-    for (unsigned bit = 1; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 1; 1U << bit < wj_items_of(g->sample); bit++)
         steps = wj_apply(g, WJ_OP_PACK, steps, step_of(g, form, bit));
     return wj_apply(g, WJ_OP_PACK, form.base, steps);
 }

@@ -9,7 +9,7 @@
 // Known values of one width. It is valid in the active lanes. A condition has no steps.
 typedef struct {
     wj_value base;               // WJ_NONE if the value has no form.
-    wj_value step[WJ_LANE_BITS]; // WJ_NONE for zero.
+    wj_value step[WJ_FORM_BITS]; // WJ_NONE for zero.
 } wj_form;
 
 // How far the lanes lie below and above the base, in two dwords. Only constant steps go down.

@@ -84,17 +84,8 @@ static void write_form(wj_guesser *g, const wj_kept_row *kept, wj_form form) {
 }
 
 void wj_loop_begin_round(const wj_loop *loop, wj_rewriter *r) {
-    for (const wj_kept_row *kept = loop->rows; kept < loop->rows + loop->count; kept++) {
-        wj_rewritten *start = &r->values[kept->row];
-        start->form = read_form(&r->g, kept);
-        r->row_examined[kept->row] = true;
-        if (!kept->changes)
-            continue;
-        // The register itself is stale. This write is dropped unless something reads it.
-        start->value = wj_form_value(&r->g, start->form);
-        wj_ir_set_vector(r->g.ir, kept->row, start->value, r->g.active);
-        r->rows[kept->row].written = true;
-    }
+    for (const wj_kept_row *kept = loop->rows; kept < loop->rows + loop->count; kept++)
+        wj_rewrite_assume_row(r, kept->row, read_form(&r->g, kept), kept->changes);
 }
 
 bool wj_loop_end_round(const wj_loop *loop, wj_rewriter *r) {

@@ -65,7 +65,7 @@ static bool split_step(wj_guesser *g, wj_value step, unsigned bits, wj_value *lo
 bool wj_form_split(wj_guesser *g, wj_form form, unsigned bits, wj_form *low, wj_form *high) {
     *low = wj_uniform_form(wj_apply_k(g, WJ_OP_AND, form.base, wj_low_bits(bits)));
     *high = wj_no_form;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         wj_value below, above;
         if (!form.step[bit])
             continue;

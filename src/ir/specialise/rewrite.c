@@ -29,6 +29,17 @@ wj_block wj_rewrite_finish(wj_rewriter *r, wj_value exit_value) {
     return block;
 }
 
+void wj_rewrite_assume_row(wj_rewriter *r, unsigned row, wj_form form, bool stale) {
+    r->values[row].form = form;
+    r->row_examined[row] = true;
+    if (!stale)
+        return;
+    // This write is dropped unless something reads it.
+    r->values[row].value = wj_form_value(&r->g, form);
+    wj_ir_set_vector(r->g.ir, row, r->values[row].value, r->g.active);
+    r->rows[row].written = true;
+}
+
 static bool holds_too_much(const wj_rewriter *r) {
     if (r->branch_dwords <= MAX_PASSED_DWORDS)
         return false;

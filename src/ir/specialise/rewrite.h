@@ -40,6 +40,9 @@ typedef struct {
 wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_guess_level level, wj_demand *demand);
 wj_block wj_rewrite_finish(wj_rewriter *r, wj_value exit_value);
 
+// Before any block: says what a register holds, or should hold if it is `stale`.
+void wj_rewrite_assume_row(wj_rewriter *r, unsigned row, wj_form form, bool stale);
+
 // Adds a block that starts `offset` bytes into the unit. Gives its exit value, which is wanted.
 wj_value wj_rewrite_block(wj_rewriter *r, const wj_block *block, int64_t offset);
 

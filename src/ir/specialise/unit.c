@@ -4,6 +4,7 @@
 #include "ir/prune.h"
 #include "ir/specialise/loop.h"
 #include "ir/specialise/masks.h"
+#include "ir/specialise/merge.h"
 #include "ir/specialise/trace.h"
 
 #include <stdlib.h>
@@ -22,6 +23,12 @@ static void discard(wj_rewriter *r) {
     wj_block_free(&block);
 }
 
+static wj_rewriter *begin(job *j) {
+    wj_rewriter *r = wj_rewrite_begin(j->sample, j->level, &j->demand);
+    wj_merge_begin(r);
+    return r;
+}
+
 // Returns false if it has to be done again.
 static bool explore(job *j) {
     wj_unit unit;
@@ -30,8 +37,8 @@ static bool explore(job *j) {
     j->demand.exploring = true;
     j->demand.regret = 0;
     j->loop.count = 0;
-    wj_trace t = wj_follow(wj_rewrite_begin(j->sample, j->level, &j->demand), &unit, &j->refusals);
-    if (unit.loops)
+    wj_trace t = wj_follow(begin(j), &unit, &j->refusals);
+    if (unit.loops && !j->sample->waves)
         wj_loop_choose(&j->loop, t.r);
     wj_demand_close(&j->demand);
     j->demand.exploring = false;
@@ -76,7 +83,7 @@ static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
 
 // Returns false if it has to be done again.
 static bool build(job *j, wj_unit *unit) {
-    wj_rewriter *r = wj_rewrite_begin(j->sample, j->level, &j->demand);
+    wj_rewriter *r = begin(j);
     wj_loop_begin_round(&j->loop, r);
     wj_trace t = wj_follow(r, unit, &j->refusals);
     if (t.spoiled || (j->loop.count && !(unit->loops && wj_loop_end_round(&j->loop, r)))) {
@@ -93,6 +100,8 @@ static bool build(job *j, wj_unit *unit) {
 }
 
 wj_unit wj_specialise(const wj_sample *sample, wj_guess_level level) {
+    if (!wj_merge_has_forms(sample))
+        return (wj_unit){0};
     job *j = wj_allocate(1, sizeof *j);
     j->sample = sample;
     j->level = level;
@@ -103,7 +112,11 @@ wj_unit wj_specialise(const wj_sample *sample, wj_guess_level level) {
     }
     free(j->demand.dependences);
     free(j);
-    return unit;
+    unit.waves = sample->waves;
+    if (!unit.waves || wj_merge_suits(&unit))
+        return unit;
+    wj_unit_free(&unit);
+    return (wj_unit){0};
 }
 
 void wj_unit_free(wj_unit *unit) {
