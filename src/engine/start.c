@@ -18,7 +18,8 @@ static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], u
             rows[row * pitch + lane] = id[row];
         if (kernel->facts->packed_ids)
             rows[lane] |= id[1] << ID_BITS | id[2] << 2 * ID_BITS;
-        for (unsigned axis = 0; ++id[axis] == size[axis] && axis < 2; axis++)
+        // Spare lanes start again, so that compiled code loads nothing extra for them.
+        for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; axis++)
             id[axis] = 0;
     }
 }

@@ -32,7 +32,7 @@ static bool precedes(wj_precedence a, wj_precedence b) {
     return a.arrival < b.arrival || (a.arrival == b.arrival && a.packets > b.packets);
 }
 
-const wj_queue *wj_queue_ahead_of(wj_queue *queue) {
+wj_queue *wj_queue_ahead_of(wj_queue *queue) {
     wj_precedence *own = &queue->precedence;
     if (!queue->running && !backlog(queue)) {
         *own = (wj_precedence){0};
@@ -42,7 +42,7 @@ const wj_queue *wj_queue_ahead_of(wj_queue *queue) {
         return NULL;
     if (!own->arrival)
         note_arrivals(queue->gpu);
-    const wj_queue *other;
+    wj_queue *other;
     LIST_FOREACH(other, &queue->gpu->queues, in_gpu) {
         if (other->precedence.head_start && !other->paused && !other->stopped &&
             precedes(other->precedence, *own))

@@ -17,7 +17,7 @@ typedef struct {
 } wj_precedence;
 
 // The queue for which this one must wait before it takes its next packet, or NULL.
-const wj_queue *wj_queue_ahead_of(wj_queue *queue);
+wj_queue *wj_queue_ahead_of(wj_queue *queue);
 
 // After a turn that took `nanoseconds`.
 void wj_spend_head_start(wj_queue *queue, uint64_t nanoseconds);

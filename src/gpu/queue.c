@@ -14,14 +14,18 @@
 _Static_assert(offsetof(wj_queue_header, properties) == 180, "amd_queue_t");
 _Static_assert(offsetof(wj_queue_header, inactive_signal) == 192, "amd_queue_t");
 
+// NOLINTNEXTLINE(misc-no-recursion): to queues that are further ahead each time.
 static bool poll_queue(wj_source *source) {
     wj_queue *queue = (wj_queue *)source;
     if (queue->paused || queue->stopped)
         return false;
-    const wj_queue *ahead = wj_queue_ahead_of(queue);
-    if (ahead) // One that has yet to start may turn out to be blocked, so this one looks again.
-        return !ahead->running;
-    bool started = queue->kind == WJ_QUEUE_AQL ? wj_aql_poll(queue) : wj_sdma_poll(queue);
+    bool started = false;
+    for (wj_queue *ahead; (ahead = wj_queue_ahead_of(queue));) {
+        started |= poll_queue(&ahead->source); // It may turn out to be blocked.
+        if (ahead->precedence.head_start)
+            return started;
+    }
+    started |= queue->kind == WJ_QUEUE_AQL ? wj_aql_poll(queue) : wj_sdma_poll(queue);
     if (!queue->running)
         wj_forfeit_head_start(queue);
     return started;

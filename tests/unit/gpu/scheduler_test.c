@@ -107,6 +107,23 @@ static void earlier_work_has_a_head_start_that_runs_out(void **state) {
     assert_int_equal(race_four_against_one(a, work_until_another_arrives, b), 0);
 }
 
+static wj_run_status arrive_slowly(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    usleep(2000);
+    return arrive(workgroup, slice, fault);
+}
+
+static void a_line_of_waiting_queues_gets_through(void **state) {
+    (void)state;
+    rig_queue *queues[] = {new_aql_queue(), new_aql_queue(), new_aql_queue()};
+    arrived = 0;
+    wj_pool_lock();
+    for (unsigned i = 0; i < WJ_COUNT(queues); i++)
+        for (unsigned count = 0; count <= i; count++)
+            submit(queues[i], launch_of(arrive_slowly, 8));
+    wj_pool_unlock();
+    EVENTUALLY(arrived == 6 * 8);
+}
+
 static void assert_holds(wj_packet packet, unsigned workgroups) {
     arrived = 0;
     expected = UINT32_MAX;
@@ -250,6 +267,7 @@ static int run_all(void) {
         RIG_TEST(workers_inherit_nothing),
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
         RIG_TEST(earlier_work_has_a_head_start_that_runs_out),
+        RIG_TEST(a_line_of_waiting_queues_gets_through),
         RIG_TEST(a_waiter_runs_brief_kernels_as_a_worker_would),
     };
     wj_gpu_set_threads(threads);
