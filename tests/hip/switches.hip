@@ -27,7 +27,7 @@ template <unsigned ways> void check() {
     kernel<ways><<<count / 256, 256>>>(out.data, on_a.data, on_b.data);
     for (unsigned i = 0; i < count; i++)
         choose<ways>(want.data(), a.data(), b.data(), i);
-    expect("chosen", out, want);
+    expect("chosen", out.read(), want);
 }
 
 int main() {
