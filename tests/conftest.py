@@ -31,7 +31,7 @@ def pytest_addoption(parser):
     parser.addoption("--stack", choices=harness.STACKS, default="host", help="the ROCm stack")
     parser.addoption("--gpu", default=harness.DEFAULT_GPU, help="the emulated target")
     parser.addoption(
-        "--every-program", action="store_true", help="compare the engines on all HIP programs"
+        "--every-program", action="store_true", help="run all HIP programs on both engines"
     )
     parser.addoption("--seed", type=int, default=1, help="the first seed of the instruction tests")
     parser.addoption("--rounds", type=int, default=1, help="how many seeds they run")

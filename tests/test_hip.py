@@ -26,6 +26,16 @@ SIMD_SAMPLE = [
     "switches",
     "tiled_matmul",
 ]
+# Without optimisation these take ten seconds or more to build, so they wait for --every-program.
+SLOW_AT_O0 = {
+    "grid_shapes",
+    "half_arithmetic",
+    "module_loading",
+    "recursion",
+    "register_indexing",
+    "register_pressure",
+    "vector_types",
+}
 
 
 def directive(name, key):
@@ -38,13 +48,14 @@ def pytest_generate_tests(metafunc):
     """Some programs make calls that only newer stacks have."""
     stack = metafunc.config.getoption("stack")
     names = [name for name in PROGRAMS if stack in (directive(name, "stacks") or [stack])]
+    builds = [(name, level) for name in names for level in ("O0", "O3")]
+    every = metafunc.config.getoption("every_program")
     if "program" in metafunc.fixturenames:
-        metafunc.parametrize("program", names)
+        quick = [(name, level) for name, level in builds if level != "O0" or name not in SLOW_AT_O0]
+        metafunc.parametrize("program", builds if every else quick, ids="-".join)
     if "compared" in metafunc.fixturenames:
-        builds = [(name, "O3") for name in SIMD_SAMPLE]
-        if metafunc.config.getoption("every_program"):
-            builds = [(name, level) for name in names for level in ("O0", "O3")]
-        metafunc.parametrize("compared", builds, ids="-".join)
+        sample = [(name, "O3") for name in SIMD_SAMPLE]
+        metafunc.parametrize("compared", builds if every else sample, ids="-".join)
 
 
 def check_program(hip, name, level, env):
@@ -63,9 +74,9 @@ def check_program(hip, name, level, env):
 
 
 @pytest.mark.parametrize("sdma", ["0", "1"], ids="sdma{}".format)
-@pytest.mark.parametrize("level", ["O0", "O3"])
-def test_program(hip, program, level, sdma):
-    check_program(hip, program, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
+def test_program(hip, program, sdma):
+    name, level = program
+    check_program(hip, name, f"-{level}", {"HSA_ENABLE_SDMA": sdma})
 
 
 def test_engines_agree(hip, compared):

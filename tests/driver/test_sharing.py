@@ -60,7 +60,7 @@ def test_visible_devices(hip, env, gpus):
 
 def test_rocm_smi_shows_the_gpus_their_links_and_their_use(hip):
     stack = "debian13" if hip.stack == "host" else hip.stack
-    harness.install(stack, "rocm-smi")
+    harness.install(stack, "rocm-smi", "procps")
     script = (
         "import os, subprocess, kfd; kfd.allocate(kfd.open_device(), 6 << 20); print(os.getpid());"
         "smi = lambda flags: subprocess.run(['rocm-smi', *flags.split()], check=True);"
