@@ -30,6 +30,8 @@ def test_programs() -> Iterator[Program]:
         directives = dict(re.findall(r"^// (\w+): (.*)", source.read_text(), re.MULTILINE))
         if harness.DEFAULT_GPU not in directives.get("targets", harness.DEFAULT_GPU).split():
             continue
+        if "host" not in directives.get("stacks", "host").split():
+            continue
         sources = folder.glob(f"modules/{source.name}")
         modules = [harness.build_hip(path, "-O3", "--genco") for path in sources]
         options = directives.get("wavejit", "").split()
