@@ -59,15 +59,19 @@ int main(int argc, char **argv) {
         REQUIRE(std::count(sums, sums + slots, blocks / slots * block) == slots);
     };
     best_seconds([&] { run(small_grid); }); // Until it is compiled.
-    for (unsigned scale : {1, 10}) {
+    // The two take turns, with the same work between clock readings, so that drift favours neither.
+    const unsigned scales[] = {1, 10};
+    double best[] = {1e9, 1e9}, bytes[] = {0, 0}, end = seconds() + 6;
+    for (unsigned turn = 0; turn < 16 || seconds() < end; turn++) {
+        unsigned which = turn % 2, scale = scales[which];
         reset_peak_memory();
-        // Both do the same work between clock readings, so that noise favours neither.
-        double best = best_seconds([&] {
-            for (unsigned i = 0; i < 10 / scale; i++)
-                run(scale * small_grid);
-        });
-        printf("%s\"seconds%u\": %g, \"bytes%u\": %.0f", scale == 1 ? "{" : ", ", scale,
-               best * scale / 10, scale, peak_bytes());
+        double start = seconds();
+        for (unsigned i = 0; i < 10 / scale; i++)
+            run(scale * small_grid);
+        best[which] = std::min(best[which], (seconds() - start) * scale / 10);
+        if (turn < 2)
+            bytes[which] = peak_bytes();
     }
-    printf("}\n");
+    printf("{\"seconds1\": %g, \"seconds10\": %g, \"bytes1\": %.0f, \"bytes10\": %.0f}\n", best[0],
+           best[1], bytes[0], bytes[1]);
 }
