@@ -26,8 +26,9 @@ WJ_INTERCEPT(int, ioctl, int fd, unsigned long request, ...) {
     return error ? -1 : 0;
 }
 
-WJ_INTERCEPT(void *, mmap, void *address, size_t size, int protection, int flags, int fd,
-             off_t offset) {
+WJ_INTERCEPT_OVERWRITTEN(void *, mmap, (address, size, protection, flags, fd, offset),
+                         void *address, size_t size, int protection, int flags, int fd,
+                         off_t offset) {
     if (flags & MAP_FIXED)
         wj_driver_host_unmapping(address, size);
     if (flags & MAP_ANONYMOUS || !wj_node_of_descriptor(fd))
@@ -40,7 +41,7 @@ WJ_INTERCEPT(void *, mmap64, void *address, size_t size, int protection, int fla
     return wj_intercept_mmap(address, size, protection, flags, fd, offset);
 }
 
-WJ_INTERCEPT(int, munmap, void *address, size_t size) {
+WJ_INTERCEPT_OVERWRITTEN(int, munmap, (address, size), void *address, size_t size) {
     wj_driver_host_unmapping(address, size);
     return WJ_NEXT(munmap)(address, size);
 }

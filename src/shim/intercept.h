@@ -9,6 +9,19 @@
     __attribute__((visibility("default"))) type wj_intercept_##name(__VA_ARGS__) __asm__(#name);   \
     type wj_intercept_##name(__VA_ARGS__)
 
+// For a function whose code a program may find with dlsym and overwrite, as Open MPI does. Linked
+// callers ask for glibc's version, which dlsym does not see. It finds a second entry, with room for
+// the program's jump. versions.map must name the function.
+#define WJ_INTERCEPT_OVERWRITTEN(type, name, arguments, ...)                                       \
+    __attribute__((visibility("default"))) type wj_intercept_##name(__VA_ARGS__);                  \
+    __asm__(".symver wj_intercept_" #name ", " #name "@GLIBC_2.2.5");                              \
+    __attribute__((visibility("default"), patchable_function_entry(32))) type wj_by_name_##name(   \
+        __VA_ARGS__) __asm__(#name);                                                               \
+    type wj_by_name_##name(__VA_ARGS__) {                                                          \
+        return wj_intercept_##name arguments;                                                      \
+    }                                                                                              \
+    type wj_intercept_##name(__VA_ARGS__)
+
 // The function that would have been called without wavejit. It is looked up on first use, because
 // other libraries' constructors call in before this library's own.
 #define WJ_NEXT(name)                                                                              \

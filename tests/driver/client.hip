@@ -1,7 +1,9 @@
 // A client for the tests of the driver. Its first argument names a scenario.
+#include <dlfcn.h>
 #include <hip/hip_runtime.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -242,6 +245,23 @@ static void recycled_queues() {
     }
 }
 
+// As Open MPI does, to learn of every change to the address space.
+static void replace_with_system_call(const char *name, unsigned char number) {
+    // mov r10, rcx; mov eax, number; syscall; ret
+    const unsigned char code[] = {0x49, 0x89, 0xca, 0xb8, number, 0, 0, 0, 0x0f, 0x05, 0xc3};
+    auto entry = static_cast<char *>(dlsym(RTLD_DEFAULT, name));
+    size_t offset = uintptr_t(entry) % 4096;
+    EXPECT(!mprotect(entry - offset, offset + sizeof code, PROT_READ | PROT_WRITE | PROT_EXEC));
+    memcpy(entry, code, sizeof code);
+}
+
+static void overwritten_mmap() {
+    replace_with_system_call("mmap", SYS_mmap);
+    replace_with_system_call("munmap", SYS_munmap);
+    compute();
+    managed();
+}
+
 int main(int count, char **arguments) {
     const std::map<std::string, void (*)()> scenarios = {
         {"compute", compute},
@@ -255,6 +275,7 @@ int main(int count, char **arguments) {
         {"use_freed_managed", use_freed_managed},
         {"use_unmapped_peer", use_unmapped_peer},
         {"recycled_queues", recycled_queues},
+        {"overwritten_mmap", overwritten_mmap},
     };
     EXPECT(count == 2);
     scenarios.at(arguments[1])();

@@ -22,6 +22,7 @@ CLIENT = Path(__file__).with_name("client.hip")
         "host_memory",
         "managed",
         "recycled_queues",
+        "overwritten_mmap",
     ],
 )
 def test_scenario(hip, scenario):
