@@ -37,6 +37,8 @@ DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900
 MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.
 RCCL_ON_LOOPBACK = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1"}
+# Runs a command in a network namespace that has only loopback. mpirun uses that where it must.
+ON_LOOPBACK = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "sh")
 COMMON_HEADERS = ("hip/hip_runtime.h", "algorithm", "atomic", "cstdio", "limits", "vector")
 
 Argument = str | int | Path
@@ -122,20 +124,52 @@ def run(
     return execute(command, env=env, timeout=timeout, stack=stack)
 
 
-def install(stack: str, *packages: str) -> None:
-    """Adds the packages that a stack's root lacks."""
+def run_ranks(
+    count: int,
+    *command: Argument,
+    options: Sequence[Argument] = (),
+    env: Mapping[str, str] | None = None,
+    timeout: float = 120,
+    stack: str = "host",
+) -> list[Result]:
+    """Runs copies of a command on the same GPUs, with torchrun's variables. None ends another."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        script = """for rank in $(seq 0 $((WORLD_SIZE - 1))); do
+            RANK=$rank LOCAL_RANK=$rank sh -c '"$@"; echo $? >"$0.status"' "$0/$rank" "$@" \\
+                >"$0/$rank.out" 2>"$0/$rank.err" &
+        done; wait"""
+        env = {"WORLD_SIZE": str(count), "TORCHELASTIC_RUN_ID": folder, **(env or {})}
+
+        def read(rank: int, kind: str) -> str:
+            return Path(folder, f"{rank}.{kind}").read_text(errors="replace")
+
+        arguments = "-c", script, folder, *command
+        try:
+            run("sh", *arguments, options=options, env=env, timeout=timeout, stack=stack).check()
+        except CommandError as error:
+            logs = [path.read_text(errors="replace") for path in sorted(Path(folder).iterdir())]
+            raise CommandError("\n".join([str(error), *logs])) from None
+        words = [str(word) for word in command]
+        return [
+            Result(words, int(read(rank, "status")), read(rank, "out"), read(rank, "err"))
+            for rank in range(count)
+        ]
+
+
+def install(stack: str, *packages: str, rocm: bool = True) -> None:
+    """Adds the packages that a stack's root lacks. In rocm7, only ROCm's need be experimental."""
     query = ["dpkg-query", "-W", "-f", "${db:Status-Status}\n", *packages]
     states = execute(query, timeout=COMPILE_SECONDS, stack=stack).stdout.split()
     if states != ["installed"] * len(packages):
         apt = ["apt-get", "-qq", "-y", "-o", "DPkg::Lock::Timeout=600"]
         env = {"DEBIAN_FRONTEND": "noninteractive"}
         execute([*apt, "update"], timeout=COMPILE_SECONDS, stack=stack)
-        apt += ["-t", "experimental"] if stack == "rocm7" else []
+        apt += ["-t", "experimental"] if rocm and stack == "rocm7" else []
         execute([*apt, "install", *packages], env=env, timeout=1800, stack=stack).check()
 
 
 @functools.cache
-def _compiler_identity(stack: str) -> str:
+def compiler_identity(stack: str) -> str:
     """`hipcc --version` takes a second; the package versions say as much."""
     packages = ["dpkg-query", "-W", "hipcc", "libamdhip64-dev", "rocm-device-libs*"]
     identity = execute(packages, timeout=COMPILE_SECONDS, stack=stack).stdout
@@ -150,7 +184,7 @@ def _with_local_headers(source: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _with_local_headers((source.parent / name).resolve(), seen)
 
 
-def _cache_entry(name: str, facts: Iterable[str]) -> Path:
+def cache_entry(name: str, facts: Iterable[str]) -> Path:
     return CACHE / "hip" / hashlib.sha256("\0".join(facts).encode()).hexdigest()[:20] / name
 
 
@@ -160,7 +194,7 @@ def _hipcc(stack: str, *arguments: Argument) -> Result:
 
 def _precompiled_headers(options: list[str], stack: str) -> Path:
     """A folder with a precompiled header per pass, from which clang takes the one that fits."""
-    header = _cache_entry("common.h", [_compiler_identity(stack), *options, *COMMON_HEADERS])
+    header = cache_entry("common.h", [compiler_identity(stack), *options, *COMMON_HEADERS])
     folder = header.with_suffix(".pch")
     with locked(folder):
         if not folder.exists():
@@ -181,7 +215,7 @@ def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "h
     """
     texts = [path.read_text() for path in _with_local_headers(source.resolve(strict=True), set())]
     options = [f"--offload-arch={gpu}", "-std=c++17", *flags]
-    output = _cache_entry(source.stem, [_compiler_identity(stack), *options, *texts])
+    output = cache_entry(source.stem, [compiler_identity(stack), *options, *texts])
     with locked(output):
         if output.exists():
             return output
@@ -202,7 +236,7 @@ def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "h
 
 def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "host") -> Path:
     """Like build_hip, for a program given as a string."""
-    source = _cache_entry("program.hip", [text])
+    source = cache_entry("program.hip", [text])
     with locked(source):
         if not source.exists():
             source.write_text(text)
@@ -216,13 +250,14 @@ def build_with_mpi(source: Path, stack: str) -> Path:
 
 
 def build_host(source: Path, *flags: str, stack: str = "host") -> Path:
-    """Like build_hip, for C++ with no device code, which g++ builds much sooner."""
+    """Like build_hip, for C or C++ with no device code, which GCC builds much sooner."""
     texts = [path.read_text() for path in _with_local_headers(source.resolve(strict=True), set())]
-    output = _cache_entry(source.stem, [_compiler_identity(stack), *flags, *texts])
+    output = cache_entry(source.stem, [compiler_identity(stack), *flags, *texts])
     with locked(output):
         if not output.exists():
             partial = output.with_suffix(".partial")
-            command: list[Argument] = ["nice", "g++", "-std=c++17", source, *flags, "-o", partial]
+            compiler = ["gcc", "-std=gnu17"] if source.suffix == ".c" else ["g++", "-std=c++17"]
+            command: list[Argument] = ["nice", *compiler, source, *flags, "-o", partial]
             execute(command, timeout=COMPILE_SECONDS, stack=stack).check()
             partial.rename(output)
     return output

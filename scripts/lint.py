@@ -23,6 +23,8 @@ HIP_FLAGS = [
     "-nogpulib",
     "--rocm-path=/usr",
 ]
+SHMEM_HEADERS = f"-I{CHECKOUT / 'shmem' / 'include'}"
+SHMEM_USERS = ("shmem/", "tests/shmem/", "examples/halo/", "bench/programs/symmetric_put.c")
 
 
 def tracked_files() -> list[str]:
@@ -38,7 +40,7 @@ def over(command: Command, files: list[str], *suffixes: str) -> list[Command]:
 
 def clang_format(files: list[str], fix: bool) -> list[Command]:
     mode = ["-i"] if fix else ["--dry-run", "--Werror"]
-    return over(["clang-format-19", *mode], files, ".c", ".h", ".hip", ".cpp", ".cl")
+    return over(["clang-format-19", *mode], files, ".c", ".h", ".hip", ".cpp", ".hpp", ".cl")
 
 
 def clang_tidy(files: list[str], _fix: bool) -> list[Command]:
@@ -72,7 +74,7 @@ def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
         together.parent.mkdir(parents=True, exist_ok=True)
         together.write_text("\n".join([*dict.fromkeys(includes), *programs, ""]))
         tidy = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", str(together)]
-        commands.append([*tidy, "--", *HIP_FLAGS, "-iquote", str(folder)])
+        commands.append([*tidy, "--", *HIP_FLAGS, SHMEM_HEADERS, "-iquote", str(folder)])
         if "#include <rccl/rccl.h>" in includes:
             commands[-1] += rccl_and_mpi_headers()
     return commands
@@ -82,6 +84,13 @@ def clang_tidy_opencl(files: list[str], _fix: bool) -> list[Command]:
     """The OpenCL benchmark's host program, which CMake does not build."""
     sources = [name for name in files if name.startswith("bench/opencl/") and name.endswith(".c")]
     flags = ["-std=gnu17", "-D_GNU_SOURCE", "-march=x86-64-v3"]
+    return [["clang-tidy-19", "--quiet", name, "--", *flags] for name in sources]
+
+
+def clang_tidy_shmem(files: list[str], _fix: bool) -> list[Command]:
+    """The C of shmem/ and of its users, which is not in wavejit's own build."""
+    sources = [name for name in files if name.startswith(SHMEM_USERS) and name.endswith(".c")]
+    flags = ["-std=gnu17", "-D_GNU_SOURCE", '-DWJ_GPUS=""', SHMEM_HEADERS]
     return [["clang-tidy-19", "--quiet", name, "--", *flags] for name in sources]
 
 
@@ -111,6 +120,7 @@ LINTERS: dict[str, Callable[[list[str], bool], list[Command]]] = {
         clang_tidy,
         clang_tidy_hip,
         clang_tidy_opencl,
+        clang_tidy_shmem,
     )
 }
 

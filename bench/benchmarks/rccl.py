@@ -7,15 +7,13 @@ import harness
 from bench import Figure, readings
 
 STACK = "debian13"
-# mpirun uses loopback only where there is no other network.
-ON_LOOPBACK = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "sh")
 
 
 def measure() -> Iterator[Figure]:
     source = Path(__file__).parent.parent / "programs" / "rccl" / "all_reduce.hip"
     program = harness.build_with_mpi(source, STACK)
     mpirun = ["mpirun", "--allow-run-as-root", "-np", "2", "--mca", "pml", "ob1"]
-    command = [*ON_LOOPBACK, *mpirun, "wavejit", "--gpus", "2", "--", str(program)]
+    command = [*harness.ON_LOOPBACK, *mpirun, "wavejit", "--gpus", "2", "--", str(program)]
     env = harness.RCCL_ON_LOOPBACK
     seconds = readings(harness.execute(command, env=env, timeout=600, stack=STACK))
     yield Figure("64 MiB, Open MPI", 1e3 * seconds["host"], "ms")

@@ -3,6 +3,6 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-need build hip llvm
+need build hip llvm shmem
 build
 run_python bench "$@"

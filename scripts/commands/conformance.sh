@@ -3,6 +3,6 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-need build hip
+need build hip shmem
 build
 run_python conformance "$@"

@@ -3,7 +3,7 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-need build hip llvm test lint python
+need build hip llvm test lint python shmem
 need_python_tools
 build -DWAVEJIT_TESTS=ON
 cd "$checkout"

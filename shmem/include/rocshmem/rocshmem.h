@@ -1,0 +1,8 @@
+// wavejit's implementation of the rocSHMEM interface, for one node. It serves C, C++ and HIP.
+// In C++, the names are in the namespace rocshmem. Those that start with rocshmemx_ are not AMD's.
+#pragma once
+#include "host.h"
+#ifdef __HIP__
+#include "device.hpp"
+#endif
+#include "families.h"
