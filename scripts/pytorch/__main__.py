@@ -1,0 +1,11 @@
+"""Builds what `./dev pytorch` needs, and prints the folder of its commands."""
+
+import sys
+
+import harness
+import pytorch
+
+try:
+    print(pytorch.commands())
+except harness.CommandError as error:
+    sys.exit(f"dev: PyTorch could not be built: {error}")

@@ -1,0 +1,94 @@
+"""Gathers what the build needs from Debian: PyTorch's source, its CPU build, and ROCm's headers."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import harness
+
+STACK = "rocm7"
+# Debian 13 has PyTorch 2.6 and the Python for it, but too old a ROCm. Its root is visible in ours.
+CPU_STACK = "debian13"
+CPU_PREFIX = harness.CACHE / "roots" / CPU_STACK / "usr"
+CPU_PACKAGES = (
+    *("libtorch-dev", "python3-torch", "python3-pytest", "dpkg-dev"),
+    *("pybind11-dev", "libfmt-dev", "nlohmann-json3-dev", "libgloo-dev", "libpython3-dev"),
+)
+PACKAGES = (
+    *("ninja-build", "iproute2"),
+    *("librccl-dev", "libgtest-dev", "libgmock-dev", "libroctx-dev"),
+)
+# PyTorch includes their headers, and the parts that are built call none of them.
+ONLY_HEADERS = (
+    *("hipblas", "hipblas-common", "hipblaslt", "rocblas", "hipsparse", "hipsolver", "hipfft"),
+    *("hiprand", "rocrand", "miopen", "rocthrust", "rocprim", "hipcub", "rocm-core"),
+)
+FETCH_SOURCE = r"""mkdir -p lists/partial
+sed -n 's/^deb \(.* trixie main\)$/deb-src \1/p' /etc/apt/sources.list >sources.list
+own="-o Dir::Etc::SourceList=$PWD/sources.list -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD"
+apt-get -qq $own update
+apt-get -qq $own source "pytorch=$1"
+mv pytorch-*/ tree
+rm -rf lists sources.list pytorch_* ./*.bin
+cd tree
+python3 tools/amd_build/build_amd.py"""
+FETCH_HEADERS = r"""apt-get -qq -t experimental download "$@"
+for package in *.deb; do dpkg-deb -x "$package" .; done
+rm -r ./*.deb usr/lib"""
+# Prints NAME PATH for each library that Python, NumPy or PyTorch loads.
+LIST_LIBRARIES = r"""cd /usr/lib
+ldd /usr/bin/python3 python3.*/lib-dynload/*.so x86_64-linux-gnu/libtorch*.so \
+    $(find python3/dist-packages/numpy python3/dist-packages/torch -name '*.cpython*.so') |
+    awk '$2 == "=>" && $3 ~ /^\// { print $1, $3 }' | sort -u |
+    while read -r name path; do echo "$name" "$(readlink -f "$path")"; done
+echo libtorch_python.so.2.6 "$(readlink -f x86_64-linux-gnu/libtorch_python.so)"
+"""
+
+
+def install() -> str:
+    """Returns the version of Debian's PyTorch."""
+    harness.install(CPU_STACK, *CPU_PACKAGES)
+    harness.install(STACK, *PACKAGES)
+    query = ["dpkg-query", "-W", "-f", "${source:Version}", "libtorch-dev"]
+    return harness.execute(query, stack=CPU_STACK).check().stdout
+
+
+@contextmanager
+def _whole_or_absent(folder: Path) -> Iterator[Path]:
+    partial = folder.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    yield partial
+    partial.rename(folder)
+
+
+def _shell(stack: str, folder: Path, script: str, *arguments: str) -> str:
+    command = ["sh", "-ec", f'cd "$0"\n{script}', str(folder), *arguments]
+    return harness.execute(command, timeout=1800, stack=stack).check().stdout
+
+
+def _borrow_libraries(folder: Path) -> None:
+    """Where both stacks have a library, ROCm needs the newer one, and PyTorch can use it.
+
+    Other suites add libraries to the stack, with plugins that the older ones cannot load.
+    """
+    folder.mkdir(exist_ok=True)
+    ours = harness.execute(["ldconfig", "-p"], stack=STACK).check().stdout.split()
+    theirs = dict(map(str.split, _shell(CPU_STACK, folder, LIST_LIBRARIES).splitlines()))
+    wanted, present = theirs.keys() - ours, {path.name for path in folder.iterdir()}
+    for name in present - wanted:
+        (folder / name).unlink()
+    for name in wanted - present:
+        (folder / name).symlink_to(CPU_PREFIX.parent / theirs[name].lstrip("/"))
+
+
+def fetch(place: Path, version: str) -> None:
+    """Makes source/tree, hipified, rocm/usr/include and borrowed/ in `place`, if it lacks them."""
+    if not (place / "source").exists():
+        with _whole_or_absent(place / "source") as folder:
+            _shell(CPU_STACK, folder, FETCH_SOURCE, version)
+    if not (place / "rocm").exists():
+        with _whole_or_absent(place / "rocm") as folder:
+            _shell(STACK, folder, FETCH_HEADERS, *(f"lib{name}-dev" for name in ONLY_HEADERS))
+    _borrow_libraries(place / "borrowed")
