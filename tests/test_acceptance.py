@@ -3,9 +3,8 @@
 import pytest
 
 import harness
-from acceptance import suites
+from acceptance import FOLDER, suites
 
-FOLDER = harness.CHECKOUT.parent / "shared" / "acceptance"
 QUICK = {"malloc": "host", "daemon": "debian13"}
 
 

@@ -10,13 +10,15 @@ from acceptance import SkippedError, suites
 
 
 def outcome(case):
+    if case.not_applicable:
+        return "n/a", f"not applicable: {case.not_applicable}"
     try:
-        case.run()
+        remark = case.run()
     except SkippedError as reason:
         return "skipped", str(reason)
     except (AssertionError, OSError, harness.CommandError) as error:
         return "failed", str(error)
-    return "passed", ""
+    return "passed", remark or ""
 
 
 def main():
@@ -44,7 +46,7 @@ def main():
             if detail:
                 print(textwrap.indent(detail, "    "), flush=True)
     print(harness.summary(counts["passed"], counts["failed"], counts["skipped"]))
-    return 0 if set(counts) == {"passed"} else 1
+    return 0 if set(counts) - {"n/a"} == {"passed"} else 1
 
 
 sys.exit(main())

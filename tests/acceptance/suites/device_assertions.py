@@ -1,0 +1,12 @@
+"""PyTorch's test that an assertion in one process leaves another on the same GPU working."""
+
+from acceptance import Case
+from pytorch.hipify import C10, hipified
+from slim_torch import STACK, assertions
+
+STACKS = (STACK,)
+
+
+def cases(folder, _stack):
+    source = folder / "device_assertions_2_processes.cu"
+    return [Case("from_2_processes", lambda: assertions.check_two_processes(hipified(source, C10)))]

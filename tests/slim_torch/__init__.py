@@ -1,0 +1,56 @@
+"""Runs PyTorch's own tests on the slim build, for `./dev acceptance` and `./dev conformance`."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import harness
+import pytorch
+from acceptance import SkippedError
+
+HERE = Path(__file__).parent
+STACK = pytorch.STACK
+DISPATCH = re.compile(r"^logging\W+dispatch pid=(\d+) gpu=(\d+) .* name=(.*)$", re.MULTILINE)
+RCCL_KERNEL = "DevKernel"
+RANKS = """for rank in $(seq 0 $((WORLD_SIZE - 1))); do
+    RANK=$rank LOCAL_RANK=$rank "$@" & pids="$pids $!"
+done
+status=0; for pid in $pids; do wait "$pid" || status=$?; done; exit $status"""
+
+
+def run(*command, gpus, env=None, timeout=600):
+    """On a network that has only loopback. The logging plugin writes to the result's stderr."""
+    wavejit = ["wavejit", "--gpus", gpus, "--plugin", "logging", "--"]
+    env = {**pytorch.environment(), **pytorch.ON_LOOPBACK, **(env or {})}
+    command = [*harness.ON_LOOPBACK, *wavejit, *command]
+    return harness.execute(command, env=env, timeout=timeout, stack=STACK)
+
+
+def run_ranks(count, *command, env):
+    """With as many GPUs. The ranks share one output, and it fails if any does."""
+    env = {"WORLD_SIZE": str(count), **env}
+    return run("sh", "-c", RANKS, "sh", *command, gpus=count, env=env)
+
+
+def launches(result, words):
+    """For each GPU, the processes that ran a kernel with those words in its name."""
+    found = defaultdict(set)
+    for pid, gpu, name in DISPATCH.findall(result.stderr):
+        if words in name:
+            found[int(gpu)].add(int(pid))
+    return dict(found)
+
+
+def expect_kernel(result, words, gpus):
+    seen = sorted(launches(result, words))
+    assert seen == list(range(gpus)), f"'{words}' ran on GPUs {seen}, not on {gpus}: {result}"
+
+
+def case_names(source):
+    return [".".join(pair) for pair in re.findall(r"^TEST(?:_F)?\((\w+), (\w+)\)", source, re.M)]
+
+
+def expect_pass(result, name, processes=1):
+    if "[  SKIPPED ]" in result.stdout:
+        raise SkippedError(str(result))
+    assert result.check().stdout.count(f"[       OK ] {name} (") == processes, result
