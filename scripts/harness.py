@@ -42,6 +42,8 @@ ON_LOOPBACK = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set l
 COMMON_HEADERS = ("hip/hip_runtime.h", "algorithm", "atomic", "cstdio", "limits", "vector")
 
 Argument = str | int | Path
+# For every run, as when a whole suite runs under a checker.
+COMMON_OPTIONS: list[Argument] = []
 
 
 class CommandError(Exception):
@@ -120,7 +122,7 @@ def run(
     stack: str = "host",
 ) -> Result:
     """Runs `wavejit OPTIONS -- PROGRAM ARGUMENTS`."""
-    command = [WAVEJIT, *options, "--", program, *arguments]
+    command = [WAVEJIT, *COMMON_OPTIONS, *options, "--", program, *arguments]
     return execute(command, env=env, timeout=timeout, stack=stack)
 
 

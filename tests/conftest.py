@@ -33,9 +33,15 @@ def pytest_addoption(parser):
     parser.addoption(
         "--every-program", action="store_true", help="run all HIP programs on both engines"
     )
+    parser.addoption("--check", help="run programs under these of wavejit's checks")
     parser.addoption("--seed", type=int, default=1, help="the first seed of the instruction tests")
     parser.addoption("--rounds", type=int, default=1, help="how many seeds they run")
     parser.addoption("--instructions", default=".*", help="a pattern for the mnemonics to check")
+
+
+def pytest_configure(config):
+    if config.getoption("check"):
+        harness.COMMON_OPTIONS += ["--check", config.getoption("check")]
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from harness import CHECKOUT
@@ -6,3 +8,11 @@ from harness import CHECKOUT
 @pytest.mark.parametrize("source", sorted(CHECKOUT.glob("examples/*.hip")), ids=lambda p: p.stem)
 def test_example_checks_itself(hip, source):
     assert "matches the host's" in hip.run(hip.build(source, "-O3")).check().stdout
+
+
+def test_the_readme_shows_a_real_report(hip):
+    program = hip.build(CHECKOUT / "examples" / "bugs" / "reverse.hip", "-O2", "-g")
+    result = hip.run(program, options=["--check", "all"])
+    shown = re.findall(r"reverse\.hip:\d+:\d+", (CHECKOUT / "README.md").read_text())
+    assert result.returncode == 1
+    assert set(re.findall(r"reverse\.hip:\d+:\d+", result.stderr)) == set(shown) != set()

@@ -26,6 +26,13 @@ static uint64_t last_byte(const wj_region *region) {
     return last < region->base ? UINT64_MAX : last;
 }
 
+void wj_clip_region(wj_region *region, uint64_t base, uint64_t end) {
+    base = WJ_MAX(base, region->base);
+    region->size = WJ_MIN(end, region->base + region->size) - base;
+    region->host += base - region->base;
+    region->base = base;
+}
+
 // Regions that overlap compare equal, so one search finds any region within a range.
 static int compare_regions(const void *left, const void *right) {
     const wj_region *a = left;
@@ -98,6 +105,27 @@ bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *regio
         *region = *found;
     pthread_rwlock_unlock(&map->lock);
     return found != NULL;
+}
+
+typedef struct {
+    uintptr_t host;
+    uint64_t address;
+} reverse_search;
+
+static void try_region(const void *node, VISIT visit, void *context) {
+    (void)visit;
+    const wj_region *region = *(const wj_region *const *)node;
+    reverse_search *search = context;
+    if (search->host - (uintptr_t)region->host < region->size)
+        search->address = region->base + (search->host - (uintptr_t)region->host);
+}
+
+uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host) {
+    reverse_search search = {.host = host};
+    pthread_rwlock_rdlock(&map->lock);
+    twalk_r(map->regions, try_region, &search);
+    pthread_rwlock_unlock(&map->lock);
+    return search.address;
 }
 
 bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size) {

@@ -12,6 +12,9 @@ typedef struct {
     bool writable;
 } wj_region;
 
+// Cuts a region down to what it has in common with a range, which must be something.
+void wj_clip_region(wj_region *region, uint64_t base, uint64_t end);
+
 typedef struct wj_address_map wj_address_map;
 
 wj_address_map *wj_address_map_create(void);
@@ -25,6 +28,9 @@ void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size);
 
 // Finds the region that holds `address`.
 bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region);
+
+// The reverse: a GPU address of a host byte, or 0. It searches every region, so it is for reports.
+uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host);
 
 // Whether any byte of a range is mapped.
 bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size);

@@ -2,8 +2,11 @@
 
 #include "base/log.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -54,4 +57,24 @@ uint64_t wj_now(void) {
 
 uint64_t wj_cpu_time(void) {
     return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+char *wj_format(const char *format, ...) {
+    va_list arguments;
+    char *text = NULL;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        wj_fatal("out of host memory");
+    return text;
+}
+
+void *wj_reserve(size_t bytes, const char *purpose) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        wj_fatal("cannot reserve %zu bytes for %s: %m", bytes, purpose);
+    madvise(memory, bytes, MADV_NOHUGEPAGE); // Most of it may never be touched.
+    return memory;
 }

@@ -28,6 +28,9 @@ static inline uint32_t wj_field(uint64_t word, unsigned first_bit, unsigned widt
 void *wj_allocate(size_t count, size_t size);
 void *wj_reallocate(void *memory, size_t count, size_t size);
 char *wj_copy_text(const char *text);
+__attribute__((format(printf, 1, 2))) char *wj_format(const char *format, ...);
+// Zeroed pages, which are backed only where touched. munmap frees them.
+void *wj_reserve(size_t bytes, const char *purpose);
 
 // Like mkdir -p. Whoever then uses the folder finds out whether it worked.
 void wj_make_folders(const char *path, unsigned mode);

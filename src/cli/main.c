@@ -4,8 +4,10 @@
 #include "base/wire.h"
 #include "cli/disasm.h"
 #include "cli/job.h"
+#include "cli/locate.h"
 #include "cli/options.h"
 #include "cli/status.h"
+#include "cli/supervisor.h"
 #include "daemon/daemon.h"
 
 #include <errno.h>
@@ -82,6 +84,7 @@ static const struct {
     {"disasm", wj_disasm_command},
     {"status", wj_status_command},
     {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
+    {WJ_LOCATE_ARGUMENT, wj_locate_command},
 };
 
 int main(int count, char **arguments) {
@@ -96,6 +99,8 @@ int main(int count, char **arguments) {
     if (!*options.program)
         return wj_daemon_serve(&options.config) ? EXIT_SUCCESS : EXIT_FAILURE;
 
+    if (wj_needs_supervisor(&options.watching))
+        wj_supervise(&options.watching);
     char library[PATH_MAX];
     char folder[PATH_MAX];
     if (!find_library(library) || !reach_daemon(&options, folder))

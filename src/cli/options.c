@@ -5,24 +5,13 @@
 #include "base/parse.h"
 #include "base/util.h"
 #include "cli/gpus.h"
+#include "cli/option_table.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-// A row with only a `variable` needs no code: its value is checked, then exported.
-typedef struct {
-    const char *name;
-    const char *value;   // What the help calls a free value,
-    const char *choices; // or the accepted words, as "a|b". With neither, the option is a flag.
-    uint32_t limit;      // If set, the value is a number from 1 to this.
-    bool is_path;        // It is made absolute, as the program may change its folder.
-    const char *variable;
-    void (*apply)(wj_options *options, const char *value, uint32_t number);
-    const char *help;
-} option;
 
 static void choose_gpu(wj_options *options, const char *value, uint32_t number);
 static void set_gpus(wj_options *options, const char *value, uint32_t number);
@@ -35,7 +24,7 @@ static void attach(wj_options *options, const char *value, uint32_t number);
 static void show_help(wj_options *options, const char *value, uint32_t number);
 static void show_version(wj_options *options, const char *value, uint32_t number);
 
-static const option table[] = {
+static const wj_option general[] = {
     {"--gpu", .value = "NAME", .apply = choose_gpu,
      .help = "a target or product (default: one that the program was built for, or gfx90a)"},
     {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
@@ -70,7 +59,13 @@ static const option table[] = {
     {"--version", .apply = show_version, .help = "show the version"},
 };
 
-#define REJECT(...) (wj_log(__VA_ARGS__), exit(WJ_EXIT_USAGE))
+// Goes through both tables, and gives NULL after the last row.
+static const wj_option *row_at(size_t index) {
+    if (index < WJ_COUNT(general))
+        return &general[index];
+    const wj_option *row = &wj_watching_options[index - WJ_COUNT(general)];
+    return row->name ? row : NULL;
+}
 
 int wj_finish_output(void) {
     if (fflush(stdout) == 0 && !ferror(stdout))
@@ -92,7 +87,7 @@ static void choose_gpu(wj_options *options, const char *value, uint32_t number) 
     (void)number;
     options->model = wj_device_find_preset(value);
     if (!options->model)
-        REJECT("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
+        WJ_REJECT("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
 }
 
 static void set_gpus(wj_options *options, const char *value, uint32_t number) {
@@ -107,8 +102,6 @@ static void set_compute_units(wj_options *options, const char *value, uint32_t n
 
 static void choose_config(wj_options *options, const char *value, uint32_t number) {
     (void)number;
-    if (!*value)
-        REJECT("--config needs a value");
     options->config_file = value;
 }
 
@@ -119,14 +112,12 @@ static void print_config(wj_options *options, const char *value, uint32_t number
 
 static void add_plugin(wj_options *options, const char *value, uint32_t number) {
     (void)number;
-    if (!*value)
-        REJECT("--plugin needs a value");
     wj_config_add_plugin(&options->config, value);
 }
 
 static void choose_daemon(wj_options *options, wj_daemon_choice choice) {
     if (options->daemon != WJ_PRIVATE_DAEMON && options->daemon != choice)
-        REJECT("--daemon and --attach exclude each other");
+        WJ_REJECT("--daemon and --attach exclude each other");
     options->daemon = choice;
 }
 
@@ -140,7 +131,7 @@ static void attach(wj_options *options, const char *value, uint32_t number) {
     choose_daemon(options, WJ_ATTACH_TO_DAEMON);
 }
 
-static const char *value_name(const option *row) {
+static const char *value_name(const wj_option *row) {
     return row->choices ? row->choices : row->value;
 }
 
@@ -153,7 +144,10 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
          "       wavejit --daemon [OPTION...]\n"
          "       wavejit status [--json] [FOLDER]\n\n"
          "Runs a ROCm program on emulated AMD GPUs.\n");
-    for (const option *row = table; row < table + WJ_COUNT(table); row++) {
+    const wj_option *row;
+    for (size_t i = 0; (row = row_at(i)); i++) {
+        if (row == wj_watching_options)
+            puts("\nFinding bugs, and profiling:");
         int width = printf("  %s %s", row->name, value_name(row) ? value_name(row) : "");
         if (width >= COLUMN)
             putchar('\n');
@@ -184,32 +178,32 @@ static bool is_choice(const char *value, const char *choices) {
     }
 }
 
-static const option *find_option(const char *argument) {
+static const wj_option *find_option(const char *argument) {
     size_t length = strcspn(argument, "=");
-    for (size_t i = 0; i < WJ_COUNT(table); i++)
-        if (is_word(table[i].name, argument, length))
-            return &table[i];
-    REJECT("unknown option '%.*s'; see wavejit --help", (int)length, argument);
+    for (size_t i = 0; row_at(i); i++)
+        if (is_word(row_at(i)->name, argument, length))
+            return row_at(i);
+    WJ_REJECT("unknown option '%.*s'; see wavejit --help", (int)length, argument);
 }
 
-static void export_path(const option *row, const char *path) {
-    if (!*path)
-        REJECT("%s needs a value", row->name);
+static void export_path(const wj_option *row, const char *path) {
     char here[PATH_MAX];
     char *absolute = NULL;
     if (*path != '/' &&
         (!getcwd(here, sizeof here) || asprintf(&absolute, "%s/%s", here, path) < 0))
-        REJECT("cannot find '%s' for %s: %m", path, row->name);
+        WJ_REJECT("cannot find '%s' for %s: %m", path, row->name);
     setenv(row->variable, absolute ? absolute : path, 1);
     free(absolute);
 }
 
-static void apply(const option *row, wj_options *options, const char *value) {
+static void apply(const wj_option *row, wj_options *options, const char *value) {
     uint32_t number = 0;
+    if (row->value && !row->limit && !*value)
+        WJ_REJECT("%s needs a value", row->name);
     if (row->limit && !wj_parse_count(value, row->limit, &number))
-        REJECT("%s takes a number from 1 to %u, not '%s'", row->name, row->limit, value);
+        WJ_REJECT("%s takes a number from 1 to %u, not '%s'", row->name, row->limit, value);
     if (row->choices && !is_choice(value, row->choices))
-        REJECT("%s takes %s, not '%s'", row->name, row->choices, value);
+        WJ_REJECT("%s takes %s, not '%s'", row->name, row->choices, value);
     if (row->is_path)
         export_path(row, value);
     else if (row->variable)
@@ -222,31 +216,33 @@ static void apply(const option *row, wj_options *options, const char *value) {
 static char **parse_option(wj_options *options, char **arguments) {
     const char *argument = strcmp(*arguments, "-h") == 0 ? "--help" : *arguments;
     arguments++;
-    const option *row = find_option(argument);
+    const wj_option *row = find_option(argument);
     const char *equals = strchr(argument, '=');
     if (!value_name(row)) {
         if (equals)
-            REJECT("%s takes no value", row->name);
+            WJ_REJECT("%s takes no value", row->name);
         apply(row, options, "1");
     } else if (equals) {
         apply(row, options, equals + 1);
     } else if (*arguments && strcmp(*arguments, "--") != 0) {
         apply(row, options, *arguments++);
     } else {
-        REJECT("%s needs a value", row->name);
+        WJ_REJECT("%s needs a value", row->name);
     }
     return arguments;
 }
 
 // A variable that the user set directly gets the checks of its option.
 static void check_environment(void) {
-    for (const option *row = table; row < table + WJ_COUNT(table); row++) {
+    const wj_option *row;
+    for (size_t i = 0; (row = row_at(i)); i++) {
         const char *value = row->variable ? getenv(row->variable) : NULL;
         if (value && *value && row->is_path)
             export_path(row, value);
         else if (value && *value)
-            apply(&(option){row->variable, .choices = row->choices, .limit = row->limit}, NULL,
-                  value);
+            apply(&(wj_option){row->variable, .choices = row->choices, .limit = row->limit,
+                               .apply = row->apply},
+                  NULL, value);
     }
 }
 
@@ -284,10 +280,10 @@ static void settle_config(wj_options *options) {
 }
 
 wj_options wj_options_parse(char **arguments) {
-    wj_options options = {.config = wj_config_default()};
+    wj_options options = {.config = wj_config_default(), .watching.error_status = EXIT_FAILURE};
     if (*arguments && strcmp(*arguments, "gpus") == 0) {
         if (arguments[1])
-            REJECT("gpus takes no arguments; put -- before a program of that name");
+            WJ_REJECT("gpus takes no arguments; put -- before a program of that name");
         wj_list_gpus();
         exit(wj_finish_output());
     }
@@ -296,7 +292,9 @@ wj_options wj_options_parse(char **arguments) {
     if (*arguments && strcmp(*arguments, "--") == 0)
         arguments++;
     if (!*arguments && options.daemon != WJ_START_DAEMON && !options.prints_config)
-        REJECT("no program to run; see wavejit --help");
+        WJ_REJECT("no program to run; see wavejit --help");
+    if (!*arguments && wj_needs_supervisor(&options.watching))
+        WJ_REJECT("checks and profiles need a program; give their options to the daemon's clients");
     check_environment();
     options.program = arguments;
     settle_config(&options);

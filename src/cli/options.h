@@ -1,6 +1,7 @@
 // The command line.
 #pragma once
 
+#include "cli/watching.h"
 #include "daemon/config.h"
 
 enum { WJ_EXIT_USAGE = 2 };
@@ -15,6 +16,7 @@ typedef struct {
     uint32_t compute_units;
     wj_config config;
     bool prints_config;
+    wj_watching watching;
     char **program; // With its arguments, ended by NULL. It may be empty.
 } wj_options;
 

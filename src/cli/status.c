@@ -6,7 +6,7 @@
 #include "base/wire.h"
 #include "cli/options.h"
 #include "daemon/daemon.h"
-#include "daemon/json.h"
+#include "json/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -29,17 +29,8 @@ static json_object *ask(const char *name) {
     return status;
 }
 
-static const char *text(json_object *object, const char *key) {
-    return json_object_get_string(json_object_object_get(object, key));
-}
-
-static uint64_t number(json_object *object, const char *key) {
-    return json_object_get_uint64(json_object_object_get(object, key));
-}
-
 static uint64_t element(json_object *object, const char *key, size_t index) {
-    return json_object_get_uint64(
-        json_object_array_get_idx(json_object_object_get(object, key), index));
+    return json_object_get_uint64(wj_json_element(object, key, index));
 }
 
 // Demangling needs the C++ runtime, which would double the daemon's size.
@@ -48,7 +39,7 @@ static void name_kernels(json_object *status) {
     for (size_t i = 0; i < json_object_array_length(kernels); i++) {
         json_object *kernel = json_object_array_get_idx(kernels, i);
         wj_demangle_load_runtime();
-        char *name = wj_demangle(text(kernel, "symbol"));
+        char *name = wj_demangle(wj_json_text(kernel, "symbol"));
         wj_json_add_text(kernel, "name", name);
         free(name);
     }
@@ -59,14 +50,15 @@ static uint64_t mebibytes(uint64_t bytes) {
 }
 
 static void print_gpu(json_object *gpu) {
-    printf("%3s  %-8s %4s  %-12s %9" PRIu64 " %9" PRIu64 "  %s\n", text(gpu, "index"),
-           text(gpu, "target"), text(gpu, "compute_units"), text(gpu, "pci_address"),
-           mebibytes(number(gpu, "vram_used_bytes")), mebibytes(number(gpu, "vram_bytes")),
-           text(gpu, "name"));
+    printf("%3s  %-8s %4s  %-12s %9" PRIu64 " %9" PRIu64 "  %s\n", wj_json_text(gpu, "index"),
+           wj_json_text(gpu, "target"), wj_json_text(gpu, "compute_units"),
+           wj_json_text(gpu, "pci_address"), mebibytes(wj_json_number(gpu, "vram_used_bytes")),
+           mebibytes(wj_json_number(gpu, "vram_bytes")), wj_json_text(gpu, "name"));
 }
 
 static void print_client(json_object *client) {
-    printf("%7s  %-16s %9s ", text(client, "pid"), text(client, "name"), text(client, "launches"));
+    printf("%7s  %-16s %9s ", wj_json_text(client, "pid"), wj_json_text(client, "name"),
+           wj_json_text(client, "launches"));
     size_t gpus = json_object_array_length(json_object_object_get(client, "vram_used_bytes"));
     for (size_t gpu = 0; gpu < gpus; gpu++)
         printf(" %" PRIu64, mebibytes(element(client, "vram_used_bytes", gpu)));
@@ -78,8 +70,9 @@ static void print_kernel(json_object *kernel) {
     (void)snprintf(grid, sizeof grid, "%" PRIu64 "x%" PRIu64 "x%" PRIu64,
                    element(kernel, "grid", 0), element(kernel, "grid", 1),
                    element(kernel, "grid", 2));
-    printf("%7s  %3s %9.3f  %-16s %s\n", text(kernel, "pid"), text(kernel, "gpu"),
-           (double)number(kernel, "milliseconds") / 1000, grid, text(kernel, "name"));
+    printf("%7s  %3s %9.3f  %-16s %s\n", wj_json_text(kernel, "pid"), wj_json_text(kernel, "gpu"),
+           (double)wj_json_number(kernel, "milliseconds") / 1000, grid,
+           wj_json_text(kernel, "name"));
 }
 
 static const struct {
@@ -96,8 +89,8 @@ static const struct {
 };
 
 static void print_tables(json_object *status) {
-    printf("wavejit %s, pid %s, in %s\n", text(status, "version"), text(status, "pid"),
-           text(status, "folder"));
+    printf("wavejit %s, pid %s, in %s\n", wj_json_text(status, "version"),
+           wj_json_text(status, "pid"), wj_json_text(status, "folder"));
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         json_object *rows = json_object_object_get(status, tables[i].key);
         size_t count = json_object_array_length(rows);

@@ -1,7 +1,7 @@
 #include "daemon/config.h"
 
 #include "base/util.h"
-#include "daemon/json.h"
+#include "json/json.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,9 +5,9 @@
 #include "base/runtime_folder.h"
 #include "base/util.h"
 #include "daemon/folder.h"
-#include "daemon/json.h"
 #include "daemon/server.h"
 #include "daemon/sysfs.h"
+#include "json/json.h"
 
 #include <dirent.h>
 #include <errno.h>

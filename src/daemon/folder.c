@@ -189,28 +189,32 @@ void wj_folder_clean(const wj_folder *folder) {
         wj_tree_remove(folder->path);
 }
 
-// A folder without a socket is still being made, and may not be locked yet.
-static bool is_abandoned(int fd) {
+// A folder without its marker is still being made, and may not be locked yet.
+static bool is_abandoned(int fd, const char *marker) {
     struct stat status;
     return fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-           faccessat(fd, WJ_SOCKET_NAME, F_OK, 0) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
-           faccessat(fd, WJ_SOCKET_NAME, F_OK, 0) == 0;
+           faccessat(fd, marker, F_OK, 0) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 &&
+           faccessat(fd, marker, F_OK, 0) == 0;
 }
 
-void wj_folder_sweep_beside(const wj_folder *folder) {
-    char pattern[PATH_MAX + 64];
-    (void)snprintf(pattern, sizeof pattern, "%.*s/wavejit-{private-??????,job-????????????????}",
-                   (int)(strrchr(folder->path, '/') - folder->path), folder->path);
+void wj_folder_sweep(const char *beside, const char *names, const char *marker) {
+    char *pattern = wj_format("%.*s/%s", (int)(strrchr(beside, '/') - beside), beside, names);
     glob_t found;
-    if (glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found) != 0)
+    int error = glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &found);
+    free(pattern);
+    if (error)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++) {
         int fd = open_folder(found.gl_pathv[i]);
         if (fd < 0)
             continue;
-        if (is_abandoned(fd))
+        if (is_abandoned(fd, marker))
             wj_tree_remove(found.gl_pathv[i]);
         close(fd);
     }
     globfree(&found);
+}
+
+void wj_folder_sweep_beside(const wj_folder *folder) {
+    wj_folder_sweep(folder->path, "wavejit-{private-??????,job-????????????????}", WJ_SOCKET_NAME);
 }

@@ -31,3 +31,5 @@ void wj_folder_clean(const wj_folder *folder);
 
 // Removes the temporary folders beside this one that killed daemons left.
 void wj_folder_sweep_beside(const wj_folder *folder);
+// Likewise for any that match `names`, hold the file `marker`, and that nobody has locked.
+void wj_folder_sweep(const char *beside, const char *names, const char *marker);

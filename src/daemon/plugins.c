@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "base/wire.h"
-#include "daemon/json.h"
+#include "json/json.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "daemon/status.h"
 
 #include "base/util.h"
-#include "daemon/json.h"
+#include "json/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

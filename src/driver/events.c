@@ -1,6 +1,7 @@
 #include "driver/events.h"
 
 #include "base/util.h"
+#include "check/race.h"
 #include "driver/handles.h"
 
 #include <errno.h>
@@ -65,6 +66,7 @@ void wj_events_destroy(wj_events *events) {
 void wj_events_set_page(wj_events *events, void *page) {
     pthread_mutex_lock(&events->lock);
     events->mailboxes = memset(page, 0xff, KFD_SIGNAL_EVENT_LIMIT * sizeof *events->mailboxes);
+    wj_race_ignore(page, KFD_SIGNAL_EVENT_LIMIT * sizeof *events->mailboxes);
     pthread_mutex_unlock(&events->lock);
 }
 

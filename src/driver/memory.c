@@ -2,6 +2,7 @@
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
+#include "check/allocations.h"
 #include "driver/driver.h"
 #include "driver/kfd.h"
 #include "driver/storage.h"
@@ -32,6 +33,8 @@ static buffer *find_buffer(wj_process *process, uint64_t handle) {
 
 wj_storage *wj_buffer_storage(wj_process *process, uint64_t handle) {
     const buffer *subject = find_buffer(process, handle);
+    if (subject)
+        wj_allocations_shared(subject->region.base, subject->region.size);
     return subject ? subject->storage : NULL;
 }
 

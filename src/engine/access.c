@@ -1,6 +1,7 @@
 #include "engine/access.h"
 
 #include "engine/atomic.h"
+#include "engine/watch/bounds.h"
 #include "isa/buffer_format.h"
 
 #include <stdatomic.h>
@@ -40,17 +41,30 @@ static bool fail(const lane_access *access, wj_fault_kind kind, uint64_t address
     return false;
 }
 
+// Under the memory check a wave's LDS and scratch have their exact sizes. An access past those is
+// reported, and then goes on as it would have.
+static uint32_t limit_for(const lane_access *access, wj_space space, uint64_t address) {
+    const wj_wave *wave = access->wave;
+    uint32_t exact = space == WJ_SPACE_LDS ? wave->lds_bytes : wave->private_bytes;
+    return address < exact ? exact
+                           : wj_overrun(wave, access->step, space, address, (int)access->lane);
+}
+
 static bool find_global(const lane_access *access, uint64_t address, piece *found) {
     wj_wave *wave = access->wave;
-    uint64_t scratch_bytes = (uint64_t)wave->private_bytes * wave->lanes;
     uint64_t in_scratch = address - WJ_SCRATCH_ADDRESS;
-    if (in_scratch < scratch_bytes) {
+    if (in_scratch >> 40 == 0) {
+        uint64_t local = in_scratch / wave->lanes;
+        uint64_t scratch_bytes = (uint64_t)limit_for(access, WJ_SPACE_SCRATCH, local) * wave->lanes;
+        if (in_scratch >= scratch_bytes)
+            return fail(access, WJ_FAULT_SCRATCH, local);
         *found = (piece){wave->scratch + in_scratch, scratch_bytes - in_scratch};
         return true;
     }
-    if (in_scratch >> 40 == 0)
-        return fail(access, WJ_FAULT_SCRATCH, in_scratch / wave->lanes);
+    wj_region whole;
     const wj_region *region = wj_region_of(wave, access->step, address);
+    if (!region && wj_trespass(wave, access->step, address, (int)access->lane, &whole))
+        region = &whole;
     bool canonical = address >> 47 == 0 || ~address >> 47 == 0;
     if (!region)
         return fail(access, canonical ? WJ_FAULT_UNMAPPED : WJ_FAULT_APERTURE, address);
@@ -96,13 +110,14 @@ static bool find(const lane_access *access, unsigned skip, unsigned wanted, piec
     uint32_t local = (uint32_t)access->address + skip;
     switch (access->space) {
     case WJ_SPACE_BUFFER: return find_in_buffer(access, skip, wanted, found);
-    case WJ_SPACE_LDS:
-        *found = local < wave->lds_bytes
-                     ? (piece){wave->lds + local, wave->lds_bytes - local}
-                     : (piece){NULL, WJ_MIN(wanted, (UINT64_C(1) << 32) - local)};
+    case WJ_SPACE_LDS: {
+        uint32_t size = limit_for(access, WJ_SPACE_LDS, local);
+        *found = local < size ? (piece){wave->lds + local, size - local}
+                              : (piece){NULL, WJ_MIN(wanted, (UINT64_C(1) << 32) - local)};
         return true;
+    }
     case WJ_SPACE_SCRATCH:
-        if (local >= wave->private_bytes)
+        if (local >= limit_for(access, WJ_SPACE_SCRATCH, local))
             return fail(access, WJ_FAULT_SCRATCH, local);
         *found = (piece){wave->scratch + ((size_t)local / 4 * wave->lanes + access->lane) * 4 +
                              local % 4,
@@ -184,7 +199,11 @@ static bool update(const lane_access *access, uint32_t *old) {
         return false;
     if (!found.host)
         return true;
-    if (found.bytes < bytes || (uintptr_t)found.host % bytes)
+    piece rest = {0}; // The memory check may have cut it short.
+    if (found.bytes < bytes && !find(access, (unsigned)found.bytes, bytes, &rest))
+        return false;
+    if ((found.bytes < bytes && rest.host != found.host + found.bytes) ||
+        (uintptr_t)found.host % bytes)
         return fail(access, WJ_FAULT_MISALIGNED, access->address);
     uint64_t value = wj_atomic_apply(step->access, found.host,
                                      lane_value(access, step->arg[WJ_ARG_DATA], bytes / 4),
@@ -234,6 +253,39 @@ const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step) {
         polls = false;
     }
     return step + 1;
+}
+
+static void note_target(wj_targets *targets, const lane_access *access) {
+    const wj_wave *wave = access->wave;
+    piece found;
+    if (!find(access, 0, targets->bytes, &found) || !found.host)
+        return;
+    uint64_t bit = UINT64_C(1) << access->lane;
+    targets->host[access->lane] = (uintptr_t)found.host;
+    if ((uintptr_t)found.host - (uintptr_t)wave->scratch < wave->scratch_capacity)
+        targets->scratch |= bit;
+    else if (found.bytes >= targets->bytes)
+        *(access->space == WJ_SPACE_LDS ? &targets->lds : &targets->global) |= bit;
+}
+
+void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *targets) {
+    wj_buffer buffer =
+        step->access.space == WJ_SPACE_BUFFER ? wj_buffer_of(wave, step) : (wj_buffer){0};
+    bool is_scalar = step->arg[WJ_ARG_MASK] == WJ_ABSENT;
+    targets->global = targets->lds = targets->scratch = targets->joined = targets->repeated = 0;
+    targets->bytes = step->access.flags & WJ_ACCESS_FORMATTED
+                         ? wj_format_bytes(wave->config->target, buffer.format_word)
+                         : step->access.bytes;
+    wave->quiet = true;
+    WJ_FOR_LANES (lane, is_scalar ? 1 : wj_lanes_of(wave, step->arg[WJ_ARG_MASK])) {
+        lane_access access = {
+            .wave = wave, .step = step, .lane = (unsigned)lane, .buffer = &buffer};
+        locate(&access);
+        access.address &= is_scalar ? ~UINT64_C(3) : UINT64_MAX;
+        if (targets->bytes)
+            note_target(targets, &access);
+    }
+    wave->quiet = wave->faulted = false;
 }
 
 __attribute__((noinline)) static const wj_step *load_any_scalars(wj_wave *wave, const wj_step *step,

@@ -2,6 +2,7 @@
 // first, and comes here for the rest and for every fault.
 #pragma once
 
+#include "check/targets.h"
 #include "engine/step.h"
 
 // A buffer descriptor, with the instruction's scalar offset applied.
@@ -29,6 +30,9 @@ const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step);
 
 const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step);
 
+// For checkers: where the lanes would go, without going there. Those that would fault go nowhere.
+void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *targets);
+
 // Records a fault of the step's instruction, and returns NULL.
 const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, uint64_t address,
                         int lane);
@@ -42,9 +46,11 @@ static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t whe
     uint64_t signature = (where ^ pc << 20) + seen * UINT64_C(0x9e3779b97f4a7c15);
     if (*last != signature) {
         *last = signature;
-        wave->stall_places = 0;
+        wave->stall_places = wave->poll_pc = 0;
     } else if (++wave->repeated_polls >= REPEATS_THAT_STALL) {
         wave->repeated_polls = 0;
         wave->stalled = true;
+        wave->polled = where;
+        wave->poll_pc = pc;
     }
 }

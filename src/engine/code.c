@@ -1,5 +1,6 @@
 #include "engine/code.h"
 
+#include "check/instrument.h"
 #include "ir/lift.h"
 #include "isa/isa.h"
 
@@ -54,10 +55,21 @@ static uint32_t words_behind(const wj_block *ir, size_t mapped) {
     return (uint32_t)WJ_MIN(count, mapped);
 }
 
+// A wave can be switched only between blocks, and shadows make a block several times as large.
+wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count) {
+    enum { SHUFFLED_INSTRUCTIONS = 2, SHADOWED_INSTRUCTIONS = 96 };
+    wj_target target = code->config->target;
+    unsigned most = code->tiers.shuffles                  ? SHUFFLED_INSTRUCTIONS
+                    : code->tiers.watches & WJ_CHECK_INIT ? SHADOWED_INSTRUCTIONS
+                                                          : WJ_BLOCK_INSTRUCTIONS;
+    return wj_instrument(wj_lift_at_most(most, target, key.lanes, key.mode, words, count),
+                         code->tiers.watches, target, words);
+}
+
 static wj_code_block *translate(const wj_code *code, wj_code_key key) {
     size_t count;
     const uint32_t *words = wj_code_words(code->config->memory, key.pc, &count);
-    wj_block ir = wj_lift(code->config->target, key.lanes, key.mode, words, count);
+    wj_block ir = wj_code_lift(code, key, words, count);
     uint32_t word_count = words_behind(&ir, count);
     wj_code_block *block = wj_allocate(1, sizeof *block + word_count * sizeof *words);
     block->key = key;

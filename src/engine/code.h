@@ -30,7 +30,10 @@ struct wj_code_block {
 typedef struct {
     const wj_handler *handlers;
     wj_engine_mode mode;
-    wj_simd simd; // Of compiled code.
+    wj_simd simd;     // Of compiled code.
+    unsigned watches; // A set of wj_watch_flag.
+    bool shuffles;    // The schedule is random, by this seed.
+    uint64_t seed;
 } wj_tiers;
 
 enum { WJ_CODE_BUCKETS = 8192 };
@@ -52,6 +55,9 @@ static inline wj_variant *wj_first_variant(wj_code_block *block, const wj_wave *
 
 // Translates the block if it is new. An address that is not mapped gives one that faults.
 wj_code_block *wj_code_find(wj_code *code, wj_code_key key);
+
+// A block's IR, with what the checkers add.
+wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count);
 
 // Whether every block still matches GPU memory.
 bool wj_code_is_current(const wj_code *code);

@@ -1,12 +1,20 @@
 #include "base/log.h"
+#include "base/shuffle.h"
 #include "engine/handlers.h"
 #include "engine/kernel.h"
+#include "engine/watch/watch.h"
 
 #include <stdlib.h>
+
+static _Atomic uint64_t code_versions;
 
 static wj_tiers choose_tiers(void) {
     wj_tiers tiers = {.mode = wj_engine_mode_choose(), .simd = wj_simd_choose()};
     tiers.handlers = wj_handlers(tiers.simd);
+    // Compiled code would yield in other places, and from a moment that differs between runs.
+    tiers.shuffles = wj_schedule_seed(&tiers.seed);
+    if (tiers.shuffles && tiers.mode != WJ_ENGINE_JIT)
+        tiers.mode = WJ_ENGINE_INTERPRETER;
     if (tiers.simd != WJ_SIMD_PORTABLE)
         return tiers;
     if (tiers.mode == WJ_ENGINE_JIT)
@@ -22,12 +30,14 @@ wj_engine *wj_engine_create(const wj_engine_config *config) {
     engine->tiers = choose_tiers();
     pthread_mutex_init(&engine->lock, NULL);
     pthread_mutex_init(&engine->sync.lock, NULL);
-    engine->code = wj_code_create(&engine->config, engine->tiers);
+    engine->code_version = ++code_versions;
     return engine;
 }
 
 void wj_engine_destroy(wj_engine *engine) {
-    wj_code_release(engine->code);
+    for (unsigned i = 0; i < WJ_WATCH_SETS; i++)
+        if (engine->code[i])
+            wj_code_release(engine->code[i]);
     pthread_mutex_destroy(&engine->lock);
     pthread_mutex_destroy(&engine->sync.lock);
     free(engine);
@@ -35,18 +45,33 @@ void wj_engine_destroy(wj_engine *engine) {
 
 void wj_engine_invalidate_code(wj_engine *engine) {
     engine->code_may_be_stale = true;
+    engine->code_version = ++code_versions;
     if (wj_stats_enabled)
         wj_stats_forget_addresses();
 }
 
 // Runtimes announce every module that they load, and that seldom changes code which has run.
-wj_code *wj_engine_code(wj_engine *engine) {
-    pthread_mutex_lock(&engine->lock);
-    if (atomic_exchange(&engine->code_may_be_stale, false) && !wj_code_is_current(engine->code)) {
-        wj_code_release(engine->code);
-        engine->code = wj_code_create(&engine->config, engine->tiers);
+static void drop_stale_code(wj_engine *engine) {
+    for (unsigned i = 0; i < WJ_WATCH_SETS; i++) {
+        if (engine->code[i] && !wj_code_is_current(engine->code[i])) {
+            wj_code_release(engine->code[i]);
+            engine->code[i] = NULL;
+        }
     }
-    wj_code *code = wj_code_retain(engine->code);
+}
+
+wj_code *wj_engine_code(wj_engine *engine, unsigned watches) {
+    pthread_mutex_lock(&engine->lock);
+    if (atomic_exchange(&engine->code_may_be_stale, false))
+        drop_stale_code(engine);
+    if (!engine->code[watches]) {
+        wj_tiers tiers = engine->tiers;
+        tiers.watches = watches;
+        if (watches & ~WJ_CHECK_MEMORY)
+            tiers.handlers = wj_watching_handlers(tiers.handlers);
+        engine->code[watches] = wj_code_create(&engine->config, tiers);
+    }
+    wj_code *code = wj_code_retain(engine->code[watches]);
     pthread_mutex_unlock(&engine->lock);
     return code;
 }

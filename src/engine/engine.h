@@ -4,6 +4,8 @@
 
 #include "base/address_map.h"
 #include "base/target.h"
+#include "check/kernel_code.h"
+#include "check/records.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,6 +22,7 @@ typedef struct wj_workgroup wj_workgroup;
 
 typedef struct {
     wj_target target;
+    uint32_t gpu; // Which it is, for reports.
     wj_address_map *memory;
     uint64_t lds_aperture; // Bases of the 4 GiB flat apertures.
     uint64_t scratch_aperture;
@@ -44,6 +47,7 @@ typedef struct {
     uint32_t workgroup[3];
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per work-item. The engine supplies scratch itself.
+    uint64_t horizon;       // For the race check: see check/order.h.
 } wj_launch;
 
 typedef struct {
@@ -52,6 +56,7 @@ typedef struct {
     uint32_t lds_bytes;
     uint32_t waves; // In a whole workgroup.
     uint32_t workgroups[3];
+    wj_kernel_code code;
 } wj_kernel_info;
 
 typedef enum {
@@ -84,6 +89,17 @@ typedef enum {
     WJ_RUN_FAULT,
 } wj_run_status;
 
+// Where a wave that has not ended stands.
+typedef struct {
+    uint64_t workgroup;
+    uint32_t wave;
+    enum { WJ_RUNNING, WJ_AT_BARRIER, WJ_POLLING, WJ_POLLING_LDS } state;
+    uint64_t pc;
+    uint64_t address; // That it polls.
+} wj_standing;
+
+enum { WJ_MAX_WAVES = 32 }; // In a workgroup.
+
 wj_engine *wj_engine_create(const wj_engine_config *config);
 void wj_engine_destroy(wj_engine *engine);
 
@@ -107,6 +123,9 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
 // take its place in turn, and are taken off that count. `fault` is written only for WJ_RUN_FAULT.
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, uint64_t *followers,
                                wj_fault *fault);
+
+// Between runs. Returns how many waves it has described.
+unsigned wj_workgroup_survey(const wj_workgroup *workgroup, wj_standing waves[WJ_MAX_WAVES]);
 
 // Ends a workgroup, whether it is done or not.
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *workgroup);

@@ -3,6 +3,7 @@
 #include "engine/kernel.h"
 
 #include "engine/start.h"
+#include "engine/watch/shadows.h"
 
 #include <stdlib.h>
 
@@ -110,6 +111,18 @@ static const char *check_launch(const wj_engine_config *config, const wj_launch 
     return NULL;
 }
 
+static void describe_code(wj_kernel *kernel, unsigned lanes) {
+    const wj_engine *engine = kernel->engine;
+    wj_kernel_code *code = &kernel->info.code;
+    *code = (wj_kernel_code){.memory = engine->config.memory,
+                             .target = engine->config.target,
+                             .lanes = lanes,
+                             .gpu = engine->config.gpu,
+                             .descriptor = kernel->launch.descriptor,
+                             .version = engine->code_version};
+    memcpy(code->workgroups, kernel->info.workgroups, sizeof code->workgroups);
+}
+
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, const char **problem) {
     descriptor d;
     const void *found =
@@ -160,9 +173,14 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
         free(kernel);
         return NULL;
     }
-    kernel->code = wj_engine_code(engine);
+    kernel->argument_bytes = d.argument_bytes;
+    describe_code(kernel, lanes);
+    wj_watch_launch(kernel, entry);
+    kernel->code = wj_engine_code(engine, kernel->watches);
     kernel->entry =
         wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, generation), lanes});
+    if (kernel->watches & WJ_CHECK_INIT)
+        kernel->rows_read_first = wj_rows_read_first(kernel);
     wj_plan_start(kernel);
     if (wj_stats_enabled)
         kernel->stats = wj_stats_count_launch(&engine->config, kernel->entry->key.pc);
@@ -174,6 +192,8 @@ const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel) {
 }
 
 void wj_kernel_release(wj_kernel *kernel) {
+    if (kernel->ordered)
+        wj_order_end(kernel->ordered);
     wj_code_release(kernel->code);
     free(kernel);
 }

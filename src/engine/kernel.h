@@ -12,8 +12,9 @@ enum { WJ_MAX_WORKGROUP_SIZE = 1024, WJ_MAX_USER_SCALARS = 32 };
 struct wj_engine {
     wj_engine_config config;
     wj_tiers tiers;
-    pthread_mutex_t lock; // Over `code`.
-    wj_code *code;
+    pthread_mutex_t lock;         // Over `code`.
+    wj_code *code[WJ_WATCH_SETS]; // By what is watched, once it is needed.
+    _Atomic uint64_t code_version;
     atomic_bool code_may_be_stale;
     wj_wave_sync sync;
 };
@@ -37,6 +38,12 @@ struct wj_kernel {
     wj_merged *merged;      // NULL if its waves cannot be.
     wj_kernel_stats *stats; // NULL unless statistics are on.
     wj_launch launch;
+    unsigned watches;                      // A set of wj_watch_flag.
+    bool attended;                         // Its waves and barriers need more than the quick ways.
+    struct wj_ordered_kernel *ordered;     // For the race check.
+    const uint16_t *rows_read_first;       // Shadows, for the init check. A 0 ends them.
+    uintptr_t host_arguments, host_packet; // Only for the race check.
+    uint32_t argument_bytes;
     uint64_t serial; // No other launch of the process has it.
     wj_kernel_info info;
     uint32_t private_bytes;
@@ -52,4 +59,4 @@ struct wj_kernel {
 };
 
 // The engine's translations, retained, and dropped first if they are stale.
-wj_code *wj_engine_code(wj_engine *engine);
+wj_code *wj_engine_code(wj_engine *engine, unsigned watches);

@@ -4,20 +4,37 @@
 
 enum { SITES_PER_BIT = WJ_UNIT_SITES / 64 };
 
-void wj_region_cache_attach(wj_region_cache *cache, wj_address_map *map) {
-    uint64_t generation = wj_address_map_generation(map);
-    if (generation == cache->generation)
+static bool find_in_map(const void *map, uint64_t address, wj_region *region) {
+    return wj_address_map_find((wj_address_map *)map, address, region);
+}
+
+wj_region_source wj_regions_of_map(wj_address_map *map) {
+    return (wj_region_source){find_in_map, map, {wj_address_map_generation(map), 0}, NULL};
+}
+
+void wj_region_cache_attach(wj_region_cache *cache, wj_region_source source) {
+    if (memcmp(source.generation, cache->source.generation, sizeof source.generation) == 0)
         return;
     for (uint64_t left = cache->unit_sites_in_use; left; left &= left - 1)
         memset(cache->unit_sites + __builtin_ctzll(left) * SITES_PER_BIT, 0,
                SITES_PER_BIT * sizeof(wj_region));
     memset(cache, 0, offsetof(wj_region_cache, unit_sites));
-    cache->map = map;
-    cache->generation = generation;
+    cache->source = source;
+}
+
+static bool is_tagged(const wj_region_source *source, uint64_t address) {
+    return source->find_tagged && address >> 48;
+}
+
+bool wj_find_for_unit(const wj_region_source *source, uint64_t address, wj_region *region) {
+    return (is_tagged(source, address) ? source->find_tagged : source->find)(source->context,
+                                                                             address, region);
 }
 
 bool wj_region_cache_refill_unit(wj_region_cache *cache, unsigned site, uint64_t address) {
     cache->unit_sites_in_use |= UINT64_C(1) << site / SITES_PER_BIT;
+    if (is_tagged(&cache->source, address))
+        return wj_find_for_unit(&cache->source, address, &cache->unit_sites[site]);
     return wj_region_cache_refill(cache, &cache->unit_sites[site], address);
 }
 
@@ -29,7 +46,7 @@ const wj_region *wj_region_cache_refill(wj_region_cache *cache, wj_region *site,
         }
     }
     wj_region found;
-    if (!wj_address_map_find(cache->map, address, &found))
+    if (!cache->source.find(cache->source.context, address, &found))
         return NULL;
     cache->recent[cache->oldest++ % WJ_RECENT_REGIONS] = *site = found;
     return site;

@@ -11,23 +11,34 @@ enum {
     WJ_RESTING_SITES = 2048
 };
 
+// Where a cache gets its regions.
+typedef struct {
+    bool (*find)(const void *context, uint64_t address, wj_region *region);
+    const void *context;
+    uint64_t generation[2]; // What it finds stays the same while these do.
+    // For the tagged addresses by which compiled code finds shadows. It may be NULL.
+    bool (*find_tagged)(const void *context, uint64_t address, wj_region *region);
+} wj_region_source;
+
 typedef struct {
     wj_region sites[WJ_CACHED_SITES]; // What each instruction touched last, by its address.
     wj_region recent[WJ_RECENT_REGIONS];
     unsigned oldest;
-    wj_address_map *map;
-    uint64_t generation;
+    wj_region_source source;
     uint64_t unit_sites_in_use;          // A bit for each 64th of them.
     wj_region unit_sites[WJ_UNIT_SITES]; // For compiled code.
     uint8_t rests[WJ_RESTING_SITES]; // By instruction: not 0 if its lanes were lately scattered.
 } wj_region_cache;
 
-// Forgets everything if the map is another one, or has changed.
-void wj_region_cache_attach(wj_region_cache *cache, wj_address_map *map);
+wj_region_source wj_regions_of_map(wj_address_map *map);
+
+// Forgets everything if the source's generation is another.
+void wj_region_cache_attach(wj_region_cache *cache, wj_region_source source);
 
 const wj_region *wj_region_cache_refill(wj_region_cache *cache, wj_region *site, uint64_t address);
 
-// Says whether the address is mapped.
+// These two say whether the address is mapped.
+bool wj_find_for_unit(const wj_region_source *source, uint64_t address, wj_region *region);
 bool wj_region_cache_refill_unit(wj_region_cache *cache, unsigned site, uint64_t address);
 
 static inline unsigned wj_site_of(uint64_t pc) {

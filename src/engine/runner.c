@@ -1,25 +1,12 @@
 #include "engine/runner.h"
 
-#include "base/log.h"
-
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 enum { MAX_SPARE_WAVES = 64 };
 
-static void *reserve(size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        wj_fatal("cannot reserve %zu bytes for a wave: %s", bytes, strerror(errno));
-    madvise(memory, bytes, MADV_NOHUGEPAGE); // Most of it is never touched.
-    return memory;
-}
-
 static wj_wave *create_wave(void) {
-    wj_wave *wave = reserve(sizeof *wave);
+    wj_wave *wave = wj_reserve(sizeof *wave, "a wave");
     for (int i = WJ_SMALLEST_CONSTANT; i <= WJ_LARGEST_CONSTANT; i++)
         wave->constants[i - WJ_SMALLEST_CONSTANT] = i;
     return wave;
@@ -45,7 +32,7 @@ wj_wave *wj_runner_take_wave(wj_runner *runner, size_t scratch_bytes) {
     }
     if (wave->scratch_capacity < scratch_bytes) {
         free_scratch(wave);
-        wave->scratch = reserve(scratch_bytes);
+        wave->scratch = wj_reserve(scratch_bytes, "a wave's scratch");
         wave->scratch_capacity = scratch_bytes;
     }
     return wave;
@@ -68,6 +55,7 @@ wj_runner *wj_runner_create(void) {
 void wj_runner_destroy(wj_runner *runner) {
     while (runner->spare_waves)
         destroy_wave(wj_runner_take_wave(runner, 0));
-    free(runner->spare_workgroup);
+    wj_workgroup_free(runner->spare_workgroup);
+    free(runner->watch);
     free(runner);
 }

@@ -68,12 +68,13 @@ static const wj_step *read_lane(wj_wave *wave, const wj_step *step) {
     return give(wave, step, row[read_scalar(wave, step->arg[1], false) & (wave->lanes - 1)], false);
 }
 
-// The register that an indexed step names, if it is one of the first `count`.
+// The register that an indexed step names, if it is one of the first `count`, or of their shadows.
 static bool index_register(wj_wave *wave, const wj_step *step, uint32_t index, unsigned count,
                            unsigned *found) {
+    uint64_t file = step->imm & (count == WJ_INDEXED_SCALARS ? WJ_SREG_SHADOWS : WJ_VREG_SHADOWS);
     uint64_t first = step->imm + read_scalar(wave, index, false);
-    bool in_range = first + step->dwords <= count;
-    *found = in_range ? (unsigned)first : 0;
+    bool in_range = first + step->dwords <= file + count;
+    *found = (unsigned)(in_range ? first : file);
     return in_range;
 }
 
@@ -105,14 +106,14 @@ static const wj_step *set_scalar_at(wj_wave *wave, const wj_step *step) {
 
 static const wj_step *get_vector_at(wj_wave *wave, const wj_step *step) {
     unsigned first;
-    index_register(wave, step, step->arg[0], WJ_VECTOR_REGISTERS, &first);
+    index_register(wave, step, step->arg[0], WJ_VREG_SHADOWS, &first);
     copy_as(wave, step, COPY_ROWS, step->result, wj_vector_offset(first));
     return step + 1;
 }
 
 static const wj_step *set_vector_at(wj_wave *wave, const wj_step *step) {
     unsigned first;
-    if (index_register(wave, step, step->arg[2], WJ_VECTOR_REGISTERS, &first))
+    if (index_register(wave, step, step->arg[2], WJ_VREG_SHADOWS, &first))
         copy_as(wave, step, COPY_ROWS, wj_vector_offset(first), step->arg[0]);
     return step + 1;
 }

@@ -1,6 +1,8 @@
 // In a short kernel, starting its waves is much of the time.
 #include "engine/start.h"
 
+#include "engine/watch/watch.h"
+
 enum { // In the descriptor's second resource word.
     WANTS_WORKGROUP_X = 1 << 7,
     WANTS_WORKGROUP_INFO = 1 << 10,
@@ -40,7 +42,8 @@ void wj_plan_start(wj_kernel *kernel) {
                           kernel->work_item_ids + wave * kernel->id_rows * lanes, lanes);
     const uint32_t *size = kernel->launch.workgroup;
     if (kernel->info.waves > 1 && size[0] * size[1] * size[2] % lanes == 0 &&
-        !(enables & WANTS_WORKGROUP_INFO) && kernel->code->tiers.mode != WJ_ENGINE_INTERPRETER)
+        !(enables & WANTS_WORKGROUP_INFO) && !(kernel->watches & WJ_WATCHES_OF_ACCESSES) &&
+        !kernel->code->tiers.shuffles && kernel->code->tiers.mode != WJ_ENGINE_INTERPRETER)
         kernel->merged = wj_merged_for(kernel->entry, size, kernel->id_rows);
 }
 
@@ -99,7 +102,12 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     wave->all_lanes = wj_low_bits(wave->lanes);
     wave->lds_bytes = kernel->info.lds_bytes;
     wave->private_bytes = kernel->private_bytes;
-    wave->handlers = engine->tiers.handlers;
+    if (kernel->watches & WJ_CHECK_MEMORY) {
+        wave->lds_bytes = kernel->launch.lds_bytes;
+        wave->private_bytes = WJ_MIN(kernel->launch.private_bytes, kernel->private_bytes);
+    }
+    wave->kernel = kernel;
+    wave->handlers = kernel->code->tiers.handlers;
     wave->config = &engine->config;
     wave->sync = &engine->sync;
     wave->faulted = wave->awaits_sync = false;
@@ -159,7 +167,8 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     scalars[WJ_SREG_HW_ID] = place->hardware_id | index / 4 | index % 4 << (kernel->rdna ? 8 : 4);
     scalars[WJ_SREG_WAVE_INDEX] = index;
     wave->repeated_polls = 0;
-    wave->stall_places = 0;
+    wave->stall_places = wave->poll_pc = 0;
+    scalars[WJ_SREG_PENDING] = 0;
     wave->resume = &kernel->entry->variants[exec == wave->all_lanes];
     if (!index && kernel->merged && !place->partial && wj_merged_is_useful(kernel->merged))
         wave->resume = &kernel->merged->first;

@@ -7,7 +7,7 @@
 void wj_plan_start(wj_kernel *kernel);
 
 // Where a workgroup lies in the grid.
-typedef struct {
+typedef struct wj_placement {
     uint64_t index;
     uint32_t id[3];
     uint32_t size[3];

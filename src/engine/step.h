@@ -14,6 +14,7 @@ enum {
     WJ_STEP_SPLAT = WJ_OP_COUNT, // Uniform a into rows.
     WJ_STEP_ROUNDED,             // The handler `id`, in the rounding mode `imm`.
     WJ_STEP_STOP,
+    WJ_STEP_FIND_TARGETS, // Of the access step that it is given, into the wave's watch.
     WJ_STEP_COUNT,
 };
 
@@ -52,6 +53,7 @@ struct wj_step {
         uint64_t imm;
         wj_access access;
         wj_matrix matrix;
+        wj_probe probe;
         const wj_lane_table *table;
         wj_mixed mixed;
     };

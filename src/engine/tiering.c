@@ -1,7 +1,7 @@
 #include "engine/tiering.h"
 
 #include "engine/stats.h"
-#include "ir/lift.h"
+#include "engine/watch/watch.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -33,15 +33,19 @@ static const wj_source *source_at(void *at, wj_place place) {
 static wj_block lift(void *context, wj_place place, uint32_t bytes) {
     const position *at = context;
     const wj_code_block *whole = block_at(at, place);
-    return wj_lift(at->wave->config->target, at->start.lanes, place.mode, whole->words,
-                   WJ_MIN(whole->word_count, bytes / 4));
+    return wj_code_lift(at->code, whole->key, whole->words, WJ_MIN(whole->word_count, bytes / 4));
 }
 
 static const uint8_t *translate(void *at, wj_space space, uint64_t address, uint64_t bytes,
                                 bool write) {
     const wj_wave *wave = ((const position *)at)->wave;
-    if (space == WJ_SPACE_GLOBAL)
-        return wj_address_map_translate(wave->config->memory, address, bytes, write);
+    if (space == WJ_SPACE_GLOBAL) {
+        wj_region region;
+        return wj_find_for_unit(&wave->regions->source, address, &region) &&
+                       (region.writable || !write) && bytes <= region.size - (address - region.base)
+                   ? region.host + (address - region.base)
+                   : NULL;
+    }
     bool lds = space == WJ_SPACE_LDS;
     uint64_t margin = lds && !write ? WJ_LDS_MARGIN : 0;
     uint64_t size =
@@ -49,6 +53,19 @@ static const uint8_t *translate(void *at, wj_space space, uint64_t address, uint
     if (address + margin >= size || bytes > size - (address + margin))
         return NULL;
     return (lds ? wave->lds : wave->scratch) + (int64_t)address;
+}
+
+static bool foresee(void *context, int64_t offset, uint32_t bytes, uint32_t *state) {
+    const position *at = context;
+    const wj_transition *transition = wj_transition_of(&at->wave->kernel->info.code, *state & ~1U,
+                                                       at->start.pc + (uint64_t)offset, bytes);
+    *state = transition->next;
+    return !transition->hazard_count;
+}
+
+wj_live wj_live_at_start(wj_code *code, const wj_code_block *block) {
+    position at = {.code = code, .start = block->key};
+    return wj_live_before((wj_program){source_at, lift, &at}, (wj_place){0, block->key.mode});
 }
 
 // Units that are ordered together, as those of one kernel are, get sites of their own.
@@ -85,6 +102,11 @@ static void order(position at, wj_variant *variant) {
                         .scalars = wave->scalars,
                         .vectors = wave->vectors,
                         .scratch_address = WJ_SCRATCH_ADDRESS,
+                        .exact_lds = at.code->tiers.watches & (WJ_CHECK_MEMORY | WJ_CHECK_RACE),
+                        .watches_memory =
+                            at.code->tiers.watches & WJ_WATCHES_OF_ACCESSES & ~WJ_CHECK_RACE,
+                        .watches_races = at.code->tiers.watches & WJ_CHECK_RACE,
+                        .foresee = foresee,
                         .translate = translate};
     if (at.merged) {
         sample.waves = at.merged->info.waves;

@@ -49,17 +49,23 @@ struct wj_wave {
     wj_fault *fault;
     bool faulted;
     bool stalled;
+    bool quiet; // The access is not the program's, so the memory check ignores it.
     bool awaits_sync;
     uint32_t sync_releases; // Of the resource that it waits for, when it last looked.
     struct wj_wave_sync *sync;
     uint32_t repeated_polls;
     uint64_t stall_places; // A hashed set of where it has stalled since a poll last saw news.
     uint64_t polls[WJ_POLL_SITES];
-    uint64_t launch; // The serial number of the last one that it ran in.
+    uint64_t polled, poll_pc; // The host or GPU address that it stalled on, if the second is not 0.
+    const wj_kernel *kernel;
+    const struct wj_placement *place;
+    struct wj_wave_watch *watch; // While its kernel is watched.
+    uint64_t launch;             // The serial number of the last one that it ran in.
     size_t scratch_capacity;
     wj_wave *next_spare;
     int64_t constants[WJ_LARGEST_CONSTANT - WJ_SMALLEST_CONSTANT + 1];
     _Alignas(WJ_ROW_BYTES) wj_row vectors[WJ_VECTOR_REGISTERS];
+    wj_row spare[2]; // For a handler that calls another.
     wj_row vector_temporaries[WJ_VECTOR_TEMPORARIES];
     uint64_t scalar_temporaries[WJ_SCALAR_TEMPORARIES];
 };

@@ -1,9 +1,13 @@
 // The waves of a workgroup take turns on one thread. Each gets its registers when it first runs and
 // gives them back when it ends, so a kernel without barriers uses one set for them all.
+#include "base/shuffle.h"
 #include "engine/execute.h"
 #include "engine/runner.h"
 #include "engine/service/service.h"
 #include "engine/start.h"
+#include "engine/survey.h"
+#include "engine/watch/bounds.h"
+#include "engine/watch/watch.h"
 #include "isa/isa.h"
 
 #include <stdio.h>
@@ -13,10 +17,9 @@ enum { // In instructions.
     TURN = 16384,
     SLICE = 131072,
     SPIN_WORK = 4096, // A wave that did no more than this in any turn was only waiting.
+    LONGEST_SHUFFLED_TURN = 256,
     WORTH_REPORTING = 1 << 18,
 };
-
-enum { MAX_WAVES = WJ_MAX_WORKGROUP_SIZE / 32 };
 
 struct wj_workgroup {
     wj_kernel *kernel;
@@ -28,7 +31,9 @@ struct wj_workgroup {
     uint32_t started;
     uint32_t lds_capacity;
     uint32_t lds_bytes; // What the margins of zeros surround.
-    wj_wave *waves[MAX_WAVES];
+    uint64_t random;    // For a shuffled schedule.
+    wj_group_watch *watch;
+    wj_wave *waves[WJ_MAX_WAVES];
     _Alignas(64) uint8_t lds[];
 };
 
@@ -38,6 +43,7 @@ typedef struct {
     wj_fault *fault;
     uint64_t followers;
     int32_t left;
+    int32_t turn;
     bool stalled;    // Some wave did, in this round.
     bool advanced;   // Some wave got further before it did.
     int32_t busiest; // The most instructions in one turn.
@@ -62,12 +68,23 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
             return NULL;
         memset(group->lds, 0, with_margins);
         group->lds_capacity = lds_bytes;
+        group->watch = NULL;
     }
     group->kernel = kernel;
     group->lds_bytes = lds_bytes;
     wj_place_workgroup(kernel, index, &group->place);
     forget_waves(group);
+    if (WJ_UNLIKELY(kernel->attended)) {
+        group->random = kernel->engine->tiers.seed + (index << 32);
+        wj_watch_workgroup(&group->watch, kernel, index, group->lds + WJ_LDS_MARGIN);
+    }
     return group;
+}
+
+void wj_workgroup_free(wj_workgroup *group) {
+    if (group)
+        wj_group_watch_free(group->watch);
+    free(group);
 }
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
@@ -76,7 +93,7 @@ void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
         wj_runner_return_wave(runner, group->waves[index]);
     }
     if (runner->spare_workgroup)
-        free(runner->spare_workgroup);
+        wj_workgroup_free(runner->spare_workgroup);
     runner->spare_workgroup = group;
 }
 
@@ -87,7 +104,10 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
     if (wave->launch != kernel->serial)
         wj_join_launch(wave, kernel);
     wave->lds = group->lds + WJ_LDS_MARGIN;
+    wave->place = &group->place;
     wj_start_registers(wave, kernel, &group->place, index);
+    if (WJ_UNLIKELY(kernel->attended))
+        wj_watch_wave(group->watch, wave);
     group->waves[index] = wave;
     group->started |= 1U << index;
 }
@@ -144,6 +164,8 @@ static bool take_follower(wj_workgroup *group, const wj_wave *last, slice *now) 
     now->followers--;
     wj_place_next_workgroup(group->kernel, &group->place);
     forget_waves(group);
+    if (WJ_UNLIKELY(group->kernel->attended))
+        wj_watch_workgroup(&group->watch, group->kernel, group->place.index, last->lds);
     return true;
 }
 
@@ -151,7 +173,8 @@ static bool take_follower(wj_workgroup *group, const wj_wave *last, slice *now) 
 // start.
 static bool hand_down(wj_workgroup *group, wj_wave *wave, slice *now) {
     unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX], next = index + 1;
-    if (wave->budget <= 0 || wave->stalled || wave->scalars[WJ_SREG_BARRIER] != WJ_NONE_SIGNALLED)
+    if (wave->budget <= 0 || wave->stalled || wave->scalars[WJ_SREG_BARRIER] != WJ_NONE_SIGNALLED ||
+        now->run.code->tiers.shuffles)
         return false;
     if (group->live & ~group->started & 2U << index)
         group->live &= ~(1U << index);
@@ -162,6 +185,8 @@ static bool hand_down(wj_workgroup *group, wj_wave *wave, slice *now) {
     group->started |= 1U << next;
     group->waves[next] = wave;
     wj_start_registers(wave, group->kernel, &group->place, next);
+    if (WJ_UNLIKELY(group->kernel->attended))
+        wj_watch_wave(group->watch, wave);
     return true;
 }
 
@@ -194,7 +219,7 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
     else
         prepare_turn(group->waves[index], NULL, now);
     now->run.turn.wave = group->waves[index];
-    now->run.turn.wave->budget = TURN;
+    now->run.turn.wave->budget = now->turn;
     now->run.turn.wave->scalars[WJ_SREG_BARRIER] =
         group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
     wj_wave_status status;
@@ -204,8 +229,8 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
 
     wj_wave *wave = now->run.turn.wave;
     index = *turn = wave->scalars[WJ_SREG_WAVE_INDEX];
-    now->left -= TURN - wave->budget;
-    now->busiest = WJ_MAX(now->busiest, TURN - wave->budget);
+    now->left -= now->turn - wave->budget;
+    now->busiest = WJ_MAX(now->busiest, now->turn - wave->budget);
     now->stalled |= wave->stalled;
     now->advanced |= wave->stalled && stalls_afresh(wave);
     if (in_ring)
@@ -228,19 +253,22 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
 static void try_barrier(wj_workgroup *group) {
     if (group->live & ~(group->at_barrier | group->signalled))
         return;
+    if (WJ_UNLIKELY(group->kernel->attended))
+        wj_watch_barrier(group->watch, group->waves, group->at_barrier & group->live,
+                         group->started & ~group->live);
     group->excused |= group->signalled & ~group->at_barrier;
     group->at_barrier = group->signalled = 0;
 }
 
 static wj_run_status run_slice(wj_workgroup *group, slice *now) {
-    bool ever_advanced = false;
+    bool ever_advanced = false, may_ring = !(group->kernel->watches & WJ_WATCHES_OF_BARRIERS);
     do {
         now->stalled = now->advanced = false;
         bool all_started = !(group->live & ~group->started);
         for (uint32_t all = group->live & ~group->at_barrier, left = all; left;) {
             unsigned index = earliest(left, all_started);
             uint64_t followers = now->followers;
-            if (!take_turn(group, &index, left == all, now))
+            if (!take_turn(group, &index, may_ring && left == all, now))
                 return WJ_RUN_FAULT;
             if (now->followers != followers) { // The round is now that of another workgroup.
                 all_started = false;
@@ -259,6 +287,30 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
     return ever_advanced || now->busiest > SPIN_WORK ? WJ_RUN_BUSY : WJ_RUN_STALLED;
 }
 
+// One round, in which the waves come in any order, and run for any time.
+static wj_run_status run_shuffled_round(wj_workgroup *group, slice *now) {
+    uint64_t key = wj_shuffle_step(&group->random);
+    for (unsigned i = 0; i < group->place.waves; i++) {
+        unsigned index = wj_permute(key, i, group->place.waves);
+        uint64_t random = wj_shuffle_step(&group->random);
+        now->turn = 1 + (int32_t)((random >> 8) % (LONGEST_SHUFFLED_TURN >> random % 8));
+        if ((group->live & ~group->at_barrier) >> index & 1 &&
+            !take_turn(group, &index, false, now))
+            return WJ_RUN_FAULT;
+    }
+    if (!group->live)
+        return WJ_RUN_DONE;
+    try_barrier(group);
+    return now->stalled && !now->advanced ? WJ_RUN_STALLED : WJ_RUN_BUSY;
+}
+
+unsigned wj_workgroup_survey(const wj_workgroup *group, wj_standing waves[WJ_MAX_WAVES]) {
+    unsigned count = 0;
+    WJ_FOR_LANES (index, group->live & group->started)
+        waves[count++] = wj_survey_wave(group->waves[index], group->at_barrier >> index & 1);
+    return count;
+}
+
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t *followers,
                                wj_fault *fault) {
     slice now = {.run = {.turn.sites = runner->regions.unit_sites,
@@ -267,12 +319,16 @@ wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t 
                  .runner = runner,
                  .fault = fault,
                  .followers = *followers,
-                 .left = SLICE};
+                 .left = SLICE,
+                 .turn = TURN};
     wj_kernel_stats *stats = group->kernel->stats;
-    wj_region_cache_attach(&runner->regions, group->kernel->engine->config.memory);
+    wj_region_cache_attach(&runner->regions, wj_regions_of_kernel(group->kernel));
+    if (WJ_UNLIKELY(group->kernel->attended))
+        wj_watch_slice(group->watch, runner, group->kernel);
     if (WJ_UNLIKELY(stats))
         wj_stats_begin(stats);
-    wj_run_status status = run_slice(group, &now);
+    wj_run_status status =
+        now.run.code->tiers.shuffles ? run_shuffled_round(group, &now) : run_slice(group, &now);
     *followers = now.followers;
     if (WJ_UNLIKELY(stats))
         wj_stats_end((uint64_t)(SLICE - now.left));

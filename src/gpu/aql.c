@@ -4,6 +4,7 @@
 #include "gpu/dispatch.h"
 #include "gpu/futex.h"
 #include "gpu/signal.h"
+#include "gpu/spans.h"
 
 #include <inttypes.h>
 
@@ -21,6 +22,7 @@ static wj_packet *slot_of(const wj_queue *queue, uint64_t index) {
 // Kernels read their own packet, so the read pointer stays at the oldest one that is running.
 static void retire(wj_queue *queue, wj_packet *slot, uint64_t start) {
     uint64_t signal = slot->completion_signal;
+    wj_stream_retire(queue, slot);
     __atomic_store_n(&slot->first_word, WJ_PACKET_INVALID, __ATOMIC_RELEASE);
     const wj_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
     atomic_store_explicit(queue->read_pointer, oldest ? oldest->launch.dispatch_id : queue->next,
@@ -128,6 +130,7 @@ static bool start_dispatch(wj_queue *queue, wj_packet *slot, const wj_packet *pa
         .packet = queue->ring_address + (uint64_t)((uint8_t *)slot - queue->ring),
         .queue = queue->header_address,
         .dispatch_id = queue->next,
+        .horizon = wj_stream_horizon(queue),
         .lds_bytes = packet->dispatch.lds_bytes,
         .private_bytes = packet->dispatch.private_bytes,
     };
@@ -171,11 +174,15 @@ static bool start_next_packet(wj_queue *queue) {
     packet.first_word = published;
 
     bool is_dispatch = packet.type == WJ_PACKET_DISPATCH;
-    if (!is_dispatch && !queue->waiting_since)
+    bool has_waited = queue->waiting_since;
+    if (!is_dispatch && !has_waited)
         queue->waiting_since = wj_now();
     if (!(is_dispatch ? start_dispatch(queue, slot, &packet) : run_control_packet(queue, &packet)))
         return false;
     queue->next++;
+    if (!is_dispatch && has_waited)
+        wj_span_end(wj_span_begin(
+            queue, (wj_span_record){.kind = WJ_SPAN_WAIT, .start = queue->waiting_since}));
     if (!is_dispatch)
         retire(queue, slot, queue->waiting_since);
     queue->waiting_since = 0;

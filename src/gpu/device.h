@@ -16,6 +16,8 @@ typedef struct {
 struct wj_gpu {
     wj_gpu_config config;
     wj_engine *engine;
+    bool shuffles; // The schedule is random, by this seed.
+    uint64_t seed;
     LIST_HEAD(, wj_queue) queues;
     uint64_t arrivals; // Times that idle queues were found to have work.
     wj_kernel_notes notes[256];

@@ -1,10 +1,13 @@
 #include "gpu/dispatch.h"
 
+#include "base/code_object.h"
 #include "base/log.h"
+#include "base/shuffle.h"
 #include "base/util.h"
-#include "gpu/code_object.h"
+#include "check/journal.h"
 #include "gpu/fault.h"
 #include "gpu/futex.h"
+#include "gpu/spans.h"
 
 #include <stdlib.h>
 
@@ -19,6 +22,7 @@
 // Workgroups that all run this long may be waiting in a way that the engine cannot recognise.
 #define SUSPICIOUS_TIME (32 * WJ_MILLISECOND)
 #define LARGEST_WORKGROUP 1024
+#define SHUFFLED_SEATS 8
 
 typedef struct wj_span {
     uint64_t first;
@@ -26,8 +30,9 @@ typedef struct wj_span {
     struct wj_span *next;
 } span;
 
-typedef struct {
+typedef struct wj_seat {
     wj_task task;
+    LIST_ENTRY(wj_seat) link;
     wj_dispatch *dispatch;
     wj_workgroup *workgroup;
     uint64_t claim_size;
@@ -104,12 +109,22 @@ static bool run_resident(turn *now) {
     return true;
 }
 
+// Workgroups may wait for earlier ones, so the order changes only among as many as can be resident.
+static uint64_t in_chosen_order(const wj_dispatch *dispatch, uint64_t index) {
+    const wj_gpu *gpu = dispatch->queue->gpu;
+    if (!gpu->shuffles)
+        return index;
+    uint64_t first = index - index % dispatch->most_seats;
+    return first + wj_permute(gpu->seed ^ first << 32, (uint32_t)(index - first),
+                              (uint32_t)WJ_MIN(dispatch->most_seats, dispatch->workgroups - first));
+}
+
 // Returns whether the whole claim has finished.
 static bool run_claimed(turn *now) {
     seat *self = now->seat;
     for (unsigned runs = 1; now->claimed.first < now->claimed.end; runs++) {
-        self->workgroup =
-            wj_workgroup_start(now->runner, self->dispatch->kernel, now->claimed.first++);
+        self->workgroup = wj_workgroup_start(now->runner, self->dispatch->kernel,
+                                             in_chosen_order(self->dispatch, now->claimed.first++));
         if (!self->workgroup)
             wj_fatal("the host has no memory left for another workgroup");
         if (!run_resident(now))
@@ -155,14 +170,20 @@ static void add_seat(wj_dispatch *dispatch) {
                     .dispatch = dispatch,
                     .claim_size = 1};
     dispatch->seats++;
+    LIST_INSERT_HEAD(&dispatch->seat_list, added, link);
     wj_pool_submit(&added->task);
+}
+
+static uint64_t count_waiting(const wj_dispatch *dispatch) {
+    uint64_t waiting = count_unclaimed(dispatch);
+    for (const span *returned = dispatch->returned; returned; returned = returned->next)
+        waiting += returned->end - returned->first;
+    return waiting;
 }
 
 // Adds seats until there are `wanted`, as far as there are room and workgroups for them.
 static void grow_to(wj_dispatch *dispatch, uint32_t wanted) {
-    uint64_t waiting = count_unclaimed(dispatch);
-    for (const span *returned = dispatch->returned; returned; returned = returned->next)
-        waiting += returned->end - returned->first;
+    uint64_t waiting = count_waiting(dispatch);
     wanted = WJ_MIN(wanted, dispatch->most_seats);
     for (; waiting && dispatch->seats < wanted; waiting--)
         add_seat(dispatch);
@@ -172,7 +193,7 @@ static void grow_to(wj_dispatch *dispatch, uint32_t wanted) {
 static void admit_more(const turn *now, uint64_t elapsed) {
     seat *self = now->seat;
     wj_dispatch *dispatch = self->dispatch;
-    uint32_t wanted = wj_pool_threads();
+    uint32_t wanted = dispatch->usual_seats;
     if (!self->task.stalled) {
         begin_round(dispatch);
         dispatch->time_without_finishing =
@@ -225,13 +246,14 @@ static void end_dispatch(wj_dispatch *dispatch) {
         wj_gpu_notes(dispatch->queue->gpu, dispatch->launch.descriptor)->workgroup_time =
             dispatch->time / WJ_MAX(dispatch->workgroups, 1) + 1;
     announce(dispatch, wj_now());
+    wj_span_end(dispatch->span);
+    wj_kernel_release(dispatch->kernel);
     dispatch->finish(dispatch);
     while (dispatch->returned) {
         span *abandoned = dispatch->returned;
         dispatch->returned = abandoned->next;
         free(abandoned);
     }
-    wj_kernel_release(dispatch->kernel);
     free(dispatch);
 }
 
@@ -239,6 +261,7 @@ static void remove_seat(seat *self, wj_runner *runner) {
     wj_dispatch *dispatch = self->dispatch;
     if (self->workgroup)
         wj_workgroup_release(runner, self->workgroup);
+    LIST_REMOVE(self, link);
     free(self);
     begin_round(dispatch);
     if (--dispatch->seats == 0)
@@ -250,18 +273,21 @@ static uint64_t run(turn *now) {
     seat *self = now->seat;
     wj_dispatch *dispatch = self->dispatch;
     // A seat that was added for a stall goes when its workgroup is done.
-    now->may_claim = !self->workgroup || dispatch->seats <= wj_pool_threads();
+    now->may_claim = !dispatch->queue->gpu->shuffles &&
+                     (!self->workgroup || dispatch->seats <= dispatch->usual_seats);
     if (!self->workgroup)
         now->claimed = dispatch->returned ? claim_returned(dispatch) : claim_fresh(self);
     uint64_t length = dispatch->expected_short ? SHORT_KERNEL_TIME : TURN_TIME;
     dispatch->expected_short = self->task.brief = false;
 
+    dispatch->running++;
     wj_pool_unlock();
     uint64_t start = wj_now();
     now->deadline = start + length;
     run_unlocked(now);
     uint64_t elapsed = wj_now() - start;
     wj_pool_lock();
+    dispatch->running--;
 
     dispatch->time += elapsed;
     if (now->claimed.first < now->claimed.end)
@@ -272,13 +298,40 @@ static uint64_t run(turn *now) {
         wj_forfeit_head_start(dispatch->queue);
     }
     if (now->status == WJ_RUN_FAULT)
-        wj_report_fault(dispatch->queue, &dispatch->launch, &now->fault);
+        wj_report_fault(dispatch->queue, wj_kernel_describe(dispatch->kernel), &now->fault);
     return elapsed;
+}
+
+// Returns whether the seat must sit its turn out, because a census waits for the others to stop.
+static bool hold_census(wj_dispatch *dispatch) {
+    uint64_t limit = wj_run()->timeout, elapsed = wj_now() - dispatch->start;
+    bool timed_out = limit && elapsed > limit;
+    unsigned asked = wj_journal_censuses();
+    if (dispatch->queue->stopped || (!timed_out && asked == dispatch->censuses))
+        return false;
+    if (dispatch->running)
+        return true;
+    wj_census *census = wj_census_begin();
+    const seat *other;
+    LIST_FOREACH(other, &dispatch->seat_list, link) {
+        if (other->workgroup)
+            wj_census_add(census, other->workgroup);
+    }
+    wj_census_report(census, dispatch->kernel, timed_out, elapsed, count_waiting(dispatch));
+    dispatch->censuses = asked;
+    if (timed_out)
+        wj_queue_fail(dispatch->queue, WJ_QUEUE_TRAP, "a kernel has timed out");
+    return false;
 }
 
 static bool take_turn(wj_task *task, wj_runner *runner) {
     seat *self = (seat *)task;
     wj_dispatch *dispatch = self->dispatch;
+    if (WJ_UNLIKELY(dispatch->supervised) && hold_census(dispatch)) {
+        task->stalled = true;
+        wj_pool_submit(task);
+        return false;
+    }
     turn now = {.seat = self, .runner = runner, .status = WJ_RUN_DONE};
     uint64_t elapsed = dispatch->queue->stopped ? 0 : run(&now);
     if (dispatch->queue->stopped) {
@@ -289,7 +342,7 @@ static bool take_turn(wj_task *task, wj_runner *runner) {
     task->stalled = !progress;
     admit_more(&now, elapsed);
     if (self->workgroup ||
-        (wj_dispatch_has_unclaimed(dispatch) && dispatch->seats <= wj_pool_threads()))
+        (wj_dispatch_has_unclaimed(dispatch) && dispatch->seats <= dispatch->usual_seats))
         wj_pool_submit(task);
     else
         remove_seat(self, runner);
@@ -346,10 +399,15 @@ wj_dispatch *wj_dispatch_start(wj_queue *queue, const wj_launch *launch,
     dispatch->most_seats = (uint32_t)WJ_MIN(room, dispatch->workgroups);
 
     uint64_t each = wj_gpu_notes(queue->gpu, launch->descriptor)->workgroup_time;
-    dispatch->expected_short = each && dispatch->workgroups < SHORT_KERNEL_TIME / each;
+    bool shuffles = queue->gpu->shuffles;
+    dispatch->expected_short = each && dispatch->workgroups < SHORT_KERNEL_TIME / each && !shuffles;
+    dispatch->usual_seats = shuffles ? SHUFFLED_SEATS : wj_pool_threads();
+    dispatch->supervised = wj_run();
+    dispatch->censuses = dispatch->supervised ? wj_journal_censuses() : 0;
+    dispatch->span = wj_kernel_span_begin(queue, launch, kernel);
     announce(dispatch, 0);
     add_seat(dispatch);
     if (!dispatch->expected_short)
-        grow_to(dispatch, wj_pool_threads());
+        grow_to(dispatch, dispatch->usual_seats);
     return dispatch;
 }

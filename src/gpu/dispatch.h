@@ -2,6 +2,7 @@
 // needs the pool's lock. docs/scheduling.md gives the policy.
 #pragma once
 
+#include "gpu/census.h"
 #include "gpu/packet.h"
 #include "gpu/queue.h"
 
@@ -19,12 +20,18 @@ typedef struct wj_dispatch {
 
     // A seat holds one resident workgroup at a time.
     uint32_t seats;
-    uint32_t most_seats;
+    uint32_t usual_seats, most_seats;
+    LIST_HEAD(, wj_seat) seat_list;
     bool expected_short;
     uint64_t round; // Ends when a seat makes progress, or seats are added.
     uint32_t stalled_in_round;
     uint64_t time_without_finishing;
     uint64_t time;
+
+    bool supervised;
+    wj_span_record *span;
+    unsigned censuses; // Those that it has answered, or that came before it.
+    unsigned running;  // Seats that are taking a turn.
 
     // For the queue's use.
     wj_packet *slot;

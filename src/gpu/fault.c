@@ -1,6 +1,9 @@
 #include "gpu/fault.h"
 
-#include "gpu/code_object.h"
+#include "base/code_object.h"
+#include "check/findings.h"
+#include "check/journal.h"
+#include "check/originals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,33 +35,72 @@ static uint64_t address_of(const wj_fault *fault) {
     return fault->kind == WJ_FAULT_FETCH ? fault->pc : fault->address;
 }
 
-static void describe(FILE *text, const char *title, const wj_fault *fault) {
+static const char *action_of(const wj_fault *fault) {
+    return fault->kind == WJ_FAULT_FETCH ? "jump to" : fault->write ? "write to" : "read from";
+}
+
+static void describe(FILE *text, const wj_kernel_code *code, const wj_fault *fault) {
     const fault_facts *facts = &facts_by_kind[fault->kind];
+    char *title = wj_kernel_title(code->memory, code->descriptor);
     fprintf(text, "%s in kernel %.*s", facts->headline, LONGEST_TITLE, title);
-    if (facts->address_is) {
-        const char *access = fault->write ? "write to" : "read from";
-        fprintf(text, "\n  %s address 0x%" PRIx64 ", which is %s",
-                fault->kind == WJ_FAULT_FETCH ? "jump to" : access, address_of(fault),
-                facts->address_is);
-    }
+    free(title);
+    if (facts->address_is)
+        fprintf(text, "\n  %s address 0x%" PRIx64 ", which is %s", action_of(fault),
+                address_of(fault), facts->address_is);
     if (fault->kind != WJ_FAULT_FETCH)
         fprintf(text, "\n  instruction at 0x%" PRIx64 ": %s", fault->pc, fault->instruction);
     fprintf(text, "\n  workgroup (%" PRIu32 ", %" PRIu32 ", %" PRIu32 "), wave %" PRIu32,
             fault->workgroup[0], fault->workgroup[1], fault->workgroup[2], fault->wave);
     if (fault->lane >= 0)
         fprintf(text, ", lane %d", fault->lane);
+    char *lines = wj_source_lines(code->memory, fault->pc);
+    fputs(lines ? lines : "", text);
+    free(lines);
 }
 
-void wj_report_fault(wj_queue *queue, const wj_launch *launch, const wj_fault *fault) {
+static void tell_supervisor(const wj_kernel_code *code, const wj_fault *fault) {
     const fault_facts *facts = &facts_by_kind[fault->kind];
-    char report[LONGEST_TITLE + 512] = "";
-    FILE *text = fmemopen(report, sizeof report, "w");
-    if (text) {
-        char *title = wj_kernel_title(queue->gpu->config.memory, launch->descriptor);
-        describe(text, title, fault);
-        free(title);
-        fclose(text);
+    const uint32_t *id = fault->workgroup, *count = code->workgroups;
+    wj_side side = {code,
+                    fault->pc,
+                    "fault",
+                    id[0] + count[0] * (id[1] + (uint64_t)count[1] * id[2]),
+                    (int)fault->wave,
+                    fault->lane};
+    wj_finding finding = {.kind = WJ_FINDING_FAULT, .sides = &side, .side_count = 1};
+    if (!facts->address_is) {
+        wj_report(&finding, "%s", facts->headline);
+        return;
     }
+    wj_allocation near;
+    char where[WJ_WHERE_BYTES] = "";
+    finding.address = address_of(fault);
+    if (fault->kind == WJ_FAULT_UNMAPPED && wj_allocation_near(fault->address, &near)) {
+        finding.allocation = &near;
+        wj_say_where(&near, fault->address, where);
+        if (wj_run_watches(WJ_CHECK_MEMORY) && fault->address - near.base >= near.size)
+            finding.kind = WJ_FINDING_OUT_OF_BOUNDS;
+        else if (wj_run_watches(WJ_CHECK_MEMORY) && near.state != WJ_LIVE)
+            finding.kind = WJ_FINDING_USE_AFTER_FREE;
+    }
+    wj_report(&finding, "%s: %s address 0x%" PRIx64 ", which is %s%s%s", facts->headline,
+              action_of(fault), finding.address, facts->address_is, *where ? ", " : "", where);
+}
+
+void wj_report_fault(wj_queue *queue, const wj_kernel_info *kernel, const wj_fault *fault) {
+    const fault_facts *facts = &facts_by_kind[fault->kind];
+    if (queue->stopped)
+        return;
+    char report[WJ_LONGEST_FAILURE] = "";
+    FILE *text = fmemopen(report, sizeof report - 1, "w");
+    if (wj_run())
+        tell_supervisor(&kernel->code, fault);
+    if (text && wj_run())
+        fputs(facts->headline, text);
+    else if (text)
+        describe(text, &kernel->code, fault);
+    if (text)
+        fclose(text);
     if (facts->queue_error)
         wj_queue_fail(queue, facts->queue_error, "%s", report);
     else

@@ -3,6 +3,6 @@
 
 #include "gpu/queue.h"
 
-void wj_report_fault(wj_queue *queue, const wj_launch *launch, const wj_fault *fault);
+void wj_report_fault(wj_queue *queue, const wj_kernel_info *kernel, const wj_fault *fault);
 void wj_report_bad_launch(wj_queue *queue, const wj_launch *launch, uint32_t error,
                           const char *problem);

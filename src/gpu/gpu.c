@@ -1,7 +1,9 @@
 #include "gpu/gpu.h"
 
+#include "base/code_object.h"
+#include "base/shuffle.h"
 #include "base/util.h"
-#include "gpu/code_object.h"
+#include "check/originals.h"
 #include "gpu/device.h"
 #include "gpu/futex.h"
 #include "gpu/pool.h"
@@ -27,8 +29,13 @@ static void name_code(void *context, uint64_t pc, char *name, size_t size) {
 wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
     wj_gpu *gpu = wj_allocate(1, sizeof *gpu);
     gpu->config = *config;
+    gpu->shuffles = wj_schedule_seed(&gpu->seed);
+    if (gpu->shuffles) // Two threads would not repeat an order.
+        wj_pool_set_threads(1);
+    wj_originals_prepare();
     gpu->engine = wj_engine_create(&(wj_engine_config){
         .target = config->target,
+        .gpu = config->index,
         .memory = config->memory,
         .lds_aperture = config->lds_aperture,
         .scratch_aperture = config->scratch_aperture,

@@ -72,6 +72,7 @@ wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
     }
     wj_pool_lock();
     LIST_INSERT_HEAD(&gpu->queues, queue, in_gpu);
+    wj_stream_open(queue);
     wj_pool_add_source(&queue->source);
     wj_pool_unlock();
     return queue;
@@ -97,6 +98,7 @@ void wj_queue_destroy(wj_queue *queue) {
     while (queue->running)
         wj_pool_await_turn();
     LIST_REMOVE(queue, in_gpu);
+    wj_stream_close(queue);
     wj_pool_remove_source(&queue->source);
     wj_pool_unlock();
     free(queue);
@@ -106,7 +108,7 @@ __attribute__((format(printf, 2, 0))) static bool stop(wj_queue *queue, const ch
                                                        va_list arguments) {
     if (atomic_exchange(&queue->stopped, true))
         return false;
-    char message[2048];
+    char message[WJ_LONGEST_FAILURE];
     vsnprintf(message, sizeof message, format, arguments);
     wj_log("GPU %" PRIu32 ": %s", queue->gpu->config.index, message);
     return true;

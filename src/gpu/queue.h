@@ -4,6 +4,7 @@
 #include "gpu/device.h"
 #include "gpu/pool.h"
 #include "gpu/precedence.h"
+#include "gpu/streams.h"
 
 #include <stdatomic.h>
 
@@ -51,7 +52,10 @@ struct wj_queue {
     wj_queue_header *header;                              // NULL when the program keeps none.
     TAILQ_HEAD(wj_dispatch_list, wj_dispatch) dispatches; // Oldest first.
     uint64_t waiting_since; // When the next packet was first tried, or 0.
+    wj_stream stream;
 };
+
+enum { WJ_LONGEST_FAILURE = 3584 };
 
 // Each failure stops the queue. Only the first is reported, and then raised to the runtime.
 __attribute__((format(printf, 3, 4))) void wj_queue_fail(wj_queue *queue, uint32_t error,

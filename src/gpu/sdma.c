@@ -1,7 +1,11 @@
 #include "gpu/sdma.h"
 
 #include "base/util.h"
+#include "check/definedness.h"
+#include "check/host_writes.h"
+#include "check/journal.h"
 #include "gpu/futex.h"
+#include "gpu/spans.h"
 #include "gpu/wait.h"
 
 #include <inttypes.h>
@@ -31,6 +35,7 @@ typedef struct command command;
 typedef struct {
     const command *command;
     uint64_t bytes;
+    uint64_t moved; // By a copy or a fill, once it has run.
     uint32_t words[13];
 } packet;
 
@@ -71,8 +76,11 @@ static bool copy_bytes(wj_queue *queue, uint64_t to, uint64_t from, uint64_t siz
         uint8_t *destination = source ? find_piece(queue, to + done, &piece, true) : NULL;
         if (!destination)
             return false;
+        if (wj_run_watches(WJ_CHECK_INIT))
+            wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
         memmove(destination, source, piece);
     }
+    wj_copy_definedness(to, from, size);
     return true;
 }
 
@@ -93,6 +101,7 @@ static bool copy_linear(wj_queue *queue, packet *self) {
         size += linear_size(&next);
         self->bytes += next.bytes;
     }
+    self->moved = size;
     return copy_bytes(queue, to, from, size);
 }
 
@@ -125,6 +134,8 @@ static bool copy_rectangle(wj_queue *queue, packet *self) {
     window to = window_at(self, 6, bits);
     uint64_t width = ((uint64_t)wj_field(self->words[11], 0, bits.side) + 1)
                      << wj_field(self->words[0], 29, 3);
+    self->moved = width * (wj_field(self->words[11], 16, bits.side) + 1) *
+                  (wj_field(self->words[12], 0, bits.depth) + 1);
     for (uint64_t z = 0; z <= wj_field(self->words[12], 0, bits.depth); z++)
         for (uint64_t y = 0; y <= wj_field(self->words[11], 16, bits.side); y++)
             if (!copy_bytes(queue, to.origin + z * to.slice + y * to.pitch,
@@ -163,6 +174,8 @@ static bool fill(wj_queue *queue, packet *self) {
             return false;
         fill_piece(bytes, piece, pattern, done % 4);
     }
+    wj_mark_defined(pair_at(self, 1), size);
+    self->moved = size;
     return true;
 }
 
@@ -282,6 +295,17 @@ static bool fetch(wj_queue *queue, uint64_t position, packet *fetched) {
     return true;
 }
 
+static bool run_packet(wj_queue *queue, packet *self) {
+    uint64_t start = wj_now();
+    if (!self->command->run(queue, self))
+        return false;
+    wj_span_kind kind = self->command->opcode == FILL ? WJ_SPAN_FILL : WJ_SPAN_COPY;
+    if (self->moved)
+        wj_span_end(wj_span_begin(
+            queue, (wj_span_record){.kind = kind, .start = start, .bytes = self->moved}));
+    return true;
+}
+
 static bool take_turn(wj_task *task, wj_runner *runner) {
     (void)runner;
     wj_queue *queue = ((transfer *)task)->queue;
@@ -290,7 +314,7 @@ static bool take_turn(wj_task *task, wj_runner *runner) {
     uint64_t deadline = wj_now() + TURN_TIME;
     packet next;
     while (!queue->stopped && fetch(queue, queue->next, &next) &&
-           (!next.command->run || next.command->run(queue, &next))) {
+           (!next.command->run || run_packet(queue, &next))) {
         queue->next += next.bytes;
         // A full fence, since copies may use stores that a release does not order.
         *queue->read_pointer = queue->next;

@@ -351,7 +351,7 @@ wj_value wj_ir_get_vector_at(wj_builder *ir, unsigned first, unsigned dwords, wj
 
 void wj_ir_set_scalar_at(wj_builder *ir, unsigned first, wj_value value, wj_value index) {
     append(ir, (wj_node){.op = WJ_OP_SET_SCALAR_AT, .arg = {value, WJ_NONE, index}, .imm = first});
-    memset(ir->scalars, 0, sizeof *ir->scalars * WJ_INDEXED_SCALARS);
+    memset(ir->scalars + (first & WJ_SREG_SHADOWS), 0, sizeof *ir->scalars * WJ_INDEXED_SCALARS);
 }
 
 void wj_ir_set_vector_at(wj_builder *ir, unsigned first, wj_value value, wj_value mask,
@@ -379,4 +379,33 @@ wj_value wj_ir_effect(wj_builder *ir, wj_op op, wj_value a, uint64_t imm) {
                                 .imm = imm,
                                 .dwords = op == WJ_OP_CLOCK ? 2 : 0,
                                 .uniform = true});
+}
+
+wj_value wj_ir_probe(wj_builder *ir, wj_probe probe, wj_value value, wj_value detail) {
+    uint64_t constant;
+    if (wj_ir_is_constant(ir, value, &constant) && !constant)
+        return value;
+    wj_node node = {.op = WJ_OP_PROBE, .arg = {value, detail}, .dwords = 1, .uniform = true};
+    node.probe.kind = probe.kind; // One by one, since requests are hashed with their padding.
+    node.probe.is_idle = probe.is_idle;
+    node.probe.is_scalar = probe.is_scalar;
+    node.probe.bytes = probe.bytes;
+    return append(ir, node);
+}
+
+wj_value wj_ir_zeros(wj_builder *ir, unsigned dwords) {
+    unsigned made = dwords <= 2 ? dwords : 2 - dwords % 2;
+    wj_value zeros = wj_ir_constant(ir, made, 0);
+    for (; made < dwords; made += 2)
+        zeros = wj_ir_binary(ir, WJ_OP_PACK, wj_ir_u64(ir, 0), zeros);
+    return zeros;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the value has dwords.
+bool wj_ir_is_zeros(const wj_builder *ir, wj_value value) {
+    const wj_node *node = wj_ir_node(ir, value);
+    if (node->op == WJ_OP_PACK || node->op == WJ_OP_PART)
+        return wj_ir_is_zeros(ir, node->arg[0]) &&
+               (node->op == WJ_OP_PART || wj_ir_is_zeros(ir, node->arg[1]));
+    return value && node->op == WJ_OP_CONSTANT && !node->imm;
 }

@@ -65,6 +65,9 @@ wj_value wj_ir_memory(wj_builder *ir, wj_op op, wj_access access,
 // FENCE, CLOCK, INTERRUPT, WAVE_SYNC or INSTRUCTION.
 wj_value wj_ir_effect(wj_builder *ir, wj_op op, wj_value a, uint64_t imm);
 
+// `detail` is another uniform, or WJ_NONE.
+wj_value wj_ir_probe(wj_builder *ir, wj_probe probe, wj_value value, wj_value detail);
+
 // For passes: adds a node as it is, and changes one.
 wj_value wj_ir_append(wj_builder *ir, wj_node node);
 wj_node *wj_ir_edit(wj_builder *ir, wj_value value);
@@ -100,3 +103,18 @@ static inline wj_value wj_ir_compare(wj_builder *ir, wj_value a, unsigned relati
 static inline wj_value wj_ir_not(wj_builder *ir, wj_value a) {
     return wj_ir_binary(ir, WJ_OP_XOR, a, wj_ir_constant(ir, wj_ir_dwords(ir, a), UINT64_MAX));
 }
+
+// A constant of the value's width.
+static inline wj_value wj_ir_like(wj_builder *ir, wj_value value, uint64_t bits) {
+    return wj_ir_constant(ir, wj_ir_dwords(ir, value), bits);
+}
+
+// An operation whose second argument is a constant of the width that it needs.
+static inline wj_value wj_ir_with_k(wj_builder *ir, wj_op op, wj_value a, uint64_t bits) {
+    bool shift = op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;
+    return wj_ir_binary(ir, op, a, shift ? wj_ir_u32(ir, (uint32_t)bits) : wj_ir_like(ir, a, bits));
+}
+
+// Of any width.
+wj_value wj_ir_zeros(wj_builder *ir, unsigned dwords);
+bool wj_ir_is_zeros(const wj_builder *ir, wj_value value);

@@ -14,7 +14,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { WJ_MAX_LANES = 64, WJ_VECTOR_REGISTERS = 512 };
+// After a GPU's vector registers come their shadows, in which a checker notes undefined bits.
+enum { WJ_MAX_LANES = 64, WJ_VREG_SHADOWS = 512, WJ_VECTOR_REGISTERS = 2 * WJ_VREG_SHADOWS };
 
 // A form is a uniform value of a base and one step for each bit of a lane's number. It stands for
 // the base plus the steps of the bits that are set. In a unit that merges the waves of a workgroup,
@@ -41,10 +42,14 @@ enum {
     WJ_SREG_WAVE_INDEX = 140,   // In its workgroup.
     WJ_SREG_BARRIER,      // A wj_barrier_news, which the workgroup sees at the end of any block.
     WJ_SREG_CHIPLET,      // XCC_ID.
+    WJ_SREG_PENDING,      // What the waitcnt checker knows to be outstanding.
     WJ_SREG_REPEAT = 144, // From here on, what a specialised loop keeps between its rounds.
     WJ_SREG_LOOP_EXEC = 146,
     WJ_SREG_LOOP_STATE = 148,
-    WJ_SCALAR_REGISTERS = 256,
+    WJ_SREG_LDS_SHADOW = 252, // How far the shadows lie from LDS and scratch, on the host.
+    WJ_SREG_SCRATCH_SHADOW = 254,
+    WJ_SREG_SHADOWS = 256,
+    WJ_SCALAR_REGISTERS = 2 * WJ_SREG_SHADOWS,
 };
 
 // What a wave and its workgroup tell each other about a split barrier.
@@ -139,9 +144,10 @@ typedef enum {
     X(STORE, EFFECT)                                                                               \
     X(ATOMIC, EFFECT) /* Gives the old value. */                                                   \
     X(FENCE, EFFECT)                                                                               \
-    X(CLOCK, EFFECT)       /* imm is a wj_clock. */                                                \
-    X(INTERRUPT, EFFECT)   /* Sends uniform a to the host. */                                      \
-    X(WAVE_SYNC, EFFECT)   /* See wj_sync_action. */                                               \
+    X(CLOCK, EFFECT)     /* imm is a wj_clock. */                                                  \
+    X(INTERRUPT, EFFECT) /* Sends uniform a to the host. */                                        \
+    X(WAVE_SYNC, EFFECT) /* See wj_sync_action. */                                                 \
+    X(PROBE, EFFECT)     /* Unless uniform dword a is 0, tells a checker. Gives a dword, or 0. */  \
     X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */         \
     X(LINEAR, LANES)       /* Only in specialised blocks, from here on. The dword with form a. */  \
     X(IS_LINEAR, LANES)    /* Whether a has form b in the lanes of the uniform c. */               \
@@ -247,17 +253,47 @@ typedef enum {
     WJ_ACCESS_FLUSH = 16,    // A float atomic that flushes subnormals.
     WJ_ACCESS_DIRECT = 32,   // At host address BASE plus the form INDEX, if any, in every lane.
     WJ_ACCESS_RDNA = 64,     // The buffer's descriptor says which range check applies.
-    // A coherent load that is too wide for an atomic, and nontemporal.
+    // A nontemporal load that bypasses the caches, and is too wide for an atomic.
     WJ_ACCESS_STREAMING = 128,
 } wj_access_flag;
 
 typedef struct {
-    uint8_t space;
+    uint8_t space : 7;
+    // It goes to the shadow of that memory. DATA2 is then not 0 in lanes whose address is
+    // undefined.
+    uint8_t shadow : 1;
     uint8_t bytes; // 1, 2 or whole dwords.
     uint8_t atomic;
     uint8_t flags;
     int32_t offset;
 } wj_access;
+
+// What a PROBE tells. Its second argument, if any, starts with a mask of lanes.
+typedef enum {
+    WJ_PROBE_EXECUTION, // Of so many bytes of code, for the profile.
+    WJ_PROBE_WAITS,     // Likewise. It takes WJ_SREG_PENDING, perhaps plus 1, and gives the next.
+    WJ_PROBE_DRAIN,     // The wave has waited for all its stores.
+    WJ_PROBE_REFRESH,   // It has invalidated its caches.
+    // A direct load, of so many bytes. A mask of two dwords, its host address and its form follow.
+    WJ_PROBE_GLOBAL_READ,
+    WJ_PROBE_LDS_READ,
+    WJ_PROBE_UNDEFINED_LDS, // A direct load has found something undefined there.
+    WJ_PROBE_UNDEFINED_SCRATCH,
+    WJ_PROBE_UNDEFINED_BRANCH,
+    WJ_PROBE_UNDEFINED_ADDRESS,
+} wj_probe_kind;
+
+typedef struct {
+    uint8_t kind;
+    bool is_idle;   // It does no harm to run it, with EXEC empty, where a branch would skip it.
+    bool is_scalar; // Of a load.
+    uint32_t bytes;
+} wj_probe;
+
+// A TRANSLATE of a global address plus one of these finds its shadow. The second finds it only if
+// all of the window is defined.
+#define WJ_SHADOW_TAG (UINT64_C(0x5ad0) << 48)
+#define WJ_DEFINED_TAG (UINT64_C(0x5ad1) << 48)
 
 // LDS reads as zero out of range, so a window that is only read may reach this far past its ends.
 enum { WJ_LDS_MARGIN = 4096 };
@@ -327,6 +363,7 @@ typedef struct {
         wj_access access;
         wj_matrix matrix;
         wj_window window;
+        wj_probe probe;
     };
     wj_value arg[WJ_MAX_ARGUMENTS];
     uint8_t op;

@@ -7,6 +7,9 @@
 
 #include <stddef.h>
 
+// Bounds the time that one block takes to compile.
+enum { WJ_BLOCK_INSTRUCTIONS = 400 };
+
 // An instruction without a meaning ends its block with a fault that names it.
 bool wj_has_meaning(wj_opcode opcode);
 
@@ -15,3 +18,5 @@ bool wj_has_meaning(wj_opcode opcode);
 // instruction, a bad one too, begins with an INSTRUCTION node.
 wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t *words,
                  size_t word_count);
+wj_block wj_lift_at_most(unsigned instructions, wj_target target, unsigned lanes, uint32_t mode,
+                         const uint32_t *words, size_t word_count);

@@ -39,7 +39,8 @@ static void note_node(wj_source *source, unsigned index, const uint8_t *uses) {
         note_read(&source->reads.scalars, &source->scalar_writes, first, node->dwords);
         break;
     case WJ_OP_GET_SCALAR_AT:
-        note_read(&source->reads.scalars, &source->scalar_writes, 0, WJ_INDEXED_SCALARS);
+        note_read(&source->reads.scalars, &source->scalar_writes, first & WJ_SREG_SHADOWS,
+                  WJ_INDEXED_SCALARS);
         break;
     case WJ_OP_GET_VECTOR: note_vector_read(source, first, node->dwords, uses[index]); break;
     case WJ_OP_GET_VECTOR_AT: note_vector_read(source, 0, WJ_VECTOR_REGISTERS, uses[index]); break;
@@ -161,5 +162,11 @@ wj_live wj_live_after(wj_program program, wj_place place) {
     }
     wj_live live = live_after(g, &g->vertices[0]);
     free(g);
+    return live;
+}
+
+wj_live wj_live_before(wj_program program, wj_place place) {
+    wj_live live = wj_live_after(program, place);
+    step_back(&live, program.source_at(program.context, place));
     return live;
 }

@@ -41,5 +41,6 @@ typedef struct {
 // Where a block at `offset` goes on, if that is known: to its exit's target or to the next block.
 bool wj_successor(const wj_block *block, int64_t offset, bool to_target, wj_place *next);
 
-// What is live after the block at `place`.
+// What is live before and after the block at `place`.
+wj_live wj_live_before(wj_program program, wj_place place);
 wj_live wj_live_after(wj_program program, wj_place place);

@@ -11,7 +11,9 @@ static void print_immediate(const wj_node *node, FILE *file) {
     static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer"};
     if (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC)
         (void)fprintf(file, " %s%s bytes=%u offset=%d",
-                      node->access.flags & WJ_ACCESS_DIRECT ? "direct " : "",
+                      node->access.flags & WJ_ACCESS_DIRECT ? "direct "
+                      : node->access.shadow                 ? "shadow "
+                                                            : "",
                       spaces[node->access.space], node->access.bytes, node->access.offset);
     else if (node->op == WJ_OP_TRANSLATE)
         (void)fprintf(file, " %s bytes=%u offset=%d", spaces[node->window.space],

@@ -28,6 +28,11 @@ typedef struct {
     unsigned waves, id_rows;
     const uint32_t *ids;
     uint64_t scratch_address;
+    bool exact_lds;      // Reading past its end must not pass for reading zeros.
+    bool watches_memory; // A checker has to see each access, so none may be direct.
+    bool watches_races;  // It has to see stores, and is told of direct loads by a probe.
+    // What a WJ_PROBE_WAITS at `offset` gives for a value. It says false if that has to report.
+    bool (*foresee)(void *context, int64_t offset, uint32_t bytes, uint32_t *value);
     // What TRANSLATE would find for these bytes, or NULL. It takes the program's context.
     const uint8_t *(*translate)(void *context, wj_space space, uint64_t address, uint64_t bytes,
                                 bool write);

@@ -3,14 +3,9 @@
 // program sees is ROCr's.
 //
 // The definitions have no symbol version, so they satisfy references to any.
-#include "base/log.h"
+#include "base/hsa_runtime.h"
 #include "gpu/packet.h"
 #include "gpu/wait.h"
-
-#include <dlfcn.h>
-#include <link.h>
-#include <stdatomic.h>
-#include <string.h>
 
 enum { WAIT_BLOCKED, WAIT_ACTIVE };
 enum { INFO_TIMESTAMP_FREQUENCY = 3 };
@@ -23,11 +18,6 @@ __attribute__((visibility("default"))) wait_function hsa_signal_wait_scacquire;
 __attribute__((visibility("default"))) wait_function hsa_signal_wait_relaxed;
 
 typedef struct {
-    const char *name;
-    void *_Atomic address;
-} import;
-
-typedef struct {
     wait_function *real;
     uint64_t signal;
     uint32_t condition;
@@ -35,38 +25,11 @@ typedef struct {
     int64_t value;
 } watch;
 
-static int find_runtime(struct dl_phdr_info *library, size_t size, void *path) {
-    (void)size;
-    const char *name = strrchr(library->dlpi_name, '/');
-    if (!strstr(name ? name : library->dlpi_name, "libhsa-runtime64"))
-        return 0;
-    *(const char **)path = library->dlpi_name;
-    return 1;
-}
-
-static void *resolve(import *function) {
-    void *address = function->address;
-    if (address)
-        return address;
-    address = dlsym(RTLD_NEXT, function->name);
-    // RTLD_NEXT does not see a library that dlopen loaded privately. The handle is kept either way,
-    // so that the address outlives a dlclose.
-    const char *path = NULL;
-    void *runtime =
-        dl_iterate_phdr(find_runtime, (void *)&path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!address && runtime)
-        address = dlsym(runtime, function->name);
-    if (!address)
-        wj_fatal("%s was called, but no HSA runtime that defines it is loaded", function->name);
-    function->address = address;
-    return address;
-}
-
 static uint64_t to_nanoseconds(uint64_t ticks) {
-    static import get_info = {.name = "hsa_system_get_info"};
+    static wj_hsa_import get_info = {.name = "hsa_system_get_info"};
     if (ticks == UINT64_MAX)
         return ticks;
-    int (*query)(uint32_t, void *) = resolve(&get_info);
+    int (*query)(uint32_t, void *) = wj_hsa_require(&get_info);
     uint64_t hz = 0;
     if (query(INFO_TIMESTAMP_FREQUENCY, &hz) != 0 || hz == 0)
         return ticks;
@@ -80,9 +43,9 @@ static bool is_over(void *context) {
     return wj_signal_condition_holds(self->condition, self->value, self->reference);
 }
 
-static int64_t wait_asleep(import *function, uint64_t signal, uint32_t condition, int64_t reference,
-                           uint64_t timeout, uint32_t hint) {
-    watch watched = {resolve(function), signal, condition, reference, 0};
+static int64_t wait_asleep(wj_hsa_import *function, uint64_t signal, uint32_t condition,
+                           int64_t reference, uint64_t timeout, uint32_t hint) {
+    watch watched = {wj_hsa_require(function), signal, condition, reference, 0};
     if (condition > WJ_SIGNAL_GTE || timeout == 0)
         return watched.real(signal, condition, reference, timeout, hint);
     // A thread that blocks with a time limit, as the hostcall listener does in a loop, is only
@@ -97,12 +60,12 @@ static int64_t wait_asleep(import *function, uint64_t signal, uint32_t condition
 
 int64_t hsa_signal_wait_scacquire(uint64_t signal, uint32_t condition, int64_t reference,
                                   uint64_t timeout, uint32_t hint) {
-    static import real = {.name = "hsa_signal_wait_scacquire"};
+    static wj_hsa_import real = {.name = "hsa_signal_wait_scacquire"};
     return wait_asleep(&real, signal, condition, reference, timeout, hint);
 }
 
 int64_t hsa_signal_wait_relaxed(uint64_t signal, uint32_t condition, int64_t reference,
                                 uint64_t timeout, uint32_t hint) {
-    static import real = {.name = "hsa_signal_wait_relaxed"};
+    static wj_hsa_import real = {.name = "hsa_signal_wait_relaxed"};
     return wait_asleep(&real, signal, condition, reference, timeout, hint);
 }

@@ -67,7 +67,7 @@ def tally(outcomes, total):
 
 def run_suite(name, suite, arguments, outcomes):
     place = name, arguments.stack or suite.STACKS[0], arguments.gpu or harness.DEFAULT_GPU
-    journal = results.Journal(".".join(place))
+    journal = results.Journal(".".join(filter(None, (*place, arguments.check))))
     earlier = journal.passed() if arguments.resume else {}
     names, running = plan(suite, place[1], arguments, earlier)
     if arguments.list:
@@ -104,6 +104,7 @@ def parse(known):
     add("--seed", type=int, default=1, help="chooses the samples")
     add("-k", "--match", default="", metavar="REGEX", help="only the cases with such a name")
     add("--program", default="", metavar="REGEX", help="only such programs of AMD's tests")
+    add("--check", metavar="LIST", help="run under these of wavejit's checks; a finding fails")
     add("--list", action="store_true", help="name the cases, and run none")
     add("--resume", action="store_true", help="keep what this build has already passed")
     add("--minutes", type=float, default=math.inf, help="in each suite, start no case after this")
@@ -125,6 +126,7 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     known = harness.modules_of(suites) | libraries.SUITES
     arguments = parse(known)
+    harness.COMMON_OPTIONS += ["--check", arguments.check] if arguments.check else []
     outcomes = {name: [] for name in arguments.suites}
     for name in outcomes:
         try:

@@ -18,6 +18,9 @@ VERDICTS = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
 # rocBLAS and its kin give up on a case with these words, and still report OK.
 GAVE_UP = re.compile(r"skipped test|test skipped|skipping|insufficient .*memory", re.IGNORECASE)
 DISPATCH = re.compile(r"logging\W+dispatch .* name=(.*)")
+# A checker's report, but for faults, which fail their case.
+FINDING = re.compile(r"wavejit: (?!fault)([a-z-]+): ")
+FINDING_END = re.compile(r"  in .*, process \d+")
 RUNTIME_KERNEL = "__amd_rocclr_"
 KEPT_LINES = 40
 START_SECONDS = 900
@@ -57,6 +60,7 @@ class Watch:
 
     def __init__(self, limit):
         self.limit = limit
+        self.finding = []
         self.begin(None)
 
     def begin(self, name):
@@ -79,8 +83,19 @@ class Watch:
         self.begin(None)
         return outcome
 
+    def read_finding(self, line):
+        """Reports come a moment late, so each is an outcome of its own."""
+        self.finding.append(line[:600])
+        if not FINDING_END.match(line):
+            return None
+        lines, self.finding = self.finding, []
+        detail = "\n".join([*lines, f"in or just before {self.name}"])
+        return Outcome(f"({FINDING.search(lines[0])[1]})", "failed", detail=detail)
+
     def read(self, line):
-        """Returns an Outcome if the line ends a case."""
+        """Returns an Outcome if the line ends a case or a finding."""
+        if self.finding or FINDING.search(line):
+            return self.read_finding(line)
         mark = MARK.search(line)
         if mark and mark[1] == "RUN":
             self.begin(mark[2])
@@ -112,8 +127,9 @@ def run_cases(command, names, limit):
         watch, waiting = Watch(limit), set(names)
         try:
             for line in lines_of(process, watch.deadline):
-                if (outcome := watch.read(line)) and outcome.name in waiting:
-                    waiting.remove(outcome.name)
+                outcome = watch.read(line)
+                if outcome and (outcome.name in waiting or outcome.name.startswith("(")):
+                    waiting.discard(outcome.name)
                     yield outcome
             verdict, remark = "failed", f"the program ended with status {process.returncode}"
         except TimeoutError:

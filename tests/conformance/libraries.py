@@ -108,6 +108,7 @@ class Library:
             names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
             command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
             command += [
+                *harness.COMMON_OPTIONS,
                 "--plugin",
                 "logging",
                 "--",

@@ -85,7 +85,8 @@ static void find_writes(wj_emitter *e) {
             wj_registers_put(&e->scalar_writes, (unsigned)node->imm,
                              wj_node_at(e, node->arg[0])->dwords, true);
         if (node->op == WJ_OP_SET_SCALAR_AT)
-            wj_registers_put(&e->scalar_writes, 0, WJ_INDEXED_SCALARS, true);
+            wj_registers_put(&e->scalar_writes, node->imm & WJ_SREG_SHADOWS, WJ_INDEXED_SCALARS,
+                             true);
     }
 }
 

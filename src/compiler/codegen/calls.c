@@ -59,8 +59,7 @@ static wj_step step_of(wj_emitter *e, wj_value value) {
     return step;
 }
 
-void wj_emit_call(wj_emitter *e, wj_value value) {
-    const wj_node *node = wj_node_at(e, value);
+static wj_llvm call_handler(wj_emitter *e, wj_value value) {
     wj_step step = step_of(e, value);
     wj_llvm handlers = wj_load(e, e->pointer, wj_in_wave(e, offsetof(wj_wave, handlers)));
     wj_llvm handler =
@@ -68,7 +67,31 @@ void wj_emit_call(wj_emitter *e, wj_value value) {
     wj_llvm arguments[] = {e->wave, wj_data(e, &step, sizeof step)};
     LLVMTypeRef type =
         LLVMFunctionType(e->pointer, (LLVMTypeRef[]){e->pointer, e->pointer}, 2, false);
-    wj_llvm next = LLVMBuildCall2(e->builder, type, handler, arguments, 2, "");
+    return LLVMBuildCall2(e->builder, type, handler, arguments, 2, "");
+}
+
+// The arguments are worked out before the branch, so that later nodes can use them too.
+static void emit_probe(wj_emitter *e, wj_value value) {
+    const wj_node *node = wj_node_at(e, value);
+    wj_llvm wanted = wj_scalar(e, node->arg[0]), result = wj_in_wave(e, scalar_place(RESULT_PLACE));
+    if (node->arg[1])
+        wj_scalar(e, node->arg[1]);
+    LLVMBasicBlockRef after = wj_new_block(e);
+    wj_store(e, wj_k(wanted, 0), result);
+    wj_leave_unless(e, wj_test(e, wanted, LLVMIntNE, wj_k(wanted, 0)), after);
+    call_handler(e, value);
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+    wj_read_scalars(e, value, result, false);
+}
+
+void wj_emit_call(wj_emitter *e, wj_value value) {
+    const wj_node *node = wj_node_at(e, value);
+    if (node->op == WJ_OP_PROBE && wj_node_at(e, node->arg[0])->op != WJ_OP_CONSTANT) {
+        emit_probe(e, value);
+        return;
+    }
+    wj_llvm next = call_handler(e, value);
     bool accesses = node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC;
     if (accesses)
         wj_leave_unless(e, LLVMBuildIsNotNull(e->builder, next, ""), e->fault);

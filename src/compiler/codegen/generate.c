@@ -35,7 +35,8 @@ static bool needs_pc(const wj_block *block) {
     for (unsigned i = 1; i < block->node_count; i++) {
         const wj_node *node = &block->nodes[i];
         wj_footprint memory = wj_footprint_of(node);
-        if (node->op == WJ_OP_PC || (memory.reads | memory.writes && !wj_is_direct(node)))
+        if (node->op == WJ_OP_PC || node->op == WJ_OP_PROBE ||
+            (memory.reads | memory.writes && !wj_is_direct(node)))
             return true;
     }
     return false;

@@ -1,8 +1,11 @@
 // Loads, stores and atomics for a whole wave.
 #include "engine/atomic.h"
 #include "engine/simd/locate.h"
+#include "engine/watch/watch.h"
 
 #include <stdatomic.h>
+
+#define PREVIOUS(q) (q) ? (q) - 1 : 0, (q), (q) + 1, (q) + 2
 
 WJ_INLINE void transfer_located(const located *found, wj_access access, bool write, wj_row *rows) {
     span at = found->at;
@@ -193,7 +196,37 @@ static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
     return step + 1;
 }
 
+static const wj_step *find_targets(wj_wave *wave, const wj_step *step) {
+    wj_targets *targets = wave->watch->targets;
+    uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
+    located found;
+    if (!mask || !locate(wave, step, step->access.space, mask, false, &found)) {
+        wj_find_targets_by_lane(wave, step, targets);
+        return step;
+    }
+    uint64_t joined = 0, repeated = 0;
+    FOR_ALL_VECTORS (lane) {
+        vu32 offsets = load(found.at.offsets + lane);
+        vu32 before = lane ? load(found.at.offsets + lane - 1)
+                           : __builtin_shufflevector(offsets, offsets, QUADS(PREVIOUS));
+        joined |= (uint64_t)bits_equal(offsets - before, splat(step->access.bytes)) << lane;
+        repeated |= (uint64_t)bits_equal(offsets, before) << lane;
+        typedef uint64_t addresses __attribute__((vector_size(2 * VECTOR_BYTES)));
+        addresses host = __builtin_convertvector(offsets, addresses) + found.at.base;
+        memcpy(targets->host + lane, &host, sizeof host);
+    }
+    bool in_scratch = found.dword_pitch != 4;
+    targets->global = found.shared ? found.at.mask : 0;
+    targets->scratch = in_scratch ? found.at.mask : 0;
+    targets->lds = found.shared || in_scratch ? 0 : found.at.mask;
+    targets->joined = joined;
+    targets->repeated = repeated;
+    targets->bytes = step->access.bytes;
+    return step;
+}
+
 static const wj_row_handlers handlers[] = {
+    {WJ_STEP_FIND_TARGETS, find_targets, NULL},
     {WJ_OP_LOAD, load_rows, NULL},
     {WJ_OP_STORE, store_rows, NULL},
     {WJ_OP_ATOMIC, update_rows, NULL},

@@ -8,9 +8,6 @@
 #include <pthread.h>
 #include <string.h>
 
-// Bounds the time that one block takes to compile.
-enum { MAX_INSTRUCTIONS = 400 };
-
 static const wj_meaning *meanings[WJ_OPCODE_COUNT];
 
 static void index_meanings(void) {
@@ -158,6 +155,11 @@ static void lift_next(wj_lifter *l, const uint32_t *words, size_t word_count) {
 
 wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t *words,
                  size_t word_count) {
+    return wj_lift_at_most(WJ_BLOCK_INSTRUCTIONS, target, lanes, mode, words, word_count);
+}
+
+wj_block wj_lift_at_most(unsigned instructions, wj_target target, unsigned lanes, uint32_t mode,
+                         const uint32_t *words, size_t word_count) {
     wj_lifter l = {.ir = wj_ir_begin(lanes),
                    .target = target,
                    .generation = wj_generation(target),
@@ -167,7 +169,7 @@ wj_block wj_lift(wj_target target, unsigned lanes, uint32_t mode, const uint32_t
     wj_ir_assume_scalar(l.ir, WJ_SREG_MODE, wj_ir_u32(l.ir, mode));
     for (unsigned count = 0; !l.ended; count++) {
         size_t done = l.next / sizeof *words;
-        if (count == MAX_INSTRUCTIONS || wj_ir_node_count(l.ir) > WJ_BLOCK_NODE_BUDGET)
+        if (count == instructions || wj_ir_node_count(l.ir) > WJ_BLOCK_NODE_BUDGET)
             wj_end_block(&l, WJ_EXIT_JUMP, WJ_NONE, 0);
         else
             lift_next(&l, done ? words + done : words, word_count - done);

@@ -90,12 +90,11 @@ static inline wj_value wj_op2(wj_lifter *l, wj_op op, wj_value a, wj_value b) {
 }
 
 static inline wj_value wj_like(wj_lifter *l, wj_value value, uint64_t bits) {
-    return wj_ir_constant(l->ir, wj_ir_dwords(l->ir, value), bits);
+    return wj_ir_like(l->ir, value, bits);
 }
 
 static inline wj_value wj_op_k(wj_lifter *l, wj_op op, wj_value a, uint64_t bits) {
-    bool shift = op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;
-    return wj_op2(l, op, a, shift ? wj_ir_u32(l->ir, (uint32_t)bits) : wj_like(l, a, bits));
+    return wj_ir_with_k(l->ir, op, a, bits);
 }
 
 static inline wj_value wj_compare_k(wj_lifter *l, wj_value a, unsigned relations, uint64_t bits) {

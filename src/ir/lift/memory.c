@@ -83,7 +83,7 @@ static void relax_streaming_loads(wj_lifter *l) {
     for (unsigned value = 1; value < wj_ir_node_count(l->ir); value++) {
         wj_node *node = wj_ir_edit(l->ir, (wj_value)value);
         if (node->op == WJ_OP_LOAD && node->access.flags & WJ_ACCESS_STREAMING)
-            node->access.flags &= (uint8_t)~(WJ_ACCESS_STREAMING | WJ_ACCESS_COHERENT);
+            node->access.flags &= (uint8_t)~WJ_ACCESS_COHERENT;
     }
 }
 

@@ -210,9 +210,80 @@ static bool can_be_direct(wj_guesser *g, const wj_node *node, const wj_form *for
     for (unsigned i = 0; i < WJ_COUNT(place); i++)
         if (node->arg[place[i]] && !forms[place[i]].base)
             return false;
+    wj_value astray = values[WJ_ARG_DATA2];
+    if (g->sample->watches_memory ||
+        (node->access.shadow && astray && !wj_ir_is_zeros(g->ir, astray)))
+        return false;
     return g->level != WJ_GUESS_NOTHING && node->op != WJ_OP_ATOMIC && !node->arg[WJ_ARG_INDEX] &&
            !(node->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_FORMATTED)) &&
            (node->uniform || values[WJ_ARG_MASK] == g->lanes);
+}
+
+// Only the interpreter's handler can tell what is wrong with a store, or what it stores.
+static bool checkers_allow(wj_guesser *g, const wj_node *node, wj_space space, wj_value data) {
+    if (node->op != WJ_OP_STORE)
+        return true;
+    if (node->access.shadow)
+        return space != WJ_SPACE_GLOBAL || wj_ir_is_zeros(g->ir, data);
+    return !g->sample->watches_races || space == WJ_SPACE_SCRATCH;
+}
+
+static void tell_of_read(wj_guesser *g, const wj_node *load, bool is_scalar) {
+    wj_value lanes = is_scalar ? wj_ir_u64(g->ir, 1) : g->mask;
+    lanes = wj_ir_dwords(g->ir, lanes) == 1 ? wj_extend(g, lanes, false) : lanes;
+    wj_value host =
+        wj_apply_k(g, WJ_OP_ADD, load->arg[WJ_ARG_BASE], (uint64_t)(int64_t)load->access.offset);
+    wj_probe probe = {load->access.space == WJ_SPACE_LDS ? WJ_PROBE_LDS_READ : WJ_PROBE_GLOBAL_READ,
+                      .is_scalar = is_scalar, .bytes = load->access.bytes};
+    wj_ir_probe(
+        g->ir, probe, wj_ir_u32(g->ir, 1),
+        wj_apply(g, WJ_OP_PACK, wj_apply(g, WJ_OP_PACK, lanes, host), load->arg[WJ_ARG_INDEX]));
+}
+
+static wj_value any_bits(wj_guesser *g, wj_value value) {
+    wj_value any = wj_ir_part(g->ir, value, 0, 1);
+    for (unsigned i = 1; i < wj_ir_dwords(g->ir, value); i++)
+        any = wj_apply(g, WJ_OP_OR, any, wj_ir_part(g->ir, value, i, 1));
+    return any;
+}
+
+// A report names the last load of something undefined.
+static wj_value examine_shadow(wj_guesser *g, wj_space space, wj_value shadow) {
+    wj_value defined = wj_test_k(g, any_bits(g, shadow), WJ_EQUAL, 0);
+    if (wj_require(g, defined))
+        return wj_ir_zeros(g->ir, wj_ir_dwords(g->ir, shadow));
+    wj_value lanes = wj_ir_unary(g->ir, WJ_OP_BALLOT,
+                                 wj_apply(g, WJ_OP_AND, wj_ir_not(g->ir, defined), g->lanes));
+    wj_probe probe = {.kind = space == WJ_SPACE_LDS ? WJ_PROBE_UNDEFINED_LDS
+                                                    : WJ_PROBE_UNDEFINED_SCRATCH};
+    wj_ir_probe(g->ir, probe, any_bits(g, lanes), WJ_NONE);
+    return shadow;
+}
+
+// Adds the access at `host`, whose lanes lie as `pattern` says.
+static wj_value emit(wj_guesser *g, const wj_node *node, const target *to, wj_value host,
+                     wj_form pattern, const wj_value *values, bool as_uniform) {
+    bool write = node->op == WJ_OP_STORE, shadow = node->access.shadow;
+    if (shadow && !write && to->space == WJ_SPACE_GLOBAL)
+        return wj_ir_zeros(g->ir, node->dwords);
+    if (shadow && to->space != WJ_SPACE_GLOBAL) {
+        unsigned distance = to->space == WJ_SPACE_LDS ? WJ_SREG_LDS_SHADOW : WJ_SREG_SCRATCH_SHADOW;
+        host = wj_apply(g, WJ_OP_ADD, host, wj_ir_get_scalar(g->ir, distance, 2));
+    }
+    wj_node direct = {.op = node->op, .access = node->access, .dwords = node->dwords};
+    direct.access.space = (uint8_t)to->space;
+    direct.access.shadow = false;
+    direct.access.flags |= WJ_ACCESS_DIRECT;
+    direct.access.offset = (int32_t)to->offset;
+    direct.arg[WJ_ARG_MASK] = write ? g->lanes : g->active;
+    direct.arg[WJ_ARG_BASE] = host;
+    direct.arg[WJ_ARG_INDEX] = wj_form_encode(g, pattern);
+    if (g->sample->watches_races && !shadow && to->space != WJ_SPACE_SCRATCH)
+        tell_of_read(g, &direct, node->uniform);
+    wj_value value = as_uniform && wj_is_known(g, host)
+                         ? load_uniform(g, direct, host)
+                         : access_pieces(g, direct, to, values[WJ_ARG_DATA]);
+    return shadow && !write ? examine_shadow(g, to->space, value) : value;
 }
 
 wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *node,
@@ -223,8 +294,8 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     unsigned bytes = node->access.bytes;
     target to = locate(g, node, forms);
     unsigned piece_bytes = to.dword_pitch == 4 ? bytes : WJ_MIN(bytes, 4);
-    if (!to.at.base || !wj_form_is_bounded(g, to.at) ||
-        (write && !worth_storing(g, &to, piece_bytes)))
+    if (!to.at.base || !checkers_allow(g, node, to.space, values[WJ_ARG_DATA]) ||
+        !wj_form_is_bounded(g, to.at) || (write && !worth_storing(g, &to, piece_bytes)))
         return WJ_NONE;
     // Known values are read before the unit does anything else.
     bool unchanged = !(made->written >> to.space & 1);
@@ -234,11 +305,14 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     wj_form pattern = to.at;
     pattern.base = wj_constant_like(g, to.at.base, 0);
     simplify_base(g, &to);
+    if (node->access.shadow && to.space == WJ_SPACE_GLOBAL)
+        to.at.base = wj_apply_k(g, WJ_OP_ADD, to.at.base, write ? WJ_SHADOW_TAG : WJ_DEFINED_TAG);
     int64_t first = to.offset + reach.down;
     if (first < INT32_MIN / 2 || to.offset > INT32_MAX / 2)
         return WJ_NONE;
+    bool exact = to.space == WJ_SPACE_LDS && (g->sample->exact_lds || node->access.shadow);
     wj_window window = {(int32_t)first, (uint16_t)((bytes - 1) / 4 * (to.dword_pitch - 4) + bytes),
-                        (uint8_t)to.space, write};
+                        (uint8_t)to.space, write || exact};
     wj_value span = wj_apply_k(g, WJ_OP_SUB, reach.up, (uint64_t)reach.down);
     // The first waves are often at an edge, where inactive lanes point past an array.
     bool hoping = g->level == WJ_GUESS_BOLDLY && to.space == WJ_SPACE_GLOBAL && !wj_runs_full(g) &&
@@ -246,18 +320,8 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     wj_value host = translate(g, made, to.at.base, span, window, hoping);
     if (!host)
         return WJ_NONE;
-
-    wj_node direct = {.op = node->op, .access = node->access, .dwords = node->dwords};
-    direct.access.space = (uint8_t)to.space;
-    direct.access.flags |= WJ_ACCESS_DIRECT;
-    direct.access.offset = (int32_t)to.offset;
-    direct.arg[WJ_ARG_MASK] = write ? g->lanes : g->active;
-    direct.arg[WJ_ARG_BASE] = host;
-    direct.arg[WJ_ARG_INDEX] = wj_form_encode(g, pattern);
-    if (node->uniform ||
-        (as_uniform && !write && unchanged && bytes % 4 == 0 && wj_form_is_uniform(pattern)))
-        return load_uniform(g, direct, host);
-    if (write)
-        made->written |= 1U << to.space;
-    return access_pieces(g, direct, &to, values[WJ_ARG_DATA]);
+    made->written |= (unsigned)write << to.space;
+    as_uniform = node->uniform || ((as_uniform || node->access.shadow) && !write && unchanged &&
+                                   bytes % 4 == 0 && wj_form_is_uniform(pattern));
+    return emit(g, node, &to, host, pattern, values, as_uniform);
 }

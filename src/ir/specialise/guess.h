@@ -49,7 +49,7 @@ static inline wj_value wj_apply(wj_guesser *g, wj_op op, wj_value a, wj_value b)
 }
 
 static inline wj_value wj_constant_like(wj_guesser *g, wj_value value, uint64_t bits) {
-    return wj_ir_constant(g->ir, wj_ir_dwords(g->ir, value), bits);
+    return wj_ir_like(g->ir, value, bits);
 }
 
 static inline wj_value wj_apply_k(wj_guesser *g, wj_op op, wj_value a, uint64_t bits) {

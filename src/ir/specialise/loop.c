@@ -50,7 +50,7 @@ void wj_loop_choose(wj_loop *loop, wj_rewriter *r) {
             seen[row] = again = true;
             wj_kept_row kept = describe(r, row, state);
             if (loop->count < WJ_MAX_KEPT_ROWS &&
-                state + state_dwords(&kept) <= WJ_SCALAR_REGISTERS &&
+                state + state_dwords(&kept) <= WJ_SREG_LDS_SHADOW &&
                 comes_round(&r->g, &kept, wj_rewrite_row(r, row))) {
                 loop->rows[loop->count++] = kept;
                 state += state_dwords(&kept);

@@ -32,7 +32,9 @@ static bool is_harmless(const wj_block *block) {
         bool masked =
             op == WJ_OP_SET_VECTOR || op == WJ_OP_LOAD || op == WJ_OP_STORE || op == WJ_OP_ATOMIC;
         harmless &= wj_op_kind_of(op) != WJ_KIND_EFFECT || op == WJ_OP_INSTRUCTION ||
-                    op == WJ_OP_SET_SCALAR || (masked && !(uses[i] & WJ_EVERY_LANE));
+                    op == WJ_OP_SET_SCALAR ||
+                    (op == WJ_OP_PROBE && block->nodes[i].probe.is_idle) ||
+                    (masked && !(uses[i] & WJ_EVERY_LANE));
     }
     free(uses);
     return harmless;

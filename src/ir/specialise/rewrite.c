@@ -4,6 +4,7 @@
 #include "ir/lane_use.h"
 #include "ir/specialise/infer.h"
 #include "ir/specialise/masks.h"
+#include "ir/specialise/watched.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +98,7 @@ static wj_value access_memory(wj_rewriter *r, const wj_lifted *in) {
         return wj_ir_memory(r->g.ir, in->node->op, in->node->access, in->values);
     }
     for (unsigned a = WJ_ARG_ADDRESS; a < WJ_MAX_ARGUMENTS; a++)
-        if (in->node->arg[a] && a != WJ_ARG_DATA)
+        if (in->node->arg[a] && a != WJ_ARG_DATA && a != WJ_ARG_DATA2)
             wj_want(r, in->argument_ids[a]);
     return direct;
 }
@@ -113,6 +114,8 @@ static wj_value copy_effect(wj_rewriter *r, const wj_lifted *in, int64_t offset)
         note_write(r->scalars, in, dwords, WJ_NONE);
         return WJ_NONE;
     case WJ_OP_SET_VECTOR:
+        if (wj_note_shadow_write(r, in))
+            return WJ_NONE;
         wj_ir_set_vector(ir, first, s[0], s[1]);
         note_write(r->rows, in, dwords, s[1] == r->g.lanes ? r->g.mask : WJ_NONE);
         r->branch_dwords += r->g.mask == r->g.exec ? 0 : dwords;
@@ -129,9 +132,11 @@ static wj_value copy_effect(wj_rewriter *r, const wj_lifted *in, int64_t offset)
     case WJ_OP_LOAD:
     case WJ_OP_STORE:
     case WJ_OP_ATOMIC: return access_memory(r, in);
+    case WJ_OP_PROBE: return wj_rewrite_probe(r, in);
     case WJ_OP_INSTRUCTION:
         r->instructions++;
-        return wj_ir_effect(ir, node->op, WJ_NONE, node->imm + (uint64_t)offset);
+        r->instruction = (int64_t)node->imm + offset;
+        return wj_ir_effect(ir, node->op, WJ_NONE, (uint64_t)r->instruction);
     default:
         r->translations.written |= wj_footprint_of(node).writes;
         return wj_ir_effect(ir, node->op, s[0], node->imm);
@@ -191,8 +196,11 @@ static wj_value stand_in(wj_rewriter *r, const wj_lifted *in, wj_form form) {
 
 static void rewrite(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
     wj_guesser *g = &r->g;
-    wj_rewritten made = wj_infer(r, in);
-    made.value = stand_in(r, in, made.form);
+    wj_rewritten made = {.value = wj_guess_defined(r, in)};
+    if (!made.value) {
+        made = wj_infer(r, in);
+        made.value = stand_in(r, in, made.form);
+    }
     made.value = made.value ? made.value : copy(r, in, offset);
     if (!made.form.base && wj_is_known(g, made.value))
         made.form = wj_uniform_form(made.value);

@@ -33,7 +33,9 @@ typedef struct {
     uint32_t instructions;
     uint32_t branch_dwords; // Written to vector registers under a narrower mask.
     bool in_bracket;
+    int64_t instruction; // The offset of the one at hand.
     bool row_examined[WJ_VECTOR_REGISTERS];
+    bool row_is_zero[WJ_VECTOR_REGISTERS]; // A shadow that has been guarded, and is still so.
     wj_origin rows[WJ_VECTOR_REGISTERS], scalars[WJ_SCALAR_REGISTERS];
 } wj_rewriter;
 

@@ -70,7 +70,7 @@ static void keep_wider_writes(wj_unit *unit) {
 
 static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
     wj_live live = wj_live_after(j->sample->program, unit->blocks[unit->block_count - 1]);
-    wj_registers_put(&live.scalars, WJ_SREG_REPEAT, WJ_SCALAR_REGISTERS - WJ_SREG_REPEAT, true);
+    wj_registers_put(&live.scalars, WJ_SREG_REPEAT, WJ_SREG_SHADOWS - WJ_SREG_REPEAT, true);
     unit->live_vectors = live.active;
     if (!keeps_lanes)
         wj_registers_add(&unit->live_vectors, &live.inactive);

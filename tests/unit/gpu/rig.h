@@ -136,6 +136,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const c
     for (int i = 0; i < 3; i++)
         kernel->info.workgroups[i] =
             (launch->grid[i] + launch->workgroup[i] - 1) / launch->workgroup[i];
+    kernel->info.code = (wj_kernel_code){.memory = rig.map, .descriptor = launch->descriptor};
     rig.last_launch = *launch;
     rig.kernels++;
     return kernel;
@@ -143,6 +144,11 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const c
 
 const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel) {
     return &kernel->info;
+}
+
+unsigned wj_workgroup_survey(const wj_workgroup *workgroup, wj_standing waves[WJ_MAX_WAVES]) {
+    (void)workgroup, (void)waves;
+    return 0;
 }
 
 void wj_kernel_release(wj_kernel *kernel) {

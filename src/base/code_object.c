@@ -1,6 +1,6 @@
 // The loader copies a code object's segments into one allocation, ELF header first, so its dynamic
 // symbols can be read in place. A kernel may have written anything there, so every read is bounded.
-#include "gpu/code_object.h"
+#include "base/code_object.h"
 
 #include "base/demangle.h"
 #include "base/util.h"
@@ -82,23 +82,49 @@ static const char *find_symbol(image object, tables in, uint64_t *offset) {
     return "";
 }
 
-// With no symbol, `offset` is from the start of the code object, or else the address itself.
-static const char *locate(wj_address_map *memory, uint64_t address, uint64_t *offset) {
+// Finds the nearest object that starts at or before `address`, and gives the offset in it.
+static bool find_image(wj_address_map *memory, uint64_t address, image *object, Elf64_Ehdr *header,
+                       uint64_t *offset) {
     wj_region region;
-    *offset = address;
     if (!wj_address_map_find(memory, address, &region))
-        return "";
+        return false;
     for (uint64_t base = address / LOAD_ALIGNMENT * LOAD_ALIGNMENT;
          base - region.base < region.size; base -= LOAD_ALIGNMENT) {
-        image object = {region.host + (base - region.base), region.size - (base - region.base)};
-        Elf64_Ehdr header;
-        if (read_at(object, 0, &header, sizeof header) &&
-            memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU) {
+        *object = (image){region.host + (base - region.base), region.size - (base - region.base)};
+        if (read_at(*object, 0, header, sizeof *header) &&
+            memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_machine == EM_AMDGPU) {
             *offset = address - base;
-            return find_symbol(object, find_tables(object, &header), offset);
+            return true;
         }
     }
-    return "";
+    return false;
+}
+
+// With no symbol, `offset` is from the start of the code object, or else the address itself.
+static const char *locate(wj_address_map *memory, uint64_t address, uint64_t *offset) {
+    image object;
+    Elf64_Ehdr header;
+    *offset = address;
+    if (!find_image(memory, address, &object, &header, offset))
+        return "";
+    return find_symbol(object, find_tables(object, &header), offset);
+}
+
+bool wj_code_object_at(wj_address_map *memory, uint64_t address, wj_region *loaded) {
+    image object;
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    uint64_t offset, end = 0;
+    if (!find_image(memory, address, &object, &header, &offset))
+        return false;
+    for (uint64_t i = 0; i < header.e_phnum; i++)
+        if (read_at(object, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
+            segment.p_type == PT_LOAD)
+            end = WJ_MAX(end, segment.p_vaddr + segment.p_memsz);
+    *loaded = (wj_region){.base = address - offset,
+                          .size = WJ_MIN(wj_round_up(end, LOAD_ALIGNMENT), object.size),
+                          .host = (uint8_t *)object.bytes};
+    return offset < loaded->size;
 }
 
 const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor) {

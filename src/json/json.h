@@ -34,3 +34,15 @@ const char *wj_json_format(json_object *document);
 json_object *wj_json_add(json_object *parent, const char *key, json_object *value);
 json_object *wj_json_add_number(json_object *parent, const char *key, uint64_t number);
 json_object *wj_json_add_text(json_object *parent, const char *key, const char *text);
+
+// For documents that wavejit made itself. What is missing gives NULL, 0 or no elements.
+const char *wj_json_text(json_object *object, const char *key);
+uint64_t wj_json_number(json_object *object, const char *key);
+json_object *wj_json_element(json_object *object, const char *key, size_t index);
+
+#define WJ_FOR_ELEMENTS(element, object, key)                                                      \
+    for (json_object * element, *element##_owner = (object); element##_owner;                      \
+         element##_owner = NULL)                                                                   \
+        for (size_t element##_index = 0;                                                           \
+             ((element) = wj_json_element(element##_owner, key, element##_index));                 \
+             element##_index++)

@@ -1,6 +1,7 @@
-#include "daemon/json.h"
+#include "json/json.h"
 
 #include "base/log.h"
+#include "base/text_file.h"
 #include "base/util.h"
 
 #include <ctype.h>
@@ -11,31 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 16 << 20 };
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 // json-c turns any greater integer into this one.
 #define LARGEST_INTEGER "18446744073709551615"
 static bool spells_largest_integer;
-
-static char *read_file(const char *file, size_t *length) {
-    FILE *stream = fopen(file, "re");
-    char *text = wj_allocate(LARGEST_FILE + 2, 1);
-    *length = stream ? fread(text, 1, LARGEST_FILE + 1, stream) : 0;
-    bool failed = !stream || ferror(stream);
-    if (failed)
-        wj_log("cannot read the configuration %s: %m", file);
-    else if (*length > LARGEST_FILE)
-        wj_log("%s: it is larger than %d MiB", file, LARGEST_FILE >> 20);
-    else if (strlen(text) != *length)
-        wj_log("%s: it holds zero bytes, as UTF-16 does; save it as UTF-8", file);
-    if (stream)
-        (void)fclose(stream);
-    if (!failed && *length <= LARGEST_FILE && strlen(text) == *length)
-        return text;
-    free(text);
-    return NULL;
-}
 
 static void report_syntax(const char *file, const char *text, size_t offset, const char *cause) {
     size_t line = 1, column = 1;
@@ -67,12 +46,10 @@ static json_object *parse(const char *file, const char *text) {
 }
 
 bool wj_json_open(const char *file, wj_json_place *root) {
-    size_t length = 0;
-    char *text = read_file(file, &length);
+    char *text = wj_read_text_file(file, "configuration");
     if (!text)
         return false;
-    bool marked = strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
-    *root = (wj_json_place){file, "", parse(file, text + (marked ? strlen(BYTE_ORDER_MARK) : 0))};
+    *root = (wj_json_place){file, "", parse(file, text)};
     spells_largest_integer = strstr(text, LARGEST_INTEGER);
     free(text);
     return root->object;
@@ -173,4 +150,17 @@ json_object *wj_json_add_number(json_object *parent, const char *key, uint64_t n
 
 json_object *wj_json_add_text(json_object *parent, const char *key, const char *text) {
     return wj_json_add(parent, key, json_object_new_string(text));
+}
+
+const char *wj_json_text(json_object *object, const char *key) {
+    return json_object_get_string(json_object_object_get(object, key));
+}
+
+uint64_t wj_json_number(json_object *object, const char *key) {
+    return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+json_object *wj_json_element(json_object *object, const char *key, size_t index) {
+    json_object *array = json_object_object_get(object, key);
+    return array ? json_object_array_get_idx(array, index) : NULL;
 }

@@ -1,0 +1,39 @@
+#include "base/hsa_runtime.h"
+
+#include "base/log.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+static int find_runtime(struct dl_phdr_info *library, size_t size, void *path) {
+    (void)size;
+    const char *name = strrchr(library->dlpi_name, '/');
+    if (!strstr(name ? name : library->dlpi_name, "libhsa-runtime64"))
+        return 0;
+    *(const char **)path = library->dlpi_name;
+    return 1;
+}
+
+void *wj_hsa_find(wj_hsa_import *symbol) {
+    void *address = symbol->address;
+    if (address)
+        return address;
+    address = dlsym(RTLD_NEXT, symbol->name);
+    // RTLD_NEXT does not see a library that dlopen loaded privately. The handle is kept either way,
+    // so that the address outlives a dlclose.
+    const char *path = NULL;
+    void *runtime =
+        dl_iterate_phdr(find_runtime, (void *)&path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!address && runtime)
+        address = dlsym(runtime, symbol->name);
+    symbol->address = address;
+    return address;
+}
+
+void *wj_hsa_require(wj_hsa_import *function) {
+    void *address = wj_hsa_find(function);
+    if (!address)
+        wj_fatal("%s was called, but no HSA runtime that defines it is loaded", function->name);
+    return address;
+}

@@ -1,0 +1,88 @@
+#include "check/findings.h"
+
+#include "base/memo.h"
+#include "base/util.h"
+#include "check/journal.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static wj_memo known;
+
+static wj_memo_key key_of(const wj_finding *finding) {
+    const wj_side *first = finding->sides;
+    return (wj_memo_key){first->pc, finding->side_count > 1 ? first[1].pc : 0,
+                         (first->kernel->descriptor ^ first->kernel->version << 44) +
+                             finding->kind};
+}
+
+bool wj_is_repeat(const wj_finding *finding) {
+    wj_finding_record *record = wj_memo_find(&known, key_of(finding));
+    if (record)
+        atomic_fetch_add_explicit(&record->count, 1, memory_order_relaxed);
+    return record;
+}
+
+static wj_side_record describe_side(const wj_side *side) {
+    wj_side_record record = {.code = wj_gpu_place(side->kernel, side->pc),
+                             .action = wj_journal_text(side->action),
+                             .kernel = wj_kernel_text(side->kernel),
+                             .wave = side->wave,
+                             .lane = side->lane};
+    uint64_t index = side->workgroup;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint32_t count = WJ_MAX(side->kernel->workgroups[axis], 1);
+        record.workgroup[axis] = (uint32_t)(index % count);
+        index /= count;
+    }
+    wj_instruction instruction;
+    if (wj_decode_at(side->kernel, side->pc, &instruction)) {
+        char text[WJ_DISASSEMBLY_SIZE];
+        wj_disassemble(&instruction, text, sizeof text);
+        record.instruction = wj_journal_text(text);
+        if (instruction.family <= WJ_FAMILY_SMEM) // Some of these run as an access of lane 0.
+            record.lane = WJ_NOBODY;
+    }
+    return record;
+}
+
+static void describe_allocation(const wj_allocation *allocation, wj_finding_record *record) {
+    record->allocation_base = allocation->base;
+    record->allocation_size = allocation->size;
+    for (unsigned i = 0; i < WJ_HOST_FRAMES; i++) {
+        if (allocation->made[i])
+            record->made[i] = wj_host_place(allocation->made[i]);
+        if (allocation->freed[i])
+            record->freed[i] = wj_host_place(allocation->freed[i]);
+    }
+}
+
+void wj_report(const wj_finding *finding, const char *format, ...) {
+    char message[512];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    size_t size = sizeof(wj_finding_record) + finding->side_count * sizeof(wj_side_record);
+    wj_finding_record *record = wj_allocate(1, size);
+    record->count = 1;
+    record->kind = finding->kind;
+    record->address = finding->address;
+    record->message = wj_journal_text(message);
+    record->gpu = finding->side_count ? (int32_t)finding->sides->kernel->gpu : WJ_NOBODY;
+    record->side_count = finding->side_count;
+    for (unsigned i = 0; i < finding->side_count; i++)
+        record->sides[i] = describe_side(&finding->sides[i]);
+    wj_allocation nearest;
+    if (finding->allocation)
+        describe_allocation(finding->allocation, record);
+    else if (finding->is_global && wj_allocation_near(finding->address, &nearest) &&
+             finding->address - nearest.base < nearest.size)
+        describe_allocation(&nearest, record);
+    void *copy = wj_journal_add(WJ_RECORD_FINDING, record, size);
+    if (finding->side_count)
+        wj_memo_add(&known, key_of(finding), copy);
+    free(record);
+}

@@ -1,0 +1,30 @@
+// Reports to the supervisor. Each is written once, and its repeats are only counted.
+#pragma once
+
+#include "check/allocations.h"
+#include "check/places.h"
+
+enum { WJ_NOBODY = -1 };
+
+typedef struct {
+    const wj_kernel_code *kernel;
+    uint64_t pc;
+    const char *action; // Such as "read".
+    uint64_t workgroup; // Counted along x, then y, then z.
+    int wave, lane;     // Or WJ_NOBODY.
+} wj_side;
+
+typedef struct {
+    wj_finding_kind kind;
+    uint64_t address;                // Or 0.
+    const wj_allocation *allocation; // Or NULL for the one that holds a global `address`.
+    bool is_global;
+    const wj_side *sides;
+    unsigned side_count;
+} wj_finding;
+
+// Counts a finding whose kind and first two instructions are known already, and says if they were.
+bool wj_is_repeat(const wj_finding *finding);
+
+__attribute__((format(printf, 2, 3))) void wj_report(const wj_finding *finding, const char *format,
+                                                     ...);

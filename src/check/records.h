@@ -1,0 +1,173 @@
+// What the processes of a watched run tell the command that supervises them.
+//
+// The run has a folder, with its settings, a journal for each process, and copies of the code
+// objects that the journals name. A journal is mapped by both sides and only grows, so counts can
+// rise in place, and a process that crashes loses nothing. Both sides are the same build.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WJ_RUN_VARIABLE "WAVEJIT_RUN_DIR"
+#define WJ_SETTINGS_NAME "settings"
+#define WJ_JOURNAL_PREFIX "journal-"
+// The command's argument that turns an offset in a code object into source lines.
+#define WJ_LOCATE_ARGUMENT "--locate-for-library"
+// Patterns for the files whose frames are not the program's.
+#define WJ_RUNTIME_LIBRARIES                                                                       \
+    "/libwavejit.so\n/libamdhip64.so\n/libamdocl64.so\n/libhsa-runtime64.so\n"
+#define WJ_LARGEST_JOURNAL (UINT64_C(1) << 32)
+
+typedef enum {
+    WJ_CHECK_MEMORY = 1,
+    WJ_CHECK_RACE = 2,
+    WJ_CHECK_WAITCNT = 4,
+    WJ_CHECK_INIT = 8,
+    WJ_CHECK_ALL = 15,
+    WJ_WATCH_PROFILE = 16,
+    WJ_WATCH_LDS_WRITES = 32, // The waitcnt check asks for it, in kernels that leave some pending.
+    WJ_WATCH_SETS = 64,
+} wj_watch_flag;
+
+typedef struct {
+    uint32_t watches; // A set of wj_watch_flag.
+    bool lists_leaks;
+    bool traces;
+    uint64_t timeout;   // In nanoseconds, or 0.
+    char kernels[4096]; // Patterns, each ended by a line feed. With none, all kernels are watched.
+} wj_run_settings;
+
+typedef struct {
+    _Atomic uint64_t used;  // Bytes, with this header.
+    _Atomic uint64_t lost;  // Records for which there was no room.
+    atomic_uint censuses;   // The supervisor adds one to ask where running kernels stand.
+    atomic_bool has_chosen; // A kernel has matched the filter.
+    int32_t pid;
+    char program[16];
+} wj_journal_header;
+
+typedef enum {
+    WJ_RECORD_TEXT,
+    WJ_RECORD_FINDING,
+    WJ_RECORD_SPAN,
+    WJ_RECORD_BLOCK,
+    WJ_RECORD_TRAFFIC,
+} wj_record_kind;
+
+typedef struct {
+    uint32_t size; // With this header; a multiple of 8.
+    uint32_t kind;
+} wj_record;
+
+// Where a string starts in the journal, or 0.
+typedef uint32_t wj_text;
+
+typedef struct {
+    uint64_t offset; // The address that the file's symbols and debug information use.
+    wj_text file;    // Of a code object, a program or a library. It may be missing.
+    wj_text symbol;  // "name+0xoffset", for when the file cannot say.
+} wj_code_place;
+
+// X(name, id, check, description)
+#define WJ_FINDING_KINDS(X)                                                                        \
+    X(OUT_OF_BOUNDS, "out-of-bounds", "memory", "An access outside every allocation")              \
+    X(USE_AFTER_FREE, "use-after-free", "memory", "An access to memory that has been freed")       \
+    X(LDS_OVERRUN, "lds-overrun", "memory", "An access past the workgroup's LDS")                  \
+    X(SCRATCH_OVERRUN, "scratch-overrun", "memory", "An access past a work-item's private memory") \
+    X(ARGUMENT_OVERRUN, "argument-overrun", "memory", "An access past the kernel's arguments")     \
+    X(LEAK, "leak", "memory", "Device memory that was never freed")                                \
+    X(LDS_RACE, "lds-race", "race", "Two waves use LDS with nothing to order them")                \
+    X(GLOBAL_RACE, "global-race", "race",                                                          \
+      "Two waves use global memory with nothing to order them")                                    \
+    X(DIVERGENT_BARRIER, "divergent-barrier", "race", "A barrier that only some waves reach")      \
+    X(MISSING_WAIT, "missing-waitcnt", "waitcnt",                                                  \
+      "Data is used before the wait that completes it")                                            \
+    X(UNINITIALIZED, "uninitialized", "init", "A value that was never written decides something")  \
+    X(FAULT, "fault", "fault", "A fault or trap that stopped a kernel")                            \
+    X(TIMEOUT, "timeout", "timeout", "A kernel that ran for longer than the limit")                \
+    X(SNAPSHOT, "snapshot", "snapshot", "Where a running kernel's waves stand")
+
+typedef enum {
+#define X(name, id, check, description) WJ_FINDING_##name,
+    WJ_FINDING_KINDS(X)
+#undef X
+        WJ_FINDING_KIND_COUNT
+} wj_finding_kind;
+
+// Compilers merge the last store of an early return with the kernel's last. So a barrier whose only
+// sign of divergence is this action counts only if debug information gives the store one line.
+#define WJ_DESERTERS_WRITE "write without that wait"
+
+// What a wave did, or where it stands.
+typedef struct {
+    wj_code_place code;
+    wj_text action;
+    wj_text kernel;
+    wj_text instruction;
+    uint32_t workgroup[3];
+    int32_t wave, lane; // -1 if there is no single one.
+} wj_side_record;
+
+enum { WJ_HOST_FRAMES = 32 };
+
+typedef struct {
+    wj_record record;
+    _Atomic uint64_t count;
+    uint64_t address;
+    uint64_t allocation_base, allocation_size; // Zeros if there is none.
+    wj_code_place made[WJ_HOST_FRAMES], freed[WJ_HOST_FRAMES];
+    uint32_t kind;
+    wj_text message;
+    int32_t gpu;
+    uint32_t side_count;
+    wj_side_record sides[];
+} wj_finding_record;
+
+typedef enum { WJ_SPAN_KERNEL, WJ_SPAN_COPY, WJ_SPAN_FILL, WJ_SPAN_WAIT } wj_span_kind;
+
+typedef struct {
+    wj_record record;
+    uint64_t start;
+    _Atomic uint64_t end; // 0 while it runs.
+    uint64_t queue;
+    uint64_t bytes;
+    uint32_t kind;
+    uint32_t gpu;
+    wj_text name;
+    uint32_t grid[3], workgroup[3];
+    uint32_t waves; // In a whole workgroup.
+} wj_span_record;
+
+// A run of instructions, all under one EXEC mask.
+typedef struct {
+    wj_record record;
+    _Atomic uint64_t executions, active_lanes;
+    wj_code_place code;
+    wj_text kernel;
+    uint32_t target, lanes;
+    uint32_t word_count;
+    uint32_t words[];
+} wj_block_record;
+
+// X(name): what the executions of one memory instruction add up to. First come bytes. Then the
+// lines that were touched, and those that the bytes would fill. Conflicts are the extra passes.
+// clang-format off
+#define WJ_TRAFFIC_COUNTS(X)                                                                       \
+    X(global_read) X(global_written) X(lds_read) X(lds_written) X(scratch_read) X(scratch_written) \
+    X(cache_lines) X(fewest_cache_lines)                                                           \
+    X(lds_passes) X(bank_conflicts)
+// clang-format on
+
+typedef struct {
+#define X(name) _Atomic uint64_t name;
+    WJ_TRAFFIC_COUNTS(X)
+#undef X
+} wj_traffic;
+
+typedef struct {
+    wj_record record;
+    wj_traffic counts;
+    wj_code_place code;
+    wj_text kernel;
+} wj_traffic_record;

@@ -1,0 +1,9 @@
+// The init check's part of the pass. Each value gets a shadow of its own type, whose set bits are
+// the undefined ones. check/definedness.h tells copies from what has been computed.
+#pragma once
+
+#include "ir/copy.h"
+
+// `shadows` is indexed by the original's values. WJ_NONE there stands for all defined.
+void wj_copy_with_shadow(wj_copier *copier, wj_value *shadows, wj_value original);
+void wj_check_exit(wj_copier *copier, const wj_value *shadows);

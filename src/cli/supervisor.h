@@ -1,0 +1,7 @@
+// In a watched run the command stays as the program's parent, and speaks for all its processes.
+#pragma once
+
+#include "cli/watching.h"
+
+// Returns only in the process that is to become the program. The caller ends with the run.
+void wj_supervise(const wj_watching *watching);

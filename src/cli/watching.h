@@ -1,0 +1,32 @@
+// What the command line asks of a watched run, and the files that it writes.
+#pragma once
+
+#include "check/records.h"
+#include "report/suppressions.h"
+
+typedef enum {
+    WJ_OUTPUT_JSON,
+    WJ_OUTPUT_SARIF,
+    WJ_OUTPUT_TRACE,
+    WJ_OUTPUT_PAGE,
+    WJ_OUTPUTS,
+} wj_output;
+
+typedef struct {
+    wj_run_settings settings;
+    wj_suppressions suppressions;
+    const char *outputs[WJ_OUTPUTS]; // Paths, or NULL.
+    bool prints_profile;
+    int error_status;
+} wj_watching;
+
+// Whether the run is one whose findings are counted, and decide its status.
+static inline bool wj_looks_for_bugs(const wj_watching *watching) {
+    const wj_run_settings *settings = &watching->settings;
+    return settings->watches & WJ_CHECK_ALL || settings->lists_leaks || settings->timeout;
+}
+
+static inline bool wj_needs_supervisor(const wj_watching *watching) {
+    return wj_looks_for_bugs(watching) || watching->settings.watches || watching->settings.traces ||
+           watching->outputs[WJ_OUTPUT_JSON] || watching->outputs[WJ_OUTPUT_SARIF];
+}

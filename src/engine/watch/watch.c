@@ -1,0 +1,166 @@
+#include "engine/watch/watch.h"
+
+#include "base/code_object.h"
+#include "base/memo.h"
+#include "base/pattern.h"
+#include "check/definedness.h"
+#include "check/journal.h"
+#include "engine/watch/shadows.h"
+
+#include <stdlib.h>
+
+enum { BARRIER_BYTES = 4 };
+
+static bool is_chosen(const wj_kernel_code *code) {
+    const char *patterns = wj_run()->kernels;
+    char *name = wj_kernel_name(wj_kernel_symbol(code->memory, code->descriptor));
+    char *title = wj_kernel_title(code->memory, code->descriptor);
+    bool chosen = wj_matches_any(patterns, name) || wj_matches_any(patterns, title);
+    free(name);
+    free(title);
+    if (chosen)
+        wj_journal_note_chosen();
+    return chosen;
+}
+
+// The init check has to follow every kernel's stores. The supervisor drops the others' reports.
+static unsigned choose_watches(const wj_kernel_code *code, uint64_t entry) {
+    static wj_memo choices;
+    wj_memo_key key = {code->descriptor, code->version, 0};
+    unsigned *known = wj_memo_find(&choices, key), watches = wj_run()->watches;
+    if (known)
+        return *known;
+    if (*wj_run()->kernels && !is_chosen(code))
+        watches &= WJ_CHECK_INIT;
+    if (watches & WJ_CHECK_WAITCNT && wj_leaves_lds_writes_pending(code, entry))
+        watches |= WJ_WATCH_LDS_WRITES;
+    known = wj_allocate(1, sizeof *known);
+    *known = watches;
+    wj_memo_add(&choices, key, known);
+    return watches;
+}
+
+void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
+    const wj_launch *launch = &kernel->launch;
+    kernel->watches = wj_run_watches(~0U) ? choose_watches(&kernel->info.code, entry) : 0;
+    kernel->attended = kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT) ||
+                       kernel->engine->tiers.shuffles;
+    // The host may have written them straight into device memory.
+    wj_mark_defined(launch->arguments, wj_round_up(kernel->argument_bytes, 16));
+    if (!(kernel->watches & WJ_CHECK_RACE))
+        return;
+    wj_address_map *memory = kernel->info.code.memory;
+    kernel->host_arguments =
+        (uintptr_t)wj_address_map_translate(memory, launch->arguments, 1, false);
+    kernel->host_packet = (uintptr_t)wj_address_map_translate(memory, launch->packet, 1, false);
+    kernel->ordered = wj_race_start_kernel(&(wj_ordered_kernel){.code = kernel->info.code,
+                                                                .entry = entry,
+                                                                .queue = launch->queue,
+                                                                .horizon = launch->horizon,
+                                                                .waves = kernel->info.waves});
+}
+
+void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_t index,
+                        const uint8_t *lds) {
+    if (!*place)
+        *place = wj_allocate(1, sizeof **place);
+    wj_group_watch *watch = *place;
+    uint32_t lds_bytes = kernel->info.lds_bytes;
+    watch->deserter.access[0] = watch->deserter.access[1] = 0;
+    free(watch->lds_writes);
+    watch->lds_writes =
+        kernel->watches & WJ_WATCH_LDS_WRITES ? wj_lds_writes_create(lds, lds_bytes) : NULL;
+    if (kernel->ordered)
+        wj_race_start_group(&watch->race, kernel->ordered, index, lds, lds_bytes);
+    if (kernel->watches & WJ_CHECK_INIT)
+        wj_shadow_workgroup(watch, lds_bytes);
+}
+
+void wj_watch_slice(wj_group_watch *watch, wj_runner *runner, const wj_kernel *kernel) {
+    if (!runner->watch)
+        runner->watch =
+            memset(aligned_alloc(_Alignof(struct wj_runner_watch), sizeof *runner->watch), 0,
+                   sizeof *runner->watch);
+    watch->runner = runner->watch;
+    for (unsigned i = 0; i < kernel->info.waves; i++)
+        watch->waves[i].targets = &runner->watch->targets;
+    if (kernel->watches & WJ_CHECK_INIT)
+        wj_attach_shadows(runner->watch->shadows);
+}
+
+void wj_watch_wave(wj_group_watch *watch, wj_wave *wave) {
+    unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
+    wj_wave_watch *own = wave->watch = &watch->waves[index];
+    own->group = watch;
+    own->race = (wj_race_wave){.group = &watch->race, .index = index};
+    own->last_access[0] = own->last_access[1] = own->origin.pc = 0;
+    if (wave->kernel->watches & WJ_CHECK_INIT)
+        wj_shadow_wave(wave);
+}
+
+static uint64_t barrier_of(const wj_wave *wave) {
+    return wave->resume->pc - BARRIER_BYTES;
+}
+
+static void report_divergence(const wj_side sides[2], const char *message) {
+    wj_finding finding = {.kind = WJ_FINDING_DIVERGENT_BARRIER, .sides = sides, .side_count = 2};
+    if (!wj_is_repeat(&finding))
+        wj_report(&finding, "%s", message);
+}
+
+static void compare_barriers(wj_wave *const *waves, uint32_t waiting) {
+    const wj_wave *first = waves[__builtin_ctz(waiting)];
+    WJ_FOR_LANES (index, waiting) {
+        if (barrier_of(waves[index]) == barrier_of(first))
+            continue;
+        report_divergence((wj_side[]){wj_side_of(first, barrier_of(first), "wait", WJ_NOBODY),
+                                      wj_side_of(waves[index], barrier_of(waves[index]),
+                                                 "wait elsewhere", WJ_NOBODY)},
+                          "waves of one workgroup meet at different barriers");
+        return;
+    }
+}
+
+void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t waiting,
+                      uint32_t ended) {
+    if (watch->lds_writes)
+        wj_lds_writes_barrier(watch->lds_writes);
+    const wj_wave *first = waiting ? waves[__builtin_ctz(waiting)] : NULL;
+    wj_race_barrier(&watch->race);
+    if (!first || !first->kernel->ordered)
+        return;
+    compare_barriers(waves, waiting);
+    WJ_FOR_LANES (index, ended) {
+        const uint64_t *last = watch->waves[index].last_access;
+        if (last[0] | last[1])
+            watch->deserter = (__typeof__(watch->deserter)){
+                {last[0], last[1]}, barrier_of(first), (unsigned)index};
+    }
+    for (unsigned i = 0; i < first->kernel->info.waves; i++)
+        watch->waves[i].last_access[0] = watch->waves[i].last_access[1] = 0;
+}
+
+// A wave may return early. One that runs the code behind a barrier has gone round it.
+void wj_watch_access(wj_wave *wave, uint64_t pc, bool writes) {
+    wj_group_watch *watch = wave->watch->group;
+    wave->watch->last_access[writes] = pc;
+    if (pc != watch->deserter.access[writes] || pc < watch->deserter.barrier)
+        return;
+    wj_side sides[] = {
+        wj_side_of(wave, watch->deserter.barrier, "wait", WJ_NOBODY),
+        wj_side_of(wave, pc, writes ? WJ_DESERTERS_WRITE : "read without that wait", WJ_NOBODY)};
+    sides[1].wave = (int)watch->deserter.wave;
+    watch->deserter.access[0] = watch->deserter.access[1] = 0;
+    report_divergence(sides, "only some waves of a workgroup reach a barrier, and the rest go on");
+}
+
+void wj_group_watch_free(wj_group_watch *watch) {
+    if (!watch)
+        return;
+    for (unsigned i = 0; i < WJ_MAX_WAVES; i++)
+        free(watch->waves[i].scratch_shadow);
+    free(watch->race.lds_stamps);
+    free(watch->lds_writes);
+    free(watch->lds_shadow);
+    free(watch);
+}

@@ -1,0 +1,20 @@
+// Gathers the findings of all processes. Those of one kind at the same source lines are one.
+#pragma once
+
+#include "report/journals.h"
+#include "report/suppressions.h"
+
+typedef struct {
+    const wj_suppressions *suppressions;
+    const char *kernels; // As in wj_run_settings.
+    json_object *by_key;
+    struct wj_tally *tallies;
+    size_t tally_count;
+    unsigned snapshots; // How many have been printed.
+} wj_findings;
+
+// Prints those that are new to standard error.
+void wj_findings_collect(wj_findings *findings, const wj_journals *journals);
+
+// Adds "findings", with their counts, and "suppressed".
+void wj_findings_conclude(wj_findings *findings, json_object *report);

@@ -1,0 +1,30 @@
+// Turns offsets in ELF files into symbols and source lines. A file stays open once it is used, and
+// the strings last as long.
+#pragma once
+
+#include <stdint.h>
+
+enum { WJ_MOST_FRAMES = 64 };
+
+typedef struct {
+    const char *function, *file; // Either may be NULL.
+    unsigned line, column;       // Or 0.
+} wj_frame;
+
+typedef struct {
+    const char *symbol; // Mangled, or NULL.
+    uint64_t offset;    // From the symbol, or else as it was given.
+    unsigned frame_count;
+    wj_frame frames[WJ_MOST_FRAMES]; // Each was inlined in the next.
+} wj_location;
+
+typedef struct wj_module wj_module;
+
+// A file that cannot be read gives a module that knows nothing.
+wj_module *wj_module_at(const char *path);
+wj_module *wj_module_of(void *bytes, uint64_t size);
+
+void wj_locate(wj_module *module, uint64_t offset, wj_location *found);
+
+// The innermost frame that is not in an installed header, or failing that the innermost, or NULL.
+const wj_frame *wj_users_frame(const wj_location *location);

@@ -1,0 +1,265 @@
+#include "cases.h"
+
+#define BARRIER_UNLESS(missing) ((missing) ? __builtin_amdgcn_wave_barrier() : __syncthreads())
+
+KERNEL reverse_tile(int *out) {
+    __shared__ int tile[128];
+    tile[id()] = int(id()); // with
+    BARRIER_UNLESS(bug);
+    out[id()] = tile[127 - id()]; // lds-race
+}
+
+KERNEL tile_reused(int *out) {
+    __shared__ int tile[128];
+    tile[id()] = int(id());
+    __syncthreads();
+    out[id()] = tile[127 - id()]; // with
+    BARRIER_UNLESS(bug);
+    tile[id()] = -1; // lds-race
+    __syncthreads();
+    out[id()] += tile[127 - id()];
+}
+
+KERNEL two_lds_writers(int *out) {
+    __shared__ int winner;
+    if (id() == 0 || (bug && id() == 64))
+        winner = int(id()); // lds-race
+    __syncthreads();
+    out[id()] = winner;
+}
+
+KERNEL broadcast_too_soon(int *out) {
+    __shared__ int value;
+    if (id() == 0)
+        value = int(hidden(5)); // with
+    BARRIER_UNLESS(bug);
+    out[id()] = value; // lds-race
+}
+
+KERNEL bins_not_cleared_yet(int *out) {
+    __shared__ int bins[128];
+    bins[id()] = 0; // with
+    BARRIER_UNLESS(bug);
+    atomicAdd(&bins[127 - id()], 1); // lds-race
+    __syncthreads();
+    out[id()] = bins[id()];
+}
+
+// Its last steps are within one wave, and need no barrier.
+KERNEL wave_size_assumed(int *out) {
+    __shared__ volatile int sums[256];
+    sums[id()] = 1;
+    __syncthreads();
+    for (unsigned stride = 128; stride; stride /= 2) {
+        if (id() < stride)
+            sums[id()] = sums[id()] + sums[id() + stride]; // lds-race
+        if (stride > (bug ? 2 : 1) * warpSize)
+            __syncthreads();
+    }
+    if (id() == 0)
+        *out = sums[0];
+}
+
+KERNEL neighbouring_bytes(char *out) {
+    __shared__ char bytes[128];
+    bytes[id() % 64 * 2 + (bug ? 0 : id() / 64)] = char(id()); // lds-race
+    __syncthreads();
+    out[id()] = bytes[id() / 2 * 2];
+}
+
+// The first two waves meet at a barrier of their own making.
+KERNEL counter_in_lds(int *out) {
+    __shared__ int arrived, values[2];
+    unsigned wave = id() / warpSize;
+    if (id() == 0)
+        arrived = 0;
+    __syncthreads();
+    if (wave >= 2 || id() % warpSize)
+        return;
+    values[wave] = int(hidden(1)); // with
+    __threadfence_block();
+    atomicAdd(&arrived, 1);
+    while (!bug && __hip_atomic_load(&arrived, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_WORKGROUP) < 2)
+        __builtin_amdgcn_s_sleep(1);
+    out[wave] = values[hidden(1 - wave)]; // lds-race
+}
+
+KERNEL block_index_forgotten(int *out) {
+    out[bug ? threadIdx.x : id()] = int(id()); // global-race
+}
+
+KERNEL plain_increment(int *total) {
+    if (threadIdx.x == 0 && bug)
+        *(total + hidden(0)) += 1; // global-race
+    else if (threadIdx.x == 0)
+        atomicAdd(total, 1);
+}
+
+KERNEL stencil_in_place(const int *in, int *out) {
+    int sum = in[id()] + in[id() + 1]; // with
+    out[id()] = sum + 1;               // global-race
+}
+
+KERNEL global_between_waves(int *data, int *out) {
+    data[id()] = int(id()); // with
+    BARRIER_UNLESS(bug);
+    out[id()] = data[127 - id()]; // global-race
+}
+
+KERNEL barrier_spans_no_grid(int *data, int *out) {
+    data[id()] = int(id()); // with
+    __syncthreads();
+    out[id()] = data[id() ^ (bug ? 128 : 64)]; // global-race
+}
+
+KERNEL cleared_while_counting(int *total, int *other) {
+    if (id() == 0)
+        *(bug ? total : other) = 0;  // with
+    atomicAdd(total + hidden(0), 1); // global-race
+}
+
+KERNEL flag_without_fences(int *data, int *flag, int *out) {
+    if (id() == 0) {
+        data[hidden(0)] = 42; // with
+        __hip_atomic_store(flag, 1, bug ? __ATOMIC_RELAXED : __ATOMIC_RELEASE,
+                           __HIP_MEMORY_SCOPE_AGENT);
+    } else if (id() == 64) {
+        while (!__hip_atomic_load(flag, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)) {
+        }
+        *out = data[hidden(0)]; // global-race
+    }
+}
+
+KERNEL acquire_forgotten(int *data, int *flag, int *out) {
+    if (id() == 0) {
+        data[hidden(0)] = 42; // with
+        __hip_atomic_store(flag, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT);
+    } else if (id() == 64) {
+        while (!__hip_atomic_load(flag, bug ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE,
+                                  __HIP_MEMORY_SCOPE_AGENT)) {
+        }
+        *out = data[hidden(0)]; // global-race
+    }
+}
+
+// The last workgroup to arrive sums the others' parts.
+KERNEL fence_too_narrow(int *parts, int *arrived, int *out) {
+    if (threadIdx.x)
+        return;
+    parts[blockIdx.x] = 1; // with
+    bug ? __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "wavefront") : __threadfence();
+    if (atomicAdd(arrived, 1) != 3)
+        return;
+    bug ? __threadfence_block() : __threadfence();
+    for (unsigned i = 0; i < 4; i++)
+        *out += parts[hidden(i)]; // global-race
+}
+
+KERNEL outside_the_lock(int *lock, int *total) {
+    if (threadIdx.x)
+        return;
+    while (atomicCAS(lock, 0, 1)) {
+    }
+    __threadfence();
+    if (!bug)
+        total[hidden(0)] += 1;
+    __threadfence();
+    atomicExch(lock, 0);
+    if (bug)
+        total[hidden(0)] += 1; // global-race
+}
+
+KERNEL two_streams(int *data, int value) {
+    data[id()] = value; // global-race
+}
+
+KERNEL event_forgotten(const int *in, int *out) {
+    int value = in[id()];  // global-race
+    out[id()] = value + 1; // with
+}
+
+KERNEL barrier_in_a_branch(int *out) {
+    if (!bug || __builtin_amdgcn_readfirstlane(id()) < 64)
+        __syncthreads(); // divergent-barrier
+    out[id()] = 1;       // with
+}
+
+KERNEL early_return_forgotten(int *out, unsigned count) {
+    __shared__ int tile[128];
+    if (id() >= count) {
+        out[id()] = -1;
+        if (!bug)
+            return;
+    } else {
+        tile[id()] = 1;
+        __syncthreads(); // divergent-barrier
+    }
+    out[id()] = tile[id() < count ? count - 1 - id() : hidden(id())]; // with
+}
+
+KERNEL barrier_in_each_branch(int *out) {
+    if (bug && __builtin_amdgcn_readfirstlane(id()) < 64) {
+        __syncthreads(); // divergent-barrier
+        asm volatile("s_nop 1");
+    } else {
+        asm volatile("s_nop 2");
+        __syncthreads(); // with
+        asm volatile("s_nop 3");
+    }
+    out[id()] = 1;
+}
+
+KERNEL uneven_loop(int *out) {
+    int rounds = 2 + (bug ? __builtin_amdgcn_readfirstlane(id()) / 64 : 0);
+#pragma unroll 1
+    for (int i = 0; i < rounds; i++)
+        __syncthreads(); // divergent-barrier
+    out[id()] = rounds;  // with
+}
+
+template <bool bug> void use_streams() {
+    int *data = zeros(64), *passed = zeros(64), *out = zeros(64);
+    hipStream_t first, second;
+    hipEvent_t written;
+    HIP(hipStreamCreate(&first));
+    HIP(hipStreamCreate(&second));
+    HIP(hipEventCreate(&written));
+    two_streams<bug><<<1, 64, 0, first>>>(data, 1);
+    two_streams<bug><<<1, 64, 0, bug ? second : first>>>(data, 2);
+    HIP(hipDeviceSynchronize());
+    event_forgotten<bug><<<1, 64, 0, first>>>(data, passed);
+    if (!bug) {
+        HIP(hipEventRecord(written, first));
+        HIP(hipStreamWaitEvent(second, written, 0));
+    }
+    event_forgotten<bug><<<1, 64, 0, second>>>(passed, out);
+}
+
+template <bool bug> void launch_all() {
+    int *out = zeros(512), *cells = zeros(512);
+    reverse_tile<bug><<<1, 128>>>(out);
+    tile_reused<bug><<<1, 128>>>(out);
+    two_lds_writers<bug><<<1, 128>>>(out);
+    broadcast_too_soon<bug><<<1, 128>>>(out);
+    bins_not_cleared_yet<bug><<<1, 128>>>(out);
+    wave_size_assumed<bug><<<1, 256>>>(out);
+    neighbouring_bytes<bug><<<1, 128>>>(zeros<char>(128));
+    counter_in_lds<bug><<<1, 256>>>(out);
+    block_index_forgotten<bug><<<16, 32>>>(out);
+    plain_increment<bug><<<16, 64>>>(zeros(1));
+    stencil_in_place<bug><<<4, 64>>>(cells, bug ? cells : out);
+    global_between_waves<bug><<<1, 128>>>(cells, out);
+    barrier_spans_no_grid<bug><<<2, 128>>>(cells, out);
+    cleared_while_counting<bug><<<3, 64>>>(zeros(1), out);
+    flag_without_fences<bug><<<2, 64>>>(cells, zeros(1), out);
+    acquire_forgotten<bug><<<2, 64>>>(cells, zeros(1), out);
+    fence_too_narrow<bug><<<4, 64>>>(cells, zeros(1), out);
+    outside_the_lock<bug><<<16, 64>>>(zeros(1), zeros(1));
+    barrier_in_a_branch<bug><<<1, 128>>>(out);
+    early_return_forgotten<bug><<<1, 128>>>(out, 64);
+    barrier_in_each_branch<bug><<<1, 128>>>(out);
+    uneven_loop<bug><<<1, 128>>>(out);
+    use_streams<bug>();
+}
+
+MAIN

@@ -1,0 +1,133 @@
+// One short scene for each argument, for the tests of the command's reports.
+#include "cases.h"
+
+#include <string>
+
+__device__ inline void put(int *where) {
+    *where = 1; // store
+}
+
+__global__ void overrun(int *data) {
+    put(data + id() + 1); // call
+}
+
+__global__ void other_overrun(int *data) {
+    data[id() + 2] = 2; // other
+}
+
+__global__ void asserts(const int *data) {
+    if (!*data)
+        __builtin_trap(); // trap
+}
+
+__global__ void hangs(int *flag) {
+    if (threadIdx.x < warpSize)
+        while (!__hip_atomic_load(flag, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM)) { // poll
+        }
+    __syncthreads(); // barrier
+    flag[1] = 1;
+}
+
+__global__ void hangs_on_lds(int *out) {
+    __shared__ volatile int flags[2];
+    flags[1] = 0;
+    __syncthreads();
+    while (!flags[hidden(1)]) { // lds poll
+    }
+    *out = 1;
+}
+
+__global__ void takes_tickets(unsigned *next, unsigned *order) {
+    if (threadIdx.x % warpSize == 0)
+        order[atomicAdd(next, 1)] = id();
+}
+
+__global__ void measured(const float *in, float *out) {
+    __shared__ float tile[2048];
+    tile[32 * threadIdx.x] = in[16 * id()]; // strided
+    __syncthreads();
+    if (threadIdx.x % 4 == 0)
+        asm volatile("v_nop\nv_nop\nv_nop"); // quarter
+    out[id()] = tile[hidden(0)];             // adjacent
+}
+
+template <class T> __global__ void oddly_placed(T *data);
+
+void hang(bool released_by_input) {
+    int *flag;
+    HIP(hipHostMalloc(&flag, 2 * sizeof(int)));
+    *flag = 0;
+    hangs<<<3, 128>>>(flag);
+    printf("%p\n", static_cast<void *>(flag));
+    fflush(stdout);
+    if (released_by_input && getchar() == EOF)
+        __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+}
+
+void print_order() {
+    std::vector<unsigned> order(1 + 16 * 256 / 32);
+    unsigned *tickets = zeros<unsigned>(order.size());
+    takes_tickets<<<16, 256>>>(tickets, tickets + 1);
+    HIP(hipMemcpy(order.data(), tickets, order.size() * sizeof(int), hipMemcpyDeviceToHost));
+    for (unsigned i = 0; i < order[0]; i++)
+        printf("%u ", order[1 + i]);
+}
+
+void measure_on_every_gpu() {
+    int gpus;
+    HIP(hipGetDeviceCount(&gpus));
+    for (int gpu = 0; gpu < gpus; gpu++) {
+        HIP(hipSetDevice(gpu));
+        float *in = zeros<float>(1 << 18), *out = unwritten<float>(256);
+        for (int i = 0; i < 3; i++)
+            measured<<<4, 64>>>(in, out);
+        HIP(hipDeviceSynchronize());
+    }
+}
+
+void leak() {
+    int *kept;
+    for (int i = 0; i < 3; i++)
+        HIP(hipMalloc(&kept, 1000)); // leak
+    HIP(hipFree(zeros(10)));
+    unsigned *both = zeros<unsigned>(2);
+    takes_tickets<<<1, 1>>>(both, both + 1);
+    HIP(hipFree(both));
+}
+
+void play(const std::string &scene) {
+    if (scene == "overrun")
+        for (int i = 0; i < 5; i++)
+            overrun<<<1, 32>>>(zeros(32));
+    else if (scene == "other")
+        other_overrun<<<1, 32>>>(zeros(32));
+    else if (scene == "odd")
+        oddly_placed<<<1, 32>>>(zeros(1));
+    else if (scene == "wild")
+        overrun<<<1, 32>>>(nullptr);
+    else if (scene == "trap")
+        asserts<<<1, 32>>>(zeros(1));
+    else if (scene == "hang" || scene == "pause")
+        hang(scene == "pause");
+    else if (scene == "hang-lds")
+        hangs_on_lds<<<1, 32>>>(zeros(1));
+    else if (scene == "order")
+        print_order();
+    else if (scene == "measure")
+        measure_on_every_gpu();
+    else if (scene == "leak")
+        leak();
+    else
+        exit(atoi(scene.c_str()));
+    HIP(hipDeviceSynchronize());
+}
+
+int main(int argc, char **argv) {
+    for (int i = 1; i < argc; i++)
+        play(argv[i]);
+}
+
+#line 7 "/odd/<b>\033[31m\377\"&.hip"
+template <class T> __global__ void oddly_placed(T *data) {
+    data[1] = 1;
+}

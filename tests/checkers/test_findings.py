@@ -1,0 +1,80 @@
+"""Each faulty kernel is reported at its line, and its correct twin is not."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+import pytest
+
+from checkers import FOLDER, WAVE32_GPU, kernel_of, line_of, watch
+
+CHECKS = ("memory", "race", "waitcnt", "init")
+
+
+def expectations(check):
+    """For each kernel, its finding's kind and the lines of the sides."""
+    kinds, lines = {}, defaultdict(set)
+    for number, text in enumerate((FOLDER / f"{check}.hip").read_text().splitlines(), 1):
+        if start := re.match(r"KERNEL (\w+)", text):
+            kernel = start[1]
+        elif (mark := re.search(r"\S +// ([a-z-]+)$", text)) and mark[1] != "freed":
+            lines[kernel].add(number)
+            if mark[1] != "with":
+                kinds[kernel] = mark[1]
+    return {kernel: {(kinds[kernel], frozenset(lines[kernel]))} for kernel in lines}
+
+
+def found(report):
+    by_kernel = defaultdict(set)
+    for finding in report["findings"]:
+        # The second side of this kind is only a hint.
+        sides = finding["sides"][: 1 if finding["kind"] == "uninitialized" else 2]
+        lines = frozenset(line_in_kernel(side) for side in sides)
+        by_kernel[kernel_of(sides[0])].add((finding["kind"], lines))
+    return by_kernel
+
+
+def line_in_kernel(side):
+    assert side["source"]["file"].startswith(str(FOLDER)), side
+    return side["frames"][-1]["line"]
+
+
+@pytest.fixture(params=["chosen", "wave32"])
+def target(request, hip):
+    return hip if request.param == "chosen" else replace(hip, gpu=WAVE32_GPU)
+
+
+def build(hip, check):
+    return hip.build(FOLDER / f"{check}.hip", "-O2", "-gline-tables-only")
+
+
+def test_there_are_enough_kernels():
+    assert sum(len(expectations(check)) for check in CHECKS) >= 60
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("check", CHECKS)
+def test_faulty_kernels_and_twins(target, check):
+    program = build(target, check)
+    result, report = watch(target, program, "faulty", options=["--check", check])
+    assert (result.returncode, result.stdout) == (1, "finished\n"), result
+    assert found(report) == expectations(check), result
+    result, report = watch(target, program, "correct", options=["--check", "all"])
+    assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
+
+
+def test_a_report_names_the_lane_and_the_allocation(hip):
+    result, report = watch(hip, build(hip, "memory"), "faulty", options=["--check", "memory"])
+    findings = {kernel_of(finding["sides"][0]): finding for finding in report["findings"]}
+    overrun, stale = findings["one_byte_too_many"], findings["write_after_free"]
+    (side,) = overrun["sides"]
+    assert side["kernel"] == "void one_byte_too_many<true>(char*, unsigned int)"
+    assert (side["workgroup"], side["wave"], side["lane"]) == ([0, 0, 0], 0, 13)
+    assert re.match(r"global_store_b(yte|8) ", side["instruction"])
+    assert overrun["allocation"]["bytes"] == 13
+    assert int(overrun["address"], 16) == int(overrun["allocation"]["address"], 16) + 13
+    assert overrun["allocation"]["made"][0]["source"]["line"] == line_of("cases.h", "made")
+    assert stale["allocation"]["freed"][0]["source"]["line"] == line_of("memory.hip", "freed")
+    assert "0 bytes after an allocation of 13 bytes" in result.stderr
+    inlined = findings["atomic_past_the_end"]["sides"][0]["frames"]
+    assert "atomicAdd" in [frame["function"] for frame in inlined[:-1]]
