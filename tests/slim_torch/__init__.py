@@ -1,5 +1,6 @@
 """Runs PyTorch's own tests on the slim build, for `./dev acceptance` and `./dev conformance`."""
 
+import dataclasses
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -23,7 +24,11 @@ def run(*command, gpus, env=None, timeout=600):
     wavejit = ["wavejit", "--gpus", gpus, "--plugin", "logging", "--"]
     env = {**pytorch.environment(), **pytorch.ON_LOOPBACK, **(env or {})}
     command = [*harness.ON_LOOPBACK, *wavejit, *command]
-    return harness.execute(command, env=env, timeout=timeout, stack=STACK)
+    result = harness.execute(command, env=env, timeout=timeout, stack=STACK)
+    # RCCL's start makes thousands of the runtime's own copies, which would bury a failure.
+    return dataclasses.replace(
+        result, stderr=re.sub(r".*name=__amd_rocclr_.*\n", "", result.stderr)
+    )
 
 
 def run_ranks(count, *command, env):

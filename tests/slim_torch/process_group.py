@@ -19,6 +19,12 @@ from slim_torch import (
 
 FILL_KERNEL = "FillFunctor"
 WITHOUT_COLLECTIVES = ("CUDAEventCache", "HIPEventCache", "testSequenceNumInit", "testBackendName")
+# testAllgatherBase puts every rank's output on GPU 0, and reads it on a stream of that GPU which
+# does not wait for the collective. The other cases use the rank's own GPU.
+OWN_GPU = (
+    r"(output_tensor_ = at::empty\(\{worldSize_, 3, 3\}), at::kCUDA",
+    r"\1, tensors_[0].device()",
+)
 
 
 def own_file(name):
@@ -50,11 +56,12 @@ def expect_collectives(result, name, world):
 
 def check_threads(name, world):
     """2.6's own test, where each rank is a thread."""
-    test = program("process-group", own_file("ProcessGroupNCCLTest.cpp"))
+    test = program("process-group", own_file("ProcessGroupNCCLTest.cpp"), (OWN_GPU,))
     result = run(test, f"--gtest_filter={name}", gpus=world, env={"WORLD_SIZE": str(world)})
     expect_pass(result, name)
     assert "CUDA not available" not in result.stderr, result
     expect_collectives(result, name, world)
+    return "with each output on its rank's GPU" if name.endswith("AllgatherBase") else None
 
 
 def check_processes(test, name, world):
