@@ -10,6 +10,7 @@ function(add_simd name width)
   add_library(wj_simd_${name} OBJECT ${vector_sources})
   target_compile_definitions(wj_simd_${name} PRIVATE WJ_SIMD=${name} WJ_WIDTH=${width})
   target_compile_options(wj_simd_${name} PRIVATE -fno-math-errno -fno-jump-tables -g1 ${ARGN})
+  add_dependencies(wj_simd_${name} wj_isa) # For its generated header.
   target_sources(wj_engine PRIVATE $<TARGET_OBJECTS:wj_simd_${name}>)
 endfunction()
 
