@@ -28,6 +28,7 @@ ONLY = "dest: Address, pe: int"
 VALUE = "dest: Address, value: T, pe: int"
 COMPARE = "ivar: Address, cmp: int, value: T"
 TRANSFER = "dest: Address, source: Address, nelems: int, pe: int"
+SIGNAL = TRANSFER.replace("pe:", "sig_addr: Address, signal: int, sig_op: int, pe:")
 TEAM = "team: int, dest: Address, source: Address, nelems: int"
 
 
@@ -48,6 +49,9 @@ def families() -> Iterator[tuple[dict[str, str], str, str, str, str, str]]:
     for name in "put", "get":
         yield ALL, name, TRANSFER, "None", name, "dest, source, nelems, pe, blocking=True"
         yield ALL, f"{name}_nbi", TRANSFER, "None", name, "dest, source, nelems, pe, blocking=False"
+    for suffix, blocking in ("", True), ("_nbi", False):
+        arguments = f"dest, source, nelems, sig_addr, signal, sig_op, pe, blocking={blocking}"
+        yield ALL, f"put_signal{suffix}", SIGNAL, "None", "put_signal", arguments
     yield ALL, "wait_until", COMPARE, "None", "wait_until", "ivar, cmp, value"
     yield ALL, "test", COMPARE, "bool", "test", "ivar, cmp, value"
     arguments = "Operation.BROADCAST, team, dest, source, nelems, pe_root"

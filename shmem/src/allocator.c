@@ -1,6 +1,5 @@
 #include "allocator.h"
 
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -3,10 +3,13 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct wj_block {
     size_t offset, size;
-    bool abandoned, voted; // For heap.c.
+    // For heap.c.
+    uint64_t serial;
+    bool abandoned, voted;
 };
 
 struct wj_allocator {

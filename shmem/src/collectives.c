@@ -10,19 +10,26 @@
 
 // A PE that a split left out may call a barrier with the rest, and passes at once.
 static bool enter_barrier(const char *call, rocshmem_team_t handle, rocshmemx_team_t *team) {
-    return wj_enter(call) && handle != ROCSHMEM_TEAM_INVALID && wj_find_team(call, handle, team);
+    return wj_is_started(call) && handle != ROCSHMEM_TEAM_INVALID &&
+           wj_find_team(call, handle, team);
 }
 
 void rocshmemx_barrier(const char *call, int mode __attribute__((unused)), rocshmem_team_t team) {
     rocshmemx_team_t found;
     if (enter_barrier(call, team, &found) &&
-        wj_meet(call, found, wj_gpu_wait_for_stream(call), "%s", ""))
+        wj_meet(call, found, wj_enter(call) && wj_gpu_wait_for_stream(call), "%s", ""))
         wj_part(call, found);
+}
+
+void rocshmemx_decline(const char *call, rocshmem_team_t team) {
+    rocshmemx_team_t found;
+    if (enter_barrier(call, team, &found))
+        wj_meet(call, found, false, "%s", "");
 }
 
 static void queue_barrier(const char *call, rocshmem_team_t handle, hipStream_t stream) {
     rocshmemx_team_t team;
-    if (enter_barrier(call, handle, &team))
+    if (enter_barrier(call, handle, &team) && wj_enter(call))
         wj_gpu_barrier(call, team, stream);
 }
 
@@ -53,13 +60,13 @@ static bool check_work(const char *call, const rocshmemx_collective_t *work,
 int rocshmemx_collective(const char *call, int mode __attribute__((unused)),
                          const rocshmemx_collective_t *work) {
     rocshmemx_team_t team;
-    if (!wj_enter(call) || !wj_find_team(call, work->team, &team))
+    if (!wj_is_started(call) || !wj_find_team(call, work->team, &team))
         return ROCSHMEM_ERROR;
     // Only an address that other PEs use has to be the same on all.
     bool read_by_peers = work->bytes && work->operation <= ROCSHMEMX_BROADCAST;
     bool written_by_peers = work->bytes && work->operation != ROCSHMEMX_BROADCAST;
-    if (!wj_meet(call, team, check_work(call, work, team) && wj_gpu_wait_for_stream(call),
-                 "%zu bytes from offset %zu to %zu with root %d", work->bytes,
+    bool valid = wj_enter(call) && check_work(call, work, team) && wj_gpu_wait_for_stream(call);
+    if (!wj_meet(call, team, valid, "%zu bytes from offset %zu to %zu with root %d", work->bytes,
                  read_by_peers ? wj_heap_offset(work->source) : 0,
                  written_by_peers ? wj_heap_offset(work->dest) : 0, work->root))
         return ROCSHMEM_ERROR;

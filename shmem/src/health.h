@@ -3,6 +3,7 @@
 #include <stdbool.h>
 
 // Each call starts with one of these. The second also fails on a broken job or a kernel's mistake.
+// A blocking collective call must still attend its meeting then, or the PEs would be out of step.
 bool wj_is_started(const char *call);
 bool wj_enter(const char *call);
 

@@ -18,6 +18,8 @@ static struct wj_allocator allocator;
 // Never held while waiting for other PEs, so that other threads' transfers go on.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t abandoned_count;
+// Tells a block from an earlier one at the same address.
+static uint64_t last_serial;
 
 void wj_heap_open(void) {
     allocator = (struct wj_allocator){
@@ -82,11 +84,18 @@ static _Atomic uint64_t *votes_for(const struct wj_block *block) {
     return &wj_job->abandoned_by[block->offset / ROCSHMEMX_GRANULE];
 }
 
+static bool surely_fits(size_t size, size_t alignment) {
+    size_t gap = wj_largest_gap(&allocator);
+    return gap >= size && gap - size >= alignment;
+}
+
 // Votes are cast only before a meeting and counted only during it, so all PEs count alike.
-static bool prepare(const char *call) {
+// Voting waits for the device, whose streams may wait for the host, so it is a last resort.
+static bool prepare(const char *call, size_t size, size_t alignment) {
     bool voted = false;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; abandoned_count && i < allocator.count; i++) {
+    bool short_of_room = abandoned_count && !surely_fits(size, alignment);
+    for (size_t i = 0; short_of_room && i < allocator.count; i++) {
         struct wj_block *block = &allocator.blocks[i];
         if (block->abandoned && !block->voted) {
             *votes_for(block) |= (uint64_t)1 << wj_state.my_pe;
@@ -112,13 +121,16 @@ static void reclaim(const char *call) {
 }
 
 static void *allocate(const char *call, size_t size, size_t alignment, bool zero) {
-    if (!wj_enter(call) ||
-        !wj_meet(call, wj_world(), prepare(call), "%zu bytes aligned to %zu", size, alignment))
+    if (!wj_is_started(call) ||
+        !wj_meet(call, wj_world(), wj_enter(call) && prepare(call, size, alignment),
+                 "%zu bytes aligned to %zu", size, alignment))
         return NULL;
     bool possible = alignment && !(alignment & (alignment - 1)) && alignment <= MOST_ALIGNMENT;
     pthread_mutex_lock(&lock);
     reclaim(call);
     struct wj_block *made = size && possible ? wj_allocate(&allocator, size, alignment) : NULL;
+    if (made)
+        made->serial = ++last_serial;
     struct wj_block block = made ? *made : (struct wj_block){0};
     size_t largest = made ? 0 : wj_largest_gap(&allocator);
     pthread_mutex_unlock(&lock);
@@ -155,10 +167,11 @@ void *rocshmem_align(size_t alignment, size_t size) {
 }
 
 void rocshmem_free(void *ptr) {
-    if (!wj_enter(__func__) || !ptr)
+    if (!wj_is_started(__func__) || !ptr)
         return;
     size_t offset = wj_heap_offset(ptr);
-    bool valid = check_freeable(__func__, ptr) && wj_gpu_wait_for_stream(__func__);
+    bool valid =
+        wj_enter(__func__) && check_freeable(__func__, ptr) && wj_gpu_wait_for_stream(__func__);
     if (!wj_meet(__func__, wj_world(), valid, "the block at offset %zu", offset))
         return;
     mark(__func__, block_at(ptr), false);
@@ -168,11 +181,19 @@ void rocshmem_free(void *ptr) {
     wj_part(__func__, wj_world());
 }
 
-void rocshmemx_abandon(void *ptr) {
-    if (!wj_is_started(__func__) || !check_freeable(__func__, ptr))
+uint64_t rocshmemx_allocation(const void *ptr) {
+    struct wj_block block = rocshmemx_started() ? block_at(ptr) : (struct wj_block){0};
+    return block.abandoned ? 0 : block.serial;
+}
+
+void rocshmemx_abandon(void *ptr, uint64_t allocation) {
+    if (!rocshmemx_started())
         return;
     pthread_mutex_lock(&lock);
-    wj_block_at(&allocator, wj_heap_offset(ptr))->abandoned = true;
-    abandoned_count++;
+    struct wj_block *block = wj_block_at(&allocator, wj_heap_offset(ptr));
+    if (block && block->serial == allocation && !block->abandoned) {
+        block->abandoned = true;
+        abandoned_count++;
+    }
     pthread_mutex_unlock(&lock);
 }

@@ -100,8 +100,9 @@ int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stri
     rocshmemx_team_t parent, team = {.slot = -1};
     *new_team = ROCSHMEM_TEAM_INVALID;
     stride = size == 1 ? 1 : stride;
-    if (!wj_enter(__func__) || !query(__func__, parent_team, &parent) ||
-        !wj_meet(__func__, parent, true, "start %d, stride %d and size %d", start, stride, size))
+    if (!query(__func__, parent_team, &parent) ||
+        !wj_meet(__func__, parent, wj_enter(__func__), "start %d, stride %d and size %d", start,
+                 stride, size))
         return ROCSHMEM_ERROR;
     if (fits(parent, start, stride, size)) {
         team =
@@ -127,8 +128,8 @@ int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stri
 
 void rocshmem_team_destroy(rocshmem_team_t team) {
     rocshmemx_team_t found;
-    if (!wj_enter(__func__) || team == ROCSHMEM_TEAM_WORLD || !query(__func__, team, &found) ||
-        !wj_meet(__func__, found, true, "%s", "") || !wj_part(__func__, found))
+    if (!query(__func__, team, &found) || team == ROCSHMEM_TEAM_WORLD ||
+        !wj_meet(__func__, found, wj_enter(__func__), "%s", "") || !wj_part(__func__, found))
         return;
     handles[found.slot] = ROCSHMEM_TEAM_INVALID;
     me()->used_slots &= ~((uint64_t)1 << found.slot);

@@ -111,6 +111,13 @@ def test_signals(source, dest):
                 check(seen, round << 40)
             check(read(dest, 300), numbers(previous))
         check(shmem.rocshmem_signal_fetch(flag), 3 << 40)
+        write(dest, [0] * 3)
+        shmem.rocshmem_barrier_all()
+        shmem.rocshmem_int_put_signal(
+            dest, source, 2, flag, 9, shmem.ROCSHMEM_SIGNAL_SET, following
+        )
+        shmem.rocshmem_signal_wait_until(flag, shmem.ROCSHMEM_CMP_EQ, 9)
+        check(read(dest, 3), [*numbers(previous, 2), 0])
 
 
 def test_atomics():
@@ -184,6 +191,20 @@ def test_buffers():
         with raises("double free"):
             owner.free()
 
+    # Freed by its address, an owner must not harm the next block to be there.
+    owner = shmem.SymmetricBuffer(8)
+    borrower = shmem.SymmetricBuffer(8, ptr=owner.ptr, own_data=False)
+    shmem.rocshmem_free(owner.ptr)
+    with shmem.SymmetricBuffer(8) as successor:
+        check(successor.ptr, address)
+        with raises("use after free"):
+            borrower.get_remote_ptr(me)
+        with raises("double free"):
+            owner.free()
+        del owner
+        gc.collect()
+        check(successor.ptr, address)
+
     # The PEs drop it at different times, and it comes back only after the last has.
     kept = shmem.SymmetricBuffer(HEAP)
     if me or pes == 1:
@@ -194,6 +215,18 @@ def test_buffers():
     del kept
     gc.collect()
     shmem.rocshmem_free(shmem.rocshmem_malloc(HEAP))
+
+
+def test_allocating_while_a_stream_waits():
+    stream = ctypes.c_void_p()
+    assert hip.hipStreamCreateWithFlags(ctypes.byref(stream), 1) == 0
+    flag = shmem.rocshmem_calloc(1, 8)
+    shmem.rocshmem_signal_wait_until_on_stream(flag, shmem.ROCSHMEM_CMP_EQ, 1, stream.value)
+    shmem.SymmetricBuffer(8)
+    shmem.rocshmem_free(shmem.rocshmem_malloc(8))
+    shmem.rocshmem_uint64_atomic_set(flag, 1, me)
+    check((hip.hipStreamSynchronize(stream), hip.hipStreamDestroy(stream)), (0, 0))
+    shmem.rocshmem_free(flag)
 
 
 def test_allocator_against_a_map():
@@ -262,6 +295,13 @@ def test_mistakes():
             shmem.rocshmem_sync_all() if me else shmem.rocshmem_malloc(8)
         with raises("PE 0 failed in rocshmem_free" if me else "double free"):
             shmem.rocshmem_free(block if me else freed)
+        for call, *arguments in [
+            (shmem.SymmetricBuffer,),
+            (shmem.rocshmem_int_sum_reduce, WORLD, block, block),
+            (shmem.rocshmem_team_split_strided, WORLD, 0, 1),
+        ]:
+            with raises("PE 0 failed in rocshmem_" if me else "out of range"):
+                call(*arguments, 1 if me else -(1 << 40))
     # Nothing was lost, and the job goes on.
     check(read(block, 25), [0] * 25)
     shmem.rocshmem_free(block)
@@ -301,6 +341,7 @@ def everything():
     exchange()
     test_atomics()
     test_buffers()
+    test_allocating_while_a_stream_waits()
     test_allocator_against_a_map()
     test_mistakes()
     test_too_many_teams()

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import harness
@@ -46,9 +46,10 @@ def launches(result, words):
     return dict(found)
 
 
-def expect_kernel(result, words, gpus):
-    seen = sorted(launches(result, words))
-    assert seen == list(range(gpus)), f"'{words}' ran on GPUs {seen}, not on {gpus}: {result}"
+def expect_kernel(result, words, gpus, times=1):
+    counts = Counter(int(gpu) for _, gpu, name in DISPATCH.findall(result.stderr) if words in name)
+    enough = sorted(counts) == list(range(gpus)) and min(counts.values()) >= times
+    assert enough, f"'{words}' must run {times} times on {gpus} GPUs, not {counts}: {result}"
 
 
 def case_names(source):

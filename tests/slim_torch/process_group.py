@@ -25,6 +25,8 @@ OWN_GPU = (
     r"(output_tensor_ = at::empty\(\{worldSize_, 3, 3\}), at::kCUDA",
     r"\1, tensors_[0].device()",
 )
+# With no GPU, a case would only log that, and pass.
+NO_GPU_FAILS = (r'LOG\(INFO\)(?= << "\w+ not available)', "ADD_FAILURE()")
 
 
 def own_file(name):
@@ -56,10 +58,9 @@ def expect_collectives(result, name, world):
 
 def check_threads(name, world):
     """2.6's own test, where each rank is a thread."""
-    test = program("process-group", own_file("ProcessGroupNCCLTest.cpp"), (OWN_GPU,))
+    test = program("process-group", own_file("ProcessGroupNCCLTest.cpp"), (OWN_GPU, NO_GPU_FAILS))
     result = run(test, f"--gtest_filter={name}", gpus=world, env={"WORLD_SIZE": str(world)})
     expect_pass(result, name)
-    assert "CUDA not available" not in result.stderr, result
     expect_collectives(result, name, world)
     return "with each output on its rank's GPU" if name.endswith("AllgatherBase") else None
 

@@ -108,6 +108,8 @@ def symmetric_tensors():
         with pytest.raises(shmem.RocshmemError, match="out of range"):
             symmetric.get_peer_tensor(source, ranks)
         symmetric.free_tensor(dest)
+        successor = symmetric.create_tensor(dest.shape, dtype)
+        assert successor.data_ptr() == dest.data_ptr()
         with pytest.raises(shmem.RocshmemError, match="use after free"):
             symmetric.put(dest[:1], source[:1], me)
         with pytest.raises(shmem.RocshmemError, match="double free"):

@@ -67,9 +67,13 @@ void rocshmemx_set_errors_fatal(bool fatal);
 const char *rocshmemx_take_error(void);
 // Waits for the PE's device, and reports a mistake that a kernel made, or a PE that died.
 void rocshmemx_synchronize(void);
-// A free that is not collective, for garbage collectors. An allocation takes the block back once
-// every PE has abandoned it.
-void rocshmemx_abandon(void *ptr);
+// A number for the allocation that holds the address, which no other ever has, or else 0.
+uint64_t rocshmemx_allocation(const void *ptr);
+// A free that is not collective, for garbage collectors. It never fails, and does nothing if that
+// allocation is gone. A heap that runs short takes the block back once every PE has abandoned it.
+void rocshmemx_abandon(void *ptr, uint64_t allocation);
+// Takes the place of a blocking collective call that this PE cannot make, so that the others fail.
+void rocshmemx_decline(const char *call, rocshmem_team_t team);
 bool rocshmemx_started(void);
 
 // What families.h is made of; `call` names the caller in errors. device.hpp has their twins.

@@ -6,7 +6,16 @@ import operator
 import struct
 from typing import Any
 
-from ._library import Address, Collective, RocshmemError, call, fitted
+from ._library import (
+    INVALID,
+    WORLD,
+    Address,
+    Collective,
+    RocshmemError,
+    before_collective,
+    call,
+    fitted,
+)
 
 # These follow layout.h.
 Operation = enum.IntEnum(
@@ -14,7 +23,6 @@ Operation = enum.IntEnum(
     "LOAD STORE SWAP COMPARE_SWAP ADD AND OR XOR SUM PROD MIN MAX BROADCAST ALLTOALL FCOLLECT",
     start=0,
 )
-WORLD, INVALID = 1, 0
 NBI = 4
 SIGNED, FLOAT = 16, 32
 COMPARISONS = (operator.eq, operator.ne, operator.gt, operator.ge, operator.lt, operator.le)
@@ -52,6 +60,13 @@ def get(
 ) -> None:
     size = count * struct.calcsize(code)
     call("rocshmemx_get", name, mode(blocking), WORLD, dest, source, size, pe)
+
+
+def put_signal(
+    name: str, code: str, dest: Address, source: Address, count: int, *rest: Address, blocking: bool
+) -> None:
+    size = count * struct.calcsize(code)
+    call("rocshmemx_put_signal", name, mode(blocking), WORLD, dest, source, size, *rest)
 
 
 def atomic(
@@ -102,6 +117,7 @@ def collective(
 ) -> None:
     size = struct.calcsize(code)
     kind = FLOAT if code in "fd" else SIGNED if code.islower() else 0
-    words = [fitted(name, "w", word) for word in (c_team(team), dest, source, count * size)]
-    work = Collective(operation, size | kind, fitted(name, "i", root), *words)
+    with before_collective(name, c_team(team)):
+        words = [fitted(name, "w", word) for word in (c_team(team), dest, source, count * size)]
+        work = Collective(operation, size | kind, fitted(name, "i", root), *words)
     call("rocshmemx_collective", name, 0, ctypes.byref(work))

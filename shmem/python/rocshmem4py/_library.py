@@ -1,13 +1,16 @@
 """The C library, whose errors become exceptions."""
 
+import contextlib
 import ctypes
 import operator
+from collections.abc import Iterator
 from ctypes import c_bool, c_char_p, c_int, c_long, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, SupportsIndex
 
 Address = SupportsIndex  # An integer, or a SymmetricBuffer.
 PREFIX = Path(__file__).parent
+WORLD, INVALID = 1, 0  # These follow layout.h.
 
 
 class RocshmemError(RuntimeError):
@@ -77,7 +80,9 @@ _SIGNATURES = {
     "rocshmemx_set_errors_fatal": "v?",
     "rocshmemx_take_error": "s",
     "rocshmemx_synchronize": "v",
-    "rocshmemx_abandon": "vw",
+    "rocshmemx_allocation": "ww",
+    "rocshmemx_abandon": "vww",
+    "rocshmemx_decline": "vsw",
     "rocshmemx_started": "?",
     "rocshmemx_put": "vsiwwwwi",
     "rocshmemx_get": "vsiwwwwi",
@@ -115,6 +120,29 @@ def call(function: str, *arguments: Any) -> Any:
     if error := _library.rocshmemx_take_error():
         raise RocshmemError(error.decode(errors="replace"))
     return result
+
+
+def call_infallible(function: str, *arguments: int) -> Any:
+    """A finalizer may run in the middle of `call`, and must not take the error that it awaits."""
+    return getattr(_library, function)(*arguments)
+
+
+@contextlib.contextmanager
+def before_collective(name: str, team: int = WORLD) -> Iterator[None]:
+    """If this PE raises here, the others raise too, and do not pair their call with its next."""
+    try:
+        yield
+    except Exception:
+        with contextlib.suppress(RocshmemError):
+            call("rocshmemx_decline", name, team)
+        raise
+
+
+def call_on_heap(function: str, *arguments: SupportsIndex) -> Any:
+    """For the collective functions that allocate and free."""
+    with before_collective(function):
+        words = [fitted(function, "w", each) for each in arguments]
+    return call(function, *words)
 
 
 def hip(function: str, *arguments: Any) -> None:

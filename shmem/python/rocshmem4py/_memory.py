@@ -5,7 +5,15 @@ import sys
 from typing import Any
 
 from . import _startup
-from ._library import Address, RocshmemError, call, hip_query
+from ._library import (
+    Address,
+    RocshmemError,
+    before_collective,
+    call,
+    call_infallible,
+    call_on_heap,
+    hip_query,
+)
 from ._transfers import rocshmem_getmem, rocshmem_putmem
 
 __all__ = [
@@ -23,22 +31,22 @@ __all__ = [
 
 def rocshmem_malloc(size: int) -> int:
     """A size of 0 gives the address 0."""
-    return int(call("rocshmem_malloc", size))
+    return int(call_on_heap("rocshmem_malloc", size))
 
 
 def rocshmem_calloc(count: int, size: int) -> int:
-    return int(call("rocshmem_calloc", count, size))
+    return int(call_on_heap("rocshmem_calloc", count, size))
 
 
 def rocshmem_align(alignment: int, size: int) -> int:
-    return int(call("rocshmem_align", alignment, size))
+    return int(call_on_heap("rocshmem_align", alignment, size))
 
 
 def rocshmem_free(ptr: Address) -> None:
     if isinstance(ptr, SymmetricBuffer):
         ptr.free()
     else:
-        call("rocshmem_free", ptr)
+        call_on_heap("rocshmem_free", ptr)
 
 
 def rocshmem_ptr(dest: Address, pe: int) -> int:
@@ -55,7 +63,7 @@ class SymmetricBuffer:
     """Bytes of the symmetric heap, which array libraries can use without a copy.
 
     With no `ptr` it allocates them. With `own_data=False` it borrows, and never frees. An owner
-    that is dropped without `free()` makes no collective call: its memory returns to the heap once
+    that is dropped without `free()` makes no collective call: its memory can be reused once
     every PE has dropped it.
     """
 
@@ -63,10 +71,12 @@ class SymmetricBuffer:
         self, size: int, *, ptr: Address | None = None, dtype: Any = None, own_data: bool = True
     ) -> None:
         self._freed = True  # Until there is something to free.
-        if operator.index(size) < 0:
+        if ptr is not None and operator.index(size) < 0:
             raise RocshmemError(f"SymmetricBuffer: a size cannot be {size}")
         self._ptr = rocshmem_malloc(size) if ptr is None else operator.index(ptr)
         self._lender = ptr if isinstance(ptr, SymmetricBuffer) else None
+        # It is 0 for no bytes, and for another PE's.
+        self._allocation = 0 if self._lender else call("rocshmemx_allocation", self._ptr)
         self._finalizations = _startup.finalizations
         self._device = hip_query("hipGetDevice")
         self.size = self.nbytes = size
@@ -75,8 +85,14 @@ class SymmetricBuffer:
         self._freed = False
 
     def _is_gone(self) -> bool:
-        finalized = self._finalizations != _startup.finalizations
-        return self._freed or finalized or (self._lender is not None and self._lender._is_gone())
+        if self._freed or self._was_finalized():
+            return True
+        if self._lender is not None:
+            return self._lender._is_gone()
+        return self._allocation not in (0, call_infallible("rocshmemx_allocation", self._ptr))
+
+    def _was_finalized(self) -> bool:
+        return self._finalizations != _startup.finalizations
 
     @property
     def ptr(self) -> int:
@@ -96,10 +112,12 @@ class SymmetricBuffer:
 
     def free(self) -> None:
         """Collective for an owner, which first waits for the GPU. A borrower only lets go."""
-        if self._freed:
+        owns = self.own_data and not self._was_finalized()
+        if self._freed or (owns and self._is_gone()):
             raise RocshmemError(f"double free: {self!r}")
-        if self.own_data and not self._is_gone():
-            _startup.hip_device_synchronize()
+        if owns:
+            with before_collective("rocshmem_free"):
+                _startup.hip_device_synchronize()
             rocshmem_free(self._ptr)
         self._freed = True
 
@@ -127,14 +145,12 @@ class SymmetricBuffer:
 
     def __exit__(self, error_type: object, *_: object) -> None:
         # The other PEs may not have raised, and then would not come to a collective call.
-        if error_type is None and not self._freed:
+        if error_type is None and not self._is_gone():
             self.free()
 
     def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
-        if is_finalizing() or self._freed or not self.own_data or self._is_gone():
-            return
-        if self._ptr and call("rocshmemx_started"):
-            call("rocshmemx_abandon", self._ptr)
+        if not (is_finalizing() or self._freed) and self.own_data:
+            call_infallible("rocshmemx_abandon", self._ptr, self._allocation)
 
     def __repr__(self) -> str:
         state = "freed" if self._is_gone() else f"size={self.size}"

@@ -3,8 +3,8 @@
 import ctypes
 from dataclasses import dataclass
 
-from ._generic import INVALID, WORLD, Operation, c_team, collective
-from ._library import Address, call
+from ._generic import Operation, c_team, collective
+from ._library import INVALID, WORLD, Address, before_collective, call, fitted
 
 __all__ = [
     "ROCSHMEM_TEAM_INVALID",
@@ -53,8 +53,10 @@ def rocshmem_team_split_strided(
     The status is not 0 if the parent is ROCSHMEM_TEAM_INVALID. Other failures raise.
     """
     team = ctypes.c_uint64()
-    arguments = c_team(parent), start, stride, size, None, mask, ctypes.byref(team)
-    status = call("rocshmem_team_split_strided", *arguments)
+    name = "rocshmem_team_split_strided"
+    with before_collective(name, c_team(parent)):
+        members = [fitted(name, "i", each) for each in (start, stride, size)]
+    status = call(name, c_team(parent), *members, None, mask, ctypes.byref(team))
     return status, ROCSHMEM_TEAM_INVALID if team.value == INVALID else team.value
 
 

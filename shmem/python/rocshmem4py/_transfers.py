@@ -1,7 +1,6 @@
 """Puts, gets and signals. Sizes are in bytes, and a stream is a hipStream_t as an integer."""
 
 from . import _generic
-from ._generic import WORLD, mode
 from ._library import Address, call
 
 __all__ = [
@@ -65,7 +64,7 @@ def rocshmem_putmem_signal(
 ) -> None:
     """A put, after which the PE's 64 bits at `sig_addr` are set or added to."""
     arguments = dest, source, nelems, sig_addr, signal, sig_op, pe
-    call("rocshmemx_put_signal", "rocshmem_putmem_signal", mode(True), WORLD, *arguments)
+    _generic.put_signal("rocshmem_putmem_signal", "B", *arguments, blocking=True)
 
 
 def rocshmem_putmem_signal_nbi(
@@ -78,7 +77,7 @@ def rocshmem_putmem_signal_nbi(
     pe: int,
 ) -> None:
     arguments = dest, source, nelems, sig_addr, signal, sig_op, pe
-    call("rocshmemx_put_signal", "rocshmem_putmem_signal_nbi", mode(False), WORLD, *arguments)
+    _generic.put_signal("rocshmem_putmem_signal_nbi", "B", *arguments, blocking=False)
 
 
 def rocshmem_putmem_signal_on_stream(

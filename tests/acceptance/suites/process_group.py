@@ -8,6 +8,7 @@ from slim_torch import STACK, case_names, process_group
 STACKS = (STACK,)
 WORLD = 2
 CHANGES = (
+    process_group.NO_GPU_FAILS,
     # 2.6 has no constant for this variable, and does not read it.
     (r"c10d::TORCH_ENABLE_NCCL_HEALTH_CHECK\[0\]\.c_str\(\)", '"ENABLE_NCCL_HEALTH_CHECK"'),
     # In a world of W, rank r sends rW + j to rank j, whose sum is W * base + jW. The file expects

@@ -33,11 +33,11 @@ def example():
     expect_kernel(result, RCCL_KERNEL, 2)
 
 
-def python_calls(function, ranks, kernel):
+def python_calls(function, ranks, kernel, times=1):
     env = {"PYTHONPATH": str(rocshmem.site(slim_torch.STACK))}
     result = torchrun(ranks, slim_torch.HERE / "python_calls.py", function, env=env)
     assert all(f"rank {rank} passed\n" in result.stdout for rank in range(ranks)), result
-    expect_kernel(result, kernel, ranks)
+    expect_kernel(result, kernel, ranks, times)
 
 
 def c_under_torchrun():
@@ -64,7 +64,7 @@ def checks(stack):
     yield from process_group.error_cases()
     yield "Python: the example", example
     yield "Python: tensors", partial(python_calls, "tensors", 2, process_group.FILL_KERNEL)
-    yield "Python: collectives", partial(python_calls, "collectives", 2, RCCL_KERNEL)
+    yield "Python: collectives", partial(python_calls, "collectives", 2, RCCL_KERNEL, times=5)
     for pes in 1, 2, 4:
         run = partial(python_calls, "symmetric_tensors", pes, "rocshmemx_collective_kernel")
         yield f"rocSHMEM: tensors under torchrun, {pes} PEs", run

@@ -1,9 +1,10 @@
 """Symmetric memory as PyTorch tensors. A stream is torch's current one unless it is given."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from .. import _memory, _teams, _transfers
+from .._library import RocshmemError, before_collective
 from .._memory import SymmetricBuffer
 
 try:
@@ -14,13 +15,20 @@ except ImportError as error:
 Stream: TypeAlias = torch.cuda.Stream | None
 
 
+def _root(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor if tensor._base is None else tensor._base
+
+
 def _as_tensor(buffer: SymmetricBuffer, shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
     # With no device named, a peer's memory stays where it is, and is not copied to this GPU.
     data = torch.as_tensor(buffer)
-    tensor: Any = data.view(dtype)[: torch.Size(shape).numel()].view(tuple(shape))
-    tensor._symm_buf = buffer
-    result: torch.Tensor = tensor
-    return result
+    if data.data_ptr() != buffer.ptr:
+        raise RocshmemError(f"torch copied {buffer!r} to {data.device}: unset its default device")
+    tensor = data.view(dtype)[: torch.Size(shape).numel()].view(tuple(shape))
+    # A view of the tensor knows only the root.
+    for each in tensor, _root(tensor):
+        vars(each)["_symm_buf"] = buffer
+    return tensor
 
 
 def _buffer_of(tensor: torch.Tensor) -> SymmetricBuffer:
@@ -33,10 +41,8 @@ def _buffer_of(tensor: torch.Tensor) -> SymmetricBuffer:
 def _address(tensor: torch.Tensor) -> int:
     if not tensor.is_contiguous():
         raise ValueError("the tensor is not contiguous")
-    whole = tensor if tensor._base is None else tensor._base
-    for each in tensor, whole:
-        if hasattr(each, "_symm_buf"):
-            int(each._symm_buf)  # It raises after a free.
+    if "_symm_buf" in vars(root := _root(tensor)):
+        int(vars(root)["_symm_buf"])  # It raises after a free.
     return int(tensor.data_ptr())
 
 
@@ -52,8 +58,9 @@ def _handle(stream: Stream) -> int:
 
 def create_tensor(shape: Sequence[int], dtype: torch.dtype) -> torch.Tensor:
     """Collective. The memory lasts until free_tensor, or until every PE has dropped the tensor."""
-    if any(length < 0 for length in shape):
-        raise ValueError(f"a shape cannot be {tuple(shape)}")
+    with before_collective("rocshmem_malloc"):
+        if any(length < 0 for length in shape):
+            raise ValueError(f"a shape cannot be {tuple(shape)}")
     # Even an empty tensor gets an address, by which its peers' are found.
     buffer = SymmetricBuffer(max(torch.Size(shape).numel(), 1) * dtype.itemsize, dtype=dtype)
     tensor = _as_tensor(buffer, shape, dtype)
