@@ -11,6 +11,8 @@
 // The vectoriser is to see a loop.
 #define FOR_DWORDS(i) _Pragma("GCC unroll 1") for (uint64_t i = 0; (i) < WJ_LINE_DWORDS; (i)++)
 
+enum { SCATTERED_RUNS = 8, LINES_AHEAD = 8 }; // The next waves mostly want the lines ahead.
+
 // `bytes` has a bit for each of a line.
 INLINE wj_stamp bytes_in_dword(uint64_t bytes, uint64_t dword) {
     return bytes >> 4 * dword & WJ_STAMP_BYTES;
@@ -85,6 +87,8 @@ INLINE bool stamp_line(wj_yardstick by, wj_line line, wj_role_in_race role, uint
         stamp_dword(by, cells, role, dword, bytes_in_dword(bytes, dword), site);
         return !(fates & STAYS_FROM_ELSEWHERE);
     }
+    for (size_t at = 0; at < sizeof *cells; at += WJ_LINE_BYTES)
+        __builtin_prefetch((const char *)(cells + LINES_AHEAD) + at);
     FOR_DWORDS (i)
         fates |= fate_of(by, role, cells->stamps[i], bytes_in_dword(bytes, i));
     if (bytes == UINT64_MAX && !(fates & STAYS))
@@ -109,6 +113,7 @@ INLINE uintptr_t visit_plain_lines(wj_yardstick by, wj_line_summary *line, uintp
     for (; at + WJ_LINE_BYTES <= end; at += WJ_LINE_BYTES, line++) {
         wj_stamp writer = line->stamps[WJ_WRITER], reader = line->stamps[WJ_READER];
         bool is_read = wj_is_open(by, reader);
+        __builtin_prefetch(line + LINES_AHEAD);
         if (wj_is_mixed(writer) | wj_is_mixed(reader) | wj_is_open(by, writer) |
             (is_read & (!reads | (reader < by.kernel))))
             break;
@@ -118,29 +123,42 @@ INLINE uintptr_t visit_plain_lines(wj_yardstick by, wj_line_summary *line, uintp
     return at;
 }
 
+// The stamps of scattered lanes are seldom in the host's cache, and are best asked for all at once.
+INLINE void prefetch(const wj_targets *targets, uint64_t starts, wj_role_in_race role) {
+    for (; starts; starts &= starts - 1) {
+        uintptr_t host = targets->host[__builtin_ctzll(starts)];
+        wj_line line = wj_line_at(NULL, false, host);
+        const wj_stamp *summary = &line.summary->stamps[role];
+        const wj_stamp *cell = &line.cells[role]->stamps[host / 4 % WJ_LINE_DWORDS];
+        __builtin_prefetch(*summary == WJ_MIXED ? cell : summary);
+    }
+}
+
 // Neighbouring runs often share a line, so each line waits until the next comes up.
-INLINE bool visit_lines(const wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
+INLINE bool visit_lines(const wj_race_wave *wave, const wj_race_access *access, bool in_lds,
+                        wj_race_action action) {
     const wj_targets *targets = access->targets;
     wj_yardstick by = wj_yardstick_of(wave, in_lds);
-    by.mine |= access->action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
+    by.mine |= action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
     // A read of LDS may be a poll, and an update may replace a write that others should see.
-    bool is_wary = access->action == WJ_UPDATES || (in_lds && access->action == WJ_READS);
+    bool is_wary = action == WJ_UPDATES || (in_lds && action == WJ_READS);
     by.wary = is_wary ? WJ_STAMP_UPDATE : 0;
     uint64_t lanes = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global), bytes = 0;
+    if (!in_lds && __builtin_popcountll(lanes & ~targets->joined) >= SCATTERED_RUNS)
+        prefetch(targets, lanes & ~targets->joined, action == WJ_READS ? WJ_READER : WJ_WRITER);
     for (uintptr_t at = 0, end = 0, waiting = 0;;) {
         while (at >= end && lanes) {
             wj_run_of_lanes run = wj_take_run(targets, &lanes);
             end = (at = run.host) + run.bytes;
-            if (run.bytes >= WJ_LINE_BYTES && access->action != WJ_UPDATES &&
-                at % WJ_LINE_BYTES == 0 &&
+            if (run.bytes >= WJ_LINE_BYTES && action != WJ_UPDATES && at % WJ_LINE_BYTES == 0 &&
                 (in_lds || at % WJ_CHUNK_BYTES + run.bytes <= WJ_CHUNK_BYTES))
                 at = visit_plain_lines(by, wj_line_at(wave->group, in_lds, at).summary, at, end,
-                                       access->action == WJ_READS, (uint32_t)access->pc);
+                                       action == WJ_READS, (uint32_t)access->pc);
         }
         uintptr_t start = at < end ? at / WJ_LINE_BYTES * WJ_LINE_BYTES : 0;
         if (start != waiting && bytes &&
-            !visit_line(by, wj_line_at(wave->group, in_lds, waiting), access->action == WJ_READS,
-                        bytes, (uint32_t)access->pc))
+            !visit_line(by, wj_line_at(wave->group, in_lds, waiting), action == WJ_READS, bytes,
+                        (uint32_t)access->pc))
             return false;
         if (!start)
             return true;
@@ -152,9 +170,17 @@ INLINE bool visit_lines(const wj_race_wave *wave, const wj_race_access *access, 
     }
 }
 
+INLINE bool visit_space(const wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
+    switch (access->action) {
+    case WJ_READS: return visit_lines(wave, access, in_lds, WJ_READS);
+    case WJ_WRITES: return visit_lines(wave, access, in_lds, WJ_WRITES);
+    default: return visit_lines(wave, access, in_lds, WJ_UPDATES);
+    }
+}
+
 FOR_EACH_HOST static bool visit(const wj_race_wave *wave, const wj_race_access *access,
                                 bool in_lds) {
-    return in_lds ? visit_lines(wave, access, true) : visit_lines(wave, access, false);
+    return in_lds ? visit_space(wave, access, true) : visit_space(wave, access, false);
 }
 
 bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access, bool in_lds) {

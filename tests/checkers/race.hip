@@ -20,6 +20,20 @@ KERNEL tile_reused(int *out) {
     out[id()] += tile[127 - id()];
 }
 
+// Nothing is stored between the first read and the write, and thousands of reads come in between.
+KERNEL read_long_before(int *out) {
+    __shared__ volatile int tile[256];
+    tile[id()] = tile[128 + id()] = 1;
+    __syncthreads();
+    int sum = tile[127 - id()]; // with
+    for (unsigned left = hidden(3000); left; left--)
+        sum += tile[128 + id()];
+    BARRIER_UNLESS(bug);
+    tile[id()] = sum; // lds-race
+    __syncthreads();
+    out[id()] = tile[id()];
+}
+
 KERNEL two_lds_writers(int *out) {
     __shared__ int winner;
     if (id() == 0 || (bug && id() == 64))
@@ -239,6 +253,7 @@ template <bool bug> void launch_all() {
     int *out = zeros(512), *cells = zeros(512);
     reverse_tile<bug><<<1, 128>>>(out);
     tile_reused<bug><<<1, 128>>>(out);
+    read_long_before<bug><<<1, 128>>>(out);
     two_lds_writers<bug><<<1, 128>>>(out);
     broadcast_too_soon<bug><<<1, 128>>>(out);
     bins_not_cleared_yet<bug><<<1, 128>>>(out);

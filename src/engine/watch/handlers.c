@@ -5,8 +5,6 @@
 #include "engine/access.h"
 #include "engine/watch/shadows.h"
 
-enum { PACKET_BYTES = 64 };
-
 static uint32_t follow_waits(wj_wave *wave, const wj_step *step, uint32_t state, uint64_t exec) {
     const wj_kernel *kernel = wave->kernel;
     unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
@@ -20,66 +18,6 @@ static uint32_t follow_waits(wj_wave *wave, const wj_step *step, uint32_t state,
     return transition->next;
 }
 
-typedef struct {
-    uint64_t lanes, host;
-    int32_t base, steps[WJ_LANE_BITS];
-} direct_read;
-
-// With all lanes active, only the first of each run needs an address, and repeats are left out.
-static uint64_t find_runs(const direct_read *read, unsigned lane_bits, wj_targets *targets) {
-    unsigned bit = 0;
-    while (bit < lane_bits && read->steps[bit] == (int32_t)targets->bytes << bit)
-        bit++;
-    uint64_t starts = 1, lanes = wj_low_bits(1U << bit);
-    targets->host[0] = read->host + (uint64_t)read->base;
-    for (; bit < lane_bits; bit++) {
-        WJ_FOR_LANES (lane, read->steps[bit] ? starts : 0)
-            targets->host[lane + (1 << bit)] = targets->host[lane] + (uint64_t)read->steps[bit];
-        starts |= read->steps[bit] ? starts << (1U << bit) : 0;
-        lanes |= read->steps[bit] ? lanes << (1U << bit) : 0;
-    }
-    targets->joined = ~starts;
-    targets->repeated = 0;
-    return lanes;
-}
-
-static uint64_t find_lanes(const direct_read *read, unsigned count, wj_targets *targets) {
-    uintptr_t *host = targets->host;
-    host[0] = read->host + (uint64_t)read->base;
-    targets->joined = targets->repeated = 0;
-    for (unsigned lane = 1; lane < count; lane++) {
-        host[lane] = host[lane & (lane - 1)] + (uint64_t)read->steps[__builtin_ctz(lane)];
-        targets->joined |= (uint64_t)(host[lane] - host[lane - 1] == targets->bytes) << lane;
-        targets->repeated |= (uint64_t)(host[lane] == host[lane - 1]) << lane;
-    }
-    return read->lanes;
-}
-
-// Every wave reads these, and none may write them.
-static bool is_launch_data(const wj_kernel *kernel, uintptr_t host) {
-    return host - kernel->host_arguments < kernel->argument_bytes ||
-           host - kernel->host_packet < PACKET_BYTES;
-}
-
-static void watch_direct_read(wj_wave *wave, const wj_step *step) {
-    const direct_read *read = wj_at(wave, step->arg[1]);
-    wj_targets *targets = wave->watch->targets;
-    if (!read->lanes || is_launch_data(wave->kernel, read->host))
-        return;
-    if (!step->probe.is_scalar)
-        wj_watch_access(wave, wj_pc_of(wave, step), false);
-    targets->bytes = step->probe.bytes;
-    unsigned count = WJ_MAX_LANES - (unsigned)__builtin_clzll(read->lanes);
-    bool is_power_of_two = read->lanes == wj_low_bits(count) && !(count & (count - 1));
-    uint64_t lanes = is_power_of_two ? find_runs(read, (unsigned)__builtin_ctz(count), targets)
-                                     : find_lanes(read, count, targets);
-    targets->lds = step->probe.kind == WJ_PROBE_LDS_READ ? lanes : 0;
-    targets->global = lanes & ~targets->lds;
-    wj_race_check(
-        &wave->watch->race,
-        &(wj_race_access){.action = WJ_READS, .pc = wj_pc_of(wave, step), .targets = targets});
-}
-
 static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
     uint64_t exec = wj_lanes_of(wave, step->arg[1]);
     switch (step->probe.kind) {
@@ -90,7 +28,7 @@ static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
     case WJ_PROBE_DRAIN: wj_race_drain(&wave->watch->race); break;
     case WJ_PROBE_REFRESH: wj_race_refresh(&wave->watch->race); break;
     case WJ_PROBE_GLOBAL_READ:
-    case WJ_PROBE_LDS_READ: watch_direct_read(wave, step); break;
+    case WJ_PROBE_LDS_READ: wj_watch_direct_read(wave, step); break;
     case WJ_PROBE_UNDEFINED_LDS:
     case WJ_PROBE_UNDEFINED_SCRATCH:
         wave->watch->origin = (wj_undefined_load){
@@ -131,6 +69,8 @@ static const wj_step *watch_for_races(wj_wave *wave, const wj_step *step,
     // LDS has no cache, so a flat load that bypasses it is like any other.
     bool coherent = access.action == WJ_READS && targets->global &&
                     step->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_STREAMING);
+    if (access.action != WJ_READS)
+        wj_before_writing(wave, targets->lds, access.action >= WJ_UPDATES);
     if (!coherent)
         wj_race_check(&wave->watch->race, &access);
     if (step->arg[WJ_ARG_MASK] != WJ_ABSENT)
@@ -169,6 +109,7 @@ static const wj_step *access_memory(wj_wave *wave, const wj_step *step) {
 static const wj_step *meet_workgroups(wj_wave *wave, const wj_step *step) {
     if (!wave->kernel->ordered)
         return wj_run_plainly(wave, step);
+    wj_before_writing(wave, false, false);
     wj_race_arrive(&wave->watch->race);
     const wj_step *next = wj_run_plainly(wave, step);
     if (!wave->awaits_sync)

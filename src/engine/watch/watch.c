@@ -67,6 +67,7 @@ void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_
     wj_group_watch *watch = *place;
     uint32_t lds_bytes = kernel->info.lds_bytes;
     watch->deserter.access[0] = watch->deserter.access[1] = 0;
+    watch->waiting = (wj_waiting_reads){.reads = watch->waiting.reads};
     free(watch->lds_writes);
     watch->lds_writes =
         kernel->watches & WJ_WATCH_LDS_WRITES ? wj_lds_writes_create(lds, lds_bytes) : NULL;
@@ -127,6 +128,8 @@ void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t wai
         wj_lds_writes_barrier(watch->lds_writes);
     const wj_wave *first = waiting ? waves[__builtin_ctz(waiting)] : NULL;
     wj_race_barrier(&watch->race);
+    watch->waiting.count = 0;
+    watch->waiting.is_written = false;
     if (!first || !first->kernel->ordered)
         return;
     compare_barriers(waves, waiting);
@@ -160,6 +163,7 @@ void wj_group_watch_free(wj_group_watch *watch) {
     for (unsigned i = 0; i < WJ_MAX_WAVES; i++)
         free(watch->waves[i].scratch_shadow);
     free(watch->race.lds_stamps);
+    free(watch->waiting.reads);
     free(watch->lds_writes);
     free(watch->lds_shadow);
     free(watch);

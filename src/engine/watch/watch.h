@@ -7,6 +7,7 @@
 #include "engine/access.h"
 #include "engine/runner.h"
 #include "engine/start.h"
+#include "engine/watch/direct_reads.h"
 
 enum {
     WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_LDS_WRITES,
@@ -33,6 +34,7 @@ typedef struct wj_wave_watch {
 
 struct wj_group_watch {
     wj_race_group race;
+    wj_waiting_reads waiting;
     wj_lds_writes *lds_writes;
     uint8_t *lds_shadow;
     uint32_t lds_capacity;
