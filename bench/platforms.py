@@ -23,10 +23,13 @@ def opencl_program() -> Path:
 
 
 def on_wavejit(
-    *command: harness.Argument, options: Sequence[harness.Argument] = (), timeout: float = TIMEOUT
+    *command: harness.Argument,
+    options: Sequence[harness.Argument] = (),
+    timeout: float = TIMEOUT,
+    stack: str = STACK,
 ) -> harness.Result:
     env = {**AMD_OPENCL, "WAVEJIT_THREADS": THREADS}
-    return harness.run(*command, options=options, env=env, stack=STACK, timeout=timeout).check()
+    return harness.run(*command, options=options, env=env, stack=stack, timeout=timeout).check()
 
 
 def on_pocl(*command: harness.Argument, timeout: float = TIMEOUT) -> harness.Result:

@@ -1,0 +1,34 @@
+"""the OpenCL workloads on the newer targets, against gfx90a"""
+
+import json
+import shutil
+from collections.abc import Iterator
+from statistics import geometric_mean
+
+import harness
+from bench import RESULTS, Figure, host, readings
+from bench.platforms import on_wavejit, opencl_program
+
+STACK = "rocm7"
+BASELINE = "gfx90a"
+OTHERS = ("gfx942", "gfx1100", "gfx1201")
+ROUNDS = 2
+
+
+def measure() -> Iterator[Figure]:
+    harness.install(STACK, "rocm-opencl-icd", "ocl-icd-libopencl1", "libgomp1")
+    # The program keeps its code objects under its own name, and these come from another compiler.
+    program = shutil.copy(opencl_program(), RESULTS / f"opencl.{STACK}")
+    seconds: dict[str, dict[str, float]] = {gpu: {} for gpu in (BASELINE, *OTHERS)}
+    for _ in range(ROUNDS):
+        for gpu, least in seconds.items():
+            result = on_wavejit(program, options=["--gpu", gpu, "--engine", "jit"], stack=STACK)
+            for name, time in readings(result).items():
+                least[name] = min(time, least.get(name, time))
+            del least["launch"]
+    (RESULTS / "targets.json").write_text(json.dumps({"host": host(), **seconds}, indent=1) + "\n")
+    for gpu in OTHERS:
+        cost = {name: time / seconds[BASELINE][name] for name, time in seconds[gpu].items()}
+        worst = max(cost, key=cost.__getitem__)
+        yield Figure(f"{gpu}: geometric mean", geometric_mean(cost.values()), "x", at_most=1.5)
+        yield Figure(f"{gpu}: at worst ({worst})", cost[worst], "x")
