@@ -22,12 +22,13 @@ KERNEL tile_reused(int *out) {
 
 // Nothing is stored between the first read and the write, and thousands of reads come in between.
 KERNEL read_long_before(int *out) {
-    __shared__ volatile int tile[256];
-    tile[id()] = tile[128 + id()] = 1;
+    __shared__ int tile[384];
+    tile[id()] = tile[128 + id()] = tile[256 + id()] = 1;
     __syncthreads();
     int sum = tile[127 - id()]; // with
-    for (unsigned left = hidden(3000); left; left--)
-        sum += tile[128 + id()];
+#pragma nounroll
+    for (unsigned round = 0; round < 3000; round++)
+        sum += tile[128 + round % 128 + id()];
     BARRIER_UNLESS(bug);
     tile[id()] = sum; // lds-race
     __syncthreads();
