@@ -44,6 +44,8 @@ TEST(StartFailures, MissingFirstRankTimesOut) {
 // The peer leaves after one collective, so RCCL's kernel for the next waits until it is aborted.
 TEST(StartFailures, MissingPeerTimesOut) {
     setenv("TORCH_NCCL_ASYNC_ERROR_HANDLING", "0", 1);
+    // 2.6's watchdog would return the peer's events to the cache of a thread that has ended.
+    setenv("TORCH_NCCL_CUDA_EVENT_CACHE", "0", 1);
     auto store = c10::make_intrusive<c10d::HashStore>();
     c10d::ProcessGroupNCCL first(store, 0, 2), second(store, 1, 2);
     auto peer = std::async(std::launch::async, [&] { return all_reduce(second, 1); });
@@ -51,6 +53,8 @@ TEST(StartFailures, MissingPeerTimesOut) {
     EXPECT_EQ(peer.get(), 2);
     EXPECT_THAT([&] { all_reduce(first, 0, 2s); },
                 ThrowsMessage<c10::DistBackendError>(HasSubstr("before timing out")));
+    // With both ranks in one process, RCCL's abort returns while the kernel still uses its buffers.
+    EXPECT_EQ(hipDeviceSynchronize(), hipSuccess);
 }
 
 } // namespace
