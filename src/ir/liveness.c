@@ -33,7 +33,9 @@ static unsigned change_of_exec(const wj_node *value, unsigned use, const uint8_t
 static void note_node(wj_source *source, unsigned index, const uint8_t *uses) {
     const wj_node *node = &source->ir.nodes[index], *value = &source->ir.nodes[node->arg[0]];
     unsigned first = (unsigned)node->imm;
-    source->has_vectors |= !node->uniform && node->op != WJ_OP_SET_SCALAR;
+    // A ballot is made for the active lanes, even if it only compares scalars.
+    source->has_vectors |=
+        (!node->uniform && node->op != WJ_OP_SET_SCALAR) || node->op == WJ_OP_BALLOT;
     switch (node->op) {
     case WJ_OP_GET_SCALAR:
         note_read(&source->reads.scalars, &source->scalar_writes, first, node->dwords);

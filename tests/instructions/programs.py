@@ -101,10 +101,17 @@ class Generator:
         self.labels += 1
         return f"{self.labels}"
 
+    def compare_scalars(self, into="vcc"):
+        """It has no vector operand, but still depends on EXEC."""
+        relation = self.rng.choice(("lt", "ge", "ne"))
+        return f"v_cmp_{relation}_i32 {into}, {self.scalar()}, {self.small()}"
+
     def compare(self, into="vcc"):
         rng, first = self.rng, ""
         relation, sign = rng.choice(("lt", "le", "gt", "ge", "eq", "ne")), rng.choice("iu")
         other = self.index() if rng.random() < 0.85 else self.value()
+        if rng.random() < 0.15:
+            return self.compare_scalars(into)
         if rng.random() < 0.2:
             first = f"v_{rng.choice(('min', 'max'))}_{sign}32 v17, {self.index()}, {other}\n"
             other = "v17"
@@ -253,7 +260,10 @@ class Generator:
     def uniform_branch(self, _saved, depth):
         skip = self.label()
         test = f"s_bitcmp1_b32 {self.scalar()}, {self.rng.randrange(3)}"
-        return f"{test}\ns_cbranch_scc1 {skip}f\n{self.body(depth)}\n{skip}:"
+        test = self.rng.choice(
+            (f"{test}\ns_cbranch_scc1", f"{self.compare_scalars()}\ns_cbranch_vccnz")
+        )
+        return f"{test} {skip}f\n{self.body(depth)}\n{skip}:"
 
     def loop(self, saved, depth):
         rng, top, counter, stepped = self.rng, self.label(), f"s{42 + 4 * depth}", self.index()

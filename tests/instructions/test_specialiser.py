@@ -174,3 +174,23 @@ def test_merged_waves_fault_in_their_own_place(address, tmp_path):
     assert merged
     place = outcome.status, outcome.workgroup, outcome.wave, outcome.lane
     assert place == ("unmapped", (3, 0, 0), 2, 5)
+
+
+@pytest.mark.parametrize("lanes", [0, 1])
+def test_comparing_scalars_follows_a_wider_exec(lanes, tmp_path):
+    """The unit after the barrier starts with few lanes."""
+    text = f"""
+        s_and_saveexec_b64 s[8:9], {lanes}
+        s_barrier
+        s_or_b64 exec, exec, s[8:9]
+        v_cmp_ge_i32 vcc, s4, 64
+        s_bcnt1_i32_b64 s6, vcc
+        s_cmp_eq_u32 s6, 64
+        s_cbranch_scc1 1f
+        s_mov_b32 s6, 99
+    1:  s_barrier
+        v_mov_b32 v10, s6"""
+    count = 64 * WORKGROUPS
+    outcome, _ = run_workgroups((64, 1), text, count, tmp_path)
+    wanted = [64] * count
+    assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted
