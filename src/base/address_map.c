@@ -49,7 +49,7 @@ static void add(wj_address_map *map, wj_region region) {
     wj_region *copy = wj_allocate(1, sizeof *copy);
     *copy = region;
     if (!tsearch(copy, &map->regions, compare_regions))
-        wj_fatal("out of host memory");
+        wj_give_up("out of host memory");
 }
 
 static void clear(wj_address_map *map, const wj_region *range) {

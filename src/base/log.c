@@ -33,3 +33,11 @@ void wj_fatal(const char *format, ...) {
     va_end(arguments);
     abort();
 }
+
+void wj_give_up(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(format, arguments);
+    va_end(arguments);
+    _exit(EXIT_FAILURE);
+}

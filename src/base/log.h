@@ -6,3 +6,6 @@ __attribute__((format(printf, 1, 2))) void wj_log(const char *format, ...);
 
 // Logs, then aborts.
 __attribute__((format(printf, 1, 2))) _Noreturn void wj_fatal(const char *format, ...);
+
+// Logs and exits with 1, when the host has run out of something that there is no going on without.
+__attribute__((format(printf, 1, 2))) _Noreturn void wj_give_up(const char *format, ...);

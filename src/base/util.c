@@ -13,7 +13,7 @@
 
 static void *require(void *memory) {
     if (!memory)
-        wj_fatal("out of host memory");
+        wj_give_up("out of host memory");
     return memory;
 }
 
@@ -66,7 +66,7 @@ char *wj_format(const char *format, ...) {
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     if (length < 0)
-        wj_fatal("out of host memory");
+        wj_give_up("out of host memory");
     return text;
 }
 
@@ -74,7 +74,7 @@ void *wj_reserve(size_t bytes, const char *purpose) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
-        wj_fatal("cannot reserve %zu bytes for %s: %m", bytes, purpose);
+        wj_give_up("cannot reserve %zu bytes for %s: %m", bytes, purpose);
     madvise(memory, bytes, MADV_NOHUGEPAGE); // Most of it may never be touched.
     return memory;
 }

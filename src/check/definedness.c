@@ -27,7 +27,7 @@ static void make_ones(void) {
                       ? mmap(NULL, ONES_BYTES, PROT_WRITE, MAP_SHARED, ones, 0)
                       : MAP_FAILED;
     if (bytes == MAP_FAILED)
-        wj_fatal("cannot make shadow memory: %m");
+        wj_give_up("cannot make shadow memory: %m");
     munmap(memset(bytes, UINT8_MAX, ONES_BYTES), ONES_BYTES);
     wj_guard(&ones);
 }
@@ -35,7 +35,7 @@ static void make_ones(void) {
 static void map_over(uint8_t *bytes, uint64_t size, int file) {
     int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0);
     if (mmap(bytes, size, PROT_READ | PROT_WRITE, flags, file, 0) == MAP_FAILED)
-        wj_fatal("cannot map %llu bytes of shadow memory: %m", (unsigned long long)size);
+        wj_give_up("cannot map %llu bytes of shadow memory: %m", (unsigned long long)size);
 }
 
 uint8_t *wj_shadow_create(uint64_t size) {

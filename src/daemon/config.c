@@ -1,7 +1,7 @@
 #include "daemon/config.h"
 
 #include "base/util.h"
-#include "json/json.h"
+#include "json/spelling.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -75,7 +75,7 @@ static const char *const sink_names[] = {"stderr", "stdout", "file"};
 wj_config wj_config_default(void) {
     return (wj_config){.model = *wj_device_preset(0),
                        .gpus = 1,
-                       .plugins = json_object_new_object(),
+                       .plugins = wj_json_object(),
                        .sinks = WJ_SINK_STDERR};
 }
 
@@ -173,7 +173,7 @@ static bool read_plugins(const wj_json_place *root, wj_config *config) {
     json_object_object_foreach(plugins.object, name, value) {
         if (!wj_json_enter(&plugins, name, &options))
             return false;
-        wj_json_add(config->plugins, name, value ? value : json_object_new_object());
+        wj_json_add(config->plugins, name, value ? value : wj_json_object());
     }
     return true;
 }
@@ -207,15 +207,9 @@ static bool read_sinks(const wj_json_place *root, wj_config *config) {
     return true;
 }
 
-bool wj_config_read(wj_config *config, const char *path) {
-    wj_json_place root;
-    return wj_json_open(path, &root) && read_gpus(&root, config) && read_plugins(&root, config) &&
-           read_sinks(&root, config);
-}
-
 void wj_config_add_plugin(wj_config *config, const char *name) {
     if (!json_object_object_get(config->plugins, name))
-        wj_json_add(config->plugins, name, json_object_new_object());
+        wj_json_add(config->plugins, name, wj_json_object());
 }
 
 static void write_device(json_object *object, const wj_device *device) {
@@ -228,19 +222,41 @@ static void write_device(json_object *object, const wj_device *device) {
         wj_json_add_number(object, fields[i].key, get_field(device, i));
 }
 
-const char *wj_config_write(const wj_config *config) {
-    json_object *root = json_object_new_object();
-    json_object *vm = wj_json_add(root, "vm", json_object_new_object());
-    json_object *gpu = wj_json_add(vm, "gpu", json_object_new_object());
+static json_object *document_of(const wj_config *config) {
+    json_object *root = wj_json_object();
+    json_object *vm = wj_json_add(root, "vm", wj_json_object());
+    json_object *gpu = wj_json_add(vm, "gpu", wj_json_object());
     wj_json_add_number(gpu, "num_gpus", config->gpus);
-    write_device(wj_json_add(gpu, "device", json_object_new_object()), &config->model);
+    write_device(wj_json_add(gpu, "device", wj_json_object()), &config->model);
     wj_json_add(root, "plugins", json_object_get(config->plugins));
-    json_object *sinks = wj_json_add(root, "sinks", json_object_new_object());
-    json_object *types = wj_json_add(sinks, "types", json_object_new_array());
+    json_object *sinks = wj_json_add(root, "sinks", wj_json_object());
+    json_object *types = wj_json_add(sinks, "types", wj_json_array());
     for (size_t i = 0; i < WJ_COUNT(sink_names); i++)
         if (config->sinks >> i & 1)
             wj_json_add_text(types, NULL, sink_names[i]);
     if (config->sink_folder)
         wj_json_add_text(sinks, "dir", config->sink_folder);
-    return wj_json_format(root);
+    return root;
+}
+
+const char *wj_config_write(const wj_config *config) {
+    return wj_json_format(document_of(config));
+}
+
+static void check_spelling(const wj_json_place *root) {
+    wj_config defaults = wj_config_default();
+    defaults.sink_folder = "";
+    json_object *known = document_of(&defaults);
+    wj_json_add_text(json_object_object_get(known, "vm"), "arch", "");
+    wj_json_check_spelling(root, known);
+    json_object_put(known);
+    json_object_put(defaults.plugins);
+}
+
+bool wj_config_read(wj_config *config, const char *path) {
+    wj_json_place root;
+    if (!wj_json_open(path, &root))
+        return false;
+    check_spelling(&root);
+    return read_gpus(&root, config) && read_plugins(&root, config) && read_sinks(&root, config);
 }

@@ -46,3 +46,7 @@ json_object *wj_json_element(json_object *object, const char *key, size_t index)
         for (size_t element##_index = 0;                                                           \
              ((element) = wj_json_element(element##_owner, key, element##_index));                 \
              element##_index++)
+
+// Empty ones, and never NULL.
+json_object *wj_json_object(void);
+json_object *wj_json_array(void);

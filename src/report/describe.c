@@ -15,7 +15,7 @@ const wj_kind_facts wj_finding_kinds[] = {
 };
 
 static json_object *describe_frame(const wj_frame *frame) {
-    json_object *result = json_object_new_object();
+    json_object *result = wj_json_object();
     wj_add_name(result, "function", frame->function);
     wj_add_name(result, "file", frame->file);
     wj_json_add_number(result, "line", frame->line);
@@ -26,7 +26,7 @@ static json_object *describe_frame(const wj_frame *frame) {
 void wj_add_frames(json_object *place, const wj_location *location) {
     if (wj_users_frame(location))
         wj_json_add(place, "source", describe_frame(wj_users_frame(location)));
-    json_object *frames = wj_json_add(place, "frames", json_object_new_array());
+    json_object *frames = wj_json_add(place, "frames", wj_json_array());
     for (unsigned i = 0; i < location->frame_count; i++)
         wj_json_add(frames, NULL, describe_frame(&location->frames[i]));
 }
@@ -44,12 +44,12 @@ static void add_place(json_object *parent, const wj_journal *journal, wj_code_pl
 }
 
 static json_object *describe_side(const wj_journal *journal, const wj_side_record *side) {
-    json_object *result = json_object_new_object();
+    json_object *result = wj_json_object();
     wj_add_name(result, "action", wj_text_in(journal, side->action));
     add_owned(result, "kernel", wj_kernel_in(journal, side->kernel));
     wj_add_name(result, "kernel_symbol", wj_text_in(journal, side->kernel));
     wj_add_name(result, "instruction", wj_text_in(journal, side->instruction));
-    json_object *workgroup = wj_json_add(result, "workgroup", json_object_new_array());
+    json_object *workgroup = wj_json_add(result, "workgroup", wj_json_array());
     for (unsigned axis = 0; axis < 3; axis++)
         wj_json_add_number(workgroup, NULL, side->workgroup[axis]);
     if (side->wave >= 0)
@@ -72,9 +72,9 @@ static unsigned skip_runtime(const wj_journal *journal, const wj_code_place *sta
 
 static void add_stack(json_object *parent, const char *key, const wj_journal *journal,
                       const wj_code_place *stack) {
-    json_object *calls = wj_json_add(parent, key, json_object_new_array());
+    json_object *calls = wj_json_add(parent, key, wj_json_array());
     for (unsigned i = skip_runtime(journal, stack); i < WJ_HOST_FRAMES && stack[i].offset; i++) {
-        json_object *call = wj_json_add(calls, NULL, json_object_new_object());
+        json_object *call = wj_json_add(calls, NULL, wj_json_object());
         wj_add_name(call, "module", wj_text_in(journal, stack[i].file));
         add_place(call, journal, stack[i]);
         if (strncmp(wj_json_text(call, "symbol"), "main+", strlen("main+")) == 0)
@@ -84,7 +84,7 @@ static void add_stack(json_object *parent, const char *key, const wj_journal *jo
 
 static json_object *describe_allocation(const wj_journal *journal,
                                         const wj_finding_record *record) {
-    json_object *result = json_object_new_object();
+    json_object *result = wj_json_object();
     add_owned(result, "address", wj_format("0x%" PRIx64, record->allocation_base));
     wj_json_add_number(result, "bytes", record->allocation_size);
     add_stack(result, "made", journal, record->made);
@@ -94,7 +94,7 @@ static json_object *describe_allocation(const wj_journal *journal,
 }
 
 json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_record *record) {
-    json_object *finding = json_object_new_object();
+    json_object *finding = wj_json_object();
     const char *message = wj_text_in(journal, record->message);
     wj_json_add_text(finding, "kind", wj_finding_kinds[record->kind].id);
     wj_json_add_text(finding, "check", wj_finding_kinds[record->kind].check);
@@ -106,7 +106,7 @@ json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_rec
         wj_json_add_number(finding, "gpu", (uint64_t)record->gpu);
     if (record->address)
         add_owned(finding, "address", wj_format("0x%" PRIx64, record->address));
-    json_object *sides = wj_json_add(finding, "sides", json_object_new_array());
+    json_object *sides = wj_json_add(finding, "sides", wj_json_array());
     for (unsigned i = 0; i < record->side_count; i++)
         wj_json_add(sides, NULL, describe_side(journal, &record->sides[i]));
     if (record->allocation_size)

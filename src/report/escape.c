@@ -46,7 +46,7 @@ char *wj_escaped(const char *text, wj_medium medium) {
     size_t size;
     FILE *file = open_memstream(&escaped, &size);
     if (!file)
-        wj_fatal("the host has no memory left");
+        wj_give_up("the host has no memory left");
     wj_put_escaped(file, text, medium);
     fclose(file);
     return escaped;

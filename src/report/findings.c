@@ -15,7 +15,7 @@ typedef struct wj_tally {
 } tally;
 
 static json_object *lines_of(json_object *place) {
-    json_object *lines = json_object_new_array();
+    json_object *lines = wj_json_array();
     if (!wj_json_element(place, "frames", 0))
         wj_json_add_text(lines, NULL, wj_json_text(place, "symbol"));
     WJ_FOR_ELEMENTS (frame, place, "frames") {
@@ -33,7 +33,7 @@ static int by_text(const void *left, const void *right) {
 
 // Either side of a race may come first.
 static char *key_of(json_object *finding) {
-    json_object *places = json_object_new_array();
+    json_object *places = wj_json_array();
     WJ_FOR_ELEMENTS (side, finding, "sides")
         wj_json_add(places, NULL, lines_of(side));
     json_object_array_sort(places, by_text);
@@ -62,7 +62,7 @@ static bool may_be_early_return(json_object *finding) {
 
 static json_object *first_like(wj_findings *findings, json_object *finding) {
     if (!findings->by_key)
-        findings->by_key = json_object_new_object();
+        findings->by_key = wj_json_object();
     char *key = key_of(finding);
     json_object *first = json_object_object_get(findings->by_key, key);
     if (!first) {
@@ -103,7 +103,7 @@ void wj_findings_collect(wj_findings *findings, const wj_journals *journals) {
 }
 
 void wj_findings_conclude(wj_findings *findings, json_object *report) {
-    json_object *list = wj_json_add(report, "findings", json_object_new_array());
+    json_object *list = wj_json_add(report, "findings", wj_json_array());
     uint64_t suppressed = 0;
     for (size_t i = 0; i < findings->tally_count; i++) {
         tally each = findings->tallies[i];

@@ -158,7 +158,7 @@ static int by_place(const void *left, const void *right) {
 }
 
 static void put_lines(FILE *page, json_object *kernel) {
-    json_object *scale = wj_json_element(kernel, "lines", 0), *named = json_object_new_array();
+    json_object *scale = wj_json_element(kernel, "lines", 0), *named = wj_json_array();
     unsigned unnamed = 0;
     begin_table(page, "Line", "Source");
     WJ_FOR_ELEMENTS (line, kernel, "lines") {

@@ -37,7 +37,7 @@ static const uint8_t class_of_family[] = {
 static json_object *find_or_add(json_object *parent, const char *key, bool *added) {
     json_object *found = json_object_object_get(parent, key);
     *added = !found;
-    return found ? found : wj_json_add(parent, key, json_object_new_object());
+    return found ? found : wj_json_add(parent, key, wj_json_object());
 }
 
 static void add_to(json_object *object, const char *key, uint64_t amount) {
@@ -64,7 +64,7 @@ static json_object *kernel_of(json_object *kernels, const wj_journal *journal, w
         add_to(kernel, "launches", 0);
         add_to(kernel, "work_items", 0);
         add_counts(kernel, (uint64_t[COUNTS]){0});
-        wj_json_add(kernel, "lines", json_object_new_object());
+        wj_json_add(kernel, "lines", wj_json_object());
     }
     return kernel;
 }
@@ -132,7 +132,7 @@ static int by_work(const void *left, const void *right) {
 }
 
 static json_object *ranked(json_object *gathered) {
-    json_object *list = json_object_new_array();
+    json_object *list = wj_json_array();
     json_object_iter each;
     json_object_object_foreachC(gathered, each) wj_json_add(list, NULL, json_object_get(each.val));
     json_object_array_sort(list, by_work);
@@ -146,7 +146,7 @@ json_object *wj_profile_of(const wj_journals *journals) {
     } passes[] = {{WJ_RECORD_BLOCK, count_block},
                   {WJ_RECORD_TRAFFIC, count_traffic},
                   {WJ_RECORD_SPAN, count_launch}};
-    json_object *kernels = json_object_new_object();
+    json_object *kernels = wj_json_object();
     for (size_t pass = 0; pass < WJ_COUNT(passes); pass++) {
         for (size_t i = 0; i < journals->count; i++) {
             uint64_t position = 0;

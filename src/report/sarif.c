@@ -14,11 +14,11 @@
 #define ROOT_NAME "SRCROOT"
 
 static json_object *add_object(json_object *parent, const char *key) {
-    return wj_json_add(parent, key, json_object_new_object());
+    return wj_json_add(parent, key, wj_json_object());
 }
 
 static json_object *add_array(json_object *parent, const char *key) {
-    return wj_json_add(parent, key, json_object_new_array());
+    return wj_json_add(parent, key, wj_json_array());
 }
 
 static void add_message(json_object *parent, const char *key, const char *text) {
@@ -127,7 +127,7 @@ static void add_tool(json_object *run) {
 }
 
 json_object *wj_sarif_of(json_object *report) {
-    json_object *log = json_object_new_object();
+    json_object *log = wj_json_object();
     wj_json_add_text(log, "$schema", SCHEMA);
     wj_json_add_text(log, "version", "2.1.0");
     json_object *run = add_object(add_array(log, "runs"), NULL);

@@ -25,7 +25,7 @@ typedef struct {
 } timeline;
 
 static json_object *begin_event(const timeline *line, const char *phase, const char *name) {
-    json_object *event = json_object_new_object();
+    json_object *event = wj_json_object();
     wj_json_add_text(event, "ph", phase);
     wj_add_name(event, "name", name);
     wj_json_add_number(event, "pid", (uint64_t)line->journal->header->pid);
@@ -45,7 +45,7 @@ static void add_track_id(const timeline *line, json_object *event, size_t index)
 
 // Takes over `name`.
 static void end_naming(timeline *line, json_object *event, char *name) {
-    wj_add_name(wj_json_add(event, "args", json_object_new_object()), "name", name);
+    wj_add_name(wj_json_add(event, "args", wj_json_object()), "name", name);
     free(name);
     end_event(line, event);
 }
@@ -85,7 +85,7 @@ static void add_size(json_object *arguments, const char *key, const uint32_t siz
 }
 
 static json_object *arguments_of(const wj_span_record *span) {
-    json_object *arguments = json_object_new_object();
+    json_object *arguments = wj_json_object();
     wj_json_add_number(arguments, "gpu", span->gpu);
     if (span->bytes)
         wj_json_add_number(arguments, "bytes", span->bytes);

@@ -134,3 +134,27 @@ def test_a_bad_file_gets_one_line_and_starts_nothing(rig, content, cause):
 def test_an_unreadable_file_is_named(rig):
     for path, cause in [(rig.home / "none", "No such file"), (rig.home, "Is a directory")]:
         assert f"{path}: {cause}" in rig.wavejit("--config", path, "true").stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(rig, encoding):
+    text = '// ours\r\n{"vm": {"gpu": {"num_gpus": "3", "device": {"marketing_name": "é😀",},},},}'
+    path = rig.config({}).with_name("mes réglages.json")
+    path.write_bytes(text.encode(encoding))
+    gpu = printed(rig, "--config", path)["vm"]["gpu"]
+    assert (gpu["num_gpus"], gpu["device"]["marketing_name"]) == (3, "é😀")
+
+
+def test_a_misspelt_key_draws_a_warning(rig):
+    config = {"Plugins": {}, "notes": 1, "vm": {"gpu": {"num_gpu": 2, "device": {"smid_count": 8}}}}
+    result = rig.wavejit("--config", rig.config(config), "--print-config").check()
+    assert re.findall(r": (\S+) is ignored; did you mean (\w+)", result.stderr) == [
+        ("Plugins", "plugins"),
+        ("vm.gpu.num_gpu", "num_gpus"),
+        ("vm.gpu.device.smid_count", "simd_count"),
+    ]
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_real_files_draw_no_warning(rig, path):
+    assert rig.wavejit("--config", path, "--print-config").check().stderr == ""
