@@ -1,5 +1,7 @@
 #include "daemon/sysfs.h"
 
+#include "base/util.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -63,6 +65,26 @@ static void write_driver_files(wj_tree *tree, const wj_device *device, uint32_t 
     wj_tree_file(tree, "xgmi_hive_id", "%" PRIu64 "\n", device->hive_id);
 }
 
+// The versions of a GPU's blocks, by which programs that drive it themselves choose registers.
+static void write_block_versions(wj_tree *tree, const wj_device *device, const pci_names *pci) {
+    static const unsigned ids[] = {11, 42, 108}; // Graphics and compute, SDMA, and the bus.
+    static const uint8_t versions[WJ_TARGET_COUNT][WJ_COUNT(ids)][3] = {
+        [WJ_GFX908] = {{9, 4, 1}, {4, 2, 2}, {7, 4, 1}},
+        [WJ_GFX90A] = {{9, 4, 2}, {4, 4, 0}, {7, 4, 4}},
+        [WJ_GFX942] = {{9, 4, 3}, {4, 4, 2}, {7, 9, 0}},
+        [WJ_GFX950] = {{9, 5, 0}, {4, 4, 5}, {7, 9, 1}},
+        [WJ_GFX1030] = {{10, 3, 0}, {5, 2, 0}, {3, 3, 0}},
+        [WJ_GFX1100] = {{11, 0, 0}, {6, 0, 0}, {4, 3, 0}},
+        [WJ_GFX1201] = {{12, 0, 1}, {7, 0, 1}, {6, 3, 1}},
+    };
+    static const char *const parts[] = {"major", "minor", "revision"};
+    for (size_t block = 0; block < WJ_COUNT(ids) && device->target < WJ_TARGET_COUNT; block++) {
+        wj_tree_enter(tree, "sys/%s/ip_discovery/die/0/%u/0", pci->path, ids[block]);
+        for (size_t part = 0; part < WJ_COUNT(parts); part++)
+            wj_tree_file(tree, parts[part], "%u\n", versions[device->target][block][part]);
+    }
+}
+
 static void write_drm_node(wj_tree *tree, const pci_names *pci, const char *kind, uint32_t minor) {
     char name[NAME_BYTES];
     char number[NAME_BYTES];
@@ -87,6 +109,7 @@ void wj_sysfs_write_drm(wj_tree *tree, const wj_machine *machine) {
         pci_names pci = name_pci_device(device);
         write_pci_device(tree, device, &pci);
         write_driver_files(tree, device, gpu, &pci);
+        write_block_versions(tree, device, &pci);
         // libdrm tells GPUs apart by their cards, and merges those that have none.
         write_drm_node(tree, &pci, "card", gpu);
         write_drm_node(tree, &pci, "renderD", device->render_minor);

@@ -6,6 +6,7 @@
 
 #include <drm/amdgpu_drm.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -126,30 +127,44 @@ static int get_info(wj_process *process, uint32_t gpu, void *argument) {
     return 0;
 }
 
-static wj_drm_handler *const handlers[256] = {
-    [_IOC_NR(DRM_IOCTL_VERSION)] = get_version,
-    [_IOC_NR(DRM_IOCTL_GET_CLIENT)] = get_client,
-    [_IOC_NR(DRM_IOCTL_AMDGPU_INFO)] = get_info,
-    [_IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE)] = wj_gem_import,
-    [_IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD)] = wj_gem_export,
-    [_IOC_NR(DRM_IOCTL_GEM_CLOSE)] = wj_gem_close,
-    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_METADATA)] = wj_gem_metadata,
-    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_OP)] = wj_gem_operate,
-    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_MMAP)] = wj_gem_mmap_offset,
-    [_IOC_NR(DRM_IOCTL_AMDGPU_GEM_VA)] = wj_gem_map,
+typedef struct {
+    wj_drm_handler *handler;
+    uint32_t argument_bytes;
+} command;
+
+#define COMMAND(name, handler) [_IOC_NR(DRM_IOCTL_##name)] = {handler, _IOC_SIZE(DRM_IOCTL_##name)}
+
+static const command commands[256] = {
+    COMMAND(VERSION, get_version),
+    COMMAND(GET_CLIENT, get_client),
+    COMMAND(AMDGPU_INFO, get_info),
+    COMMAND(PRIME_FD_TO_HANDLE, wj_gem_import),
+    COMMAND(PRIME_HANDLE_TO_FD, wj_gem_export),
+    COMMAND(GEM_CLOSE, wj_gem_close),
+    COMMAND(AMDGPU_GEM_METADATA, wj_gem_metadata),
+    COMMAND(AMDGPU_GEM_OP, wj_gem_operate),
+    COMMAND(AMDGPU_GEM_MMAP, wj_gem_mmap_offset),
+    COMMAND(AMDGPU_GEM_VA, wj_gem_map),
 };
 
-static int run(wj_drm_handler *handler, wj_process *process, uint32_t gpu, void *argument) {
+// As in Linux, the fields that an older caller's structure lacks are zero.
+static int run(uint32_t request, wj_process *process, uint32_t gpu, void *argument) {
+    const command *row = &commands[_IOC_NR(request)];
+    size_t given = WJ_MIN(_IOC_SIZE(request), row->argument_bytes);
+    void *whole = memcpy(wj_allocate(1, row->argument_bytes), argument, given);
     wj_lock_memory();
-    int error = handler(process, gpu, argument);
+    int error = row->handler(process, gpu, whole);
     wj_unlock_memory();
+    if (_IOC_DIR(request) & _IOC_READ)
+        memcpy(argument, whole, given);
+    free(whole);
     return error;
 }
 
 int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument) {
     if (_IOC_TYPE(request) != DRM_IOCTL_BASE)
         return ENOTTY;
-    if (!handlers[_IOC_NR(request)]) {
+    if (!commands[_IOC_NR(request)].handler) {
         wj_log("DRM ioctl 0x%02x is not supported", _IOC_NR(request));
         return EINVAL;
     }
@@ -159,6 +174,6 @@ int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument) {
     // A card's minor is its GPU's index.
     for (uint32_t gpu = 0; process && gpu < process->session.machine.count; gpu++)
         if (minor == gpu || minor == process->gpus[gpu].device->render_minor)
-            return run(handlers[_IOC_NR(request)], process, gpu, argument);
+            return run(request, process, gpu, argument);
     return ENODEV;
 }

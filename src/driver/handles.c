@@ -14,6 +14,7 @@ uint32_t wj_handles_add(wj_handles *handles, void *object) {
     handles->objects[number] = object;
     handles->limit = WJ_MAX(handles->limit, number + 1);
     handles->first_free = number + 1;
+    handles->count++;
     return number;
 }
 
@@ -25,6 +26,7 @@ void *wj_handles_remove(wj_handles *handles, uint64_t number) {
     void *object = wj_handles_find(handles, number);
     if (object) {
         handles->objects[number] = NULL;
+        handles->count--;
         handles->first_free = WJ_MIN(handles->first_free, (uint32_t)number);
     }
     return object;

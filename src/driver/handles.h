@@ -6,7 +6,7 @@
 typedef struct {
     void **objects;
     uint32_t limit; // No number from this one on was ever given out.
-    uint32_t capacity;
+    uint32_t count, capacity;
     uint32_t first_free; // No lower number is free.
 } wj_handles;
 

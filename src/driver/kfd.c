@@ -164,6 +164,16 @@ static int decline(wj_process *process, void *argument) {
     return EPERM;
 }
 
+typedef struct {
+    uint64_t debug_list;
+    uint32_t mode, capabilities;
+} runtime_enable_args;
+
+// Refusing to enable makes ROCr take traps through a queue's signal. Disabling always works.
+static int enable_runtime(wj_process *process, void *argument) {
+    return ((runtime_enable_args *)argument)->mode & 1 ? decline(process, argument) : 0;
+}
+
 typedef enum { NO_LOCK, MEMORY_LOCK, QUEUE_LOCK } lock_kind;
 
 typedef struct {
@@ -210,7 +220,7 @@ static const command commands[256] = {
     COMMAND(CRIU_OP, NULL, NO_LOCK),
     // Newer than Linux 6.1, or only in AMD's own driver.
     [0x24] = {"EXPORT_DMABUF", wj_kfd_export_dmabuf, MEMORY_LOCK, sizeof(wj_export_dmabuf_args)},
-    [0x25] = {.name = "RUNTIME_ENABLE", .handler = decline},
+    [0x25] = {"RUNTIME_ENABLE", enable_runtime, NO_LOCK, sizeof(runtime_enable_args)},
     [0x26] = {.name = "DBG_TRAP"},
     [0x80] = {"IPC_IMPORT_HANDLE", wj_kfd_import_handle, MEMORY_LOCK,
               sizeof(wj_import_handle_args)},

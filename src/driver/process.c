@@ -1,6 +1,7 @@
 #include "driver/process.h"
 
 #include "base/guard.h"
+#include "base/log.h"
 #include "base/parse.h"
 #include "base/util.h"
 #include "driver/driver.h"
@@ -71,6 +72,12 @@ static void report_memory_fault(void *context, uint64_t address, bool read_only)
     wj_events_report_fault(gpu->process->events, &fault);
 }
 
+// Hardware would hang until the driver reset it and killed the program.
+static void end_program(void *context) {
+    (void)context;
+    wj_fatal("the queue has no way to tell the runtime, so the program ends here");
+}
+
 static void report_dispatch(void *context, const wj_dispatch_event *event) {
     const wj_process_gpu *gpu = context;
     wj_kernel_report kernel = {
@@ -108,6 +115,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
         .callbacks = {.wake_event = wake_event,
                       .scan_mailboxes = scan_mailboxes,
                       .memory_fault = report_memory_fault,
+                      .hang = end_program,
                       .dispatch = report_dispatch,
                       .context = gpu},
     });

@@ -4,14 +4,14 @@
 
 #include <errno.h>
 
-enum { DOORBELL_BYTES = 8, DOORBELLS_PER_PAGE = 1024 };
+enum { DOORBELL_BYTES = 8, DOORBELLS_PER_PAGE = 1024, MOST_QUEUES = 1024 };
 
 static bool choose_kind(uint32_t type, wj_queue_kind *kind) {
     switch (type) {
     case KFD_IOC_QUEUE_TYPE_COMPUTE_AQL: *kind = WJ_QUEUE_AQL; return true;
     case KFD_IOC_QUEUE_TYPE_SDMA:
     case KFD_IOC_QUEUE_TYPE_SDMA_XGMI: *kind = WJ_QUEUE_SDMA; return true;
-    case KFD_IOC_QUEUE_TYPE_COMPUTE: wj_log("PM4 compute queues are not supported"); return false;
+    case KFD_IOC_QUEUE_TYPE_COMPUTE: *kind = WJ_QUEUE_PM4; return true;
     default: wj_log("queues of type %u are not supported", type); return false;
     }
 }
@@ -27,6 +27,10 @@ int wj_kfd_create_queue(wj_process *process, void *argument) {
         return EINVAL;
     if (!wj_session_alive(&process->session))
         return ENODEV;
+    if (process->queues.count == MOST_QUEUES) {
+        wj_log("a process may have at most %d queues", MOST_QUEUES);
+        return ENOMEM;
+    }
     wj_queue *queue = wj_queue_create(process->gpus[gpu].hardware, &config);
     if (!queue)
         return EINVAL;

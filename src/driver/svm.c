@@ -56,7 +56,7 @@ static range *add(wj_process *process, range value) {
     range *added = wj_allocate(1, sizeof *added);
     *added = value;
     if (!tsearch(added, &process->shared_ranges, compare_ranges))
-        wj_fatal("out of host memory");
+        wj_give_up("out of host memory");
     process->has_shared_ranges = true;
     return added;
 }

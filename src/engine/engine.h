@@ -37,6 +37,13 @@ typedef struct {
     void *context;
 } wj_engine_config;
 
+// What a PM4 queue sets itself, in the place of a kernel descriptor.
+typedef struct {
+    uint32_t resources1, resources2;
+    bool is_wave32;
+    uint32_t user_data[16];
+} wj_launch_registers;
+
 typedef struct {
     uint64_t descriptor; // GPU addresses.
     uint64_t arguments;
@@ -48,6 +55,8 @@ typedef struct {
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per work-item. The engine supplies scratch itself.
     uint64_t horizon;       // For the race check: see check/order.h.
+    // Or NULL. With them, `descriptor` is the address of the code. They are read only at the start.
+    const wj_launch_registers *registers;
 } wj_launch;
 
 typedef struct {

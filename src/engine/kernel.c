@@ -76,6 +76,8 @@ static unsigned fill_user_scalars(wj_kernel *kernel, const descriptor *d, unsign
         {&launch->private_bytes, 1},
     };
     uint32_t *next = kernel->user_scalars;
+    if (launch->registers)
+        memcpy(next, launch->registers->user_data, sizeof launch->registers->user_data);
     for (unsigned bit = 0; bit < WJ_COUNT(by_property_bit); bit++) {
         if (d->properties >> bit & 1) {
             memcpy(next, by_property_bit[bit].value, sizeof *next * by_property_bit[bit].dwords);
@@ -123,14 +125,29 @@ static void describe_code(wj_kernel *kernel, unsigned lanes) {
     memcpy(code->workgroups, kernel->info.workgroups, sizeof code->workgroups);
 }
 
+// Returns what is wrong, or NULL.
+static const char *read_descriptor(const wj_engine *engine, const wj_launch *launch,
+                                   descriptor *d) {
+    const wj_launch_registers *given = launch->registers;
+    if (given) {
+        *d = (descriptor){.resources1 = given->resources1,
+                          .resources2 = given->resources2,
+                          .properties = given->is_wave32 ? PROPERTY_WAVE32 : 0};
+        return launch->private_bytes && !start_facts[engine->config.target].architected_scratch
+                   ? "on this target, private memory is not supported in PM4 queues"
+                   : NULL;
+    }
+    const void *found =
+        wj_address_map_translate(engine->config.memory, launch->descriptor, sizeof *d, false);
+    if (found)
+        memcpy(d, found, sizeof *d);
+    return found ? NULL : "its kernel descriptor is not in GPU memory";
+}
+
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, const char **problem) {
     descriptor d;
-    const void *found =
-        wj_address_map_translate(engine->config.memory, requested->descriptor, sizeof d, false);
-    *problem = "its kernel descriptor is not in GPU memory";
-    if (!found)
+    if ((*problem = read_descriptor(engine, requested, &d)))
         return NULL;
-    memcpy(&d, found, sizeof d);
     wj_launch launch = *requested;
     launch.lds_bytes = WJ_MAX(launch.lds_bytes, d.lds_bytes);
     launch.private_bytes = WJ_MAX(launch.private_bytes, d.private_bytes);

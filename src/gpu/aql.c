@@ -13,8 +13,6 @@
 // A producer may copy a packet in with a zero header before it publishes the real one.
 #define BLANK_HEADER_PATIENCE WJ_SECOND
 
-enum { PM4_NOP = 0x10, PM4_INDIRECT_BUFFER = 0x3f, PM4_ACQUIRE_MEM = 0x58 };
-
 static wj_packet *slot_of(const wj_queue *queue, uint64_t index) {
     return (wj_packet *)(queue->ring + (index * sizeof(wj_packet) & (queue->ring_bytes - 1)));
 }
@@ -59,41 +57,9 @@ static bool value_is_reached(wj_queue *queue, const wj_packet *packet) {
                                       packet->barrier_value.value));
 }
 
-static bool is_pm4(uint32_t header, uint32_t opcode) {
-    return wj_field(header, 30, 2) == 3 && wj_field(header, 8, 8) == opcode;
-}
-
-static bool refuse_pm4(wj_queue *queue, uint32_t header) {
-    wj_queue_fail(queue, WJ_QUEUE_BAD_VENDOR_PACKET,
-                  "unsupported PM4 command 0x%02" PRIx32 " (header 0x%08" PRIx32 ")",
-                  wj_field(header, 8, 8), header);
-    return false;
-}
-
-static bool run_pm4(wj_queue *queue, const wj_packet *packet) {
-    const uint32_t *jump = packet->pm4.jump;
-    if (!is_pm4(jump[0], PM4_INDIRECT_BUFFER))
-        return refuse_pm4(queue, jump[0]);
-    uint64_t address = (jump[1] & ~3U) | (uint64_t)wj_field(jump[2], 0, 16) << 32;
-    uint64_t count = wj_field(jump[3], 0, 20);
-    const uint32_t *words =
-        wj_queue_access(queue, address, count * sizeof *words, false, "a PM4 buffer");
-    if (!words)
-        return false;
-    for (uint64_t i = 0; i < count;) {
-        if (is_pm4(words[i], PM4_ACQUIRE_MEM))
-            wj_gpu_invalidate_code(queue->gpu);
-        else if (!is_pm4(words[i], PM4_NOP))
-            return refuse_pm4(queue, words[i]);
-        // The largest count stands for a header with no body.
-        i += wj_field(wj_field(words[i], 16, 14) + 1, 0, 14) + 1;
-    }
-    return true;
-}
-
 static bool run_vendor_packet(wj_queue *queue, const wj_packet *packet) {
     if (packet->setup == WJ_VENDOR_PM4)
-        return run_pm4(queue, packet);
+        return wj_pm4_run_buffer(queue, packet->pm4.jump);
     if (packet->setup == WJ_VENDOR_BARRIER_VALUE)
         return value_is_reached(queue, packet);
     if (packet->first_word || wj_now() - queue->waiting_since > BLANK_HEADER_PATIENCE)

@@ -126,7 +126,7 @@ static bool run_claimed(turn *now) {
         self->workgroup = wj_workgroup_start(now->runner, self->dispatch->kernel,
                                              in_chosen_order(self->dispatch, now->claimed.first++));
         if (!self->workgroup)
-            wj_fatal("the host has no memory left for another workgroup");
+            wj_give_up("the host has no memory left for another workgroup");
         if (!run_resident(now))
             return false;
         if (runs % RUNS_BETWEEN_CLOCKS == 0 && wj_now() > now->deadline + TURN_TIME)

@@ -40,6 +40,8 @@ typedef struct {
     void (*scan_mailboxes)(void *context);
     // The fault has been reported and its queue stopped. Signal the memory exception event.
     void (*memory_fault)(void *context, uint64_t address, bool read_only);
+    // A queue has failed, and has no signal by which to tell the runtime.
+    void (*hang)(void *context);
     // Optional: called as each kernel starts, and again before its completion is signalled.
     void (*dispatch)(void *context, const wj_dispatch_event *event);
     void *context;
@@ -59,7 +61,7 @@ typedef struct {
     wj_gpu_callbacks callbacks;
 } wj_gpu_config;
 
-typedef enum { WJ_QUEUE_AQL, WJ_QUEUE_SDMA } wj_queue_kind;
+typedef enum { WJ_QUEUE_AQL, WJ_QUEUE_SDMA, WJ_QUEUE_PM4 } wj_queue_kind;
 
 // GPU addresses, as CREATE_QUEUE gives them.
 typedef struct {

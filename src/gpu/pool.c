@@ -225,7 +225,7 @@ static void start_worker(void) {
         pool.threads = pool.started;
         wj_log("going on with %u worker threads: %s", pool.threads, strerror(error));
     } else {
-        wj_fatal("cannot start a worker thread: %s", strerror(error));
+        wj_give_up("cannot start a worker thread: %s", strerror(error));
     }
 }
 

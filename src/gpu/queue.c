@@ -25,7 +25,9 @@ static bool poll_queue(wj_source *source) {
         if (ahead->precedence.head_start)
             return started;
     }
-    started |= queue->kind == WJ_QUEUE_AQL ? wj_aql_poll(queue) : wj_sdma_poll(queue);
+    static bool (*const polls[])(wj_queue *queue) = {
+        [WJ_QUEUE_AQL] = wj_aql_poll, [WJ_QUEUE_SDMA] = wj_sdma_poll, [WJ_QUEUE_PM4] = wj_pm4_poll};
+    started |= polls[queue->kind](queue);
     if (!queue->running)
         wj_forfeit_head_start(queue);
     return started;
@@ -65,6 +67,7 @@ wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
     }
     queue->next = *queue->read_pointer;
     TAILQ_INIT(&queue->dispatches);
+    queue->header_address = config->ring;
     if (queue->kind == WJ_QUEUE_AQL) {
         queue->header_address = config->read_pointer - offsetof(wj_queue_header, read_index);
         queue->header = wj_address_map_translate(gpu->config.memory, queue->header_address,
@@ -121,9 +124,9 @@ void wj_queue_fail(wj_queue *queue, uint32_t error, const char *format, ...) {
     va_end(arguments);
     if (!first)
         return;
-    // Hardware would hang here until the driver reset it and killed the program.
+    const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;
     if (!queue->header || !wj_signal_store(queue, queue->header->inactive_signal, error))
-        wj_fatal("the queue has no way to tell the runtime, so the program ends here");
+        callbacks->hang(callbacks->context);
 }
 
 void wj_queue_fail_access(wj_queue *queue, uint64_t address, bool read_only, const char *format,
@@ -161,4 +164,17 @@ void *wj_queue_access(wj_queue *queue, uint64_t address, uint64_t size, bool wri
         return region.host + (address - region.base);
     blame(queue, region.base + region.size, false, what);
     return NULL;
+}
+
+bool wj_queue_compare(wj_queue *queue, unsigned function, uint32_t value, uint32_t reference) {
+    switch (function) {
+    case 0: return true;
+    case 1: return value < reference;
+    case 2: return value <= reference;
+    case 3: return value == reference;
+    case 4: return value != reference;
+    case 5: return value >= reference;
+    case 6: return value > reference;
+    default: wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "unknown poll function 7"); return false;
+    }
 }

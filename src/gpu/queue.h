@@ -1,7 +1,8 @@
-// What AQL and SDMA queues share: a ring, and the ways in which a queue fails.
+// What AQL, PM4 and SDMA queues share: a ring, and the ways in which a queue fails.
 #pragma once
 
 #include "gpu/device.h"
+#include "gpu/pm4.h"
 #include "gpu/pool.h"
 #include "gpu/precedence.h"
 #include "gpu/streams.h"
@@ -40,15 +41,17 @@ struct wj_queue {
     uint64_t ring_address;
     uint64_t ring_bytes;
     uint8_t *ring;
-    _Atomic uint64_t *read_pointer; // AQL counts packets, SDMA bytes.
+    _Atomic uint64_t *read_pointer; // AQL counts packets, PM4 dwords, and SDMA bytes.
     _Atomic uint64_t *write_pointer;
     uint64_t next; // The first packet that has not started.
     bool paused;
     atomic_bool stopped; // For good: it failed, or is being destroyed.
     unsigned running;    // Kernels or transfers that the pool still holds.
 
+    wj_pm4 pm4;
+    uint64_t header_address; // For PM4, only a name for the queue.
+
     // AQL only.
-    uint64_t header_address;
     wj_queue_header *header;                              // NULL when the program keeps none.
     TAILQ_HEAD(wj_dispatch_list, wj_dispatch) dispatches; // Oldest first.
     uint64_t waiting_since; // When the next packet was first tried, or 0.
@@ -70,3 +73,6 @@ bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *wh
 // Likewise for an object that lies in one region. Returns its host address, or NULL.
 void *wj_queue_access(wj_queue *queue, uint64_t address, uint64_t size, bool write,
                       const char *what);
+
+// One of the comparisons that PM4 and SDMA wait for. An unknown one fails the queue.
+bool wj_queue_compare(wj_queue *queue, unsigned function, uint32_t value, uint32_t reference);

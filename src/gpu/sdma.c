@@ -138,8 +138,8 @@ static bool copy_rectangle(wj_queue *queue, packet *self) {
                   (wj_field(self->words[12], 0, bits.depth) + 1);
     for (uint64_t z = 0; z <= wj_field(self->words[12], 0, bits.depth); z++)
         for (uint64_t y = 0; y <= wj_field(self->words[11], 16, bits.side); y++)
-            if (!copy_bytes(queue, to.origin + z * to.slice + y * to.pitch,
-                            from.origin + z * from.slice + y * from.pitch, width))
+            if (queue->stopped || !copy_bytes(queue, to.origin + z * to.slice + y * to.pitch,
+                                              from.origin + z * from.slice + y * from.pitch, width))
                 return false;
     return true;
 }
@@ -207,20 +207,8 @@ static bool poll_memory(wj_queue *queue, packet *self) {
     const _Atomic uint32_t *word = operand(queue, self, sizeof *word, false);
     if (!word)
         return false;
-    uint32_t value = *word & self->words[4];
-    uint32_t reference = self->words[3];
-    switch (wj_field(self->words[0], 28, 3)) {
-    case 0: return true;
-    case 1: return value < reference;
-    case 2: return value <= reference;
-    case 3: return value == reference;
-    case 4: return value != reference;
-    case 5: return value >= reference;
-    case 6: return value > reference;
-    default:
-        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "unknown SDMA poll function 7");
-        return false;
-    }
+    return wj_queue_compare(queue, wj_field(self->words[0], 28, 3), *word & self->words[4],
+                            self->words[3]);
 }
 
 static bool atomic(wj_queue *queue, packet *self) {

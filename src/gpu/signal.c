@@ -22,15 +22,23 @@ typedef struct {
     uint32_t event_id;
 } listener;
 
+static void *access_words(wj_queue *queue, uint64_t address, size_t size, bool write,
+                          const char *what) {
+    if (address % sizeof(uint64_t) == 0)
+        return wj_queue_access(queue, address, size, write, what);
+    wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "%s is not aligned to 8 bytes", what);
+    return NULL;
+}
+
 static signal_record *find(wj_queue *queue, uint64_t signal, bool write) {
-    return wj_queue_access(queue, signal, sizeof(signal_record), write, "a packet's signal");
+    return access_words(queue, signal, sizeof(signal_record), write, "a packet's signal");
 }
 
 static listener listener_of(wj_queue *queue, const signal_record *record) {
     if (!record->mailbox)
         return (listener){0};
     return (listener){
-        wj_queue_access(queue, record->mailbox, sizeof(uint64_t), true, "a signal's mailbox"),
+        access_words(queue, record->mailbox, sizeof(uint64_t), true, "a signal's mailbox"),
         record->event_id};
 }
 

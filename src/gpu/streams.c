@@ -10,7 +10,7 @@
 static LIST_HEAD(, wj_stream) streams;
 
 void wj_stream_open(wj_queue *queue) {
-    if (queue->kind == WJ_QUEUE_SDMA || !wj_run_watches(WJ_CHECK_RACE))
+    if (queue->kind != WJ_QUEUE_AQL || !wj_run_watches(WJ_CHECK_RACE))
         return;
     queue->stream.queue = queue;
     LIST_INSERT_HEAD(&streams, &queue->stream, link);

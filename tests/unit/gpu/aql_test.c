@@ -160,7 +160,7 @@ static void bad_packets_stop_the_queue(void **state) {
     assert_refused((wj_packet){.first_word = 77}, 32);
     assert_refused((wj_packet){.first_word = 0x90000}, 256);
     assert_refused((wj_packet){.first_word = 0}, 256);
-    assert_refused(pm4_of((uint32_t[2]){0xc0003700}, 2), 256);
+    assert_refused(pm4_of((uint32_t[2]){0xc0005000}, 2), 256);
     wj_packet packet = launch_of(finish, 1);
     packet.dispatch.descriptor = 0;
     assert_refused(packet, 8);

@@ -1,0 +1,65 @@
+// A foreign function interface, such as Python's ctypes, asks libc's own handle for a function,
+// which passes over a preloaded library. For those that reach the driver, it gets a stand-in.
+#include "base/pattern.h"
+#include "driver/driver.h"
+#include "shim/intercept.h"
+#include "shim/nodes.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <sys/mman.h>
+
+int wj_intercept_ioctl(int fd, unsigned long request, ...) __asm__("ioctl");
+
+// What is not the driver's goes straight to libc, as the caller asked.
+static void *(*_Atomic libc_mmap)(void *, size_t, int, int, int, off_t);
+static int (*_Atomic libc_ioctl)(int, unsigned long, ...);
+
+static void *map(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
+    if (flags & MAP_FIXED)
+        wj_driver_host_unmapping(address, size);
+    if (flags & MAP_ANONYMOUS || !wj_node_of_descriptor(fd))
+        return libc_mmap(address, size, protection, flags, fd, offset);
+    return wj_driver_mmap(address, size, protection, flags, (uint64_t)offset);
+}
+
+static int control(int fd, unsigned long request, void *argument) {
+    return (wj_node_of_descriptor(fd) ? wj_intercept_ioctl : libc_ioctl)(fd, request, argument);
+}
+
+static bool is_in(const void *code, const char *files) {
+    Dl_info place;
+    return code && dladdr(code, &place) && wj_matches_any(files, place.dli_fname);
+}
+
+typedef void *lookup(void *handle, const char *name);
+
+__attribute__((noinline)) static void *stand_in(void *found, const char *name, const void *caller) {
+    // Others, such as UCX, look for libc's function in order to overwrite it.
+    if (!is_in(found, "/libc.so\n") || !is_in(caller, "/_ctypes\n/_cffi\n/libpython\n"))
+        return found;
+    if (strcmp(name, "ioctl") == 0) {
+        libc_ioctl = found;
+        return control;
+    }
+    libc_mmap = found;
+    return map;
+}
+
+// RTLD_NEXT and RTLD_DEFAULT depend on the return address, so the last call must be a jump.
+#ifdef __clang__
+#define JUMP __attribute__((musttail)) return
+#else
+#define JUMP return
+__attribute__((optimize("O2", "optimize-sibling-calls")))
+#endif
+WJ_INTERCEPT(void *, dlsym, void *handle, const char *name) {
+    static lookup *_Atomic cached;
+    lookup *next = cached;
+    if (!next)
+        cached = next = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT &&
+        (strcmp(name, "mmap") == 0 || strcmp(name, "mmap64") == 0 || strcmp(name, "ioctl") == 0))
+        return stand_in(next(handle, name), name, __builtin_return_address(0));
+    JUMP next(handle, name);
+}

@@ -1,0 +1,106 @@
+#include "rig.h"
+
+#define HEADER(opcode, body) (0xc0000000U | ((body) - 1) << 16 | (opcode) << 8)
+#define AT(pointer) (uint32_t)gpu_address(pointer), (uint32_t)(gpu_address(pointer) >> 32)
+#define RELEASE(pointer, value) HEADER(0x49, 7), 0, 1U << 29, AT(pointer), value, 0, 0
+#define WAIT_FOR(pointer, value) HEADER(0x3c, 6), 0x15, AT(pointer), value, UINT32_MAX, 4
+#define JUMP(buffer, count) HEADER(0x3f, 3), AT(buffer), (count) | 1U << 23
+#define WORDS(...) (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / 4
+
+enum { RING_WORDS = 64 };
+
+typedef struct {
+    uint32_t ring[RING_WORDS];
+    _Atomic uint64_t read, write;
+    _Atomic uint32_t gate, marks[2];
+} pm4_queue;
+
+static pm4_queue *new_pm4_queue(void) {
+    pm4_queue *queue = rig_allocate(sizeof *queue);
+    add_queue((wj_queue_config){WJ_QUEUE_PM4, gpu_address(queue->ring), sizeof queue->ring,
+                                gpu_address(&queue->read), gpu_address(&queue->write)});
+    return queue;
+}
+
+static void send_words(pm4_queue *queue, const uint32_t *words, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        queue->ring[(queue->write + i) % RING_WORDS] = words[i];
+    queue->write += count;
+    wj_gpu_expect_work();
+}
+
+static uint32_t *buffer_of(const uint32_t *words, size_t count) {
+    return memcpy(rig_allocate(4 * count), words, 4 * count);
+}
+
+static void packets_wrap_round_the_ring(void **state) {
+    (void)state;
+    pm4_queue *queue = new_pm4_queue();
+    for (uint32_t round = 1; round <= 20; round++) {
+        send_words(queue, WORDS(HEADER(0x37, 5), 5 << 8, AT(queue->marks), round, 2 * round));
+        EVENTUALLY(queue->read == queue->write);
+        assert_int_equal(queue->marks[0], round);
+        assert_int_equal(queue->marks[1], 2 * round);
+    }
+}
+
+static void a_wait_in_a_buffer_holds_up_what_follows(void **state) {
+    (void)state;
+    pm4_queue *queue = new_pm4_queue();
+    uint32_t *buffer = buffer_of(WORDS(WAIT_FOR(&queue->gate, 3), RELEASE(&queue->marks[0], 1)));
+    send_words(queue, WORDS(JUMP(buffer, 15), RELEASE(&queue->marks[1], 2)));
+    queue->gate = 2;
+    linger();
+    assert_int_equal(queue->marks[0] + queue->marks[1] + queue->read, 0);
+    queue->gate = 4;
+    EVENTUALLY(queue->marks[1] == 2);
+    assert_int_equal(queue->marks[0], 1);
+}
+
+static void only_the_first_chiplet_runs(void **state) {
+    (void)state;
+    pm4_queue *queue = new_pm4_queue();
+    send_words(queue, WORDS(HEADER(0x23, 1), 2 << 24 | 8, RELEASE(&queue->marks[0], 1),
+                            HEADER(0x23, 1), 1 << 24 | 8, RELEASE(&queue->marks[1], 1)));
+    EVENTUALLY(queue->marks[1] == 1);
+    assert_int_equal(queue->marks[0], 0);
+}
+
+static atomic_uint workgroups_run;
+
+static wj_run_status count(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)workgroup, (void)slice, (void)fault;
+    workgroups_run++;
+    return WJ_RUN_DONE;
+}
+
+static void registers_describe_a_launch(void **state) {
+    (void)state;
+    pm4_queue *queue = new_pm4_queue();
+    uint64_t entry = wj_round_up(gpu_address(rig_allocate(512)), 256);
+    *(script **)host_address(entry) = count;
+    send_words(queue, WORDS(HEADER(0x76, 3), 0x20c, (uint32_t)(entry >> 8), (uint32_t)(entry >> 40),
+                            HEADER(0x76, 3), 0x212, 0, 3 << 15, HEADER(0x76, 4), 0x207, 32, 2, 1,
+                            HEADER(0x15, 4), 5, 3, 2, 5, RELEASE(&queue->marks[0], 1)));
+    EVENTUALLY(queue->marks[0] == 1);
+    assert_int_equal(workgroups_run, 30);
+    assert_memory_equal(rig.last_launch.grid, ((uint32_t[]){160, 6, 2}), 12);
+    assert_int_equal(rig.last_launch.lds_bytes, 3 * 512);
+}
+
+static void a_write_to_unmapped_memory_faults(void **state) {
+    (void)state;
+    send_words(new_pm4_queue(), WORDS(HEADER(0x37, 4), 5 << 8, 0x1230, 0, 1));
+    EVENTUALLY(rig.fault_address == 0x1230);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(packets_wrap_round_the_ring),
+        RIG_TEST(a_wait_in_a_buffer_holds_up_what_follows),
+        RIG_TEST(only_the_first_chiplet_runs),
+        RIG_TEST(registers_describe_a_launch),
+        RIG_TEST(a_write_to_unmapped_memory_faults),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
