@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(wavejit VERSION 0.1.0 LANGUAGES C)
 
 option(WAVEJIT_TESTS "Build the unit tests" OFF)
-option(WAVEJIT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(WAVEJIT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -19,10 +19,15 @@ add_compile_definitions(_GNU_SOURCE WJ_VERSION="${PROJECT_VERSION}")
 # Emulated arithmetic must round exactly where the source says, so nothing may be fused.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
                     -ffp-contract=off)
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  add_compile_options(-Wno-bitwise-instead-of-logical) # That is how hot code avoids branches.
+endif()
 if(WAVEJIT_SANITIZE)
   # -O1 shortens the time that instrumented code takes to compile.
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-O1 -fsanitize=${WAVEJIT_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${WAVEJIT_SANITIZE})
+  # This check reads a signature in front of each function, which compiled kernels do not have.
+  add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 # Cached code is keyed by the builds that made it.
 add_link_options(-Wl,--build-id)
@@ -47,3 +52,4 @@ foreach(list_file IN LISTS folders test_folders)
   cmake_path(GET list_file PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(packaging)

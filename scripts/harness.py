@@ -35,6 +35,7 @@ SIMD_PATHS = [name for name, needs in SIMD_NEEDS.items() if needs <= HOST_FEATUR
 ENGINES = ("interpreter", "jit" if "avx2" in HOST_FEATURES else "auto")
 DEFAULT_GPU = "gfx90a"
 COMPILE_SECONDS = 900
+SANITIZERS = {"address": "address,undefined,fuzzer-no-link", "thread": "thread"}
 MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.
 RCCL_ON_LOOPBACK = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1"}
 # Runs a command in a network namespace that has only loopback. mpirun uses that where it must.
@@ -265,12 +266,15 @@ def build_host(source: Path, *flags: str, stack: str = "host") -> Path:
     return output
 
 
-def build_native(target: str, *, sanitize: bool) -> Path:
+def build_native(target: str, sanitizer: str | None = None) -> Path:
     """Builds one CMake target, tests included, and returns the build folder."""
-    folder = BUILD / "sanitize" if sanitize else BUILD
+    folder = BUILD / sanitizer if sanitizer else BUILD
     with locked(folder / "ninja"):
         if not (folder / "build.ninja").exists():
-            options = ["-DWAVEJIT_TESTS=ON", f"-DWAVEJIT_SANITIZE={sanitize}"]
+            options = ["-DWAVEJIT_TESTS=ON"]
+            if sanitizer:
+                options += [f"-DWAVEJIT_SANITIZE={SANITIZERS[sanitizer]}"]
+                options += ["-DCMAKE_C_COMPILER=clang-19"]
             execute(["cmake", "-S", CHECKOUT, "-B", folder, "-G", "Ninja", *options]).check()
         execute(["ninja", "-C", folder, target], timeout=900).check()
     return folder

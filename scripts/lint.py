@@ -107,7 +107,7 @@ def mypy(files: list[str], _fix: bool) -> list[Command]:
 
 
 def shellcheck(files: list[str], _fix: bool) -> list[Command]:
-    return over(["shellcheck", "--external-sources"], files, ".sh", "dev", ".ci/run")
+    return over(["shellcheck", "--external-sources"], files, ".sh", ".bash", "dev", ".ci/run")
 
 
 LINTERS: dict[str, Callable[[list[str], bool], list[Command]]] = {

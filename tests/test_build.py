@@ -4,5 +4,5 @@ from harness import build_native, execute
 
 
 def test_generated_headers_come_before_their_users():
-    folder = build_native("all", sanitize=False)
+    folder = build_native("all")
     execute(["ninja", "-C", folder, "-t", "missingdeps"]).check()

@@ -12,5 +12,5 @@ TARGETS = sorted(
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("variant", ["optimised", "sanitized"])
 def test_unit(variant, target):
-    folder = build_native(target, sanitize=variant == "sanitized")
+    folder = build_native(target, "address" if variant == "sanitized" else None)
     execute([folder / "tests" / "unit" / target], timeout=300).check()

@@ -20,7 +20,7 @@ int wj_locate_command(char **arguments) {
         exit(EXIT_FAILURE);
     wj_location location;
     wj_locate(wj_module_of(bytes, size), strtoull(*arguments, NULL, 10), &location);
-    json_object *place = json_object_new_object();
+    json_object *place = wj_json_object();
     wj_add_frames(place, &location);
     wj_put_frames(answer, place, "  ");
     exit(fclose(answer) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);

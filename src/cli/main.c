@@ -3,11 +3,13 @@
 #include "base/log.h"
 #include "base/wire.h"
 #include "cli/disasm.h"
+#include "cli/doctor.h"
 #include "cli/job.h"
 #include "cli/locate.h"
 #include "cli/options.h"
 #include "cli/status.h"
 #include "cli/supervisor.h"
+#include "cli/trial.h"
 #include "daemon/daemon.h"
 
 #include <errno.h>
@@ -81,10 +83,9 @@ static const struct {
     const char *name;
     int (*run)(char **arguments);
 } commands[] = {
-    {"disasm", wj_disasm_command},
-    {"status", wj_status_command},
-    {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
-    {WJ_LOCATE_ARGUMENT, wj_locate_command},
+    {"disasm", wj_disasm_command},           {"doctor", wj_doctor_command},
+    {"status", wj_status_command},           {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
+    {WJ_LOCATE_ARGUMENT, wj_locate_command}, {WJ_TRIAL_ARGUMENT, wj_trial_command},
 };
 
 int main(int count, char **arguments) {

@@ -139,6 +139,7 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
     enum { COLUMN = 16 };
     puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+         "       wavejit doctor\n"
          "       wavejit gpus\n"
          "       wavejit disasm [--gpu NAME] FILE\n"
          "       wavejit --daemon [OPTION...]\n"

@@ -151,7 +151,7 @@ static _Noreturn void end_like(int status) {
 
 static _Noreturn void conclude(run *self) {
     const wj_watching *watching = self->watching;
-    wj_run_results results = {json_object_new_object(), &self->journals, self->start, wj_now()};
+    wj_run_results results = {wj_json_object(), &self->journals, self->start, wj_now()};
     wj_json_add_number(results.report, "version", REPORT_VERSION);
     wj_findings_conclude(&self->findings, results.report);
     if (watching->settings.watches & WJ_WATCH_PROFILE)
@@ -175,7 +175,8 @@ void wj_supervise(const wj_watching *watching) {
     self = (run){.watching = watching,
                  .start = wj_now(),
                  .journals.folder = self.folder,
-                 .findings = {&watching->suppressions, watching->settings.kernels}};
+                 .findings = {.suppressions = &watching->suppressions,
+                              .kernels = watching->settings.kernels}};
     if (!wj_outputs_check(watching))
         exit(EXIT_FAILURE);
     sigset_t inherited;

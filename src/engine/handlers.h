@@ -1,12 +1,8 @@
 // The table of step handlers for each kind of host vector.
 #pragma once
 
+#include "engine/host.h"
 #include "engine/step.h"
-
-typedef enum { WJ_SIMD_PORTABLE, WJ_SIMD_AVX2, WJ_SIMD_AVX512, WJ_SIMD_COUNT } wj_simd;
-
-// The widest kind that the host has, unless WAVEJIT_SIMD names another.
-wj_simd wj_simd_choose(void);
 
 // Indexed by WJ_HANDLER.
 const wj_handler *wj_handlers(wj_simd simd);

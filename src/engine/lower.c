@@ -437,7 +437,7 @@ static void assemble(lowering *l) {
     size_t rows = l->constant_count ? l->constant_count + 1 : 0;
     wj_step *steps = aligned_alloc(sizeof(wj_step), step_bytes + rows * WJ_ROW_BYTES);
     if (!steps)
-        wj_fatal("the host has no memory left for translated code");
+        wj_give_up("the host has no memory left for translated code");
     for (unsigned i = 0; i < l->step_count; i++) {
         steps[i] = l->out.steps[i];
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)

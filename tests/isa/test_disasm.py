@@ -106,7 +106,7 @@ def test_errors_name_their_cause(tmp_path, three_objects):
 
 
 def test_damaged_code_objects_are_read_safely(tmp_path):
-    tool = harness.build_native("isa_distinct", sanitize=True) / "tests" / "isa" / "isa_distinct"
+    tool = harness.build_native("isa_distinct", "address") / "tests" / "isa" / "isa_distinct"
     whole = code_object(tmp_path, "gfx1030").read_bytes()
     chance = random.Random(5)
     copies = [bytearray(whole) for _ in range(500)]

@@ -23,7 +23,7 @@ def table():
 
 @pytest.fixture(scope="module")
 def tool():
-    return build_native("isa_disassemble", sanitize=True) / "tests" / "isa" / "isa_disassemble"
+    return build_native("isa_disassemble", "address") / "tests" / "isa" / "isa_disassemble"
 
 
 def report(problems):

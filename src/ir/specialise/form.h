@@ -18,7 +18,7 @@ typedef struct {
     wj_value up;
 } wj_reach;
 
-static const wj_form wj_no_form = {WJ_NONE};
+static const wj_form wj_no_form = {.base = WJ_NONE};
 
 static inline wj_form wj_uniform_form(wj_value value) {
     return (wj_form){.base = value};

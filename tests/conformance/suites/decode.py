@@ -27,7 +27,7 @@ def files_of(stack, package):
 def check(stack, package, timeout):
     """Each different encoding is compared once."""
     deadline = time.monotonic() + timeout
-    tool = harness.build_native("isa_distinct", sanitize=False) / "tests" / "isa" / "isa_distinct"
+    tool = harness.build_native("isa_distinct") / "tests" / "isa" / "isa_distinct"
     with tempfile.TemporaryDirectory() as folder:
         command = [tool, folder, *files_of(stack, package)]
         total = int(harness.execute(command, timeout=timeout).check().stdout)

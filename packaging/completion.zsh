@@ -1,0 +1,2 @@
+#compdef wavejit
+_gnu_generic
