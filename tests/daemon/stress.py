@@ -60,3 +60,27 @@ def kill_at_random(rig, count, rounds, seed):
         assert (end := finish(client)) == (0, "ok\n", ""), end
     assert is_idle(rig.status()), rig.status()
     assert eventually(lambda: descriptors(daemon) <= when_idle + 1), descriptors(daemon)
+
+
+def soak(rig, programs, seconds, seed):
+    """Short programs come and go, and some are killed, beside two clients that stay."""
+    chance = random.Random(seed)
+    daemon = rig.daemon("--cus", 8)
+    stayers = [rig.client("work") for _ in range(2)]
+
+    def run_until(end):
+        while time.monotonic() < end:
+            for program in chance.sample(programs, len(programs)):
+                rig.wavejit("--attach", program).check()
+            kill(rig.client("work"))
+        rig.status()
+        return [(descriptors(each), resident_kib(each)) for each in (daemon, *stayers)]
+
+    start = time.monotonic()
+    first, last = run_until(start + seconds / 5), run_until(start + seconds)
+    figures = f"descriptors and KiB of the daemon and two clients went from {first} to {last}"
+    print(figures)
+    for before, after in zip(first, last, strict=True):
+        assert after[0] <= before[0] + 1 and after[1] <= before[1] + 1024, figures
+    for client in stayers:
+        assert (end := finish(client)) == (0, "ok\n", ""), end

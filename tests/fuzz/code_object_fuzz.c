@@ -1,0 +1,41 @@
+// Reads a file as `wavejit disasm` and the launcher do, and as code that a runtime has loaded.
+#include "base/bundle.h"
+#include "base/code_object.h"
+#include "cli/code_objects.h"
+#include "fuzz.h"
+
+enum { BASE = 0x10000 };
+
+static void check_line(const wj_code_line *line, void *context) {
+    const wj_code_object *object = context;
+    REQUIRE(line->bytes >= object->bytes && line->end <= object->bytes + object->size);
+    REQUIRE(!line->label || strlen(line->label) < object->size);
+}
+
+static void read_object(const wj_code_object *object, void *context) {
+    (void)context;
+    if (object->target < WJ_TARGET_COUNT)
+        wj_visit_instructions(object, check_line, (void *)object);
+}
+
+static void read_loaded(const uint8_t *data, size_t size) {
+    wj_address_map *map = wj_address_map_create();
+    wj_address_map_insert(map, (wj_region){BASE, size, (uint8_t *)data, false});
+    for (uint64_t address = BASE; address < BASE + size; address += 256) {
+        char name[64];
+        wj_name_code(map, address, name, sizeof name);
+        free(wj_kernel_title(map, address));
+    }
+    wj_address_map_destroy(map);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *path = as_file((input){data, size});
+    wj_visit_code_objects(path, read_object, NULL);
+    wj_bundle_targets targets;
+    wj_read_bundle_targets(path, &targets);
+    wj_bundle_runs_on(&targets, wj_device_preset(0));
+    if (size)
+        read_loaded(data, size);
+    return 0;
+}
