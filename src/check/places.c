@@ -37,15 +37,18 @@ wj_text wj_kernel_text(const wj_kernel_code *kernel) {
 }
 
 // It is named by its content, so processes share one copy, which only appears when it is whole.
+// Gives its path, or "" if there is no room for it.
 static char *save(const void *bytes, size_t size) {
     char *path =
         wj_format("%s/code-%016llx", wj_run_folder(), (unsigned long long)XXH64(bytes, size, 0));
-    if (access(path, F_OK) == 0 || size > wj_largest_file())
+    if (access(path, F_OK) == 0)
         return path;
     char *partial = wj_format("%s.%d", path, gettid());
-    int file = open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (file >= 0 && write(file, bytes, size) == (ssize_t)size)
-        (void)rename(partial, path);
+    int file = size > wj_largest_file() ? -1 : open(partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0 || write(file, bytes, size) != (ssize_t)size || rename(partial, path) < 0) {
+        unlink(partial);
+        *path = '\0';
+    }
     if (file >= 0)
         close(file);
     free(partial);
