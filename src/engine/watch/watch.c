@@ -1,6 +1,7 @@
 #include "engine/watch/watch.h"
 
 #include "base/code_object.h"
+#include "base/log.h"
 #include "base/memo.h"
 #include "base/pattern.h"
 #include "check/definedness.h"
@@ -78,10 +79,12 @@ void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_
 }
 
 void wj_watch_slice(wj_group_watch *watch, wj_runner *runner, const wj_kernel *kernel) {
-    if (!runner->watch)
-        runner->watch =
-            memset(aligned_alloc(_Alignof(struct wj_runner_watch), sizeof *runner->watch), 0,
-                   sizeof *runner->watch);
+    if (!runner->watch) {
+        runner->watch = aligned_alloc(_Alignof(struct wj_runner_watch), sizeof *runner->watch);
+        if (!runner->watch)
+            wj_give_up("the host has no memory left for the checkers");
+        memset(runner->watch, 0, sizeof *runner->watch);
+    }
     watch->runner = runner->watch;
     for (unsigned i = 0; i < kernel->info.waves; i++)
         watch->waves[i].targets = &runner->watch->targets;
