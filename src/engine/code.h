@@ -26,6 +26,8 @@ struct wj_code_block {
     uint32_t words[]; // What it was made from.
 };
 
+typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
+
 // How code runs.
 typedef struct {
     const wj_handler *handlers;

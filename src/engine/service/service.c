@@ -36,20 +36,6 @@ static struct service {
     bool warned;
 } self;
 
-wj_engine_mode wj_engine_mode_choose(void) {
-    static const char *const names[] = {[WJ_ENGINE_AUTO] = "auto",
-                                        [WJ_ENGINE_INTERPRETER] = "interpreter",
-                                        [WJ_ENGINE_JIT] = "jit"};
-    const char *wanted = getenv("WAVEJIT_ENGINE");
-    if (!wanted || !*wanted)
-        return WJ_ENGINE_AUTO;
-    for (wj_engine_mode mode = 0; mode < WJ_COUNT(names); mode++)
-        if (strcmp(wanted, names[mode]) == 0)
-            return mode;
-    wj_log("there is no engine '%s' (WAVEJIT_ENGINE); using auto", wanted);
-    return WJ_ENGINE_AUTO;
-}
-
 // The parent's jobs are dropped rather than freed: threads that no longer exist were using them.
 static void reset_after_fork(void) {
     wj_service_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

@@ -7,11 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
-
-// What WAVEJIT_ENGINE asks for.
-wj_engine_mode wj_engine_mode_choose(void);
-
 typedef struct wj_job wj_job;
 
 typedef struct {
