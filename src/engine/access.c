@@ -29,7 +29,7 @@ const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, 
                         int lane) {
     wave->faulted = true;
     *wave->fault = (wj_fault){.kind = kind,
-                              .pc = wave->pc + (uint64_t)step->instruction,
+                              .pc = wj_pc_of(wave, step),
                               .address = address,
                               .write = wj_step_op(step) != WJ_OP_LOAD,
                               .lane = lane};

@@ -22,7 +22,7 @@ wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step);
 
 // The region that holds `address`, or NULL.
 static inline const wj_region *wj_region_of(wj_wave *wave, const wj_step *step, uint64_t address) {
-    return wj_region_cache_find(wave->regions, wave->pc + (uint64_t)step->instruction, address);
+    return wj_region_cache_find(wave->regions, wj_pc_of(wave, step), address);
 }
 
 // Runs a LOAD, STORE or ATOMIC step.
@@ -41,7 +41,7 @@ const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, 
 // place is waiting for someone, so it yields.
 static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t where, uint32_t seen) {
     enum { REPEATS_THAT_STALL = 4 };
-    uint64_t pc = wave->pc + (uint64_t)step->instruction;
+    uint64_t pc = wj_pc_of(wave, step);
     uint64_t *last = &wave->polls[(pc / 8 ^ pc / 32) % WJ_POLL_SITES];
     uint64_t signature = (where ^ pc << 20) + seen * UINT64_C(0x9e3779b97f4a7c15);
     if (*last != signature) {

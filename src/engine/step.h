@@ -70,6 +70,10 @@ static inline unsigned wj_step_op(const wj_step *step) {
     return step->id / WJ_HANDLER(1U, 0, 0);
 }
 
+static inline uint64_t wj_pc_of(const wj_wave *wave, const wj_step *step) {
+    return wave->pc + (uint64_t)step->instruction;
+}
+
 static inline void *wj_at(wj_wave *wave, uint32_t offset) {
     return (uint8_t *)wave + offset;
 }

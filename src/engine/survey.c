@@ -3,7 +3,7 @@
 #include "check/polls.h"
 #include "engine/start.h"
 
-enum { BARRIER_BYTES = 4, LOOK_AHEAD = 16 };
+enum { LOOK_AHEAD = 16 };
 
 // Nothing marks a poll of LDS as it runs, so this looks for one where the wave goes on.
 static void find_lds_poll(const wj_wave *wave, wj_standing *standing) {
@@ -28,7 +28,7 @@ wj_standing wj_survey_wave(const wj_wave *wave, bool at_barrier) {
                             .pc = wave->resume->pc};
     if (at_barrier) {
         standing.state = WJ_AT_BARRIER;
-        standing.pc -= BARRIER_BYTES;
+        standing.pc = wj_barrier_of(wave);
     } else if (!wave->poll_pc) {
         find_lds_poll(wave, &standing);
     } else {

@@ -27,6 +27,12 @@ static inline wj_unit_code wj_variant_code(wj_variant *variant) {
     return (wj_unit_code)atomic_load_explicit(&variant->order.code, memory_order_acquire);
 }
 
+// The address of the barrier at which a wave waits.
+static inline uint64_t wj_barrier_of(const wj_wave *wave) {
+    enum { BARRIER_BYTES = 4 };
+    return wave->resume->pc - BARRIER_BYTES;
+}
+
 // Makes it if it is new.
 wj_variant *wj_variant_after(wj_variant *variant);
 

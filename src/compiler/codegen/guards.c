@@ -2,7 +2,7 @@
 #include "compiler/codegen/emitter.h"
 
 static wj_llvm field(wj_emitter *e, wj_llvm record, size_t offset, LLVMTypeRef type) {
-    return wj_load(e, type, wj_offset(e, record, wj_i64(e, offset)));
+    return wj_load(e, type, wj_member(e, record, offset));
 }
 
 static void find_site_unless(wj_emitter *e, wj_llvm holds, wj_llvm address, unsigned site) {

@@ -5,13 +5,12 @@
 
 #include <inttypes.h>
 
-// Compilers may round a load of arguments up. Further on, runtimes keep other things that kernels
-// read.
-enum { ARGUMENT_GRANULE = 16, BEHIND_ARGUMENTS = 1024 };
+// Further on, runtimes keep other things that kernels read.
+enum { BEHIND_ARGUMENTS = 1024 };
 enum { FAR_PAST_LDS = 1 << 20 };
 
 static uint64_t end_of_arguments(const wj_kernel *kernel) {
-    return kernel->launch.arguments + wj_round_up(kernel->argument_bytes, ARGUMENT_GRANULE);
+    return kernel->launch.arguments + wj_readable_argument_bytes(kernel);
 }
 
 static bool is_behind_arguments(const wj_kernel *kernel, uint64_t address) {

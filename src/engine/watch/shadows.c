@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_AGPR = 256, SCRATCH_OFFSET_AND_INFO = 2 };
+enum { SCRATCH_OFFSET_AND_INFO = 2 };
 
 void wj_shadow_workgroup(wj_group_watch *watch, uint32_t lds_bytes) {
     if (watch->lds_capacity < lds_bytes + WJ_LDS_MARGIN) {
@@ -28,10 +28,10 @@ const uint16_t *wj_rows_read_first(const wj_kernel *kernel) {
         return list;
     wj_live live = wj_live_at_start(kernel->code, kernel->entry);
     wj_registers_add(&live.active, &live.inactive);
-    unsigned each = WJ_MIN(kernel->info.vgprs, FIRST_AGPR), count = 0;
+    unsigned each = WJ_MIN(kernel->info.vgprs, WJ_REG_AGPR0), count = 0;
     list = wj_allocate(2 * each + 1, sizeof *list);
-    for (unsigned row = 0; row < (kernel->rdna ? FIRST_AGPR : WJ_VREG_SHADOWS); row++)
-        if (row % FIRST_AGPR < each && wj_registers_any(&live.active, WJ_VREG_SHADOWS + row, 1))
+    for (unsigned row = 0; row < (kernel->rdna ? WJ_REG_AGPR0 : WJ_VREG_SHADOWS); row++)
+        if (row % WJ_REG_AGPR0 < each && wj_registers_any(&live.active, WJ_VREG_SHADOWS + row, 1))
             list[count++] = (uint16_t)(WJ_VREG_SHADOWS + row);
     return wj_memo_add(&lists, key, list);
 }

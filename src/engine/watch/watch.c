@@ -10,8 +10,6 @@
 
 #include <stdlib.h>
 
-enum { BARRIER_BYTES = 4 };
-
 static bool is_chosen(const wj_kernel_code *code) {
     const char *patterns = wj_run()->kernels;
     char *name = wj_kernel_name(wj_kernel_symbol(code->memory, code->descriptor));
@@ -47,7 +45,7 @@ void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
     kernel->attended = kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT) ||
                        kernel->engine->tiers.shuffles;
     // The host may have written them straight into device memory.
-    wj_mark_defined(launch->arguments, wj_round_up(kernel->argument_bytes, 16));
+    wj_mark_defined(launch->arguments, wj_readable_argument_bytes(kernel));
     if (!(kernel->watches & WJ_CHECK_RACE))
         return;
     wj_address_map *memory = kernel->info.code.memory;
@@ -102,10 +100,6 @@ void wj_watch_wave(wj_group_watch *watch, wj_wave *wave) {
         wj_shadow_wave(wave);
 }
 
-static uint64_t barrier_of(const wj_wave *wave) {
-    return wave->resume->pc - BARRIER_BYTES;
-}
-
 static void report_divergence(const wj_side sides[2], const char *message) {
     wj_finding finding = {.kind = WJ_FINDING_DIVERGENT_BARRIER, .sides = sides, .side_count = 2};
     if (!wj_is_repeat(&finding))
@@ -115,10 +109,10 @@ static void report_divergence(const wj_side sides[2], const char *message) {
 static void compare_barriers(wj_wave *const *waves, uint32_t waiting) {
     const wj_wave *first = waves[__builtin_ctz(waiting)];
     WJ_FOR_LANES (index, waiting) {
-        if (barrier_of(waves[index]) == barrier_of(first))
+        if (wj_barrier_of(waves[index]) == wj_barrier_of(first))
             continue;
-        report_divergence((wj_side[]){wj_side_of(first, barrier_of(first), "wait", WJ_NOBODY),
-                                      wj_side_of(waves[index], barrier_of(waves[index]),
+        report_divergence((wj_side[]){wj_side_of(first, wj_barrier_of(first), "wait", WJ_NOBODY),
+                                      wj_side_of(waves[index], wj_barrier_of(waves[index]),
                                                  "wait elsewhere", WJ_NOBODY)},
                           "waves of one workgroup meet at different barriers");
         return;
@@ -140,7 +134,7 @@ void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t wai
         const uint64_t *last = watch->waves[index].last_access;
         if (last[0] | last[1])
             watch->deserter = (__typeof__(watch->deserter)){
-                {last[0], last[1]}, barrier_of(first), (unsigned)index};
+                {last[0], last[1]}, wj_barrier_of(first), (unsigned)index};
     }
     for (unsigned i = 0; i < first->kernel->info.waves; i++)
         watch->waves[i].last_access[0] = watch->waves[i].last_access[1] = 0;

@@ -70,8 +70,9 @@ void wj_group_watch_free(wj_group_watch *watch);
 // A report of a deserter is held back until a wave that passed the barrier makes the same access.
 void wj_watch_access(wj_wave *wave, uint64_t pc, bool writes);
 
-static inline uint64_t wj_pc_of(const wj_wave *wave, const wj_step *step) {
-    return wave->pc + (uint64_t)step->instruction;
+// Compilers may round a load of arguments up.
+static inline uint64_t wj_readable_argument_bytes(const wj_kernel *kernel) {
+    return wj_round_up(kernel->argument_bytes, 16);
 }
 
 static inline wj_side wj_side_of(const wj_wave *wave, uint64_t pc, const char *action, int lane) {
