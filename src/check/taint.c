@@ -3,7 +3,6 @@
 #include "check/taint.h"
 
 #include "check/definedness.h"
-#include "check/instrument.h"
 
 // A node, with the copies of its arguments and their shadows.
 typedef struct {

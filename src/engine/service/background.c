@@ -13,7 +13,7 @@
 #include <time.h>
 
 #define HALF_LIFE 50e6 // Of heat, in nanoseconds.
-#define FIRST_HEAT 100 // Code is ordered after about this many runs.
+#define FIRST_HEAT 100 // What a new job starts with, so that it is not cold at once.
 #define LEAST_HEAT 1   // Below this, nobody wants the code any more.
 
 static struct background {

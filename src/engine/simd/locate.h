@@ -12,7 +12,7 @@ typedef struct {
     wj_row computed;      // Room for offsets that no register holds.
 } located;
 
-// The lanes whose element of `row` is at most `span` above `low`.
+// The lanes whose element of `row` is at most `range` above `low`.
 WJ_INLINE uint64_t lanes_within(const uint32_t *row, uint32_t low, uint32_t range) {
     uint64_t bits = 0;
     FOR_ALL_VECTORS (lane)

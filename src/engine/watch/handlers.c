@@ -1,7 +1,6 @@
 // The steps of watched code: probes, and accesses that the checkers see before they happen.
 #include "base/memo.h"
 #include "check/counters.h"
-#include "check/instrument.h"
 #include "engine/access.h"
 #include "engine/watch/shadows.h"
 

@@ -62,7 +62,7 @@ void wj_watch_workgroup(wj_group_watch **watch, const wj_kernel *kernel, uint64_
                         const uint8_t *lds);
 void wj_watch_slice(wj_group_watch *watch, wj_runner *runner, const wj_kernel *kernel);
 void wj_watch_wave(wj_group_watch *watch, wj_wave *wave);
-// A barrier opens for the `waiting` waves. `ended` ones have gone since the last.
+// A barrier opens for the `waiting` waves. `ended` ones have gone, now or earlier.
 void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t waiting,
                       uint32_t ended);
 void wj_group_watch_free(wj_group_watch *watch);
