@@ -18,8 +18,12 @@ enum { WJ_SIGNAL_EQ, WJ_SIGNAL_NE, WJ_SIGNAL_LT, WJ_SIGNAL_GTE };
 // In a packet's flags: it starts only when every earlier packet has finished.
 #define WJ_PACKET_BARRIER_BIT 1
 
+// Each view spans the packet, because an initialiser clears only the view that it names.
 typedef union {
-    uint32_t first_word; // Written last, to publish the packet.
+    struct {
+        uint32_t first_word; // Written last, to publish the packet.
+        uint32_t rest[15];
+    };
     struct {
         uint8_t type;
         uint8_t flags;
@@ -36,10 +40,12 @@ typedef union {
         uint32_t lds_bytes;
         uint64_t descriptor;
         uint64_t arguments;
+        uint8_t rest[16];
     } dispatch;
     struct {
         uint64_t header;
         uint64_t signals[5];
+        uint8_t rest[16];
     } barrier;
     struct {
         uint64_t header;
@@ -47,10 +53,12 @@ typedef union {
         int64_t value;
         int64_t mask;
         uint32_t condition;
+        uint8_t rest[28];
     } barrier_value;
     struct {
         uint32_t header;
         uint32_t jump[4]; // A PM4 INDIRECT_BUFFER command.
+        uint8_t rest[44];
     } pm4;
 } wj_packet;
 

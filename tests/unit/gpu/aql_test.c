@@ -96,7 +96,8 @@ static void barriers_wait_for_all_or_any(void **state) {
     rig_queue *queue = new_aql_queue();
     rig_signal *a = new_signal(1);
     rig_signal *b = new_signal(1);
-    wj_packet packet = {.barrier = {5, {0, gpu_address(a), 0, 0, gpu_address(b)}}};
+    wj_packet packet = {
+        .barrier = {.header = 5, .signals = {0, gpu_address(a), 0, 0, gpu_address(b)}}};
     rig_signal *any = submit(queue, packet);
     packet.type = 3;
     rig_signal *all = submit(queue, packet);
@@ -121,8 +122,11 @@ static void barrier_value_compares_under_a_mask(void **state) {
     for (size_t i = 0; i < WJ_COUNT(cases); i++) {
         rig_signal *watched = new_signal(cases[i].blocking);
         rig_signal *done =
-            submit(queue, (wj_packet){.barrier_value = {0x20000, gpu_address(watched), 5, 0xff,
-                                                        cases[i].condition}});
+            submit(queue, (wj_packet){.barrier_value = {.header = 0x20000,
+                                                        .signal = gpu_address(watched),
+                                                        .value = 5,
+                                                        .mask = 0xff,
+                                                        .condition = cases[i].condition}});
         linger();
         assert_int_equal(done->value, 1);
         watched->value = cases[i].passing;
@@ -133,7 +137,8 @@ static void barrier_value_compares_under_a_mask(void **state) {
 static wj_packet pm4_of(const uint32_t *words, uint32_t count) {
     uint64_t buffer = gpu_address(memcpy(rig_allocate(4 * count), words, 4 * count));
     return (wj_packet){
-        .pm4 = {0x10000, {0xc0023f00, (uint32_t)buffer, buffer >> 32, count | 1U << 23}}};
+        .pm4 = {.header = 0x10000,
+                .jump = {0xc0023f00, (uint32_t)buffer, buffer >> 32, count | 1U << 23}}};
 }
 
 static void acquire_mem_invalidates_code(void **state) {
@@ -202,7 +207,7 @@ static void faults_reach_the_runtime(void **state) {
 
 static void an_unmapped_signal_is_a_memory_fault(void **state) {
     (void)state;
-    submit(new_aql_queue(), (wj_packet){.barrier = {3, {0x4000}}});
+    submit(new_aql_queue(), (wj_packet){.barrier = {.header = 3, .signals = {0x4000}}});
     EVENTUALLY(rig.fault_address == 0x4000);
 }
 
