@@ -187,6 +187,12 @@ def _with_local_headers(source: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _with_local_headers((source.parent / name).resolve(), seen)
 
 
+def _source_facts(source: Path) -> list[str]:
+    """The path counts, because `__FILE__` and debug information put it in the program."""
+    path = source.resolve(strict=True)
+    return [str(path), *(each.read_text() for each in _with_local_headers(path, set()))]
+
+
 def cache_entry(name: str, facts: Iterable[str]) -> Path:
     return CACHE / "hip" / hashlib.sha256("\0".join(facts).encode()).hexdigest()[:20] / name
 
@@ -216,9 +222,8 @@ def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "h
 
     The key covers the headers that `#include "..."` finds beside the including file.
     """
-    texts = [path.read_text() for path in _with_local_headers(source.resolve(strict=True), set())]
     options = [f"--offload-arch={gpu}", "-std=c++17", *flags]
-    output = cache_entry(source.stem, [compiler_identity(stack), *options, *texts])
+    output = cache_entry(source.stem, [compiler_identity(stack), *options, *_source_facts(source)])
     with locked(output):
         if output.exists():
             return output
@@ -254,8 +259,7 @@ def build_with_mpi(source: Path, stack: str) -> Path:
 
 def build_host(source: Path, *flags: str, stack: str = "host") -> Path:
     """Like build_hip, for C or C++ with no device code, which GCC builds much sooner."""
-    texts = [path.read_text() for path in _with_local_headers(source.resolve(strict=True), set())]
-    output = cache_entry(source.stem, [compiler_identity(stack), *flags, *texts])
+    output = cache_entry(source.stem, [compiler_identity(stack), *flags, *_source_facts(source)])
     with locked(output):
         if not output.exists():
             partial = output.with_suffix(".partial")
