@@ -1,4 +1,5 @@
 // The libc functions that reach the driver through a descriptor.
+#include "shim/devices.h"
 #include "driver/driver.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
@@ -26,14 +27,19 @@ WJ_INTERCEPT(int, ioctl, int fd, unsigned long request, ...) {
     return error ? -1 : 0;
 }
 
-WJ_INTERCEPT_OVERWRITTEN(void *, mmap, (address, size, protection, flags, fd, offset),
-                         void *address, size_t size, int protection, int flags, int fd,
-                         off_t offset) {
+void *wj_route_mmap(wj_mapper *host, void *address, size_t size, int protection, int flags, int fd,
+                    off_t offset) {
     if (flags & MAP_FIXED)
         wj_driver_host_unmapping(address, size);
     if (flags & MAP_ANONYMOUS || !wj_node_of_descriptor(fd))
-        return WJ_NEXT(mmap)(address, size, protection, flags, fd, offset);
+        return host(address, size, protection, flags, fd, offset);
     return wj_driver_mmap(address, size, protection, flags, (uint64_t)offset);
+}
+
+WJ_INTERCEPT_OVERWRITTEN(void *, mmap, (address, size, protection, flags, fd, offset),
+                         void *address, size_t size, int protection, int flags, int fd,
+                         off_t offset) {
+    return wj_route_mmap(WJ_NEXT(mmap), address, size, protection, flags, fd, offset);
 }
 
 WJ_INTERCEPT(void *, mmap64, void *address, size_t size, int protection, int flags, int fd,

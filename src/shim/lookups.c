@@ -1,26 +1,21 @@
 // A foreign function interface, such as Python's ctypes, asks libc's own handle for a function,
 // which passes over a preloaded library. For those that reach the driver, it gets a stand-in.
 #include "base/pattern.h"
-#include "driver/driver.h"
+#include "shim/devices.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
 
 #include <stdbool.h>
 #include <string.h>
-#include <sys/mman.h>
 
 int wj_intercept_ioctl(int fd, unsigned long request, ...) __asm__("ioctl");
 
 // What is not the driver's goes straight to libc, as the caller asked.
-static void *(*_Atomic libc_mmap)(void *, size_t, int, int, int, off_t);
+static wj_mapper *_Atomic libc_mmap;
 static int (*_Atomic libc_ioctl)(int, unsigned long, ...);
 
 static void *map(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
-    if (flags & MAP_FIXED)
-        wj_driver_host_unmapping(address, size);
-    if (flags & MAP_ANONYMOUS || !wj_node_of_descriptor(fd))
-        return libc_mmap(address, size, protection, flags, fd, offset);
-    return wj_driver_mmap(address, size, protection, flags, (uint64_t)offset);
+    return wj_route_mmap(libc_mmap, address, size, protection, flags, fd, offset);
 }
 
 static int control(int fd, unsigned long request, void *argument) {
