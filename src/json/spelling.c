@@ -31,8 +31,9 @@ static const char *nearest(const char *key, json_object *known) {
     unsigned bound = strlen(key) <= SHORT_KEY ? 2 : 3;
     json_object_iter each;
     json_object_object_foreachC(known, each) {
-        if (distance(key, each.key) < bound) {
-            bound = distance(key, each.key);
+        unsigned apart = distance(key, each.key);
+        if (apart < bound) {
+            bound = apart;
             best = each.key;
         }
     }
@@ -48,9 +49,10 @@ void wj_json_check_spelling(const wj_json_place *place, json_object *known) {
         json_object *inner_known;
         wj_json_place inner;
         if (!json_object_object_get_ex(known, each.key, &inner_known)) {
-            if (nearest(each.key, known))
+            const char *meant = nearest(each.key, known);
+            if (meant)
                 wj_log("%s: %s%s is ignored; did you mean %s?", place->file, place->path, each.key,
-                       nearest(each.key, known));
+                       meant);
         } else if (json_object_is_type(each.val, json_type_object) &&
                    wj_json_enter(place, each.key, &inner)) {
             wj_json_check_spelling(&inner, inner_known);

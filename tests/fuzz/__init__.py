@@ -1,7 +1,6 @@
 """Runs the libFuzzer programs of this folder, for `./dev test` and `./dev conformance fuzz`."""
 
 import re
-import shutil
 import tempfile
 import time
 from dataclasses import dataclass, field
@@ -88,11 +87,8 @@ def run_once(name, corpus, *options, timeout):
 
 
 def run_briefly(name, runs):
-    corpus = Path(tempfile.mkdtemp())
-    try:
-        assert run_once(name, corpus, "-seed=1", f"-runs={runs}", timeout=300) >= runs
-    finally:
-        shutil.rmtree(corpus)
+    with tempfile.TemporaryDirectory() as corpus:
+        assert run_once(name, Path(corpus), "-seed=1", f"-runs={runs}", timeout=300) >= runs
 
 
 def run_for(name, seconds, seed):
