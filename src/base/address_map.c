@@ -1,6 +1,5 @@
 #include "base/address_map.h"
 
-#include "base/log.h"
 #include "base/util.h"
 
 #include <pthread.h>
@@ -48,8 +47,7 @@ static wj_region *find_overlap(wj_address_map *map, const wj_region *range) {
 static void add(wj_address_map *map, wj_region region) {
     wj_region *copy = wj_allocate(1, sizeof *copy);
     *copy = region;
-    if (!tsearch(copy, &map->regions, compare_regions))
-        wj_give_up("out of host memory");
+    wj_require_memory(tsearch(copy, &map->regions, compare_regions));
 }
 
 static void clear(wj_address_map *map, const wj_region *range) {

@@ -11,22 +11,29 @@
 #include <sys/stat.h>
 #include <time.h>
 
-static void *require(void *memory) {
+void *wj_require_memory(void *memory) {
     if (!memory)
         wj_give_up("out of host memory");
     return memory;
 }
 
 void *wj_allocate(size_t count, size_t size) {
-    return require(calloc(WJ_MAX(count, 1), size));
+    return wj_require_memory(calloc(WJ_MAX(count, 1), size));
 }
 
 void *wj_reallocate(void *memory, size_t count, size_t size) {
-    return require(reallocarray(memory, WJ_MAX(count, 1), size));
+    return wj_require_memory(reallocarray(memory, WJ_MAX(count, 1), size));
+}
+
+void *wj_allocate_aligned(size_t alignment, size_t bytes, const char *purpose) {
+    void *memory = aligned_alloc(alignment, bytes);
+    if (!memory)
+        wj_give_up("the host has no memory left for %s", purpose);
+    return memory;
 }
 
 char *wj_copy_text(const char *text) {
-    return require(strdup(text));
+    return wj_require_memory(strdup(text));
 }
 
 void wj_make_folders(const char *path, unsigned mode) {

@@ -29,6 +29,10 @@ void *wj_allocate(size_t count, size_t size);
 void *wj_reallocate(void *memory, size_t count, size_t size);
 char *wj_copy_text(const char *text);
 __attribute__((format(printf, 1, 2))) char *wj_format(const char *format, ...);
+// This one is not zeroed.
+void *wj_allocate_aligned(size_t alignment, size_t bytes, const char *purpose);
+// Passes on what another allocator gave, unless that is NULL.
+void *wj_require_memory(void *memory);
 // Zeroed pages, which are backed only where touched. munmap frees them.
 void *wj_reserve(size_t bytes, const char *purpose);
 

@@ -2,7 +2,6 @@
 // a missed race, or the wrong line for the earlier access.
 #include "check/race.h"
 
-#include "base/log.h"
 #include "base/util.h"
 #include "check/findings.h"
 #include "check/glance.h"
@@ -38,9 +37,7 @@ void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64
     if (group->lds_lines != lines || (kernel->first == 1 && group->number > kernel->count)) {
         size_t bytes = wj_round_up(wj_stamp_bytes(lines), WJ_LINE_BYTES);
         free(group->lds_stamps);
-        group->lds_stamps = aligned_alloc(WJ_LINE_BYTES, bytes);
-        if (!group->lds_stamps)
-            wj_give_up("the host has no memory left for the race check");
+        group->lds_stamps = wj_allocate_aligned(WJ_LINE_BYTES, bytes, "the race check");
         memset(group->lds_stamps, 0, bytes);
     }
     *group = (wj_race_group){.kernel = kernel,

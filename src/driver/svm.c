@@ -1,6 +1,5 @@
 // Shared virtual memory: ranges of the program's own memory that GPUs reach at the same addresses.
 // Nothing ever migrates, so attributes other than access are only remembered.
-#include "base/log.h"
 #include "base/util.h"
 #include "driver/driver.h"
 #include "driver/kfd.h"
@@ -55,8 +54,7 @@ static range *find_first(wj_process *process, uint64_t start, uint64_t end) {
 static range *add(wj_process *process, range value) {
     range *added = wj_allocate(1, sizeof *added);
     *added = value;
-    if (!tsearch(added, &process->shared_ranges, compare_ranges))
-        wj_give_up("out of host memory");
+    wj_require_memory(tsearch(added, &process->shared_ranges, compare_ranges));
     process->has_shared_ranges = true;
     return added;
 }

@@ -3,7 +3,6 @@
 // takes is put off until then, and stores into the register under the write's mask.
 #include "engine/lower.h"
 
-#include "base/log.h"
 #include "engine/interpret.h"
 #include "engine/signature.h"
 #include "engine/temporaries.h"
@@ -435,9 +434,8 @@ static void assemble(lowering *l) {
     size_t step_bytes = l->step_count * sizeof(wj_step);
     // A wide shift reads past its count's row, and ignores what it finds.
     size_t rows = l->constant_count ? l->constant_count + 1 : 0;
-    wj_step *steps = aligned_alloc(sizeof(wj_step), step_bytes + rows * WJ_ROW_BYTES);
-    if (!steps)
-        wj_give_up("the host has no memory left for translated code");
+    wj_step *steps =
+        wj_allocate_aligned(sizeof(wj_step), step_bytes + rows * WJ_ROW_BYTES, "translated code");
     for (unsigned i = 0; i < l->step_count; i++) {
         steps[i] = l->out.steps[i];
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)

@@ -165,16 +165,10 @@ json_object *wj_json_element(json_object *object, const char *key, size_t index)
     return array ? json_object_array_get_idx(array, index) : NULL;
 }
 
-static json_object *required(json_object *made) {
-    if (!made)
-        wj_give_up("out of host memory");
-    return made;
-}
-
 json_object *wj_json_object(void) {
-    return required(json_object_new_object());
+    return wj_require_memory(json_object_new_object());
 }
 
 json_object *wj_json_array(void) {
-    return required(json_object_new_array());
+    return wj_require_memory(json_object_new_array());
 }

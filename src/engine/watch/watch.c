@@ -1,7 +1,6 @@
 #include "engine/watch/watch.h"
 
 #include "base/code_object.h"
-#include "base/log.h"
 #include "base/memo.h"
 #include "base/pattern.h"
 #include "check/definedness.h"
@@ -78,9 +77,8 @@ void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_
 
 void wj_watch_slice(wj_group_watch *watch, wj_runner *runner, const wj_kernel *kernel) {
     if (!runner->watch) {
-        runner->watch = aligned_alloc(_Alignof(struct wj_runner_watch), sizeof *runner->watch);
-        if (!runner->watch)
-            wj_give_up("the host has no memory left for the checkers");
+        runner->watch = wj_allocate_aligned(_Alignof(struct wj_runner_watch), sizeof *runner->watch,
+                                            "the checkers");
         memset(runner->watch, 0, sizeof *runner->watch);
     }
     watch->runner = runner->watch;
