@@ -54,6 +54,8 @@ int main(int argc, char **argv) {
     fflush(stdout);
     printf("rank %d on %s, GPU %s: the sums are right\n", rank, host, address);
     fflush(stdout);
+    // A kernel can end before its last data is sent, and RCCL 5 would drop that data here.
+    CHECK(MPI_Barrier(MPI_COMM_WORLD));
     CHECK(ncclCommDestroy(communicator));
     return MPI_Finalize();
 }

@@ -156,7 +156,7 @@ struct Plan {
     std::vector<std::string> names;
 };
 
-int run_all(const Plan &plan, std::vector<Rank> mine) {
+void run_all(const Plan &plan, std::vector<Rank> mine) {
     size_t room = *std::max_element(plan.sizes.begin(), plan.sizes.end()) +
                   (plan.ranks + guard_words) * sizeof(uint32_t);
     for (Rank &rank : mine) {
@@ -181,21 +181,22 @@ int run_all(const Plan &plan, std::vector<Rank> mine) {
                 printf("rank %d: %s is right\n", rank.index, collective.name.c_str());
         fflush(stdout);
     }
-    for (const Rank &rank : mine)
-        RCCL(ncclCommDestroy(rank.communicator));
-    return finish();
 }
 
 int one_process(const Plan &plan) {
     std::vector<ncclComm_t> communicators(plan.ranks);
     RCCL(ncclCommInitAll(communicators.data(), plan.ranks, nullptr));
-    return run_all(
-        plan, tabulate(plan.ranks, [&](int i) { return Rank{i, communicators[i], {}, {}, {}}; }));
+    run_all(plan,
+            tabulate(plan.ranks, [&](int i) { return Rank{i, communicators[i], {}, {}, {}}; }));
+    for (ncclComm_t communicator : communicators)
+        RCCL(ncclCommDestroy(communicator));
+    return finish();
 }
 
 struct Meeting {
     ncclUniqueId id;
     std::atomic<bool> ready;
+    std::atomic<int> finished;
 };
 
 int one_rank(const Plan &plan, int index, Meeting *meeting) {
@@ -208,7 +209,12 @@ int one_rank(const Plan &plan, int index, Meeting *meeting) {
     while (!meeting->ready)
         usleep(1000);
     RCCL(ncclCommInitRank(&rank.communicator, plan.ranks, meeting->id, index));
-    return run_all(plan, {rank});
+    run_all(plan, {rank});
+    // A kernel can end before its last data is sent, and RCCL 5 would drop that data.
+    for (meeting->finished++; meeting->finished < plan.ranks;)
+        usleep(1000);
+    RCCL(ncclCommDestroy(rank.communicator));
+    return finish();
 }
 
 int process_each(const Plan &plan) {
