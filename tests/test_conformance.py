@@ -1,11 +1,14 @@
 """The runner of AMD's tests, against a stand-in for a GoogleTest program."""
 
 import argparse
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from conformance import Outcome, googletest, libraries, results
+import pytest
+
+from conformance import Outcome, googletest, libraries, results, usage
 
 PROGRAM = """
 import os, sys, time
@@ -14,6 +17,7 @@ for name in open(sys.argv[-1].split("=")[1]).read().strip().split("=")[1].split(
     if name == "a.crashes": os._exit(3)
     if name == "a.hangs": time.sleep(600)
     if name == "a.gives_up": print("Skipped test due to limited memory environment.")
+    if name == "a.tabulates": print("16, 16, n/a, SKIPPED")
     kernel = "saxpy" if name == "a.launches" else "__amd_rocclr_copyBuffer"
     print(f"logging: dispatch pid=1 name={kernel}")
     mark = {"a.fails": " FAILED ", "a.skips": " SKIPPED"}.get(name, "      OK")
@@ -26,6 +30,7 @@ VERDICTS = {
     "a.skips": "skipped",
     "a.hangs": "timeout",
     "a.gives_up": "skipped",
+    "a.tabulates": "skipped",
     "a.launches": "passed",
 }
 
@@ -40,9 +45,10 @@ def test_each_case_gets_its_verdict(tmp_path):
     outcomes = run(PROGRAM)
     assert [(o.name, o.verdict) for o in outcomes] == [(f"p:{n}", v) for n, v in VERDICTS.items()]
     assert [o.name for o in outcomes if o.launched] == ["p:a.launches"]
+    assert "the program's threads used 0 s of a core, and wavejit's 0 s" in outcomes[4].detail
     results.write_junit(tmp_path / "junit.xml", {"s": outcomes})
     counts = ElementTree.parse(tmp_path / "junit.xml").find("testsuite").attrib
-    assert counts == {"name": "s", "tests": "7", "failures": "3", "skipped": "2"}
+    assert counts == {"name": "s", "tests": "8", "failures": "3", "skipped": "3"}
 
 
 def test_a_program_that_runs_nothing_fails():
@@ -57,6 +63,31 @@ def test_a_sample_reaches_every_family_first():
     assert len(names) == 101 and sorted(order) == sorted(names)
     assert {"small.t", "small.u"} < set(order[:3])
     assert order == libraries.sample_order(names, 1) != libraries.sample_order(names, 2)
+
+
+def test_the_long_tiers_come_last():
+    long = ["nightly/a.t/0", "daily_lapack/a.t/0", "_/a.t/nightly_0", "_/a.t/stress_0"]
+    short = ["quick/a.t/0", "pre_checkin/a.t/0", "_/a.t/quick_0", "_/a.t/quick_nightly_0"]
+    order = libraries.sample_order(long + short, 1)
+    assert (set(order[:4]), set(order[4:])) == (set(short), set(long))
+
+
+def test_time_is_counted_by_its_owner():
+    script = """
+import ctypes, sys, threading, time
+def spin(name, seconds):
+    ctypes.CDLL(None).prctl(15, name)
+    while time.thread_time() < seconds: pass
+    print(flush=True)
+    sys.stdin.read()
+threading.Thread(target=spin, args=(b"wavejit-worker", 0.6)).start()
+spin(b"program", 0.2)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], process_group=0, **pipes) as process:
+        process.stdout.read(2)
+        used = usage.seconds_by_owner(process.pid)
+    assert used == pytest.approx({"wavejit": 0.6, "program": 0.2}, abs=0.1)
 
 
 def test_known_failures_hold_only_in_their_place(tmp_path, monkeypatch):

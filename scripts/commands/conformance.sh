@@ -4,5 +4,5 @@
 source "$(dirname "$0")/../lib.sh"
 
 need build hip shmem
-build
+build -DWAVEJIT_TESTS=ON
 run_python conformance "$@"

@@ -8,15 +8,17 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections import deque
+from collections import Counter, deque
 
 import harness
-from conformance import Outcome
+from conformance import Outcome, usage
 
 MARK = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
 VERDICTS = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
-# rocBLAS and its kin give up on a case with these words, and still report OK.
-GAVE_UP = re.compile(r"skipped test|test skipped|skipping|insufficient .*memory", re.IGNORECASE)
+# rocBLAS, rocWMMA and their kin give up on a case with these words, and still report OK.
+GAVE_UP = re.compile(
+    r"skipped test|test skipped|skipping|insufficient .*memory|, skipped$", re.IGNORECASE
+)
 DISPATCH = re.compile(r"logging\W+dispatch .* name=(.*)")
 # A checker's report, but for faults, which fail their case.
 FINDING = re.compile(r"wavejit: (?!fault)([a-z-]+): ")
@@ -24,6 +26,7 @@ FINDING_END = re.compile(r"  in .*, process \d+")
 RUNTIME_KERNEL = "__amd_rocclr_"
 KEPT_LINES = 40
 START_SECONDS = 900
+LONG_SECONDS = 1  # Reading /proc for each quick case would take longer than the case.
 
 
 def parse_listing(text):
@@ -58,7 +61,8 @@ def lines_of(process, deadline):
 class Watch:
     """What the output has told of the case that is running."""
 
-    def __init__(self, limit):
+    def __init__(self, group, limit):
+        self.group = group
         self.limit = limit
         self.finding = []
         self.begin(None)
@@ -69,8 +73,11 @@ class Watch:
         self.lines = deque(maxlen=KEPT_LINES)
         self.kernel = ""
         self.gave_up = False
+        self.used_before = None
 
     def deadline(self):
+        if self.used_before is None and time.monotonic() > self.start + LONG_SECONDS:
+            self.used_before = usage.seconds_by_owner(self.group)
         return self.start + (self.limit if self.name else max(self.limit, START_SECONDS))
 
     def end(self, verdict, *remarks):
@@ -124,7 +131,7 @@ def run_cases(command, names, limit):
             cwd="/tmp",
             process_group=0,
         )
-        watch, waiting = Watch(limit), set(names)
+        watch, waiting = Watch(process.pid, limit), set(names)
         try:
             for line in lines_of(process, watch.deadline):
                 outcome = watch.read(line)
@@ -133,7 +140,8 @@ def run_cases(command, names, limit):
                     yield outcome
             verdict, remark = "failed", f"the program ended with status {process.returncode}"
         except TimeoutError:
-            verdict, remark = "timeout", "it ran out of time"
+            spent = usage.since(watch.used_before or Counter(), process.pid)
+            verdict, remark = "timeout", f"it ran out of time; {spent}"
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -36,24 +36,35 @@ STACKS = ("debian13", "rocm7")
 OPTIONS = {"rocfft-test": ["--seed", "1"]}
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
+# The authors' names for their long tiers, whose references on the CPU alone can take hours.
+LONG_TIER = re.compile(r"(?:^|(?<=/))(nightly|stress|daily)")
+TIER = re.compile(r"^(quick|pre_checkin|nightly|stress|checkin|daily)")
+# The tests' references spend most of a sample in Debian's plain BLAS, and little in this one.
+FAST_BLAS = "libopenblas0-pthread"
 CASE_SECONDS = 120
 FIRST_BATCH = 64
 
 
 def family(name):
-    """A test, without its types and parameters."""
-    group, _, test = name.partition(".")
+    """A test, without its tier, types and parameters."""
+    group, _, test = TIER.sub("", name).partition(".")
     return re.sub(r"/\d+$", "", group), test.partition("/")[0]
 
 
-def sample_order(names, seed):
-    """Shuffles so that every family has a case before any has a second."""
+def shuffled(names, seed):
+    """Every family has a case before any has a second."""
     chance = random.Random(seed)
     families = {}
     for name in chance.sample(names, len(names)):
         families.setdefault(family(name), []).append(name)
     turns = itertools.zip_longest(*chance.sample(list(families.values()), len(families)))
     return [name for turn in turns for name in turn if name]
+
+
+def sample_order(names, seed):
+    long = set(filter(LONG_TIER.search, names))
+    short = [name for name in names if name not in long]
+    return shuffled(short, seed) + shuffled(sorted(long), seed)
 
 
 @dataclass
@@ -64,17 +75,21 @@ class Program:
     batch: int = FIRST_BATCH
     ran: int = 0
     spent: float = 0  # In cases, without starting.
+    starting: float = 0  # How long the last start took.
 
     def run(self, limit, seconds):
         """Runs the next batch, and starts no case after that many seconds."""
-        end = time.monotonic() + seconds
+        start = time.monotonic()
+        end = start + seconds
         # GoogleTest runs a batch a group at a time, so one that is cut short misses families, while
         # small ones spend their time on starting.
-        fitting = seconds * self.ran / self.spent / 2 if self.spent else 0
+        fitting = 0.8 * (seconds - self.starting) * self.ran / self.spent if self.spent else 0
         size = len(self.waiting) if math.isinf(seconds) else max(self.batch, int(fitting))
         names = list(itertools.islice(self.waiting, size))
         with contextlib.closing(googletest.run_cases(self.command, names, limit)) as outcomes:
-            for outcome in outcomes:
+            for index, outcome in enumerate(outcomes):
+                if not index:
+                    self.starting = time.monotonic() - start - outcome.seconds
                 self.waiting.pop(outcome.name, None)
                 self.ran += 1
                 self.spent += outcome.seconds
@@ -90,10 +105,12 @@ class Library:
 
     def paths(self, stack):
         harness.install(stack, self.packages[stack])
+        harness.install(stack, FAST_BLAS, rocm=False)
         files = harness.execute(["dpkg", "-L", self.packages[stack]], stack=stack).check().stdout
         for path in map(Path, sorted(files.splitlines())):
             file = outside(stack, path)
-            if path.is_relative_to("/usr/libexec") and file.is_file() and os.access(file, os.X_OK):
+            is_program = file.is_file() and os.access(file, os.X_OK) and path.suffix != ".so"
+            if path.is_relative_to("/usr/libexec") and is_program:
                 with file.open("rb") as contents:
                     if contents.read(4) == b"\x7fELF":
                         yield path
@@ -107,18 +124,16 @@ class Library:
             names = listing(stack, gpu, path)
             names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
             command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
-            command += [
-                *harness.COMMON_OPTIONS,
-                "--plugin",
-                "logging",
-                "--",
-                path,
-                *OPTIONS.get(path.name, ()),
-                "--gtest_shuffle",
-            ]
-            command += [f"--gtest_random_seed={arguments.seed % 99999 or 99999}"]
+            command += [*harness.COMMON_OPTIONS, "--plugin", "logging", "--", *invocation(path)]
+            command += ["--gtest_shuffle", f"--gtest_random_seed={arguments.seed % 99999 or 99999}"]
             batch = max(FIRST_BATCH, len(set(map(family, names))))
             yield Program(path, command, dict.fromkeys(sample_order(names, arguments.seed)), batch)
+
+
+def invocation(path):
+    """Some programs have libraries beside them. OpenMP's idle threads would spin on busy cores."""
+    env = ["env", f"LD_LIBRARY_PATH={path.parent}", "OMP_WAIT_POLICY=passive"]
+    return [*env, path, *OPTIONS.get(path.name, ())]
 
 
 def outside(stack, path):
@@ -132,7 +147,7 @@ def listing(stack, gpu, path):
     kept = harness.CACHE / "cases" / key
     with harness.locked(kept):
         if not kept.exists():
-            command = [path, *OPTIONS.get(path.name, ()), "--gtest_list_tests"]
+            command = [*invocation(path), "--gtest_list_tests"]
             result = harness.run(*command, options=["--gpu", gpu], stack=stack, timeout=1800)
             partial = kept.with_name(f"{key}.partial")
             partial.write_text("\n".join(googletest.parse_listing(result.check().stdout)))
