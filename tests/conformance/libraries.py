@@ -34,10 +34,15 @@ PACKAGES = {
 STACKS = ("debian13", "rocm7")
 # Without a seed, these name other cases in each run.
 OPTIONS = {"rocfft-test": ["--seed", "1"]}
+SETTINGS = (
+    "GTEST_LISTENER=PASS_LINE_IN_LOG",  # Else rocBLAS names only the cases that fail.
+    "OMP_WAIT_POLICY=passive",  # The references' idle threads would spin on the kernels' cores.
+    "OPENBLAS_NUM_THREADS=1",
+)
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
-# The authors' names for their long tiers, whose references on the CPU alone can take hours.
-LONG_TIER = re.compile(r"(?:^|(?<=/))(nightly|stress|daily)")
+# The authors' names for their long tiers, and for cases of over 2^32 items. Each takes minutes.
+LONG_TIER = re.compile(r"(^|/)(nightly|stress|daily)|LargeIndices")
 TIER = re.compile(r"^(quick|pre_checkin|nightly|stress|checkin|daily)")
 # The tests' references spend most of a sample in Debian's plain BLAS, and little in this one.
 FAST_BLAS = "libopenblas0-pthread"
@@ -131,9 +136,8 @@ class Library:
 
 
 def invocation(path):
-    """Some programs have libraries beside them. OpenMP's idle threads would spin on busy cores."""
-    env = ["env", f"LD_LIBRARY_PATH={path.parent}", "OMP_WAIT_POLICY=passive"]
-    return [*env, path, *OPTIONS.get(path.name, ())]
+    libraries_beside_it = f"LD_LIBRARY_PATH={path.parent}"
+    return ["env", libraries_beside_it, *SETTINGS, path, *OPTIONS.get(path.name, ())]
 
 
 def outside(stack, path):
