@@ -42,7 +42,7 @@ SETTINGS = (
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
 # The authors' names for their long tiers, and for cases of over 2^32 items. Each takes minutes.
-LONG_TIER = re.compile(r"(^|/)(nightly|stress|daily)|LargeIndices")
+LONG_TIER = re.compile(r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G")
 TIER = re.compile(r"^(quick|pre_checkin|nightly|stress|checkin|daily)")
 # The tests' references spend most of a sample in Debian's plain BLAS, and little in this one.
 FAST_BLAS = "libopenblas0-pthread"
