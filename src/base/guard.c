@@ -1,11 +1,11 @@
 #include "base/guard.h"
 
 #include "base/descriptor.h"
+#include "base/thread.h"
 #include "base/util.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -82,13 +82,9 @@ static void *run_errand(void *argument) {
 }
 
 void wj_guard_run_apart(void (*work)(void *context), void *context) {
-    sigset_t all, previous;
-    sigfillset(&all);
     errand given = {work, context};
     pthread_t thread;
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int error = pthread_create(&thread, NULL, run_errand, &given);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int error = wj_start_thread(&thread, WJ_BLOCK_ALL, run_errand, &given);
     if (error)
         work(context);
     else

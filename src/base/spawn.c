@@ -1,5 +1,6 @@
 #include "base/spawn.h"
 
+#include "base/thread.h"
 #include "base/util.h"
 
 #include <errno.h>
@@ -45,10 +46,9 @@ static int spawn_and_leave(void *argument) {
 // The process in the middle has no exit signal, which hides it from wait() and SIGCHLD. It borrows
 // this one's memory, so neither fork handlers nor copies of page tables are involved.
 static int spawn_detached(launch *self) {
-    sigset_t all, previous;
-    sigfillset(&all);
+    sigset_t previous;
     char *stack = wj_allocate(MIDDLE_STACK_BYTES, 1);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    wj_block_signals(WJ_BLOCK_ALL, &previous);
     pid_t middle = clone(spawn_and_leave, stack + MIDDLE_STACK_BYTES, CLONE_VM | CLONE_VFORK, self);
     if (middle < 0)
         self->error = errno;

@@ -2,13 +2,13 @@
 
 #include "base/guard.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "base/util.h"
 #include "driver/driver.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -59,15 +59,11 @@ static void *watch(void *session) {
 }
 
 static void start_watching(wj_session *session) {
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, watch, session) == 0) {
+    if (wj_start_thread(&thread, WJ_BLOCK_ALL, watch, session) == 0) {
         pthread_setname_np(thread, "wavejit-watch");
         pthread_detach(thread);
     }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 bool wj_session_open(wj_session *session) {

@@ -1,21 +1,13 @@
 #include "gpu/guest.h"
 
-#include "base/util.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <sys/mman.h>
 
 static atomic_bool occupied;
-
-void wj_block_signals(sigset_t *previous) {
-    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < WJ_COUNT(synchronous); i++)
-        sigdelset(&blocked, synchronous[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, previous);
-}
 
 void wj_forget_guest(void) {
     occupied = false;
@@ -67,7 +59,7 @@ bool wj_run_as_guest(void (*function)(void)) {
     int cancellation;
     unsigned mxcsr = __builtin_ia32_stmxcsr();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    wj_block_signals(&signals);
+    wj_block_signals(WJ_BLOCK_ASYNCHRONOUS, &signals);
     __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
     if (top)
         wj_call_on_stack(function, top);

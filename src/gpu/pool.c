@@ -2,6 +2,7 @@
 
 #include "base/cpu_count.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "base/util.h"
 #include "gpu/futex.h"
 #include "gpu/guest.h"
@@ -213,11 +214,8 @@ static void *work(void *unused) {
 }
 
 static void start_worker(void) {
-    sigset_t previous;
     pthread_t thread;
-    wj_block_signals(&previous);
-    int error = pthread_create(&thread, NULL, work, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int error = wj_start_thread(&thread, WJ_BLOCK_ASYNCHRONOUS, work, NULL);
     if (!error) {
         pthread_detach(thread);
         pool.started++;

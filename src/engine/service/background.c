@@ -1,13 +1,13 @@
 // The thread that compiles waiting jobs, the most rewarding first, as the budget allows.
 #include "base/cpu_count.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "base/util.h"
 #include "engine/service/budget.h"
 #include "engine/service/idle_time.h"
 #include "engine/service/job.h"
 
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -121,12 +121,8 @@ static void *work(void *unused) {
 }
 
 static void start(void) {
-    sigset_t all, previous;
-    sigfillset(&all);
     pthread_t thread;
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int error = pthread_create(&thread, NULL, work, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int error = wj_start_thread(&thread, WJ_BLOCK_ALL, work, NULL);
     if (error)
         wj_log("cannot start a thread to compile on, so code is interpreted: %s", strerror(error));
     else
