@@ -209,7 +209,7 @@ static bool read_sinks(const wj_json_place *root, wj_config *config) {
 
 void wj_config_add_plugin(wj_config *config, const char *name) {
     if (!json_object_object_get(config->plugins, name))
-        wj_json_add(config->plugins, name, wj_json_object());
+        wj_json_add_object(config->plugins, name);
 }
 
 static void write_device(json_object *object, const wj_device *device) {
@@ -224,13 +224,13 @@ static void write_device(json_object *object, const wj_device *device) {
 
 static json_object *document_of(const wj_config *config) {
     json_object *root = wj_json_object();
-    json_object *vm = wj_json_add(root, "vm", wj_json_object());
-    json_object *gpu = wj_json_add(vm, "gpu", wj_json_object());
+    json_object *vm = wj_json_add_object(root, "vm");
+    json_object *gpu = wj_json_add_object(vm, "gpu");
     wj_json_add_number(gpu, "num_gpus", config->gpus);
-    write_device(wj_json_add(gpu, "device", wj_json_object()), &config->model);
+    write_device(wj_json_add_object(gpu, "device"), &config->model);
     wj_json_add(root, "plugins", json_object_get(config->plugins));
-    json_object *sinks = wj_json_add(root, "sinks", wj_json_object());
-    json_object *types = wj_json_add(sinks, "types", wj_json_array());
+    json_object *sinks = wj_json_add_object(root, "sinks");
+    json_object *types = wj_json_add_array(sinks, "types");
     for (size_t i = 0; i < WJ_COUNT(sink_names); i++)
         if (config->sinks >> i & 1)
             wj_json_add_text(types, NULL, sink_names[i]);

@@ -8,12 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void add_triple(json_object *parent, const char *key, const uint32_t values[3]) {
-    json_object *array = wj_json_add(parent, key, wj_json_array());
-    for (int i = 0; i < 3; i++)
-        wj_json_add_number(array, NULL, values[i]);
-}
-
 static void add_gpu(json_object *gpus, const wj_server *server, uint32_t index) {
     const wj_device *device = &server->machine.devices[index];
     char address[32], unique_id[32];
@@ -21,7 +15,7 @@ static void add_gpu(json_object *gpus, const wj_server *server, uint32_t index) 
                    device->pci_location >> 8, device->pci_location >> 3 & 31,
                    device->pci_location & 7);
     (void)snprintf(unique_id, sizeof unique_id, "0x%016" PRIx64, device->unique_id);
-    json_object *gpu = wj_json_add(gpus, NULL, wj_json_object());
+    json_object *gpu = wj_json_add_object(gpus, NULL);
     wj_json_add_number(gpu, "index", index);
     wj_json_add_text(gpu, "target", device->name);
     wj_json_add_text(gpu, "name", device->marketing_name);
@@ -35,11 +29,11 @@ static void add_gpu(json_object *gpus, const wj_server *server, uint32_t index) 
 }
 
 static void add_client(json_object *clients, const wj_server *server, const wj_client *client) {
-    json_object *entry = wj_json_add(clients, NULL, wj_json_object());
+    json_object *entry = wj_json_add_object(clients, NULL);
     wj_json_add_number(entry, "pid", (uint64_t)client->pid);
     wj_json_add_text(entry, "name", client->name);
     wj_json_add_number(entry, "launches", server->ledger->activity[client->account].launches);
-    json_object *vram = wj_json_add(entry, "vram_used_bytes", wj_json_array());
+    json_object *vram = wj_json_add_array(entry, "vram_used_bytes");
     for (uint32_t gpu = 0; gpu < server->machine.count; gpu++)
         wj_json_add_number(vram, NULL, server->ledger->vram[client->account][gpu]);
 }
@@ -49,12 +43,12 @@ static void add_kernels(json_object *kernels, const wj_server *server, const wj_
     for (unsigned place = 0; place < WJ_LISTED_KERNELS; place++) {
         if (!wj_activity_read(&server->ledger->activity[client->account], place, &kernel))
             continue;
-        json_object *entry = wj_json_add(kernels, NULL, wj_json_object());
+        json_object *entry = wj_json_add_object(kernels, NULL);
         wj_json_add_number(entry, "pid", (uint64_t)client->pid);
         wj_json_add_number(entry, "gpu", kernel.gpu);
         wj_json_add_text(entry, "symbol", kernel.name);
-        add_triple(entry, "grid", kernel.grid);
-        add_triple(entry, "workgroup", kernel.workgroup);
+        wj_json_add_triple(entry, "grid", kernel.grid);
+        wj_json_add_triple(entry, "workgroup", kernel.workgroup);
         wj_json_add_number(entry, "milliseconds", (wj_now() - kernel.start) / 1000000);
     }
 }
@@ -65,9 +59,9 @@ static json_object *describe(const wj_server *server) {
     wj_json_add_number(root, "pid", (uint64_t)getpid());
     wj_json_add_text(root, "folder", server->folder);
     wj_json_add_number(root, "clients_served", server->clients_served);
-    json_object *gpus = wj_json_add(root, "gpus", wj_json_array());
-    json_object *clients = wj_json_add(root, "clients", wj_json_array());
-    json_object *kernels = wj_json_add(root, "kernels", wj_json_array());
+    json_object *gpus = wj_json_add_array(root, "gpus");
+    json_object *clients = wj_json_add_array(root, "clients");
+    json_object *kernels = wj_json_add_array(root, "kernels");
     for (uint32_t gpu = 0; gpu < server->machine.count; gpu++)
         add_gpu(gpus, server, gpu);
     for (uint32_t account = 0; account < server->account_limit; account++) {

@@ -152,6 +152,21 @@ json_object *wj_json_add_text(json_object *parent, const char *key, const char *
     return wj_json_add(parent, key, json_object_new_string(text));
 }
 
+json_object *wj_json_add_object(json_object *parent, const char *key) {
+    return wj_json_add(parent, key, wj_json_object());
+}
+
+json_object *wj_json_add_array(json_object *parent, const char *key) {
+    return wj_json_add(parent, key, wj_json_array());
+}
+
+json_object *wj_json_add_triple(json_object *parent, const char *key, const uint32_t numbers[3]) {
+    json_object *array = wj_json_add_array(parent, key);
+    for (unsigned i = 0; i < 3; i++)
+        wj_json_add_number(array, NULL, numbers[i]);
+    return array;
+}
+
 const char *wj_json_text(json_object *object, const char *key) {
     return json_object_get_string(json_object_object_get(object, key));
 }

@@ -20,8 +20,8 @@ __attribute__((format(printf, 3, 4))) bool wj_json_reject(const wj_json_place *p
 // NULL for a member that is missing or null.
 json_object *wj_json_member(const wj_json_place *place, const char *key);
 
-// These leave the result alone when there is no such member.
 bool wj_json_enter(const wj_json_place *place, const char *key, wj_json_place *inner);
+// These leave the result alone when there is no such member.
 bool wj_json_read_text(const wj_json_place *place, const char *key, const char **text);
 bool wj_json_read_number(const wj_json_place *place, const char *key, uint64_t least, uint64_t most,
                          uint64_t *number);
@@ -34,6 +34,9 @@ const char *wj_json_format(json_object *document);
 json_object *wj_json_add(json_object *parent, const char *key, json_object *value);
 json_object *wj_json_add_number(json_object *parent, const char *key, uint64_t number);
 json_object *wj_json_add_text(json_object *parent, const char *key, const char *text);
+json_object *wj_json_add_object(json_object *parent, const char *key);
+json_object *wj_json_add_array(json_object *parent, const char *key);
+json_object *wj_json_add_triple(json_object *parent, const char *key, const uint32_t numbers[3]);
 
 // For documents that wavejit made itself. What is missing gives NULL, 0 or no elements.
 const char *wj_json_text(json_object *object, const char *key);

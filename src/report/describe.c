@@ -26,7 +26,7 @@ static json_object *describe_frame(const wj_frame *frame) {
 void wj_add_frames(json_object *place, const wj_location *location) {
     if (wj_users_frame(location))
         wj_json_add(place, "source", describe_frame(wj_users_frame(location)));
-    json_object *frames = wj_json_add(place, "frames", wj_json_array());
+    json_object *frames = wj_json_add_array(place, "frames");
     for (unsigned i = 0; i < location->frame_count; i++)
         wj_json_add(frames, NULL, describe_frame(&location->frames[i]));
 }
@@ -49,9 +49,7 @@ static json_object *describe_side(const wj_journal *journal, const wj_side_recor
     add_owned(result, "kernel", wj_kernel_in(journal, side->kernel));
     wj_add_name(result, "kernel_symbol", wj_text_in(journal, side->kernel));
     wj_add_name(result, "instruction", wj_text_in(journal, side->instruction));
-    json_object *workgroup = wj_json_add(result, "workgroup", wj_json_array());
-    for (unsigned axis = 0; axis < 3; axis++)
-        wj_json_add_number(workgroup, NULL, side->workgroup[axis]);
+    wj_json_add_triple(result, "workgroup", side->workgroup);
     if (side->wave >= 0)
         wj_json_add_number(result, "wave", (uint64_t)side->wave);
     if (side->lane >= 0)
@@ -72,9 +70,9 @@ static unsigned skip_runtime(const wj_journal *journal, const wj_code_place *sta
 
 static void add_stack(json_object *parent, const char *key, const wj_journal *journal,
                       const wj_code_place *stack) {
-    json_object *calls = wj_json_add(parent, key, wj_json_array());
+    json_object *calls = wj_json_add_array(parent, key);
     for (unsigned i = skip_runtime(journal, stack); i < WJ_HOST_FRAMES && stack[i].offset; i++) {
-        json_object *call = wj_json_add(calls, NULL, wj_json_object());
+        json_object *call = wj_json_add_object(calls, NULL);
         wj_add_name(call, "module", wj_text_in(journal, stack[i].file));
         add_place(call, journal, stack[i]);
         if (strncmp(wj_json_text(call, "symbol"), "main+", strlen("main+")) == 0)
@@ -106,7 +104,7 @@ json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_rec
         wj_json_add_number(finding, "gpu", (uint64_t)record->gpu);
     if (record->address)
         add_owned(finding, "address", wj_format("0x%" PRIx64, record->address));
-    json_object *sides = wj_json_add(finding, "sides", wj_json_array());
+    json_object *sides = wj_json_add_array(finding, "sides");
     for (unsigned i = 0; i < record->side_count; i++)
         wj_json_add(sides, NULL, describe_side(journal, &record->sides[i]));
     if (record->allocation_size)

@@ -103,7 +103,7 @@ void wj_findings_collect(wj_findings *findings, const wj_journals *journals) {
 }
 
 void wj_findings_conclude(wj_findings *findings, json_object *report) {
-    json_object *list = wj_json_add(report, "findings", wj_json_array());
+    json_object *list = wj_json_add_array(report, "findings");
     uint64_t suppressed = 0;
     for (size_t i = 0; i < findings->tally_count; i++) {
         tally each = findings->tallies[i];

@@ -37,7 +37,7 @@ static const uint8_t class_of_family[] = {
 static json_object *find_or_add(json_object *parent, const char *key, bool *added) {
     json_object *found = json_object_object_get(parent, key);
     *added = !found;
-    return found ? found : wj_json_add(parent, key, wj_json_object());
+    return found ? found : wj_json_add_object(parent, key);
 }
 
 static void add_to(json_object *object, const char *key, uint64_t amount) {
@@ -64,7 +64,7 @@ static json_object *kernel_of(json_object *kernels, const wj_journal *journal, w
         add_to(kernel, "launches", 0);
         add_to(kernel, "work_items", 0);
         add_counts(kernel, (uint64_t[COUNTS]){0});
-        wj_json_add(kernel, "lines", wj_json_object());
+        wj_json_add_object(kernel, "lines");
     }
     return kernel;
 }

@@ -13,16 +13,8 @@
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 #define ROOT_NAME "SRCROOT"
 
-static json_object *add_object(json_object *parent, const char *key) {
-    return wj_json_add(parent, key, wj_json_object());
-}
-
-static json_object *add_array(json_object *parent, const char *key) {
-    return wj_json_add(parent, key, wj_json_array());
-}
-
 static void add_message(json_object *parent, const char *key, const char *text) {
-    wj_json_add_text(add_object(parent, key), "text", text ? text : "");
+    wj_json_add_text(wj_json_add_object(parent, key), "text", text ? text : "");
 }
 
 static void add_uri(json_object *artifact, const char *path, const char *suffix) {
@@ -38,15 +30,15 @@ static void add_source(json_object *location, json_object *frame, const char *ro
     const char *path = wj_json_text(frame, "file");
     if (!path)
         return;
-    json_object *physical = add_object(location, "physicalLocation");
-    json_object *artifact = add_object(physical, "artifactLocation");
+    json_object *physical = wj_json_add_object(location, "physicalLocation");
+    json_object *artifact = wj_json_add_object(physical, "artifactLocation");
     bool is_below = root && strncmp(path, root, strlen(root)) == 0 && path[strlen(root)] == '/';
     add_uri(artifact, is_below ? path + strlen(root) + 1 : path, "");
     if (is_below)
         wj_json_add_text(artifact, "uriBaseId", ROOT_NAME);
     if (!wj_json_number(frame, "line"))
         return;
-    json_object *region = add_object(physical, "region");
+    json_object *region = wj_json_add_object(physical, "region");
     wj_json_add_number(region, "startLine", wj_json_number(frame, "line"));
     if (wj_json_number(frame, "column"))
         wj_json_add_number(region, "startColumn", wj_json_number(frame, "column"));
@@ -54,37 +46,37 @@ static void add_source(json_object *location, json_object *frame, const char *ro
 
 static void add_function(json_object *location, const char *name) {
     if (name)
-        wj_json_add_text(add_object(add_array(location, "logicalLocations"), NULL),
+        wj_json_add_text(wj_json_add_object(wj_json_add_array(location, "logicalLocations"), NULL),
                          "fullyQualifiedName", name);
 }
 
 static json_object *add_location(json_object *list, const char *key, json_object *place,
                                  const char *root) {
-    json_object *location = add_object(list, key);
+    json_object *location = wj_json_add_object(list, key);
     add_source(location, json_object_object_get(place, "source"), root);
     add_function(location, wj_json_text(place, "symbol"));
     return location;
 }
 
 static json_object *add_stack(json_object *stacks, const char *title) {
-    json_object *stack = add_object(stacks, NULL);
+    json_object *stack = wj_json_add_object(stacks, NULL);
     add_message(stack, "message", title);
-    return add_array(stack, "frames");
+    return wj_json_add_array(stack, "frames");
 }
 
 static void add_frames(json_object *frames, json_object *place, const char *root) {
     if (!wj_json_element(place, "frames", 0))
-        add_location(add_object(frames, NULL), "location", place, root);
+        add_location(wj_json_add_object(frames, NULL), "location", place, root);
     WJ_FOR_ELEMENTS (frame, place, "frames") {
-        json_object *location = add_object(add_object(frames, NULL), "location");
+        json_object *location = wj_json_add_object(wj_json_add_object(frames, NULL), "location");
         add_source(location, frame, root);
         add_function(location, wj_json_text(frame, "function"));
     }
 }
 
 static void add_sides(json_object *result, json_object *finding, const char *root) {
-    json_object *related = add_array(result, "relatedLocations");
-    json_object *stacks = add_array(result, "stacks");
+    json_object *related = wj_json_add_array(result, "relatedLocations");
+    json_object *stacks = wj_json_add_array(result, "stacks");
     WJ_FOR_ELEMENTS (side, finding, "sides") {
         json_object *location = add_location(related, NULL, side, root);
         wj_json_add_number(location, "id", side_index);
@@ -104,23 +96,23 @@ static void add_sides(json_object *result, json_object *finding, const char *roo
 }
 
 static void add_result(json_object *results, json_object *finding, const char *root) {
-    json_object *result = add_object(results, NULL);
+    json_object *result = wj_json_add_object(results, NULL);
     wj_json_add_text(result, "ruleId", wj_json_text(finding, "kind"));
     wj_json_add_text(result, "level", "error");
     add_message(result, "message", wj_json_text(finding, "message"));
     wj_json_add_number(result, "occurrenceCount", wj_json_number(finding, "count"));
     if (wj_main_place(finding))
-        add_location(add_array(result, "locations"), NULL, wj_main_place(finding), root);
+        add_location(wj_json_add_array(result, "locations"), NULL, wj_main_place(finding), root);
     add_sides(result, finding, root);
 }
 
 static void add_tool(json_object *run) {
-    json_object *driver = add_object(add_object(run, "tool"), "driver");
+    json_object *driver = wj_json_add_object(wj_json_add_object(run, "tool"), "driver");
     wj_json_add_text(driver, "name", "wavejit");
     wj_json_add_text(driver, "version", WJ_VERSION);
-    json_object *rules = add_array(driver, "rules");
+    json_object *rules = wj_json_add_array(driver, "rules");
     for (unsigned kind = 0; kind < WJ_FINDING_SNAPSHOT; kind++) {
-        json_object *rule = add_object(rules, NULL);
+        json_object *rule = wj_json_add_object(rules, NULL);
         wj_json_add_text(rule, "id", wj_finding_kinds[kind].id);
         add_message(rule, "shortDescription", wj_finding_kinds[kind].description);
     }
@@ -130,13 +122,13 @@ json_object *wj_sarif_of(json_object *report) {
     json_object *log = wj_json_object();
     wj_json_add_text(log, "$schema", SCHEMA);
     wj_json_add_text(log, "version", "2.1.0");
-    json_object *run = add_object(add_array(log, "runs"), NULL);
+    json_object *run = wj_json_add_object(wj_json_add_array(log, "runs"), NULL);
     add_tool(run);
     char *root = getcwd(NULL, 0);
     if (root)
-        add_uri(add_object(add_object(run, "originalUriBaseIds"), ROOT_NAME), root,
+        add_uri(wj_json_add_object(wj_json_add_object(run, "originalUriBaseIds"), ROOT_NAME), root,
                 root[1] ? "/" : "");
-    json_object *results = add_array(run, "results");
+    json_object *results = wj_json_add_array(run, "results");
     WJ_FOR_ELEMENTS (finding, report, "findings")
         add_result(results, finding, root);
     free(root);

@@ -45,7 +45,7 @@ static void add_track_id(const timeline *line, json_object *event, size_t index)
 
 // Takes over `name`.
 static void end_naming(timeline *line, json_object *event, char *name) {
-    wj_add_name(wj_json_add(event, "args", wj_json_object()), "name", name);
+    wj_add_name(wj_json_add_object(event, "args"), "name", name);
     free(name);
     end_event(line, event);
 }
