@@ -13,6 +13,12 @@ wj_device wj_device_of_version(uint32_t target_version) {
     return device;
 }
 
+void wj_device_pci_address(const wj_device *device, char address[WJ_PCI_ADDRESS_BYTES]) {
+    (void)snprintf(address, WJ_PCI_ADDRESS_BYTES, "%04x:%02x:%02x.%x", (uint16_t)device->pci_domain,
+                   (uint8_t)(device->pci_location >> 8), device->pci_location >> 3 & 31,
+                   device->pci_location & 7);
+}
+
 void wj_device_set_compute_units(wj_device *device, uint32_t count) {
     while (count % device->arrays_per_engine)
         device->arrays_per_engine--;

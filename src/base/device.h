@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum { WJ_MAX_GPUS = 8, WJ_MAX_COMPUTE_UNITS = 512, WJ_MAX_THREADS = 1024 };
+enum { WJ_DRM_MAJOR = 226, WJ_PCI_ADDRESS_BYTES = 16 };
 
 // The doorbell type and debug firmware: bits of `capability` that say how to talk to this driver.
 #define WJ_DRIVER_CAPABILITIES (3U << 12 | 1U << 29)
@@ -83,6 +84,9 @@ const char *wj_device_product(const wj_device *device);
 
 // The preset of a target version. For one that has none, the default under that target's name.
 wj_device wj_device_of_version(uint32_t target_version);
+
+// Such as "0000:c1:00.0".
+void wj_device_pci_address(const wj_device *device, char address[WJ_PCI_ADDRESS_BYTES]);
 
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);

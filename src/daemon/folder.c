@@ -88,14 +88,18 @@ bool wj_folder_find_for_job(wj_folder *folder, uint64_t job) {
     return make_temporary(folder, name, make_or_find);
 }
 
+static bool is_still_at_its_path(const wj_folder *folder) {
+    struct stat held, named;
+    return fstat(folder->lock, &held) == 0 && stat(folder->path, &named) == 0 &&
+           held.st_ino == named.st_ino;
+}
+
 bool wj_folder_try_claim(wj_folder *folder) {
     folder->lock = open_folder(folder->path);
     if (folder->lock < 0)
         return false;
     // Whoever had the lock before may have removed the folder.
-    struct stat held, named;
-    if (!try_lock(folder->lock) || fstat(folder->lock, &held) < 0 ||
-        stat(folder->path, &named) < 0 || held.st_ino != named.st_ino) {
+    if (!try_lock(folder->lock) || !is_still_at_its_path(folder)) {
         close(folder->lock);
         return false;
     }
@@ -177,9 +181,7 @@ int wj_folder_listen(wj_folder *folder) {
 
 void wj_folder_clean(const wj_folder *folder) {
     // If someone removed the folder, its path may now be another daemon's.
-    struct stat held, named;
-    if (fstat(folder->lock, &held) < 0 || stat(folder->path, &named) < 0 ||
-        held.st_ino != named.st_ino)
+    if (!is_still_at_its_path(folder))
         return;
     // The socket goes last, since scripts take that to mean that the folder is theirs again.
     remove_tree(folder);

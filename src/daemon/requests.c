@@ -45,8 +45,7 @@ static bool report_kernel(wj_request *request) {
 }
 
 static bool settle(wj_request *request) {
-    wj_server_drop_departed(request->server, request->client);
-    wj_shares_sweep(request->server->shares);
+    wj_server_settle(request->server, request->client);
     return wj_answer(request, -1);
 }
 
@@ -90,8 +89,7 @@ static wj_tree open_tree(const wj_server *server, char root[PATH_MAX]) {
 static bool refresh(wj_request *request) {
     wj_server *server = request->server;
     const wj_machine *machine = &server->machine;
-    wj_server_drop_departed(server, request->client);
-    wj_shares_sweep(server->shares);
+    wj_server_settle(server, request->client);
     wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
     wj_sysfs_write_usage(&tree, machine, server->ledger);
     for (uint32_t account = 0; account < server->account_limit; account++) {

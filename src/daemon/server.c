@@ -26,11 +26,12 @@ static void drop(wj_server *server, wj_client *client) {
     server->client_count--;
 }
 
-void wj_server_drop_departed(wj_server *server, const wj_client *asking) {
+void wj_server_settle(wj_server *server, const wj_client *asking) {
     for (wj_client *other = server->clients; other < server->clients + server->account_limit;
          other++)
         if (other != asking && poll(&(struct pollfd){.fd = other->socket}, 1, 0) > 0)
             drop(server, other);
+    wj_shares_sweep(server->shares);
 }
 
 static void admit(wj_server *server) {

@@ -42,5 +42,6 @@ void wj_server_hold_signals(void);
 // Returns once the owners and every client are gone, or at such a signal. A failure is logged.
 bool wj_server_run(wj_server *server);
 
-// Drops the clients that have hung up, other than `asking`, without waiting for their turn.
-void wj_server_drop_departed(wj_server *server, const wj_client *asking);
+// Brings the ledger up to date: it drops the clients that have hung up, other than `asking`,
+// without waiting for their turn, and frees the shares that nobody holds.
+void wj_server_settle(wj_server *server, const wj_client *asking);

@@ -10,10 +10,8 @@
 
 static void add_gpu(json_object *gpus, const wj_server *server, uint32_t index) {
     const wj_device *device = &server->machine.devices[index];
-    char address[32], unique_id[32];
-    (void)snprintf(address, sizeof address, "%04x:%02x:%02x.%x", device->pci_domain,
-                   device->pci_location >> 8, device->pci_location >> 3 & 31,
-                   device->pci_location & 7);
+    char address[WJ_PCI_ADDRESS_BYTES], unique_id[32];
+    wj_device_pci_address(device, address);
     (void)snprintf(unique_id, sizeof unique_id, "0x%016" PRIx64, device->unique_id);
     json_object *gpu = wj_json_add_object(gpus, NULL);
     wj_json_add_number(gpu, "index", index);
@@ -75,8 +73,7 @@ static json_object *describe(const wj_server *server) {
 }
 
 bool wj_answer_status(wj_request *request) {
-    wj_server_drop_departed(request->server, request->client);
-    wj_shares_sweep(request->server->shares);
+    wj_server_settle(request->server, request->client);
     json_object *status = describe(request->server);
     int file = memfd_create("wavejit-status", MFD_CLOEXEC);
     bool written =

@@ -1,25 +1,21 @@
-#include "daemon/sysfs.h"
-
 #include "base/util.h"
+#include "daemon/sysfs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { DRM_MAJOR_NUMBER = 226, NAME_BYTES = 64 };
+enum { NAME_BYTES = 64 };
 
 typedef struct {
-    char bus[8];           // 0000:c1
-    char address[16];      // 0000:c1:00.0
-    char path[NAME_BYTES]; // Below /sys.
+    char bus[8];                        // 0000:c1
+    char address[WJ_PCI_ADDRESS_BYTES]; // 0000:c1:00.0
+    char path[NAME_BYTES];              // Below /sys.
 } pci_names;
 
 static pci_names name_pci_device(const wj_device *device) {
     pci_names names;
-    uint16_t domain = (uint16_t)device->pci_domain;
-    uint8_t bus = (uint8_t)(device->pci_location >> 8);
-    (void)snprintf(names.bus, sizeof names.bus, "%04x:%02x", domain, bus);
-    (void)snprintf(names.address, sizeof names.address, "%s:%02x.%x", names.bus,
-                   device->pci_location >> 3 & 31, device->pci_location & 7);
+    wj_device_pci_address(device, names.address);
+    (void)snprintf(names.bus, sizeof names.bus, "%.7s", names.address);
     (void)snprintf(names.path, sizeof names.path, "devices/pci%s/%s", names.bus, names.address);
     return names;
 }
@@ -89,13 +85,12 @@ static void write_drm_node(wj_tree *tree, const pci_names *pci, const char *kind
     char name[NAME_BYTES];
     char number[NAME_BYTES];
     (void)snprintf(name, sizeof name, "%s%u", kind, minor);
-    (void)snprintf(number, sizeof number, "%u:%u", DRM_MAJOR_NUMBER, minor);
+    (void)snprintf(number, sizeof number, "%u:%u", WJ_DRM_MAJOR, minor);
     wj_tree_enter(tree, "dev/dri");
     wj_tree_node(tree, name);
     wj_tree_enter(tree, "sys/%s/drm/%s", pci->path, name);
     wj_tree_file(tree, "dev", "%s\n", number);
-    wj_tree_file(tree, "uevent", "MAJOR=%u\nMINOR=%u\nDEVNAME=dri/%s\n", DRM_MAJOR_NUMBER, minor,
-                 name);
+    wj_tree_file(tree, "uevent", "MAJOR=%u\nMINOR=%u\nDEVNAME=dri/%s\n", WJ_DRM_MAJOR, minor, name);
     wj_tree_link(tree, "device", "../../../%s", pci->address);
     wj_tree_enter(tree, "sys/class/drm");
     wj_tree_link(tree, name, "../../%s/drm/%s", pci->path, name);

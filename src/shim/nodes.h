@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-enum { WJ_KFD_MAJOR = 511, WJ_DRM_MAJOR = 226 };
+enum { WJ_KFD_MAJOR = 511 };
 
 // These return the node's device number, or 0 for any other file. They leave errno alone.
 dev_t wj_node_of_file(mode_t mode, dev_t filesystem, ino_t inode);
