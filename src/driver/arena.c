@@ -3,11 +3,11 @@
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "driver/session.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -75,12 +75,9 @@ static int create_file(const int *folder) {
     return fd < 0 ? memfd_create("wavejit-vram", MFD_CLOEXEC) : fd;
 }
 
-static wj_arena *create_arena(const int *folder, uint64_t size) {
-    errno = EFBIG;
-    int fd = size <= wj_largest_file() ? create_file(folder) : -1;
-    if (fd < 0)
-        return NULL;
-    uint8_t *view = ftruncate(fd, (off_t)size) == 0 ? map_view(fd, size) : NULL;
+// Takes over `fd`, even if it fails.
+static wj_arena *open_arena(int fd, uint64_t size) {
+    uint8_t *view = map_view(fd, size);
     if (!view) {
         close(fd);
         return NULL;
@@ -88,7 +85,21 @@ static wj_arena *create_arena(const int *folder, uint64_t size) {
     wj_arena *arena = wj_allocate(1, sizeof *arena);
     *arena = (wj_arena){.fd = fd, .view = view, .size = size};
     wj_guard(&arena->fd);
-    insert_gap(arena, 0, (extent){0, size});
+    return arena;
+}
+
+static wj_arena *create_arena(const int *folder, uint64_t size) {
+    errno = EFBIG;
+    int fd = size <= wj_largest_file() ? create_file(folder) : -1;
+    if (fd < 0)
+        return NULL;
+    if (ftruncate(fd, (off_t)size) < 0) {
+        close(fd);
+        return NULL;
+    }
+    wj_arena *arena = open_arena(fd, size);
+    if (arena)
+        insert_gap(arena, 0, (extent){0, size});
     return arena;
 }
 
@@ -156,18 +167,11 @@ static void add_gap(wj_arena *arena, extent gap) {
 }
 
 static wj_arena *open_borrowed(int fd, const struct stat *status) {
-    uint8_t *view = map_view(fd, (uint64_t)status->st_size);
-    if (!view) {
-        close(fd);
-        return NULL;
+    wj_arena *arena = open_arena(fd, (uint64_t)status->st_size);
+    if (arena) {
+        arena->filesystem = status->st_dev;
+        arena->inode = status->st_ino;
     }
-    wj_arena *arena = wj_allocate(1, sizeof *arena);
-    *arena = (wj_arena){.fd = fd,
-                        .view = view,
-                        .size = (uint64_t)status->st_size,
-                        .filesystem = status->st_dev,
-                        .inode = status->st_ino};
-    wj_guard(&arena->fd);
     return arena;
 }
 

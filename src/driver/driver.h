@@ -1,7 +1,6 @@
 // The kernel driver, as the shim sees it. Functions that return int give 0 or an errno value.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

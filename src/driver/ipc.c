@@ -1,6 +1,5 @@
 // The KFD ioctls that pass buffers between processes: by a handle, as in AMD's own driver, or by a
 // dmabuf descriptor, as in Linux.
-#include "base/util.h"
 #include "driver/kfd.h"
 #include "driver/storage.h"
 
@@ -16,7 +15,7 @@ typedef struct {
 
 int wj_kfd_export_handle(wj_process *process, void *argument) {
     wj_export_handle_args *args = argument;
-    wj_storage *storage = wj_buffer_storage(process, args->handle);
+    wj_storage *storage = wj_buffer_expose(process, args->handle);
     int error = storage ? wj_storage_share(process, storage) : EINVAL;
     if (!error)
         memcpy(args->share_handle, &(share_handle){storage->share, args->flags, 0},
@@ -40,7 +39,7 @@ int wj_kfd_import_handle(wj_process *process, void *argument) {
 
 int wj_kfd_export_dmabuf(wj_process *process, void *argument) {
     wj_export_dmabuf_args *args = argument;
-    wj_storage *storage = wj_buffer_storage(process, args->handle);
+    wj_storage *storage = wj_buffer_expose(process, args->handle);
     return storage ? wj_storage_export_dmabuf(process, storage, args->flags, &args->dmabuf)
                    : EINVAL;
 }

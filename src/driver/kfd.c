@@ -120,7 +120,7 @@ static int create_event(wj_process *process, void *argument) {
         if (!page)
             return EINVAL;
         wj_events_set_page(process->events, page);
-        const wj_storage *storage = wj_buffer_storage(process, args->event_page_offset);
+        const wj_storage *storage = wj_buffer_expose(process, args->event_page_offset);
         process->event_page_offset = storage ? storage->mmap_offset : 0;
     }
     int error =

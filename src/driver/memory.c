@@ -31,7 +31,7 @@ static buffer *find_buffer(wj_process *process, uint64_t handle) {
     return wj_handles_find(&process->buffers, handle - 1);
 }
 
-wj_storage *wj_buffer_storage(wj_process *process, uint64_t handle) {
+wj_storage *wj_buffer_expose(wj_process *process, uint64_t handle) {
     const buffer *subject = find_buffer(process, handle);
     if (subject)
         wj_allocations_shared(subject->region.base, subject->region.size);

@@ -104,8 +104,8 @@ bool wj_session_alive(wj_session *session) {
     return !session->lost;
 }
 
-bool wj_session_ask(wj_session *session, wj_message *message, int descriptor,
-                    int *answer_descriptor) {
+// Replaces a request with its answer. Returns false if the daemon is lost.
+static bool ask(wj_session *session, wj_message *message, int descriptor, int *answer_descriptor) {
     pthread_mutex_lock(&session->asking);
     wj_guard_pin();
     if (session->lost || !wj_wire_send(session->socket, message, descriptor) ||
@@ -124,8 +124,7 @@ void wj_session_report(wj_session *session, const wj_kernel_report *kernel, bool
         wj_activity_begin(activity, kernel);
     // Waiting for the answer puts the event in the sinks before the program can see it happen.
     if (!abandoned && session->reports & (kernel->end ? WJ_REPORT_ENDS : WJ_REPORT_STARTS))
-        wj_session_ask(session, &(wj_message){.type = WJ_MESSAGE_KERNEL, .kernel = *kernel}, -1,
-                       NULL);
+        ask(session, &(wj_message){.type = WJ_MESSAGE_KERNEL, .kernel = *kernel}, -1, NULL);
 }
 
 // The daemon may not yet have noticed that a client has ended, though the caller has.
@@ -135,12 +134,12 @@ static bool settle(wj_session *session, uint32_t gpu) {
     if (wj_ledger_used(session->ledger, gpu) == session->ledger->vram[session->account][gpu])
         return true;
     wj_message message = {.type = WJ_MESSAGE_SETTLE};
-    return wj_session_ask(session, &message, -1, NULL);
+    return ask(session, &message, -1, NULL);
 }
 
 int wj_session_open_huge_page_folder(wj_session *session) {
     int fd = -1;
-    wj_session_ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, -1, &fd);
+    ask(session, &(wj_message){.type = WJ_MESSAGE_HUGE_PAGES}, -1, &fd);
     return fd;
 }
 
@@ -153,7 +152,7 @@ int wj_session_share(wj_session *session, wj_share_operation operation, wj_share
         return EMFILE;
     if (room >= 0)
         close(room);
-    if (!wj_session_ask(session, &message, sent, received))
+    if (!ask(session, &message, sent, received))
         return ENODEV;
     if (!message.share.error)
         *share = message.share.share;

@@ -26,10 +26,6 @@ void wj_session_abandon(wj_session *session);
 // Says, without waiting, whether the daemon is still there. Its loss is logged once.
 bool wj_session_alive(wj_session *session);
 
-// Replaces a request with its answer. Returns false if the daemon is lost.
-bool wj_session_ask(wj_session *session, wj_message *message, int descriptor,
-                    int *answer_descriptor);
-
 // Says that a kernel starts or ends. One thread at a time.
 void wj_session_report(wj_session *session, const wj_kernel_report *kernel, bool abandoned);
 

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // What this process is charged for it.
 static uint64_t vram_bytes(const wj_storage *storage) {

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <linux/ioctl.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
