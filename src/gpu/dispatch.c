@@ -5,6 +5,7 @@
 #include "base/shuffle.h"
 #include "base/util.h"
 #include "check/journal.h"
+#include "gpu/census.h"
 #include "gpu/fault.h"
 #include "gpu/futex.h"
 #include "gpu/spans.h"
@@ -24,11 +25,12 @@
 #define LARGEST_WORKGROUP 1024
 #define SHUFFLED_SEATS 8
 
-typedef struct wj_span {
+// Consecutive workgroups.
+typedef struct wj_claim {
     uint64_t first;
     uint64_t end;
-    struct wj_span *next;
-} span;
+    struct wj_claim *next;
+} claim;
 
 typedef struct wj_seat {
     wj_task task;
@@ -43,7 +45,7 @@ typedef struct wj_seat {
 typedef struct {
     seat *seat;
     wj_runner *runner;
-    span claimed;
+    claim claimed;
     bool may_claim;
     uint64_t deadline;
     uint64_t finished; // Workgroups.
@@ -62,20 +64,20 @@ bool wj_dispatch_has_unclaimed(const wj_dispatch *dispatch) {
     return dispatch->returned || count_unclaimed(dispatch);
 }
 
-static span claim_fresh(const seat *self) {
+static claim claim_fresh(const seat *self) {
     wj_dispatch *dispatch = self->dispatch;
     // Claims shrink towards the end, so that the threads finish together. Workgroups that wait for
     // their predecessors must start in turn, or each claim would wait for the whole of the last.
     uint64_t share = count_unclaimed(dispatch) / (2 * (uint64_t)wj_pool_threads());
     uint64_t size = dispatch->interacts ? 1 : WJ_MAX(WJ_MIN(self->claim_size, share), 1);
     uint64_t first = atomic_fetch_add_explicit(&dispatch->unclaimed, size, memory_order_relaxed);
-    return (span){.first = WJ_MIN(first, dispatch->workgroups),
-                  .end = WJ_MIN(first + size, dispatch->workgroups)};
+    return (claim){.first = WJ_MIN(first, dispatch->workgroups),
+                   .end = WJ_MIN(first + size, dispatch->workgroups)};
 }
 
-static span claim_returned(wj_dispatch *dispatch) {
-    span *lowest = dispatch->returned;
-    span claimed = {.first = lowest->first, .end = lowest->first + 1};
+static claim claim_returned(wj_dispatch *dispatch) {
+    claim *lowest = dispatch->returned;
+    claim claimed = {.first = lowest->first, .end = lowest->first + 1};
     if (++lowest->first == lowest->end) {
         dispatch->returned = lowest->next;
         dispatch->has_returned = lowest->next != NULL;
@@ -84,8 +86,8 @@ static span claim_returned(wj_dispatch *dispatch) {
     return claimed;
 }
 
-static void give_back(wj_dispatch *dispatch, span unstarted) {
-    span **place = &dispatch->returned;
+static void give_back(wj_dispatch *dispatch, claim unstarted) {
+    claim **place = &dispatch->returned;
     while (*place && (*place)->first < unstarted.first)
         place = &(*place)->next;
     unstarted.next = *place;
@@ -176,7 +178,7 @@ static void add_seat(wj_dispatch *dispatch) {
 
 static uint64_t count_waiting(const wj_dispatch *dispatch) {
     uint64_t waiting = count_unclaimed(dispatch);
-    for (const span *returned = dispatch->returned; returned; returned = returned->next)
+    for (const claim *returned = dispatch->returned; returned; returned = returned->next)
         waiting += returned->end - returned->first;
     return waiting;
 }
@@ -250,7 +252,7 @@ static void end_dispatch(wj_dispatch *dispatch) {
     wj_kernel_release(dispatch->kernel);
     dispatch->finish(dispatch);
     while (dispatch->returned) {
-        span *abandoned = dispatch->returned;
+        claim *abandoned = dispatch->returned;
         dispatch->returned = abandoned->next;
         free(abandoned);
     }

@@ -2,7 +2,7 @@
 // needs the pool's lock. docs/scheduling.md gives the policy.
 #pragma once
 
-#include "gpu/census.h"
+#include "check/records.h"
 #include "gpu/packet.h"
 #include "gpu/queue.h"
 
@@ -14,9 +14,9 @@ typedef struct wj_dispatch {
     void (*finish)(const struct wj_dispatch *dispatch);
 
     uint64_t workgroups;
-    struct wj_span *returned; // Claimed but never started, lowest first.
-    atomic_bool has_returned; // The same, for those without the lock.
-    atomic_bool interacts;    // Its workgroups have been seen to wait.
+    struct wj_claim *returned; // Claimed but never started, lowest first.
+    atomic_bool has_returned;  // The same, for those without the lock.
+    atomic_bool interacts;     // Its workgroups have been seen to wait.
 
     // A seat holds one resident workgroup at a time.
     uint32_t seats;
