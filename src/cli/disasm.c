@@ -3,7 +3,7 @@
 #include "base/device.h"
 #include "base/log.h"
 #include "cli/code_objects.h"
-#include "cli/options.h"
+#include "cli/command.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #include "base/installation.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "cli/options.h"
+#include "cli/command.h"
 #include "cli/trial.h"
 #include "engine/host.h"
 #include "engine/service/cache.h"
@@ -15,7 +15,6 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

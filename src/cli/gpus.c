@@ -1,6 +1,8 @@
 #include "cli/gpus.h"
 
 #include "base/bundle.h"
+#include "base/log.h"
+#include "cli/command.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -9,7 +11,11 @@
 #include <string.h>
 #include <unistd.h>
 
-void wj_list_gpus(void) {
+int wj_gpus_command(char **arguments) {
+    if (*arguments) {
+        wj_log("gpus takes no arguments; put -- before a program of that name");
+        return WJ_EXIT_USAGE;
+    }
     puts("TARGET   PRODUCT  CUS  WAVE  LDS_KIB  VRAM_MIB  NAME");
     for (size_t i = 0; wj_device_preset(i); i++) {
         const wj_device *gpu = wj_device_preset(i);
@@ -17,6 +23,7 @@ void wj_list_gpus(void) {
                gpu->compute_units, gpu->wave_size, gpu->lds_kib, gpu->vram_bytes >> 20,
                gpu->marketing_name);
     }
+    return wj_finish_output();
 }
 
 static bool search_path(const char *name, char path[PATH_MAX]) {

@@ -3,8 +3,8 @@
 
 #include "base/device.h"
 
-// Prints what `wavejit gpus` shows.
-void wj_list_gpus(void);
+// `wavejit gpus`. Returns the exit status.
+int wj_gpus_command(char **arguments);
 
 // The first preset that the program's file has code for, or else the default. The name is looked up
 // as a shell would.

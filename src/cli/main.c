@@ -1,9 +1,13 @@
 // The launcher: it starts or joins a daemon, then becomes the program, with the library preloaded.
 #include "base/installation.h"
 #include "base/log.h"
+#include "base/util.h"
 #include "base/wire.h"
+#include "check/records.h"
+#include "cli/command.h"
 #include "cli/disasm.h"
 #include "cli/doctor.h"
+#include "cli/gpus.h"
 #include "cli/job.h"
 #include "cli/locate.h"
 #include "cli/options.h"
@@ -83,13 +87,17 @@ static const struct {
     const char *name;
     int (*run)(char **arguments);
 } commands[] = {
-    {"disasm", wj_disasm_command},           {"doctor", wj_doctor_command},
-    {"status", wj_status_command},           {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
-    {WJ_LOCATE_ARGUMENT, wj_locate_command}, {WJ_TRIAL_ARGUMENT, wj_trial_command},
+    {"disasm", wj_disasm_command},
+    {"doctor", wj_doctor_command},
+    {"gpus", wj_gpus_command},
+    {"status", wj_status_command},
+    {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
+    {WJ_LOCATE_ARGUMENT, wj_locate_command},
+    {WJ_TRIAL_ARGUMENT, wj_trial_command},
 };
 
 int main(int count, char **arguments) {
-    for (size_t i = 0; count > 1 && i < sizeof commands / sizeof *commands; i++)
+    for (size_t i = 0; count > 1 && i < WJ_COUNT(commands); i++)
         if (strcmp(arguments[1], commands[i].name) == 0)
             return commands[i].run(arguments + 2);
     wj_options options = wj_options_parse(arguments + (count > 0));

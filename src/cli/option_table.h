@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "cli/command.h"
 #include "cli/options.h"
 
 #include <stdlib.h>

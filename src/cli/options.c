@@ -13,67 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static void choose_gpu(wj_options *options, const char *value, uint32_t number);
-static void set_gpus(wj_options *options, const char *value, uint32_t number);
-static void set_compute_units(wj_options *options, const char *value, uint32_t number);
-static void choose_config(wj_options *options, const char *value, uint32_t number);
-static void print_config(wj_options *options, const char *value, uint32_t number);
-static void add_plugin(wj_options *options, const char *value, uint32_t number);
-static void start_daemon(wj_options *options, const char *value, uint32_t number);
-static void attach(wj_options *options, const char *value, uint32_t number);
-static void show_help(wj_options *options, const char *value, uint32_t number);
-static void show_version(wj_options *options, const char *value, uint32_t number);
-
-static const wj_option general[] = {
-    {"--gpu", .value = "NAME", .apply = choose_gpu,
-     .help = "a target or product (default: one that the program was built for, or gfx90a)"},
-    {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
-     .help = "how many GPUs (default: 1)"},
-    {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
-     .help = "compute units in each GPU (default: as the real one)"},
-    {"--config", .value = "FILE", .apply = choose_config,
-     .help = "read the GPUs and plugins from a file of rocjitsu's kind, or a preset"},
-    {"--print-config", .apply = print_config, .help = "print the configuration in effect"},
-    {"--plugin", .value = "NAME", .apply = add_plugin,
-     .help = "load a plugin: logging, throughput, or the path of your own"},
-    {"--daemon", .apply = start_daemon,
-     .help = "share the GPUs, until the program ends or, with none, until SIGTERM"},
-    {"--attach", .apply = attach, .help = "use the GPUs of a running --daemon"},
-    {"--threads", .value = "N", .limit = WJ_MAX_THREADS, .variable = "WAVEJIT_THREADS",
-     .help = "host threads that run kernels (default: one for each usable core)"},
-    {"--simd", .choices = "auto|avx512|avx2|portable", .variable = "WAVEJIT_SIMD",
-     .help = "the host's vector instructions to use (default: auto)"},
-    {"--engine", .choices = "auto|interpreter|jit", .variable = "WAVEJIT_ENGINE",
-     .help = "compile hot code in the background, nothing, or everything (default: auto)"},
-    {"--cache", .choices = "on|off", .variable = "WAVEJIT_CACHE",
-     .help = "keep compiled code on disk (default: on)"},
-    {"--cache-dir", .value = "DIR", .is_path = true, .variable = "WAVEJIT_CACHE_DIR",
-     .help = "where to keep it (default: ~/.cache/wavejit)"},
-    {"--cache-size", .value = "MIB", .limit = 1 << 20, .variable = "WAVEJIT_CACHE_SIZE",
-     .help = "how much of it to keep (default: 512)"},
-    {"--stats", .variable = "WAVEJIT_STATS", .help = "at exit, say where kernels spent their time"},
-    {"--dump", .value = "DIR", .is_path = true, .variable = "WAVEJIT_DUMP",
-     .help = "write the wave IR, LLVM IR and assembly of compiled code there"},
-    {"--perf-map", .variable = "WAVEJIT_PERF_MAP", .help = "name compiled code for perf"},
-    {"--help", .apply = show_help, .help = "show this help"},
-    {"--version", .apply = show_version, .help = "show the version"},
-};
-
-// Goes through both tables, and gives NULL after the last row.
-static const wj_option *row_at(size_t index) {
-    if (index < WJ_COUNT(general))
-        return &general[index];
-    const wj_option *row = &wj_watching_options[index - WJ_COUNT(general)];
-    return row->name ? row : NULL;
-}
-
-int wj_finish_output(void) {
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return EXIT_SUCCESS;
-    wj_log("cannot write its output: %m");
-    return EXIT_FAILURE;
-}
-
 static const char *gpu_names(void) {
     static char names[512];
     size_t length = 0;
@@ -131,6 +70,57 @@ static void attach(wj_options *options, const char *value, uint32_t number) {
     choose_daemon(options, WJ_ATTACH_TO_DAEMON);
 }
 
+static void show_version(wj_options *options, const char *value, uint32_t number) {
+    (void)options, (void)value, (void)number;
+    puts("wavejit " WJ_VERSION);
+    exit(wj_finish_output());
+}
+
+static void show_help(wj_options *options, const char *value, uint32_t number);
+
+static const wj_option general[] = {
+    {"--gpu", .value = "NAME", .apply = choose_gpu,
+     .help = "a target or product (default: one that the program was built for, or gfx90a)"},
+    {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
+     .help = "how many GPUs (default: 1)"},
+    {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
+     .help = "compute units in each GPU (default: as the real one)"},
+    {"--config", .value = "FILE", .apply = choose_config,
+     .help = "read the GPUs and plugins from a file of rocjitsu's kind, or a preset"},
+    {"--print-config", .apply = print_config, .help = "print the configuration in effect"},
+    {"--plugin", .value = "NAME", .apply = add_plugin,
+     .help = "load a plugin: logging, throughput, or the path of your own"},
+    {"--daemon", .apply = start_daemon,
+     .help = "share the GPUs, until the program ends or, with none, until SIGTERM"},
+    {"--attach", .apply = attach, .help = "use the GPUs of a running --daemon"},
+    {"--threads", .value = "N", .limit = WJ_MAX_THREADS, .variable = "WAVEJIT_THREADS",
+     .help = "host threads that run kernels (default: one for each usable core)"},
+    {"--simd", .choices = "auto|avx512|avx2|portable", .variable = "WAVEJIT_SIMD",
+     .help = "the host's vector instructions to use (default: auto)"},
+    {"--engine", .choices = "auto|interpreter|jit", .variable = "WAVEJIT_ENGINE",
+     .help = "compile hot code in the background, nothing, or everything (default: auto)"},
+    {"--cache", .choices = "on|off", .variable = "WAVEJIT_CACHE",
+     .help = "keep compiled code on disk (default: on)"},
+    {"--cache-dir", .value = "DIR", .is_path = true, .variable = "WAVEJIT_CACHE_DIR",
+     .help = "where to keep it (default: ~/.cache/wavejit)"},
+    {"--cache-size", .value = "MIB", .limit = 1 << 20, .variable = "WAVEJIT_CACHE_SIZE",
+     .help = "how much of it to keep (default: 512)"},
+    {"--stats", .variable = "WAVEJIT_STATS", .help = "at exit, say where kernels spent their time"},
+    {"--dump", .value = "DIR", .is_path = true, .variable = "WAVEJIT_DUMP",
+     .help = "write the wave IR, LLVM IR and assembly of compiled code there"},
+    {"--perf-map", .variable = "WAVEJIT_PERF_MAP", .help = "name compiled code for perf"},
+    {"--help", .apply = show_help, .help = "show this help"},
+    {"--version", .apply = show_version, .help = "show the version"},
+};
+
+// Goes through both tables, and gives NULL after the last row.
+static const wj_option *row_at(size_t index) {
+    if (index < WJ_COUNT(general))
+        return &general[index];
+    const wj_option *row = &wj_watching_options[index - WJ_COUNT(general)];
+    return row->name ? row : NULL;
+}
+
 static const char *value_name(const wj_option *row) {
     return row->choices ? row->choices : row->value;
 }
@@ -155,12 +145,6 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
         printf("%*s%s\n", width >= COLUMN ? COLUMN : COLUMN - width, "", row->help);
     }
     printf("\nGPUs: %s\n", gpu_names());
-    exit(wj_finish_output());
-}
-
-static void show_version(wj_options *options, const char *value, uint32_t number) {
-    (void)options, (void)value, (void)number;
-    puts("wavejit " WJ_VERSION);
     exit(wj_finish_output());
 }
 
@@ -282,12 +266,6 @@ static void settle_config(wj_options *options) {
 
 wj_options wj_options_parse(char **arguments) {
     wj_options options = {.config = wj_config_default(), .watching.error_status = EXIT_FAILURE};
-    if (*arguments && strcmp(*arguments, "gpus") == 0) {
-        if (arguments[1])
-            WJ_REJECT("gpus takes no arguments; put -- before a program of that name");
-        wj_list_gpus();
-        exit(wj_finish_output());
-    }
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)

@@ -4,8 +4,6 @@
 #include "cli/watching.h"
 #include "daemon/config.h"
 
-enum { WJ_EXIT_USAGE = 2 };
-
 typedef enum { WJ_PRIVATE_DAEMON, WJ_START_DAEMON, WJ_ATTACH_TO_DAEMON } wj_daemon_choice;
 
 typedef struct {
@@ -19,9 +17,6 @@ typedef struct {
     wj_watching watching;
     char **program; // With its arguments, ended by NULL. It may be empty.
 } wj_options;
-
-// Gives the exit status of a command that has printed all it has, and says if some was lost.
-int wj_finish_output(void);
 
 // Exits after --help, --version or an error. Options that belong to the library are put in the
 // environment.

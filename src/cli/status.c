@@ -3,8 +3,9 @@
 #include "base/demangle.h"
 #include "base/log.h"
 #include "base/runtime_folder.h"
+#include "base/util.h"
 #include "base/wire.h"
-#include "cli/options.h"
+#include "cli/command.h"
 #include "daemon/daemon.h"
 #include "json/json.h"
 
@@ -12,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static json_object *ask(const char *name) {
     char folder[PATH_MAX];
@@ -91,7 +91,7 @@ static const struct {
 static void print_tables(json_object *status) {
     printf("wavejit %s, pid %s, in %s\n", wj_json_text(status, "version"),
            wj_json_text(status, "pid"), wj_json_text(status, "folder"));
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+    for (size_t i = 0; i < WJ_COUNT(tables); i++) {
         json_object *rows = json_object_object_get(status, tables[i].key);
         size_t count = json_object_array_length(rows);
         printf("\n%s\n", count ? tables[i].heading : tables[i].if_empty);

@@ -1,3 +1,4 @@
+// The options of a watched run.
 #include "base/parse.h"
 #include "base/shuffle.h"
 #include "base/util.h"
