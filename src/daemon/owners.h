@@ -1,7 +1,6 @@
 // The processes that a daemon must outlive, though they may not be its clients just now.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>

@@ -4,6 +4,8 @@
 #include "base/ledger.h"
 #include "daemon/tree.h"
 
+#include <sys/types.h>
+
 // /dev/kfd, the module and the KFD topology, in which node 0 is the host and GPUs follow.
 void wj_sysfs_write_kfd(wj_tree *tree, const wj_machine *machine);
 

@@ -3,7 +3,6 @@
 
 #include <limits.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 // After a failure nothing more is written, so callers check `error` once, at the end.
 typedef struct {

@@ -5,7 +5,6 @@
 #include "report/profile.h"
 #include "report/table.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -5,7 +5,6 @@
 #include "report/escape.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define OTHER_COUNTS(X) X(instructions) X(active_lanes) X(lanes)
 

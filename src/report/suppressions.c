@@ -5,7 +5,6 @@
 #include "base/text_file.h"
 #include "base/util.h"
 #include "report/describe.h"
-#include "report/escape.h"
 
 #include <ctype.h>
 #include <stdlib.h>
