@@ -7,6 +7,7 @@
 #include "gpu/device.h"
 #include "gpu/futex.h"
 #include "gpu/pool.h"
+#include "gpu/streams.h"
 #include "gpu/wait.h"
 
 #include <stdlib.h>
@@ -85,4 +86,5 @@ void wj_gpu_expect_work(void) {
 void wj_gpu_reset_after_fork(void) {
     wj_pool_reset_after_fork();
     wj_forget_waiters();
+    wj_forget_streams();
 }

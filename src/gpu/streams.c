@@ -22,6 +22,10 @@ void wj_stream_close(wj_queue *queue) {
     queue->stream.queue = NULL;
 }
 
+void wj_forget_streams(void) {
+    LIST_INIT(&streams);
+}
+
 // With no room left, later packets count as submitted later, which errs towards silence.
 static void note_submissions(wj_stream *stream) {
     if (stream->queue->stopped || stream->queue->paused || stream->count == WJ_SUBMISSIONS)

@@ -28,3 +28,6 @@ void wj_stream_close(struct wj_queue *queue);
 void wj_stream_retire(struct wj_queue *queue, const wj_packet *packet);
 // The time, as check/order.h counts it, up to which the queue's next packet knows of others.
 uint64_t wj_stream_horizon(struct wj_queue *queue);
+
+// For a forked child, without the lock.
+void wj_forget_streams(void);
