@@ -3,6 +3,7 @@
 #include "base/memo.h"
 #include "base/util.h"
 #include "check/journal.h"
+#include "check/places.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 // The profile's counts, which rise in place in the journal.
 #pragma once
 
-#include "check/places.h"
+#include "check/kernel_code.h"
 #include "check/targets.h"
 
 void wj_count_execution(const wj_kernel_code *kernel, uint64_t pc, uint32_t bytes, uint64_t exec);

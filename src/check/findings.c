@@ -2,7 +2,9 @@
 
 #include "base/memo.h"
 #include "base/util.h"
+#include "check/fetch.h"
 #include "check/journal.h"
+#include "check/places.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 // Older kernels are taken to be before everything.

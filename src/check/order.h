@@ -6,7 +6,7 @@
 // silence, and costs the same however many workgroups there are.
 #pragma once
 
-#include "check/places.h"
+#include "check/kernel_code.h"
 
 #include <sys/queue.h>
 

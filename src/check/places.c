@@ -18,14 +18,6 @@
 
 enum { LONGEST_SYMBOL = 4096 };
 
-bool wj_decode_at(const wj_kernel_code *kernel, uint64_t pc, wj_instruction *instruction) {
-    wj_region region;
-    return pc % 4 == 0 && wj_address_map_find(kernel->memory, pc, &region) &&
-           wj_decode(kernel->target, kernel->lanes,
-                     (const uint32_t *)(region.host + (pc - region.base)),
-                     (region.size - (pc - region.base)) / 4, instruction);
-}
-
 wj_text wj_kernel_text(const wj_kernel_code *kernel) {
     static wj_memo names;
     wj_memo_key key = {kernel->descriptor, kernel->version, 0};

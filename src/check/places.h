@@ -3,9 +3,6 @@
 
 #include "check/kernel_code.h"
 #include "check/records.h"
-#include "isa/isa.h"
-
-bool wj_decode_at(const wj_kernel_code *kernel, uint64_t pc, wj_instruction *instruction);
 
 wj_text wj_kernel_text(const wj_kernel_code *kernel);
 wj_code_place wj_gpu_place(const wj_kernel_code *kernel, uint64_t pc);

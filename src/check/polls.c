@@ -1,6 +1,7 @@
 #include "check/polls.h"
 
 #include "base/memo.h"
+#include "check/fetch.h"
 
 enum { LOOK_AHEAD = 48, LONGEST_LOOP_BYTES = 512 };
 

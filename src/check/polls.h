@@ -2,7 +2,7 @@
 // An atomic or volatile load of LDS is an ordinary instruction, so its loop has to give it away.
 #pragma once
 
-#include "check/places.h"
+#include "check/kernel_code.h"
 
 // Whether the instruction is a store marked as coherent, or reads what a loop at or just after it
 // keeps reading.

@@ -3,6 +3,7 @@
 #include "check/race.h"
 
 #include "base/util.h"
+#include "check/fetch.h"
 #include "check/findings.h"
 #include "check/glance.h"
 #include "check/polls.h"

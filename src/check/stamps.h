@@ -4,6 +4,8 @@
 
 #include "check/order.h"
 
+#include <stddef.h>
+
 // From the top: the workgroup's number, its clock, the wave, the kind, and a bit for each byte.
 typedef uint64_t wj_stamp;
 enum {

@@ -5,6 +5,7 @@
 
 #include "base/memo.h"
 #include "base/util.h"
+#include "check/fetch.h"
 #include "check/findings.h"
 
 #include <pthread.h>

@@ -4,7 +4,8 @@
 // automaton. Each transition, a run of instructions from some state, is worked out once.
 #pragma once
 
-#include "check/places.h"
+#include "check/kernel_code.h"
+#include "isa/isa.h"
 
 // Each kind of write to LDS completes in order.
 typedef enum { WJ_DS_WRITE, WJ_DIRECT_LOAD, WJ_LDS_WRITE_KINDS } wj_lds_write_kind;

@@ -1,5 +1,6 @@
 #include "engine/code.h"
 
+#include "check/fetch.h"
 #include "check/instrument.h"
 #include "ir/lift.h"
 #include "isa/isa.h"
@@ -37,16 +38,6 @@ void wj_code_release(wj_code *code) {
         }
     }
     free(code);
-}
-
-const uint32_t *wj_code_words(wj_address_map *memory, uint64_t pc, size_t *count) {
-    static const uint32_t nothing[1];
-    wj_region region;
-    *count = 0;
-    if (pc % 4 || !wj_address_map_find(memory, pc, &region))
-        return nothing;
-    *count = (region.size - (pc - region.base)) / 4;
-    return (const uint32_t *)(region.host + (pc - region.base));
 }
 
 // A block that ends in a fault may stop short of the words that caused it.

@@ -63,6 +63,3 @@ wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *word
 
 // Whether every block still matches GPU memory.
 bool wj_code_is_current(const wj_code *code);
-
-// The mapped words from `pc` on, if there are any.
-const uint32_t *wj_code_words(wj_address_map *memory, uint64_t pc, size_t *count);

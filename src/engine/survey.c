@@ -1,5 +1,6 @@
 #include "engine/survey.h"
 
+#include "check/fetch.h"
 #include "check/polls.h"
 #include "engine/start.h"
 

@@ -1,6 +1,7 @@
 // The waves of a workgroup take turns on one thread. Each gets its registers when it first runs and
 // gives them back when it ends, so a kernel without barriers uses one set for them all.
 #include "base/shuffle.h"
+#include "check/fetch.h"
 #include "engine/execute.h"
 #include "engine/runner.h"
 #include "engine/service/service.h"
@@ -8,7 +9,6 @@
 #include "engine/survey.h"
 #include "engine/watch/bounds.h"
 #include "engine/watch/watch.h"
-#include "isa/isa.h"
 
 #include <stdio.h>
 #include <stdlib.h>
