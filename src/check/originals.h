@@ -10,6 +10,3 @@ void wj_originals_prepare(void);
 
 // The bytes of the file behind a loaded code object, which the caller frees, or NULL.
 void *wj_read_original(const wj_region *loaded, size_t *size);
-
-// For a run with no supervisor: the source lines of `pc`, each after a line feed, or NULL. Free it.
-char *wj_source_lines(wj_address_map *memory, uint64_t pc);

@@ -3,7 +3,7 @@
 #include "base/code_object.h"
 #include "check/findings.h"
 #include "check/journal.h"
-#include "check/originals.h"
+#include "check/source_lines.h"
 
 #include <inttypes.h>
 #include <stdio.h>
