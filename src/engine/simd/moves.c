@@ -66,25 +66,14 @@ static const wj_step *scatter(wj_wave *wave, const wj_step *step) {
     return give_row(wave, step, row);
 }
 
-static const wj_step *multiply_matrices(wj_wave *wave, const wj_step *step) {
-    if (step->matrix.layout == WJ_LAYOUT_BLOCKS)
-        return WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wave, step);
-    return WJ_FOR_THIS_SIMD(wj_multiply_tiles)(wave, step);
-}
-
 static const wj_row_handlers handlers[] = {
     {WJ_OP_SET_VECTOR, copy, NULL},
     {WJ_STEP_SPLAT, spread, NULL},
     {WJ_OP_LANE_CONSTANT, lane_constant, NULL},
     {WJ_OP_GATHER_LANES, gather, NULL},
     {WJ_OP_SCATTER_LANES, scatter, NULL},
-    {WJ_OP_MATRIX, multiply_matrices, NULL},
 };
 
-void WJ_FOR_THIS_SIMD(wj_add_vector_handlers)(wj_handler *table) {
+void WJ_FOR_THIS_SIMD(wj_add_move_handlers)(wj_handler *table) {
     add_handlers(table, handlers, WJ_COUNT(handlers));
-    WJ_FOR_THIS_SIMD(wj_add_integer_handlers)(table);
-    WJ_FOR_THIS_SIMD(wj_add_float_handlers)(table);
-    WJ_FOR_THIS_SIMD(wj_add_zipped_handlers)(table);
-    WJ_FOR_THIS_SIMD(wj_add_memory_handlers)(table);
 }

@@ -116,6 +116,7 @@ static inline void add_handlers(wj_handler *table, const wj_row_handlers *rows, 
     }
 }
 
+void WJ_FOR_THIS_SIMD(wj_add_move_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_integer_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_float_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_zipped_handlers)(wj_handler *table);
