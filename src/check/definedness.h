@@ -3,8 +3,6 @@
 
 #include "base/address_map.h"
 
-#include <stddef.h>
-
 // A shadow byte is 0xff if it was never written, or is a copy of such a byte. Arithmetic leaves
 // this pattern. A mask leaves any other, as when a bit-field is set in a fresh word, and is no
 // fault.

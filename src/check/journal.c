@@ -141,16 +141,20 @@ wj_text wj_journal_text(const char *text) {
     return record ? (wj_text)((uint8_t *)(record + 1) - (uint8_t *)journal.header) : 0;
 }
 
-unsigned wj_journal_censuses(void) {
+// Starts the journal if there is none yet.
+static wj_journal_header *open_header(void) {
     if (!journal.header) {
         pthread_mutex_lock(&journal.lock);
         own_header();
         pthread_mutex_unlock(&journal.lock);
     }
-    return journal.header->censuses;
+    return journal.header;
+}
+
+unsigned wj_journal_censuses(void) {
+    return open_header()->censuses;
 }
 
 void wj_journal_note_chosen(void) {
-    wj_journal_censuses();
-    journal.header->has_chosen = true;
+    open_header()->has_chosen = true;
 }

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define LAST_CLOCK ((1U << WJ_CLOCK_BITS) - 2 * WJ_TICKS_IN_A_PHASE)
+
 typedef struct {
     wj_race_wave *wave;
     const wj_race_access *access;

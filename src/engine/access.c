@@ -25,19 +25,14 @@ typedef struct {
     uint64_t bytes;
 } piece;
 
-const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, uint64_t address,
-                        int lane) {
+static bool fail(const lane_access *access, wj_fault_kind kind, uint64_t address) {
+    wj_wave *wave = access->wave;
     wave->faulted = true;
     *wave->fault = (wj_fault){.kind = kind,
-                              .pc = wj_pc_of(wave, step),
+                              .pc = wj_pc_of(wave, access->step),
                               .address = address,
-                              .write = wj_step_op(step) != WJ_OP_LOAD,
-                              .lane = lane};
-    return NULL;
-}
-
-static bool fail(const lane_access *access, wj_fault_kind kind, uint64_t address) {
-    wj_raise(access->wave, access->step, kind, address, (int)access->lane);
+                              .write = wj_step_op(access->step) != WJ_OP_LOAD,
+                              .lane = (int)access->lane};
     return false;
 }
 

@@ -33,10 +33,6 @@ const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step);
 // For checkers: where the lanes would go, without going there. Those that would fault go nowhere.
 void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *targets);
 
-// Records a fault of the step's instruction, and returns NULL.
-const wj_step *wj_raise(wj_wave *wave, const wj_step *step, wj_fault_kind kind, uint64_t address,
-                        int lane);
-
 // Notes what a coherent load or an atomic saw. A wave that keeps seeing the same thing in the same
 // place is waiting for someone, so it yields.
 static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t where, uint32_t seen) {

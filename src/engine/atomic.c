@@ -3,7 +3,6 @@
 #include "base/util.h"
 
 #include <math.h>
-#include <string.h>
 
 __extension__ typedef _Float16 half;
 

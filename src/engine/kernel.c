@@ -31,6 +31,7 @@ enum {
     // On hardware a small overrun of private memory lands in another wave's, and often goes unseen.
     PRIVATE_SLACK = 4096,
     MAX_PRIVATE_BYTES = 1 << 20,
+    MAX_WORKGROUP_SIZE = 1024,
 };
 
 static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
@@ -103,8 +104,8 @@ static const char *preload_arguments(wj_kernel *kernel, const descriptor *d, uns
 static const char *check_launch(const wj_engine_config *config, const wj_launch *launch) {
     uint64_t work_items = 1;
     for (unsigned i = 0; i < 3; i++)
-        work_items *= WJ_MIN(launch->workgroup[i], WJ_MAX_WORKGROUP_SIZE + 1);
-    if (work_items == 0 || work_items > WJ_MAX_WORKGROUP_SIZE)
+        work_items *= WJ_MIN(launch->workgroup[i], MAX_WORKGROUP_SIZE + 1);
+    if (work_items == 0 || work_items > MAX_WORKGROUP_SIZE)
         return "a workgroup must have between 1 and 1024 work-items";
     if (launch->lds_bytes > config->lds_bytes)
         return "it needs more LDS than the GPU has";

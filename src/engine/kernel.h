@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-enum { WJ_MAX_WORKGROUP_SIZE = 1024, WJ_MAX_USER_SCALARS = 32 };
+enum { WJ_MAX_USER_SCALARS = 32 };
 
 struct wj_engine {
     wj_engine_config config;

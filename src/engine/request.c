@@ -1,6 +1,6 @@
 #include "engine/request.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 enum { BLOCKS = 3 };
 

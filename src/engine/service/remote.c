@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 // The compiler limits its own time, so this is for one that has been stopped.
 enum { PATIENCE_SECONDS = 600 };

@@ -14,9 +14,10 @@ static uint64_t end_of_arguments(const wj_kernel *kernel) {
 }
 
 static bool is_behind_arguments(const wj_kernel *kernel, uint64_t address) {
-    return kernel->argument_bytes && address - end_of_arguments(kernel) < BEHIND_ARGUMENTS &&
-           wj_stretch_at(kernel->launch.arguments).end > address &&
-           wj_stretch_at(kernel->launch.arguments).is_allocation;
+    if (!kernel->argument_bytes || address - end_of_arguments(kernel) >= BEHIND_ARGUMENTS)
+        return false;
+    wj_stretch stretch = wj_stretch_at(kernel->launch.arguments);
+    return stretch.is_allocation && address < stretch.end;
 }
 
 static bool find_exactly(const void *context, uint64_t address, wj_region *region) {
@@ -39,7 +40,7 @@ static bool find_plainly(const void *context, uint64_t address, wj_region *regio
     return wj_address_map_find(((const wj_kernel *)context)->info.code.memory, address, region);
 }
 
-static bool find_shadow(const void *context, uint64_t tagged, wj_region *region) {
+static bool find_tagged_shadow(const void *context, uint64_t tagged, wj_region *region) {
     uint64_t address = tagged & wj_low_bits(48), tag = tagged - address;
     wj_region found = {0};
     if (tag == WJ_SHADOW_TAG)
@@ -61,7 +62,7 @@ wj_region_source wj_regions_of_kernel(const wj_kernel *kernel) {
     return (wj_region_source){kernel->watches & WJ_CHECK_MEMORY ? find_exactly : find_plainly,
                               kernel,
                               {source.generation[0], generation},
-                              kernel->watches & WJ_CHECK_INIT ? find_shadow : NULL};
+                              kernel->watches & WJ_CHECK_INIT ? find_tagged_shadow : NULL};
 }
 
 static void report_global(const wj_wave *wave, const wj_step *step, uint64_t address, int lane) {

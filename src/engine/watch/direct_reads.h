@@ -5,7 +5,7 @@
 #pragma once
 
 #include "check/race.h"
-#include "engine/access.h"
+#include "engine/step.h"
 
 typedef struct {
     uint64_t lanes, host;
