@@ -9,27 +9,22 @@
 #include <rocshmem/host.h>
 
 // A PE that a split left out may call a barrier with the rest, and passes at once.
-static bool enter_barrier(const char *call, rocshmem_team_t handle, rocshmemx_team_t *team) {
-    return wj_is_started(call) && handle != ROCSHMEM_TEAM_INVALID &&
-           wj_find_team(call, handle, team);
-}
-
 void rocshmemx_barrier(const char *call, int mode __attribute__((unused)), rocshmem_team_t team) {
     rocshmemx_team_t found;
-    if (enter_barrier(call, team, &found) &&
+    if (wj_find_team_if_any(call, team, &found) &&
         wj_meet(call, found, wj_enter(call) && wj_gpu_wait_for_stream(call), "%s", ""))
         wj_part(call, found);
 }
 
 void rocshmemx_decline(const char *call, rocshmem_team_t team) {
     rocshmemx_team_t found;
-    if (enter_barrier(call, team, &found))
+    if (wj_find_team_if_any(call, team, &found))
         wj_meet(call, found, false, "%s", "");
 }
 
 static void queue_barrier(const char *call, rocshmem_team_t handle, hipStream_t stream) {
     rocshmemx_team_t team;
-    if (enter_barrier(call, handle, &team) && wj_enter(call))
+    if (wj_find_team_if_any(call, handle, &team) && wj_enter(call))
         wj_gpu_barrier(call, team, stream);
 }
 

@@ -37,9 +37,11 @@ static struct pinned {
     uint64_t result;
 } *pinned;
 
-bool wj_hip(const char *call, const char *what, hipError_t error) {
+static bool check_hip(const char *call, const char *what, hipError_t error) {
     return error == hipSuccess || wj_fail(call, "%s failed: %s", what, hipGetErrorName(error));
 }
+
+#define WJ_HIP(call, function, ...) check_hip(call, #function, function(__VA_ARGS__))
 
 static int select_device(int wanted) {
     int current = wanted;
@@ -149,7 +151,7 @@ bool wj_gpu_publish_module(const char *call, hipModule_t module, hipStream_t str
 
 bool wj_gpu_wait_for_device(const char *call) {
     ON_DEVICE;
-    return wj_hip(call, "hipDeviceSynchronize", hipDeviceSynchronize());
+    return check_hip(call, "hipDeviceSynchronize", hipDeviceSynchronize());
 }
 
 bool wj_gpu_wait_for_stream(const char *call) {

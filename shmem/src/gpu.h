@@ -6,9 +6,6 @@ extern rocshmemx_state_t wj_state;
 // The host's own calls run on this, in order.
 extern hipStream_t wj_stream;
 
-bool wj_hip(const char *call, const char *what, hipError_t error);
-#define WJ_HIP(call, function, ...) wj_hip(call, #function, function(__VA_ARGS__))
-
 // Sets up the current device for wj_state's PE and heap size. With peers, `handle` gets the heap's.
 bool wj_gpu_open(const char *call, hipIpcMemHandle_t *handle);
 bool wj_gpu_attach(const char *call, int pe, hipIpcMemHandle_t handle);

@@ -37,25 +37,26 @@ bool wj_check_pe(const char *call, rocshmemx_team_t team, int pe) {
     return (pe >= 0 && pe < team.size) || wj_mistake(call, ROCSHMEMX_BAD_PE, pe, team.size);
 }
 
-// Queries take ROCSHMEM_TEAM_INVALID, and answer -1.
-static bool query(const char *call, rocshmem_team_t handle, rocshmemx_team_t *team) {
+bool wj_find_team_if_any(const char *call, rocshmem_team_t handle, rocshmemx_team_t *team) {
     return wj_is_started(call) && handle != ROCSHMEM_TEAM_INVALID &&
            wj_find_team(call, handle, team);
 }
 
 int rocshmem_team_my_pe(rocshmem_team_t team) {
     rocshmemx_team_t found;
-    return query(__func__, team, &found) ? rocshmemx_team_pe(found, wj_state.my_pe) : -1;
+    return wj_find_team_if_any(__func__, team, &found) ? rocshmemx_team_pe(found, wj_state.my_pe)
+                                                       : -1;
 }
 
 int rocshmem_team_n_pes(rocshmem_team_t team) {
     rocshmemx_team_t found;
-    return query(__func__, team, &found) ? found.size : -1;
+    return wj_find_team_if_any(__func__, team, &found) ? found.size : -1;
 }
 
 int rocshmem_team_translate_pe(rocshmem_team_t src_team, int src_pe, rocshmem_team_t dest_team) {
     rocshmemx_team_t from, to;
-    if (!query(__func__, src_team, &from) || !query(__func__, dest_team, &to))
+    if (!wj_find_team_if_any(__func__, src_team, &from) ||
+        !wj_find_team_if_any(__func__, dest_team, &to))
         return -1;
     return rocshmemx_team_pe(to, rocshmemx_world_pe(from, src_pe));
 }
@@ -100,7 +101,7 @@ int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stri
     rocshmemx_team_t parent, team = {.slot = -1};
     *new_team = ROCSHMEM_TEAM_INVALID;
     stride = size == 1 ? 1 : stride;
-    if (!query(__func__, parent_team, &parent) ||
+    if (!wj_find_team_if_any(__func__, parent_team, &parent) ||
         !wj_meet(__func__, parent, wj_enter(__func__), "start %d, stride %d and size %d", start,
                  stride, size))
         return ROCSHMEM_ERROR;
@@ -128,7 +129,7 @@ int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stri
 
 void rocshmem_team_destroy(rocshmem_team_t team) {
     rocshmemx_team_t found;
-    if (!query(__func__, team, &found) || team == ROCSHMEM_TEAM_WORLD ||
+    if (!wj_find_team_if_any(__func__, team, &found) || team == ROCSHMEM_TEAM_WORLD ||
         !wj_meet(__func__, found, wj_enter(__func__), "%s", "") || !wj_part(__func__, found))
         return;
     handles[found.slot] = ROCSHMEM_TEAM_INVALID;

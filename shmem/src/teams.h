@@ -6,4 +6,6 @@
 void wj_teams_reset(void);
 rocshmemx_team_t wj_world(void);
 bool wj_find_team(const char *call, rocshmem_team_t handle, rocshmemx_team_t *team);
+// Also checks that the library has started. ROCSHMEM_TEAM_INVALID gives false, but is no mistake.
+bool wj_find_team_if_any(const char *call, rocshmem_team_t handle, rocshmemx_team_t *team);
 bool wj_check_pe(const char *call, rocshmemx_team_t team, int pe);

@@ -10,7 +10,7 @@ from typing import Any, SupportsIndex
 
 Address = SupportsIndex  # An integer, or a SymmetricBuffer.
 PREFIX = Path(__file__).parent
-WORLD, INVALID = 1, 0  # These follow layout.h.
+WORLD, INVALID = 1, 0  # These follow common.h.
 
 
 class RocshmemError(RuntimeError):
