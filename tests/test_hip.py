@@ -25,6 +25,7 @@ SIMD_SAMPLE = [
     "sparse_gather",
     "switches",
     "tiled_matmul",
+    "whole_accesses",
 ]
 # Without optimisation these take ten seconds or more to build, so they wait for --every-program.
 SLOW_AT_O0 = {

@@ -1,6 +1,7 @@
 #include "engine/access.h"
 
 #include "engine/atomic.h"
+#include "engine/indivisible.h"
 #include "engine/watch/bounds.h"
 #include "isa/buffer_format.h"
 
@@ -130,7 +131,7 @@ static bool transfer(const lane_access *access, void *data, unsigned bytes, bool
         unsigned count = (unsigned)WJ_MIN(found.bytes, bytes - done);
         uint8_t *mine = (uint8_t *)data + done;
         if (found.host)
-            memcpy(write ? found.host : mine, write ? mine : found.host, count);
+            wj_copy_indivisibly(write ? found.host : mine, write ? mine : found.host, count);
         else if (!write)
             memset(mine, 0, count);
         done += count;

@@ -65,10 +65,10 @@ WJ_INLINE uint32_t least(vu32 x) {
     return x[0];
 }
 
-// The dwords that `index` names, modulo their number, among the two vectors at `window`.
-WJ_INLINE vu32 pick_in_window(const uint8_t *window, vu32 index) {
+// The dwords that `index` names, modulo their number, in two vectors.
+WJ_INLINE vu32 pick_in_window(vu32 front, vu32 back, vu32 index) {
     for (unsigned i = 0; i < WJ_WIDTH; i++)
-        index[i] = wj_read32(window + index[i] % (2 * WJ_WIDTH) * 4);
+        index[i] = (index[i] & WJ_WIDTH ? back : front)[index[i] % WJ_WIDTH];
     return index;
 }
 

@@ -1,7 +1,10 @@
 // Moves data between rows and host memory whose addresses have been checked.
 #pragma once
 
+#include "engine/indivisible.h"
 #include "engine/simd/vector.h"
+
+typedef vu32 shared_vector WJ_ANYWHERE;
 
 // Lane n of `mask` has its bytes at base + offsets[n].
 typedef struct {
@@ -71,16 +74,15 @@ WJ_INLINE uint32_t read_small(const void *from, unsigned bytes) {
     return bytes == 1 ? *(const uint8_t *)from : bytes == 2 ? two : wj_read32(from);
 }
 
-// A lane's bytes move together, because programs rely on a flag arriving with its data.
 WJ_INLINE quad read_quad(const void *from, unsigned bytes) {
     quad data;
     if (bytes == 16)
-        memcpy(&data, from, sizeof data);
+        data = WJ_ONCE(wj_shared128, from);
     else if (bytes < 8)
         data = (quad){read_small(from, bytes)};
     else
         data = (quad)(uint64_t __attribute__((vector_size(16)))){
-            wj_read64(from), bytes == 12 ? wj_read32((const uint8_t *)from + 8) : 0};
+            WJ_ONCE(wj_shared64, from), bytes == 12 ? wj_read32((const uint8_t *)from + 8) : 0};
     return data;
 }
 
@@ -97,7 +99,13 @@ WJ_INLINE void write_lane(span at, uint64_t lane, unsigned bytes, const wj_row *
     uint32_t first = rows[0][lane];
     quad data = {first, bytes > 4 ? rows[1][lane] : 0, bytes > 8 ? rows[2][lane] : 0,
                  bytes > 12 ? rows[3][lane] : 0};
-    memcpy(lane_bytes(at, lane), bytes <= 4 ? (void *)&first : &data, bytes);
+    void *to = lane_bytes(at, lane);
+    if (bytes == 16)
+        WJ_ONCE(wj_shared128, to) = data;
+    else if (bytes == 8)
+        WJ_ONCE(wj_shared64, to) = first | (uint64_t)data[1] << 32;
+    else
+        memcpy(to, bytes <= 4 ? (void *)&first : &data, bytes);
 }
 
 // Reads one whole vector of lanes, if its addresses have a shape that allows that.
@@ -107,12 +115,12 @@ WJ_INLINE bool read_vector(span at, unsigned lane, unsigned bytes, bool is_signe
     if (bytes <= 4 && is_strided(at, lane, bytes)) {
         x[0] = extend(load_small(first, bytes), bytes, is_signed);
     } else if (bytes == 8 && is_strided(at, lane, bytes)) {
-        vu32 front = load(first), back = load(first + VECTOR_BYTES);
+        vu32 front = WJ_ONCE(shared_vector, first);
+        vu32 back = WJ_ONCE(shared_vector, first + VECTOR_BYTES);
         x[0] = SHUFFLE(front, back, EVERY_EVEN);
         x[1] = SHUFFLE(front, back, EVERY_ODD);
     } else if (bytes >= 4 && is_strided(at, lane, 0)) {
-        uint32_t data[4];
-        memcpy(data, first, bytes);
+        quad data = read_quad(first, bytes);
         for (unsigned i = 0; 4 * i < bytes; i++)
             x[i] = splat(data[i]);
     } else {
@@ -151,8 +159,10 @@ WJ_INLINE bool read_window(span at, unsigned lane, unsigned bits, unsigned bytes
         bits_at_most(within, splat(WINDOW - bytes)) & bits_equal(within & (unit - 1), splat(0));
     if (bits & ~near || at.base + first + WINDOW > at.end)
         return false;
+    vu32 front = WJ_ONCE(shared_vector, at.base + first);
+    vu32 back = WJ_ONCE(shared_vector, at.base + first + VECTOR_BYTES);
     for (unsigned i = 0; 4 * i < bytes; i++) {
-        vu32 x = pick_in_window((const uint8_t *)(at.base + first), within / 4 + i);
+        vu32 x = pick_in_window(front, back, within / 4 + i);
         if (bytes < 4)
             x = extend(x >> within % 4 * 8 & ((1U << 8 * unit % 32) - 1), bytes, is_signed);
         store_lanes(rows[i] + lane, bits, x);
@@ -186,7 +196,7 @@ WJ_INLINE quad read_four(uintptr_t base, const uint32_t *offsets, unsigned bytes
 
 #define FOUR_AT(q) read_four(at.base, offsets + (q), bytes)
 #define QUAD_AT(q) read_quad((const void *)(at.base + offsets[(q) + i]), 16)
-#define PAIR_AT(i) wj_read64((const void *)(at.base + offsets[i]))
+#define PAIR_AT(i) WJ_ONCE(wj_shared64, at.base + offsets[i])
 #define FIRST_PAIRS(q) PAIR_AT(q), PAIR_AT((q) + 1)
 #define SECOND_PAIRS(q) PAIR_AT((q) + 2), PAIR_AT((q) + 3)
 

@@ -87,9 +87,8 @@ WJ_INLINE uint32_t least(vu32 x) {
     return _mm512_reduce_min_epu32((__m512i)x);
 }
 
-WJ_INLINE vu32 pick_in_window(const uint8_t *window, vu32 index) {
-    return (vu32)_mm512_permutex2var_epi32((__m512i)load(window), (__m512i)index,
-                                           (__m512i)load(window + VECTOR_BYTES));
+WJ_INLINE vu32 pick_in_window(vu32 front, vu32 back, vu32 index) {
+    return (vu32)_mm512_permutex2var_epi32((__m512i)front, (__m512i)index, (__m512i)back);
 }
 
 WJ_INLINE void store_some(uintptr_t address, unsigned bits, vu32 x) {
@@ -154,9 +153,9 @@ WJ_INLINE uint32_t least(vu32 x) {
     return (uint32_t)_mm_cvtsi128_si32(_mm_min_epu32(low, _mm_srli_epi64(low, 32)));
 }
 
-WJ_INLINE vu32 pick_in_window(const uint8_t *window, vu32 index) {
-    __m256 low = _mm256_permutevar8x32_ps((__m256)load(window), (__m256i)index);
-    __m256 high = _mm256_permutevar8x32_ps((__m256)load(window + VECTOR_BYTES), (__m256i)index);
+WJ_INLINE vu32 pick_in_window(vu32 front, vu32 back, vu32 index) {
+    __m256 low = _mm256_permutevar8x32_ps((__m256)front, (__m256i)index);
+    __m256 high = _mm256_permutevar8x32_ps((__m256)back, (__m256i)index);
     return (vu32)_mm256_blendv_ps(low, high, (__m256)(index << 28));
 }
 
