@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conformance import Outcome, googletest, libraries, results, usage
+from conformance import Outcome, case_tables, googletest, libraries, results, usage
 
 PROGRAM = """
 import os, sys, time
@@ -70,6 +70,17 @@ def test_the_long_tiers_come_last():
     short = ["quick/a.t/0", "pre_checkin/a.t/0", "_/a.t/quick_0", "_/a.t/quick_nightly_0"]
     order = libraries.sample_order(long + short, 1)
     assert (set(order[:4]), set(order[4:])) == (set(short), set(long))
+
+
+def test_a_thinned_table_keeps_every_kind_of_record():
+    header = b"rocBLAS\0" + bytes(8) + b"ROCblas\0"
+    common = [b"gemm\0\0\0" + bytes([n]) for n in range(200)]
+    table = header + b"".join(common) + b"axpy\0\0\0\0"
+    part = case_tables.thinned(table, 1)
+    *records, last = (part[at : at + 8] for at in range(len(header), len(part), 8))
+    assert part.startswith(header) and last.startswith(b"axpy")
+    assert len(set(records) & set(common)) == len(records) == case_tables.RECORDS_OF_A_KIND
+    assert part == case_tables.thinned(table, 1) != case_tables.thinned(table, 2)
 
 
 def test_time_is_counted_by_its_owner():

@@ -1,6 +1,7 @@
 """Debian's packages of AMD's library tests, run unmodified."""
 
 import contextlib
+import hashlib
 import itertools
 import math
 import os
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import harness
-from conformance import Outcome, googletest
+from conformance import Outcome, case_tables, googletest
 
 PACKAGES = {
     # suite: (in debian13, in rocm7)
@@ -42,7 +43,10 @@ SETTINGS = (
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
 # The authors' names for their long tiers, and for cases of over 2^32 items. Each takes minutes.
-LONG_TIER = re.compile(r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G")
+LONG_TIER = re.compile(
+    r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G"
+)
+MIDDLE_TIER = "pre_checkin"
 TIER = re.compile(r"^(quick|pre_checkin|nightly|stress|checkin|daily)")
 # The tests' references spend most of a sample in Debian's plain BLAS, and little in this one.
 FAST_BLAS = "libopenblas0-pthread"
@@ -57,10 +61,10 @@ def family(name):
 
 
 def shuffled(names, seed):
-    """Every family has a case before any has a second."""
+    """Every family has a case before any has a second, and gives its quick ones first."""
     chance = random.Random(seed)
     families = {}
-    for name in chance.sample(names, len(names)):
+    for name in sorted(chance.sample(names, len(names)), key=lambda name: MIDDLE_TIER in name):
         families.setdefault(family(name), []).append(name)
     turns = itertools.zip_longest(*chance.sample(list(families.values()), len(families)))
     return [name for turn in turns for name in turn if name]
@@ -126,32 +130,37 @@ class Library:
             if not re.search(arguments.program, path.name):
                 continue
             gpu = arguments.gpu or harness.DEFAULT_GPU
-            names = listing(stack, gpu, path)
+            invoked = invocation(stack, path, arguments)
+            names = listing(stack, gpu, path, invoked)
             names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
             command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
-            command += [*harness.COMMON_OPTIONS, "--plugin", "logging", "--", *invocation(path)]
+            command += [*harness.COMMON_OPTIONS, "--plugin", "logging", "--", *invoked]
             command += ["--gtest_shuffle", f"--gtest_random_seed={arguments.seed % 99999 or 99999}"]
             batch = max(FIRST_BATCH, len(set(map(family, names))))
             yield Program(path, command, dict.fromkeys(sample_order(names, arguments.seed)), batch)
 
 
-def invocation(path):
+def invocation(stack, path, arguments):
     libraries_beside_it = f"LD_LIBRARY_PATH={path.parent}"
-    return ["env", libraries_beside_it, *SETTINGS, path, *OPTIONS.get(path.name, ())]
+    command = ["env", libraries_beside_it, *SETTINGS, path, *OPTIONS.get(path.name, ())]
+    if math.isfinite(arguments.minutes):
+        command += case_tables.sample_options(stack, path.name, arguments.seed)
+    return command
 
 
 def outside(stack, path):
     return harness.CACHE / "roots" / stack / path.relative_to("/")
 
 
-def listing(stack, gpu, path):
+def listing(stack, gpu, path, invoked):
     """The largest programs take minutes to list their cases, so the cache keeps the answer."""
     status = outside(stack, path).stat()
-    key = f"{path.name}.{stack}.{gpu}.{status.st_size}.{int(status.st_mtime)}"
+    version = hashlib.sha256(f"{invoked} {status.st_size} {status.st_mtime}".encode()).hexdigest()
+    key = f"{path.name}.{stack}.{gpu}.{version[:16]}"
     kept = harness.CACHE / "cases" / key
     with harness.locked(kept):
         if not kept.exists():
-            command = [*invocation(path), "--gtest_list_tests"]
+            command = [*invoked, "--gtest_list_tests"]
             result = harness.run(*command, options=["--gpu", gpu], stack=stack, timeout=1800)
             partial = kept.with_name(f"{key}.partial")
             partial.write_text("\n".join(googletest.parse_listing(result.check().stdout)))
