@@ -70,6 +70,27 @@ def test_sequence(name):
     assert words_after(GFX90A, text) == [word(n) for n in range(64)]
 
 
+@pytest.mark.parametrize(
+    ("operands", "text", "word"),
+    [
+        ("SRC0", "v_max_f32 v3, v4, v4", 0x4000_0000),
+        ("SRC1", "v_min_f32 v3, v4, v4", 0x3F80_0000),
+        # Each byte is 4 in gfx950's fp8. The results go to v[2:3].
+        ("DST", "v_cvt_pk_f32_fp8 v[0:1], v7", 0x4080_0000),
+    ],
+)
+def test_shortcuts_heed_register_indexing(operands, text, word):
+    text = f"""v_mov_b32 v3, 0
+        v_mov_b32 v4, 2.0
+        v_mov_b32 v6, 1.0
+        v_mov_b32 v7, 0x4848
+        s_set_gpr_idx_on 2, gpr_idx({operands})
+        {text}
+        s_set_gpr_idx_off
+        {STORE}"""
+    assert words_after(Target("gfx950"), text) == [word] * 64
+
+
 def test_a_skipped_branch_leaves_exec_hi_in_wave32():
     text = f"""s_mov_b32 exec_hi, 3
         global_load_dword v4, v1, s[0:1]

@@ -68,6 +68,9 @@ wj_value wj_read_raw(wj_lifter *l, const wj_operand *operand);
 void wj_write(wj_lifter *l, const wj_operand *operand, wj_value value);
 // Every write of a scalar register goes through here, since some of them affect the lifter.
 void wj_write_scalar(wj_lifter *l, unsigned first, wj_value value);
+// Writes whole registers of a vector operand, from one of its dwords on. M0 may move them.
+void wj_write_vector(wj_lifter *l, const wj_operand *operand, unsigned dword, wj_value value,
+                     wj_value mask);
 // Writes a condition as a lane mask, with zeros outside `l->mask`. Gives the bits.
 wj_value wj_write_mask(wj_lifter *l, const wj_operand *operand, wj_value condition);
 

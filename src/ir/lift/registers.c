@@ -110,6 +110,15 @@ void wj_write_scalar(wj_lifter *l, unsigned first, wj_value value) {
     wj_ir_set_scalar(l->ir, first, value);
 }
 
+void wj_write_vector(wj_lifter *l, const wj_operand *operand, unsigned dword, wj_value value,
+                     wj_value mask) {
+    wj_value index = register_index(l, operand);
+    if (index)
+        wj_ir_set_vector_at(l->ir, operand->reg + dword, value, mask, index);
+    else
+        wj_ir_set_vector(l->ir, operand->reg + dword, value, mask);
+}
+
 wj_value wj_write_mask(wj_lifter *l, const wj_operand *operand, wj_value condition) {
     wj_value bits =
         wj_op2(l, WJ_OP_AND, wj_op1(l, WJ_OP_BALLOT, condition), wj_op1(l, WJ_OP_BALLOT, l->mask));
@@ -139,13 +148,8 @@ void wj_write(wj_lifter *l, const wj_operand *operand, wj_value value) {
         value = wj_op2(l, WJ_OP_READ_LANE, value, wj_ir_u32(l->ir, 0));
     if (operand->select != WJ_SELECT_DWORD)
         value = place(l, operand, value);
-    if (operand->kind == WJ_OPERAND_SGPR) {
+    if (operand->kind == WJ_OPERAND_SGPR)
         wj_write_scalar(l, operand->reg, value);
-        return;
-    }
-    wj_value index = register_index(l, operand);
-    if (index)
-        wj_ir_set_vector_at(l->ir, operand->reg, value, l->mask, index);
     else
-        wj_ir_set_vector(l->ir, operand->reg, value, l->mask);
+        wj_write_vector(l, operand, 0, value, l->mask);
 }

@@ -60,19 +60,19 @@ static wj_value unbracketed_minimum(wj_lifter *l, wj_value a, wj_value b) {
     return wj_ir_select(l->ir, unordered, extreme_with_nan(l, a, b), usual);
 }
 
-static bool reads_one_register_twice(const wj_instruction *in) {
-    const wj_operand *a = &in->src[0], *b = &in->src[1];
-    return in->dpp.kind == WJ_DPP_NONE && a->kind == b->kind && a->reg == b->reg &&
-           a->value == b->value && a->select == b->select && a->sext == b->sext &&
-           a->abs == b->abs && a->neg == b->neg && a->neg_hi == b->neg_hi &&
-           memcmp(a->half, b->half, sizeof a->half) == 0;
+static bool reads_one_register_twice(const wj_lifter *l) {
+    const wj_operand *a = &l->in->src[0], *b = &l->in->src[1];
+    return l->in->dpp.kind == WJ_DPP_NONE && !wj_mode_has(l, WJ_MODE_INDEXED) &&
+           a->kind == b->kind && a->reg == b->reg && a->value == b->value &&
+           a->select == b->select && a->sext == b->sext && a->abs == b->abs && a->neg == b->neg &&
+           a->neg_hi == b->neg_hi && memcmp(a->half, b->half, sizeof a->half) == 0;
 }
 
 static wj_value extreme(wj_lifter *l, const wj_value *s, uint32_t how) {
     wj_value bits = source_bits(l, s, 0);
     // Compilers put max(x, x) before most uses, only to make NaNs quiet.
     bool quietens = l->generation >= 12 || wj_mode_has(l, WJ_MODE_IEEE);
-    if (l->in->source_count == 2 && quietens && reads_one_register_twice(l->in))
+    if (l->in->source_count == 2 && quietens && reads_one_register_twice(l))
         return wj_float_result(l, wj_float_op_k(l, WJ_OP_FMUL, value_of(l, bits), 1));
     for (unsigned i = 1; i < l->in->source_count; i++) {
         bits = extreme_of(l, how, bits, source_bits(l, s, i));

@@ -14,7 +14,7 @@ static wj_value read_two(wj_lifter *l, const wj_value *s, uint32_t stride) {
     // A load that is followed by its write can go straight into the register.
     wj_location from[2] = {locate_one(l, 0, dwords, stride), locate_one(l, 1, dwords, stride)};
     for (unsigned i = 0; i < 2; i++)
-        wj_ir_set_vector(l->ir, l->in->dst[0].reg + i * dwords, wj_load(l, from[i]), l->mask);
+        wj_write_vector(l, &l->in->dst[0], i * dwords, wj_load(l, from[i]), l->mask);
     return WJ_NONE;
 }
 

@@ -79,7 +79,7 @@ static wj_value convert(wj_lifter *l, const wj_value *s, uint32_t how) {
     if (c.count * width <= 32)
         return dwords[0];
     for (unsigned i = 0; i < c.count * width / 32; i++)
-        wj_ir_set_vector(l->ir, l->in->dst[0].reg + i, dwords[i], l->mask);
+        wj_write_vector(l, &l->in->dst[0], i, dwords[i], l->mask);
     return WJ_NONE;
 }
 

@@ -60,7 +60,7 @@ static void write_halves(wj_lifter *l, wj_value sums, wj_element element) {
         dwords[i] = wj_op2(l, WJ_OP_OR, other, wj_op_k(l, WJ_OP_SHL, half, high ? 16 : 0));
     }
     for (unsigned i = 0; i < d->dwords; i++)
-        wj_ir_set_vector(l->ir, d->reg + i, dwords[i], l->mask);
+        wj_write_vector(l, d, i, dwords[i], l->mask);
 }
 
 // The register has room for several sets of indices.

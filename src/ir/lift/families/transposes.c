@@ -43,9 +43,8 @@ static wj_value swap_rows(wj_lifter *l, const wj_value *s, uint32_t distance) {
     wj_value odd = wj_op1(l, WJ_OP_LANE_BIT, wj_ir_u64(l->ir, odd_lanes));
     wj_value for_first = wj_op2(l, WJ_OP_GATHER_LANES, wj_read_raw(l, second), partner);
     wj_value for_second = wj_op2(l, WJ_OP_GATHER_LANES, wj_read_raw(l, first), partner);
-    wj_ir_set_vector(l->ir, first->reg, for_first, wj_op2(l, WJ_OP_AND, active, odd));
-    wj_ir_set_vector(l->ir, second->reg, for_second,
-                     wj_op2(l, WJ_OP_AND, active, wj_ir_not(l->ir, odd)));
+    wj_write_vector(l, first, 0, for_first, wj_op2(l, WJ_OP_AND, active, odd));
+    wj_write_vector(l, second, 0, for_second, wj_op2(l, WJ_OP_AND, active, wj_ir_not(l->ir, odd)));
     return WJ_NONE;
 }
 

@@ -31,7 +31,7 @@ static wj_value move_block(wj_lifter *l, const wj_value *s, uint32_t stores) {
         if (stores)
             wj_store(l, at, wj_ir_get_vector(l->ir, l->in->data.reg + i, 1));
         else
-            wj_ir_set_vector(l->ir, l->in->dst[0].reg + i, wj_load(l, at), mask);
+            wj_write_vector(l, &l->in->dst[0], i, wj_load(l, at), mask);
     }
     return WJ_NONE;
 }
