@@ -21,8 +21,7 @@ unsigned wj_table_reach(const wj_lane_table *table, unsigned lanes) {
 
 bool wj_write_merges(const wj_plan *plan, wj_value write) {
     wj_value mask = plan->block->nodes[write].arg[1];
-    const wj_node *node = &plan->block->nodes[mask];
-    if (node->op == WJ_OP_CONSTANT && node->imm)
+    if (wj_always_holds(&plan->block->nodes[mask]))
         return false;
     return !(plan->nodes[mask].use & WJ_IS_ACTIVE) ||
            !plan->stages[plan->nodes[write].position / 2 - 1].skips;
@@ -78,7 +77,7 @@ static bool takes_result(const wj_block *block, const wj_node *call, const wj_no
     if (call->op == WJ_OP_LOAD || call->op == WJ_OP_ATOMIC)
         return call->arg[WJ_ARG_MASK] == write->arg[1];
     const wj_node *mask = &block->nodes[write->arg[1]];
-    return call->op != WJ_OP_MATRIX || (mask->op == WJ_OP_CONSTANT && mask->imm);
+    return call->op != WJ_OP_MATRIX || wj_always_holds(mask);
 }
 
 static void find_direct_results(wj_plan *plan, const wj_value *last_use) {

@@ -34,7 +34,7 @@ static void read_value(wj_plan *plan, wj_value value, wj_value reader) {
 // A write that leaves some lanes alone passes on what earlier ones left there.
 static void read_under_write(wj_plan *plan, wj_value write) {
     const wj_node *node = &plan->block->nodes[write], *mask = &plan->block->nodes[node->arg[1]];
-    if (mask->op == WJ_OP_CONSTANT && mask->imm)
+    if (wj_always_holds(mask))
         return;
     bool covers_active = plan->nodes[node->arg[1]].use & WJ_IS_ACTIVE;
     for (unsigned i = 0; i < wj_dwords_of(plan->block, node); i++) {

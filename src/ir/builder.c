@@ -302,7 +302,7 @@ wj_value wj_ir_get_scalar(wj_builder *ir, unsigned first, unsigned dwords) {
             known.value ? wj_ir_part(ir, known.value, known.dword, node.dwords) : append(ir, node);
         if (!ir->rare && !known.value)
             wj_ir_assume_scalar(ir, at, piece);
-        whole = whole ? wj_ir_binary(ir, WJ_OP_PACK, whole, piece) : piece;
+        whole = wj_ir_join(ir, whole, piece);
     }
     return whole;
 }
@@ -391,6 +391,26 @@ wj_value wj_ir_probe(wj_builder *ir, wj_probe probe, wj_value value, wj_value de
     node.probe.is_scalar = probe.is_scalar;
     node.probe.bytes = probe.bytes;
     return append(ir, node);
+}
+
+wj_value wj_ir_join_all(wj_builder *ir, const wj_value *parts, unsigned count) {
+    wj_value whole = WJ_NONE;
+    for (unsigned i = 0; i < count; i++)
+        whole = wj_ir_join(ir, whole, parts[i]);
+    return whole;
+}
+
+wj_value wj_ir_popcount(wj_builder *ir, wj_value a) {
+    wj_value low = wj_ir_unary(ir, WJ_OP_POPCOUNT, wj_ir_part(ir, a, 0, 1));
+    if (wj_ir_dwords(ir, a) == 1)
+        return low;
+    return wj_ir_binary(ir, WJ_OP_ADD, low,
+                        wj_ir_unary(ir, WJ_OP_POPCOUNT, wj_ir_part(ir, a, 1, 1)));
+}
+
+wj_value wj_ir_first_lane(wj_builder *ir, wj_value bits) {
+    wj_value less_one = wj_ir_with_k(ir, WJ_OP_SUB, bits, 1);
+    return wj_ir_popcount(ir, wj_ir_binary(ir, WJ_OP_AND, less_one, wj_ir_not(ir, bits)));
 }
 
 wj_value wj_ir_zeros(wj_builder *ir, unsigned dwords) {

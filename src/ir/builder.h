@@ -7,7 +7,7 @@
 
 typedef struct wj_builder wj_builder;
 
-// Past this many nodes a block should end; there is room for four times as many.
+// Past this many nodes a block should end, which leaves room for those that passes add.
 enum { WJ_BLOCK_NODE_BUDGET = 8000 };
 
 wj_builder *wj_ir_begin(unsigned lanes);
@@ -43,10 +43,10 @@ wj_value wj_ir_matrix(wj_builder *ir, wj_matrix matrix, const wj_value *inputs);
 void wj_ir_rare_begin(wj_builder *ir, wj_value condition);
 wj_value wj_ir_rare_end(wj_builder *ir, wj_value rare, wj_value usual);
 
-// A uniform of one dword that is written to several vector registers must be packed first.
 wj_value wj_ir_get_scalar(wj_builder *ir, unsigned first, unsigned dwords);
 wj_value wj_ir_get_vector(wj_builder *ir, unsigned first, unsigned dwords);
 void wj_ir_set_scalar(wj_builder *ir, unsigned first, wj_value value);
+// A uniform of one dword that is written to several vector registers must be packed first.
 void wj_ir_set_vector(wj_builder *ir, unsigned first, wj_value value, wj_value mask);
 
 // Tells the builder what scalar registers hold at this point, without writing them.
@@ -111,9 +111,28 @@ static inline wj_value wj_ir_like(wj_builder *ir, wj_value value, uint64_t bits)
 
 // An operation whose second argument is a constant of the width that it needs.
 static inline wj_value wj_ir_with_k(wj_builder *ir, wj_op op, wj_value a, uint64_t bits) {
-    bool shift = op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;
-    return wj_ir_binary(ir, op, a, shift ? wj_ir_u32(ir, (uint32_t)bits) : wj_ir_like(ir, a, bits));
+    return wj_ir_binary(ir, op, a,
+                        wj_ir_constant(ir, wj_op_shifts(op) ? 1 : wj_ir_dwords(ir, a), bits));
 }
+
+// A dword extended to two.
+static inline wj_value wj_ir_widen(wj_builder *ir, wj_value a, bool is_signed) {
+    wj_value high = is_signed ? wj_ir_with_k(ir, WJ_OP_SHR_S, a, 31) : wj_ir_u32(ir, 0);
+    return wj_ir_binary(ir, WJ_OP_PACK, a, high);
+}
+
+// Packs `more` above `whole`, which may be absent.
+static inline wj_value wj_ir_join(wj_builder *ir, wj_value whole, wj_value more) {
+    return whole ? wj_ir_binary(ir, WJ_OP_PACK, whole, more) : more;
+}
+
+// One value made of several, the first lowest.
+wj_value wj_ir_join_all(wj_builder *ir, const wj_value *parts, unsigned count);
+
+// Of one or two dwords.
+wj_value wj_ir_popcount(wj_builder *ir, wj_value a);
+// The first lane of a mask. An empty one gives the size of the wave, which wraps to lane 0.
+wj_value wj_ir_first_lane(wj_builder *ir, wj_value bits);
 
 // Of any width.
 wj_value wj_ir_zeros(wj_builder *ir, unsigned dwords);

@@ -413,6 +413,18 @@ typedef struct {
 
 wj_footprint wj_footprint_of(const wj_node *node);
 
+static inline bool wj_op_shifts(wj_op op) {
+    return op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;
+}
+
+static inline bool wj_op_accesses(wj_op op) {
+    return op == WJ_OP_LOAD || op == WJ_OP_STORE || op == WJ_OP_ATOMIC;
+}
+
+static inline bool wj_always_holds(const wj_node *condition) {
+    return condition->op == WJ_OP_CONSTANT && condition->imm;
+}
+
 wj_op_kind wj_op_kind_of(wj_op op);
 const char *wj_op_name(wj_op op);
 void wj_block_print(const wj_block *block, FILE *file);

@@ -9,7 +9,7 @@ static void print_value(const wj_block *block, unsigned value, FILE *file) {
 
 static void print_immediate(const wj_node *node, FILE *file) {
     static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer"};
-    if (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC)
+    if (wj_op_accesses(node->op))
         (void)fprintf(file, " %s%s bytes=%u offset=%d",
                       node->access.flags & WJ_ACCESS_DIRECT ? "direct "
                       : node->access.shadow                 ? "shadow "

@@ -17,7 +17,7 @@ static bool vector_write_matters(const wj_block *block, const wj_node *node, liv
     unsigned first = (unsigned)node->imm, dwords = block->nodes[node->arg[0]].dwords;
     unsigned mask_use = live->uses[node->arg[1]];
     bool read = wj_registers_any(&live->vectors, first, dwords);
-    if (mask_use & WJ_IS_ACTIVE || (mask->op == WJ_OP_CONSTANT && mask->imm))
+    if (mask_use & WJ_IS_ACTIVE || wj_always_holds(mask))
         wj_registers_put(&live->vectors, first, dwords, false);
     return read || !(live->full || mask_use & WJ_WITHIN_ACTIVE);
 }

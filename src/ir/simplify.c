@@ -98,8 +98,7 @@ static wj_value simplify_arithmetic(wj_builder *ir, const wj_node *node) {
         return add_tables(ir, wj_ir_table_of(ir, a), wj_ir_table_of(ir, b));
     if (a == b && (node->op == WJ_OP_AND || node->op == WJ_OP_OR))
         return a;
-    bool shifts = node->op == WJ_OP_SHL || node->op == WJ_OP_SHR_U || node->op == WJ_OP_SHR_S;
-    if (is(ir, a, 0) && (shifts || (node->op == WJ_OP_FUNNEL && a == b)))
+    if (is(ir, a, 0) && (wj_op_shifts(node->op) || (node->op == WJ_OP_FUNNEL && a == b)))
         return a;
     if (!wj_ir_is_constant(ir, b, &constant))
         return WJ_NONE;

@@ -14,14 +14,6 @@ enum {
     WJ_INLINE_FLOAT_COUNT = 9,
 };
 
-static inline bool wj_is_16_bit(wj_data_type type) {
-    return type >= WJ_DATA_B16 && type <= WJ_DATA_F16;
-}
-
-static inline bool wj_is_64_bit(wj_data_type type) {
-    return type >= WJ_DATA_B64 && type <= WJ_DATA_F64;
-}
-
 // Returns false if `source` names no inline constant.
 bool wj_inline_constant(unsigned source, wj_data_type type, uint64_t *value);
 

@@ -1,6 +1,5 @@
 // Prints an instruction in llvm-mc's syntax. It works from the decoded operands wherever they say
 // enough, so that comparing its text with LLVM's tests what the lifter is given.
-#include "isa/constants.h"
 #include "isa/text.h"
 
 #include <stdlib.h>

@@ -77,6 +77,14 @@ typedef enum __attribute__((packed)) {
     WJ_DATA_MASK, // One bit per lane in scalar registers: two dwords in wave64, one in wave32.
 } wj_data_type;
 
+static inline bool wj_is_16_bit(wj_data_type type) {
+    return type >= WJ_DATA_B16 && type <= WJ_DATA_F16;
+}
+
+static inline bool wj_is_64_bit(wj_data_type type) {
+    return type >= WJ_DATA_B64 && type <= WJ_DATA_F64;
+}
+
 // The part of a register that is read or written, from SDWA, op_sel or a register's .l or .h.
 typedef enum __attribute__((packed)) {
     WJ_SELECT_DWORD, // No selection: a 16-bit source is the low half.

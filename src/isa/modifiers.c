@@ -1,5 +1,4 @@
 // Reads the modifiers of vector instructions: VOP3's, SDWA's, DPP's and those of packed forms.
-#include "isa/constants.h"
 #include "isa/table.h"
 
 enum { OP_SEL_DESTINATION = 3, FIRST_SCALE = 3, SDWA_DWORD = 6 };

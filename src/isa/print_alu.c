@@ -1,5 +1,4 @@
 // Prints the modifiers of vector arithmetic.
-#include "isa/constants.h"
 #include "isa/text.h"
 
 static const char select_names[][8] = {"DWORD",  "BYTE_0", "BYTE_1", "BYTE_2",

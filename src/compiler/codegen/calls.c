@@ -10,8 +10,7 @@ static uint32_t scalar_place(unsigned index) {
 }
 
 static uint32_t pass_condition(wj_emitter *e, wj_value condition, unsigned place) {
-    const wj_node *node = wj_node_at(e, condition);
-    if (node->op == WJ_OP_CONSTANT && node->imm)
+    if (wj_always_holds(wj_node_at(e, condition)))
         return offsetof(wj_wave, all_lanes);
     wj_store(e, wj_lane_bits(e, condition), wj_in_wave(e, scalar_place(place)));
     return scalar_place(place);
@@ -92,8 +91,7 @@ void wj_emit_call(wj_emitter *e, wj_value value) {
         return;
     }
     wj_llvm next = call_handler(e, value);
-    bool accesses = node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE || node->op == WJ_OP_ATOMIC;
-    if (accesses)
+    if (wj_op_accesses(node->op))
         wj_leave_unless(e, LLVMBuildIsNotNull(e->builder, next, ""), e->fault);
     if (!node->uniform)
         return;

@@ -178,7 +178,7 @@ static bool suits_halves(wj_emitter *e, const wj_node *node) {
     const wj_node *second = wj_node_at(e, node->arg[1]);
     if (node->op == WJ_OP_MUL_WIDE_U)
         return true;
-    bool shifts = node->op == WJ_OP_SHL || node->op == WJ_OP_SHR_U || node->op == WJ_OP_SHR_S;
+    bool shifts = wj_op_shifts(node->op);
     if (shifts ? node->dwords != 2 || second->op != WJ_OP_CONSTANT : second->dwords != 2)
         return false;
     for (unsigned i = 0; i < 3; i++)

@@ -52,8 +52,7 @@ static void store_where(wj_emitter *e, const wj_node *node, wj_llvm mask, wj_llv
 void wj_emit_store(wj_emitter *e, const wj_node *node) {
     wj_llvm_form form = wj_form_in(e, node->arg[WJ_ARG_INDEX]);
     unsigned run = lanes_in_run(e, &form, node->access.bytes), each = (node->access.bytes + 3U) / 4;
-    const wj_node *mask = wj_node_at(e, node->arg[WJ_ARG_MASK]);
-    bool masked = mask->op != WJ_OP_CONSTANT || !mask->imm;
+    bool masked = !wj_always_holds(wj_node_at(e, node->arg[WJ_ARG_MASK]));
     for (unsigned part = 0; part < e->parts; part++) {
         wj_llvm data = in_memory_order(e, node, part);
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {

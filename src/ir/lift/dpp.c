@@ -46,7 +46,7 @@ wj_value wj_move_lanes(wj_lifter *l, wj_value raw, wj_value sources, wj_value pr
         wj_value dword = wj_op2(l, WJ_OP_GATHER_LANES, wj_dword(l, raw, i), sources);
         if (gives_zero)
             dword = wj_ir_select(l->ir, valid, dword, zero);
-        moved = moved ? wj_op2(l, WJ_OP_PACK, moved, dword) : dword;
+        moved = wj_ir_join(l->ir, moved, dword);
     }
     if (!gives_zero)
         l->mask = wj_op2(l, WJ_OP_AND, l->mask, valid);

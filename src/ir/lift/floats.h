@@ -96,6 +96,11 @@ static inline wj_value wj_float_is_nan(wj_lifter *l, wj_value value) {
     return wj_float_compare(l, value, WJ_UNORDERED, value);
 }
 
+static inline wj_value wj_either_is_zero(wj_lifter *l, wj_value a, wj_value b) {
+    wj_value first = wj_float_compare_k(l, a, WJ_EQUAL, 0);
+    return wj_op2(l, WJ_OP_OR, first, wj_float_compare_k(l, b, WJ_EQUAL, 0));
+}
+
 static inline wj_value wj_float_abs(wj_lifter *l, wj_value value) {
     return wj_op_k(l, WJ_OP_AND, value, wj_value_format(l, value)->sign - 1);
 }
@@ -106,9 +111,4 @@ static inline wj_value wj_float_sign(wj_lifter *l, wj_value value) {
 
 static inline wj_value wj_float_negate(wj_lifter *l, wj_value value) {
     return wj_op_k(l, WJ_OP_XOR, value, wj_value_format(l, value)->sign);
-}
-
-// A signed dword, limited to a range.
-static inline wj_value wj_limit(wj_lifter *l, wj_value a, int32_t low, int32_t high) {
-    return wj_op_k(l, WJ_OP_MIN_S, wj_op_k(l, WJ_OP_MAX_S, a, (uint32_t)low), (uint32_t)high);
 }

@@ -26,13 +26,6 @@ wj_value wj_is_negative(wj_lifter *l, wj_value a) {
     return wj_compare_k(l, a, WJ_LESS | WJ_SIGNED, 0);
 }
 
-wj_value wj_popcount(wj_lifter *l, wj_value a) {
-    wj_value low = wj_op1(l, WJ_OP_POPCOUNT, wj_dword(l, a, 0));
-    if (wj_ir_dwords(l->ir, a) == 1)
-        return low;
-    return wj_op2(l, WJ_OP_ADD, low, wj_op1(l, WJ_OP_POPCOUNT, wj_dword(l, a, 1)));
-}
-
 static wj_value constant_field(wj_lifter *l, wj_value a, unsigned offset, unsigned width,
                                bool is_signed) {
     unsigned size = 32 * wj_ir_dwords(l->ir, a);
@@ -66,6 +59,23 @@ wj_value wj_insert(wj_lifter *l, wj_value old, unsigned first, unsigned count, w
     return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, ~mask), placed);
 }
 
+wj_value wj_item(wj_lifter *l, wj_value whole, unsigned index, unsigned width) {
+    unsigned dword = index * width / 32, first = index * width % 32;
+    wj_value low = wj_dword(l, whole, dword);
+    if (first + width <= 32)
+        return wj_op_k(l, WJ_OP_SHR_U, low, first);
+    return wj_ir_op(l->ir, WJ_OP_FUNNEL, wj_dword(l, whole, dword + 1), low,
+                    wj_ir_u32(l->ir, first), 0);
+}
+
+void wj_append_item(wj_lifter *l, wj_value *dwords, unsigned index, unsigned width, wj_value item) {
+    wj_value *dword = &dwords[index * width / 32];
+    unsigned first = index * width % 32;
+    *dword = first ? wj_op2(l, WJ_OP_OR, *dword, wj_op_k(l, WJ_OP_SHL, item, first)) : item;
+    if (first + width > 32)
+        dword[1] = wj_op_k(l, WJ_OP_SHR_U, item, 32 - first);
+}
+
 // The x of a value that is `x op constant`, or WJ_NONE.
 static wj_value before(wj_lifter *l, wj_value value, wj_op op, uint64_t constant) {
     const wj_node *node = wj_ir_node(l->ir, value);
@@ -86,7 +96,7 @@ wj_value wj_with_headroom(wj_lifter *l, wj_value a) {
     const wj_operand *result = &l->in->dst[0];
     if (wj_integer_width(result) == 16)
         return l->in->clamp ? a : wj_unextended(l, a);
-    return l->in->clamp ? wj_widen(l, a, wj_is_signed(result)) : a;
+    return l->in->clamp ? wj_ir_widen(l->ir, a, wj_is_signed(result)) : a;
 }
 
 wj_value wj_saturate(wj_lifter *l, wj_value result) {
@@ -96,8 +106,7 @@ wj_value wj_saturate(wj_lifter *l, wj_value result) {
     if (wj_ir_dwords(l->ir, result) == 1) {
         if (!is_signed)
             return wj_op_k(l, WJ_OP_MIN_U, result, UINT16_MAX);
-        return wj_op_k(l, WJ_OP_MIN_S, wj_op_k(l, WJ_OP_MAX_S, result, (uint32_t)INT16_MIN),
-                       INT16_MAX);
+        return wj_limit(l, result, INT16_MIN, INT16_MAX);
     }
     wj_value low = wj_dword(l, result, 0), high = wj_dword(l, result, 1);
     if (!is_signed)
@@ -105,10 +114,6 @@ wj_value wj_saturate(wj_lifter *l, wj_value result) {
     wj_value fits = wj_ir_compare(l->ir, high, WJ_EQUAL, wj_op_k(l, WJ_OP_SHR_S, low, 31));
     wj_value limit = wj_op_k(l, WJ_OP_XOR, wj_op_k(l, WJ_OP_SHR_S, high, 31), INT32_MAX);
     return wj_ir_select(l->ir, fits, low, limit);
-}
-
-wj_value wj_lift_nothing(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    return WJ_NONE;
 }
 
 wj_value wj_lift_move(wj_lifter *l, const wj_value *s, uint32_t unused) {

@@ -31,6 +31,11 @@ bool wj_has_meaning(wj_opcode opcode) {
     return meaning_of(opcode);
 }
 
+wj_value wj_lift_nothing(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    (void)l, (void)s, (void)unused;
+    return WJ_NONE;
+}
+
 void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target) {
     l->ended = true;
     l->exit = (wj_exit){.kind = kind, .value = value, .target = (int32_t)l->next + target};

@@ -45,8 +45,10 @@ typedef struct {
     wj_opcode opcode;
     wj_arithmetic *lift; // NULL ends a table.
     uint32_t argument;
-    bool own_operands; // No sources are fetched. Memory and matrix instructions never have them.
+    bool own_operands; // No sources are fetched, as for every memory and matrix instruction.
 } wj_meaning;
+
+wj_arithmetic wj_lift_nothing; // For hints, and for what has no effect here.
 
 // Each family's table is wj_FAMILY_meanings, in families/FAMILY.c. The build lists them.
 #include "ir/families.h"
@@ -121,8 +123,7 @@ static inline wj_value wj_bits(wj_lifter *l, wj_value a, unsigned first, unsigne
     return first + count == 32 ? shifted : wj_op_k(l, WJ_OP_AND, shifted, (1U << count) - 1);
 }
 
-// A dword extended to two.
-static inline wj_value wj_widen(wj_lifter *l, wj_value a, bool is_signed) {
-    wj_value high = is_signed ? wj_op_k(l, WJ_OP_SHR_S, a, 31) : wj_ir_u32(l->ir, 0);
-    return wj_op2(l, WJ_OP_PACK, a, high);
+// A signed dword, limited to a range.
+static inline wj_value wj_limit(wj_lifter *l, wj_value a, int32_t low, int32_t high) {
+    return wj_op_k(l, WJ_OP_MIN_S, wj_op_k(l, WJ_OP_MAX_S, a, (uint32_t)low), (uint32_t)high);
 }

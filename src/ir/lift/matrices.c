@@ -1,7 +1,5 @@
 #include "ir/lift/matrices.h"
 
-#include "ir/lift/small_floats.h"
-
 enum { MAX_DWORDS = 32 };
 
 wj_value wj_read_matrix(wj_lifter *l, const wj_operand *operand) {
@@ -23,7 +21,7 @@ wj_value wj_change_signs(wj_lifter *l, wj_value matrix, uint64_t cleared, uint64
         wj_value kept = wj_op_k(l, WJ_OP_AND, wj_dword(l, matrix, i), ~(cleared >> shift));
         dwords[i] = wj_op_k(l, WJ_OP_XOR, kept, flipped >> shift);
     }
-    return wj_concatenate(l, dwords, count);
+    return wj_ir_join_all(l->ir, dwords, count);
 }
 
 wj_value wj_move_b_lanes(wj_lifter *l, wj_value b) {
@@ -38,5 +36,5 @@ wj_value wj_move_b_lanes(wj_lifter *l, wj_value b) {
     wj_value dwords[MAX_DWORDS] = {WJ_NONE}, source = wj_ir_lane_constant(l->ir, &sources);
     for (unsigned i = 0; i < wj_ir_dwords(l->ir, b); i++)
         dwords[i] = wj_op2(l, WJ_OP_GATHER_LANES, wj_dword(l, b, i), source);
-    return wj_concatenate(l, dwords, wj_ir_dwords(l->ir, b));
+    return wj_ir_join_all(l->ir, dwords, wj_ir_dwords(l->ir, b));
 }

@@ -47,7 +47,7 @@ wj_value wj_lane_offsets(wj_lifter *l) {
     return wj_ir_lane_constant(l->ir, &offsets);
 }
 
-wj_location wj_locate(wj_lifter *l, unsigned bytes) {
+wj_location wj_location_of(wj_lifter *l, unsigned bytes) {
     const wj_instruction *in = l->in;
     wj_location at = {.access = {.bytes = (uint8_t)bytes, .offset = in->offset}};
     at.arg[WJ_ARG_MASK] = l->mask;
@@ -63,14 +63,14 @@ wj_location wj_locate(wj_lifter *l, unsigned bytes) {
     return at;
 }
 
-wj_location wj_locate_by_lane(wj_lifter *l) {
+wj_location wj_location_by_lane(wj_lifter *l) {
     wj_value start = wj_bits(l, wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1), 0, 16, false);
     wj_value address = wj_op2(l, WJ_OP_ADD, wj_lane_offsets(l), start);
     return (wj_location){{.space = data_share(l), .bytes = 4, .offset = l->in->offset},
                          {[WJ_ARG_MASK] = l->mask, [WJ_ARG_ADDRESS] = address}};
 }
 
-wj_value wj_load(wj_lifter *l, wj_location from) {
+wj_value wj_load_from(wj_lifter *l, wj_location from) {
     if (l->in->glc)
         from.access.flags |= WJ_ACCESS_COHERENT;
     if (l->in->glc && l->in->slc && from.access.bytes > sizeof(uint64_t))
@@ -87,7 +87,7 @@ static void relax_streaming_loads(wj_lifter *l) {
     }
 }
 
-void wj_store(wj_lifter *l, wj_location to, wj_value data) {
+void wj_store_to(wj_lifter *l, wj_location to, wj_value data) {
     if (to.access.space == WJ_SPACE_GLOBAL || to.access.space == WJ_SPACE_FLAT)
         relax_streaming_loads(l);
     to.arg[WJ_ARG_DATA] = data;
@@ -136,7 +136,7 @@ static void store_by_lane(wj_lifter *l, wj_value value) {
     wj_location to = {
         {.space = WJ_SPACE_LDS, .bytes = (uint8_t)(4 * dwords), .offset = l->in->offset},
         {[WJ_ARG_MASK] = l->mask, [WJ_ARG_ADDRESS] = wj_op2(l, WJ_OP_ADD, offsets, start)}};
-    wj_store(l, to, value);
+    wj_store_to(l, to, value);
 }
 
 wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move) {
@@ -158,10 +158,10 @@ static unsigned bytes_moved(uint32_t move, unsigned dwords) {
 
 wj_value wj_lift_load(wj_lifter *l, const wj_value *s, uint32_t move) {
     (void)s;
-    wj_location from = wj_locate(l, bytes_moved(move, l->in->dst[0].dwords - l->in->tfe));
+    wj_location from = wj_location_of(l, bytes_moved(move, l->in->dst[0].dwords - l->in->tfe));
     if (move & WJ_MOVE_SIGNED)
         from.access.flags |= WJ_ACCESS_SIGNED;
-    return wj_deliver(l, wj_load(l, from), move);
+    return wj_deliver(l, wj_load_from(l, from), move);
 }
 
 wj_value wj_lift_store(wj_lifter *l, const wj_value *s, uint32_t move) {
@@ -169,13 +169,13 @@ wj_value wj_lift_store(wj_lifter *l, const wj_value *s, uint32_t move) {
     wj_value data = wj_read_raw(l, &l->in->data);
     if (move & WJ_MOVE_HIGH_HALF)
         data = wj_op_k(l, WJ_OP_SHR_U, data, 16);
-    wj_store(l, wj_locate(l, bytes_moved(move, l->in->data.dwords)), data);
+    wj_store_to(l, wj_location_of(l, bytes_moved(move, l->in->data.dwords)), data);
     return WJ_NONE;
 }
 
 wj_value wj_lift_atomic(wj_lifter *l, const wj_value *s, uint32_t atomic) {
     (void)s;
-    wj_location at = wj_locate(l, wj_atomic_bytes(l, atomic));
+    wj_location at = wj_location_of(l, wj_atomic_bytes(l, atomic));
     wj_value data = wj_read_raw(l, &l->in->data), data2 = wj_read_raw(l, &l->in->data2);
     if (atomic == WJ_ATOMIC_WRAP && !data2) // A conditional subtraction.
         data2 = wj_ir_u32(l->ir, 0);
@@ -185,10 +185,5 @@ wj_value wj_lift_atomic(wj_lifter *l, const wj_value *s, uint32_t atomic) {
 wj_value wj_lift_fence(wj_lifter *l, const wj_value *s, uint32_t argument) {
     (void)s, (void)argument;
     wj_ir_effect(l->ir, WJ_OP_FENCE, WJ_NONE, 0);
-    return WJ_NONE;
-}
-
-wj_value wj_lift_hint(wj_lifter *l, const wj_value *s, uint32_t argument) {
-    (void)l, (void)s, (void)argument;
     return WJ_NONE;
 }

@@ -12,14 +12,10 @@ wj_data_type wj_element_type(wj_data_type type) {
     }
 }
 
-static bool is_narrow(wj_data_type type) {
-    return type >= WJ_DATA_B16 && type <= WJ_DATA_F16;
-}
-
 static wj_value apply_signs(wj_lifter *l, wj_value value, wj_data_type type, bool abs, bool neg) {
     if (type == WJ_DATA_I32) // The sum of an integer dot product can carry a neg, to no effect.
         return value;
-    unsigned width = is_narrow(type) ? 16 : wj_ir_dwords(l->ir, value) == 2 ? 64 : 32;
+    unsigned width = wj_is_16_bit(type) ? 16 : wj_ir_dwords(l->ir, value) == 2 ? 64 : 32;
     uint64_t sign = UINT64_C(1) << (width - 1);
     if (abs)
         return neg ? wj_op_k(l, WJ_OP_OR, value, sign) : wj_op_k(l, WJ_OP_AND, value, sign - 1);
@@ -30,12 +26,12 @@ static wj_value select_bits(wj_lifter *l, const wj_operand *operand, wj_value ra
     wj_data_type type = operand->type;
     if (operand->select >= WJ_SELECT_BYTE0 && operand->select <= WJ_SELECT_BYTE3) {
         wj_value byte = wj_bits(l, raw, 8 * (operand->select - WJ_SELECT_BYTE0), 8, operand->sext);
-        bool too_wide = operand->sext && is_narrow(type) && type != WJ_DATA_I16;
+        bool too_wide = operand->sext && wj_is_16_bit(type) && type != WJ_DATA_I16;
         return too_wide ? wj_bits(l, byte, 0, 16, false) : byte;
     }
-    if (operand->select == WJ_SELECT_DWORD && !is_narrow(type))
+    if (operand->select == WJ_SELECT_DWORD && !wj_is_16_bit(type))
         return raw;
-    bool is_signed = is_narrow(type) ? type == WJ_DATA_I16 : operand->sext;
+    bool is_signed = wj_is_16_bit(type) ? type == WJ_DATA_I16 : operand->sext;
     return wj_bits(l, raw, operand->select == WJ_SELECT_WORD1 ? 16 : 0, 16, is_signed);
 }
 
@@ -52,15 +48,15 @@ wj_value wj_prepare_element(wj_lifter *l, const wj_operand *operand, wj_value ra
     if (type == operand->type)
         return apply_signs(l, select_bits(l, operand, raw), type, operand->abs, operand->neg);
     unsigned which = repeats_low_half(l, operand) ? 0 : operand->half[half];
-    wj_value element = is_narrow(type) ? wj_bits(l, raw, 16 * which, 16, type == WJ_DATA_I16)
-                                       : wj_dword(l, raw, which);
+    wj_value element = wj_is_16_bit(type) ? wj_bits(l, raw, 16 * which, 16, type == WJ_DATA_I16)
+                                          : wj_dword(l, raw, which);
     bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_BF16 || type == WJ_DATA_F32;
     return apply_signs(l, element, type, is_float && operand->abs,
                        is_float && (half ? operand->neg_hi : operand->neg));
 }
 
 wj_value wj_join_elements(wj_lifter *l, const wj_operand *operand, wj_value low, wj_value high) {
-    if (!is_narrow(wj_element_type(operand->type)))
+    if (!wj_is_16_bit(wj_element_type(operand->type)))
         return wj_op2(l, WJ_OP_PACK, low, high);
     return wj_op2(l, WJ_OP_OR, wj_bits(l, low, 0, 16, false), wj_op_k(l, WJ_OP_SHL, high, 16));
 }

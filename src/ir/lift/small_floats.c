@@ -116,32 +116,3 @@ wj_value wj_element_narrow(wj_lifter *l, wj_value value, wj_element element, wj_
         return wj_float_narrow(l, value, WJ_DATA_F16, WJ_ROUND_NEAREST);
     return wj_element_narrow_scaled(l, value, WJ_NONE, element, random);
 }
-
-wj_value wj_item(wj_lifter *l, wj_value whole, unsigned index, unsigned width) {
-    unsigned dword = index * width / 32, first = index * width % 32;
-    wj_value low = wj_dword(l, whole, dword);
-    if (first + width <= 32)
-        return wj_op_k(l, WJ_OP_SHR_U, low, first);
-    return wj_ir_op(l->ir, WJ_OP_FUNNEL, wj_dword(l, whole, dword + 1), low,
-                    wj_ir_u32(l->ir, first), 0);
-}
-
-void wj_append_item(wj_lifter *l, wj_value *dwords, unsigned index, unsigned width, wj_value item) {
-    wj_value *dword = &dwords[index * width / 32];
-    unsigned first = index * width % 32;
-    *dword = first ? wj_op2(l, WJ_OP_OR, *dword, wj_op_k(l, WJ_OP_SHL, item, first)) : item;
-    if (first + width > 32)
-        dword[1] = wj_op_k(l, WJ_OP_SHR_U, item, 32 - first);
-}
-
-wj_value wj_concatenate(wj_lifter *l, const wj_value *parts, unsigned count) {
-    wj_value whole = parts[0];
-    for (unsigned i = 1; i < count; i++)
-        whole = wj_op2(l, WJ_OP_PACK, whole, parts[i]);
-    return whole;
-}
-
-wj_value wj_next_random(wj_lifter *l, wj_value random) {
-    wj_value feedback = wj_op_k(l, WJ_OP_AND, wj_op_k(l, WJ_OP_SHR_S, random, 31), 197);
-    return wj_op2(l, WJ_OP_XOR, wj_op_k(l, WJ_OP_SHL, random, 1), feedback);
-}

@@ -1,4 +1,4 @@
-// Moves between f32 and the formats of ir/elements.h, and handles operands that hold many of them.
+// Moves between f32 and the formats of ir/elements.h.
 #pragma once
 
 #include "ir/elements.h"
@@ -14,13 +14,3 @@ wj_value wj_element_narrow(wj_lifter *l, wj_value value, wj_element element, wj_
 // Likewise for `value` times a power of two, where overflow must not be taken for an infinity.
 wj_value wj_element_narrow_scaled(wj_lifter *l, wj_value value, wj_value factor, wj_element element,
                                   wj_value random);
-
-// Item `index` of those that fill `whole`, in the low bits of a dword.
-wj_value wj_item(wj_lifter *l, wj_value whole, unsigned index, unsigned width);
-// The reverse, for items that come in order and have no other bits set.
-void wj_append_item(wj_lifter *l, wj_value *dwords, unsigned index, unsigned width, wj_value item);
-// One value made of several, the first lowest.
-wj_value wj_concatenate(wj_lifter *l, const wj_value *parts, unsigned count);
-
-// The step of v_prng_b32.
-wj_value wj_next_random(wj_lifter *l, wj_value random);

@@ -8,10 +8,6 @@ static wj_value both(wj_guesser *g, wj_value a, wj_value b) {
     return wj_apply(g, WJ_OP_AND, a, b);
 }
 
-static bool is_narrow(wj_guesser *g, wj_form form) {
-    return wj_ir_dwords(g->ir, form.base) == 1;
-}
-
 // The bits that a narrow form's steps set, if they are constant and have none in common.
 static bool step_bits(wj_guesser *g, wj_form form, uint32_t *bits) {
     *bits = 0;
@@ -110,7 +106,7 @@ static wj_form bitwise(wj_guesser *g, wj_op op, wj_form a, wj_form b) {
         wj_form x = wj_form_dword(g, a, i), y = wj_form_dword(g, b, i);
         halves[i] = x.base && y.base ? bitwise_dword(g, op, x, y) : wj_no_form;
     }
-    return is_narrow(g, a) ? halves[0] : wj_form_pack(g, halves[0], halves[1]);
+    return wj_form_is_narrow(g, a) ? halves[0] : wj_form_pack(g, halves[0], halves[1]);
 }
 
 static wj_form multiply(wj_guesser *g, wj_form a, wj_form b) {

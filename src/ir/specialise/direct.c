@@ -18,7 +18,7 @@ static target in_scratch(wj_guesser *g, wj_value frame, wj_form address, wj_acce
     if (!wj_form_is_uniform(address) || within + WJ_MIN(access.bytes, 4U) > 4 ||
         !wj_require(g, wj_test_k(g, wj_apply_k(g, WJ_OP_AND, address.base, 3), WJ_EQUAL, 0)))
         return (target){0};
-    wj_value row = wj_apply_k(g, WJ_OP_MUL, wj_extend(g, address.base, false), lanes);
+    wj_value row = wj_apply_k(g, WJ_OP_MUL, wj_ir_widen(g->ir, address.base, false), lanes);
     wj_form at = {.base = wj_apply(g, WJ_OP_ADD, frame, row)};
     for (unsigned bit = 0; 1U << bit < lanes; bit++)
         at.step[bit] = wj_ir_u64(g->ir, 4U << bit);
@@ -40,7 +40,7 @@ static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj
     const uint32_t only_if_empty = check & 2U << 28, raw = check;
     unsigned lanes = g->sample->lanes;
     wj_value descriptor = forms[WJ_ARG_BASE].base, skipped = forms[WJ_ARG_SCALAR_OFFSET].base;
-    skipped = skipped ? wj_extend(g, skipped, false) : wj_ir_u64(g->ir, 0);
+    skipped = skipped ? wj_ir_widen(g->ir, skipped, false) : wj_ir_u64(g->ir, 0);
     wj_value base = wj_apply_k(g, WJ_OP_AND, wj_ir_part(g->ir, descriptor, 0, 2), wj_low_bits(48));
     base = wj_apply(g, WJ_OP_ADD, base, skipped);
 
@@ -61,7 +61,7 @@ static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj
     wj_value end = wj_apply(g, WJ_OP_ADD, wj_apply(g, WJ_OP_ADD, offsets.base, skipped),
                             wj_apply_k(g, WJ_OP_ADD, wj_form_reach(g, offsets).up,
                                        (uint64_t)access.offset + access.bytes));
-    wj_value limit = wj_extend(g, size, false);
+    wj_value limit = wj_ir_widen(g->ir, size, false);
     wj_value plain = wj_apply(g, WJ_OP_AND, field_is(g, descriptor, 1, swizzle_field, 0),
                               field_is(g, descriptor, 3, adds_lane | check, raw));
     wj_value in_range = wj_ir_compare(g->ir, end, WJ_LESS | WJ_EQUAL, limit);
@@ -102,7 +102,7 @@ static target locate(wj_guesser *g, const wj_node *node, const wj_form *forms) {
         return in_scratch(g, wj_ir_u64(g->ir, 0), wj_form_dword(g, address, 0), access);
     default: break;
     }
-    if (wj_ir_dwords(g->ir, address.base) == 1)
+    if (wj_form_is_narrow(g, address))
         address = wj_form_widen(g, address, false);
     if (address.base && forms[WJ_ARG_BASE].base)
         address.base = wj_apply(g, WJ_OP_ADD, address.base, forms[WJ_ARG_BASE].base);
@@ -126,7 +126,7 @@ static void simplify_base(wj_guesser *g, target *to) {
     }
     // An LDS address wraps at 2^32, and then lies in range only if it does as a signed number.
     if (to->space == WJ_SPACE_LDS)
-        to->at.base = wj_extend(g, to->at.base, true);
+        to->at.base = wj_ir_widen(g->ir, to->at.base, true);
 }
 
 static bool widen_window(wj_window *window, wj_window more) {
@@ -230,7 +230,7 @@ static bool checkers_allow(wj_guesser *g, const wj_node *node, wj_space space, w
 
 static void tell_of_read(wj_guesser *g, const wj_node *load, bool is_scalar) {
     wj_value lanes = is_scalar ? wj_ir_u64(g->ir, 1) : g->mask;
-    lanes = wj_ir_dwords(g->ir, lanes) == 1 ? wj_extend(g, lanes, false) : lanes;
+    lanes = wj_ir_dwords(g->ir, lanes) == 1 ? wj_ir_widen(g->ir, lanes, false) : lanes;
     wj_value host =
         wj_apply_k(g, WJ_OP_ADD, load->arg[WJ_ARG_BASE], (uint64_t)(int64_t)load->access.offset);
     wj_probe probe = {load->access.space == WJ_SPACE_LDS ? WJ_PROBE_LDS_READ : WJ_PROBE_GLOBAL_READ,

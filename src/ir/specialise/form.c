@@ -26,7 +26,7 @@ static wj_value step_of(wj_guesser *g, wj_form form, unsigned bit) {
 static wj_value wide_step(wj_guesser *g, wj_value step) {
     if (wj_ir_dwords(g->ir, step) == 2)
         return step;
-    return wj_extend(g, step, wj_ir_is_constant(g->ir, step, NULL));
+    return wj_ir_widen(g->ir, step, wj_ir_is_constant(g->ir, step, NULL));
 }
 
 wj_reach wj_form_reach(wj_guesser *g, wj_form form) {
@@ -67,7 +67,7 @@ static wj_value steps_are_small(wj_guesser *g, wj_form form) {
 }
 
 bool wj_form_is_bounded(wj_guesser *g, wj_form form) {
-    return wj_ir_dwords(g->ir, form.base) == 1 || wj_require(g, steps_are_small(g, form));
+    return wj_form_is_narrow(g, form) || wj_require(g, steps_are_small(g, form));
 }
 
 wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b) {
@@ -110,7 +110,7 @@ wj_form wj_form_pack(wj_guesser *g, wj_form low, wj_form high) {
 wj_form wj_form_widen(wj_guesser *g, wj_form a, bool is_signed) {
     if (!a.base || !wj_form_never_wraps(g, a, is_signed))
         return wj_no_form;
-    wj_form wide = {.base = wj_extend(g, a.base, is_signed)};
+    wj_form wide = {.base = wj_ir_widen(g->ir, a.base, is_signed)};
     for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         wide.step[bit] = a.step[bit] ? wide_step(g, a.step[bit]) : WJ_NONE;
     return wide;

@@ -24,6 +24,10 @@ static inline wj_form wj_uniform_form(wj_value value) {
     return (wj_form){.base = value};
 }
 
+static inline bool wj_form_is_narrow(const wj_guesser *g, wj_form form) {
+    return wj_ir_dwords(g->ir, form.base) == 1;
+}
+
 bool wj_form_is_uniform(wj_form form);
 void wj_form_set_step(wj_guesser *g, wj_form *form, unsigned bit, wj_value step);
 // Guards that the steps are small, which the reach of a form of two dwords relies on.

@@ -53,16 +53,9 @@ static inline wj_value wj_constant_like(wj_guesser *g, wj_value value, uint64_t 
 }
 
 static inline wj_value wj_apply_k(wj_guesser *g, wj_op op, wj_value a, uint64_t bits) {
-    bool shift = op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;
-    return wj_apply(g, op, a, wj_ir_constant(g->ir, shift ? 1 : wj_ir_dwords(g->ir, a), bits));
+    return wj_ir_with_k(g->ir, op, a, bits);
 }
 
 static inline wj_value wj_test_k(wj_guesser *g, wj_value a, unsigned relations, uint64_t bits) {
     return wj_ir_compare(g->ir, a, relations, wj_constant_like(g, a, bits));
-}
-
-// A dword extended to two.
-static inline wj_value wj_extend(wj_guesser *g, wj_value a, bool is_signed) {
-    wj_value high = is_signed ? wj_apply_k(g, WJ_OP_SHR_S, a, 31) : wj_ir_u32(g->ir, 0);
-    return wj_apply(g, WJ_OP_PACK, a, high);
 }

@@ -29,8 +29,7 @@ static bool is_harmless(const wj_block *block) {
     bool harmless = true;
     for (unsigned i = 1; i < block->node_count; i++) {
         wj_op op = block->nodes[i].op;
-        bool masked =
-            op == WJ_OP_SET_VECTOR || op == WJ_OP_LOAD || op == WJ_OP_STORE || op == WJ_OP_ATOMIC;
+        bool masked = op == WJ_OP_SET_VECTOR || wj_op_accesses(op);
         harmless &= wj_op_kind_of(op) != WJ_KIND_EFFECT || op == WJ_OP_INSTRUCTION ||
                     op == WJ_OP_SET_SCALAR ||
                     (op == WJ_OP_PROBE && block->nodes[i].probe.is_idle) ||

@@ -2,12 +2,8 @@
 #include "base/util.h"
 #include "ir/specialise/form.h"
 
-static bool is_narrow(wj_guesser *g, wj_form form) {
-    return wj_ir_dwords(g->ir, form.base) == 1;
-}
-
 static wj_value widened(wj_guesser *g, wj_value value) {
-    return wj_ir_dwords(g->ir, value) == 1 ? wj_extend(g, value, false) : value;
+    return wj_ir_dwords(g->ir, value) == 1 ? wj_ir_widen(g->ir, value, false) : value;
 }
 
 wj_value wj_form_within(wj_guesser *g, wj_form form, wj_value limit) {
@@ -35,7 +31,7 @@ wj_value wj_form_bound(wj_guesser *g, wj_form form, bool upper) {
 bool wj_form_never_wraps(wj_guesser *g, wj_form form, bool is_signed) {
     if (wj_form_is_uniform(form))
         return true;
-    if (is_narrow(g, form)) {
+    if (wj_form_is_narrow(g, form)) {
         form.base = wj_apply_k(g, WJ_OP_XOR, form.base, (uint64_t)is_signed << 31);
         return wj_require(g, wj_form_within(g, form, wj_ir_u32(g->ir, UINT32_MAX)));
     }

@@ -64,20 +64,10 @@ static wj_form from_first_lanes(wj_guesser *g, wj_value row, const pattern *p) {
     return form;
 }
 
-static wj_value first_active_lane(wj_guesser *g) {
-    wj_value before =
-        wj_apply(g, WJ_OP_AND, wj_apply_k(g, WJ_OP_SUB, g->exec, 1), wj_ir_not(g->ir, g->exec));
-    wj_value count = wj_ir_u32(g->ir, 0);
-    for (unsigned i = 0; i < g->sample->lanes / 32; i++)
-        count = wj_apply(g, WJ_OP_ADD, count,
-                         wj_ir_unary(g->ir, WJ_OP_POPCOUNT, wj_ir_part(g->ir, before, i, 1)));
-    return count;
-}
-
 // Inactive lanes may hold anything, so only an active one can give the base.
 static wj_form from_active_lane(wj_guesser *g, wj_value row, const pattern *p) {
     wj_form form = constant_form(g, p);
-    wj_value lane = first_active_lane(g);
+    wj_value lane = wj_ir_first_lane(g->ir, g->exec);
     form.base = wj_apply(g, WJ_OP_SUB, wj_apply(g, WJ_OP_READ_LANE, row, lane),
                          wj_apply_k(g, WJ_OP_MUL, lane, p->step[0]));
     return form;

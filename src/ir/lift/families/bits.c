@@ -56,7 +56,7 @@ static wj_value reverse(wj_lifter *l, const wj_value *s, uint32_t unused) {
 }
 
 static wj_value count_and_add(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    return wj_op2(l, WJ_OP_ADD, wj_popcount(l, s[0]), s[1]);
+    return wj_op2(l, WJ_OP_ADD, wj_ir_popcount(l->ir, s[0]), s[1]);
 }
 
 static wj_value leading_zeros(wj_lifter *l, wj_value a) {

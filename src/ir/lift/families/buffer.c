@@ -5,13 +5,9 @@
 enum { COMPONENTS = 7, HALVES = WJ_MOVE_LOW_HALF, HIGH = WJ_MOVE_HIGH_HALF };
 
 static wj_location locate_element(wj_lifter *l, uint32_t shape) {
-    wj_location at = wj_locate(l, 4 * (shape & COMPONENTS));
+    wj_location at = wj_location_of(l, 4 * (shape & COMPONENTS));
     at.access.flags |= WJ_ACCESS_FORMATTED | (shape & HALVES ? WJ_ACCESS_HALVES : 0);
     return at;
-}
-
-static wj_value append(wj_lifter *l, wj_value whole, wj_value dword) {
-    return whole ? wj_op2(l, WJ_OP_PACK, whole, dword) : dword;
 }
 
 static wj_value pair_halves(wj_lifter *l, wj_value components, bool high) {
@@ -24,7 +20,7 @@ static wj_value pair_halves(wj_lifter *l, wj_value components, bool high) {
                           wj_op_k(l, WJ_OP_SHL, wj_dword(l, components, i + 1), 16));
         else
             pair = wj_fill_half(l, i / 2, pair, high);
-        pairs = append(l, pairs, pair);
+        pairs = wj_ir_join(l->ir, pairs, pair);
     }
     return pairs;
 }
@@ -32,36 +28,34 @@ static wj_value pair_halves(wj_lifter *l, wj_value components, bool high) {
 static wj_value split_halves(wj_lifter *l, wj_value pairs, unsigned first, unsigned count) {
     wj_value components = WJ_NONE;
     for (unsigned i = first; i < first + count; i++)
-        components =
-            append(l, components, wj_bits(l, wj_dword(l, pairs, i / 2), i % 2 * 16, 16, false));
+        components = wj_ir_join(l->ir, components,
+                                wj_bits(l, wj_dword(l, pairs, i / 2), i % 2 * 16, 16, false));
     return components;
 }
 
 static wj_value load_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
-    (void)s;
-    wj_value components = wj_load(l, locate_element(l, shape));
+    wj_value components = wj_load_from(l, locate_element(l, shape));
     return wj_deliver(l, shape & HALVES ? pair_halves(l, components, shape & HIGH) : components, 0);
 }
 
 static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
-    (void)s;
     wj_value data = wj_read_raw(l, &l->in->data);
     if (shape & HALVES)
         data = split_halves(l, data, shape & HIGH ? 1 : 0, shape & COMPONENTS);
-    wj_store(l, locate_element(l, shape), data);
+    wj_store_to(l, locate_element(l, shape), data);
     return WJ_NONE;
 }
 
 // clang-format off
 #define FORMAT_MEANINGS(P, lift)                                                                   \
-    {P##_FORMAT_X, lift, 1, true},                                                                 \
-    {P##_FORMAT_XY, lift, 2, true},                                                                \
-    {P##_FORMAT_XYZ, lift, 3, true},                                                               \
-    {P##_FORMAT_XYZW, lift, 4, true},                                                              \
-    {P##_FORMAT_D16_X, lift, 1 | HALVES, true},                                                    \
-    {P##_FORMAT_D16_XY, lift, 2 | HALVES, true},                                                   \
-    {P##_FORMAT_D16_XYZ, lift, 3 | HALVES, true},                                                  \
-    {P##_FORMAT_D16_XYZW, lift, 4 | HALVES, true}
+    {P##_FORMAT_X, lift, 1},                                                                       \
+    {P##_FORMAT_XY, lift, 2},                                                                      \
+    {P##_FORMAT_XYZ, lift, 3},                                                                     \
+    {P##_FORMAT_XYZW, lift, 4},                                                                    \
+    {P##_FORMAT_D16_X, lift, 1 | HALVES},                                                          \
+    {P##_FORMAT_D16_XY, lift, 2 | HALVES},                                                         \
+    {P##_FORMAT_D16_XYZ, lift, 3 | HALVES},                                                        \
+    {P##_FORMAT_D16_XYZW, lift, 4 | HALVES}
 // clang-format on
 
 const wj_meaning wj_buffer_meanings[] = {
@@ -71,13 +65,13 @@ const wj_meaning wj_buffer_meanings[] = {
     FORMAT_MEANINGS(WJ_BUFFER_STORE, store_format),
     FORMAT_MEANINGS(WJ_TBUFFER_LOAD, load_format),
     FORMAT_MEANINGS(WJ_TBUFFER_STORE, store_format),
-    {WJ_BUFFER_LOAD_FORMAT_D16_HI_X, load_format, 1 | HALVES | HIGH, true},
-    {WJ_BUFFER_STORE_FORMAT_D16_HI_X, store_format, 1 | HALVES | HIGH, true},
-    {WJ_BUFFER_WBL2, wj_lift_fence, 0, true},
-    {WJ_BUFFER_INVL2, wj_lift_fence, 0, true},
-    {WJ_BUFFER_WBINVL1, wj_lift_fence, 0, true},
-    {WJ_BUFFER_WBINVL1_VOL, wj_lift_fence, 0, true},
-    {WJ_BUFFER_GL1_INV, wj_lift_fence, 0, true},
-    {WJ_BUFFER_GL0_INV, wj_lift_hint, 0, true}, // The waves of a workgroup share a thread.
+    {WJ_BUFFER_LOAD_FORMAT_D16_HI_X, load_format, 1 | HALVES | HIGH},
+    {WJ_BUFFER_STORE_FORMAT_D16_HI_X, store_format, 1 | HALVES | HIGH},
+    {WJ_BUFFER_WBL2, wj_lift_fence},
+    {WJ_BUFFER_INVL2, wj_lift_fence},
+    {WJ_BUFFER_WBINVL1, wj_lift_fence},
+    {WJ_BUFFER_WBINVL1_VOL, wj_lift_fence},
+    {WJ_BUFFER_GL1_INV, wj_lift_fence},
+    {WJ_BUFFER_GL0_INV, wj_lift_nothing}, // The waves of a workgroup share a thread.
     {0},
 };

@@ -43,11 +43,6 @@ static wj_value has_huge_quotient(wj_lifter *l, wj_value denominator, wj_value n
                         limits_of(l, numerator)->huge_gap);
 }
 
-static wj_value has_zero(wj_lifter *l, wj_value a, wj_value b) {
-    wj_value first = wj_float_compare_k(l, a, WJ_EQUAL, 0);
-    return wj_op2(l, WJ_OP_OR, first, wj_float_compare_k(l, b, WJ_EQUAL, 0));
-}
-
 // `factor` if x is the given operand, or else 1.
 static wj_value only_for(wj_lifter *l, wj_value x, wj_value operand, double factor) {
     wj_value is_scaled = wj_float_compare(l, x, WJ_EQUAL, operand);
@@ -72,7 +67,7 @@ static wj_value scaling_factor(wj_lifter *l, wj_value x, wj_value denominator, w
     factor = wj_ir_select(l->ir, is_tiny_quotient(l, one, size), down, factor);
     factor = wj_ir_select(l->ir, subnormal, up, factor);
     factor = wj_ir_select(l->ir, huge, only_for(l, x, denominator, limits->step), factor);
-    wj_value zero = has_zero(l, denominator, numerator);
+    wj_value zero = wj_either_is_zero(l, denominator, numerator);
     return wj_ir_select(l->ir, zero, wj_float_like(l, x, NAN), factor);
 }
 
@@ -81,7 +76,8 @@ static wj_value is_lopsided(wj_lifter *l, wj_value denominator, wj_value numerat
     wj_value size = wj_float_abs(l, denominator);
     wj_value tiny = is_tiny_quotient(l, wj_float_abs(l, numerator), size);
     wj_value either = wj_op2(l, WJ_OP_OR, tiny, has_huge_quotient(l, denominator, numerator));
-    return wj_op2(l, WJ_OP_AND, either, wj_ir_not(l->ir, has_zero(l, denominator, numerator)));
+    return wj_op2(l, WJ_OP_AND, either,
+                  wj_ir_not(l->ir, wj_either_is_zero(l, denominator, numerator)));
 }
 
 static wj_value scale(wj_lifter *l, const wj_value *s, uint32_t unused) {
@@ -129,8 +125,7 @@ static wj_value scaled_down(wj_lifter *l, const wj_value *s, wj_value sum, wj_ro
 static wj_value fused_and_scaled(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_rounding rounding = wj_result_rounding(l);
     wj_value sum = wj_fma(l, s[0], s[1], s[2], rounding);
-    wj_value flagged = wj_ir_dwords(l->ir, s[3]) ? wj_op1(l, WJ_OP_LANE_BIT, s[3]) : s[3];
-    wj_ir_rare_begin(l->ir, flagged);
+    wj_ir_rare_begin(l->ir, wj_op1(l, WJ_OP_LANE_BIT, s[3]));
     wj_value step = wj_float_like(l, sum, limits_of(l, sum)->step);
     wj_value up = wj_rounded(l, WJ_OP_FMUL, sum, step, rounding);
     wj_value is_small = wj_float_compare_k(l, wj_float_abs(l, s[2]), WJ_LESS, 1);

@@ -7,8 +7,8 @@ const wj_meaning wj_flat_meanings[] = {
     WJ_TRANSFER_MEANINGS(WJ_GLOBAL),
     WJ_VECTOR_ATOMIC_MEANINGS(WJ_GLOBAL),
     WJ_TRANSFER_MEANINGS(WJ_SCRATCH),
-    {WJ_GLOBAL_INV, wj_lift_fence, 0, true},
-    {WJ_GLOBAL_WB, wj_lift_fence, 0, true},
-    {WJ_GLOBAL_WBINV, wj_lift_fence, 0, true},
+    {WJ_GLOBAL_INV, wj_lift_fence},
+    {WJ_GLOBAL_WB, wj_lift_fence},
+    {WJ_GLOBAL_WBINV, wj_lift_fence},
     {0},
 };

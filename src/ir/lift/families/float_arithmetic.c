@@ -15,17 +15,12 @@ static wj_value reversed(wj_lifter *l, const wj_value *s, uint32_t op) {
     return binary(l, (wj_value[]){s[1], s[0]}, op);
 }
 
-static wj_value has_zero(wj_lifter *l, wj_value a, wj_value b) {
-    wj_value a_is_zero = wj_float_compare_k(l, a, WJ_EQUAL, 0);
-    return wj_op2(l, WJ_OP_OR, a_is_zero, wj_float_compare_k(l, b, WJ_EQUAL, 0));
-}
-
 // With legacy zeros, zero times anything is +0.
 static wj_value product(wj_lifter *l, wj_value a, wj_value b, uint32_t zeros) {
     wj_value value = wj_rounded(l, WJ_OP_FMUL, a, b, wj_result_rounding(l));
     if (zeros == IEEE_ZEROS)
         return value;
-    return wj_ir_select(l->ir, has_zero(l, a, b), wj_like(l, value, 0), value);
+    return wj_ir_select(l->ir, wj_either_is_zero(l, a, b), wj_like(l, value, 0), value);
 }
 
 static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t zeros) {
@@ -87,7 +82,7 @@ static wj_value fused(wj_lifter *l, const wj_value *s, uint32_t zeros) {
         return wj_float_finish(l, nearest_half_fma(l, a, b, c));
     wj_value sum = wj_fma(l, a, b, c, wj_result_rounding(l));
     if (zeros == LEGACY_ZEROS)
-        sum = wj_ir_select(l->ir, has_zero(l, a, b), c, sum);
+        sum = wj_ir_select(l->ir, wj_either_is_zero(l, a, b), c, sum);
     return wj_float_result(l, sum);
 }
 

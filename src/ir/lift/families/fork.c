@@ -1,5 +1,5 @@
 // Divergent branches through a stack of masks and addresses, which starts at s0.
-#include "ir/lift/integers.h"
+#include "ir/lift/lifter.h"
 
 // The stack's depth is the top of the MODE register.
 enum { DEPTH_SHIFT = 29, ENTRY_DWORDS = 4 };
@@ -33,7 +33,7 @@ static wj_value fork_lanes(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value left = wj_op2(l, WJ_OP_XOR, active(l), taken);
     wj_value splits = wj_op2(l, WJ_OP_AND, wj_is_nonzero(l, taken), wj_is_nonzero(l, left));
     wj_value fewer =
-        wj_ir_compare(ir, wj_popcount(l, taken), WJ_LESS | WJ_EQUAL, wj_popcount(l, left));
+        wj_ir_compare(ir, wj_ir_popcount(ir, taken), WJ_LESS | WJ_EQUAL, wj_ir_popcount(ir, left));
     wj_value jumps = wj_ir_select(ir, splits, fewer, wj_compare_k(l, left, WJ_EQUAL, 0));
     wj_value entry = wj_op2(l, WJ_OP_PACK, wj_ir_select(ir, jumps, left, taken),
                             wj_ir_select(ir, jumps, next, target));

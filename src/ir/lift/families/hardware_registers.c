@@ -119,11 +119,19 @@ static wj_value set_mode_fields(wj_lifter *l, const wj_value *s, uint32_t first)
     return WJ_NONE;
 }
 
+static wj_value skip_vectors(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    wj_value bit = wj_op2(l, WJ_OP_SHR_U, s[0], s[1]);
+    wj_set_mode(l,
+                wj_insert(l, scalar(l, WJ_SREG_MODE), __builtin_ctz(WJ_MODE_SKIP_VECTORS), 1, bit));
+    return WJ_NONE;
+}
+
 const wj_meaning wj_hardware_registers_meanings[] = {
     {WJ_S_GETREG_B32, get_register},
     {WJ_S_SETREG_B32, set_register},
     {WJ_S_SETREG_IMM32_B32, set_register},
     {WJ_S_ROUND_MODE, set_mode_fields, WJ_MODE_ROUND_F32},
     {WJ_S_DENORM_MODE, set_mode_fields, WJ_MODE_DENORMALS_F32},
+    {WJ_S_SETVSKIP, skip_vectors},
     {0},
 };

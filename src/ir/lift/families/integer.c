@@ -68,7 +68,8 @@ static wj_value multiply_add_u64(wj_lifter *l, const wj_value *s, uint32_t unuse
 
 // The carry is bit 64 of the exact sum, which is its sign.
 static wj_value multiply_add_i64(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    wj_value product = wj_op2(l, WJ_OP_MUL, wj_widen(l, s[0], true), wj_widen(l, s[1], true));
+    wj_value product =
+        wj_op2(l, WJ_OP_MUL, wj_ir_widen(l->ir, s[0], true), wj_ir_widen(l->ir, s[1], true));
     wj_value sum = wj_op2(l, WJ_OP_ADD, product, s[2]);
     wj_value negated = wj_op2(l, WJ_OP_SUB, wj_like(l, product, 0), product); // Cannot overflow.
     wj_value negative = wj_ir_compare(l->ir, s[2], WJ_LESS | WJ_SIGNED, negated);

@@ -23,12 +23,8 @@ static wj_value read_lane(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return wj_op2(l, WJ_OP_READ_LANE, s[0], s[1]);
 }
 
-// With no lane active, the count of those before the first wraps to lane 0.
 static wj_value read_first_lane(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    wj_value exec = wj_exec_bits(l);
-    wj_value before =
-        wj_bitwise(l, wj_op_k(l, WJ_OP_SUB, exec, 1), exec, WJ_OP_AND | WJ_INVERT_SECOND);
-    return wj_op2(l, WJ_OP_READ_LANE, s[0], wj_popcount(l, before));
+    return wj_op2(l, WJ_OP_READ_LANE, s[0], wj_ir_first_lane(l->ir, wj_exec_bits(l)));
 }
 
 // Ignores EXEC.
@@ -49,7 +45,7 @@ static wj_value count_earlier_lanes(wj_lifter *l, const wj_value *s, uint32_t fi
         wj_value bits = wj_extract_field(l, s[0], wj_ir_u32(l->ir, 0), count, false);
         if (first + 32 < l->lanes)
             bits = wj_ir_select(l->ir, wj_compare_k(l, count, WJ_EQUAL, 32), s[0], bits);
-        count = wj_popcount(l, bits);
+        count = wj_ir_popcount(l->ir, bits);
     }
     return wj_op2(l, WJ_OP_ADD, count, s[1]);
 }

@@ -5,7 +5,7 @@ enum { WIDE = 1 << 8, IN_REGISTER = 1 << 15, ADDRESS_BITS = 17 };
 
 // The distance to the data counts dwords, and is in the offset or in the top of the address.
 static wj_value combine(wj_lifter *l, const wj_value *s, uint32_t how) {
-    wj_location to = wj_locate(l, how & WIDE ? 8 : 4);
+    wj_location to = wj_location_of(l, how & WIDE ? 8 : 4);
     wj_value *address = &to.arg[WJ_ARG_ADDRESS];
     wj_value distance = wj_bits(l, wj_ir_u32(l->ir, (uint32_t)to.access.offset), 0, 15, true);
     if (to.access.offset & IN_REGISTER) {
@@ -15,14 +15,14 @@ static wj_value combine(wj_lifter *l, const wj_value *s, uint32_t how) {
     to.access.offset = 0;
     wj_location from = to;
     from.arg[WJ_ARG_ADDRESS] = wj_op2(l, WJ_OP_ADD, *address, wj_op_k(l, WJ_OP_SHL, distance, 2));
-    wj_update(l, to, how & ~WIDE, wj_load(l, from), WJ_NONE);
+    wj_update(l, to, how & ~WIDE, wj_load_from(l, from), WJ_NONE);
     return WJ_NONE;
 }
 
 // clang-format off
 #define BOTH_WIDTHS(name, type, atomic)                                                            \
-    {WJ_DS_##name##_SRC2_##type##32, combine, WJ_ATOMIC_##atomic, true},                           \
-    {WJ_DS_##name##_SRC2_##type##64, combine, WJ_ATOMIC_##atomic | WIDE, true}
+    {WJ_DS_##name##_SRC2_##type##32, combine, WJ_ATOMIC_##atomic},                                 \
+    {WJ_DS_##name##_SRC2_##type##64, combine, WJ_ATOMIC_##atomic | WIDE}
 // clang-format on
 
 const wj_meaning wj_lds_pairs_meanings[] = {
@@ -41,6 +41,6 @@ const wj_meaning wj_lds_pairs_meanings[] = {
     BOTH_WIDTHS(OR, B, OR),
     BOTH_WIDTHS(XOR, B, XOR),
     BOTH_WIDTHS(WRITE, B, SWAP),
-    {WJ_DS_ADD_SRC2_F32, combine, WJ_ATOMIC_FADD, true},
+    {WJ_DS_ADD_SRC2_F32, combine, WJ_ATOMIC_FADD},
     {0},
 };

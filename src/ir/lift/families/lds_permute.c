@@ -23,8 +23,7 @@ static wj_value addressed_lanes(wj_lifter *l) {
     return wj_op2(l, WJ_OP_OR, half, wj_op_k(l, WJ_OP_AND, lanes, GROUP_LANES - 1));
 }
 
-static wj_value pull(wj_lifter *l, const wj_value *s, uint32_t argument) {
-    (void)s, (void)argument;
+static wj_value pull(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return gather(l, &l->in->data, addressed_lanes(l));
 }
 
@@ -32,8 +31,7 @@ static wj_value pull_from_any(wj_lifter *l, const wj_value *s, uint32_t unused) 
     return wj_op2(l, WJ_OP_GATHER_LANES, wj_read_raw(l, &l->in->data), addressed_lanes(l));
 }
 
-static wj_value push(wj_lifter *l, const wj_value *s, uint32_t argument) {
-    (void)s, (void)argument;
+static wj_value push(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value lanes = addressed_lanes(l);
     return wj_ir_op(l->ir, WJ_OP_SCATTER_LANES, wj_read_raw(l, &l->in->data), lanes, l->mask, 0);
 }
@@ -58,8 +56,7 @@ static unsigned swizzle_source(uint32_t pattern, unsigned lane) {
     return ((lane & mask) | second) ^ wj_field(pattern, 2 * GROUP_BITS, GROUP_BITS);
 }
 
-static wj_value swizzle(wj_lifter *l, const wj_value *s, uint32_t argument) {
-    (void)s, (void)argument;
+static wj_value swizzle(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_lane_table sources;
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++) {
         unsigned source = swizzle_source((uint32_t)l->in->offset, lane % GROUP_LANES);
@@ -69,9 +66,9 @@ static wj_value swizzle(wj_lifter *l, const wj_value *s, uint32_t argument) {
 }
 
 const wj_meaning wj_lds_permute_meanings[] = {
-    {WJ_DS_BPERMUTE_B32, pull, 0, true},
-    {WJ_DS_BPERMUTE_FI_B32, pull_from_any, 0, true},
-    {WJ_DS_PERMUTE_B32, push, 0, true},
-    {WJ_DS_SWIZZLE_B32, swizzle, 0, true},
+    {WJ_DS_BPERMUTE_B32, pull},
+    {WJ_DS_BPERMUTE_FI_B32, pull_from_any},
+    {WJ_DS_PERMUTE_B32, push},
+    {WJ_DS_SWIZZLE_B32, swizzle},
     {0},
 };

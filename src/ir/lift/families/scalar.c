@@ -101,7 +101,7 @@ static wj_value extract(wj_lifter *l, const wj_value *s, uint32_t unused) {
 }
 
 static wj_value count_bits(wj_lifter *l, const wj_value *s, uint32_t bit) {
-    return tested(l, wj_popcount(l, bit ? s[0] : wj_ir_not(l->ir, s[0])));
+    return tested(l, wj_ir_popcount(l->ir, bit ? s[0] : wj_ir_not(l->ir, s[0])));
 }
 
 static wj_value test_bit(wj_lifter *l, const wj_value *s, uint32_t bit) {
@@ -153,7 +153,7 @@ static wj_value quad_mask(wj_lifter *l, const wj_value *s, uint32_t unused) {
 static wj_value double_bits(wj_lifter *l, const wj_value *s, uint32_t unused) {
     static const uint64_t kept[] = {0x0000ffff0000ffff, 0x00ff00ff00ff00ff, 0x0f0f0f0f0f0f0f0f,
                                     0x3333333333333333, 0x5555555555555555};
-    wj_value bits = wj_widen(l, s[0], false);
+    wj_value bits = wj_ir_widen(l->ir, s[0], false);
     for (unsigned step = 0; step < 5; step++)
         bits = wj_op_k(l, WJ_OP_AND, smear(l, WJ_OP_SHL, bits, 16U >> step), kept[step]);
     return smear(l, WJ_OP_SHL, bits, 1);

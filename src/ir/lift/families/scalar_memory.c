@@ -14,7 +14,7 @@ static wj_value register_offset(wj_lifter *l, uint32_t unit) {
 
 static wj_value base_address(wj_lifter *l, uint32_t unit) {
     wj_value base = wj_read_raw(l, &l->in->base);
-    return wj_op2(l, WJ_OP_ADD, base, wj_widen(l, register_offset(l, unit), false));
+    return wj_op2(l, WJ_OP_ADD, base, wj_ir_widen(l->ir, register_offset(l, unit), false));
 }
 
 // The scalar unit heeds only a descriptor's address and size, which counts strides if there is one.
@@ -24,7 +24,7 @@ static wj_value raw_descriptor(wj_lifter *l) {
     wj_value stride = wj_bits(l, wj_dword(l, descriptor, 1), 16, 14, false);
     wj_value size =
         wj_op2(l, WJ_OP_MUL, wj_dword(l, descriptor, 2), wj_op_k(l, WJ_OP_MAX_U, stride, 1));
-    return wj_op2(l, WJ_OP_PACK, address, wj_widen(l, size, false));
+    return wj_op2(l, WJ_OP_PACK, address, wj_ir_widen(l->ir, size, false));
 }
 
 static wj_value aligned(wj_lifter *l, wj_value address) {
@@ -49,25 +49,23 @@ static wj_location locate(wj_lifter *l, unsigned bytes, uint32_t unit) {
 static wj_value append_first_lane(wj_lifter *l, wj_value whole, wj_value rows) {
     for (unsigned i = 0; i < wj_ir_dwords(l->ir, rows); i++) {
         wj_value dword = wj_op2(l, WJ_OP_READ_LANE, wj_dword(l, rows, i), wj_ir_u32(l->ir, 0));
-        whole = whole ? wj_op2(l, WJ_OP_PACK, whole, dword) : dword;
+        whole = wj_ir_join(l->ir, whole, dword);
     }
     return whole;
 }
 
 static wj_value load(wj_lifter *l, const wj_value *s, uint32_t unit) {
-    (void)s;
     wj_access access = {
         .space = WJ_SPACE_GLOBAL, .bytes = 4 * l->in->dst[0].dwords, .offset = l->in->offset};
-    return wj_load(l, (wj_location){access, {[WJ_ARG_BASE] = base_address(l, unit)}});
+    return wj_load_from(l, (wj_location){access, {[WJ_ARG_BASE] = base_address(l, unit)}});
 }
 
 static wj_value load_from_buffer(wj_lifter *l, const wj_value *s, uint32_t unit) {
-    (void)s;
     int dwords = l->in->dst[0].dwords;
     wj_location from = locate(l, 4 * WJ_MIN(dwords, MAX_LANE_DWORDS), unit);
     wj_value whole = WJ_NONE;
     for (; from.access.offset < 4 * dwords; from.access.offset += from.access.bytes)
-        whole = append_first_lane(l, whole, wj_load(l, from));
+        whole = append_first_lane(l, whole, wj_load_from(l, from));
     return whole;
 }
 
@@ -82,83 +80,80 @@ static wj_value load_part(wj_lifter *l, const wj_value *s, uint32_t move) {
     if (buffered) { // Only its own bytes must be in range.
         from.access.bytes = (uint8_t)bytes;
         from.arg[WJ_ARG_ADDRESS] = wj_op2(l, WJ_OP_OR, from.arg[WJ_ARG_ADDRESS], within);
-        part = append_first_lane(l, WJ_NONE, wj_load(l, from));
+        part = append_first_lane(l, WJ_NONE, wj_load_from(l, from));
     } else {
         from.arg[WJ_ARG_MASK] = WJ_NONE;
-        part = wj_op2(l, WJ_OP_SHR_U, wj_load(l, from), wj_op_k(l, WJ_OP_SHL, within, 3));
+        part = wj_op2(l, WJ_OP_SHR_U, wj_load_from(l, from), wj_op_k(l, WJ_OP_SHL, within, 3));
     }
     return wj_bits(l, part, 0, 8 * bytes, move & WJ_MOVE_SIGNED);
 }
 
 static wj_value store(wj_lifter *l, const wj_value *s, uint32_t unit) {
-    (void)s;
     wj_location to = locate(l, 4 * l->in->data.dwords, unit);
-    wj_store(l, to, wj_read_raw(l, &l->in->data));
+    wj_store_to(l, to, wj_read_raw(l, &l->in->data));
     return WJ_NONE;
 }
 
 static wj_value update(wj_lifter *l, const wj_value *s, uint32_t atomic) {
-    (void)s;
     wj_location at = locate(l, wj_atomic_bytes(l, atomic), BYTES);
     return append_first_lane(l, WJ_NONE,
                              wj_update(l, at, atomic, wj_read_raw(l, &l->in->data), WJ_NONE));
 }
 
 static wj_value read_clock(wj_lifter *l, const wj_value *s, uint32_t clock) {
-    (void)s;
     return wj_ir_effect(l->ir, WJ_OP_CLOCK, WJ_NONE, clock);
 }
 
 const wj_meaning wj_scalar_memory_meanings[] = {
-    {WJ_S_LOAD_DWORD, load, BYTES, true},
-    {WJ_S_LOAD_DWORDX2, load, BYTES, true},
-    {WJ_S_LOAD_DWORDX4, load, BYTES, true},
-    {WJ_S_LOAD_DWORDX8, load, BYTES, true},
-    {WJ_S_LOAD_DWORDX16, load, BYTES, true},
-    {WJ_S_SCRATCH_LOAD_DWORD, load, SCRATCH_ROWS, true},
-    {WJ_S_SCRATCH_LOAD_DWORDX2, load, SCRATCH_ROWS, true},
-    {WJ_S_SCRATCH_LOAD_DWORDX4, load, SCRATCH_ROWS, true},
-    {WJ_S_BUFFER_LOAD_DWORD, load_from_buffer, BYTES, true},
-    {WJ_S_BUFFER_LOAD_DWORDX2, load_from_buffer, BYTES, true},
-    {WJ_S_BUFFER_LOAD_DWORDX4, load_from_buffer, BYTES, true},
-    {WJ_S_BUFFER_LOAD_DWORDX8, load_from_buffer, BYTES, true},
-    {WJ_S_BUFFER_LOAD_DWORDX16, load_from_buffer, BYTES, true},
-    {WJ_S_LOAD_B96, load, BYTES, true},
-    {WJ_S_BUFFER_LOAD_B96, load_from_buffer, BYTES, true},
-    {WJ_S_LOAD_U8, load_part, WJ_MOVE_BYTE, true},
-    {WJ_S_LOAD_I8, load_part, WJ_MOVE_BYTE | WJ_MOVE_SIGNED, true},
-    {WJ_S_LOAD_U16, load_part, WJ_MOVE_SHORT, true},
-    {WJ_S_LOAD_I16, load_part, WJ_MOVE_SHORT | WJ_MOVE_SIGNED, true},
-    {WJ_S_BUFFER_LOAD_U8, load_part, WJ_MOVE_BYTE, true},
-    {WJ_S_BUFFER_LOAD_I8, load_part, WJ_MOVE_BYTE | WJ_MOVE_SIGNED, true},
-    {WJ_S_BUFFER_LOAD_U16, load_part, WJ_MOVE_SHORT, true},
-    {WJ_S_BUFFER_LOAD_I16, load_part, WJ_MOVE_SHORT | WJ_MOVE_SIGNED, true},
-    {WJ_S_STORE_DWORD, store, BYTES, true},
-    {WJ_S_STORE_DWORDX2, store, BYTES, true},
-    {WJ_S_STORE_DWORDX4, store, BYTES, true},
-    {WJ_S_SCRATCH_STORE_DWORD, store, SCRATCH_ROWS, true},
-    {WJ_S_SCRATCH_STORE_DWORDX2, store, SCRATCH_ROWS, true},
-    {WJ_S_SCRATCH_STORE_DWORDX4, store, SCRATCH_ROWS, true},
-    {WJ_S_BUFFER_STORE_DWORD, store, BYTES, true},
-    {WJ_S_BUFFER_STORE_DWORDX2, store, BYTES, true},
-    {WJ_S_BUFFER_STORE_DWORDX4, store, BYTES, true},
+    {WJ_S_LOAD_DWORD, load, BYTES},
+    {WJ_S_LOAD_DWORDX2, load, BYTES},
+    {WJ_S_LOAD_DWORDX4, load, BYTES},
+    {WJ_S_LOAD_DWORDX8, load, BYTES},
+    {WJ_S_LOAD_DWORDX16, load, BYTES},
+    {WJ_S_SCRATCH_LOAD_DWORD, load, SCRATCH_ROWS},
+    {WJ_S_SCRATCH_LOAD_DWORDX2, load, SCRATCH_ROWS},
+    {WJ_S_SCRATCH_LOAD_DWORDX4, load, SCRATCH_ROWS},
+    {WJ_S_BUFFER_LOAD_DWORD, load_from_buffer, BYTES},
+    {WJ_S_BUFFER_LOAD_DWORDX2, load_from_buffer, BYTES},
+    {WJ_S_BUFFER_LOAD_DWORDX4, load_from_buffer, BYTES},
+    {WJ_S_BUFFER_LOAD_DWORDX8, load_from_buffer, BYTES},
+    {WJ_S_BUFFER_LOAD_DWORDX16, load_from_buffer, BYTES},
+    {WJ_S_LOAD_B96, load, BYTES},
+    {WJ_S_BUFFER_LOAD_B96, load_from_buffer, BYTES},
+    {WJ_S_LOAD_U8, load_part, WJ_MOVE_BYTE},
+    {WJ_S_LOAD_I8, load_part, WJ_MOVE_BYTE | WJ_MOVE_SIGNED},
+    {WJ_S_LOAD_U16, load_part, WJ_MOVE_SHORT},
+    {WJ_S_LOAD_I16, load_part, WJ_MOVE_SHORT | WJ_MOVE_SIGNED},
+    {WJ_S_BUFFER_LOAD_U8, load_part, WJ_MOVE_BYTE},
+    {WJ_S_BUFFER_LOAD_I8, load_part, WJ_MOVE_BYTE | WJ_MOVE_SIGNED},
+    {WJ_S_BUFFER_LOAD_U16, load_part, WJ_MOVE_SHORT},
+    {WJ_S_BUFFER_LOAD_I16, load_part, WJ_MOVE_SHORT | WJ_MOVE_SIGNED},
+    {WJ_S_STORE_DWORD, store, BYTES},
+    {WJ_S_STORE_DWORDX2, store, BYTES},
+    {WJ_S_STORE_DWORDX4, store, BYTES},
+    {WJ_S_SCRATCH_STORE_DWORD, store, SCRATCH_ROWS},
+    {WJ_S_SCRATCH_STORE_DWORDX2, store, SCRATCH_ROWS},
+    {WJ_S_SCRATCH_STORE_DWORDX4, store, SCRATCH_ROWS},
+    {WJ_S_BUFFER_STORE_DWORD, store, BYTES},
+    {WJ_S_BUFFER_STORE_DWORDX2, store, BYTES},
+    {WJ_S_BUFFER_STORE_DWORDX4, store, BYTES},
     WJ_INTEGER_ATOMIC_MEANINGS(WJ_S, update),
     WJ_INTEGER_ATOMIC_MEANINGS(WJ_S_BUFFER, update),
-    {WJ_S_DCACHE_INV, wj_lift_fence, 0, true},
-    {WJ_S_DCACHE_WB, wj_lift_fence, 0, true},
-    {WJ_S_DCACHE_INV_VOL, wj_lift_fence, 0, true},
-    {WJ_S_DCACHE_WB_VOL, wj_lift_fence, 0, true},
-    {WJ_S_GL1_INV, wj_lift_fence, 0, true},
-    {WJ_S_PREFETCH_INST, wj_lift_hint, 0, true},
-    {WJ_S_PREFETCH_INST_PC_REL, wj_lift_hint, 0, true},
-    {WJ_S_PREFETCH_DATA, wj_lift_hint, 0, true},
-    {WJ_S_PREFETCH_DATA_PC_REL, wj_lift_hint, 0, true},
-    {WJ_S_BUFFER_PREFETCH_DATA, wj_lift_hint, 0, true},
-    {WJ_S_DCACHE_DISCARD, wj_lift_hint, 0, true},
-    {WJ_S_DCACHE_DISCARD_X2, wj_lift_hint, 0, true},
-    {WJ_S_ATC_PROBE, wj_lift_hint, 0, true},
-    {WJ_S_ATC_PROBE_BUFFER, wj_lift_hint, 0, true},
-    {WJ_S_MEMTIME, read_clock, WJ_CLOCK_SHADER, true},
-    {WJ_S_MEMREALTIME, read_clock, WJ_CLOCK_WALL, true},
+    {WJ_S_DCACHE_INV, wj_lift_fence},
+    {WJ_S_DCACHE_WB, wj_lift_fence},
+    {WJ_S_DCACHE_INV_VOL, wj_lift_fence},
+    {WJ_S_DCACHE_WB_VOL, wj_lift_fence},
+    {WJ_S_GL1_INV, wj_lift_fence},
+    {WJ_S_PREFETCH_INST, wj_lift_nothing},
+    {WJ_S_PREFETCH_INST_PC_REL, wj_lift_nothing},
+    {WJ_S_PREFETCH_DATA, wj_lift_nothing},
+    {WJ_S_PREFETCH_DATA_PC_REL, wj_lift_nothing},
+    {WJ_S_BUFFER_PREFETCH_DATA, wj_lift_nothing},
+    {WJ_S_DCACHE_DISCARD, wj_lift_nothing},
+    {WJ_S_DCACHE_DISCARD_X2, wj_lift_nothing},
+    {WJ_S_ATC_PROBE, wj_lift_nothing},
+    {WJ_S_ATC_PROBE_BUFFER, wj_lift_nothing},
+    {WJ_S_MEMTIME, read_clock, WJ_CLOCK_SHADER},
+    {WJ_S_MEMREALTIME, read_clock, WJ_CLOCK_WALL},
     {0},
 };

@@ -2,6 +2,7 @@
 // rounding. An instruction's sources are its inputs, then any random bits, then any scale.
 #include "base/util.h"
 #include "ir/lift/floats.h"
+#include "ir/lift/integers.h"
 #include "ir/lift/operands.h"
 #include "ir/lift/small_floats.h"
 
@@ -67,6 +68,11 @@ static wj_value convert_item(wj_lifter *l, const conversion *c, unsigned index) 
     return c->to == WJ_ELEMENT_F32 ? wj_float_modify(l, bits, WJ_DATA_F32) : bits;
 }
 
+static wj_value random_after(wj_lifter *l, wj_value random) {
+    wj_value feedback = wj_op_k(l, WJ_OP_AND, wj_op_k(l, WJ_OP_SHR_S, random, 31), 197);
+    return wj_op2(l, WJ_OP_XOR, wj_op_k(l, WJ_OP_SHL, random, 1), feedback);
+}
+
 static wj_value convert(wj_lifter *l, const wj_value *s, uint32_t how) {
     conversion c = describe(l, how);
     unsigned width = width_of(c.to);
@@ -74,7 +80,7 @@ static wj_value convert(wj_lifter *l, const wj_value *s, uint32_t how) {
     for (unsigned i = 0; i < c.count; i++) {
         wj_append_item(l, dwords, i, width, convert_item(l, &c, i));
         if (c.random)
-            c.random = wj_next_random(l, c.random);
+            c.random = random_after(l, c.random);
     }
     if (c.count * width <= 32)
         return dwords[0];
@@ -84,7 +90,7 @@ static wj_value convert(wj_lifter *l, const wj_value *s, uint32_t how) {
 }
 
 static wj_value next_random(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    return wj_next_random(l, s[0]);
+    return random_after(l, s[0]);
 }
 
 // clang-format off

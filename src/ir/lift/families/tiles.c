@@ -1,6 +1,6 @@
 // Matrix instructions with one block, from gfx942 on: MFMA, SMFMAC, WMMA and SWMMAC.
 #include "base/util.h"
-#include "ir/lift/floats.h"
+#include "ir/lift/integers.h"
 #include "ir/lift/matrices.h"
 #include "ir/lift/small_floats.h"
 
@@ -38,7 +38,7 @@ static wj_value read_sums(wj_lifter *l, wj_element element) {
             wj_value item = wj_item(l, bits, c->kind == WJ_OPERAND_CONSTANT ? 0 : half, 16);
             sums[i] = wj_element_widen(l, item, element);
         }
-        bits = wj_concatenate(l, sums, count);
+        bits = wj_ir_join_all(l->ir, sums, count);
     }
     if (c->type == WJ_DATA_I32)
         return bits;
@@ -84,16 +84,16 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     static const wj_element formats[] = {WJ_ELEMENT_FP8, WJ_ELEMENT_BF8, WJ_ELEMENT_FP6,
                                          WJ_ELEMENT_BF6, WJ_ELEMENT_FP4};
     const wj_instruction *in = l->in;
-    unsigned generation = wj_generation(l->target);
+
     wj_element sum = wj_field(shape, 24, 4);
     wj_matrix matrix = {.size = wj_field(shape, 0, 8),
                         .depth = wj_field(shape, 8, 8),
                         .blocks = 1,
                         .element = element_of(l, &in->src[0], wj_field(shape, 16, 4)),
                         .b_element = element_of(l, &in->src[1], wj_field(shape, 20, 4)),
-                        .layout = generation == 9    ? WJ_LAYOUT_MFMA
-                                  : generation == 11 ? WJ_LAYOUT_GFX11
-                                                     : WJ_LAYOUT_GFX12,
+                        .layout = l->generation == 9    ? WJ_LAYOUT_MFMA
+                                  : l->generation == 11 ? WJ_LAYOUT_GFX11
+                                                        : WJ_LAYOUT_GFX12,
                         .clamp = in->clamp,
                         .sparse = (shape & SPARSE) != 0,
                         .scaled = in->source_count == 5};
@@ -122,7 +122,7 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
 
 // clang-format off
 #define ROW(kind, sum, n, k, name, a, b, flags)                                                    \
-    {WJ_V_##kind##_##sum##_##n##X##n##X##k##_##name, multiply, SHAPE(sum, n, k, a, b) | (flags), true}
+    {WJ_V_##kind##_##sum##_##n##X##n##X##k##_##name, multiply, SHAPE(sum, n, k, a, b) | (flags)}
 #define ALIKE(kind, sum, n, k, element, flags) ROW(kind, sum, n, k, element, element, element, flags)
 #define HALVES(kind, n, k, flags)                                                                  \
     ALIKE(kind, F32, n, k, F16, flags), ALIKE(kind, F32, n, k, BF16, flags)

@@ -1,13 +1,13 @@
 // Instructions that rearrange a matrix among the lanes: transposing LDS reads, and swaps of rows.
+#include "ir/lift/integers.h"
 #include "ir/lift/memory.h"
-#include "ir/lift/small_floats.h"
 
 enum { COLUMNS = 16 };
 
 // Every 16 lanes load a matrix with as many columns, row by row, and each keeps one column.
 static wj_value load_transposed(wj_lifter *l, const wj_value *s, uint32_t width) {
     unsigned dwords = l->in->dst[0].dwords, items = 32 * dwords / width;
-    wj_value loaded = wj_load(l, wj_locate(l, 4 * dwords)), result[3] = {WJ_NONE};
+    wj_value loaded = wj_load_from(l, wj_location_of(l, 4 * dwords)), result[3] = {WJ_NONE};
     wj_lane_table sources, places;
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
         places.lane[lane] = (uint8_t)(lane % items * width);
@@ -27,7 +27,7 @@ static wj_value load_transposed(wj_lifter *l, const wj_value *s, uint32_t width)
                                    : wj_op2(l, WJ_OP_SHR_U, low, place);
         wj_append_item(l, result, row, width, wj_bits(l, item, 0, width, false));
     }
-    return wj_concatenate(l, result, dwords);
+    return wj_ir_join_all(l->ir, result, dwords);
 }
 
 // Swaps the odd runs of `distance` lanes in the first register with the even ones in the second.
@@ -49,10 +49,10 @@ static wj_value swap_rows(wj_lifter *l, const wj_value *s, uint32_t distance) {
 }
 
 const wj_meaning wj_transposes_meanings[] = {
-    {WJ_DS_READ_B64_TR_B16, load_transposed, 16, true},
-    {WJ_DS_READ_B64_TR_B8, load_transposed, 8, true},
-    {WJ_DS_READ_B96_TR_B6, load_transposed, 6, true},
-    {WJ_DS_READ_B64_TR_B4, load_transposed, 4, true},
+    {WJ_DS_READ_B64_TR_B16, load_transposed, 16},
+    {WJ_DS_READ_B64_TR_B8, load_transposed, 8},
+    {WJ_DS_READ_B96_TR_B6, load_transposed, 6},
+    {WJ_DS_READ_B64_TR_B4, load_transposed, 4},
     {WJ_V_PERMLANE16_SWAP_B32, swap_rows, 16, true},
     {WJ_V_PERMLANE32_SWAP_B32, swap_rows, 32, true},
     {0},

@@ -4,34 +4,34 @@
 enum { BLOCK_DWORDS = 32, TILE = 8, HALF_WAVE = 32 };
 
 static wj_location by_lane(wj_lifter *l) {
-    wj_location at = wj_locate(l, 4);
+    wj_location at = wj_location_of(l, 4);
     at.arg[WJ_ARG_ADDRESS] = wj_lane_offsets(l);
     return at;
 }
 
 static wj_value load_by_lane(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    return wj_deliver(l, wj_load(l, by_lane(l)), 0);
+    return wj_deliver(l, wj_load_from(l, by_lane(l)), 0);
 }
 
 static wj_value store_by_lane(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_location to = by_lane(l);
-    wj_store(l, to, wj_read_raw(l, &l->in->data));
+    wj_store_to(l, to, wj_read_raw(l, &l->in->data));
     return WJ_NONE;
 }
 
 // M0 has a bit for each register. Those that it leaves out keep their places in memory.
 static wj_value move_block(wj_lifter *l, const wj_value *s, uint32_t stores) {
     wj_value m0 = wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1);
-    wj_location at = wj_locate(l, 4);
+    wj_location at = wj_location_of(l, 4);
     for (unsigned i = 0; i < BLOCK_DWORDS; i++, at.access.offset += 4) {
         wj_value chosen = wj_is_nonzero(l, wj_op_k(l, WJ_OP_AND, m0, 1U << i));
         wj_value mask = at.arg[WJ_ARG_MASK] = wj_op2(l, WJ_OP_AND, l->mask, chosen);
         if (mask == wj_ir_bool(l->ir, false))
             continue;
         if (stores)
-            wj_store(l, at, wj_ir_get_vector(l->ir, l->in->data.reg + i, 1));
+            wj_store_to(l, at, wj_ir_get_vector(l->ir, l->in->data.reg + i, 1));
         else
-            wj_write_vector(l, &l->in->dst[0], i, wj_load(l, at), mask);
+            wj_write_vector(l, &l->in->dst[0], i, wj_load_from(l, at), mask);
     }
     return WJ_NONE;
 }
@@ -64,19 +64,19 @@ static wj_value tile_element(wj_lifter *l, wj_value loaded, unsigned width, unsi
 // the other lanes get the second half of each column. Any active lane makes all take part.
 static wj_value load_transposed(wj_lifter *l, const wj_value *s, uint32_t width) {
     wj_value exec = wj_exec_bits(l), any = wj_is_nonzero(l, exec), columns = WJ_NONE;
-    wj_location from = wj_locate(l, width);
+    wj_location from = wj_location_of(l, width);
     from.arg[WJ_ARG_MASK] =
         wj_op1(l, WJ_OP_LANE_BIT, wj_ir_select(l->ir, any, wj_like(l, exec, UINT32_MAX), exec));
     l->mask =
         wj_op1(l, WJ_OP_LANE_BIT, wj_ir_select(l->ir, any, wj_like(l, exec, UINT64_MAX), exec));
-    wj_value loaded = wj_load(l, from);
+    wj_value loaded = wj_load_from(l, from);
     for (unsigned i = 0; i < l->in->dst[0].dwords; i++) {
         wj_value dword = wj_ir_u32(l->ir, 0);
         for (unsigned bit = 0; bit < 32; bit += width) {
             wj_value element = tile_element(l, loaded, width, (32 * i + bit) / width);
             dword = wj_op2(l, WJ_OP_OR, dword, wj_op_k(l, WJ_OP_SHL, element, bit));
         }
-        columns = columns ? wj_op2(l, WJ_OP_PACK, columns, dword) : dword;
+        columns = wj_ir_join(l->ir, columns, dword);
     }
     return columns;
 }

@@ -58,7 +58,7 @@ static wj_value four_sums_u32(wj_lifter *l, const wj_value *s, uint32_t how) {
     wj_value sums = WJ_NONE;
     for (unsigned i = 0; i < 4; i++) {
         wj_value sum = accumulate(l, wj_dword(l, s[2], i), window(l, s, i, how));
-        sums = sums ? wj_op2(l, WJ_OP_PACK, sums, sum) : sum;
+        sums = wj_ir_join(l->ir, sums, sum);
     }
     return sums;
 }
@@ -84,7 +84,7 @@ static wj_value average_bytes(wj_lifter *l, const wj_value *s, uint32_t unused) 
     return wj_op2(l, WJ_OP_ADD, rounded_down, up);
 }
 
-const wj_meaning wj_elements_meanings[] = {
+const wj_meaning wj_integer_sums_meanings[] = {
     {WJ_V_DOT2_I32_I16, dot, 16},
     {WJ_V_DOT2_U32_U16, dot, 16},
     {WJ_V_DOT2C_I32_I16, dot, 16},

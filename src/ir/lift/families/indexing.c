@@ -1,17 +1,10 @@
-// The skipping of vector instructions, and the indexing of scalar and vector registers by M0.
+// The indexing of scalar and vector registers by M0.
 #include "ir/lift/integers.h"
 
 enum { SET_INDEX = 1, SET_OPERANDS = 2, TURN_ON = 4 };
 
 static wj_value scalar(wj_lifter *l, unsigned reg) {
     return wj_ir_get_scalar(l->ir, reg, 1);
-}
-
-static wj_value skip_vectors(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    wj_value bit = wj_op2(l, WJ_OP_SHR_U, s[0], s[1]);
-    wj_set_mode(l,
-                wj_insert(l, scalar(l, WJ_SREG_MODE), __builtin_ctz(WJ_MODE_SKIP_VECTORS), 1, bit));
-    return WJ_NONE;
 }
 
 static wj_value set_indexing(wj_lifter *l, const wj_value *s, uint32_t actions) {
@@ -63,8 +56,7 @@ static wj_value move_relative(wj_lifter *l, const wj_value *s, uint32_t unused) 
     return WJ_NONE;
 }
 
-const wj_meaning wj_state_meanings[] = {
-    {WJ_S_SETVSKIP, skip_vectors},
+const wj_meaning wj_indexing_meanings[] = {
     {WJ_S_SET_GPR_IDX_ON, set_indexing, SET_INDEX | SET_OPERANDS | TURN_ON},
     {WJ_S_SET_GPR_IDX_IDX, set_indexing, SET_INDEX},
     {WJ_S_SET_GPR_IDX_MODE, set_indexing, SET_OPERANDS},
