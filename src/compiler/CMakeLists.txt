@@ -14,7 +14,7 @@ endif()
 ask_llvm(llvm_headers --includedir)
 ask_llvm(llvm_libraries --link-static --libfiles core analysis passes x86codegen x86asmparser)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c codegen/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c codegen/*.c plan/*.c)
 add_library(wj_codegen STATIC ${sources})
 target_include_directories(wj_codegen SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(wj_codegen PUBLIC wj_engine PRIVATE ${llvm_libraries}

@@ -122,7 +122,7 @@ bool wj_compile(const void *request, size_t size, bool with_text, wj_compiled *o
         LLVMSetTarget(module, TRIPLE);
         LLVMSetModuleDataLayout(module, layout);
         LLVMDisposeTargetData(layout);
-        wj_generate(module, &unit, kinds[simd].host);
+        wj_generate(module, WJ_UNIT_SYMBOL, &unit, kinds[simd].host);
         out->wave_ir = with_text ? print_unit(&unit) : NULL;
         compile_module(module, simd, with_text, out);
         LLVMContextDispose(context);

@@ -8,17 +8,13 @@ typedef struct {
     wj_llvm state; // The strip's first lane, or where strips are skipped, the lanes that are left.
 } strip_loop;
 
-static wj_llvm is_nonzero(wj_emitter *e, wj_llvm bits) {
-    return wj_test(e, bits, LLVMIntNE, wj_i64(e, 0));
-}
-
 static strip_loop open_loop(wj_emitter *e) {
     strip_loop loop = {.header = wj_new_block(e), .after = wj_new_block(e)};
     wj_llvm start = wj_i64(e, 0);
     e->preheader = LLVMGetInsertBlock(e->builder);
     if (e->stage->skips) {
         start = wj_resize(e, wj_scalar(e, e->plan->exec), e->i64, false);
-        LLVMBuildCondBr(e->builder, is_nonzero(e, start), loop.header, loop.after);
+        LLVMBuildCondBr(e->builder, wj_nonzero(e, start), loop.header, loop.after);
     } else {
         LLVMBuildBr(e->builder, loop.header);
     }
@@ -39,7 +35,7 @@ static void close_loop(wj_emitter *e, const strip_loop *loop) {
     if (e->stage->skips) {
         next = wj_binary(e, LLVMAnd, loop->state,
                          wj_binary(e, LLVMShl, wj_i64(e, ~wj_low_bits(width)), e->lane));
-        again = is_nonzero(e, next);
+        again = wj_nonzero(e, next);
     } else {
         next = wj_binary_k(e, LLVMAdd, loop->state, width);
         again = wj_test(e, next, LLVMIntNE, wj_i64(e, e->block->lanes));
@@ -102,8 +98,7 @@ static void emit_nodes(wj_emitter *e, unsigned first, unsigned last) {
         } else {
             while (end < last && plan->nodes[plan->order[end]].position == planned->position)
                 end++;
-            emit_stage(e, &plan->stages[planned->position / 2 - 1], plan->order + first,
-                       end - first);
+            emit_stage(e, wj_stage_of(plan, plan->order[first]), plan->order + first, end - first);
         }
     }
 }

@@ -77,7 +77,7 @@ static void emit_probe(wj_emitter *e, wj_value value) {
         wj_scalar(e, node->arg[1]);
     LLVMBasicBlockRef after = wj_new_block(e);
     wj_store(e, wj_k(wanted, 0), result);
-    wj_leave_unless(e, wj_test(e, wanted, LLVMIntNE, wj_k(wanted, 0)), after);
+    wj_leave_unless(e, wj_nonzero(e, wanted), after);
     call_handler(e, value);
     LLVMBuildBr(e->builder, after);
     LLVMPositionBuilderAtEnd(e->builder, after);
@@ -92,13 +92,12 @@ void wj_emit_call(wj_emitter *e, wj_value value) {
     }
     wj_llvm next = call_handler(e, value);
     if (wj_op_accesses(node->op))
-        wj_leave_unless(e, LLVMBuildIsNotNull(e->builder, next, ""), e->fault);
+        wj_leave_unless(e, wj_nonzero(e, next), e->fault);
     if (!node->uniform)
         return;
     wj_llvm result = wj_in_wave(e, scalar_place(RESULT_PLACE));
     if (node->dwords)
         wj_read_scalars(e, value, result, false);
     else
-        wj_slot_of(e, (wj_piece){value, 0})->scalar =
-            wj_test(e, wj_load(e, e->i64, result), LLVMIntNE, wj_i64(e, 0));
+        wj_slot_of(e, (wj_piece){value, 0})->scalar = wj_nonzero(e, wj_load(e, e->i64, result));
 }

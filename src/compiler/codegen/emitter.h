@@ -84,6 +84,7 @@ wj_llvm wj_i64(const wj_emitter *e, uint64_t bits);
 wj_llvm wj_binary(wj_emitter *e, LLVMOpcode op, wj_llvm a, wj_llvm b);
 wj_llvm wj_binary_k(wj_emitter *e, LLVMOpcode op, wj_llvm a, uint64_t bits);
 wj_llvm wj_test(wj_emitter *e, wj_llvm a, LLVMIntPredicate predicate, wj_llvm b);
+wj_llvm wj_nonzero(wj_emitter *e, wj_llvm a);
 wj_llvm wj_choose(wj_emitter *e, wj_llvm when, wj_llvm a, wj_llvm b);
 wj_llvm wj_resize(wj_emitter *e, wj_llvm value, LLVMTypeRef element, bool is_signed);
 wj_llvm wj_recast(wj_emitter *e, wj_llvm value, LLVMTypeRef element); // The same bits.
@@ -100,6 +101,7 @@ wj_llvm wj_offset(wj_emitter *e, wj_llvm pointer, wj_llvm bytes);
 wj_llvm wj_in_wave(wj_emitter *e, uint32_t offset);
 wj_llvm wj_member(wj_emitter *e, wj_llvm record, size_t offset); // Its address.
 wj_llvm wj_load(wj_emitter *e, LLVMTypeRef type, wj_llvm pointer);
+wj_llvm wj_load_member(wj_emitter *e, wj_llvm record, size_t offset, LLVMTypeRef type);
 void wj_store(wj_emitter *e, wj_llvm value, wj_llvm pointer);
 // Other threads rely on data arriving before the flag that announces it.
 void wj_store_in_order(wj_emitter *e, wj_llvm value, wj_llvm pointer);

@@ -9,7 +9,7 @@ bool wj_can_stall(const wj_block *block) {
 }
 
 static wj_llvm pointer_in(wj_emitter *e, wj_llvm record, size_t offset) {
-    return wj_load(e, e->pointer, wj_member(e, record, offset));
+    return wj_load_member(e, record, offset, e->pointer);
 }
 
 void wj_emit_return(wj_emitter *e, wj_llvm value, wj_llvm status) {
@@ -26,7 +26,7 @@ static void jump(wj_emitter *e, wj_llvm code, wj_llvm wave, wj_llvm variant) {
 }
 
 static wj_llvm present(wj_emitter *e, wj_llvm pointer, LLVMBasicBlockRef otherwise) {
-    wj_leave_unless(e, LLVMBuildIsNotNull(e->builder, pointer, ""), otherwise);
+    wj_leave_unless(e, wj_nonzero(e, pointer), otherwise);
     return pointer;
 }
 
@@ -114,9 +114,8 @@ static void go_on(wj_emitter *e, const wj_unit *unit, wj_llvm value, LLVMBasicBl
         jump_to_neighbour(e, unit, budget, stop);
         return;
     }
-    LLVMBasicBlockRef not_taken = unit->exit_kind == WJ_EXIT_BRANCH
-                                      ? fork_on(e, LLVMBuildIsNotNull(e->builder, value, ""))
-                                      : NULL;
+    LLVMBasicBlockRef not_taken =
+        unit->exit_kind == WJ_EXIT_BRANCH ? fork_on(e, wj_nonzero(e, value)) : NULL;
     jump_to_block(e, unit, 1, stop);
     if (!not_taken)
         return;

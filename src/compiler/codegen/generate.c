@@ -1,6 +1,5 @@
 // The function around a unit's blocks.
 #include "compiler/codegen/emitter.h"
-#include "compiler/compile.h"
 
 static void add_attribute(wj_emitter *e, const char *name, const char *value) {
     unsigned length = (unsigned)strlen(name);
@@ -11,12 +10,12 @@ static void add_attribute(wj_emitter *e, const char *name, const char *value) {
                                         0));
 }
 
-static void declare(wj_emitter *e) {
+static void declare(wj_emitter *e, const char *name) {
     LLVMTypeRef outcome =
         LLVMStructTypeInContext(e->context, (LLVMTypeRef[]){e->i64, e->i64}, 2, false);
     LLVMTypeRef parameters[] = {e->pointer, e->pointer, e->pointer};
     LLVMTypeRef type = LLVMFunctionType(outcome, parameters, WJ_COUNT(parameters), false);
-    e->function = LLVMAddFunction(e->module, WJ_UNIT_SYMBOL, type);
+    e->function = LLVMAddFunction(e->module, name, type);
     e->wave = LLVMGetParam(e->function, 0);
     e->variant = LLVMGetParam(e->function, 1);
     e->turn = LLVMGetParam(e->function, 2);
@@ -43,12 +42,12 @@ static bool needs_pc(const wj_block *block) {
 }
 
 static void begin(wj_emitter *e, const wj_unit *unit) {
-    wj_llvm first = wj_load(e, e->i32, wj_member(e, e->variant, offsetof(wj_variant, first_site)));
+    wj_llvm first = wj_load_member(e, e->variant, offsetof(wj_variant, first_site), e->i32);
     e->sites =
-        wj_offset(e, wj_load(e, e->pointer, wj_member(e, e->turn, offsetof(wj_turn, sites))),
+        wj_offset(e, wj_load_member(e, e->turn, offsetof(wj_turn, sites), e->pointer),
                   wj_binary_k(e, LLVMMul, wj_resize(e, first, e->i64, false), sizeof(wj_region)));
     if (needs_pc(&unit->body))
-        wj_store(e, wj_load(e, e->i64, wj_member(e, e->variant, offsetof(wj_variant, pc))),
+        wj_store(e, wj_load_member(e, e->variant, offsetof(wj_variant, pc), e->i64),
                  wj_in_wave(e, offsetof(wj_wave, pc)));
 }
 
@@ -58,10 +57,6 @@ static wj_llvm spend_budget(wj_emitter *e, uint32_t instructions) {
     wj_llvm left = wj_binary_k(e, LLVMSub, wj_load(e, e->i32, budget), instructions);
     wj_store(e, left, budget);
     return left;
-}
-
-static void leave_if_zero(wj_emitter *e, wj_llvm value, LLVMBasicBlockRef done) {
-    wj_leave_unless(e, wj_test(e, value, LLVMIntNE, wj_k(value, 0)), done);
 }
 
 static void emit_loop(wj_emitter *e, const wj_unit *unit) {
@@ -74,10 +69,10 @@ static void emit_loop(wj_emitter *e, const wj_unit *unit) {
     wj_llvm value = wj_emit_block(e, &unit->body, &unit->live_vectors, unit->full);
     wj_llvm repeat = wj_load(e, e->i32, wj_in_wave(e, wj_scalar_offset(WJ_SREG_REPEAT)));
     wj_llvm left = spend_budget(e, unit->instructions);
-    leave_if_zero(e, repeat, done);
+    wj_leave_unless(e, wj_nonzero(e, repeat), done);
     if (wj_can_stall(&unit->body)) {
         wj_llvm stalled = wj_load(e, e->i8, wj_in_wave(e, offsetof(wj_wave, stalled)));
-        leave_if_zero(e, wj_binary_k(e, LLVMXor, stalled, 1), done);
+        wj_leave_unless(e, wj_nonzero(e, wj_binary_k(e, LLVMXor, stalled, 1)), done);
     }
     wj_branch_seldom(e, wj_test(e, left, LLVMIntSLE, wj_k(left, 0)), done, round);
 
@@ -92,7 +87,7 @@ static void emit_loop(wj_emitter *e, const wj_unit *unit) {
     wj_emit_exit(e, unit, LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, ""));
 }
 
-void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
+void wj_generate(LLVMModuleRef module, const char *name, const wj_unit *unit, wj_host host) {
     LLVMContextRef context = LLVMGetModuleContext(module);
     wj_emitter e = {.module = module,
                     .context = context,
@@ -104,7 +99,7 @@ void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host) {
                     .pointer = LLVMPointerTypeInContext(context, 0),
                     .host = host,
                     .waves = unit->waves};
-    declare(&e);
+    declare(&e, name);
     begin(&e, unit);
     LLVMBasicBlockRef miss = e.miss = wj_new_block(&e);
     e.fault = wj_new_block(&e);

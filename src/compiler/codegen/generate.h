@@ -1,10 +1,10 @@
 // Writes a unit as LLVM IR.
 #pragma once
 
-#include "compiler/plan.h"
+#include "compiler/plan/plan.h"
 #include "ir/specialise.h"
 
 #include <llvm-c/Core.h>
 
-// Adds the function WJ_UNIT_SYMBOL, a wj_unit_code.
-void wj_generate(LLVMModuleRef module, const wj_unit *unit, wj_host host);
+// Adds a function, which is a wj_unit_code.
+void wj_generate(LLVMModuleRef module, const char *name, const wj_unit *unit, wj_host host);

@@ -1,10 +1,6 @@
 // The guards that look at more than scalars.
 #include "compiler/codegen/emitter.h"
 
-static wj_llvm field(wj_emitter *e, wj_llvm record, size_t offset, LLVMTypeRef type) {
-    return wj_load(e, type, wj_member(e, record, offset));
-}
-
 static void find_site_unless(wj_emitter *e, wj_llvm holds, wj_llvm address, unsigned site) {
     LLVMBasicBlockRef lost = wj_new_block(e);
     wj_leave_unless(e, holds, lost);
@@ -17,7 +13,7 @@ static void find_site_unless(wj_emitter *e, wj_llvm holds, wj_llvm address, unsi
 }
 
 static wj_llvm size_in_wave(wj_emitter *e, size_t offset) {
-    return wj_resize(e, field(e, e->wave, offset, e->i32), e->i64, false);
+    return wj_resize(e, wj_load_member(e, e->wave, offset, e->i32), e->i64, false);
 }
 
 wj_llvm wj_translate(wj_emitter *e, const wj_node *node) {
@@ -27,13 +23,14 @@ wj_llvm wj_translate(wj_emitter *e, const wj_node *node) {
     if (window.space == WJ_SPACE_GLOBAL) {
         unsigned index = e->site_count++;
         wj_llvm site = wj_offset(e, e->sites, wj_i64(e, index * sizeof(wj_region)));
-        offset = wj_binary(e, LLVMSub, first, field(e, site, offsetof(wj_region, base), e->i64));
-        size = field(e, site, offsetof(wj_region, size), e->i64);
+        offset = wj_binary(e, LLVMSub, first,
+                           wj_load_member(e, site, offsetof(wj_region, base), e->i64));
+        size = wj_load_member(e, site, offsetof(wj_region, size), e->i64);
         find_site_unless(e, wj_test(e, offset, LLVMIntULT, size), first, index);
-        wj_llvm writable = field(e, site, offsetof(wj_region, writable), e->i8);
+        wj_llvm writable = wj_load_member(e, site, offsetof(wj_region, writable), e->i8);
         if (window.write)
-            wj_leave_unless(e, wj_test(e, writable, LLVMIntNE, wj_k(writable, 0)), e->miss);
-        host = field(e, site, offsetof(wj_region, host), e->i64);
+            wj_leave_unless(e, wj_nonzero(e, writable), e->miss);
+        host = wj_load_member(e, site, offsetof(wj_region, host), e->i64);
     } else {
         bool lds = window.space == WJ_SPACE_LDS;
         size =
@@ -43,7 +40,8 @@ wj_llvm wj_translate(wj_emitter *e, const wj_node *node) {
         size = wj_binary_k(e, LLVMAdd, size, 2 * margin);
         offset = wj_binary_k(e, LLVMAdd, address, (uint64_t)window.first + margin);
         wj_leave_unless(e, wj_test(e, offset, LLVMIntULT, size), e->miss);
-        host = field(e, e->wave, lds ? offsetof(wj_wave, lds) : offsetof(wj_wave, scratch), e->i64);
+        host = wj_load_member(e, e->wave, lds ? offsetof(wj_wave, lds) : offsetof(wj_wave, scratch),
+                              e->i64);
         host = wj_binary_k(e, LLVMSub, host, margin);
     }
     // Neither the offset nor the span of a form is large enough for this to wrap.
@@ -68,6 +66,6 @@ wj_llvm wj_is_linear(wj_emitter *e, const wj_node *node) {
             difference = wj_choose(e, wj_recast(e, active, e->i1), difference, none);
         wrong = wj_binary(e, LLVMOr, difference, wrong);
     }
-    wrong = LLVMBuildBitCast(e->builder, wj_test(e, wrong, LLVMIntNE, wj_k(wrong, 0)), bits, "");
+    wrong = LLVMBuildBitCast(e->builder, wj_nonzero(e, wrong), bits, "");
     return wj_test(e, wrong, LLVMIntEQ, wj_k(wrong, 0));
 }

@@ -79,7 +79,7 @@ static void begin_bracket(wj_emitter *e, wj_value value) {
     LLVMBasicBlockRef rare = wj_new_block(e);
     e->before_bracket = LLVMGetInsertBlock(e->builder);
     e->after_bracket = wj_new_block(e);
-    wj_branch_seldom(e, wj_test(e, any, LLVMIntNE, wj_k(any, 0)), rare, e->after_bracket);
+    wj_branch_seldom(e, wj_nonzero(e, any), rare, e->after_bracket);
     LLVMPositionBuilderAtEnd(e->builder, rare);
     e->bracket_epoch = ++e->epochs;
 }

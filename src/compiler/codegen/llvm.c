@@ -50,6 +50,10 @@ wj_llvm wj_test(wj_emitter *e, wj_llvm a, LLVMIntPredicate predicate, wj_llvm b)
     return LLVMBuildICmp(e->builder, predicate, a, b, "");
 }
 
+wj_llvm wj_nonzero(wj_emitter *e, wj_llvm a) {
+    return LLVMBuildIsNotNull(e->builder, a, "");
+}
+
 wj_llvm wj_choose(wj_emitter *e, wj_llvm when, wj_llvm a, wj_llvm b) {
     return LLVMBuildSelect(e->builder, when, a, b, "");
 }
@@ -160,6 +164,10 @@ wj_llvm wj_load(wj_emitter *e, LLVMTypeRef type, wj_llvm pointer) {
     wj_llvm value = LLVMBuildLoad2(e->builder, type, pointer, "");
     LLVMSetAlignment(value, 1);
     return value;
+}
+
+wj_llvm wj_load_member(wj_emitter *e, wj_llvm record, size_t offset, LLVMTypeRef type) {
+    return wj_load(e, type, wj_member(e, record, offset));
 }
 
 void wj_store(wj_emitter *e, wj_llvm value, wj_llvm pointer) {

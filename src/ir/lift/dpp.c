@@ -1,4 +1,3 @@
-#include "base/util.h"
 #include "ir/lift/operands.h"
 
 enum { ROW = 16, BANK = 4, NO_LANE = -1 };

@@ -1,9 +1,5 @@
 #include "ir/specialise/form.h"
 
-#include "base/util.h"
-
-#include <stdlib.h>
-
 // Keeps the sum of the steps from wrapping, and each within a signed dword.
 enum { LARGEST_STEP = (1 << 29) - 1 };
 

@@ -1,6 +1,5 @@
 #include "ir/specialise/watched.h"
 
-#include "base/util.h"
 #include "ir/lane_use.h"
 
 static bool may_guess(const wj_rewriter *r) {

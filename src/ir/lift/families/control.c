@@ -1,5 +1,5 @@
 // Branches, calls, traps, messages, and instructions that have no effect here.
-#include "ir/lift/integers.h"
+#include "ir/lift/lifter.h"
 
 enum { DEBUG_TRAP = 3, WHEN_ZERO = 1 << 8 };
 enum { MESSAGE_INTERRUPT = 1, MESSAGE_FREE_REGISTERS = 3, MESSAGE_GET_TIME = 131 };

@@ -1,7 +1,7 @@
 // Within a region, values and registers pass in host registers. This finds what must also reach
 // memory, because it is read elsewhere.
 #include "base/util.h"
-#include "compiler/plan.h"
+#include "compiler/plan/plan.h"
 #include "engine/signature.h"
 #include "engine/temporaries.h"
 #include "ir/lane_use.h"

@@ -1,7 +1,7 @@
 // Per-lane nodes keep their order, and go into the current loop for as long as they can. Uniform
 // nodes and calls go before that loop if they do not depend on it, and otherwise after it.
 #include "base/util.h"
-#include "compiler/plan.h"
+#include "compiler/plan/plan.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // Chooses how many lanes each stage takes at once. More of them hide the latency of dependent
 // operations, but need more host registers and take longer to compile.
 #include "base/util.h"
-#include "compiler/plan.h"
+#include "compiler/plan/plan.h"
 #include "ir/lane_use.h"
 
 #include <stdlib.h>
@@ -11,6 +11,7 @@ enum {
     WORTH_SKIPPING = 6,   // Operations for which it pays to test whether a strip is active.
     SKIPPED_WIDTH = 16,
     ROOM_FOR_CONSTANTS = 4,
+    SMALLEST_REACH = 8,
 };
 
 typedef struct {
@@ -46,6 +47,19 @@ static unsigned pressure_of(const wj_plan *plan, unsigned first, unsigned end, u
     return most;
 }
 
+// How many lanes a gather by this table must see at once.
+static unsigned table_reach(const wj_lane_table *table, unsigned lanes) {
+    unsigned reach = SMALLEST_REACH;
+    for (unsigned lane = 0; lane < lanes && reach < lanes; lane++) {
+        unsigned first = table->lane[lane % reach] % lanes;
+        if (first >= reach || table->lane[lane] % lanes != first + lane / reach * reach) {
+            reach *= 2;
+            lane = (unsigned)-1;
+        }
+    }
+    return reach;
+}
+
 static workload measure(const wj_plan *plan, unsigned first, unsigned end) {
     const wj_block *block = plan->block;
     workload work = {0};
@@ -55,7 +69,7 @@ static workload measure(const wj_plan *plan, unsigned first, unsigned end) {
         work.every_lane |= plan->nodes[plan->order[i]].use & WJ_EVERY_LANE;
         if (node->op == WJ_OP_GATHER_LANES) {
             const wj_lane_table *table = &block->tables[block->nodes[node->arg[1]].imm];
-            work.reach = WJ_MAX(work.reach, wj_table_reach(table, block->lanes));
+            work.reach = WJ_MAX(work.reach, table_reach(table, block->lanes));
         }
     }
     return work;
@@ -90,7 +104,7 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
             end++;
         workload work = measure(plan, first, end);
         work.pressure = pressure_of(plan, first, end, ends);
-        wj_stage *stage = &plan->stages[planned->position / 2 - 1];
+        wj_stage *stage = wj_stage_of(plan, plan->order[first]);
         stage->skips = !full && plan->exec && !work.every_lane;
         stage->width = width_for(work, stage->skips, host, lanes);
         bool joins = joinable && stage->width == lanes && stage->skips == joinable->skips;

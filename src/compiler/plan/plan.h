@@ -64,9 +64,6 @@ void wj_plan_positions(wj_plan *plan);
 void wj_plan_stages(wj_plan *plan, bool full, wj_host host);
 void wj_plan_storage(wj_plan *plan, const wj_registers *live);
 
-// How many lanes a gather by this table must see at once.
-unsigned wj_table_reach(const wj_lane_table *table, unsigned lanes);
-
 static inline bool wj_is_direct(const wj_node *node) {
     return (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE) &&
            node->access.flags & WJ_ACCESS_DIRECT;
@@ -90,10 +87,14 @@ static inline wj_piece wj_past_parts(const wj_block *block, wj_piece piece) {
     return piece;
 }
 
+// Of a node that runs in a loop.
+static inline wj_stage *wj_stage_of(const wj_plan *plan, wj_value value) {
+    return &plan->stages[plan->nodes[value].position / 2 - 1];
+}
+
 // The region of a node that runs in a loop, and otherwise 0.
 static inline unsigned wj_region_of_node(const wj_plan *plan, wj_value value) {
-    const wj_planned *planned = &plan->nodes[value];
-    return planned->role == WJ_ROLE_LANES ? plan->stages[planned->position / 2 - 1].region : 0;
+    return plan->nodes[value].role == WJ_ROLE_LANES ? wj_stage_of(plan, value)->region : 0;
 }
 
 // Whether SET_VECTOR needs what the register held before.

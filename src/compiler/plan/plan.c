@@ -1,30 +1,15 @@
-#include "compiler/plan.h"
+#include "compiler/plan/plan.h"
 
 #include "base/util.h"
 #include "ir/lane_use.h"
 
 #include <stdlib.h>
 
-enum { SMALLEST_REACH = 8 };
-
-unsigned wj_table_reach(const wj_lane_table *table, unsigned lanes) {
-    unsigned reach = SMALLEST_REACH;
-    for (unsigned lane = 0; lane < lanes && reach < lanes; lane++) {
-        unsigned first = table->lane[lane % reach] % lanes;
-        if (first >= reach || table->lane[lane] % lanes != first + lane / reach * reach) {
-            reach *= 2;
-            lane = (unsigned)-1;
-        }
-    }
-    return reach;
-}
-
 bool wj_write_merges(const wj_plan *plan, wj_value write) {
     wj_value mask = plan->block->nodes[write].arg[1];
     if (wj_always_holds(&plan->block->nodes[mask]))
         return false;
-    return !(plan->nodes[mask].use & WJ_IS_ACTIVE) ||
-           !plan->stages[plan->nodes[write].position / 2 - 1].skips;
+    return !(plan->nodes[mask].use & WJ_IS_ACTIVE) || !wj_stage_of(plan, write)->skips;
 }
 
 static wj_role role_of(const wj_block *block, const wj_node *node) {
