@@ -12,7 +12,7 @@ from conformance import Outcome, case_tables, googletest, libraries, results, us
 
 PROGRAM = """
 import os, sys, time
-for name in open(sys.argv[-1].split("=")[1]).read().strip().split("=")[1].split(":"):
+for name in sys.argv[-1].split("=")[1].split(":"):
     print("[ RUN      ]", name, flush=True)
     if name == "a.crashes": os._exit(3)
     if name == "a.hangs": time.sleep(600)
@@ -35,8 +35,8 @@ VERDICTS = {
 }
 
 
-def run(script):
-    program = libraries.Program(Path("p"), [sys.executable, "-c", script], dict.fromkeys(VERDICTS))
+def run(script, names=VERDICTS):
+    program = libraries.Program(Path("p"), [sys.executable, "-c", script], dict.fromkeys(names))
     arguments = argparse.Namespace(minutes=5, seed=1, patience=3 / libraries.CASE_SECONDS)
     return list(libraries.run_programs([program], arguments))
 
@@ -53,6 +53,16 @@ def test_each_case_gets_its_verdict(tmp_path):
 
 def test_a_program_that_runs_nothing_fails():
     assert [(o.name, o.verdict) for o in run("pass")] == [("p:(start)", "failed")]
+
+
+def test_a_program_that_ignores_its_filter_fails():
+    [outcome] = run("print('[ RUN      ] b.other\\n[       OK ] b.other')")
+    assert outcome.verdict == "failed" and "ran b.other" in outcome.detail
+
+
+def test_names_beyond_one_argument_still_run():
+    names = [f"a.{'x' * 9000}{n}" for n in range(40)]
+    assert [o.name for o in run(PROGRAM, names)] == [f"p:{name}" for name in names]
 
 
 def test_a_sample_reaches_every_family_first():

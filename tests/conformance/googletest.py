@@ -1,12 +1,12 @@
 """Runs many cases of a GoogleTest program in one process, and watches each through its output."""
 
 import contextlib
+import itertools
 import os
 import re
 import select
 import signal
 import subprocess
-import tempfile
 import time
 from collections import Counter, deque
 
@@ -26,6 +26,7 @@ FINDING_END = re.compile(r"  in .*, process \d+")
 RUNTIME_KERNEL = "__amd_rocclr_"
 KEPT_LINES = 40
 START_SECONDS = 900
+ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB.
 LONG_SECONDS = 1  # Reading /proc for each quick case would take longer than the case.
 
 
@@ -117,36 +118,40 @@ class Watch:
         return None
 
 
+def fitting_one_filter(names):
+    """The first of the names. A file of flags could hold more, but rocBLAS ignores its filter."""
+    lengths = itertools.accumulate(len(name) + 1 for name in names)
+    return names[: max(1, sum(length < ARGUMENT_BYTES for length in lengths))]
+
+
 def run_cases(command, names, limit):
     """Yields an Outcome for at least one of the names. A crash or a hang ends the process, so the
     caller runs the rest again. Closing the generator ends it too."""
-    with tempfile.NamedTemporaryFile("w", dir="/tmp", suffix=".flags") as flags:
-        # One argument could not hold so many names.
-        print(f"--gtest_filter={':'.join(names)}", file=flags, flush=True)
-        process = subprocess.Popen(
-            [*map(str, command), "--gtest_color=no", f"--gtest_flagfile={flags.name}"],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd="/tmp",
-            process_group=0,
-        )
-        watch, waiting = Watch(process.pid, limit), set(names)
-        try:
-            for line in lines_of(process, watch.deadline):
-                outcome = watch.read(line)
-                if outcome and (outcome.name in waiting or outcome.name.startswith("(")):
-                    waiting.discard(outcome.name)
-                    yield outcome
-            verdict, remark = "failed", f"the program ended with status {process.returncode}"
-        except TimeoutError:
-            spent = usage.since(watch.used_before or Counter(), process.pid)
-            verdict, remark = "timeout", f"it ran out of time; {spent}"
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            process.stdout.close()
+    names = fitting_one_filter(names)
+    process = subprocess.Popen(
+        [*map(str, command), "--gtest_color=no", f"--gtest_filter={':'.join(names)}"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd="/tmp",
+        process_group=0,
+    )
+    watch, waiting = Watch(process.pid, limit), set(names)
+    try:
+        for outcome in filter(None, map(watch.read, lines_of(process, watch.deadline))):
+            if outcome.name not in names and not outcome.name.startswith("("):
+                raise harness.CommandError(f"it ignores its filter, and ran {outcome.name}")
+            waiting.discard(outcome.name)
+            yield outcome
+        verdict, remark = "failed", f"the program ended with status {process.returncode}"
+    except TimeoutError:
+        spent = usage.since(watch.used_before or Counter(), process.pid)
+        verdict, remark = "timeout", f"it ran out of time; {spent}"
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        process.stdout.close()
     if watch.name in waiting:
         yield watch.end(verdict, remark)
     elif len(waiting) == len(names):

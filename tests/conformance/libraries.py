@@ -92,9 +92,10 @@ class Program:
         end = start + seconds
         # GoogleTest runs a batch a group at a time, so one that is cut short misses families, while
         # small ones spend their time on starting.
-        fitting = 0.8 * (seconds - self.starting) * self.ran / self.spent if self.spent else 0
+        fitting = (seconds - self.starting) * self.ran / self.spent / 2 if self.spent else 0
         size = len(self.waiting) if math.isinf(seconds) else max(self.batch, int(fitting))
-        names = list(itertools.islice(self.waiting, size))
+        tiers = itertools.groupby(self.waiting, lambda name: bool(LONG_TIER.search(name)))
+        names = list(itertools.islice(next(tiers)[1], size))
         with contextlib.closing(googletest.run_cases(self.command, names, limit)) as outcomes:
             for index, outcome in enumerate(outcomes):
                 if not index:
