@@ -55,7 +55,7 @@ static unsigned queue_of(const wj_instruction *in) {
     if (in->family == WJ_FAMILY_DS)
         return LDS_QUEUE;
     if (in->family == WJ_FAMILY_SMEM || in->opcode == WJ_S_SENDMSG_RTN_B32 ||
-        in->opcode == WJ_S_SENDMSG_RTN_B64)
+        in->opcode == WJ_S_SENDMSG_RTN_B64 || in->opcode == WJ_S_GET_BARRIER_STATE)
         return SCALAR_QUEUE;
     // From gfx10 on, stores have a counter of their own.
     bool counts =
@@ -64,7 +64,7 @@ static unsigned queue_of(const wj_instruction *in) {
 }
 
 static unsigned lds_write_of(const wj_instruction *in) {
-    if (is_vector_memory(in) && in->lds)
+    if (is_vector_memory(in) && in->lds && in->opcode != WJ_BUFFER_STORE_LDS_DWORD)
         return WJ_DIRECT_LOAD;
     return in->family == WJ_FAMILY_DS && in->data.kind && !has_result(in) ? WJ_DS_WRITE
                                                                           : NO_LDS_WRITE;

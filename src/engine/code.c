@@ -2,6 +2,7 @@
 
 #include "check/fetch.h"
 #include "check/instrument.h"
+#include "engine/barrier_order.h"
 #include "ir/lift.h"
 #include "isa/isa.h"
 
@@ -61,6 +62,9 @@ static wj_code_block *translate(const wj_code *code, wj_code_key key) {
     size_t count;
     const uint32_t *words = wj_code_words(code->config->memory, key.pc, &count);
     wj_block ir = wj_code_lift(code, key, words, count);
+    if (ir.exit.kind == WJ_EXIT_BARRIER &&
+        wj_first_waves_must_lead(code->config, key.lanes, key.pc + ir.bytes))
+        ir.exit.kind = WJ_EXIT_LED_BARRIER;
     uint32_t word_count = words_behind(&ir, count);
     wj_code_block *block = wj_allocate(1, sizeof *block + word_count * sizeof *words);
     block->key = key;

@@ -75,6 +75,7 @@ typedef enum {
     WJ_FAULT_SCRATCH,    // Past the end of the work-item's private memory.
     WJ_FAULT_MISALIGNED, // An atomic on an address that is not a multiple of its size.
     WJ_FAULT_FETCH,      // The program counter points at unmapped memory.
+    WJ_FAULT_HALT,
     WJ_FAULT_TRAP,
     WJ_FAULT_ILLEGAL,     // Not an instruction of this target.
     WJ_FAULT_UNSUPPORTED, // An instruction that wavejit does not emulate.

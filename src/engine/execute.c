@@ -23,9 +23,8 @@ static wj_code_block *follow(wj_code *code, wj_code_block *block, bool to_target
 
 static wj_wave_status fault_at_exit(wj_wave *wave, const wj_code_block *block) {
     static const wj_fault_kind kinds[] = {
-        [WJ_EXIT_TRAP] = WJ_FAULT_TRAP,
-        [WJ_EXIT_ILLEGAL] = WJ_FAULT_ILLEGAL,
-        [WJ_EXIT_UNSUPPORTED] = WJ_FAULT_UNSUPPORTED,
+        [WJ_EXIT_HALT] = WJ_FAULT_HALT,       [WJ_EXIT_TRAP] = WJ_FAULT_TRAP,
+        [WJ_EXIT_ILLEGAL] = WJ_FAULT_ILLEGAL, [WJ_EXIT_UNSUPPORTED] = WJ_FAULT_UNSUPPORTED,
         [WJ_EXIT_UNMAPPED] = WJ_FAULT_FETCH,
     };
     *wave->fault = (wj_fault){.kind = kinds[block->source.ir.exit.kind],
@@ -122,6 +121,8 @@ wj_wave_status wj_execute(wj_execution *run) {
                                                       : follow(run->code, end.block, to_target),
                              wave);
         wave->stalled |= kind == WJ_EXIT_SLEEP;
+        if (kind == WJ_EXIT_LED_BARRIER)
+            return WJ_WAVE_AT_LED_BARRIER;
         bool goes_on = wave->budget > 0 && !wave->stalled;
         if (kind == WJ_EXIT_BARRIER && !(goes_on && wave->neighbour))
             return WJ_WAVE_AT_BARRIER;

@@ -6,6 +6,7 @@
 typedef enum {
     WJ_WAVE_YIELDED, // Its budget ran out, or it stalled.
     WJ_WAVE_AT_BARRIER,
+    WJ_WAVE_AT_LED_BARRIER,
     WJ_WAVE_ENDED,
     WJ_WAVE_ALL_ENDED, // It ran for its whole workgroup.
     WJ_WAVE_FAULTED,

@@ -150,6 +150,11 @@ static const wj_step *interrupt(wj_wave *wave, const wj_step *step) {
     return step + 1;
 }
 
+static const wj_step *arrivals(wj_wave *wave, const wj_step *step) {
+    bool has_signalled = wj_read32(wj_at(wave, step->arg[0])) == WJ_WAVE_SIGNALLED;
+    return give(wave, step, wj_count_arrivals(wave, has_signalled), true);
+}
+
 static const wj_step *stop(wj_wave *wave, const wj_step *step) {
     (void)wave;
     (void)step;
@@ -170,6 +175,7 @@ static const wj_handler any_width[WJ_STEP_COUNT] = {
     [WJ_OP_FENCE] = fence,
     [WJ_OP_CLOCK] = read_clock,
     [WJ_OP_INTERRUPT] = interrupt,
+    [WJ_OP_ARRIVALS] = arrivals,
     [WJ_OP_WAVE_SYNC] = wj_sync_waves,
     [WJ_STEP_ROUNDED] = rounded,
     [WJ_STEP_STOP] = stop,

@@ -9,6 +9,7 @@
 #include "engine/survey.h"
 #include "engine/watch/bounds.h"
 #include "engine/watch/watch.h"
+#include "engine/wave_sync.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ struct wj_workgroup {
     uint32_t signalled; // They have arrived at a split barrier, and may run on.
     uint32_t excused;   // It opened before they came to wait for it.
     uint32_t started;
+    bool comes_to_led_barrier, passed_led_barrier;
     uint32_t lds_capacity;
     uint32_t lds_bytes; // What the margins of zeros surround.
     uint64_t random;    // For a shuffled schedule.
@@ -52,6 +54,7 @@ typedef struct {
 static void forget_waves(wj_workgroup *group) {
     group->live = (uint32_t)wj_low_bits(group->place.waves);
     group->at_barrier = group->signalled = group->excused = group->started = 0;
+    group->comes_to_led_barrier = group->passed_led_barrier = false;
 }
 
 wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index) {
@@ -136,15 +139,16 @@ static void prepare_turn(wj_wave *wave, wj_wave *neighbour, slice *now) {
 
 // Once all have started, the first wave runs last. It often replaces what the others read from LDS
 // just after a barrier, and programs, RCCL among them, rely on hardware's latency to order the two.
-static uint32_t waves_before(unsigned index, bool all_started) {
+// A led barrier is the exception.
+static uint32_t waves_before(unsigned index, bool first_is_last) {
     uint32_t lower = (1U << index) - 1;
-    if (!all_started)
+    if (!first_is_last)
         return lower;
     return index ? lower & ~1U : ~1U;
 }
 
-static unsigned earliest(uint32_t waves, bool all_started) {
-    return (unsigned)__builtin_ctz(all_started && waves != 1 ? waves & ~1U : waves);
+static unsigned earliest(uint32_t waves, bool first_is_last) {
+    return (unsigned)__builtin_ctz(first_is_last && waves != 1 ? waves & ~1U : waves);
 }
 
 // Waves that run in a ring, each from one barrier to the next, keep to their barriers by that
@@ -208,10 +212,9 @@ static wj_wave_status execute(wj_workgroup *group, slice *now) {
 }
 
 // Sets `*turn` to the wave that ran last. Returns false after a fault.
-static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, slice *now) {
+static bool take_turn(wj_workgroup *group, unsigned *turn, bool may_ring, slice *now) {
     unsigned index = *turn;
-    bool in_ring = first_of_round && !(group->at_barrier | group->signalled | group->excused) &&
-                   !(group->live & ~group->started);
+    bool in_ring = may_ring && !(group->at_barrier | group->signalled | group->excused);
     if (!(group->started >> index & 1))
         start_wave(now->runner, group, index);
     if (in_ring)
@@ -237,7 +240,8 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool first_of_round, 
         group->at_barrier = group->live & waves_before(index, true);
     if (wave->scalars[WJ_SREG_BARRIER] == WJ_WAVE_SIGNALLED)
         group->signalled |= 1U << index;
-    if (status == WJ_WAVE_AT_BARRIER) {
+    if (status == WJ_WAVE_AT_BARRIER || status == WJ_WAVE_AT_LED_BARRIER) {
+        group->comes_to_led_barrier = status == WJ_WAVE_AT_LED_BARRIER;
         group->at_barrier |= 1U << index & ~group->excused;
         group->excused &= ~(1U << index);
     } else if (status == WJ_WAVE_ENDED) {
@@ -258,24 +262,36 @@ static void try_barrier(wj_workgroup *group) {
                          group->started & ~group->live);
     group->excused |= group->signalled & ~group->at_barrier;
     group->at_barrier = group->signalled = 0;
+    group->passed_led_barrier = group->comes_to_led_barrier;
+}
+
+uint64_t wj_count_arrivals(const wj_wave *wave, bool has_signalled) {
+    const wj_workgroup *group =
+        (const void *)((const char *)wave->place - offsetof(wj_workgroup, place));
+    unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
+    uint32_t others =
+        wave->neighbour ? waves_before(index, true) : group->at_barrier | group->signalled;
+    uint32_t arrived = (others | (uint32_t)has_signalled << index) & group->live;
+    uint64_t waiting = arrived == group->live ? 0 : (uint64_t)__builtin_popcount(arrived);
+    return waiting << 32 | (uint64_t)__builtin_popcount(group->live);
 }
 
 static wj_run_status run_slice(wj_workgroup *group, slice *now) {
     bool ever_advanced = false, may_ring = !(group->kernel->watches & WJ_WATCHES_OF_BARRIERS);
     do {
         now->stalled = now->advanced = false;
-        bool all_started = !(group->live & ~group->started);
+        bool first_is_last = !(group->live & ~group->started) && !group->passed_led_barrier;
         for (uint32_t all = group->live & ~group->at_barrier, left = all; left;) {
-            unsigned index = earliest(left, all_started);
+            unsigned index = earliest(left, first_is_last);
             uint64_t followers = now->followers;
-            if (!take_turn(group, &index, may_ring && left == all, now))
+            if (!take_turn(group, &index, may_ring && first_is_last && left == all, now))
                 return WJ_RUN_FAULT;
             if (now->followers != followers) { // The round is now that of another workgroup.
-                all_started = false;
+                first_is_last = false;
                 left = group->live;
                 all = 0;
             }
-            left &= group->live & ~(waves_before(index, all_started) | 1U << index);
+            left &= group->live & ~(waves_before(index, first_is_last) | 1U << index);
         }
         if (!group->live)
             return WJ_RUN_DONE;

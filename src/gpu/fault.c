@@ -26,6 +26,7 @@ static const fault_facts facts_by_kind[] = {
                           "outside the work-item's private memory (stack overflow?)", 0},
     [WJ_FAULT_MISALIGNED] = {"memory fault", "not aligned for an atomic", WJ_QUEUE_BAD_APERTURE},
     [WJ_FAULT_FETCH] = {"memory fault", "not mapped for this GPU", 0},
+    [WJ_FAULT_HALT] = {"halt (no debugger will resume the wave)", NULL, WJ_QUEUE_TRAP},
     [WJ_FAULT_TRAP] = {"trap (abort or failed assert)", NULL, WJ_QUEUE_TRAP},
     [WJ_FAULT_ILLEGAL] = {"illegal instruction", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},
     [WJ_FAULT_UNSUPPORTED] = {"unsupported instruction", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},

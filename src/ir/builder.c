@@ -377,7 +377,7 @@ wj_value wj_ir_effect(wj_builder *ir, wj_op op, wj_value a, uint64_t imm) {
     return append(ir, (wj_node){.op = op,
                                 .arg = {a},
                                 .imm = imm,
-                                .dwords = op == WJ_OP_CLOCK ? 2 : 0,
+                                .dwords = op == WJ_OP_CLOCK || op == WJ_OP_ARRIVALS ? 2 : 0,
                                 .uniform = true});
 }
 

@@ -43,6 +43,7 @@ wj_footprint wj_footprint_of(const wj_node *node) {
     case WJ_OP_FENCE:
     case WJ_OP_CLOCK:
     case WJ_OP_INTERRUPT:
+    case WJ_OP_ARRIVALS:
     case WJ_OP_WAVE_SYNC: return (wj_footprint){.writes = ANYWHERE};
     default: return (wj_footprint){0};
     }

@@ -146,6 +146,7 @@ typedef enum {
     X(FENCE, EFFECT)                                                                               \
     X(CLOCK, EFFECT)     /* imm is a wj_clock. */                                                  \
     X(INTERRUPT, EFFECT) /* Sends uniform a to the host. */                                        \
+    X(ARRIVALS, EFFECT)  /* The barrier's members, and above them its arrivals. a is news. */      \
     X(WAVE_SYNC, EFFECT) /* See wj_sync_action. */                                                 \
     X(PROBE, EFFECT)     /* Unless uniform dword a is 0, tells a checker. Gives a dword, or 0. */  \
     X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */         \
@@ -372,13 +373,15 @@ typedef struct {
 } wj_node;
 
 typedef enum {
-    WJ_EXIT_JUMP,     // To `target`.
-    WJ_EXIT_BRANCH,   // To `target` if the uniform condition `value` holds, or else to the next.
-    WJ_EXIT_INDIRECT, // To the address `value`, in the mode that the MODE register then holds.
-    WJ_EXIT_BARRIER,  // These two go on with the next instruction.
+    WJ_EXIT_JUMP,        // To `target`.
+    WJ_EXIT_BRANCH,      // To `target` if the uniform condition `value` holds, or else to the next.
+    WJ_EXIT_INDIRECT,    // To the address `value`, in the mode that the MODE register then holds.
+    WJ_EXIT_BARRIER,     // These three go on with the next instruction.
+    WJ_EXIT_LED_BARRIER, // After it the waves run in the order of their numbers.
     WJ_EXIT_SLEEP,
     WJ_EXIT_END,
-    WJ_EXIT_TRAP, // These four are faults of the block's last instruction.
+    WJ_EXIT_HALT, // These five are faults of the block's last instruction.
+    WJ_EXIT_TRAP,
     WJ_EXIT_ILLEGAL,
     WJ_EXIT_UNSUPPORTED,
     WJ_EXIT_UNMAPPED,

@@ -75,7 +75,7 @@ bool wj_successor(const wj_block *block, int64_t offset, bool to_target, wj_plac
                        block->exit.mode};
     if (to_target)
         return kind == WJ_EXIT_JUMP || kind == WJ_EXIT_BRANCH;
-    return kind == WJ_EXIT_BRANCH || kind == WJ_EXIT_BARRIER || kind == WJ_EXIT_SLEEP;
+    return kind == WJ_EXIT_BRANCH || (kind >= WJ_EXIT_BARRIER && kind <= WJ_EXIT_SLEEP);
 }
 
 static void before_change(wj_live *live, unsigned exec_change) {

@@ -38,8 +38,20 @@ static void print_node(const wj_block *block, unsigned index, FILE *file) {
 }
 
 void wj_block_print(const wj_block *block, FILE *file) {
-    static const char *const exits[] = {"jump", "branch", "indirect", "barrier",     "sleep",
-                                        "end",  "trap",   "illegal",  "unsupported", "unmapped"};
+    static const char *const exits[] = {
+        [WJ_EXIT_JUMP] = "jump",
+        [WJ_EXIT_BRANCH] = "branch",
+        [WJ_EXIT_INDIRECT] = "indirect",
+        [WJ_EXIT_BARRIER] = "barrier",
+        [WJ_EXIT_LED_BARRIER] = "led barrier",
+        [WJ_EXIT_SLEEP] = "sleep",
+        [WJ_EXIT_END] = "end",
+        [WJ_EXIT_HALT] = "halt",
+        [WJ_EXIT_TRAP] = "trap",
+        [WJ_EXIT_ILLEGAL] = "illegal",
+        [WJ_EXIT_UNSUPPORTED] = "unsupported",
+        [WJ_EXIT_UNMAPPED] = "unmapped",
+    };
     for (unsigned i = 1; i < block->node_count; i++)
         print_node(block, i, file);
     (void)fprintf(file, "  %s", exits[block->exit.kind]);

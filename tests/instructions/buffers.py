@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from . import flat
 from .accesses import ADDRESS, DATA, RESULT, Access, Bytes, Transfer, fill_active, slots
 from .targets import Target
-from .wave import LANES, MEMORY, Case, Wave, register_name
+from .wave import LANES, M0, MEMORY, Case, Wave, register_name
 
 IDENTITY = (4, 5, 6, 7)
 # RDNA's range checks.
@@ -195,6 +195,20 @@ def private_case(target, mnemonic, rng, access):
     data = transfer.result_text if access.action == "load" else transfer.data_text
     text = f"{mnemonic} {data}, v0, s[88:91], s8 offen offset:{offset}"
     return Case(text, wave, transfer.run(target, rng, wave, locations))
+
+
+def cases_from_lds(target, mnemonic, rng):
+    """Linux's trap handler for gfx9 saves LDS so: each lane has a dword, from M0 + offset."""
+    for _ in range(12):
+        wave = Wave.random(rng, memory=True, lds=flat.LDS_BYTES, lanes=target.lanes)
+        resource = Resource(target, 8 * rng.randrange(64), 0xFFFFFFFF, stride=4, add_lane=True)
+        wave.s[M0], offset, wave.s[8] = (4 * rng.randrange(64) for _ in range(3))
+        wave.set_scalar(4, resource.bits, 4)
+        after = wave.copy()
+        for lane in wave.active:
+            value = Bytes.span("lds", wave.s[M0] + offset + 4 * lane, 4).read(wave)
+            Bytes.span("memory", resource.place(lane, offset) + wave.s[8], 4).write(after, value)
+        yield Case(f"{mnemonic} s[4:7], s8 offset:{offset} lds", wave, after)
 
 
 def cases(target, mnemonic, rng):

@@ -23,6 +23,7 @@ CONDITIONS = {
 }
 
 # With their operands.
+JUMPS = ["s_setpc_b64 s[2:3]", "s_rfe_b64 s[2:3]", "s_rfe_restore_b64 s[2:3], 0"]
 INERT = [
     "s_nop 7",
     "v_nop",
@@ -32,6 +33,8 @@ INERT = [
     "s_sleep 2",
     "s_wakeup",
     "s_barrier",
+    *("s_barrier_init 0", "s_barrier_join 0", "s_barrier_leave"),
+    "v_mfma_ld_scale_b32 v0, v1",
     "s_setprio 3",
     "s_icache_inv",
     "s_incperflevel 1",
@@ -72,11 +75,11 @@ def get_pc(_rng, _wave, after):
     return "s_nop 0\ns_getpc_b64 s[2:3]"
 
 
-def set_pc(_rng, wave, after):
+def set_pc(jump, _rng, wave, after):
     for state in (wave, after):
         state.set_scalar(2, BODY + 8, 2)
     after.s[1] = 1
-    return "s_setpc_b64 s[2:3]\ns_mov_b32 s0, 1\ns_mov_b32 s1, 1"
+    return f"{jump}\ns_mov_b32 s0, 1\ns_mov_b32 s1, 1"
 
 
 def call(mnemonic, rng, wave, after):
@@ -192,7 +195,7 @@ MODELS = {
     **{name: partial(branch, name) for name in CONDITIONS},
     **{text.split()[0]: lambda *_, text=text: text for text in INERT},
     "s_getpc_b64": get_pc,
-    "s_setpc_b64": set_pc,
+    **{jump.split()[0]: partial(set_pc, jump) for jump in JUMPS},
     **{name: partial(call, name) for name in ("s_call_b64", "s_swappc_b64")},
     **{name: partial(fork, name) for name in ("s_cbranch_i_fork", "s_cbranch_g_fork")},
     "s_cbranch_join": partial(fork, "s_cbranch_i_fork"),

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from collections import defaultdict
 
 from harness import CHECKOUT
 
@@ -31,6 +30,10 @@ INTRODUCTION = """# Coverage
 | Target | LLVM knows | Compute | Implemented | Checked | By pseudocode |
 |---|--:|--:|--:|--:|--:|
 """
+LIMITS = """
+Some operands still stop with the instruction's name: named barriers, the global data share, \
+messages for graphics or for a trap handler, and unknown hardware registers.
+"""
 
 
 def known_to_llvm(gpu):
@@ -47,7 +50,7 @@ def reason(mnemonic):
 
 
 def row_of(gpu, meanings, missing):
-    """Adds the compute instructions that are not implemented to `missing`, by reason."""
+    """Adds the compute instructions that are not implemented to `missing`."""
     rows = {row.name: row for row in dialect.table().rows if row.target == gpu}
     known = known_to_llvm(gpu)
     oldest = {name: dialect.identity(rows[name]) if name in rows else name for name in known}
@@ -58,25 +61,20 @@ def row_of(gpu, meanings, missing):
     by_pseudocode = sum(
         families.FAMILIES[its][1] in BY_PSEUDOCODE for its in family.values() if its
     )
-    for name in compute - implemented:
-        missing[reason(oldest[name])].add(name)
+    missing |= compute - implemented
     shares = (f"{len(part)} ({len(part) / len(compute):.1%})" for part in (implemented, checked))
     return f"| {gpu} | {len(known)} | {len(compute)} | {' | '.join(shares)} | {by_pseudocode} |\n"
 
 
 def page():
     listed = subprocess.run([RUNNER, "--meanings"], capture_output=True, text=True, check=True)
-    missing = defaultdict(set)
+    missing = set()
     ordered = sorted(GPUS, key=lambda gpu: (len(gpu), gpu))
     text = INTRODUCTION + "".join(
         row_of(gpu, set(listed.stdout.split()), missing) for gpu in ordered
     )
-    text += (
-        "\n## Not implemented\n\nEach stops with its name.\n\n| Instructions | Why |\n|---|---|\n"
-    )
-    for why, names in sorted(missing.items()):
-        text += f"| {', '.join(f'`{name}`' for name in sorted(names))} | {why} |\n"
-    return text
+    assert not missing, f"compute instructions with no meaning: {sorted(missing)}"
+    return text + LIMITS
 
 
 if __name__ == "__main__":

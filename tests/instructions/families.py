@@ -27,16 +27,20 @@ from . import (
 # Rows that are checked by the tests of whole kernels.
 ELSEWHERE = {
     "s_endpgm": "test_kernels.py",
+    "s_endpgm_saved": "test_kernels.py",
+    "s_setkill": "test_kernels.py",
     "s_sendmsg": "test_kernels.py",
     "s_memtime": "test_kernels.py",
     "s_memrealtime": "test_kernels.py",
     "s_sendmsg_rtn_b32": "test_kernels.py",
     "s_sendmsg_rtn_b64": "test_kernels.py",
     "s_trap": "test_faults.py",
+    "s_sethalt": "test_faults.py",
+    "s_sendmsghalt": "test_faults.py",
     "v_illegal": "test_faults.py",
     "s_code_end": "test_faults.py",
     **dict.fromkeys(
-        ("s_barrier_signal", "s_barrier_signal_isfirst", "s_barrier_wait"),
+        ("s_barrier_signal", "s_barrier_signal_isfirst", "s_barrier_wait", "s_get_barrier_state"),
         "test_split_barriers.py",
     ),
     **dict.fromkeys(("ds_gws_init", "ds_gws_barrier"), "test_wave_sync.py"),
@@ -48,11 +52,6 @@ UNSUPPORTED = {
     r"image_.*|ds_bvh_.*": "images and ray tracing are not emulated",
     r"exp|v_interp_.*|lds_\w+_load|v_screen_partition_4se_b32": "only for graphics",
     r"\w+_ordered_.*|ds_\w+_gs_reg_rtn": "keeps the order or the counters of graphics waves",
-    r"s_barrier_(init|join|leave)|s_get_barrier_state": "for named barriers, which the chip lacks",
-    r"s_rfe_b64|s_rfe_restore_b64|s_endpgm_saved": "only for trap handlers, which never run",
-    r"s_sethalt|s_setkill|s_sendmsghalt": "stops a wave for a debugger",
-    r"v_mfma_ld_scale_b32": "only the first half of a scaled MFMA",
-    r"buffer_store_lds_dword": "no source defines it for this target",
 }
 
 # A row belongs to the first family that matches. Each gives cases for (target, mnemonic, rng).
@@ -71,6 +70,7 @@ FAMILIES = {
     "global": (r"global_.*", flat.cases),
     "scratch": (r"scratch_.*", flat.cases),
     "buffer_formats": (r"t?buffer_.*_format_.*", buffer_formats.cases),
+    "buffers_from_lds": ("buffer_store_lds_dword", buffers.cases_from_lds),
     "buffers": (r"buffer_.*", buffers.cases),
     "tiles": (tiles.PATTERN, tiles.cases),
     "matrix": (r"v_mfma_.*", matrix.cases),

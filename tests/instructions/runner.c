@@ -41,6 +41,7 @@ static const char *const fault_names[] = {
     [WJ_FAULT_APERTURE] = "aperture", [WJ_FAULT_SCRATCH] = "scratch",
     [WJ_FAULT_FETCH] = "fetch",       [WJ_FAULT_TRAP] = "trap",
     [WJ_FAULT_ILLEGAL] = "illegal",   [WJ_FAULT_UNSUPPORTED] = "unsupported",
+    [WJ_FAULT_HALT] = "halt",
 };
 
 static void receive(void *bytes, size_t size) {

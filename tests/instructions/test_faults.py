@@ -99,6 +99,14 @@ def test_trap(target):
     assert_fault(target, run(target, "s_trap 2", wave_with(target, 0)), "trap", "s_trap")
 
 
+@pytest.mark.parametrize(("text", "messages"), [("s_sethalt 1", 0), ("s_sendmsghalt 1", 1)])
+def test_halt(target, text, messages):
+    outcome = run(target, text, wave_with(target, 0))
+    assert_fault(target, outcome, "halt", text)
+    assert outcome.interrupts == messages
+    assert run(target, "s_sethalt 0", wave_with(target, 0)).status == "done"
+
+
 def test_illegal_instruction(target):
     outcome = run(target, ".long 0xffffffff", wave_with(target, 0))
     assert (outcome.status, outcome.pc) == ("illegal", BODY + 4)

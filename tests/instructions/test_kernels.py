@@ -90,6 +90,45 @@ def test_barriers_order_the_waves(target, size):
     )
 
 
+def two_waves(target, after_barrier):
+    """LDS holds each wave's number plus 1. Gives what each wave then has in v3."""
+    text = f"""
+        v_lshrrev_b32 v1, {target.lanes.bit_length() - 1}, v0
+        v_add_u32 v3, 1, v1
+        v_lshlrev_b32 v1, 2, v1
+        v_mov_b32 v2, 0
+        ds_write_b32 v1, v3
+        s_waitcnt 0
+        s_barrier
+        {after_barrier}
+        s_waitcnt 0
+        global_store_dword v1, v3, s[0:1]"""
+    size = (2 * target.lanes, 1, 1)
+    return run(target, text, 3, grid=size, workgroup=size, lds_bytes=8)
+
+
+def in_first_wave(text):
+    return f"""
+        v_cmp_eq_u32 vcc, 0, v1
+        s_and_saveexec_b64 s[8:9], vcc
+        s_cbranch_execz 1f
+        {text}
+    1:  s_or_b64 exec, exec, s[8:9]
+    """
+
+
+def test_first_wave_replaces_what_all_have_just_read(target):
+    """A race, which hardware's latency decides so."""
+    text = "ds_read_b32 v3, v2\ns_waitcnt 0" + in_first_wave("ds_write_b32 v2, v2")
+    assert two_waves(target, text) == [1, 1, 0]
+
+
+def test_first_wave_reads_while_the_others_load(target):
+    """Likewise."""
+    refill = "global_load_dword v4, v2, s[0:1] offset:8\ns_waitcnt 0\nds_write_b32 v1, v4"
+    assert two_waves(target, in_first_wave("ds_read_b32 v3, v2 offset:4") + refill) == [2, 2, 0]
+
+
 def test_barrier_does_not_wait_for_ended_waves(target):
     text = """
         v_readfirstlane_b32 s8, v0
@@ -158,6 +197,12 @@ def test_message_raises_an_interrupt(target):
         target, [launch(target, "s_mov_b32 m0, 0x5a\ns_sendmsg sendmsg(MSG_INTERRUPT)", 1)]
     )
     assert (outcome.status, outcome.interrupts, outcome.last_payload) == ("done", 1, 0x5A)
+
+
+@pytest.mark.parametrize("end", ["s_endpgm_saved", "s_setkill 1"])
+def test_other_ends_of_a_wave(target, end):
+    store = "v_mov_b32 v0, 0\nv_mov_b32 v1, 1\nglobal_store_dword v0, v1, s[0:1] offset:"
+    assert run(target, f"s_setkill 0\n{store}0\n{end}\n{store}4", 2) == [1, 0]
 
 
 def clocks(target):

@@ -1,7 +1,10 @@
 """gfx12's barrier, at which a wave arrives before it waits."""
 
+import pytest
+
+from . import machine
 from .targets import Target
-from .test_kernels import run
+from .test_kernels import launch, run
 
 GFX12 = Target("gfx1201", 32)
 FOUR_WAVES = {"grid": (128, 1, 1), "workgroup": (128, 1, 1)}
@@ -46,3 +49,53 @@ def test_one_wave_is_first_each_time():
     """
     rounds = "".join(text.format(4 * index) for index in range(3))
     assert run(GFX12, START + rounds, 3, **FOUR_WAVES) == [1] * 3
+
+
+def state(members, arrivals):
+    """As RDNA4's manual lays it out."""
+    return arrivals << 16 | members << 4 | 1
+
+
+ASK = """
+    s_get_barrier_state s9, -1
+    s_wait_kmcnt 0
+    v_mov_b32 v3, s9
+    global_store_dword v1, v3, s[0:1] offset:{}
+"""
+
+
+def test_state_counts_the_waves_that_have_arrived():
+    """The first wave signals last. Until then it watches the others arrive, or end."""
+    text = f"""
+        s_cmp_eq_u32 s8, 0
+        s_cbranch_scc1 1f
+        s_cmp_eq_u32 s8, 3
+        s_cbranch_scc1 2f
+        s_barrier_signal -1
+        s_barrier_wait -1
+        s_endpgm
+    1:  {ASK.format(0)}
+        s_cmp_eq_u32 s9, {state(3, 2)}
+        s_cbranch_scc0 1b
+        s_barrier_signal -1
+        {ASK.format(4)}
+        s_barrier_wait -1
+    2:"""
+    assert run(GFX12, START + text, 2, **FOUR_WAVES) == [state(3, 2), state(3, 0)]
+
+
+def test_state_between_whole_barriers():
+    """A wave that runs from one barrier to the next meets no other on the way."""
+    text = "s_barrier\n" + ASK.format(0) + "s_barrier"
+    assert sorted(run(GFX12, START + text, 4, **FOUR_WAVES)) == [state(4, n) for n in range(4)]
+
+
+def test_barriers_that_hold_no_wave():
+    text = "s_barrier_signal 0\ns_barrier_signal -2\ns_barrier_wait 0\n" + ASK.format(0)
+    assert run(GFX12, START + text, 1, **FOUR_WAVES | {"grid": (32, 1, 1)}) == [state(1, 0)]
+
+
+@pytest.mark.parametrize("use", ["init", "join", "signal", "signal_isfirst", "wait"])
+def test_named_barriers_fail_by_name(use):
+    (outcome,) = machine.run(GFX12, [launch(GFX12, f"s_barrier_{use} 1", 1)])
+    assert (outcome.status, outcome.detail.split()[0]) == ("unsupported", f"s_barrier_{use}")

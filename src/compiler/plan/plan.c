@@ -37,6 +37,7 @@ static wj_role role_of(const wj_block *block, const wj_node *node) {
     case WJ_OP_SET_VECTOR_AT:
     case WJ_OP_CLOCK:
     case WJ_OP_INTERRUPT:
+    case WJ_OP_ARRIVALS:
     case WJ_OP_PROBE:
     case WJ_OP_WAVE_SYNC: return WJ_ROLE_CALL;
     }

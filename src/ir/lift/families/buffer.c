@@ -46,6 +46,12 @@ static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
     return WJ_NONE;
 }
 
+static wj_value store_from_lds(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    wj_value data = wj_load_from(l, wj_location_by_lane(l));
+    wj_store_to(l, wj_location_of(l, 4), data);
+    return WJ_NONE;
+}
+
 // clang-format off
 #define FORMAT_MEANINGS(P, lift)                                                                   \
     {P##_FORMAT_X, lift, 1},                                                                       \
@@ -67,6 +73,7 @@ const wj_meaning wj_buffer_meanings[] = {
     FORMAT_MEANINGS(WJ_TBUFFER_STORE, store_format),
     {WJ_BUFFER_LOAD_FORMAT_D16_HI_X, load_format, 1 | HALVES | HIGH},
     {WJ_BUFFER_STORE_FORMAT_D16_HI_X, store_format, 1 | HALVES | HIGH},
+    {WJ_BUFFER_STORE_LDS_DWORD, store_from_lds},
     {WJ_BUFFER_WBL2, wj_lift_fence},
     {WJ_BUFFER_INVL2, wj_lift_fence},
     {WJ_BUFFER_WBINVL1, wj_lift_fence},

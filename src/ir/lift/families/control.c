@@ -49,6 +49,16 @@ static wj_value send_message(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return WJ_NONE;
 }
 
+static wj_value send_and_halt(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    send_message(l, s, unused);
+    return l->ended ? WJ_NONE : end_with(l, s, WJ_EXIT_HALT);
+}
+
+// A running wave is neither halted nor killed, so clearing either bit does nothing.
+static wj_value end_if_set(wj_lifter *l, const wj_value *s, uint32_t kind) {
+    return l->in->src[0].value & 1 ? end_with(l, s, kind) : WJ_NONE;
+}
+
 // The other questions are for trap handlers.
 static wj_value ask(wj_lifter *l, const wj_value *s, uint32_t unused) {
     if (l->in->src[0].value != MESSAGE_GET_TIME)
@@ -90,6 +100,8 @@ const wj_meaning wj_control_meanings[] = {
     {WJ_S_BRANCH, jump},
     {WJ_S_CALL_B64, jump},
     {WJ_S_SETPC_B64, jump_to_address},
+    {WJ_S_RFE_B64, jump_to_address},
+    {WJ_S_RFE_RESTORE_B64, jump_to_address},
     {WJ_S_SWAPPC_B64, jump_to_address},
     {WJ_S_GETPC_B64, next_address},
     {WJ_S_CBRANCH_SCC0, branch, WJ_SREG_SCC | WHEN_ZERO},
@@ -99,12 +111,16 @@ const wj_meaning wj_control_meanings[] = {
     {WJ_S_CBRANCH_EXECZ, branch, WJ_SREG_EXEC | WHEN_ZERO},
     {WJ_S_CBRANCH_EXECNZ, branch, WJ_SREG_EXEC},
     {WJ_S_ENDPGM, end_with, WJ_EXIT_END},
+    {WJ_S_ENDPGM_SAVED, end_with, WJ_EXIT_END},
+    {WJ_S_SETKILL, end_if_set, WJ_EXIT_END},
+    {WJ_S_SETHALT, end_if_set, WJ_EXIT_HALT},
     {WJ_V_ILLEGAL, end_with, WJ_EXIT_ILLEGAL},
     {WJ_S_CODE_END, end_with, WJ_EXIT_ILLEGAL},
     {WJ_S_SLEEP_VAR, end_with, WJ_EXIT_SLEEP},
     {WJ_S_SLEEP, end_with, WJ_EXIT_SLEEP},
     {WJ_S_TRAP, trap},
     {WJ_S_SENDMSG, send_message},
+    {WJ_S_SENDMSGHALT, send_and_halt},
     {WJ_S_SENDMSG_RTN_B32, ask},
     {WJ_S_SENDMSG_RTN_B64, ask},
     {WJ_S_ALLOC_VGPR, allocate_registers},
@@ -149,5 +165,6 @@ const wj_meaning wj_control_meanings[] = {
     {WJ_S_TTRACEDATA, wj_lift_nothing},
     {WJ_V_NOP, wj_lift_nothing},
     {WJ_V_CLREXCP, wj_lift_nothing},
+    {WJ_V_MFMA_LD_SCALE_B32, wj_lift_nothing}, // The decoder joins it to an MFMA that takes scales.
     {0},
 };
