@@ -23,7 +23,8 @@ DISPATCH = re.compile(r"logging\W+dispatch .* name=(.*)")
 # A checker's report, but for faults, which fail their case.
 FINDING = re.compile(r"wavejit: (?!fault)([a-z-]+): ")
 FINDING_END = re.compile(r"  in .*, process \d+")
-RUNTIME_KERNEL = "__amd_rocclr_"
+# The runtime's copies and fills, and the empty kernel with which rocSPARSE makes a handle.
+INCIDENTAL_KERNELS = ("__amd_rocclr_", "init_kernel()")
 KEPT_LINES = 40
 START_SECONDS = 900
 ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB.
@@ -110,7 +111,7 @@ class Watch:
         elif mark and mark[2] == self.name:
             return self.end(VERDICTS[mark[1]])
         elif dispatch := DISPATCH.search(line):
-            if not dispatch[1].startswith(RUNTIME_KERNEL):
+            if not dispatch[1].startswith(INCIDENTAL_KERNELS):
                 self.kernel = dispatch[1] or "unnamed"
         elif line and not line.startswith("logging:"):
             self.gave_up |= bool(GAVE_UP.search(line))

@@ -46,6 +46,8 @@ DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
 LONG_TIER = re.compile(
     r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G"
 )
+# It fails unless it is the first case of its process to use Tensile.
+ALONE = "multiheaded"
 MIDDLE_TIER = "pre_checkin"
 TIER = re.compile(r"^(quick|pre_checkin|nightly|stress|checkin|daily)")
 # The tests' references spend most of a sample in Debian's plain BLAS, and little in this one.
@@ -70,10 +72,14 @@ def shuffled(names, seed):
     return [name for turn in turns for name in turn if name]
 
 
+def rank(name):
+    """Cases of different ranks never share a process."""
+    return 2 if LONG_TIER.search(name) else int(ALONE in name)
+
+
 def sample_order(names, seed):
-    long = set(filter(LONG_TIER.search, names))
-    short = [name for name in names if name not in long]
-    return shuffled(short, seed) + shuffled(sorted(long), seed)
+    ranks = itertools.groupby(sorted(names, key=rank), rank)
+    return [name for _, part in ranks for name in shuffled(list(part), seed)]
 
 
 @dataclass
@@ -94,8 +100,8 @@ class Program:
         # small ones spend their time on starting.
         fitting = (seconds - self.starting) * self.ran / self.spent / 2 if self.spent else 0
         size = len(self.waiting) if math.isinf(seconds) else max(self.batch, int(fitting))
-        tiers = itertools.groupby(self.waiting, lambda name: bool(LONG_TIER.search(name)))
-        names = list(itertools.islice(next(tiers)[1], size))
+        _, first_rank = next(itertools.groupby(self.waiting, rank))
+        names = list(itertools.islice(first_rank, size))
         with contextlib.closing(googletest.run_cases(self.command, names, limit)) as outcomes:
             for index, outcome in enumerate(outcomes):
                 if not index:

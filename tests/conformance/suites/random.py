@@ -22,4 +22,6 @@ def cases(stack, seed):
         first = (seed * PROGRAMS + index) * KERNELS
         numbers = range(first, first + KERNELS)
         run = functools.partial(random_programs.check, numbers, level, gpu, stack)
-        yield Case(f"{gpu} {level}, kernels {first} to {numbers[-1]}", run)
+        for engine in random_programs.ENGINES:
+            name = f"{gpu} {level}, kernels {first} to {numbers[-1]}, {engine}"
+            yield Case(name, functools.partial(run, engines=[engine]))

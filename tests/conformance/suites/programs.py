@@ -1,0 +1,29 @@
+"""the project's HIP programs on every target, each built by the oldest stack that knows it"""
+
+import functools
+
+import harness
+from conformance import Case
+
+STACKS = ("host",)
+COMPILERS = {
+    "gfx908": "host",
+    "gfx90a": "host",
+    "gfx1030": "host",
+    "gfx1100": "debian13",
+    "gfx942": "rocm7",
+    "gfx950": "rocm7",
+    "gfx1201": "rocm7",
+}
+
+
+def check(gpu, level, timeout):
+    command = [harness.CHECKOUT / "dev", "test", "tests/test_hip.py", "--every-program"]
+    command += ["--gpu", gpu, "--stack", COMPILERS[gpu], "-k", f"test_program and {level}"]
+    print(f"{gpu} -{level}:", harness.execute(command, timeout=timeout).check().stdout.splitlines()[-1])
+
+
+def cases(_stack, _seed):
+    for level in ("O3", "O0"):
+        for gpu in COMPILERS:
+            yield Case(f"{gpu} -{level}", functools.partial(check, gpu, level), seconds=3600)
