@@ -1,4 +1,4 @@
-"""The runner of AMD's tests, against a stand-in for a GoogleTest program."""
+"""The runner of AMD's tests, against stand-ins for their programs."""
 
 import argparse
 import subprocess
@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conformance import Outcome, case_tables, googletest, libraries, results, usage
+from conformance import Outcome, case_tables, frameworks, libraries, results, usage
 
 PROGRAM = """
 import os, sys, time
@@ -35,8 +35,8 @@ VERDICTS = {
 }
 
 
-def run(script, names=VERDICTS):
-    program = libraries.Program(Path("p"), [sys.executable, "-c", script], dict.fromkeys(names))
+def run(script, names=VERDICTS, path="p"):
+    program = libraries.Program(Path(path), [sys.executable, "-c", script], dict.fromkeys(names))
     arguments = argparse.Namespace(minutes=5, seed=1, patience=3 / libraries.CASE_SECONDS)
     return list(libraries.run_programs([program], arguments))
 
@@ -49,6 +49,21 @@ def test_each_case_gets_its_verdict(tmp_path):
     results.write_junit(tmp_path / "junit.xml", {"s": outcomes})
     counts = ElementTree.parse(tmp_path / "junit.xml").find("testsuite").attrib
     assert counts == {"name": "s", "tests": "8", "failures": "3", "skipped": "3"}
+
+
+def test_thrust_has_marks_of_its_own():
+    script = """
+import sys, time
+for name in sys.argv[2:]:
+    print(f"Running {name}...", end="", flush=True)
+    if name == "Hangs": time.sleep(600)
+    if name == "Launches": print("logging: dispatch pid=1 name=saxpy")
+    mark = {"Fails": "[FAILURE]     ", "Excused": "[KNOWN FAILURE]"}.get(name, "[PASS]  2.63 ms")
+    print(f"\\r{mark}  {name}", flush=True)
+"""
+    outcomes = run(script, ["Launches", "Fails", "Hangs", "Excused"], "test_thrust_a")
+    assert [o.verdict for o in outcomes] == ["passed", "failed", "timeout", "skipped"]
+    assert [o.launched for o in outcomes] == [True, False, False, False]
 
 
 def test_a_program_that_runs_nothing_fails():
@@ -68,7 +83,7 @@ def test_names_beyond_one_argument_still_run():
 def test_a_sample_reaches_every_family_first():
     listing = "Running main()\nbig/0.  # TypeParam = int\n"
     listing += "".join(f"  t/{n}  # GetParam() = {n}\n" for n in range(99)) + "small.\n  t\n  u\n"
-    names = googletest.parse_listing(listing)
+    names = frameworks.GOOGLETEST.parse_listing(listing)
     order = libraries.sample_order(names, 1)
     assert len(names) == 101 and sorted(order) == sorted(names)
     assert {"small.t", "small.u"} < set(order[:3])

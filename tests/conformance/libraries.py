@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import harness
-from conformance import Outcome, case_tables, googletest
+from conformance import Outcome, batches, case_tables, frameworks
 
 PACKAGES = {
     # suite: (in debian13, in rocm7)
@@ -92,7 +92,7 @@ class Program:
     spent: float = 0  # In cases, without starting.
     starting: float = 0  # How long the last start took.
 
-    def run(self, limit, seconds):
+    def run(self, seed, limit, seconds):
         """Runs the next batch, and starts no case after that many seconds."""
         start = time.monotonic()
         end = start + seconds
@@ -102,7 +102,9 @@ class Program:
         size = len(self.waiting) if math.isinf(seconds) else max(self.batch, int(fitting))
         _, first_rank = next(itertools.groupby(self.waiting, rank))
         names = list(itertools.islice(first_rank, size))
-        with contextlib.closing(googletest.run_cases(self.command, names, limit)) as outcomes:
+        framework = frameworks.of_program(self.path.name)
+        outcomes = batches.run_cases(framework, self.command, names, seed, limit)
+        with contextlib.closing(outcomes):
             for index, outcome in enumerate(outcomes):
                 if not index:
                     self.starting = time.monotonic() - start - outcome.seconds
@@ -142,7 +144,6 @@ class Library:
             names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
             command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
             command += [*harness.COMMON_OPTIONS, "--plugin", "logging", "--", *invoked]
-            command += ["--gtest_shuffle", f"--gtest_random_seed={arguments.seed % 99999 or 99999}"]
             batch = max(FIRST_BATCH, len(set(map(family, names))))
             yield Program(path, command, dict.fromkeys(sample_order(names, arguments.seed)), batch)
 
@@ -167,10 +168,11 @@ def listing(stack, gpu, path, invoked):
     kept = harness.CACHE / "cases" / key
     with harness.locked(kept):
         if not kept.exists():
-            command = [*invoked, "--gtest_list_tests"]
+            framework = frameworks.of_program(path.name)
+            command = [*invoked, framework.list_option]
             result = harness.run(*command, options=["--gpu", gpu], stack=stack, timeout=1800)
             partial = kept.with_name(f"{key}.partial")
-            partial.write_text("\n".join(googletest.parse_listing(result.check().stdout)))
+            partial.write_text("\n".join(framework.parse_listing(result.check().stdout)))
             partial.rename(kept)
     return kept.read_text().split()
 
@@ -178,6 +180,7 @@ def listing(stack, gpu, path, invoked):
 def run_programs(programs, arguments):
     """Takes the programs in rounds, with equal shares of the time that is left."""
     end = time.monotonic() + 60 * arguments.minutes
+    limit = CASE_SECONDS * arguments.patience
     random.Random(arguments.seed).shuffle(programs)
     while busy := [program for program in programs if program.waiting]:
         for done, program in enumerate(busy):
@@ -185,7 +188,7 @@ def run_programs(programs, arguments):
             if left <= 0:
                 return
             try:
-                yield from program.run(CASE_SECONDS * arguments.patience, left / (len(busy) - done))
+                yield from program.run(arguments.seed, limit, left / (len(busy) - done))
             except harness.CommandError as error:
                 programs.remove(program)
                 yield Outcome(f"{program.path.name}:(start)", "failed", detail=str(error))

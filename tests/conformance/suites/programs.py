@@ -20,7 +20,10 @@ COMPILERS = {
 def check(gpu, level, timeout):
     command = [harness.CHECKOUT / "dev", "test", "tests/test_hip.py", "--every-program"]
     command += ["--gpu", gpu, "--stack", COMPILERS[gpu], "-k", f"test_program and {level}"]
-    print(f"{gpu} -{level}:", harness.execute(command, timeout=timeout).check().stdout.splitlines()[-1])
+    print(
+        f"{gpu} -{level}:",
+        harness.execute(command, timeout=timeout).check().stdout.splitlines()[-1],
+    )
 
 
 def cases(_stack, _seed):

@@ -1,4 +1,4 @@
-"""Runs many cases of a GoogleTest program in one process, and watches each through its output."""
+"""Runs many cases of a test program in one process, and watches each through its output."""
 
 import contextlib
 import itertools
@@ -13,8 +13,8 @@ from collections import Counter, deque
 import harness
 from conformance import Outcome, usage
 
-MARK = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+)")
-VERDICTS = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
+# Thrust ends no line between the start of a case and its output.
+LINE_END = re.compile(rb"[\n\r]|(?<=\w\.\.\.)")
 # rocBLAS, rocWMMA and their kin give up on a case with these words, and still report OK.
 GAVE_UP = re.compile(
     r"skipped test|test skipped|skipping|insufficient .*memory|, skipped$", re.IGNORECASE
@@ -31,16 +31,6 @@ ARGUMENT_BYTES = 120_000  # Linux allows 128 KiB.
 LONG_SECONDS = 1  # Reading /proc for each quick case would take longer than the case.
 
 
-def parse_listing(text):
-    names, group = [], None
-    for line in text.splitlines():
-        if found := re.match(r"(\S+\.)( +#.*)?$", line):
-            group = found[1]
-        elif group and (found := re.match(r"  (\S+)( +#.*)?$", line)):
-            names.append(group + found[1])
-    return names
-
-
 def lines_of(process, deadline):
     """Yields output until the process ends, and raises TimeoutError once deadline() has passed."""
     rest = b""
@@ -49,7 +39,7 @@ def lines_of(process, deadline):
         # The daemon holds the pipe too, so its closing does not tell.
         if select.select([process.stdout], [], [], 0 if ended else 0.2)[0]:
             chunk = os.read(process.stdout.fileno(), 1 << 16)
-            *lines, rest = (rest + chunk).split(b"\n")
+            *lines, rest = LINE_END.split(rest + chunk)
             yield from (line.decode(errors="replace") for line in lines)
             if chunk:
                 continue
@@ -63,7 +53,8 @@ def lines_of(process, deadline):
 class Watch:
     """What the output has told of the case that is running."""
 
-    def __init__(self, group, limit):
+    def __init__(self, framework, group, limit):
+        self.framework = framework
         self.group = group
         self.limit = limit
         self.finding = []
@@ -105,11 +96,10 @@ class Watch:
         """Returns an Outcome if the line ends a case or a finding."""
         if self.finding or FINDING.search(line):
             return self.read_finding(line)
-        mark = MARK.search(line)
-        if mark and mark[1] == "RUN":
-            self.begin(mark[2])
-        elif mark and mark[2] == self.name:
-            return self.end(VERDICTS[mark[1]])
+        if start := self.framework.start.search(line):
+            self.begin(start[1])
+        elif (end := self.framework.end.search(line)) and end[2] == self.name:
+            return self.end(self.framework.verdicts[end[1]])
         elif dispatch := DISPATCH.search(line):
             if not dispatch[1].startswith(INCIDENTAL_KERNELS):
                 self.kernel = dispatch[1] or "unnamed"
@@ -119,25 +109,24 @@ class Watch:
         return None
 
 
-def fitting_one_filter(names):
-    """The first of the names. A file of flags could hold more, but rocBLAS ignores its filter."""
+def fitting_one_argument(names):
     lengths = itertools.accumulate(len(name) + 1 for name in names)
     return names[: max(1, sum(length < ARGUMENT_BYTES for length in lengths))]
 
 
-def run_cases(command, names, limit):
+def run_cases(framework, command, names, seed, limit):
     """Yields an Outcome for at least one of the names. A crash or a hang ends the process, so the
     caller runs the rest again. Closing the generator ends it too."""
-    names = fitting_one_filter(names)
+    names = fitting_one_argument(names)
     process = subprocess.Popen(
-        [*map(str, command), "--gtest_color=no", f"--gtest_filter={':'.join(names)}"],
+        [*map(str, command), *framework.options(names, seed)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         cwd="/tmp",
         process_group=0,
     )
-    watch, waiting = Watch(process.pid, limit), set(names)
+    watch, waiting = Watch(framework, process.pid, limit), set(names)
     try:
         for outcome in filter(None, map(watch.read, lines_of(process, watch.deadline))):
             if outcome.name not in names and not outcome.name.startswith("("):
