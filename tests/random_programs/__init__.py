@@ -10,10 +10,14 @@ ENGINES = ("interpreter", "jit")
 CHECKS_PER_KERNEL = 6
 
 
+def run(text, level, gpu, stack, engine, timeout):
+    start = f'#include "{RUNNER}"\n#pragma clang diagnostic ignored "-Weverything"\n'
+    program = harness.build_hip_text(start + text, level, gpu=gpu, stack=stack)
+    options = ["--gpu", gpu, "--engine", engine]
+    return harness.run(program, options=options, stack=stack, timeout=timeout)
+
+
 def check(numbers, level, gpu, stack, timeout=300, engines=ENGINES):
-    text = f'#include "{RUNNER}"\n#pragma clang diagnostic ignored "-Weverything"\n'
-    program = harness.build_hip_text(text + generator.program(numbers), level, gpu=gpu, stack=stack)
     for engine in engines:
-        options = ["--gpu", gpu, "--engine", engine]
-        result = harness.run(program, options=options, stack=stack, timeout=timeout).check()
+        result = run(generator.program(numbers), level, gpu, stack, engine, timeout).check()
         assert int(result.stdout.split()[-4]) >= CHECKS_PER_KERNEL * len(numbers), result

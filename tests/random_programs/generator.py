@@ -5,11 +5,14 @@ import re
 
 # In a form, a capital letter in braces stands for an expression: Word, Quad, Float, Double,
 # Condition, Uniform word, Index, or a constant shift K.
+# Adding p.argument hides that a word may be sign-extended. LLVM 22 and earlier would divide such
+# words in 24 bits (its issue 194829), or read one as a float through SDWA, which drops the sign.
 FORMS = {
     "W": """
         {W} + {W}; {W} - {W}; {W} * {W}; {W} & {W}; {W} | {W}; {W} ^ {W}; ~{W}; {W} + {U}
         {W} << {K}; {W} >> {K}; {W} << {W} % 32; {W} >> {W} % 32; i32({W}) >> {W} % 32
-        {W} / ({W} | 1); {W} % ({U} | 1); {W} / 7; i32({W}) / i32({W} >> 1 | 1); i32({W}) % 10
+        ({W} + p.argument) / ({W} | 1); ({W} + p.argument) % ({U} | 1)
+        {W} / 7; i32({W}) / i32({W} >> 1 | 1); i32({W}) % 10
         u8({W}); i8({W}); u16({W}); i16({W}); u16({W} + {W}); i16({W}) >> {K} % 16
         u16({W}) / (u8({W}) | 1); i16({W}) * i16({W}); ({W} & 0xffffff) * ({W} >> 8) + {W}
         least({W}, {W}); most<i32>({W}, {W}); least<i16>({W}, {W}); most<u8>({W}, {W})
@@ -29,7 +32,7 @@ FORMS = {
     "F": """
         {F} + {F}; {F} - {F}; {F} * {F}; {F} / {F}; -{F}; __builtin_fabsf({F}); {D}; {W}
         __builtin_fmaf({F}, {F}, {F}); __builtin_floorf({F}); __builtin_rintf({F}); i32({W})
-        u8({W}); i64({Q}); bits_as<float>({W}); {C} ? {F} : {F}; i32({U})
+        u8({W}); i64({Q}); bits_as<float>({W} + p.argument); {C} ? {F} : {F}; i32({U})
     """,
     "D": """
         {D} + {D}; {D} - {D}; {D} * {D}; {D} / {D}; -{D}; __builtin_fabs({D}); {F}; {W}; {Q}
@@ -120,8 +123,12 @@ def kernel(number):
     return f"struct K{number} {{\n{''.join(phases)}}};\n"
 
 
+def program_of(kernels):
+    """From the text of each kernel, by its number."""
+    calls = [f'compare("kernel {n}", generated<K{n}>, on_host<K{n}>);\n' for n in kernels]
+    return f"{''.join(kernels.values())}int main() {{\n{''.join(calls)}return finish();\n}}\n"
+
+
 def program(numbers):
     """A kernel depends on its number alone, so one that fails can be built by itself."""
-    calls = [f'compare("kernel {n}", generated<K{n}>, on_host<K{n}>);\n' for n in numbers]
-    kernels = "".join(map(kernel, numbers))
-    return f"{kernels}int main() {{\n{''.join(calls)}return finish();\n}}\n"
+    return program_of({number: kernel(number) for number in numbers})
