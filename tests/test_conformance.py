@@ -93,8 +93,10 @@ def test_a_sample_reaches_every_family_first():
 def test_the_long_tiers_come_last():
     long = ["nightly/a.t/0", "daily_lapack/a.t/0", "_/a.t/nightly_0", "_/a.t/stress_0"]
     short = ["quick/a.t/0", "pre_checkin/a.t/0", "_/a.t/quick_0", "_/a.t/quick_nightly_0"]
-    order = libraries.sample_order(long + short, 1)
-    assert (set(order[:4]), set(order[4:])) == (set(short), set(long))
+    fft = "a.t/real_len_{0}_{0}_single_op_batch_2_istride_1_R_idist_1_odist_1_ioffset_0".format
+    order = libraries.sample_order([*long, fft(2048), *short, fft(1024)], 1)
+    long, short = [*long, fft(2048)], [*short, fft(1024)]
+    assert (set(order[:5]), set(order[5:])) == (set(short), set(long))
 
 
 def test_a_thinned_table_keeps_every_kind_of_record():

@@ -44,8 +44,12 @@ SETTINGS = (
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
 # The authors' names for their long tiers, and for cases of over 2^32 items. Each takes minutes.
 LONG_TIER = re.compile(
-    r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G"
+    r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G|BigIndex"
 )
+# An FFT's name gives its size. The largest need over 20 GB.
+FFT_SIZE = re.compile(r"_batch_(\d+)_.*_idist_(\d+)_odist_(\d+)")
+FFT_LENGTHS = re.compile(r"_len_([\d_]+)_")
+LONG_FFT_POINTS = 1 << 22
 # It fails unless it is the first case of its process to use Tensile.
 ALONE = "multiheaded"
 MIDDLE_TIER = "pre_checkin"
@@ -72,9 +76,18 @@ def shuffled(names, seed):
     return [name for turn in turns for name in turn if name]
 
 
+def fft_points(name):
+    size, lengths = FFT_SIZE.search(name), FFT_LENGTHS.search(name)
+    if not (size and lengths):
+        return 0
+    batch, *distances = map(int, size.groups())
+    return batch * max(*distances, math.prod(map(int, lengths[1].split("_"))))
+
+
 def rank(name):
     """Cases of different ranks never share a process."""
-    return 2 if LONG_TIER.search(name) else int(ALONE in name)
+    is_long = LONG_TIER.search(name) or fft_points(name) > LONG_FFT_POINTS
+    return 2 if is_long else int(ALONE in name)
 
 
 def sample_order(names, seed):
