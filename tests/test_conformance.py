@@ -134,5 +134,8 @@ def test_known_failures_hold_only_in_their_place(tmp_path, monkeypatch):
     failure = Outcome("p:a.b", "failed", detail="since 1 != 2")
     assert results.explained(failure, "s", "rocm7", "gfx90a").detail == "Its own race."
     assert results.explained(failure, "s", "rocm7", "gfx908") == failure
+    for verdict in ("skipped", "timeout"):
+        unlike = Outcome("p:a.b", verdict, detail="since 1 != 2")
+        assert results.explained(unlike, "s", "rocm7", "gfx90a") == unlike
     other = Outcome("p:a.b", "failed", detail="a crash")
     assert results.explained(other, "s", "rocm7", "gfx90a") == other

@@ -14,8 +14,8 @@ typedef struct {
 
 static bool leaves(const wj_instruction *in) {
     return in->opcode == WJ_S_BARRIER || in->opcode == WJ_S_BARRIER_WAIT ||
-           in->opcode == WJ_S_ENDPGM || in->opcode == WJ_S_SETPC_B64 ||
-           in->opcode == WJ_S_SWAPPC_B64;
+           in->opcode == WJ_S_ENDPGM || in->opcode == WJ_S_ENDPGM_SAVED ||
+           in->opcode == WJ_S_SETPC_B64 || in->opcode == WJ_S_SWAPPC_B64;
 }
 
 static stage stage_after(const path *at, const wj_instruction *in) {
@@ -29,7 +29,10 @@ static stage stage_after(const path *at, const wj_instruction *in) {
         return at->join ? SOME_HAVE_READ : NEVER;
     if (at->stage == REJOINED && is_memory && has_result)
         return LOADED;
-    return at->stage == LOADED && is_lds && !has_result ? WRITTEN : at->stage;
+    // If only some waves write, they are probably the first, and then have to wait for the others.
+    if (at->stage == LOADED && is_lds && !has_result)
+        return at->join ? NEVER : WRITTEN;
+    return at->stage;
 }
 
 static void arrive(path *at, uint64_t pc) {

@@ -33,11 +33,7 @@ static const wj_source *source_at(void *at, wj_place place) {
 static wj_block lift(void *context, wj_place place, uint32_t bytes) {
     const position *at = context;
     const wj_code_block *whole = block_at(at, place);
-    wj_block ir =
-        wj_code_lift(at->code, whole->key, whole->words, WJ_MIN(whole->word_count, bytes / 4));
-    if (ir.exit.kind == WJ_EXIT_BARRIER) // Its kind depends on the code that follows.
-        ir.exit.kind = whole->source.ir.exit.kind;
-    return ir;
+    return wj_code_lift(at->code, whole->key, whole->words, WJ_MIN(whole->word_count, bytes / 4));
 }
 
 static const uint8_t *translate(void *at, wj_space space, uint64_t address, uint64_t bytes,

@@ -42,7 +42,9 @@ def explained(outcome, *place):
         for line in re.findall(r"^[^#\n].*", KNOWN_FAILURES.read_text(), re.MULTILINE):
             patterns, output, cause = line.split(" | ")
             pairs = zip((*place, outcome.name), patterns.split(), strict=True)
-            if output in outcome.detail and all(fnmatch.fnmatchcase(*pair) for pair in pairs):
+            verdict = "skipped" if cause.startswith("It skips") else "failed"
+            is_like = outcome.verdict == verdict and output in outcome.detail
+            if is_like and all(fnmatch.fnmatchcase(*pair) for pair in pairs):
                 return dataclasses.replace(outcome, verdict="known", detail=cause)
     return outcome
 

@@ -31,8 +31,13 @@ INTRODUCTION = """# Coverage
 |---|--:|--:|--:|--:|--:|
 """
 LIMITS = """
-Some operands still stop with the instruction's name: named barriers, the global data share, \
-messages for graphics or for a trap handler, and unknown hardware registers.
+Waits, hints and the like have no effect here, and are checked to leave the wave as it was. So \
+are a lone `v_mfma_ld_scale_b32`, and `s_barrier_init`, `s_barrier_join` and `s_barrier_leave`, \
+which have only the null barrier to work on.
+
+Some operands stop with the instruction's name: a named barrier, a barrier's number that is not a \
+constant, a question to the null barrier, the global data share, a message for graphics or for a \
+trap handler, and an unknown hardware register.
 """
 
 

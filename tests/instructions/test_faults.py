@@ -8,6 +8,7 @@ from . import checker, dialect, families
 from .buffers import Resource
 from .checker import BODY, INPUT
 from .machine import SCRATCH_APERTURE
+from .targets import Target
 from .wave import ALL_LANES, LANES, MEMORY, MEMORY_BYTES, Wave
 
 END = MEMORY + MEMORY_BYTES
@@ -113,6 +114,13 @@ def test_illegal_instruction(target):
     for text in ("s_code_end", "v_illegal") if target.generation > 9 else ():
         assert_fault(target, run(target, text, wave_with(target, 0)), "illegal", text)
     assert run(target, "s_branch 1f\n.long 0xffffffff\n1:", wave_with(target, 0)).status == "done"
+
+
+def test_store_from_lds_with_a_vector_offset():
+    """No assembler writes this."""
+    target = Target("gfx90a", 64)
+    outcome = run(target, ".long 0xE0F51000, 0x08010000", wave_with(target, 0))
+    assert (outcome.status, outcome.pc) == ("unsupported", BODY + 4)
 
 
 def test_each_row_without_a_meaning_fails_by_name(target):

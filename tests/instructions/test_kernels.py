@@ -107,26 +107,32 @@ def two_waves(target, after_barrier):
     return run(target, text, 3, grid=size, workgroup=size, lds_bytes=8)
 
 
-def in_first_wave(text):
+def in_first_waves(target, count, text):
+    saved = "s[8:9]" if target.lanes == 64 else "s8"
     return f"""
-        v_cmp_eq_u32 vcc, 0, v1
-        s_and_saveexec_b64 s[8:9], vcc
+        v_cmp_gt_u32 vcc, {4 * count}, v1
+        s_and_saveexec_b{target.lanes} {saved}, vcc
         s_cbranch_execz 1f
         {text}
-    1:  s_or_b64 exec, exec, s[8:9]
+    1:  s_or_b{target.lanes} exec, exec, {saved}
     """
 
 
-def test_first_wave_replaces_what_all_have_just_read(target):
+LOAD_ZERO = "global_load_dword v4, v2, s[0:1] offset:8\ns_waitcnt 0\n"
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+def test_first_wave_replaces_what_all_have_just_read(target, guarded):
     """A race, which hardware's latency decides so."""
-    text = "ds_read_b32 v3, v2\ns_waitcnt 0" + in_first_wave("ds_write_b32 v2, v2")
-    assert two_waves(target, text) == [1, 1, 0]
+    read = "ds_read_b32 v3, v2\n"
+    text = (in_first_waves(target, 2, read) if guarded else read) + LOAD_ZERO
+    assert two_waves(target, text + in_first_waves(target, 1, "ds_write_b32 v2, v4")) == [1, 1, 0]
 
 
 def test_first_wave_reads_while_the_others_load(target):
     """Likewise."""
-    refill = "global_load_dword v4, v2, s[0:1] offset:8\ns_waitcnt 0\nds_write_b32 v1, v4"
-    assert two_waves(target, in_first_wave("ds_read_b32 v3, v2 offset:4") + refill) == [2, 2, 0]
+    text = in_first_waves(target, 1, "ds_read_b32 v3, v2 offset:4") + LOAD_ZERO
+    assert two_waves(target, text + "ds_write_b32 v1, v4") == [2, 2, 0]
 
 
 def test_barrier_does_not_wait_for_ended_waves(target):

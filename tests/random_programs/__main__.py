@@ -1,4 +1,4 @@
-"""python3 -m random_programs NUMBER LEVEL GPU STACK prints that kernel, cut down."""
+"""python3 -m random_programs NUMBER LEVEL GPU STACK ENGINE prints that kernel, cut down."""
 
 import sys
 

@@ -36,13 +36,14 @@ def applied(text, chosen):
 
 def differing(texts, *place):
     kernels = {n: text.replace("struct K0", f"struct K{n}") for n, text in enumerate(texts)}
-    result = random_programs.run(generator.program_of(kernels), *place, "interpreter", 60)
+    result = random_programs.run(generator.program_of(kernels), *place, timeout=300)
     return sorted(set(map(int, re.findall(r"^kernel (\d+):", result.stderr, re.MULTILINE))))
 
 
-def shrink(number, level, gpu, stack):
+def shrink(number, level, gpu, stack, engine):
     text = generator.kernel(number).replace(f"struct K{number}", "struct K0")
-    place, needed = (level, gpu, stack), set()
+    place, needed = (level, gpu, stack, engine), set()
+    assert differing([text], *place), f"the results of kernel {number} do not differ"
     while batch := [cut for cut in cuts(text) if text[cut[0] : cut[1]] not in needed][:BATCH]:
         harmless = [batch[n] for n in differing([applied(text, [cut]) for cut in batch], *place)]
         needed |= {text[cut[0] : cut[1]] for cut in batch if cut not in harmless}

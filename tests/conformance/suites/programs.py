@@ -19,6 +19,7 @@ COMPILERS = {
 
 def check(gpu, level, timeout):
     command = [harness.CHECKOUT / "dev", "test", "tests/test_hip.py", "--every-program"]
+    command += harness.COMMON_OPTIONS
     command += ["--gpu", gpu, "--stack", COMPILERS[gpu], "-k", f"test_program and {level}"]
     print(
         f"{gpu} -{level}:",
