@@ -303,13 +303,15 @@ static wj_run_status run_slice(wj_workgroup *group, slice *now) {
     return ever_advanced || now->busiest > SPIN_WORK ? WJ_RUN_BUSY : WJ_RUN_STALLED;
 }
 
-// One round, in which the waves come in any order, and run for any time.
+// One round, in which the waves come in any order, and run for any time. With seed 0 each runs one
+// short block.
 static wj_run_status run_shuffled_round(wj_workgroup *group, slice *now) {
     uint64_t key = wj_shuffle_step(&group->random);
     for (unsigned i = 0; i < group->place.waves; i++) {
         unsigned index = wj_permute(key, i, group->place.waves);
         uint64_t random = wj_shuffle_step(&group->random);
-        now->turn = 1 + (int32_t)((random >> 8) % (LONGEST_SHUFFLED_TURN >> random % 8));
+        uint64_t longest = now->run.code->tiers.seed ? LONGEST_SHUFFLED_TURN >> random % 8 : 1;
+        now->turn = 1 + (int32_t)((random >> 8) % longest);
         if ((group->live & ~group->at_barrier) >> index & 1 &&
             !take_turn(group, &index, false, now))
             return WJ_RUN_FAULT;

@@ -42,6 +42,13 @@ __global__ void takes_tickets(unsigned *next, unsigned *order) {
         order[atomicAdd(next, 1)] = id();
 }
 
+// With no barrier, this works only if no wave gets far ahead.
+__global__ void reverses(volatile unsigned *items) {
+    unsigned opposite = items[blockDim.x - 1 - threadIdx.x];
+    asm volatile("s_nop 0\ns_nop 0\ns_nop 0\ns_nop 0");
+    items[threadIdx.x] = opposite + 1;
+}
+
 __global__ void measured(const float *in, float *out) {
     __shared__ float tile[2048];
     tile[32 * threadIdx.x] = in[16 * id()]; // strided
@@ -71,6 +78,15 @@ void print_order() {
     HIP(hipMemcpy(order.data(), tickets, order.size() * sizeof(int), hipMemcpyDeviceToHost));
     for (unsigned i = 0; i < order[0]; i++)
         printf("%u ", order[1 + i]);
+}
+
+void print_reversed() {
+    std::vector<unsigned> items(256);
+    unsigned *on_gpu = zeros<unsigned>(items.size());
+    reverses<<<1, 256>>>(on_gpu);
+    HIP(hipMemcpy(items.data(), on_gpu, items.size() * sizeof(int), hipMemcpyDeviceToHost));
+    for (unsigned item : items)
+        printf("%u ", item);
 }
 
 void measure_on_every_gpu() {
@@ -113,6 +129,8 @@ void play(const std::string &scene) {
         hangs_on_lds<<<1, 32>>>(zeros(1));
     else if (scene == "order")
         print_order();
+    else if (scene == "reverse")
+        print_reversed();
     else if (scene == "measure")
         measure_on_every_gpu();
     else if (scene == "leak")

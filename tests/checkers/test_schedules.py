@@ -63,3 +63,11 @@ def test_a_seed_varies_the_order_and_repeats_it(hip, scenes):
     assert len(set(first)) == len(first) >= 64
     workgroups = [int(item) // 256 for item in first]
     assert workgroups != sorted(workgroups)
+
+
+def test_seed_0_keeps_waves_in_step(hip, scenes):
+    def values(*options):
+        return set(hip.run(scenes, "reverse", options=options).check().stdout.split())
+
+    assert values("--schedule-seed", 0, "--engine", "interpreter") == {"1"}
+    assert values() == {"1", "2"}
