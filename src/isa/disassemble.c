@@ -41,8 +41,9 @@ static const wj_operand *operand_of(const wj_instruction *instruction, const wj_
 static unsigned style_of(const wj_text *text, const wj_row *row, const wj_operand *operand) {
     bool is_plain = row->family == WJ_FAMILY_VALU || row->family == WJ_FAMILY_COMPARE;
     bool has_half = is_plain && wj_generation(text->target) >= 11 && wj_is_16_bit(operand->type);
+    bool is_sop1_or_sopc = row->family == WJ_FAMILY_SALU && row->operand_count < 3;
     return (is_plain || row->flags & WJ_ROW_MIX ? WJ_SHOW_MODIFIERS : 0) |
-           (has_half ? WJ_SHOW_HALF : 0);
+           (has_half ? WJ_SHOW_HALF : 0) | (is_sop1_or_sopc ? WJ_SHOW_BARE_F16 : 0);
 }
 
 static void print_row_operand(wj_text *text, const wj_instruction *instruction, const wj_row *row,

@@ -61,7 +61,7 @@ void wj_print_integer(wj_text *text, uint32_t value) {
     wj_text_add(text, is_inline_integer((int32_t)value) ? "%d" : "0x%x", value);
 }
 
-static void print_constant(wj_text *text, const wj_operand *operand) {
+static void print_constant(wj_text *text, const wj_operand *operand, unsigned style) {
     wj_data_type type = operand->type;
     if (type == WJ_DATA_MASK && operand->dwords == 2)
         type = WJ_DATA_B64;
@@ -70,7 +70,8 @@ static void print_constant(wj_text *text, const wj_operand *operand) {
     int64_t number = wj_is_64_bit(type) ? (int64_t)value
                      : is_half          ? (int16_t)value
                                         : (int32_t)value;
-    const char *float_text = wj_inline_float_text(value, type);
+    bool is_bare = is_half && operand->is_literal && style & WJ_SHOW_BARE_F16;
+    const char *float_text = is_bare ? NULL : wj_inline_float_text(value, type);
     uint32_t word = type == WJ_DATA_F64 ? value >> 32 : operand->value;
     if (operand->is_literal && (is_inline_integer(number) || float_text))
         wj_text_add(text, "lit(0x%x)", word);
@@ -82,7 +83,7 @@ static void print_constant(wj_text *text, const wj_operand *operand) {
         wj_text_add(text, "0x%x", wj_is_16_bit(type) ? (uint16_t)word : word);
 }
 
-static void print_value(wj_text *text, const wj_operand *operand) {
+static void print_value(wj_text *text, const wj_operand *operand, unsigned style) {
     switch (operand->kind) {
     case WJ_OPERAND_NONE: wj_text_add(text, "off"); break;
     case WJ_OPERAND_SGPR: print_scalar(text, operand->reg, operand->dwords); break;
@@ -90,7 +91,7 @@ static void print_value(wj_text *text, const wj_operand *operand) {
         print_range(text, operand->reg < WJ_REG_AGPR0 ? "v" : "a", operand->reg % WJ_REG_AGPR0,
                     operand->dwords);
         break;
-    case WJ_OPERAND_CONSTANT: print_constant(text, operand); break;
+    case WJ_OPERAND_CONSTANT: print_constant(text, operand, style); break;
     case WJ_OPERAND_SPECIAL: wj_text_add(text, "src_%s", special_name(operand->reg)); break;
     }
 }
@@ -108,7 +109,7 @@ void wj_print_operand(wj_text *text, const wj_operand *operand, unsigned style) 
         before = is_number ? "neg(" : "-", after = is_number ? ")" : "";
     }
     wj_text_add(text, "%s", before);
-    print_value(text, operand);
+    print_value(text, operand, style);
     if (style & WJ_SHOW_HALF && operand->kind == WJ_OPERAND_VGPR)
         wj_text_add(text, operand->select == WJ_SELECT_WORD1 ? ".h" : ".l");
     wj_text_add(text, "%s", after);

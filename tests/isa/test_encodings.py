@@ -159,6 +159,13 @@ def test_all_values_of_the_fields_that_have_a_notation(table, tool, machine):
     assert len(compare(tool, machine, encodings)) > len(encodings) // 2
 
 
+@on([("gfx1201", 32)])
+def test_scalar_literals_that_could_be_inline(tool, machine):
+    """In s_cmp_neq_f16, s_ceil_f16 and s_add_f16."""
+    encodings = [(op, bits) for op in (0xBF5DFF09, 0xBE806BFF, 0xA480FF09) for bits in (1, 0x3C00)]
+    assert len(compare(tool, machine, encodings)) == len(encodings)
+
+
 @on(INSTINCT + RADEON + RADEON_WAVE64)
 def test_random_words_are_safe_and_agree_where_both_accept(tool, machine):
     decoded = agreement.decode(tool, machine, list(formats.random_words(machine[0], 15_000)))
