@@ -11,7 +11,6 @@ from conformance import Case
 STACKS = ("debian13", "rocm7")
 SIZES = {"to 1 MiB": (4, 100, 4096, 65540, 1 << 20), "to 64 MiB": (5000004, 64 << 20)}
 UNIT_TESTS = "/usr/libexec/rocm/librccl1-tests/UnitTests"
-SAMPLE = 12
 
 
 def collectives(stack, name, *arguments, **options):
@@ -75,7 +74,7 @@ def unit_tests(stack, seed):
         if not name.startswith("DISABLED")
     ]
     chance = random.Random(seed)
-    for test in chance.sample(tests, SAMPLE):
+    for test in chance.sample(tests, len(tests)):
         yield unit_test(stack, test, chance.choice((2, 3, 4)), chance.choice(list(rccl.LAYOUTS)))
 
 
