@@ -146,7 +146,7 @@ typedef enum {
     X(FENCE, EFFECT)                                                                               \
     X(CLOCK, EFFECT)     /* imm is a wj_clock. */                                                  \
     X(INTERRUPT, EFFECT) /* Sends uniform a to the host. */                                        \
-    X(ARRIVALS, EFFECT)  /* From wj_barrier_news a: members, and above them arrivals. */      \
+    X(ARRIVALS, EFFECT)  /* From wj_barrier_news a: members, and above them arrivals. */           \
     X(WAVE_SYNC, EFFECT) /* See wj_sync_action. */                                                 \
     X(PROBE, EFFECT)     /* Unless uniform dword a is 0, tells a checker. Gives a dword, or 0. */  \
     X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */         \

@@ -19,7 +19,7 @@ void wj_print_number(wj_text *text, const char *name, int value);
 typedef enum {
     WJ_SHOW_MODIFIERS = 1 << 0, // neg, abs and sext
     WJ_SHOW_HALF = 1 << 1,      // .l or .h after a vector register
-    WJ_SHOW_BARE_F16 = 1 << 2, // no lit() round a literal that an inline f16 could replace
+    WJ_SHOW_BARE_F16 = 1 << 2,  // no lit() round a literal that an inline f16 could replace
 } wj_operand_style;
 
 void wj_print_operand(wj_text *text, const wj_operand *operand, unsigned style);

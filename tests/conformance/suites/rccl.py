@@ -1,4 +1,4 @@
-"""RCCL's collectives over each transport, a sample of its own tests, and a cluster"""
+"""RCCL's collectives over each transport, its own tests, and a cluster"""
 
 import itertools
 import random
