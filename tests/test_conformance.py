@@ -99,6 +99,13 @@ def test_the_long_tiers_come_last():
     assert (set(order[:5]), set(order[5:])) == (set(short), set(long))
 
 
+def test_a_program_with_only_long_cases_waits_for_the_others():
+    long, short = (libraries.Program(Path(), [], {name: None}) for name in ("nightly/a.t", "a.t"))
+    assert libraries.due([long, short]) == [short]
+    short.waiting.clear()
+    assert libraries.due([long, short]) == [long]
+
+
 def test_a_thinned_table_keeps_every_kind_of_record():
     header = b"rocBLAS\0" + bytes(8) + b"ROCblas\0"
     common = [b"gemm\0\0\0" + bytes([n]) for n in range(200)]

@@ -42,9 +42,10 @@ SETTINGS = (
 )
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
-# The authors' names for their long tiers, and for cases of over 2^32 items. Each takes minutes.
+# Cases that take minutes: the authors' long tiers, those of over 2^32 items, and rocWMMA's model,
+# whose reference is slow.
 LONG_TIER = re.compile(
-    r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G|BigIndex"
+    r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G|BigIndex|^Dlrm"
 )
 # An FFT's name gives its size. The largest need over 20 GB.
 FFT_SIZE = re.compile(r"_batch_(\d+)_.*_idist_(\d+)_odist_(\d+)")
@@ -190,12 +191,18 @@ def listing(stack, gpu, path, invoked):
     return kept.read_text().split()
 
 
+def due(programs):
+    """Those whose next case has the lowest rank."""
+    ranks = [(rank(next(iter(each.waiting))), each) for each in programs if each.waiting]
+    return [each for its, each in ranks if its == min(other for other, _ in ranks)]
+
+
 def run_programs(programs, arguments):
     """Takes the programs in rounds, with equal shares of the time that is left."""
     end = time.monotonic() + 60 * arguments.minutes
     limit = CASE_SECONDS * arguments.patience
     random.Random(arguments.seed).shuffle(programs)
-    while busy := [program for program in programs if program.waiting]:
+    while busy := due(programs):
         for done, program in enumerate(busy):
             left = end - time.monotonic()
             if left <= 0:
