@@ -90,6 +90,20 @@ def test_barriers_order_the_waves(target, size):
     )
 
 
+def test_lds_address_that_is_negative_before_its_offset(target):
+    text = """
+        v_lshlrev_b32 v1, 2, v0
+        v_add_u32 v2, -20, v1
+        ds_write_b32 v2, v0 offset:28
+        ds_read_b32 v3, v2 offset:24
+        ds_read_b32 v4, v1 offset:8
+        s_waitcnt 0
+        v_lshl_or_b32 v3, v4, 8, v3
+        global_store_dword v1, v3, s[0:1]"""
+    result = run(target, text, target.lanes, lds_bytes=512)
+    assert result[1:] == [lane << 8 | lane - 1 for lane in range(1, target.lanes)]
+
+
 def two_waves(target, after_barrier):
     """LDS holds each wave's number plus 1. Gives what each wave then has in v3."""
     text = f"""

@@ -59,10 +59,21 @@ WJ_INLINE bool locate_global(wj_wave *wave, const wj_step *step, uint64_t base, 
     return offsets_fit(found->at, (int64_t)(base - region->base), region->size, step->access.bytes);
 }
 
+// Compilers fold an offset into an address that is negative by itself, and the sum wraps.
+static bool locate_wrapped(wj_wave *wave, const wj_step *step, located *found) {
+    FOR_ALL_VECTORS (lane)
+        store(found->computed + lane,
+              load(found->at.offsets + lane) + (uint32_t)step->access.offset);
+    found->at.base = (uintptr_t)wave->lds;
+    found->at.offsets = found->computed;
+    return offsets_fit(found->at, 0, wave->lds_bytes, step->access.bytes);
+}
+
 WJ_INLINE bool locate_lds(wj_wave *wave, const wj_step *step, located *found) {
     found->at.base = (uintptr_t)wave->lds + (uintptr_t)step->access.offset;
     found->at.end = (uintptr_t)wave->lds + wave->lds_bytes + WJ_LDS_MARGIN;
-    return offsets_fit(found->at, step->access.offset, wave->lds_bytes, step->access.bytes);
+    return offsets_fit(found->at, step->access.offset, wave->lds_bytes, step->access.bytes) ||
+           locate_wrapped(wave, step, found);
 }
 
 static inline bool locate_private(wj_wave *wave, const wj_step *step, int64_t start,
