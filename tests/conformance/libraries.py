@@ -42,10 +42,11 @@ SETTINGS = (
 )
 # Cases that their authors have turned off.
 DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
-# Cases that take minutes: the authors' long tiers, those of over 2^32 items, and rocWMMA's model,
-# whose reference is slow.
+# Cases that take minutes: the authors' long tiers, those of over 2^32 items, rocWMMA's model, whose
+# reference is slow, and a case of rocFFT that runs hipcc 46 times.
 LONG_TIER = re.compile(
     r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G|BigIndex|^Dlrm"
+    r"|rtc_test_harness"
 )
 # An FFT's name gives its size. The largest need over 20 GB.
 FFT_SIZE = re.compile(r"_batch_(\d+)_.*_idist_(\d+)_odist_(\d+)")
