@@ -50,7 +50,7 @@ static void collatz_native(void *out, void *const *in) {
     (void)in;
     PARALLEL_UNEVEN
     for (int start = 0; start < STARTS; start += CHAINS * WIDE) {
-        longs x[CHAINS], steps[CHAINS] = {0};
+        longs x[CHAINS] = {0}, steps[CHAINS] = {0};
         for (int i = 0; i < CHAINS * WIDE; i++)
             x[i / WIDE][i % WIDE] = start + i + 1;
         while (any((ints)((x[0] | x[1]) != 1)))
