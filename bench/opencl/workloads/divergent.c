@@ -50,9 +50,10 @@ static void collatz_native(void *out, void *const *in) {
     (void)in;
     PARALLEL_UNEVEN
     for (int start = 0; start < STARTS; start += CHAINS * WIDE) {
-        longs x[CHAINS] = {0}, steps[CHAINS] = {0};
-        for (int i = 0; i < CHAINS * WIDE; i++)
-            x[i / WIDE][i % WIDE] = start + i + 1;
+        longs lanes = {0}, steps[CHAINS] = {0};
+        for (int i = 0; i < WIDE; i++)
+            lanes[i] = i;
+        longs x[CHAINS] = {lanes + start + 1, lanes + start + WIDE + 1};
         while (any((ints)((x[0] | x[1]) != 1)))
             for (int i = 0; i < CHAINS; i++) {
                 longs running = x[i] != 1, triples = -(x[i] & 1) & running;
