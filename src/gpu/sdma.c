@@ -4,6 +4,7 @@
 #include "check/definedness.h"
 #include "check/host_writes.h"
 #include "check/journal.h"
+#include "gpu/bulk_copy.h"
 #include "gpu/futex.h"
 #include "gpu/spans.h"
 #include "gpu/wait.h"
@@ -78,7 +79,7 @@ static bool copy_bytes(wj_queue *queue, uint64_t to, uint64_t from, uint64_t siz
             return false;
         if (wj_run_watches(WJ_CHECK_INIT))
             wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
-        memmove(destination, source, piece);
+        wj_bulk_copy(destination, source, piece);
     }
     wj_copy_definedness(to, from, size);
     return true;

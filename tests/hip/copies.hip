@@ -2,7 +2,7 @@
 #include "check.h"
 
 int main() {
-    for (size_t size : {1, 3, 64, 4097, 65537, (1 << 20) + 5, (9 << 20) + 1}) {
+    for (size_t size : {1, 3, 64, 4097, 65537, (1 << 20) + 5, (9 << 20) + 1, (25 << 20) + 3}) {
         auto source = tabulate(size + 16, [](unsigned i) { return uint8_t(mix(i)); });
         Buffer<uint8_t> first(size + 16), second(size + 16);
         std::vector<uint8_t> got(size + 16), want(size + 16);
