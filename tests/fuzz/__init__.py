@@ -1,5 +1,6 @@
 """Runs the libFuzzer programs of this folder, for `./dev test` and `./dev conformance fuzz`."""
 
+import os
 import re
 import tempfile
 import time
@@ -96,7 +97,11 @@ def run_for(name, seconds, seed):
     corpus = KEPT / name.removeprefix("compiled-")
     run_briefly(name, 1)  # The time to build is not counted.
     end = time.monotonic() + seconds
+    inputs, start = 0, os.times()
     while (left := round(end - time.monotonic())) > 0:
         seed += 1 << 16
         options = f"-seed={seed}", f"-runs={RUNS_IN_A_PROCESS}", f"-max_total_time={left}"
-        run_once(name, corpus, *options, timeout=left + 600)
+        inputs += run_once(name, corpus, *options, timeout=left + 600)
+    now = os.times()
+    used = now.children_user + now.children_system - start.children_user - start.children_system
+    print(f"{name} tried {inputs:,} inputs in {used:.0f} s of CPU time")
