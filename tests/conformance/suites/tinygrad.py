@@ -1,5 +1,6 @@
 """tinygrad's operator tests, which compare it with PyTorch on the CPU"""
 
+import hashlib
 import json
 import re
 import tarfile
@@ -15,6 +16,8 @@ SOURCE = clients.HOME / f"tinygrad-{RELEASE}"
 GPU = "gfx1100"
 DEVICES = {"KFD": {"AMD": "1", "AMD_IFACE": "KFD"}, "HIP": {"HIP": "1"}}
 BATCH = 25  # Importing torch takes longer than most tests.
+LINUX = "linux-source-6.12"
+REGISTERS = ("gc/gc_11_0_0", "nbio/nbio_4_3_0")
 
 
 def download():
@@ -24,6 +27,38 @@ def download():
             clients.pip("download", *options, f"tinygrad=={RELEASE}")
             with tarfile.open(f"{SOURCE}.tar.gz") as archive:
                 archive.extractall(clients.HOME)
+
+
+def cached_headers():
+    """Where the AMD device keeps the headers that it would download, by their place in Linux."""
+    text = (SOURCE / "tinygrad/runtime/support/amd.py").read_text()
+    sites = dict(re.findall(r'^(\w+)_URL = "(.*)"', text, re.MULTILINE))
+    urls = {
+        "sienna_cichlid_ip_offset.h": sites["AMDGPU"] + "/include",
+        "soc21_enum.h": sites["ROCM"] + "/aqlprofile/linux",
+    }
+    for name, folder in urls.items():
+        yield name, "defines/" + hashlib.md5(f"{folder}/{name}".encode()).hexdigest()
+    for block in REGISTERS:
+        for name in (f"{block}_offset.h", f"{block}_sh_mask.h"):
+            yield f"asic_reg/{name}", "asic_regs/" + name.partition("/")[2]
+
+
+def supply_headers():
+    """From Debian's copy of Linux, so that the tests need no web site."""
+    missing = {
+        f"{LINUX}/drivers/gpu/drm/amd/include/{name}": path
+        for name, place in cached_headers()
+        if not (path := clients.HOME / "tinygrad" / "downloads" / place).exists()
+    }
+    if not missing:
+        return
+    harness.install("debian13", LINUX)
+    unpack = ["tar", "-C", clients.HOME, "-xf", f"/usr/src/{LINUX}.tar.xz", *missing]
+    harness.execute(unpack, timeout=900, stack="debian13").check()
+    for name, path in missing.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (clients.HOME / name).rename(path)
 
 
 def run(stack, device, names, timeout):
@@ -42,7 +77,7 @@ def problems_in(stack, device, names, timeout):
     found = dict(map(json.loads, re.findall(r"^verdict (.*)", result.stdout, re.MULTILINE)))
     if len(names) == 1:
         result.check()
-    else:
+    elif not all(found.values()):
         assert re.search(clients.OWN_KERNEL, result.stderr), result
     return found
 
@@ -58,6 +93,7 @@ def check(stack, device, batch, name, timeout):
 def cases(stack, _seed):
     harness.install(stack, "python3-torch", "python3-numpy", rocm=False)
     download()
+    supply_headers()
     for device in DEVICES:
         names = json.loads(run(stack, device, (), 300).check().stdout)
         for start in range(0, len(names), BATCH):
