@@ -6,6 +6,7 @@
 
 enum {
     WJ_CACHED_SITES = 64,
+    WJ_SITE_BYTES = 8,
     WJ_RECENT_REGIONS = 16,
     WJ_UNIT_SITES = 2048,
     WJ_RESTING_SITES = 2048
@@ -42,7 +43,7 @@ bool wj_find_for_unit(const wj_region_source *source, uint64_t address, wj_regio
 bool wj_region_cache_refill_unit(wj_region_cache *cache, unsigned site, uint64_t address);
 
 static inline unsigned wj_site_of(uint64_t pc) {
-    return pc / 8 % WJ_CACHED_SITES;
+    return pc / WJ_SITE_BYTES % WJ_CACHED_SITES;
 }
 
 // The region that holds `address`, or NULL.

@@ -275,11 +275,54 @@ class Generator:
         lines += f"s_sub_u32 {counter}, {counter}, 1\ns_cmp_lg_u32 {counter}, 0\n"
         return lines + f"s_cbranch_scc1 {top}b\ns_mov_bmask exec, {saved}"
 
+    def in_a_walk(self):
+        """Mostly what lets the loop run a lane at a time."""
+        rng, to, scalar = self.rng, self.value(), self.scalar()
+        gather = f"v_and_b32 v16, 0x3ffc, {self.value()}\nglobal_load_dword {to}, v16, s[24:25]"
+        sometimes = f"{self.compare()}\ns_and_saveexec_bmask m[38:39], vcc\n{gather}\n"
+        return rng.choice(
+            (
+                *[self.on_indexes()] * 3,
+                f"v_{rng.choice(('add', 'sub', 'mul'))}_f32 {to}, {self.value()}, {to}",
+                f"v_fma_f32 {to}, {self.value()}, {self.value()}, {to}",
+                f"v_fma_f64 {self.value(2)}, {self.value(2)}, -{self.value(2)}, {self.value(2)}",
+                f"v_cmp_lt_f32 vcc, {to}, {self.value()}\nv_cndmask_b32 {to}, 1, {to}, vcc",
+                f"s_add_i32 {scalar}, {scalar}, {self.small()}\nv_add_u32 {to}, {scalar}, {to}",
+                gather,
+                f"{sometimes}s_or_bmask exec, exec, m[38:39]",
+                rng.choice((self.on_values, self.on_scalars))(),
+            )
+        )
+
+    def walk(self, saved, depth):
+        """Each lane reads a list of its own, whose length is in v21."""
+        rng, top, stops = self.rng, self.label(), f"m[{42 + 4 * depth}:{43 + 4 * depth}]"
+        size = rng.choice(tuple(WIDTHS))
+        body = "\n".join(self.in_a_walk() for _ in range(rng.randrange(4)))
+        return f"""v_and_b32 v16, {rng.choice((*[0x1F0] * 20, 0x7FF0))}, {self.value()}
+            v_add_u32 v16, 0x3e80, v16
+            v_mov_b32 v19, s25
+            v_add_co_u32 v18, vcc, s24, v16
+            v_addc_co_u32 v19, vcc, 0, v19, vcc
+            v_bfe_u32 v21, {self.value()}, 9, {rng.choice((3, 4, 8))}
+            s_mov_bmask {saved}, exec
+            s_mov_bmask {stops}, {rng.choice((0, 0, 0, 5))}
+        {top}: global_load_{WIDTHS[size][0]} {self.value((size + 3) // 4)}, v[18:19], off offset:4
+            {body}
+            v_add_co_u32 v18, vcc, {size}, v18
+            v_addc_co_u32 v19, vcc, 0, v19, vcc
+            v_add_u32 v21, -1, v21
+            v_cmp_gt_i32 vcc, 1, v21
+            s_or_bmask {stops}, vcc, {stops}
+            s_andn2_bmask exec, exec, {stops}
+            s_cbranch_execnz {top}b
+            s_mov_bmask exec, {saved}"""
+
     def statement(self, depth):
         rng = self.rng
         if depth < 3 and rng.random() < 0.22:
             usual = (self.divergent_branch, self.uniform_branch, self.loop)
-            nested = rng.choice((*usual * 3, self.constant_mask))
+            nested = rng.choice((*usual * 3, self.constant_mask, self.walk, self.walk))
             return nested(f"m[{44 + 4 * depth}:{45 + 4 * depth}]", depth + 1)
         kinds = (self.on_indexes, self.access, self.on_values, self.on_scalars, self.atomic)
         return rng.choices(kinds, (10, 10, 5, 3, 1))[0]() if rng.random() < 0.98 else "s_barrier"

@@ -150,7 +150,8 @@ wj_llvm wj_form_ahead(wj_emitter *e, const wj_llvm_form *form, unsigned lanes, L
 // Its values in a part of the strip whose first lane has `start`.
 wj_llvm wj_form_vector(wj_emitter *e, const wj_llvm_form *form, wj_llvm start, unsigned part);
 
-// integer.c and float.c: the arguments are all scalars or all vectors.
+// integer.c and float.c: the arguments are all scalars or all vectors. Of floats, only sums,
+// products and comparisons may be scalars.
 wj_llvm wj_integer(wj_emitter *e, const wj_node *node, const wj_llvm *arguments);
 // For dwords that are apart. Says whether the operation is better done so.
 bool wj_integer_on_halves(wj_emitter *e, const wj_node *node, unsigned part, wj_llvm result[2]);
@@ -175,6 +176,11 @@ void wj_emit_return(wj_emitter *e, wj_llvm value, wj_llvm status);
 void wj_emit_exit(wj_emitter *e, const wj_unit *unit, wj_llvm value);
 void wj_emit_miss(wj_emitter *e);
 bool wj_can_stall(const wj_block *block);
+
+// serial.c. If the loop suits that, it runs a lane at a time, sets `outcome_value` and goes to
+// `done`, or else changes nothing and goes to `lockstep`. Says whether it has emitted that.
+bool wj_emit_serial(wj_emitter *e, const wj_unit *unit, LLVMBasicBlockRef lockstep,
+                    LLVMBasicBlockRef done);
 
 // block.c. Gives the exit value, as an i64.
 wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live, bool full);

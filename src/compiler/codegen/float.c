@@ -10,7 +10,13 @@ static const unsigned host_rounding[] = {
     [WJ_ROUND_NEAREST] = 0, [WJ_ROUND_DOWN] = 1, [WJ_ROUND_UP] = 2, [WJ_ROUND_ZERO] = 3};
 
 static bool is_wide(const wj_emitter *e, wj_llvm value) {
-    return LLVMGetElementType(LLVMTypeOf(value)) == e->i64;
+    return LLVMTypeOf(value) == wj_shaped(value, e->i64);
+}
+
+static wj_llvm as_floats(wj_emitter *e, wj_llvm a) {
+    LLVMTypeRef element =
+        is_wide(e, a) ? LLVMDoubleTypeInContext(e->context) : LLVMFloatTypeInContext(e->context);
+    return LLVMBuildBitCast(e->builder, a, wj_shaped(a, element), "");
 }
 
 typedef struct {
@@ -54,17 +60,31 @@ static wj_llvm run(wj_emitter *e, assembly code, LLVMTypeRef element, const wj_l
     return wj_concatenate(e, halves, 2);
 }
 
+static wj_llvm run_on_scalars(wj_emitter *e, assembly code, const wj_llvm *s, unsigned count) {
+    wj_llvm inputs[3] = {0};
+    for (unsigned i = 0; i < count; i++)
+        inputs[i] = as_floats(e, s[i]);
+    wj_llvm result = assemble(e, code, LLVMTypeOf(inputs[0]), inputs, count);
+    return LLVMBuildBitCast(e->builder, result, LLVMTypeOf(s[0]), "");
+}
+
 static const char *const plain_operands[] = {NULL, "$1, $0", "$2, $1, $0", "$2, $1, $0"};
 static const char *const plain_constraints[] = {NULL, "=v,v", "=v,v,v", "=v,v,v,0"};
+// The first sixteen registers, which are all that a VEX prefix can name.
+static const char *const scalar_constraints[] = {NULL, "=x,x", "=x,x,x", "=x,x,x,0"};
 
 static wj_llvm arithmetic_with(wj_emitter *e, const char *stem, const char *operands,
                                const wj_llvm *s, unsigned count, wj_rounding rounding) {
     char mnemonic[32];
+    bool is_scalar = wj_count_of(s[0]) == 1;
     // Even the assembler swaps operands, where that allows the short VEX prefix.
-    (void)snprintf(mnemonic, sizeof mnemonic, "%s%s%s", e->host.lanes == 8 ? "{vex3} " : "", stem,
-                   is_wide(e, s[0]) ? "pd" : "ps");
-    return run(e, (assembly){mnemonic, operands, plain_constraints[count], rounding},
-               LLVMGetElementType(LLVMTypeOf(s[0])), s, count);
+    (void)snprintf(mnemonic, sizeof mnemonic, "%s%s%c%c",
+                   is_scalar || e->host.lanes == 8 ? "{vex3} " : "", stem, is_scalar ? 's' : 'p',
+                   is_wide(e, s[0]) ? 'd' : 's');
+    assembly code = {mnemonic, operands,
+                     (is_scalar ? scalar_constraints : plain_constraints)[count], rounding};
+    return is_scalar ? run_on_scalars(e, code, s, count)
+                     : run(e, code, LLVMGetElementType(LLVMTypeOf(s[0])), s, count);
 }
 
 static wj_llvm arithmetic(wj_emitter *e, const char *stem, const wj_llvm *s, unsigned count,
@@ -89,12 +109,6 @@ static wj_llvm number_like(const wj_emitter *e, wj_llvm like, double number) {
     else
         as.f32 = (float)number;
     return wj_k(like, as.bits);
-}
-
-static wj_llvm as_floats(wj_emitter *e, wj_llvm a) {
-    return wj_recast(e, a,
-                     is_wide(e, a) ? LLVMDoubleTypeInContext(e->context)
-                                   : LLVMFloatTypeInContext(e->context));
 }
 
 static wj_llvm compare(wj_emitter *e, wj_llvm a, uint64_t relations, wj_llvm b) {

@@ -62,22 +62,25 @@ static wj_llvm spend_budget(wj_emitter *e, uint32_t instructions) {
 static void emit_loop(wj_emitter *e, const wj_unit *unit) {
     LLVMBasicBlockRef miss = e->miss;
     wj_emit_block(e, &unit->enter, NULL, unit->full);
-    LLVMBasicBlockRef round = wj_new_block(e), done = wj_new_block(e);
+    LLVMBasicBlockRef round = wj_new_block(e), stop = wj_new_block(e), done = wj_new_block(e);
     e->miss = wj_new_block(e);
-    LLVMBuildBr(e->builder, round);
+    if (!wj_emit_serial(e, unit, round, done))
+        LLVMBuildBr(e->builder, round);
     LLVMPositionBuilderAtEnd(e->builder, round);
     wj_llvm value = wj_emit_block(e, &unit->body, &unit->live_vectors, unit->full);
     wj_llvm repeat = wj_load(e, e->i32, wj_in_wave(e, wj_scalar_offset(WJ_SREG_REPEAT)));
     wj_llvm left = spend_budget(e, unit->instructions);
-    wj_leave_unless(e, wj_nonzero(e, repeat), done);
+    wj_leave_unless(e, wj_nonzero(e, repeat), stop);
     if (wj_can_stall(&unit->body)) {
         wj_llvm stalled = wj_load(e, e->i8, wj_in_wave(e, offsetof(wj_wave, stalled)));
-        wj_leave_unless(e, wj_nonzero(e, wj_binary_k(e, LLVMXor, stalled, 1)), done);
+        wj_leave_unless(e, wj_nonzero(e, wj_binary_k(e, LLVMXor, stalled, 1)), stop);
     }
-    wj_branch_seldom(e, wj_test(e, left, LLVMIntSLE, wj_k(left, 0)), done, round);
+    wj_branch_seldom(e, wj_test(e, left, LLVMIntSLE, wj_k(left, 0)), stop, round);
 
-    LLVMPositionBuilderAtEnd(e->builder, done);
+    LLVMPositionBuilderAtEnd(e->builder, stop);
     LLVMBuildStore(e->builder, value, e->outcome_value);
+    LLVMBuildBr(e->builder, done);
+    LLVMPositionBuilderAtEnd(e->builder, done);
     LLVMBuildStore(e->builder, wj_i64(e, WJ_OUTCOME_DONE), e->outcome_status);
     LLVMBuildBr(e->builder, e->miss);
     LLVMPositionBuilderAtEnd(e->builder, e->miss);

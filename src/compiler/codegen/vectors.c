@@ -136,12 +136,25 @@ static LLVMTypeRef part_bits(const wj_emitter *e) {
 // ever.
 static wj_llvm mask_of(wj_emitter *e, wj_llvm bits) {
     wj_llvm mask = wj_recast(e, bits, e->i1);
-    return e->host.lanes == 16 ? wj_assembly(e, "", "=k,0", LLVMTypeOf(mask), &mask, 1) : mask;
+    return wj_assembly(e, "", "=k,0", LLVMTypeOf(mask), &mask, 1);
+}
+
+// AVX2 has no mask registers, and LLVM would move the bits into a vector one at a time.
+static wj_llvm test_bits(wj_emitter *e, wj_llvm bits, unsigned first) {
+    uint32_t singles[WJ_MAX_LANES];
+    for (unsigned i = 0; i < e->host.lanes; i++)
+        singles[i] = 1U << (first + i) % 32;
+    wj_llvm word = wj_resize(e, wj_binary_k(e, LLVMLShr, bits, first / 32 * 32), e->i32, false);
+    wj_llvm wanted = wj_numbers(e, singles, e->host.lanes);
+    return wj_test(e, wj_binary(e, LLVMAnd, wj_splat(e, word, e->host.lanes), wanted), LLVMIntEQ,
+                   wanted);
 }
 
 static wj_llvm spread_bits(wj_emitter *e, wj_llvm bits, unsigned part) {
-    bits = wj_binary_k(e, LLVMLShr, wj_binary(e, LLVMLShr, bits, e->lane), part * e->host.lanes);
-    bits = wj_resize(e, bits, part_bits(e), false);
+    bits = wj_binary(e, LLVMLShr, bits, e->lane);
+    if (e->host.lanes < 16)
+        return test_bits(e, bits, part * e->host.lanes);
+    bits = wj_resize(e, wj_binary_k(e, LLVMLShr, bits, part * e->host.lanes), part_bits(e), false);
     if (!LLVMIsAConstantInt(bits))
         return mask_of(e, bits);
     wj_llvm lanes[WJ_MAX_LANES];

@@ -22,7 +22,7 @@ WJ_INLINE uint64_t lanes_within(const uint32_t *row, uint32_t low, uint32_t rang
 
 WJ_INLINE vu32 only_active(uint64_t mask, unsigned lane, vu32 x) {
     bool blends_freely = WJ_WIDTH == 16;
-    return !blends_freely && mask == UINT64_MAX ? x : blend(group_of(mask, lane), x, splat(0));
+    return !blends_freely && mask == UINT64_MAX ? x : blend_at(mask, lane, x, splat(0));
 }
 
 // The same question for all of `mask`, which is cheaper to answer.

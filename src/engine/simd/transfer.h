@@ -202,9 +202,7 @@ WJ_INLINE quad read_four(uintptr_t base, const uint32_t *offsets, unsigned bytes
 
 // Reads a whole vector of lanes from anywhere. Plain loads are as quick as the best gather
 // instructions, and some of those are very slow.
-WJ_INLINE void gather(span at, unsigned lane, unsigned bytes, bool is_signed, wj_row *rows) {
-    const uint32_t *offsets = at.offsets + lane;
-    vu32 x[4];
+WJ_INLINE void gather(span at, const uint32_t *offsets, unsigned bytes, bool is_signed, vu32 x[4]) {
     if (bytes <= 4) {
         x[0] = extend(join_quads(QUADS(FOUR_AT)), bytes, is_signed);
     } else if (bytes == 8) {
@@ -216,16 +214,33 @@ WJ_INLINE void gather(span at, unsigned lane, unsigned bytes, bool is_signed, wj
             x[i] = join_quads(QUADS(QUAD_AT));
         transpose_quads(x);
     }
-    for (unsigned i = 0; 4 * i < bytes; i++)
-        store(rows[i] + lane, x[i]);
+}
+
+// Inactive lanes read what the first active one does, which spares a branch for each lane.
+WJ_INLINE void gather_some(span at, unsigned bytes, bool is_signed, wj_row *rows) {
+    wj_row offsets;
+    vu32 first = splat(at.offsets[__builtin_ctzll(at.mask)]);
+    FOR_ALL_VECTORS (lane)
+        store(offsets + lane, blend_at(at.mask, lane, load(at.offsets + lane), first));
+    __asm__("" : "+m"(offsets)); // Loading them again is quicker than taking vectors apart.
+    FOR_ALL_VECTORS (lane) {
+        vu32 x[4];
+        if (lane == 32 && !(at.mask >> 32))
+            break;
+        gather(at, offsets + lane, bytes, is_signed, x);
+        for (unsigned i = 0; 4 * i < bytes; i++)
+            store(rows[i] + lane, blend_at(at.mask, lane, x[i], load(rows[i] + lane)));
+    }
 }
 
 WJ_INLINE void transfer_scattered(span at, unsigned lane, unsigned bytes, bool write,
                                   bool is_signed, wj_row *rows) {
+    vu32 x[4];
     if (!write && bytes != 12) {
-        gather(at, lane, bytes, is_signed, rows);
+        gather(at, at.offsets + lane, bytes, is_signed, x);
+        for (unsigned i = 0; 4 * i < bytes; i++)
+            store(rows[i] + lane, x[i]);
     } else if (bytes == 16) {
-        vu32 x[4];
         for (unsigned i = 0; i < 4; i++)
             x[i] = load(rows[i] + lane);
         transpose_quads(x);
@@ -265,12 +280,26 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
                  : bytes <= 8 && read_window(at, lane, bits, bytes, is_signed, rows);
 }
 
+// Lanes that each walk a stretch of their own, such as a row of a matrix, leave the next stretches
+// to the next wave. Each access asks for the starts of a few, so that the misses overlap the work.
+WJ_INLINE void prefetch_next_wave(span at) {
+    enum { AT_A_TIME = 4, LONGEST_STRETCH = 512 };
+    uint32_t stretch = (at.offsets[31] - at.offsets[0]) / 31;
+    if (!at.streams || stretch > LONGEST_STRETCH)
+        return;
+    unsigned first = WJ_MAX_LANES + (uint8_t)(~*at.rest * AT_A_TIME) % WJ_MAX_LANES;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < AT_A_TIME; i++)
+        __builtin_prefetch((uint8_t *)lane_bytes(at, 0) + (first + i) * stretch);
+}
+
 // When one vector has no shape, the rest seldom have, and nor do the instruction's next accesses.
 // Lanes go in their order, so that of those which write one address the highest wins.
 WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signed, wj_row *rows) {
-    enum { REST = 31 };
+    enum { REST = 31, DENSE = 24 };
     unsigned lane = 0;
     if (*at.rest) {
+        prefetch_next_wave(at);
         --*at.rest;
     } else {
         for (; transfer_vector(at, lane, bytes, write, is_signed, rows); lane += WJ_WIDTH)
@@ -280,7 +309,12 @@ WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signe
     }
     for (; lane < WJ_MAX_LANES && group_of(at.mask, lane) == WHOLE_VECTOR; lane += WJ_WIDTH)
         transfer_scattered(at, lane, bytes, write, is_signed, rows);
-    WJ_FOR_LANES (i, at.mask & ~wj_low_bits(lane))
+    at.mask &= ~wj_low_bits(lane);
+    if (!write && bytes <= 8 && __builtin_popcountll(at.mask) >= DENSE) {
+        gather_some(at, bytes, is_signed, rows);
+        return;
+    }
+    WJ_FOR_LANES (i, at.mask)
         transfer_lane(at, i, bytes, write, is_signed, rows);
 }
 

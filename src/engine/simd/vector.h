@@ -97,6 +97,16 @@ WJ_INLINE unsigned group_of(uint64_t mask, unsigned lane) {
     return (unsigned)(mask >> lane) & WHOLE_VECTOR;
 }
 
+// For a loop that is unrolled: AVX2 then spreads each half of the mask only once.
+WJ_INLINE vu32 blend_at(uint64_t mask, unsigned lane, vu32 a, vu32 b) {
+#if WJ_WIDTH == 8 && !defined(WJ_PORTABLE)
+    return blend_by_signs(
+        splat((uint32_t)(mask >> (lane & 32))) << (31 - lane % 32 - lane_numbers()), a, b);
+#else
+    return blend(group_of(mask, lane), a, b);
+#endif
+}
+
 WJ_INLINE void store_lanes(uint32_t *row, unsigned bits, vu32 value) {
     store(row, blend(bits, value, load(row)));
 }

@@ -119,9 +119,12 @@ WJ_INLINE unsigned bits_at_most(vu32 a, vu32 b) {
     return bits_equal(larger(a, b), b);
 }
 
-WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
-    vu32 signs = splat(bits) << (31 - lane_numbers());
+WJ_INLINE vu32 blend_by_signs(vu32 signs, vu32 a, vu32 b) {
     return (vu32)_mm256_blendv_ps((__m256)b, (__m256)a, (__m256)signs);
+}
+
+WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
+    return blend_by_signs(splat(bits) << (31 - lane_numbers()), a, b);
 }
 
 WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
