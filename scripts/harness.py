@@ -284,6 +284,12 @@ def build_native(target: str, sanitizer: str | None = None) -> Path:
     return folder
 
 
+def unit_tests(folder: str = "*") -> list[str]:
+    """The CMake targets of the programs in tests/unit."""
+    sources = CHECKOUT.glob(f"tests/unit/{folder}/*_test.c")
+    return sorted(f"{source.parent.name}_{source.stem}" for source in sources)
+
+
 def modules_of(package: ModuleType) -> dict[str, ModuleType]:
     """Suites and benchmarks are found this way. The file a_b.py gives the name a-b."""
     return {

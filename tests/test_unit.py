@@ -2,14 +2,10 @@
 
 import pytest
 
-from harness import CHECKOUT, build_native, execute
-
-TARGETS = sorted(
-    f"{source.parent.name}_{source.stem}" for source in CHECKOUT.glob("tests/unit/*/*_test.c")
-)
+from harness import build_native, execute, unit_tests
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", unit_tests())
 @pytest.mark.parametrize("variant", ["optimised", "sanitized"])
 def test_unit(variant, target):
     folder = build_native(target, "address" if variant == "sanitized" else None)

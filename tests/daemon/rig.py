@@ -69,8 +69,8 @@ class Rig:
             return None
         return client
 
-    def daemon(self, *options, **env):
-        process = self.spawn(harness.WAVEJIT, "--daemon", *options, **env)
+    def daemon(self, *options, program=harness.WAVEJIT, **env):
+        process = self.spawn(program, "--daemon", *options, **env)
         assert eventually(lambda: self.connect() or process.poll() is not None)
         assert process.poll() is None, finish(process)
         return process

@@ -1,9 +1,11 @@
-"""the unit tests of the scheduler and the driver, under ThreadSanitizer"""
+"""the daemon, and the unit tests of the scheduler and the driver, under ThreadSanitizer"""
 
 import functools
 
 import harness
 from conformance import Case
+from daemon.rig import finish, open_rig
+from daemon.stress import kill
 
 STACKS = ("host",)
 FOLDERS = ("base", "driver", "gpu")
@@ -15,8 +17,26 @@ def unit_test(target, timeout):
     harness.execute([program], env=STRICT, timeout=timeout).check()
 
 
+def daemon(_timeout):
+    """Its clients are the ordinary build, since ROCm's own code is not instrumented."""
+    harness.build_native("wavejit-compiler", "thread")
+    program = harness.build_native("wavejit", "thread") / "bin" / "wavejit"
+    sharing = harness.build_hip(harness.CHECKOUT / "tests" / "hip" / "ipc_memory.hip", "-O3")
+    with open_rig() as rig:
+        server = rig.daemon("--cus", 8, program=program, **STRICT)
+        clients = [rig.client("work") for _ in range(4)]
+        rig.wavejit("--attach", sharing).check()
+        kill(clients.pop())
+        assert len(rig.status()["clients"]) == len(clients)
+        for client in clients:
+            assert (end := finish(client)) == (0, "ok\n", ""), end
+        server.terminate()
+        status, _, errors = finish(server)
+        assert status == 0 and "ThreadSanitizer" not in errors, errors
+
+
 def cases(_stack, _seed):
     for folder in FOLDERS:
-        for source in sorted(harness.CHECKOUT.glob(f"tests/unit/{folder}/*_test.c")):
-            target = f"{folder}_{source.stem}"
+        for target in harness.unit_tests(folder):
             yield Case(target, functools.partial(unit_test, target))
+    yield Case("daemon", daemon)
