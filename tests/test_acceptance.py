@@ -3,7 +3,8 @@
 import pytest
 
 import harness
-from acceptance import FOLDER, suites
+from acceptance import suites
+from outside import FOLDER
 
 QUICK = {"malloc": "host", "daemon": "debian13"}
 

@@ -7,18 +7,9 @@ which lists Case objects cheaply. A case builds what it needs when it runs.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import harness
-
-# Where `./dev test` and `./dev conformance` look for the programs.
-FOLDER = harness.CHECKOUT.parent / "shared" / "acceptance"
-
 
 @dataclass(frozen=True)
 class Case:
     name: str
     run: Callable[[], str | None]  # Fails by raising, and may return a remark.
     not_applicable: str = ""  # Why it cannot exist here. It is then reported, and not counted.
-
-
-class SkippedError(AssertionError):
-    """The outside program skipped the case, which therefore has not passed."""

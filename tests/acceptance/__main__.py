@@ -6,7 +6,8 @@ from collections import Counter
 from pathlib import Path
 
 import harness
-from acceptance import SkippedError, suites
+from acceptance import suites
+from outside import SkippedError
 
 
 def outcome(case):

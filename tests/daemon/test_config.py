@@ -6,9 +6,9 @@ import re
 import pytest
 
 import harness
+import outside
 
-OUTSIDE = harness.CHECKOUT.parent / "shared" / "acceptance" / "configs"
-FILES = sorted([*(harness.CHECKOUT / "configs").iterdir(), *OUTSIDE.glob("*")])
+FILES = sorted([*(harness.CHECKOUT / "configs").iterdir(), *outside.FOLDER.glob("configs/*")])
 NODES = "/sys/class/kfd/kfd/topology/nodes"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import harness
 import pytorch
-from acceptance import SkippedError
+from outside import SkippedError
 
 HERE = Path(__file__).parent
 STACK = pytorch.STACK
@@ -50,10 +50,6 @@ def expect_kernel(result, words, gpus, times=1):
     counts = Counter(int(gpu) for _, gpu, name in DISPATCH.findall(result.stderr) if words in name)
     enough = sorted(counts) == list(range(gpus)) and min(counts.values()) >= times
     assert enough, f"'{words}' must run {times} times on {gpus} GPUs, not {counts}: {result}"
-
-
-def case_names(source):
-    return [".".join(pair) for pair in re.findall(r"^TEST(?:_F)?\((\w+), (\w+)\)", source, re.M)]
 
 
 def expect_pass(result, name, processes=1):

@@ -4,18 +4,10 @@ import functools
 import re
 import tempfile
 
+from outside import case_names
 from pytorch import build
 from pytorch.hipify import TORCH, hipified
-from slim_torch import (
-    HERE,
-    RCCL_KERNEL,
-    case_names,
-    expect_kernel,
-    expect_pass,
-    launches,
-    run,
-    run_ranks,
-)
+from slim_torch import HERE, RCCL_KERNEL, expect_kernel, expect_pass, launches, run, run_ranks
 
 FILL_KERNEL = "FillFunctor"
 WITHOUT_COLLECTIVES = ("CUDAEventCache", "HIPEventCache", "testSequenceNumInit", "testBackendName")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import harness
 from acceptance import Case
+from outside import case_names
 
 STACKS = ("debian13", "rocm7")
 CLIENTS = Path(__file__).parent.parent / "clients"
@@ -132,6 +133,5 @@ def run_case(folder, stack, name):
 
 def cases(folder, stack):
     # The file says which cases there are, so that none can be left out.
-    source = (folder / "daemon_test.cpp").read_text()
-    names = [".".join(pair) for pair in re.findall(r"^TEST(?:_F)?\((\w+), (\w+)\)", source, re.M)]
+    names = case_names((folder / "daemon_test.cpp").read_text())
     return [Case(name, partial(run_case, folder, stack, name)) for name in names]

@@ -3,7 +3,8 @@
 from functools import partial
 
 from acceptance import Case
-from slim_torch import STACK, case_names, process_group
+from outside import case_names
+from slim_torch import STACK, process_group
 
 STACKS = (STACK,)
 WORLD = 2

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytorch
 import rocshmem
 import slim_torch
-from acceptance import Case, SkippedError
+from acceptance import Case
+from outside import SkippedError
 
 STACKS = (slim_torch.STACK,)
 CONFTEST = Path(__file__).parent.parent / "clients" / "rocshmem_conftest.py"

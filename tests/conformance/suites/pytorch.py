@@ -2,8 +2,8 @@
 
 from functools import partial
 
-import acceptance
 import harness
+import outside
 import pytorch
 import rocshmem
 import shmem
@@ -47,9 +47,9 @@ def c_under_torchrun():
 
 def with_acceptance_programs(stack):
     """The outside programs if they are at hand, and otherwise PyTorch 2.6's own two."""
-    if acceptance.FOLDER.is_dir():
+    if outside.FOLDER.is_dir():
         for name, suite in ACCEPTANCE.items():
-            for case in suite.cases(acceptance.FOLDER, stack):
+            for case in suite.cases(outside.FOLDER, stack):
                 if not case.not_applicable:
                     yield f"{name}: {case.name}", case.run
     else:
