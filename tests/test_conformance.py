@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conformance import Outcome, case_tables, frameworks, libraries, results, usage
+from conformance import Outcome, case_tables, frameworks, libraries, results, sampling, usage
 
 PROGRAM = """
 import os, sys, time
@@ -84,17 +84,17 @@ def test_a_sample_reaches_every_family_first():
     listing = "Running main()\nbig/0.  # TypeParam = int\n"
     listing += "".join(f"  t/{n}  # GetParam() = {n}\n" for n in range(99)) + "small.\n  t\n  u\n"
     names = frameworks.GOOGLETEST.parse_listing(listing)
-    order = libraries.sample_order(names, 1)
+    order = sampling.sample_order(names, 1)
     assert len(names) == 101 and sorted(order) == sorted(names)
     assert {"small.t", "small.u"} < set(order[:3])
-    assert order == libraries.sample_order(names, 1) != libraries.sample_order(names, 2)
+    assert order == sampling.sample_order(names, 1) != sampling.sample_order(names, 2)
 
 
 def test_the_long_tiers_come_last():
     long = ["nightly/a.t/0", "daily_lapack/a.t/0", "_/a.t/nightly_0", "_/a.t/stress_0"]
     short = ["quick/a.t/0", "pre_checkin/a.t/0", "_/a.t/quick_0", "_/a.t/quick_nightly_0"]
     fft = "a.t/real_len_{0}_{0}_single_op_batch_2_istride_1_R_idist_1_odist_1_ioffset_0".format
-    order = libraries.sample_order([*long, fft(2048), *short, fft(1024)], 1)
+    order = sampling.sample_order([*long, fft(2048), *short, fft(1024)], 1)
     long, short = [*long, fft(2048)], [*short, fft(1024)]
     assert (set(order[:5]), set(order[5:])) == (set(short), set(long))
 

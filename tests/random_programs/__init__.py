@@ -6,7 +6,6 @@ import harness
 from random_programs import generator
 
 RUNNER = Path(__file__).with_name("runner.h")
-ENGINES = ("interpreter", "jit")
 CHECKS_PER_KERNEL = 6
 
 
@@ -17,7 +16,7 @@ def run(text, level, gpu, stack, engine, timeout):
     return harness.run(program, options=options, stack=stack, timeout=timeout)
 
 
-def check(numbers, level, gpu, stack, timeout=300, engines=ENGINES):
+def check(numbers, level, gpu, stack, timeout=300, engines=harness.ENGINES):
     for engine in engines:
         result = run(generator.program(numbers), level, gpu, stack, engine, timeout).check()
         assert int(result.stdout.split()[-4]) >= CHECKS_PER_KERNEL * len(numbers), result

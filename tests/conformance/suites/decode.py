@@ -15,6 +15,8 @@ ALWAYS = ("librccl1", "libhsa-runtime64-1")
 WITH_CODE = re.compile(
     r"lib(rccl|hsa-runtime64-|miopen|hipblaslt|roc(blas|fft|rand|solver|sparse|alution))\d[\d.-]*"
 )
+# So many s_nop keep branches from reaching the kernel's label, which LLVM would name.
+PADDING = 32768
 
 
 def files_of(stack, package):
@@ -35,14 +37,13 @@ def check(stack, package, timeout):
         compared, problems = 0, []
         for words in sorted(Path(folder).glob("*.bin")):
             target, wave_size = words.stem.split("-")
-            # The padding keeps branches from reaching the label, which LLVM would name.
-            code = f'.fill 32768, 4, 0xbf800000\n.incbin "{words}"'
+            code = f'.fill {PADDING}, 4, 0xbf800000\n.incbin "{words}"'
             text = objdump.kernel(target, int(wave_size), "all", code)
             path = objdump.assemble(target, wave_size, text, words.with_suffix(".o"))
             for problem in objdump.differences(target, wave_size, path):
                 compared += 1
                 problems += [problem] if problem else []
-            compared -= 32768
+            compared -= PADDING
             assert time.monotonic() < deadline, f"timed out after {timeout} s"
     assert not problems, "\n".join([f"{len(problems)} differences", *problems[:30]])
     print(f"{package}: {total} instructions, {compared} different ones")

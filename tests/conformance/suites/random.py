@@ -2,6 +2,7 @@
 
 import functools
 
+import harness
 import random_programs
 from conformance import Case
 
@@ -22,6 +23,6 @@ def cases(stack, seed):
         first = (seed * PROGRAMS + index) * KERNELS
         numbers = range(first, first + KERNELS)
         run = functools.partial(random_programs.check, numbers, level, gpu, stack)
-        for engine in random_programs.ENGINES:
+        for engine in harness.ENGINES:
             name = f"{gpu} {level}, kernels {first} to {numbers[-1]}, {engine}"
             yield Case(name, functools.partial(run, engines=[engine]))
