@@ -1,6 +1,4 @@
-if(TARGET wj_engine)
-  add_executable(instruction_runner runner.c)
-  target_link_libraries(instruction_runner PRIVATE wj_engine)
-  set_target_properties(instruction_runner PROPERTIES
-                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-endif()
+add_executable(instruction_runner runner.c)
+target_link_libraries(instruction_runner PRIVATE wj_engine)
+set_target_properties(instruction_runner PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

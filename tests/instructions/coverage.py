@@ -5,18 +5,15 @@ import subprocess
 import sys
 
 from harness import CHECKOUT
+from isa import formats, llvm_mc
 
-from . import dialect, families, scalar_alu, scalar_floats, vector_alu
+from . import dialect, dual, families, scalar_alu, scalar_floats, vector_alu
 from .machine import RUNNER
 from .targets import GPUS, targets_of
 
-sys.path.append(str(CHECKOUT / "tests" / "isa"))
-import formats
-import llvm_mc
-
 PAGE = CHECKOUT / "docs" / "coverage.md"
 SUFFIX = re.compile(r"(_e32|_e64)?(_sdwa|_dpp)?$")
-BY_PSEUDOCODE = (scalar_alu.cases, scalar_floats.cases, vector_alu.cases, families.dual.cases)
+BY_PSEUDOCODE = (scalar_alu.cases, scalar_floats.cases, vector_alu.cases, dual.cases)
 INTRODUCTION = """# Coverage
 
 `./dev coverage` writes this page. It counts mnemonics, whatever encodings each has.

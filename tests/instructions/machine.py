@@ -119,6 +119,11 @@ def paths():
     return [path for path in every if all(chosen[name] in (None, path[name]) for name in chosen)]
 
 
+def dumping_path(folder):
+    """The widest compiled code, with its listings written to the folder."""
+    return paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DUMP": str(folder)}
+
+
 def read_outcomes(launches, output):
     position = 0
     for launch in launches:

@@ -8,6 +8,7 @@ from functools import partial
 from . import floats
 from .floats import F32, Float
 from .primitives import signed
+from .small_floats import pack
 from .wave import LANES, MODE, Case, Wave, register_name
 
 NAME = re.compile(r"v_mfma_([fi])(\d+)_(\d+)x\d+x(\d+)_?([a-z]+)(\d+)(?:_1k)?")
@@ -117,9 +118,7 @@ def make_case(target, mnemonic, rng, shape, style):
     columns = []
     for register, input_bank, sign in ((A, a_bank, (-1) ** neg[0]), (B, b_bank, (-1) ** neg[1])):
         bits = [[shape.input.sample(rng, style) for _ in range(shape.run)] for _ in range(LANES)]
-        packed = [
-            sum(part << index * shape.input.width for index, part in enumerate(run)) for run in bits
-        ]
+        packed = [pack(run, shape.input.width) for run in bits]
         wave.fill(register, packed, shape.input_dwords, input_bank)
         columns.append([[sign * shape.input.decode(part, flush) for part in run] for run in bits])
     for register in range(C, C + shape.output_dwords, shape.element_dwords):

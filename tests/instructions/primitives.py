@@ -184,7 +184,6 @@ FUNCTIONS = {
         for width, fmt in FORMATS.items()
     },
     # The rest serve errata.py.
-    "either": unit.either,
     "bf16_to_f32": lambda bits: floats.operand(F32, bits << 16),
     "f32_to_bf16": lambda x: nearest_bf16(x.bits),
     "fp8_to_f32": from_fp8,

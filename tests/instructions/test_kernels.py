@@ -7,25 +7,9 @@ from array import array
 
 import pytest
 
-from . import assembler, dialect, machine
-from .machine import Launch, Region
+from . import dialect, machine
+from .kernels import launch, run, words
 from .wave import MEMORY
-
-
-def launch(target, text, dwords, **settings):
-    """s[0:1] points at zeroed memory, unless other user registers are asked for."""
-    (code,) = assembler.assemble(target, [dialect.for_lanes(target, text) + "\ns_endpgm"])
-    settings = dict.fromkeys(("grid", "workgroup"), (target.lanes, 1, 1)) | settings
-    return Launch(code, [Region(MEMORY, bytes(4 * dwords))], arguments=MEMORY, **settings)
-
-
-def words(outcome):
-    assert outcome.status == "done", outcome
-    return array("I", outcome.memory[MEMORY]).tolist()
-
-
-def run(target, text, dwords, **settings):
-    return words(*machine.run(target, [launch(target, text, dwords, **settings)]))
 
 
 def test_user_registers(target):

@@ -91,8 +91,7 @@ def test_access_is_direct(name, tmp_path):
         workgroup=(width, 64 // width, 1),
         lds_bytes=256,
     )
-    compiled = machine.paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DUMP": str(tmp_path)}
-    (outcome,) = machine.run_on(compiled, GFX90A, [launch])
+    (outcome,) = machine.run_on(machine.dumping_path(tmp_path), GFX90A, [launch])
 
     wanted = [index(n % width, n // width, group) for group in range(WORKGROUPS) for n in range(64)]
     assert list(struct.unpack(f"<{len(wanted)}I", outcome.memory[RESULTS])) == wanted
@@ -151,8 +150,7 @@ def run_workgroups(shape, text, words, folder):
         grid=(shape[0] * WORKGROUPS, shape[1], 1),
         workgroup=(*shape, 1),
     )
-    compiled = machine.paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DUMP": str(folder)}
-    (outcome,) = machine.run_on(compiled, GFX90A, [launch])
+    (outcome,) = machine.run_on(machine.dumping_path(folder), GFX90A, [launch])
     return outcome, any(folder.glob("*merged*.wave"))
 
 

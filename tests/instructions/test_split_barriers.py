@@ -3,8 +3,8 @@
 import pytest
 
 from . import machine
+from .kernels import launch, run
 from .targets import Target
-from .test_kernels import launch, run
 
 GFX12 = Target("gfx1201", 32)
 FOUR_WAVES = {"grid": (128, 1, 1), "workgroup": (128, 1, 1)}

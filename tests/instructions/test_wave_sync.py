@@ -3,7 +3,7 @@
 import pytest
 
 from . import dialect
-from .test_kernels import run
+from .kernels import run
 
 
 @pytest.fixture(autouse=True)

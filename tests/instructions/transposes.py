@@ -2,8 +2,9 @@
 
 import re
 
+from .accesses import Bytes
 from .small_floats import pack, unpack
-from .wave import Case, Wave, load, register_name
+from .wave import Case, Wave, register_name
 
 PATTERN = r"ds_read_b\d+_tr_b\d+|v_permlane\d+_swap_b32"
 BYTES = 4096
@@ -16,7 +17,8 @@ def transpose(mnemonic, rng):
     wave.exec = (1 << wave.lanes) - 1
     starts = rng.choices(range(offset, BYTES, 16), k=wave.lanes)
     wave.fill(0, [start - offset for start in starts])
-    items = [unpack(load(wave.lds, start, bits // 8), width, bits // width) for start in starts]
+    loaded = [Bytes.span("lds", start, bits // 8).read(wave) for start in starts]
+    items = [unpack(each, width, bits // width) for each in loaded]
     after = wave.copy()
     for lane in range(wave.lanes):
         matrix = [item for part in items[lane & ~15 :][:16] for item in part]

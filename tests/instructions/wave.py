@@ -139,13 +139,3 @@ def with_known_scalars(case):
     """The same case, in which the lifter sees the sources s4 to s7 as constants."""
     moves = "".join(f"s_mov_b32 s{index}, {case.before.s[index]:#x}\n" for index in range(4, 8))
     return Case(moves + case.text, case.before, case.after)
-
-
-def load(space, address, size):
-    assert 0 <= address <= len(space) - size
-    return int.from_bytes(space[address : address + size], "little")
-
-
-def store(space, address, size, value):
-    assert 0 <= address <= len(space) - size
-    space[address : address + size] = (value & (1 << 8 * size) - 1).to_bytes(size, "little")
