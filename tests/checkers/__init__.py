@@ -11,12 +11,12 @@ FOLDER = Path(__file__).parent
 WAVE32_GPU = "gfx1030"  # The one that every stack can build for.
 
 
-def watch(hip, program, *arguments, options=(), env=None, timeout=120):
+def watch(hip, program, *arguments, options=()):
     """Returns the run and its JSON report."""
     with tempfile.TemporaryDirectory(dir=harness.BUILD) as folder:
         path = Path(folder) / "report.json"
         options = [*options, "--report-json", path]
-        result = hip.run(program, *arguments, options=options, env=env, timeout=timeout)
+        result = hip.run(program, *arguments, options=options)
         assert path.exists(), result
         return result, json.loads(path.read_text())
 

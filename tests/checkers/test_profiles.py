@@ -1,12 +1,10 @@
 """The profile's counts, worked out by hand from the kernel, and the trace."""
 
 import json
-import os
 from collections import Counter
 
 import pytest
 
-import harness
 from checkers import line_of, watch
 
 ITEMS = 3 * 4 * 64  # Three launches of four workgroups.
@@ -35,22 +33,20 @@ def test_counts(hip, scenes):
     assert "measured(float const*, float*)\n  3 launches, 768 work-items" in result.check().stderr
 
 
-def test_the_page_stands_alone_and_shows_the_source(hip, scenes):
-    path = harness.BUILD / f"page-{os.getpid()}.html"
+def test_the_page_stands_alone_and_shows_the_source(hip, scenes, tmp_path):
+    path = tmp_path / "page.html"
     hip.run(scenes, "measure", options=["--profile-html", path]).check()
     page = path.read_text()
-    path.unlink()
     assert "tile[32 * threadIdx.x] = in[16 * id()]; // strided" in page
     assert "<td>25.0%" in page
     assert not any(word in page for word in ("<script", "src=", "http", "url("))
 
 
-def test_the_trace_has_every_process_and_gpu(hip, scenes):
-    path = harness.BUILD / f"trace-{os.getpid()}.json"
+def test_the_trace_has_every_process_and_gpu(hip, scenes, tmp_path):
+    path = tmp_path / "trace.json"
     options = ["--gpus", 2, "--trace", path]
     hip.run("sh", "-c", '"$0" measure & "$0" measure; wait', scenes, options=options).check()
     events = json.loads(path.read_text())["traceEvents"]
-    path.unlink()
     spans = sorted((event for event in events if event["ph"] == "X"), key=lambda span: span["ts"])
     kernels = [span for span in spans if span["name"] == "measured(float const*, float*)"]
     launches = Counter((span["pid"], span["args"]["gpu"]) for span in kernels)

@@ -89,12 +89,11 @@ def test_kernel_filter(hip, scenes, pattern, left):
         ("*:overrun", "utf-8-sig", []),
     ],
 )
-def test_suppressions(hip, scenes, text, encoding, left):
-    file = harness.BUILD / f"suppressions-{os.getpid()}"
+def test_suppressions(hip, scenes, tmp_path, text, encoding, left):
+    file = tmp_path / "suppressions"
     file.write_bytes(text.encode(encoding))
     options = [*MEMORY, "--suppressions", file]
     result, report = watch(hip, scenes, "overrun", "other", options=options)
-    file.unlink()
     assert (kernels(report), result.returncode) == (left, bool(left))
     assert bool(report["suppressed"]) == (len(left) < 2)
 
@@ -147,8 +146,8 @@ def test_a_terminal_gets_colour(hip):
     os.close(secondary)
 
 
-def test_names_are_escaped_in_every_format(hip, scenes):
-    sarif, page = (harness.BUILD / f"odd-{os.getpid()}.{kind}" for kind in ("sarif", "html"))
+def test_names_are_escaped_in_every_format(hip, scenes, tmp_path):
+    sarif, page = tmp_path / "odd.sarif", tmp_path / "odd.html"
     options = [*MEMORY, "--report-sarif", sarif, "--profile", "--profile-html", page]
     result, report = watch(hip, scenes, "odd", options=options)
     assert report["findings"][0]["sides"][0]["source"]["file"] == '/odd/<b>\033[31m\\xff"&.hip'
@@ -160,5 +159,3 @@ def test_names_are_escaped_in_every_format(hip, scenes):
     assert (found["ruleId"], location["region"]["startLine"]) == ("out-of-bounds", 8)
     assert "/&#60;b&#62;\\x1b[31m\\xff&#34;&#38;.hip" in page.read_text()
     assert "<int>" not in page.read_text()
-    sarif.unlink()
-    page.unlink()

@@ -29,7 +29,7 @@ GCC = ("gcc", "-O2", "-c", "-xc")
 @pytest.mark.parametrize("flags", [(), ("-ffunction-sections", "-fdata-sections", "-g")])
 def test_calls_and_constants(rig, flags):
     client = rig.start()
-    assert client.now(0, rig.request(code=compile_object(TABLES, *GCC[:-1], *flags, "-xc")))
+    assert client.now(0, rig.request(code=compile_object(TABLES, *GCC, *flags)))
     assert [client.call(0, x) for x in range(8)] == [int(x * x * 2.5) + 97 + x for x in range(8)]
 
 

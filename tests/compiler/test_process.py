@@ -16,10 +16,14 @@ def environment_of(pid):
     return dict(entry.split("=", 1) for entry in entries if "=" in entry)
 
 
+def daemon_folder_of(client):
+    client.ask("address")  # Once it answers, wavejit has handed over to it.
+    return environment_of(client.process.pid)["WAVEJIT_DAEMON_DIR"]
+
+
 def start_clients_of_one_daemon(rig, count):
     first = rig.start(harness.WAVEJIT)
-    first.ask("address")
-    folder = environment_of(first.process.pid)["WAVEJIT_DAEMON_DIR"]
+    folder = daemon_folder_of(first)
     return [first, *(rig.start(WAVEJIT_DAEMON_DIR=folder) for _ in range(count - 1))]
 
 
@@ -49,8 +53,7 @@ def test_clients_of_a_daemon_share_it_and_use_the_cores(rig):
 def test_a_client_with_much_to_compile_does_not_starve_another(rig):
     core = min(os.sched_getaffinity(0))
     greedy = rig.start("taskset", "-c", str(core), harness.WAVEJIT)
-    greedy.ask("address")
-    modest = rig.start(WAVEJIT_DAEMON_DIR=environment_of(greedy.process.pid)["WAVEJIT_DAEMON_DIR"])
+    modest = rig.start(WAVEJIT_DAEMON_DIR=daemon_folder_of(greedy))
     for slot in range(200):
         greedy.tell("now", slot, 10, rig.request(slot, number=100))
     eventually(rig.compiled)
@@ -140,8 +143,7 @@ def test_code_that_is_needed_now_never_falls_back(rig, launcher):
 
 
 def test_a_compiler_of_another_build_is_refused(rig):
-    [owner] = start_clients_of_one_daemon(rig, 1)
-    folder = environment_of(owner.process.pid)["WAVEJIT_DAEMON_DIR"]
+    folder = daemon_folder_of(rig.start(harness.WAVEJIT))
     client = rig.start(WAVEJIT_DAEMON_DIR=folder, WAVEJIT_COMPILER=harness.WAVEJIT)
     assert client.now(0, rig.request()) is None
     assert client.messages()[0].endswith("of another build")

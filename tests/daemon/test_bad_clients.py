@@ -35,7 +35,8 @@ def test_others_carry_on_past_faults_and_endless_kernels(rig):
     assert is_idle(rig.status())
 
 
-def is_dropped(client, message, descriptor=None):
+def expect_drop(client, message, descriptor=None):
+    """Raises TimeoutError if the daemon keeps the connection."""
     with client, contextlib.suppress(ConnectionError):
         if descriptor is not None:
             socket.send_fds(client, [message], [descriptor] * 3)
@@ -43,7 +44,6 @@ def is_dropped(client, message, descriptor=None):
             client.sendall(message)
         while client.recv(65536):
             pass
-    return True  # Otherwise it has timed out.
 
 
 def test_a_bad_message_drops_only_its_sender(rig):
@@ -61,8 +61,8 @@ def test_a_bad_message_drops_only_its_sender(rig):
         struct.pack("II", VERSION, 1 << 31),
         random.Random(1).randbytes(1 << 20),
     ]:
-        assert is_dropped(rig.connect(), message)
-    assert is_dropped(rig.connect(), header("SETTLE"), descriptor=0)
+        expect_drop(rig.connect(), message)
+    expect_drop(rig.connect(), header("SETTLE"), descriptor=0)
     with rig.connect() as client:
         client.send(struct.pack("II", 999, TYPES.index("HELLO")))
         assert b"another version, with protocol 999" in client.recv(4096)

@@ -6,12 +6,11 @@ import os
 import random
 import resource
 import signal
-import socket
-import struct
 import sys
 from pathlib import Path
 
 import kfd
+from daemon_socket import daemon_pid
 
 MIB = 1 << 20
 device = kfd.open_device()
@@ -34,17 +33,6 @@ def contents(offset, size):
 
 def descriptors(pid="self"):
     return len(os.listdir(f"/proc/{pid}/fd"))
-
-
-def daemon_pid():
-    """Whoever refuses a message of another version. The listener's credentials may be older."""
-    with socket.socket(socket.AF_UNIX) as line:
-        line.connect(f"{os.environ['WAVEJIT_DAEMON_DIR']}/daemon.sock")
-        line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-        line.send(struct.pack("II", 0, 1))
-        pid = struct.unpack("3i", line.recvmsg(4096, 64)[1][0][2])[0]
-        assert not line.recv(1)
-        return pid
 
 
 def backed_bytes():

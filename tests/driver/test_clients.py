@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -72,7 +73,7 @@ def test_rocminfo_needs_no_lsmod(hip, tmp_path):
 
 def test_a_program_for_another_target_gets_a_hint(hip):
     other = "gfx90a" if hip.gpu == "gfx908" else "gfx908"
-    result = hip.run(type(hip)(hip.stack, other).build(CLIENT), "compute")
+    result = hip.run(replace(hip, gpu=other).build(CLIENT), "compute")
     assert result.returncode != 0
     assert re.search(
         rf"^wavejit: .*built for {other}.*{hip.gpu}.*--gpu", result.stderr, re.MULTILINE

@@ -1,4 +1,4 @@
-"""The command line, and what a launched program inherits."""
+"""The command line, its completion, and what a launched program inherits."""
 
 import re
 import shutil
@@ -7,8 +7,7 @@ import signal
 import pytest
 
 import harness
-
-LIBRARY = harness.BUILD / "lib" / "libwavejit.so"
+from daemon.rig import LIBRARY
 
 
 def wavejit(*arguments, env=None):
@@ -103,3 +102,22 @@ def test_the_library_needs_only_glibc_and_exports_nothing_of_its_own():
     exported = harness.execute(["nm", "-Dj", "--defined-only", LIBRARY]).check().stdout.split()
     assert "ioctl" in exported
     assert [name for name in exported if name.startswith("wj_")] == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("--gpus 2 --stats --che", "--check"),
+        ("--gpu gfx94", "gfx942"),
+        ("--engine i", "interpreter"),
+        ("docto", "doctor"),
+        ("./program --che", ""),
+    ],
+)
+def test_completion(typed, offered):
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _wavejit; echo ${COMPREPLY[*]}'
+    )
+    source = harness.CHECKOUT / "packaging" / "completion.bash"
+    result = harness.execute(["bash", "-c", script, source, harness.WAVEJIT, *typed.split()])
+    assert result.check().stdout == f"{offered}\n"

@@ -2,27 +2,16 @@
 
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import harness
+from daemon.rig import eventually
 
 PRELUDE = """
-import errno, fcntl, mmap, os, select, signal, socket, stat, struct, sys, time
+import errno, mmap, os, select, signal, stat, struct, sys, time
+from daemon_socket import connect, daemon_pid
 from kfd import *
 folder = os.environ["WAVEJIT_DAEMON_DIR"]
-
-def connect():
-    client = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
-    client.connect(folder + "/daemon.sock")
-    return client
-
-def daemon_pid():
-    # The listener's credentials are the launcher's at first, so ask who sends an answer.
-    with connect() as client:
-        client.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-        client.send(struct.pack("II", 0, 1))
-        return struct.unpack("3i", client.recvmsg(4096, 64)[1][0][2])[0]
 
 def signal_daemon(number):
     pidfd = os.pidfd_open(daemon_pid())
@@ -35,13 +24,6 @@ def run(script, *arguments, options=(), env=None):
     env = {"PYTHONPATH": str(Path(__file__).parent), **(env or {})}
     program = PRELUDE + textwrap.dedent(script)
     return harness.run(sys.executable, "-c", program, *arguments, options=options, env=env).check()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return condition()
 
 
 def test_nothing_starts_until_a_gpu_is_opened():
@@ -105,15 +87,15 @@ def test_a_forked_child_must_open_the_device_afresh():
         total = available(fd)
         handle = allocate(fd, 1 << 30)[0]
         if os.fork() == 0:
-            assert error_of(call, fd, 0x17, "Q", handle) == errno.EBADF
+            assert error_of(free, fd, handle) == errno.EBADF
             fd = open_device()
-            assert error_of(call, fd, 0x17, "Q", handle) == errno.EINVAL
+            assert error_of(free, fd, handle) == errno.EINVAL
             allocate(fd, 2 << 30)
             assert available(fd) == total - (3 << 30)
             os._exit(0)
         assert os.wait()[1] == 0
         assert available(fd) == total - (1 << 30)
-        call(fd, 0x17, "Q", handle)
+        free(fd, handle)
         assert available(fd) == total
     """)
 

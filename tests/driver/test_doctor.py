@@ -1,4 +1,4 @@
-"""`wavejit doctor`, and the shell's completion."""
+"""`wavejit doctor`."""
 
 import pytest
 
@@ -29,22 +29,3 @@ def test_it_notices_hidden_gpus(hip):
     assert result.returncode == 1
     assert "ROCR_VISIBLE_DEVICES" in result.stdout
     assert "ROCr finds no GPU" in result.stderr
-
-
-@pytest.mark.parametrize(
-    ("typed", "offered"),
-    [
-        ("--gpus 2 --stats --che", "--check"),
-        ("--gpu gfx94", "gfx942"),
-        ("--engine i", "interpreter"),
-        ("docto", "doctor"),
-        ("./program --che", ""),
-    ],
-)
-def test_completion(typed, offered):
-    script = (
-        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _wavejit; echo ${COMPREPLY[*]}'
-    )
-    source = harness.CHECKOUT / "packaging" / "completion.bash"
-    result = harness.execute(["bash", "-c", script, source, harness.WAVEJIT, *typed.split()])
-    assert result.check().stdout == f"{offered}\n"
