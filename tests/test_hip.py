@@ -85,7 +85,7 @@ def test_engines_agree(hip, compared):
     interpreted, compiled = (
         check_program(hip, name, f"-{level}", {"WAVEJIT_ENGINE": engine}) for engine in ENGINES
     )
-    assert interpreted == compiled or directive(name, "order")
+    assert interpreted == compiled
 
 
 @pytest.mark.parametrize("path", SIMD_PATHS)

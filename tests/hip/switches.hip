@@ -22,7 +22,7 @@ __global__ void kernel(unsigned *out, const unsigned *a, const unsigned *b) {
 
 template <unsigned ways> void check() {
     constexpr unsigned count = 1024;
-    auto a = random_words(count), b = random_words(count), want = random_words(count);
+    auto a = random_words(count, 1), b = random_words(count, 2), want = random_words(count, 3);
     Buffer<unsigned> on_a(a), on_b(b), out(want);
     kernel<ways><<<count / 256, 256>>>(out.data, on_a.data, on_b.data);
     for (unsigned i = 0; i < count; i++)

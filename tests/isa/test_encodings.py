@@ -143,6 +143,17 @@ FIELDS = [
 ]
 
 
+def test_each_of_those_fields_is_on_some_target(table):
+    """The next test passes over the fields that its target lacks, and so would a misspelt one."""
+    known = {
+        (row.mnemonic, form.name, field)
+        for machine in INSTINCT + RADEON
+        for form, row, _ in rows_in_forms(table, machine)
+        for field in form.fields
+    }
+    assert [entry[:3] for entry in FIELDS if entry[:3] not in known] == []
+
+
 @on(INSTINCT + RADEON)
 def test_all_values_of_the_fields_that_have_a_notation(table, tool, machine):
     cases = {
