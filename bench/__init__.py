@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import harness
 
+PROGRAMS = Path(__file__).parent / "programs"
 RESULTS = harness.BUILD / "bench"
 
 
@@ -29,7 +31,7 @@ class Figure:
 
 
 def program(name: str, *flags: str) -> Path:
-    return harness.build_hip(Path(__file__).parent / "programs" / f"{name}.hip", "-O3", *flags)
+    return harness.build_hip(PROGRAMS / f"{name}.hip", "-O3", *flags)
 
 
 def readings(result: harness.Result) -> dict[str, float]:
@@ -52,3 +54,8 @@ def has_avx512() -> bool:
 def host() -> str:
     cores = len(os.sched_getaffinity(0))
     return f"{cpu_field('model name')}, {cores} cores, {'' if has_avx512() else 'no '}AVX-512"
+
+
+def save(name: str, results: Mapping[str, object]) -> None:
+    """Writes build/bench/NAME.json."""
+    (RESULTS / f"{name}.json").write_text(json.dumps({"host": host(), **results}, indent=1) + "\n")

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import harness
-from bench import RESULTS, has_avx512
+from bench import PROGRAMS, RESULTS, has_avx512
 
 STACK = "debian13"
-FOLDER = Path(__file__).parent
 FLAGS = ["-std=gnu17", "-D_GNU_SOURCE", "-O3", "-g", "-fopenmp", "-Wall", "-Wextra", "-Werror"]
 
 
@@ -30,7 +29,7 @@ def build(
     fast = [*vector_flags(), "-ffast-math"]
     # Any C or OpenCL file beside the sources may be included.
     neighbours = {path for source in (*sources, *tuned) for path in source.parent.glob("*.[ch]*")}
-    texts = [path.read_text() for path in sorted({*neighbours, FOLDER / "programs" / "common.h"})]
+    texts = [path.read_text() for path in sorted({*neighbours, PROGRAMS / "common.h"})]
     key = hashlib.sha256("\0".join([*FLAGS, *fast, *flags, *texts]).encode()).hexdigest()
     with harness.locked(folder):
         if not (output.exists() and (folder / key).exists()):

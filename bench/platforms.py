@@ -6,7 +6,7 @@ from pathlib import Path
 
 import harness
 from bench import RESULTS
-from bench.native import FOLDER, STACK, build
+from bench.native import STACK, build
 
 # pocl-opencl-icd conflicts with rocm-opencl-icd, and only names this library.
 PACKAGES = ("rocm-opencl-icd", "libpocl2t64", "ocl-icd-opencl-dev")
@@ -17,7 +17,7 @@ TIMEOUT = 900
 
 def opencl_program() -> Path:
     harness.install(STACK, *PACKAGES)
-    folder = FOLDER / "opencl"
+    folder = Path(__file__).parent / "opencl"
     flags = [f"-Wa,-I{folder}", "-lOpenCL", "-lm"]
     return build("opencl", sorted(folder.glob("*.c")), flags, sorted(folder.glob("workloads/*.c")))
 

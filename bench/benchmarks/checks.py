@@ -1,10 +1,9 @@
 """the OpenCL workloads' time under each check, against the unchecked compiled run"""
 
-import json
 from collections.abc import Iterator
 from statistics import geometric_mean
 
-from bench import RESULTS, Figure, host, readings
+from bench import Figure, readings, save
 from bench.platforms import on_wavejit, opencl_program
 
 LIMITS = {"memory": 2, "waitcnt": 2, "init": 4, "race": 10}
@@ -25,7 +24,7 @@ def measure() -> Iterator[Figure]:
         check: {name: times[name] / plain[name] for name in plain}
         for check, times in checked.items()
     }
-    (RESULTS / "checks.json").write_text(json.dumps({"host": host(), **costs}, indent=1) + "\n")
+    save("checks", costs)
     for check, cost in costs.items():
         worst = max(cost, key=cost.__getitem__)
         mean = geometric_mean(cost.values())

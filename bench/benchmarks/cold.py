@@ -1,6 +1,5 @@
 """whole programs with an empty cache, as a share of their time with the interpreter alone"""
 
-import json
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 import harness
-from bench import RESULTS, Figure, host, native
+from bench import RESULTS, Figure, native, save
 from bench.platforms import AMD_OPENCL, on_host, opencl_program
 
 LIMIT = 1.10
@@ -74,8 +73,7 @@ def ratio(program: Program) -> float:
 def measure() -> Iterator[Figure]:
     programs = [*test_programs(), *benchmark_programs()]
     ratios = {program.name: ratio(program) for program in programs}
-    results = {"host": host(), "cold_over_interpreter": ratios}
-    (RESULTS / "cold.json").write_text(json.dumps(results, indent=1) + "\n")
+    save("cold", {"cold_over_interpreter": ratios})
     yield Figure(f"geometric mean of {len(ratios)}", 100 * geometric_mean(ratios.values()), "%")
     for rank, name in enumerate(sorted(ratios, key=lambda name: -ratios[name])):
         if rank < SHOWN or ratios[name] > LIMIT:

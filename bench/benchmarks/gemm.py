@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import harness
-from bench import Figure, has_avx512, native, readings
+from bench import PROGRAMS, Figure, has_avx512, native, readings
 from bench.platforms import on_host, on_wavejit
 
 SIZE = 2048
@@ -15,7 +15,7 @@ KINDS = {"sgemm": "SGEMM", "hgemm": "HGEMM", "mixed": "HGEMM with float sums"}
 def build() -> Path:
     harness.install(native.STACK, "librocblas-dev", "libopenblas-dev")
     flags = ["-D__HIP_PLATFORM_AMD__", "-lrocblas", "-lamdhip64", "-lopenblas", "-lm"]
-    return native.build("gemm", [native.FOLDER / "programs" / "gemm.c"], flags)
+    return native.build("gemm", [PROGRAMS / "gemm.c"], flags)
 
 
 def rates(result: harness.Result) -> dict[str, float]:

@@ -1,11 +1,10 @@
 """one OpenCL source on wavejit and on PoCL, beside native vector C"""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from bench import RESULTS, Figure, has_avx512, host, plot, readings
+from bench import RESULTS, Figure, has_avx512, host, plot, readings, save
 from bench.platforms import on_host, on_pocl, on_wavejit, opencl_program
 
 
@@ -44,8 +43,7 @@ def measure() -> Iterator[Figure]:
         name: {platform: runs[platform][name] for platform in runs} for name in runs["native"]
     }
     launch = {platform: runs[platform]["launch"] for platform in ("wavejit", "pocl")}
-    results = {"host": host(), "seconds": kernels, "launch_seconds": launch}
-    (RESULTS / "opencl.json").write_text(json.dumps(results, indent=1) + "\n")
+    save("opencl", {"seconds": kernels, "launch_seconds": launch})
     (RESULTS / "opencl.svg").write_text(plot.draw(kernels, host()))
     print_table(kernels)
 

@@ -1,16 +1,15 @@
 """a warm all-reduce between two ranks, against Open MPI's on host buffers"""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import harness
-from bench import Figure, readings
+from bench import PROGRAMS, Figure, readings
 
 STACK = "debian13"
 
 
 def measure() -> Iterator[Figure]:
-    source = Path(__file__).parent.parent / "programs" / "rccl" / "all_reduce.hip"
+    source = PROGRAMS / "rccl" / "all_reduce.hip"
     program = harness.build_with_mpi(source, STACK)
     mpirun = ["mpirun", "--allow-run-as-root", "-np", "2", "--mca", "pml", "ob1"]
     command = [*harness.ON_LOOPBACK, *mpirun, "wavejit", "--gpus", "2", "--", str(program)]

@@ -2,18 +2,17 @@
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 
 import harness
-from bench import Figure, readings
+from bench import PROGRAMS, Figure, readings
 
 RUNS = 3
 
 
 def measure_stack(stack: str) -> Iterator[Figure]:
     harness.install(stack, "librccl-dev")
-    source = Path(__file__).parent.parent / "programs" / "rccl" / "start.hip"
+    source = PROGRAMS / "rccl" / "start.hip"
     program = harness.build_hip(source, "-O3", "-rdynamic", "-lrccl", stack=stack)
     launcher: list[harness.Argument] = [harness.WAVEJIT, "--gpus", 2, "--cache", "off", "--"]
 

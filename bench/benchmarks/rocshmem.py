@@ -1,15 +1,14 @@
 """a rocSHMEM put of 16 MiB to a PE on another GPU, as a share of memcpy's speed"""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import harness
 import rocshmem
-from bench import Figure, readings
+from bench import PROGRAMS, Figure, readings
 
 
 def measure() -> Iterator[Figure]:
-    source = Path(__file__).parent.parent / "programs" / "symmetric_put.c"
+    source = PROGRAMS / "symmetric_put.c"
     program = rocshmem.build_c(source, "host")
     sender, receiver = harness.run_ranks(2, program, options=["--gpus", 2])
     rates = readings(sender)

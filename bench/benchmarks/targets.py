@@ -1,12 +1,11 @@
 """the OpenCL workloads on the newer targets, against gfx90a"""
 
-import json
 import shutil
 from collections.abc import Iterator
 from statistics import geometric_mean
 
 import harness
-from bench import RESULTS, Figure, host, readings
+from bench import RESULTS, Figure, readings, save
 from bench.platforms import on_wavejit, opencl_program
 
 STACK = "rocm7"
@@ -26,7 +25,7 @@ def measure() -> Iterator[Figure]:
             for name, time in readings(result).items():
                 least[name] = min(time, least.get(name, time))
             del least["launch"]
-    (RESULTS / "targets.json").write_text(json.dumps({"host": host(), **seconds}, indent=1) + "\n")
+    save("targets", seconds)
     for gpu in OTHERS:
         cost = {name: time / seconds[BASELINE][name] for name, time in seconds[gpu].items()}
         worst = max(cost, key=cost.__getitem__)
