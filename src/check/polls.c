@@ -24,10 +24,6 @@ static bool changes_address(const wj_instruction *in, const wj_instruction *read
     return !resets && (overwrites(in, &read->address) || overwrites(in, &read->base));
 }
 
-static bool waits_at_barrier(const wj_instruction *in) {
-    return in->opcode == WJ_S_BARRIER || in->opcode == WJ_S_BARRIER_WAIT;
-}
-
 // A compiler would have hoisted an ordinary load out of such a loop.
 static bool keeps_reading(const wj_kernel_code *kernel, const wj_instruction *read, uint64_t pc,
                           uint64_t end) {
@@ -40,7 +36,7 @@ static bool keeps_reading(const wj_kernel_code *kernel, const wj_instruction *re
         sleeps |= in.opcode == WJ_S_SLEEP;
         works |= (!again && in.family == read->family && in.data.kind) ||
                  (!read->glc && changes_address(&in, read));
-        if (waits_at_barrier(&in))
+        if (wj_waits_at_barrier(&in))
             return false;
     }
     return reads && (sleeps || !works);
@@ -51,7 +47,7 @@ static bool is_poll(const wj_kernel_code *kernel, const wj_instruction *read, ui
     wj_instruction in;
     for (unsigned i = 0; i < LOOK_AHEAD && wj_decode_at(kernel, pc, &in); i++) {
         pc += 4U * in.word_count;
-        if (waits_at_barrier(&in))
+        if (wj_waits_at_barrier(&in))
             break;
         if (in.family == WJ_FAMILY_CONTROL && in.offset < 0 && in.offset > -LONGEST_LOOP_BYTES &&
             keeps_reading(kernel, read, pc + (uint64_t)in.offset, pc))

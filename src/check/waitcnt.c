@@ -40,10 +40,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static state **states;
 static uint32_t state_count;
 
-static bool is_vector_memory(const wj_instruction *in) {
-    return in->family >= WJ_FAMILY_FLAT && in->family <= WJ_FAMILY_TYPED_BUFFER;
-}
-
 static bool has_result(const wj_instruction *in) {
     const wj_operand *result = &in->dst[0];
     return result->kind == WJ_OPERAND_VGPR ||
@@ -60,11 +56,11 @@ static unsigned queue_of(const wj_instruction *in) {
     // From gfx10 on, stores have a counter of their own.
     bool counts =
         wj_generation(in->target) == 9 || has_result(in) || in->lds || in->opcode == WJ_GLOBAL_INV;
-    return is_vector_memory(in) && counts ? VECTOR_QUEUE : NO_QUEUE;
+    return wj_is_vector_memory(in) && counts ? VECTOR_QUEUE : NO_QUEUE;
 }
 
 static unsigned lds_write_of(const wj_instruction *in) {
-    if (is_vector_memory(in) && in->lds && in->opcode != WJ_BUFFER_STORE_LDS_DWORD)
+    if (wj_is_vector_memory(in) && in->lds && in->opcode != WJ_BUFFER_STORE_LDS_DWORD)
         return WJ_DIRECT_LOAD;
     return in->family == WJ_FAMILY_DS && in->data.kind && !has_result(in) ? WJ_DS_WRITE
                                                                           : NO_LDS_WRITE;
@@ -254,7 +250,7 @@ bool wj_leaves_lds_writes_pending(const wj_kernel_code *kernel, uint64_t pc) {
         pc += 4U * in.word_count;
         if (in.family == WJ_FAMILY_CONTROL && in.offset)
             reached = WJ_MAX(reached, pc + (uint64_t)in.offset);
-        if ((in.opcode == WJ_S_ENDPGM || in.opcode == WJ_S_SETPC_B64) && pc > reached)
+        if (wj_ends_path(&in) && pc > reached)
             break;
     }
     free(ignored);

@@ -5,7 +5,7 @@
 #include "base/runtime_folder.h"
 #include "base/util.h"
 #include "daemon/folder.h"
-#include "daemon/server.h"
+#include "daemon/loop.h"
 #include "daemon/sysfs.h"
 #include "json/json.h"
 

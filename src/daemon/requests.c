@@ -8,16 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-bool wj_answer(const wj_request *request, int descriptor) {
-    return wj_wire_send(request->client->socket, &request->message, descriptor);
-}
-
-bool wj_refuse(const wj_client *client, const char *reason) {
-    wj_message message = {.type = WJ_MESSAGE_REFUSED};
-    (void)snprintf(message.refusal, sizeof message.refusal, "%s", reason);
-    return wj_wire_send(client->socket, &message, -1);
-}
-
 static bool welcome(wj_request *request) {
     wj_client *client = request->client;
     if (client->uses_gpus)
@@ -81,16 +71,11 @@ static bool share(wj_request *request) {
     return sent;
 }
 
-static wj_tree open_tree(const wj_server *server, char root[PATH_MAX]) {
-    (void)snprintf(root, PATH_MAX, "%s/" WJ_TREE_NAME, server->folder);
-    return (wj_tree){.root = root};
-}
-
 static bool refresh(wj_request *request) {
     wj_server *server = request->server;
     const wj_machine *machine = &server->machine;
     wj_server_settle(server, request->client);
-    wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
+    wj_tree tree = wj_server_tree(server, (char[PATH_MAX]){0});
     wj_sysfs_write_usage(&tree, machine, server->ledger);
     for (uint32_t account = 0; account < server->account_limit; account++) {
         const wj_client *client = &server->clients[account];
@@ -100,7 +85,10 @@ static bool refresh(wj_request *request) {
     return wj_answer(request, -1);
 }
 
-static wj_request_handler *const handlers[WJ_MESSAGE_TYPE_COUNT] = {
+// Returns false to drop the client.
+typedef bool request_handler(wj_request *request);
+
+static request_handler *const handlers[WJ_MESSAGE_TYPE_COUNT] = {
     [WJ_MESSAGE_HELLO] = welcome,
     [WJ_MESSAGE_STATUS] = wj_answer_status,
     [WJ_MESSAGE_KERNEL] = report_kernel,
@@ -126,18 +114,9 @@ bool wj_requests_serve(wj_server *server, wj_client *client) {
     wj_wire_status status = wj_wire_receive(client->socket, &request.message, &request.descriptor);
     if (status == WJ_WIRE_OTHER_VERSION)
         refuse_version(&request);
-    wj_request_handler *handler = status == WJ_WIRE_OK ? handlers[request.message.type] : NULL;
+    request_handler *handler = status == WJ_WIRE_OK ? handlers[request.message.type] : NULL;
     bool stays = handler && handler(&request);
     if (request.descriptor >= 0)
         close(request.descriptor);
     return stays;
-}
-
-void wj_requests_forget(wj_server *server, const wj_client *client) {
-    wj_shares_drop_client(server->shares, client->account);
-    if (client->uses_gpus) {
-        wj_plugins_leave(server->plugins, client->account);
-        wj_tree tree = open_tree(server, (char[PATH_MAX]){0});
-        wj_sysfs_remove_process(&tree, client->pid);
-    }
 }

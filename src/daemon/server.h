@@ -1,4 +1,4 @@
-// The daemon's loop: it admits clients, answers them, and closes the accounts of those that go.
+// A running daemon's state, and its clients.
 #pragma once
 
 #include "base/compiler_link.h"
@@ -7,6 +7,9 @@
 #include "daemon/owners.h"
 #include "daemon/plugins.h"
 #include "daemon/shares.h"
+#include "daemon/tree.h"
+
+#include <limits.h>
 
 typedef struct {
     int socket; // -1 for an unused account.
@@ -36,11 +39,22 @@ typedef struct {
     wj_client clients[WJ_MAX_CLIENTS];
 } wj_server;
 
-// From now on, the signals that end a daemon wait for wj_server_run.
-void wj_server_hold_signals(void);
+typedef struct {
+    wj_server *server;
+    wj_client *client;
+    wj_message message;
+    int descriptor; // It came along, or is -1. A handler that keeps it sets this to -1.
+} wj_request;
 
-// Returns once the owners and every client are gone, or at such a signal. A failure is logged.
-bool wj_server_run(wj_server *server);
+// Sends the request's message back, as the handler has left it. `descriptor` is -1 for none.
+bool wj_answer(const wj_request *request, int descriptor);
+bool wj_refuse(const wj_client *client, const char *reason);
+
+// Its sysfs tree, whose path goes in `root`.
+wj_tree wj_server_tree(const wj_server *server, char root[PATH_MAX]);
+
+// Undoes what a client's requests have left, and closes its account.
+void wj_server_drop(wj_server *server, wj_client *client);
 
 // Brings the ledger up to date: it drops the clients that have hung up, other than `asking`,
 // without waiting for their turn, and frees the shares that nobody holds.

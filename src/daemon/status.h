@@ -1,6 +1,6 @@
 // The answer to `wavejit status`.
 #pragma once
 
-#include "daemon/requests.h"
+#include "daemon/server.h"
 
-wj_request_handler wj_answer_status;
+bool wj_answer_status(wj_request *request);

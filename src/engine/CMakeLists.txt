@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c service/*.c watch/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c launch/*.c service/*.c watch/*.c)
 add_library(wj_engine STATIC ${sources})
 target_link_libraries(wj_engine PUBLIC wj_check wj_ir m)
 # Conditional branches are predicted from history even where indirect ones are not.

@@ -1,8 +1,8 @@
 #include "engine/access.h"
 
 #include "engine/atomic.h"
+#include "engine/bounds.h"
 #include "engine/indivisible.h"
-#include "engine/watch/bounds.h"
 #include "isa/buffer_format.h"
 
 #include <stdatomic.h>

@@ -12,22 +12,15 @@ typedef struct {
     stage stage;
 } path;
 
-static bool leaves(const wj_instruction *in) {
-    return in->opcode == WJ_S_BARRIER || in->opcode == WJ_S_BARRIER_WAIT ||
-           in->opcode == WJ_S_ENDPGM || in->opcode == WJ_S_ENDPGM_SAVED ||
-           in->opcode == WJ_S_SETPC_B64 || in->opcode == WJ_S_SWAPPC_B64;
-}
-
 static stage stage_after(const path *at, const wj_instruction *in) {
     bool is_lds = in->family == WJ_FAMILY_DS && in->opcode != WJ_DS_SWIZZLE_B32;
-    bool is_memory = in->family == WJ_FAMILY_FLAT || in->family == WJ_FAMILY_GLOBAL ||
-                     in->family == WJ_FAMILY_BUFFER;
     bool has_result = in->dst[0].kind == WJ_OPERAND_VGPR;
-    if (leaves(in))
+    if (wj_waits_at_barrier(in) || wj_ends_path(in) || in->opcode == WJ_S_SWAPPC_B64)
         return NEVER;
     if (at->stage == AT_START && is_lds && has_result && !in->data.kind)
         return at->join ? SOME_HAVE_READ : NEVER;
-    if (at->stage == REJOINED && is_memory && has_result)
+    if (at->stage == REJOINED && wj_is_vector_memory(in) && in->family != WJ_FAMILY_SCRATCH &&
+        has_result)
         return LOADED;
     // If only some waves write, they are probably the first, and then have to wait for the others.
     if (at->stage == LOADED && is_lds && !has_result)
@@ -60,7 +53,8 @@ static uint64_t step(path *at, const wj_instruction *in) {
 
 bool wj_first_waves_must_lead(const wj_engine_config *config, unsigned lanes, uint64_t pc) {
     wj_kernel_code code = {.memory = config->memory, .target = config->target, .lanes = lanes};
-    path paths[LOOK_AHEAD + 1] = {{.pc = pc}};
+    path paths[LOOK_AHEAD + 1];
+    paths[0] = (path){.pc = pc};
     wj_instruction in;
     for (unsigned count = 1, left = LOOK_AHEAD; count && left; left--) {
         path at = paths[--count];

@@ -58,5 +58,20 @@ struct wj_kernel {
     uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
 };
 
-// The engine's translations, retained, and dropped first if they are stale.
-wj_code *wj_engine_code(wj_engine *engine, unsigned watches);
+// Where a workgroup lies in the grid.
+typedef struct wj_placement {
+    uint64_t index;
+    uint32_t id[3];
+    uint32_t size[3];
+    uint32_t work_items;
+    uint32_t waves;
+    uint32_t unit;
+    uint32_t hardware_id; // Of its first wave.
+    uint32_t chiplet;
+    bool partial;
+} wj_placement;
+
+// Compilers may round a load of arguments up.
+static inline uint64_t wj_readable_argument_bytes(const wj_kernel *kernel) {
+    return wj_round_up(kernel->argument_bytes, 16);
+}

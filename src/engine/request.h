@@ -15,6 +15,7 @@ typedef struct {
     wj_wave *wave;
     wj_variant *variant;
     wj_region *sites; // The region cache's, of which a variant has one for each global TRANSLATE.
+    uint32_t serial_instructions; // Of those that ran, how many did so a lane at a time.
 } wj_turn;
 
 typedef struct {

@@ -1,6 +1,7 @@
 // Handlers that need no vector code: uniform values, conditions and the wave's surroundings.
 #include "engine/access.h"
 #include "engine/handlers.h"
+#include "engine/roll.h"
 #include "engine/wave_sync.h"
 #include "ir/evaluate.h"
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/parse.h"
 #include "base/util.h"
+#include "engine/service/service.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -38,9 +39,7 @@ static struct stats {
     wj_kernel_stats *kernels;
     size_t kernel_count;
     known_address known[KNOWN_ADDRESSES];
-    _Atomic uint64_t units[WJ_UNIT_FATES];
-    _Atomic uint64_t unit_instructions[WJ_UNIT_FATES];
-    _Atomic uint64_t compile_time;
+    _Atomic uint64_t serial_instructions;
 } stats;
 
 static _Thread_local struct {
@@ -101,11 +100,12 @@ void wj_stats_tier(bool compiled) {
     running.tier = compiled ? COMPILED : INTERPRETED;
 }
 
-void wj_stats_end(uint64_t instructions) {
+void wj_stats_end(uint64_t instructions, uint64_t serial_instructions) {
     wj_stats_tier(false);
     for (unsigned tier = 0; tier < TIERS; tier++)
         running.kernel->time[tier] += running.time[tier];
     running.kernel->instructions += instructions;
+    stats.serial_instructions += serial_instructions;
 }
 
 void wj_stats_pause(void) {
@@ -116,12 +116,6 @@ void wj_stats_pause(void) {
 void wj_stats_resume(void) {
     if (wj_stats_enabled && !--running.pauses)
         running.since = wj_now();
-}
-
-void wj_stats_count_unit(wj_unit_fate fate, uint32_t instructions, uint64_t compile_time) {
-    stats.units[fate]++;
-    stats.unit_instructions[fate] += instructions;
-    stats.compile_time += compile_time;
 }
 
 // Kernels may still be running at exit, so the report works from a copy.
@@ -161,14 +155,18 @@ static void print_totals(FILE *text, const row *sum) {
             sum->launches, sum->instructions);
     fprintf(text, "  interpreter     %.2f ms\n", sum->milliseconds[INTERPRETED]);
     fprintf(text, "  compiled code   %.2f ms\n", sum->milliseconds[COMPILED]);
-    fprintf(text, "  compile time    %.2f ms\n", (double)stats.compile_time / 1e6);
+    if (stats.serial_instructions)
+        fprintf(text, "  lane by lane    %" PRIu64 " wave instructions\n",
+                (uint64_t)stats.serial_instructions);
+    fprintf(text, "  compile time    %.2f ms\n", (double)wj_service_totals.compile_time / 1e6);
     static const char *const fates[] = {[WJ_UNIT_COMPILED] = "units compiled",
                                         [WJ_UNIT_CACHED] = "cache hits",
                                         [WJ_UNIT_FAILED] = "units failed"};
     for (unsigned fate = 0; fate < WJ_UNIT_FATES; fate++)
-        if (fate != WJ_UNIT_FAILED || stats.units[fate])
+        if (fate != WJ_UNIT_FAILED || wj_service_totals.units[fate])
             fprintf(text, "  %-15s %" PRIu64 ", of %" PRIu64 " instructions\n", fates[fate],
-                    (uint64_t)stats.units[fate], (uint64_t)stats.unit_instructions[fate]);
+                    (uint64_t)wj_service_totals.units[fate],
+                    (uint64_t)wj_service_totals.instructions[fate]);
 }
 
 static void print_row(FILE *text, const row *kernel) {

@@ -20,12 +20,8 @@ void wj_stats_forget_addresses(void);
 // A thread's time between these goes to the kernel, and to the interpreter until the tier changes.
 void wj_stats_begin(wj_kernel_stats *kernel);
 void wj_stats_tier(bool compiled);
-void wj_stats_end(uint64_t instructions);
+void wj_stats_end(uint64_t instructions, uint64_t serial_instructions);
 
 // The rest may be called when statistics are off. Time between these goes to no kernel. They nest.
 void wj_stats_pause(void);
 void wj_stats_resume(void);
-
-typedef enum { WJ_UNIT_COMPILED, WJ_UNIT_CACHED, WJ_UNIT_FAILED, WJ_UNIT_FATES } wj_unit_fate;
-
-void wj_stats_count_unit(wj_unit_fate fate, uint32_t instructions, uint64_t compile_time);

@@ -1,7 +1,7 @@
 #include "engine/tiering.h"
 
+#include "check/waitcnt.h"
 #include "engine/stats.h"
-#include "engine/watch/watch.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -59,6 +59,7 @@ struct wj_wave {
     uint64_t polled, poll_pc; // The host or GPU address that it stalled on, if the second is not 0.
     const wj_kernel *kernel;
     const struct wj_placement *place;
+    const struct wj_roll *roll;
     struct wj_wave_watch *watch; // While its kernel is watched.
     uint64_t launch;             // The serial number of the last one that it ran in.
     size_t scratch_capacity;

@@ -17,6 +17,3 @@ typedef struct wj_wave_sync {
 
 // Runs a WAVE_SYNC step.
 const wj_step *wj_sync_waves(wj_wave *wave, const wj_step *step);
-
-// For WJ_OP_ARRIVALS, from the wave's workgroup.
-uint64_t wj_count_arrivals(const wj_wave *wave, bool has_signalled);

@@ -260,6 +260,20 @@ typedef struct {
     uint32_t words[WJ_MAX_INSTRUCTION_WORDS];
 } wj_instruction;
 
+static inline bool wj_is_vector_memory(const wj_instruction *in) {
+    return in->family >= WJ_FAMILY_FLAT && in->family <= WJ_FAMILY_TYPED_BUFFER;
+}
+
+static inline bool wj_waits_at_barrier(const wj_instruction *in) {
+    return in->opcode == WJ_S_BARRIER || in->opcode == WJ_S_BARRIER_WAIT;
+}
+
+// It ends the wave, or jumps to an address in registers and does not come back.
+static inline bool wj_ends_path(const wj_instruction *in) {
+    return in->opcode == WJ_S_ENDPGM || in->opcode == WJ_S_ENDPGM_SAVED ||
+           in->opcode == WJ_S_SETPC_B64 || in->opcode == WJ_S_RFE_B64;
+}
+
 // Decodes the instruction at `words`. Returns false if it is illegal or longer than `word_count`.
 // Safe on any bytes.
 bool wj_decode(wj_target target, unsigned wave_size, const uint32_t *words, size_t word_count,

@@ -49,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (uint32_t i = 0; i < CLIENTS; i++) {
         REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends[i]) == 0);
         server.clients[i] = (wj_client){.socket = ends[i][0], .account = i};
+        server.client_count++;
         wj_ledger_open_account(server.ledger, i);
     }
     input from = {data, size};
@@ -58,9 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         stays = wj_requests_serve(&server, &server.clients[how % CLIENTS]);
     }
     for (uint32_t i = 0; i < CLIENTS; i++) {
-        wj_requests_forget(&server, &server.clients[i]);
-        wj_ledger_close_account(server.ledger, i);
-        close(ends[i][0]);
+        wj_server_drop(&server, &server.clients[i]);
         close(ends[i][1]);
     }
     wj_shares_sweep(server.shares);

@@ -144,7 +144,7 @@ def read_outcomes(launches, output):
         yield outcome
 
 
-def run_on(path, target, launches):
+def run_on(path, target, launches, messages=None):
     """A launch that kills the runner is reported, and the rest go on in a new one."""
     setup = struct.pack(
         "<5Q",
@@ -167,6 +167,8 @@ def run_on(path, target, launches):
             check=False,
         )
         outcomes += read_outcomes(launches[start:], ran.stdout)
+        if messages is not None:
+            messages += ran.stderr.decode().splitlines()
         report = f"{path}: status {ran.returncode}: {ran.stderr.decode()[-1000:]}"
         if len(outcomes) < len(launches):
             outcomes.append(Outcome("crashed", report))

@@ -97,34 +97,42 @@ def random_spans(longest):
     return [(rng.choice(middle), rng.randint(1, longest)) for _ in range(64 * WORKGROUPS)]
 
 
+def run_compiled(target, launch):
+    """Also says whether any loop ran a lane at a time."""
+    messages = []
+    compiled = machine.paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_STATS": "1"}
+    (outcome,) = machine.run_on(compiled, target, [launch], messages)
+    return outcome, any("lane by lane" in line for line in messages)
+
+
 # The longer lists outlast a wave's budget.
 @pytest.mark.parametrize("longest", [30, 4000])
 @pytest.mark.parametrize("size", TARGETS)
 @pytest.mark.parametrize("name", CASES)
-def test_walk(name, size, longest, tmp_path):
+def test_walk(name, size, longest):
     (work, results, goes_alone), target = CASES[name], TARGETS[size]
     spans = random_spans(longest)
-    compiled = machine.paths()[-1] | {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DUMP": str(tmp_path)}
-    (outcome,) = machine.run_on(compiled, target, [launch_for(target, work, spans)])
+    outcome, went_alone = run_compiled(target, launch_for(target, work, spans))
 
     lists = [TABLE[first : first + length] for first, length in spans]
     waves = [lists[first : first + target.lanes] for first in range(0, len(lists), target.lanes)]
     wanted = [pair for wave in waves for pair in results(wave)]
     assert list(struct.iter_unpack("<II8x", outcome.memory[LISTS])) == wanted
-    assert any("stray_lane" in path.read_text() for path in tmp_path.glob("*.ll")) == goes_alone
+    assert went_alone == goes_alone
 
 
 def test_the_lane_that_faults_in_the_earliest_round_is_named():
     spans, target = random_spans(30), TARGETS["wave64"]
     spans[3 * 64 + 10], spans[3 * 64 + 50] = (WORDS - 25, 40), (WORDS - 20, 40)
-    (outcome,) = machine.run(target, [launch_for(target, SUM, spans)])
+    outcome, went_alone = run_compiled(target, launch_for(target, SUM, spans))
+    assert went_alone
     assert (outcome.status, outcome.workgroup, outcome.lane) == ("unmapped", (3, 0, 0), 50)
 
 
 def test_lanes_that_went_before_a_stray_one_are_not_counted_twice():
     spans, target = random_spans(30), TARGETS["wave64"]
     spans[3 * 64 + 50] = (LISTS - DATA) // 4 + 4 * (3 * 64 + 50) + 2, 30  # In the other region.
-    launch = launch_for(target, SUM, spans)
-    (outcome,) = machine.run(target, [launch])
+    outcome, went_alone = run_compiled(target, launch_for(target, SUM, spans))
+    assert went_alone
     sums = [total for total, _ in struct.iter_unpack("<II8x", outcome.memory[LISTS])]
     assert sums[: 3 * 64 + 50] == [sum(TABLE[a : a + n]) for a, n in spans[: 3 * 64 + 50]]

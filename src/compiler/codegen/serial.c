@@ -313,6 +313,15 @@ static void run_lanes(loop *l, wj_llvm exec, wj_llvm budget) {
     LLVMPositionBuilderAtEnd(e->builder, after);
 }
 
+static void count_instructions(loop *l, wj_llvm budget) {
+    wj_emitter *e = l->s.e;
+    wj_llvm rounds = wj_binary_k(e, LLVMLShr, get(e, l->furthest), 1);
+    wj_llvm spent = wj_binary_k(e, LLVMMul, rounds, l->unit->instructions);
+    wj_llvm total = wj_member(e, e->turn, offsetof(wj_turn, serial_instructions));
+    wj_store(e, wj_binary(e, LLVMSub, budget, spent), wj_in_wave(e, offsetof(wj_wave, budget)));
+    wj_store(e, wj_binary(e, LLVMAdd, wj_load(e, e->i32, total), spent), total);
+}
+
 static void emit(loop *l, LLVMBasicBlockRef lockstep, LLVMBasicBlockRef done) {
     wj_emitter *e = l->s.e;
     LLVMTypeRef mask = LLVMIntTypeInContext(e->context, l->s.body->lanes);
@@ -336,10 +345,7 @@ static void emit(loop *l, LLVMBasicBlockRef lockstep, LLVMBasicBlockRef done) {
     FOR_HOMES (h, l)
         if (h->kind != ROW && h->is_written)
             wj_store(e, get(e, h->outcome), wj_in_wave(e, wj_scalar_offset(h->first)));
-    wj_llvm rounds = wj_binary_k(e, LLVMLShr, get(e, l->furthest), 1);
-    wj_store(e,
-             wj_binary(e, LLVMSub, budget, wj_binary_k(e, LLVMMul, rounds, l->unit->instructions)),
-             wj_in_wave(e, offsetof(wj_wave, budget)));
+    count_instructions(l, budget);
     LLVMBuildBr(e->builder, done);
 
     // Lockstep finds the address in another region, or faults in the right lane and round.
@@ -358,7 +364,7 @@ bool wj_emit_serial(wj_emitter *e, const wj_unit *unit, LLVMBasicBlockRef lockst
     l->s.e = e;
     l->s.body = &unit->body;
     l->s.plan = &plan;
-    l->s.stray = LLVMAppendBasicBlockInContext(e->context, e->function, "stray_lane");
+    l->s.stray = wj_new_block(e);
     emit(l, lockstep, done);
     free(l);
     return true;

@@ -141,11 +141,13 @@ static void load(wj_serial *s, wj_value value) {
     wj_llvm host = host_address(s, value);
     if (node->dwords > 2) {
         wj_llvm all = wj_load(e, LLVMVectorType(e->i32, node->dwords), host);
+        LLVMSetVolatile(all, true); // Or LLVM would load it in pieces.
         for (unsigned i = 0; i < node->dwords; i++)
             s->values[value][i].value = LLVMBuildExtractElement(e->builder, all, wj_i64(e, i), "");
         return;
     }
     wj_llvm data = wj_load(e, LLVMIntTypeInContext(e->context, 8 * node->access.bytes), host);
+    LLVMSetVolatile(data, node->dwords == 2);
     bool is_signed = node->access.flags & WJ_ACCESS_SIGNED;
     wj_split(e, node->dwords == 2 ? data : wj_resize(e, data, e->i32, is_signed), s->values[value]);
 }
@@ -172,7 +174,7 @@ static void emit_node(wj_serial *s, wj_value value) {
     switch (node->op) {
     case WJ_OP_INSTRUCTION: break;
     case WJ_OP_CONSTANT:
-        wj_split(e, LLVMConstInt(types[node->dwords], node->imm, false), result);
+        wj_split(e, wj_k(LLVMConstNull(types[node->dwords]), node->imm), result);
         break;
     case WJ_OP_PART: copy(result, s->values[node->arg[0]] + node->imm, node->dwords); break;
     case WJ_OP_PACK:

@@ -198,7 +198,7 @@ static unsigned idle_logic(wj_op op, unsigned a, unsigned b) {
 static unsigned idle_value(const survey *s, const wj_node *node) {
     switch (node->op) {
     case WJ_OP_CONSTANT:
-        if (node->imm == wj_low_bits(node->dwords ? 32 * node->dwords : 1))
+        if (node->dwords ? node->imm == wj_low_bits(32 * node->dwords) : wj_always_holds(node))
             return SET;
         return node->imm ? UNKNOWN : CLEAR;
     case WJ_OP_GET_SCALAR:

@@ -7,7 +7,6 @@
 #include "engine/service/job.h"
 #include "engine/service/listings.h"
 #include "engine/service/remote.h"
-#include "engine/stats.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,6 +19,7 @@ enum { BUCKETS = 4096 };
 enum { MOST_DEATHS = 2, MOST_ATTEMPTS = 4, MOST_LOSSES = 8 };
 
 pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
+struct wj_service_totals wj_service_totals;
 
 static struct {
     uint64_t builds;
@@ -34,6 +34,12 @@ static struct service {
     unsigned losses;
     bool warned;
 } self;
+
+static void count_unit(wj_unit_fate fate, uint32_t instructions, uint64_t compile_time) {
+    wj_service_totals.units[fate]++;
+    wj_service_totals.instructions[fate] += instructions;
+    wj_service_totals.compile_time += compile_time;
+}
 
 // The parent's jobs are dropped rather than freed: threads that no longer exist were using them.
 static void reset_after_fork(void) {
@@ -115,7 +121,7 @@ static bool fill_from_cache(wj_job *job) {
     found = found && install(job, blob);
     free(blob.bytes);
     if (found)
-        wj_stats_count_unit(WJ_UNIT_CACHED, job->request.instructions, 0);
+        count_unit(WJ_UNIT_CACHED, job->request.instructions, 0);
     return found;
 }
 
@@ -165,8 +171,8 @@ static wj_job_state fill_from_compiler(wj_job *job, wj_job_cost *cost) {
     job->deaths += answer->status == WJ_COMPILE_LOST;
     bool again = lost && ++job->attempts < MOST_ATTEMPTS && job->deaths < MOST_DEATHS;
     if (!again)
-        wj_stats_count_unit(ready ? WJ_UNIT_COMPILED : WJ_UNIT_FAILED, job->request.instructions,
-                            answer->cpu_time);
+        count_unit(ready ? WJ_UNIT_COMPILED : WJ_UNIT_FAILED, job->request.instructions,
+                   answer->cpu_time);
     wj_reply_free(&reply);
     return ready ? WJ_JOB_READY : again ? WJ_JOB_WAITING : WJ_JOB_FAILED;
 }
@@ -242,7 +248,6 @@ static void fill_now(wj_job *job) {
 }
 
 void wj_service_order_now(wj_order *order, wj_request request) {
-    wj_stats_pause();
     bool is_new = take_order(order, request);
     wj_job *job = order->job;
     while (!is_new && job->state == WJ_JOB_BUSY)
@@ -252,7 +257,6 @@ void wj_service_order_now(wj_order *order, wj_request request) {
         fill_now(job);
     }
     pthread_mutex_unlock(&wj_service_lock);
-    wj_stats_resume();
 }
 
 static void detach(wj_job *job, const wj_order *order) {

@@ -44,3 +44,11 @@ static inline void wj_service_notice_work(void) {
     if (atomic_load_explicit(&wj_service_awaits_work, memory_order_relaxed))
         wj_service_wake();
 }
+
+typedef enum { WJ_UNIT_COMPILED, WJ_UNIT_CACHED, WJ_UNIT_FAILED, WJ_UNIT_FATES } wj_unit_fate;
+
+// For --stats.
+extern struct wj_service_totals {
+    _Atomic uint64_t units[WJ_UNIT_FATES], instructions[WJ_UNIT_FATES];
+    _Atomic uint64_t compile_time;
+} wj_service_totals;

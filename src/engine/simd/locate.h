@@ -132,7 +132,7 @@ WJ_INLINE bool locate(wj_wave *wave, const wj_step *step, wj_space space, uint64
     static const wj_row zeros;
     uint64_t base = (uint64_t)step->access.offset;
     const uint32_t *address = step->address_dwords ? wj_at(wave, step->arg[WJ_ARG_ADDRESS]) : zeros;
-    unsigned site = wj_pc_of(wave, step) / 8 % WJ_RESTING_SITES;
+    unsigned site = wj_pc_of(wave, step) / WJ_SITE_BYTES % WJ_RESTING_SITES;
     found->at = (span){.offsets = address, .mask = mask, .rest = &wave->regions->rests[site]};
     found->outside = 0;
     found->dword_pitch = 4;

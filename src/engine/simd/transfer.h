@@ -225,8 +225,8 @@ WJ_INLINE void gather_some(span at, unsigned bytes, bool is_signed, wj_row *rows
     __asm__("" : "+m"(offsets)); // Loading them again is quicker than taking vectors apart.
     FOR_ALL_VECTORS (lane) {
         vu32 x[4];
-        if (lane == 32 && !(at.mask >> 32))
-            break;
+        if (!(uint32_t)(at.mask >> (lane & 32)))
+            continue;
         gather(at, offsets + lane, bytes, is_signed, x);
         for (unsigned i = 0; 4 * i < bytes; i++)
             store(rows[i] + lane, blend_at(at.mask, lane, x[i], load(rows[i] + lane)));
@@ -281,8 +281,8 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
 }
 
 // Lanes that each walk a stretch of their own, such as a row of a matrix, leave the next stretches
-// to the next wave. Each access asks for the starts of a few, so that the misses overlap the work.
-WJ_INLINE void prefetch_next_wave(span at) {
+// to the next waves. Each access asks for the starts of a few, so that the misses overlap the work.
+WJ_INLINE void prefetch_next_waves(span at) {
     enum { AT_A_TIME = 4, LONGEST_STRETCH = 512 };
     uint32_t stretch = (at.offsets[31] - at.offsets[0]) / 31;
     if (!at.streams || stretch > LONGEST_STRETCH)
@@ -299,7 +299,7 @@ WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signe
     enum { REST = 31, DENSE = 24 };
     unsigned lane = 0;
     if (*at.rest) {
-        prefetch_next_wave(at);
+        prefetch_next_waves(at);
         --*at.rest;
     } else {
         for (; transfer_vector(at, lane, bytes, write, is_signed, rows); lane += WJ_WIDTH)
@@ -310,7 +310,7 @@ WJ_INLINE void transfer_sized(span at, unsigned bytes, bool write, bool is_signe
     for (; lane < WJ_MAX_LANES && group_of(at.mask, lane) == WHOLE_VECTOR; lane += WJ_WIDTH)
         transfer_scattered(at, lane, bytes, write, is_signed, rows);
     at.mask &= ~wj_low_bits(lane);
-    if (!write && bytes <= 8 && __builtin_popcountll(at.mask) >= DENSE) {
+    if (WJ_WIDTH == 8 && !write && bytes <= 8 && __builtin_popcountll(at.mask) >= DENSE) {
         gather_some(at, bytes, is_signed, rows);
         return;
     }

@@ -3,8 +3,8 @@
 #include "base/memo.h"
 #include "check/definedness.h"
 #include "check/host_writes.h"
+#include "engine/bounds.h"
 #include "engine/tiering.h"
-#include "engine/watch/bounds.h"
 
 #include <stdlib.h>
 

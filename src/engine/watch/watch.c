@@ -75,17 +75,18 @@ void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_
         wj_shadow_workgroup(watch, lds_bytes);
 }
 
-void wj_watch_slice(wj_group_watch *watch, wj_runner *runner, const wj_kernel *kernel) {
-    if (!runner->watch) {
-        runner->watch = wj_allocate_aligned(_Alignof(struct wj_runner_watch), sizeof *runner->watch,
-                                            "the checkers");
-        memset(runner->watch, 0, sizeof *runner->watch);
+void wj_watch_slice(wj_group_watch *watch, struct wj_runner_watch **runner,
+                    const wj_kernel *kernel) {
+    if (!*runner) {
+        *runner =
+            wj_allocate_aligned(_Alignof(struct wj_runner_watch), sizeof **runner, "the checkers");
+        memset(*runner, 0, sizeof **runner);
     }
-    watch->runner = runner->watch;
+    watch->runner = *runner;
     for (unsigned i = 0; i < kernel->info.waves; i++)
-        watch->waves[i].targets = &runner->watch->targets;
+        watch->waves[i].targets = &(*runner)->targets;
     if (kernel->watches & WJ_CHECK_INIT)
-        wj_attach_shadows(runner->watch->shadows);
+        wj_attach_shadows((*runner)->shadows);
 }
 
 void wj_watch_wave(wj_group_watch *watch, wj_wave *wave) {

@@ -5,14 +5,8 @@
 #include "check/lds_writes.h"
 #include "check/race.h"
 #include "engine/access.h"
-#include "engine/runner.h"
-#include "engine/start.h"
+#include "engine/sides.h"
 #include "engine/watch/direct_reads.h"
-
-enum {
-    WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_LDS_WRITES,
-    WJ_WATCHES_OF_ACCESSES = WJ_WATCHES_OF_BARRIERS | WJ_WATCH_PROFILE,
-};
 
 typedef struct wj_group_watch wj_group_watch;
 
@@ -60,7 +54,8 @@ const wj_handler *wj_watching_handlers(const wj_handler *plain);
 // These are for attended kernels. A workgroup's watch is made when it is NULL, and used again.
 void wj_watch_workgroup(wj_group_watch **watch, const wj_kernel *kernel, uint64_t index,
                         const uint8_t *lds);
-void wj_watch_slice(wj_group_watch *watch, wj_runner *runner, const wj_kernel *kernel);
+void wj_watch_slice(wj_group_watch *watch, struct wj_runner_watch **runner,
+                    const wj_kernel *kernel);
 void wj_watch_wave(wj_group_watch *watch, wj_wave *wave);
 // A barrier opens for the `waiting` waves. `ended` ones have gone, now or earlier.
 void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t waiting,
@@ -69,25 +64,6 @@ void wj_group_watch_free(wj_group_watch *watch);
 
 // A report of a deserter is held back until a wave that passed the barrier makes the same access.
 void wj_watch_access(wj_wave *wave, uint64_t pc, bool writes);
-
-// Compilers may round a load of arguments up.
-static inline uint64_t wj_readable_argument_bytes(const wj_kernel *kernel) {
-    return wj_round_up(kernel->argument_bytes, 16);
-}
-
-static inline wj_side wj_side_of(const wj_wave *wave, uint64_t pc, const char *action, int lane) {
-    return (wj_side){&wave->kernel->info.code,
-                     pc,
-                     action,
-                     wave->place->index,
-                     (int)wave->scalars[WJ_SREG_WAVE_INDEX],
-                     lane};
-}
-
-static inline const char *wj_action_of(const wj_step *step) {
-    unsigned op = wj_step_op(step);
-    return op == WJ_OP_LOAD ? "read" : op == WJ_OP_STORE ? "write" : "atomic update";
-}
 
 // Runs a step as if nothing were watched.
 static inline const wj_step *wj_run_plainly(wj_wave *wave, const wj_step *step) {

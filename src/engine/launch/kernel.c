@@ -1,8 +1,8 @@
 // The layouts are those of LLVM's AMDGPU usage guide, under "Kernel Descriptor" and "Initial Kernel
 // Execution State".
-#include "engine/kernel.h"
+#include "engine/launch/translations.h"
 
-#include "engine/start.h"
+#include "engine/launch/start.h"
 #include "engine/watch/shadows.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "engine/survey.h"
+#include "engine/launch/survey.h"
 
 #include "check/fetch.h"
 #include "check/polls.h"
-#include "engine/start.h"
+#include "engine/launch/start.h"
 
 enum { LOOK_AHEAD = 16 };
 

@@ -2,14 +2,14 @@
 // gives them back when it ends, so a kernel without barriers uses one set for them all.
 #include "base/shuffle.h"
 #include "check/fetch.h"
-#include "engine/execute.h"
-#include "engine/runner.h"
+#include "engine/bounds.h"
+#include "engine/launch/execute.h"
+#include "engine/launch/runner.h"
+#include "engine/launch/start.h"
+#include "engine/launch/survey.h"
+#include "engine/roll.h"
 #include "engine/service/service.h"
-#include "engine/start.h"
-#include "engine/survey.h"
-#include "engine/watch/bounds.h"
 #include "engine/watch/watch.h"
-#include "engine/wave_sync.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,10 +25,8 @@ enum { // In instructions.
 struct wj_workgroup {
     wj_kernel *kernel;
     wj_placement place;
-    uint32_t live; // Sets of waves.
-    uint32_t at_barrier;
-    uint32_t signalled; // They have arrived at a split barrier, and may run on.
-    uint32_t excused;   // It opened before they came to wait for it.
+    wj_roll roll;
+    uint32_t excused; // A split barrier opened before these waves came to wait for it.
     uint32_t started;
     bool comes_to_led_barrier, passed_led_barrier;
     uint32_t lds_capacity;
@@ -52,8 +50,8 @@ typedef struct {
 } slice;
 
 static void forget_waves(wj_workgroup *group) {
-    group->live = (uint32_t)wj_low_bits(group->place.waves);
-    group->at_barrier = group->signalled = group->excused = group->started = 0;
+    group->roll.live = (uint32_t)wj_low_bits(group->place.waves);
+    group->roll.at_barrier = group->roll.signalled = group->excused = group->started = 0;
     group->comes_to_led_barrier = group->passed_led_barrier = false;
 }
 
@@ -91,7 +89,7 @@ void wj_workgroup_free(wj_workgroup *group) {
 }
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
-    WJ_FOR_LANES (index, group->live & group->started) {
+    WJ_FOR_LANES (index, group->roll.live & group->started) {
         group->waves[index]->launch = 0; // It was cut short, perhaps by a fault.
         wj_runner_return_wave(runner, group->waves[index]);
     }
@@ -108,6 +106,7 @@ static void start_wave(wj_runner *runner, wj_workgroup *group, unsigned index) {
         wj_join_launch(wave, kernel);
     wave->lds = group->lds + WJ_LDS_MARGIN;
     wave->place = &group->place;
+    wave->roll = &group->roll;
     wj_start_registers(wave, kernel, &group->place, index);
     if (WJ_UNLIKELY(kernel->attended))
         wj_watch_wave(group->watch, wave);
@@ -137,16 +136,6 @@ static void prepare_turn(wj_wave *wave, wj_wave *neighbour, slice *now) {
     wave->neighbour = neighbour;
 }
 
-// Once all have started, the first wave runs last. It often replaces what the others read from LDS
-// just after a barrier, and programs, RCCL among them, rely on hardware's latency to order the two.
-// A led barrier is the exception.
-static uint32_t waves_before(unsigned index, bool first_is_last) {
-    uint32_t lower = (1U << index) - 1;
-    if (!first_is_last)
-        return lower;
-    return index ? lower & ~1U : ~1U;
-}
-
 static unsigned earliest(uint32_t waves, bool first_is_last) {
     return (unsigned)__builtin_ctz(first_is_last && waves != 1 ? waves & ~1U : waves);
 }
@@ -154,8 +143,8 @@ static unsigned earliest(uint32_t waves, bool first_is_last) {
 // Waves that run in a ring, each from one barrier to the next, keep to their barriers by that
 // alone.
 static void form_ring(wj_workgroup *group, slice *now) {
-    wj_wave *previous = group->waves[31 - __builtin_clz(group->live)];
-    WJ_FOR_LANES (index, group->live) {
+    wj_wave *previous = group->waves[31 - __builtin_clz(group->roll.live)];
+    WJ_FOR_LANES (index, group->roll.live) {
         prepare_turn(previous, group->waves[index], now);
         previous = group->waves[index];
     }
@@ -180,9 +169,9 @@ static bool hand_down(wj_workgroup *group, wj_wave *wave, slice *now) {
     if (wave->budget <= 0 || wave->stalled || wave->scalars[WJ_SREG_BARRIER] != WJ_NONE_SIGNALLED ||
         now->run.code->tiers.shuffles)
         return false;
-    if (group->live & ~group->started & 2U << index)
-        group->live &= ~(1U << index);
-    else if (group->live == 1U << index && take_follower(group, wave, now))
+    if (group->roll.live & ~group->started & 2U << index)
+        group->roll.live &= ~(1U << index);
+    else if (group->roll.live == 1U << index && take_follower(group, wave, now))
         next = 0;
     else
         return false;
@@ -206,7 +195,7 @@ static wj_wave_status execute(wj_workgroup *group, slice *now) {
     wj_wave_status status = wj_execute(&now->run);
     if (status != WJ_WAVE_ALL_ENDED)
         return status;
-    group->live = 1;
+    group->roll.live = 1;
     group->waves[0]->scalars[WJ_SREG_WAVE_INDEX] = 0;
     return WJ_WAVE_ENDED;
 }
@@ -214,7 +203,7 @@ static wj_wave_status execute(wj_workgroup *group, slice *now) {
 // Sets `*turn` to the wave that ran last. Returns false after a fault.
 static bool take_turn(wj_workgroup *group, unsigned *turn, bool may_ring, slice *now) {
     unsigned index = *turn;
-    bool in_ring = may_ring && !(group->at_barrier | group->signalled | group->excused);
+    bool in_ring = may_ring && !(group->roll.at_barrier | group->roll.signalled | group->excused);
     if (!(group->started >> index & 1))
         start_wave(now->runner, group, index);
     if (in_ring)
@@ -224,7 +213,7 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool may_ring, slice 
     now->run.turn.wave = group->waves[index];
     now->run.turn.wave->budget = now->turn;
     now->run.turn.wave->scalars[WJ_SREG_BARRIER] =
-        group->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
+        group->roll.signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
     wj_wave_status status;
     do {
         status = execute(group, now);
@@ -237,15 +226,15 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool may_ring, slice 
     now->stalled |= wave->stalled;
     now->advanced |= wave->stalled && stalls_afresh(wave);
     if (in_ring)
-        group->at_barrier = group->live & waves_before(index, true);
+        group->roll.at_barrier = group->roll.live & wj_waves_before(index, true);
     if (wave->scalars[WJ_SREG_BARRIER] == WJ_WAVE_SIGNALLED)
-        group->signalled |= 1U << index;
+        group->roll.signalled |= 1U << index;
     if (status == WJ_WAVE_AT_BARRIER || status == WJ_WAVE_AT_LED_BARRIER) {
         group->comes_to_led_barrier = status == WJ_WAVE_AT_LED_BARRIER;
-        group->at_barrier |= 1U << index & ~group->excused;
+        group->roll.at_barrier |= 1U << index & ~group->excused;
         group->excused &= ~(1U << index);
     } else if (status == WJ_WAVE_ENDED) {
-        group->live &= ~(1U << index);
+        group->roll.live &= ~(1U << index);
         wj_runner_return_wave(now->runner, wave);
     } else if (status == WJ_WAVE_FAULTED) {
         describe_fault(group, wave, now->fault);
@@ -255,45 +244,34 @@ static bool take_turn(wj_workgroup *group, unsigned *turn, bool may_ring, slice 
 
 // Waves that have ended are not waited for.
 static void try_barrier(wj_workgroup *group) {
-    if (group->live & ~(group->at_barrier | group->signalled))
+    if (group->roll.live & ~(group->roll.at_barrier | group->roll.signalled))
         return;
     if (WJ_UNLIKELY(group->kernel->attended))
-        wj_watch_barrier(group->watch, group->waves, group->at_barrier & group->live,
-                         group->started & ~group->live);
-    group->excused |= group->signalled & ~group->at_barrier;
-    group->at_barrier = group->signalled = 0;
+        wj_watch_barrier(group->watch, group->waves, group->roll.at_barrier & group->roll.live,
+                         group->started & ~group->roll.live);
+    group->excused |= group->roll.signalled & ~group->roll.at_barrier;
+    group->roll.at_barrier = group->roll.signalled = 0;
     group->passed_led_barrier = group->comes_to_led_barrier;
-}
-
-uint64_t wj_count_arrivals(const wj_wave *wave, bool has_signalled) {
-    const wj_workgroup *group =
-        (const void *)((const char *)wave->place - offsetof(wj_workgroup, place));
-    unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
-    uint32_t others =
-        wave->neighbour ? waves_before(index, true) : group->at_barrier | group->signalled;
-    uint32_t arrived = (others | (uint32_t)has_signalled << index) & group->live;
-    uint64_t waiting = arrived == group->live ? 0 : (uint64_t)__builtin_popcount(arrived);
-    return waiting << 32 | (uint64_t)__builtin_popcount(group->live);
 }
 
 static wj_run_status run_slice(wj_workgroup *group, slice *now) {
     bool ever_advanced = false, may_ring = !(group->kernel->watches & WJ_WATCHES_OF_BARRIERS);
     do {
         now->stalled = now->advanced = false;
-        bool first_is_last = !(group->live & ~group->started) && !group->passed_led_barrier;
-        for (uint32_t all = group->live & ~group->at_barrier, left = all; left;) {
+        bool first_is_last = !(group->roll.live & ~group->started) && !group->passed_led_barrier;
+        for (uint32_t all = group->roll.live & ~group->roll.at_barrier, left = all; left;) {
             unsigned index = earliest(left, first_is_last);
             uint64_t followers = now->followers;
             if (!take_turn(group, &index, may_ring && first_is_last && left == all, now))
                 return WJ_RUN_FAULT;
             if (now->followers != followers) { // The round is now that of another workgroup.
                 first_is_last = false;
-                left = group->live;
+                left = group->roll.live;
                 all = 0;
             }
-            left &= group->live & ~(waves_before(index, first_is_last) | 1U << index);
+            left &= group->roll.live & ~(wj_waves_before(index, first_is_last) | 1U << index);
         }
-        if (!group->live)
+        if (!group->roll.live)
             return WJ_RUN_DONE;
         try_barrier(group);
         if (now->left <= 0)
@@ -312,11 +290,11 @@ static wj_run_status run_shuffled_round(wj_workgroup *group, slice *now) {
         uint64_t random = wj_shuffle_step(&group->random);
         uint64_t longest = now->run.code->tiers.seed ? LONGEST_SHUFFLED_TURN >> random % 8 : 1;
         now->turn = 1 + (int32_t)((random >> 8) % longest);
-        if ((group->live & ~group->at_barrier) >> index & 1 &&
+        if ((group->roll.live & ~group->roll.at_barrier) >> index & 1 &&
             !take_turn(group, &index, false, now))
             return WJ_RUN_FAULT;
     }
-    if (!group->live)
+    if (!group->roll.live)
         return WJ_RUN_DONE;
     try_barrier(group);
     return now->stalled && !now->advanced ? WJ_RUN_STALLED : WJ_RUN_BUSY;
@@ -324,8 +302,8 @@ static wj_run_status run_shuffled_round(wj_workgroup *group, slice *now) {
 
 unsigned wj_workgroup_survey(const wj_workgroup *group, wj_standing waves[WJ_MAX_WAVES]) {
     unsigned count = 0;
-    WJ_FOR_LANES (index, group->live & group->started)
-        waves[count++] = wj_survey_wave(group->waves[index], group->at_barrier >> index & 1);
+    WJ_FOR_LANES (index, group->roll.live & group->started)
+        waves[count++] = wj_survey_wave(group->waves[index], group->roll.at_barrier >> index & 1);
     return count;
 }
 
@@ -342,14 +320,14 @@ wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t 
     wj_kernel_stats *stats = group->kernel->stats;
     wj_region_cache_attach(&runner->regions, wj_regions_of_kernel(group->kernel));
     if (WJ_UNLIKELY(group->kernel->attended))
-        wj_watch_slice(group->watch, runner, group->kernel);
+        wj_watch_slice(group->watch, &runner->watch, group->kernel);
     if (WJ_UNLIKELY(stats))
         wj_stats_begin(stats);
     wj_run_status status =
         now.run.code->tiers.shuffles ? run_shuffled_round(group, &now) : run_slice(group, &now);
     *followers = now.followers;
     if (WJ_UNLIKELY(stats))
-        wj_stats_end((uint64_t)(SLICE - now.left));
+        wj_stats_end((uint64_t)(SLICE - now.left), now.run.turn.serial_instructions);
     runner->compiled_instructions += (uint64_t)(SLICE - now.left) - now.run.interpreted;
     if (runner->compiled_instructions > WORTH_REPORTING) {
         wj_service_credit(runner->compiled_instructions);

@@ -1,7 +1,7 @@
-#include "engine/watch/bounds.h"
+#include "engine/bounds.h"
 
 #include "check/definedness.h"
-#include "engine/watch/watch.h"
+#include "engine/sides.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "engine/execute.h"
+#include "engine/launch/execute.h"
 
 #include "engine/interpret.h"
 #include "engine/stats.h"

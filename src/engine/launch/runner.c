@@ -1,4 +1,4 @@
-#include "engine/runner.h"
+#include "engine/launch/runner.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 // In a short kernel, starting its waves is much of the time.
-#include "engine/start.h"
+#include "engine/launch/start.h"
 
 #include "engine/watch/watch.h"
 
@@ -107,6 +107,7 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
         wave->private_bytes = WJ_MIN(kernel->launch.private_bytes, kernel->private_bytes);
     }
     wave->kernel = kernel;
+    wave->watch = NULL;
     wave->handlers = kernel->code->tiers.handlers;
     wave->config = &engine->config;
     wave->sync = &engine->sync;

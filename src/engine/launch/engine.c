@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "base/shuffle.h"
 #include "engine/handlers.h"
-#include "engine/kernel.h"
+#include "engine/launch/translations.h"
 #include "engine/watch/watch.h"
 
 #include <stdlib.h>
