@@ -25,7 +25,7 @@ def is_needed(code, index):
     since, or one of a series of counts, or if it parts an LDS write from a barrier.
     """
     following = code[index + 1]
-    for earlier in reversed(code[:index]):
+    for place, earlier in reversed(list(enumerate(code[:index]))):
         if following == "s_barrier" and earlier.startswith(("ds_write", "ds_store")):
             return "lgkmcnt(0)" in code[index]
         if following == "s_barrier" and "lgkmcnt(0)" in earlier:
@@ -34,7 +34,7 @@ def is_needed(code, index):
             return False
         if registers(earlier.partition(",")[0]) & registers(following) and LOAD.match(earlier):
             counter = "lgkmcnt" if earlier.startswith(("ds_", "s_")) else "vmcnt"
-            between = code[code.index(earlier) : index]
+            between = code[place:index]
             if counter in code[index] and not any(f"{counter}(0)" in text for text in between):
                 return True
     return False

@@ -50,9 +50,8 @@ def complete(*options):
 cpu, gpu = complete("--device", "none"), complete("--device", "ROCm0", "-ngl", "99")
 assert "Paris" in cpu["content"], cpu["content"]
 same = 0
-for expected, token in zip(
-    *(each["completion_probabilities"] for each in (cpu, gpu)), strict=False
-):
+# Texts that never part must be equally long.
+for expected, token in zip(*(each["completion_probabilities"] for each in (cpu, gpu)), strict=True):
     if token["id"] != expected["id"]:
         chances = {each["id"]: each["logprob"] for each in expected["top_logprobs"]}
         assert expected["logprob"] - chances[token["id"]] < NEAR_TIE, (expected, token)

@@ -147,7 +147,8 @@ def listing(stack, gpu, path, invoked):
 def due(programs):
     """Those whose next case has the lowest rank."""
     ranks = [(rank(next(iter(each.waiting))), each) for each in programs if each.waiting]
-    return [each for its, each in ranks if its == min(other for other, _ in ranks)]
+    lowest = min((its for its, _ in ranks), default=None)
+    return [each for its, each in ranks if its == lowest]
 
 
 def run_programs(programs, arguments):
