@@ -5,9 +5,13 @@ WJ_INLINE void copy_row(uint32_t *to, const uint32_t *from, uint64_t mask) {
     if (mask == UINT64_MAX) {
         FOR_ALL_VECTORS (lane)
             store(to + lane, load(from + lane));
+    } else if (mask == UINT32_MAX) { // As in a whole wave32.
+#pragma GCC unroll 8
+        FOR_VECTORS (lane, WJ_MAX_LANES / 2)
+            store(to + lane, load(from + lane));
     } else {
         FOR_ALL_VECTORS (lane)
-            store_lanes(to + lane, group_of(mask, lane), load(from + lane));
+            store(to + lane, blend_at(mask, lane, load(from + lane), load(to + lane)));
     }
 }
 
@@ -52,9 +56,10 @@ static const wj_step *lane_constant(wj_wave *wave, const wj_step *step) {
 
 static const wj_step *gather(wj_wave *wave, const wj_step *step) {
     const uint32_t *from = wj_at(wave, step->arg[0]), *index = wj_at(wave, step->arg[1]);
+    unsigned lanes = wave->lanes;
     wj_row row;
-    FOR_VECTORS (lane, WJ_MAX_LANES)
-        store(row + lane, permute(from, load(index + lane) & (wave->lanes - 1)));
+    FOR_ALL_VECTORS (lane)
+        store(row + lane, lane < lanes ? permute(from, load(index + lane) & (lanes - 1)) : splat(0));
     return give_row(wave, step, row);
 }
 
