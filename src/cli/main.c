@@ -97,9 +97,13 @@ static const struct {
 };
 
 int main(int count, char **arguments) {
-    for (size_t i = 0; count > 1 && i < WJ_COUNT(commands); i++)
-        if (strcmp(arguments[1], commands[i].name) == 0)
-            return commands[i].run(arguments + 2);
+    for (size_t i = 0; count > 1 && i < WJ_COUNT(commands); i++) {
+        if (strcmp(arguments[1], commands[i].name) != 0)
+            continue;
+        if (count > 2 && strcmp(arguments[2], "--help") == 0)
+            wj_options_parse(arguments + 2); // Shows the help, and exits.
+        return commands[i].run(arguments + 2);
+    }
     wj_options options = wj_options_parse(arguments + (count > 0));
     if (options.prints_config) {
         puts(wj_config_write(&options.config));

@@ -127,22 +127,21 @@ static const char *value_name(const wj_option *row) {
 
 static void show_help(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
-    enum { COLUMN = 16 };
+    enum { COLUMN = 18 };
     puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-         "       wavejit doctor\n"
-         "       wavejit gpus\n"
-         "       wavejit disasm [--gpu NAME] FILE\n"
-         "       wavejit --daemon [OPTION...]\n"
-         "       wavejit status [--json] [FOLDER]\n\n"
+         "  or:  wavejit doctor\n"
+         "  or:  wavejit gpus\n"
+         "  or:  wavejit disasm [--gpu NAME] FILE\n"
+         "  or:  wavejit --daemon [OPTION...]\n"
+         "  or:  wavejit status [--json] [FOLDER]\n\n"
          "Runs a ROCm program on emulated AMD GPUs.\n");
     const wj_option *row;
     for (size_t i = 0; (row = row_at(i)); i++) {
         if (row == wj_watching_options)
             puts("\nFinding bugs, and profiling:");
         int width = printf("  %s %s", row->name, value_name(row) ? value_name(row) : "");
-        if (width >= COLUMN)
-            putchar('\n');
-        printf("%*s%s\n", width >= COLUMN ? COLUMN : COLUMN - width, "", row->help);
+        // help2man and zsh find the text by the two spaces before it, on the same line.
+        printf("%*s%s\n", WJ_MAX(COLUMN - width, 2), "", row->help);
     }
     printf("\nGPUs: %s\n", gpu_names());
     exit(wj_finish_output());
@@ -231,6 +230,11 @@ static void check_environment(void) {
     }
 }
 
+static bool is_set_to(const char *variable, const char *value) {
+    const char *actual = getenv(variable);
+    return actual && strcmp(actual, value) == 0;
+}
+
 static void read_config(wj_config *config, const char *file) {
     static char preset[PATH_MAX];
     (void)snprintf(preset, sizeof preset, "%s/share/wavejit/%s.json", wj_installation(), file);
@@ -275,6 +279,8 @@ wj_options wj_options_parse(char **arguments) {
     if (!*arguments && wj_needs_supervisor(&options.watching))
         WJ_REJECT("checks and profiles need a program; give their options to the daemon's clients");
     check_environment();
+    if (is_set_to("WAVEJIT_ENGINE", "jit") && is_set_to("WAVEJIT_SIMD", "portable"))
+        WJ_REJECT("--engine jit needs the AVX2 or the AVX-512 vector path");
     options.program = arguments;
     settle_config(&options);
     return options;

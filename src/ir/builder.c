@@ -109,6 +109,10 @@ wj_block wj_ir_finish(wj_builder *ir, wj_exit exit, uint32_t bytes) {
     return block;
 }
 
+unsigned wj_ir_lanes(const wj_builder *ir) {
+    return ir->block.lanes;
+}
+
 unsigned wj_ir_node_count(const wj_builder *ir) {
     return ir->block.node_count;
 }

@@ -15,6 +15,7 @@ wj_builder *wj_ir_begin(unsigned lanes);
 wj_block wj_ir_finish(wj_builder *ir, wj_exit exit, uint32_t bytes);
 
 unsigned wj_ir_node_count(const wj_builder *ir);
+unsigned wj_ir_lanes(const wj_builder *ir);
 // The pointer is good until the next node is made.
 const wj_node *wj_ir_node(const wj_builder *ir, wj_value value);
 unsigned wj_ir_dwords(const wj_builder *ir, wj_value value);

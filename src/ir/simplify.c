@@ -22,6 +22,43 @@ static wj_value fold(wj_builder *ir, const wj_node *node) {
         wj_evaluate(node->op, wide, constants[0], constants[1], constants[2], node->imm));
 }
 
+static bool leaf_in_lane(const wj_builder *ir, wj_value value, unsigned lane, uint64_t *result) {
+    const wj_lane_table *table = wj_ir_table_of(ir, value);
+    if (table)
+        *result = table->lane[lane];
+    return table || (wj_ir_dwords(ir, value) <= 1 && wj_ir_is_constant(ir, value, result));
+}
+
+// A table cannot hold a condition, so a comparison is worked out where it is used.
+static bool argument_in_lane(const wj_builder *ir, wj_value value, unsigned lane,
+                             uint64_t *result) {
+    const wj_node *node = wj_ir_node(ir, value);
+    uint64_t a, b;
+    if (node->op != WJ_OP_COMPARE)
+        return leaf_in_lane(ir, value, lane, result);
+    if (!leaf_in_lane(ir, node->arg[0], lane, &a) || !leaf_in_lane(ir, node->arg[1], lane, &b))
+        return false;
+    *result = wj_evaluate(WJ_OP_COMPARE, false, a, b, 0, node->imm);
+    return true;
+}
+
+// A lane finds its number by arithmetic on tables, and from that the lane to take from in a
+// shuffle.
+static wj_value fold_tables(wj_builder *ir, const wj_node *node) {
+    wj_lane_table table;
+    for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++) {
+        uint64_t s[3] = {0};
+        for (unsigned i = 0; i < 3; i++)
+            if (node->arg[i] && !argument_in_lane(ir, node->arg[i], lane, &s[i]))
+                return WJ_NONE;
+        uint32_t result = (uint32_t)wj_evaluate(node->op, false, s[0], s[1], s[2], node->imm);
+        if (result > UINT8_MAX && lane < wj_ir_lanes(ir))
+            return WJ_NONE;
+        table.lane[lane] = (uint8_t)result;
+    }
+    return wj_ir_lane_constant(ir, &table);
+}
+
 static wj_value simplify_part(wj_builder *ir, const wj_node *node) {
     wj_node whole = *wj_ir_node(ir, node->arg[0]);
     unsigned first = (unsigned)node->imm;
@@ -81,21 +118,10 @@ static wj_value simplify_select(wj_builder *ir, const wj_node *node) {
     return WJ_NONE;
 }
 
-// A lane finds its number as the sum of two counts.
-static wj_value add_tables(wj_builder *ir, const wj_lane_table *a, const wj_lane_table *b) {
-    wj_lane_table sum;
-    for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
-        if (__builtin_add_overflow(a->lane[lane], b->lane[lane], &sum.lane[lane]))
-            return WJ_NONE;
-    return wj_ir_lane_constant(ir, &sum);
-}
-
 // The builder has put a constant second.
 static wj_value simplify_arithmetic(wj_builder *ir, const wj_node *node) {
     wj_value a = node->arg[0], b = node->arg[1];
     uint64_t constant;
-    if (node->op == WJ_OP_ADD && wj_ir_table_of(ir, a) && wj_ir_table_of(ir, b))
-        return add_tables(ir, wj_ir_table_of(ir, a), wj_ir_table_of(ir, b));
     if (a == b && (node->op == WJ_OP_AND || node->op == WJ_OP_OR))
         return a;
     if (is(ir, a, 0) && (wj_op_shifts(node->op) || (node->op == WJ_OP_FUNNEL && a == b)))
@@ -127,6 +153,8 @@ static wj_value simplify_integer(wj_builder *ir, const wj_node *node) {
     if (node->op == WJ_OP_PACK)
         return simplify_pack(ir, node);
     wj_value folded = fold(ir, node);
+    if (!folded && node->dwords == 1 && !node->uniform)
+        folded = fold_tables(ir, node);
     if (folded)
         return folded;
     switch (node->op) {

@@ -33,6 +33,7 @@ def wavejit(*arguments, env=None):
         (["--cache-size", "1G", "true"], 2, "--cache-size takes a number"),
         (["--dump=", "true"], 2, "--dump needs a value"),
         (["status", ""], 2, "the usage is"),
+        (["--simd", "portable", "--engine", "jit", "true"], 2, "--engine jit needs the AVX2"),
         (["--help=1"], 2, "--help takes no value"),
         (["--", "no-such-program"], 127, "'no-such-program': No such file"),
         (["--", "/etc/passwd"], 126, "'/etc/passwd': Permission denied"),
@@ -121,3 +122,8 @@ def test_completion(typed, offered):
     source = harness.CHECKOUT / "packaging" / "completion.bash"
     result = harness.execute(["bash", "-c", script, source, harness.WAVEJIT, *typed.split()])
     assert result.check().stdout == f"{offered}\n"
+
+
+@pytest.mark.parametrize("command", ["doctor", "gpus", "disasm", "status"])
+def test_each_command_shows_the_help(command):
+    assert f"wavejit {command}" in wavejit(command, "--help").check().stdout

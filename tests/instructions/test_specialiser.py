@@ -174,6 +174,28 @@ def test_merged_waves_fault_in_their_own_place(address, tmp_path):
     assert place == ("unmapped", (3, 0, 0), 2, 5)
 
 
+def test_a_shuffle_by_a_known_distance_needs_no_handler(tmp_path):
+    """As __shfl_down does it, in groups of 16."""
+    text = """
+        v_mbcnt_lo_u32_b32 v5, -1, 0
+        v_mbcnt_hi_u32_b32 v5, -1, v5
+        v_and_b32 v6, 15, v5
+        v_add_u32 v7, 4, v5
+        v_cmp_gt_u32 vcc, 12, v6
+        v_cndmask_b32 v5, v5, v7, vcc
+        v_lshlrev_b32 v5, 2, v5
+        v_mul_lo_u32 v6, v3, v3
+        ds_bpermute_b32 v10, v5, v6"""
+    count = 64 * WORKGROUPS
+    outcome, _ = run_workgroups((64, 1), text, count, tmp_path)
+    wanted = [(n + 4 * (n % 16 < 12)) ** 2 for n in range(count)]
+    assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted
+    listings = "".join(path.read_text() for path in tmp_path.glob("*.wave"))
+    sources = re.findall(r"= GATHER_LANES \S+ (\S+)", listings)
+    assert sources
+    assert all(f"{source}:1 = LANE_CONSTANT" in listings for source in sources)
+
+
 @pytest.mark.parametrize("lanes", [0, 1])
 def test_comparing_scalars_follows_a_wider_exec(lanes, tmp_path):
     """The unit after the barrier starts with few lanes."""
