@@ -2,7 +2,8 @@
 
 #define INLINE __attribute__((always_inline)) static inline
 
-#ifdef __x86_64__
+// ThreadSanitizer has not started yet when the loader chooses among clones.
+#if defined(__x86_64__) && !defined(WJ_SANITIZE_THREADS)
 #define FOR_EACH_HOST __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define FOR_EACH_HOST

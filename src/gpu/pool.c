@@ -23,11 +23,14 @@
 #define YIELD_TIME WJ_MILLISECOND
 // A waiting thread helps for this long at most, and is expected back for as long after it came.
 #define HELP_TIME (100 * WJ_MICROSECOND)
+// Polling holds the lock, and a queue's commands may loop for ever.
+#define MOST_POLLS_IN_A_ROW 16
 
 typedef struct {
     uint64_t last_progress;
     uint64_t last_nap;
     unsigned fruitless_turns;
+    unsigned polls_in_a_row; // That made progress, with no turn or rest between them.
     bool last_turn_was_brief;
 } worker;
 
@@ -199,7 +202,11 @@ static void *work(void *unused) {
             self.last_turn_was_brief = task->brief;
             progress |= take_turn(task, runner);
         }
-        if (progress) {
+        self.polls_in_a_row = progress && !task ? self.polls_in_a_row + 1 : 0;
+        if (self.polls_in_a_row == MOST_POLLS_IN_A_ROW) {
+            self.polls_in_a_row = 0;
+            nap(&self, calls, SHORTEST_NAP);
+        } else if (progress) {
             self.last_progress = wj_now();
             self.fruitless_turns = 0;
             pool.watcher = &self;

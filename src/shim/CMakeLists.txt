@@ -4,7 +4,10 @@ set_target_properties(wj_shim PROPERTIES OUTPUT_NAME wavejit)
 # These would turn the intercepted functions into inline wrappers, or rename them.
 target_compile_options(wj_shim PRIVATE -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS)
 target_link_libraries(wj_shim PRIVATE wj_driver ${CMAKE_DL_LIBS})
-target_link_options(wj_shim PRIVATE -Wl,-z,defs -Wl,-z,nodelete -Wl,--as-needed)
+if(NOT WAVEJIT_SANITIZE) # A sanitizer's functions come from the program.
+  target_link_options(wj_shim PRIVATE -Wl,-z,defs)
+endif()
+target_link_options(wj_shim PRIVATE -Wl,-z,nodelete -Wl,--as-needed)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(wj_shim PRIVATE -Wl,--version-script=${versions})
 set_target_properties(wj_shim PROPERTIES LINK_DEPENDS ${versions})

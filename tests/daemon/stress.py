@@ -65,7 +65,7 @@ def kill_at_random(rig, count, rounds, seed):
 def soak(rig, programs, seconds, seed):
     """Short programs come and go, and some are killed, beside two clients that stay."""
     chance = random.Random(seed)
-    daemon = rig.daemon("--cus", 8)
+    daemon = rig.daemon("--cus", 8, "--gpus", 2)
     stayers = [rig.client("work") for _ in range(2)]
 
     def run_until(end):

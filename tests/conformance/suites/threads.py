@@ -23,7 +23,7 @@ def daemon(_timeout):
     program = harness.build_native("wavejit", "thread") / "bin" / "wavejit"
     sharing = harness.build_hip(harness.CHECKOUT / "tests" / "hip" / "ipc_memory.hip", "-O3")
     with open_rig() as rig:
-        server = rig.daemon("--cus", 8, program=program, **STRICT)
+        server = rig.daemon("--cus", 8, "--gpus", 2, program=program, **STRICT)
         clients = [rig.client("work") for _ in range(4)]
         rig.wavejit("--attach", sharing).check()
         kill(clients.pop())

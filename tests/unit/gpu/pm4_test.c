@@ -57,6 +57,22 @@ static void a_wait_in_a_buffer_holds_up_what_follows(void **state) {
     assert_int_equal(queue->marks[0], 1);
 }
 
+static void a_buffer_that_chains_to_itself_can_be_ended(void **state) {
+    (void)state;
+    pm4_queue *queue = new_pm4_queue();
+    uint32_t *buffer = rig_allocate(64);
+    uint32_t words[] = {RELEASE(&queue->marks[0], 1), JUMP(buffer, 12 | 1U << 20)};
+    memcpy(buffer, words, sizeof words);
+    send_words(queue, WORDS(JUMP(buffer, 12)));
+    EVENTUALLY(queue->marks[0] == 1);
+    queue->marks[0] = 0;
+    EVENTUALLY(queue->marks[0] == 1);
+    destroy_queues();
+    queue->marks[0] = 0;
+    linger();
+    assert_int_equal(queue->marks[0], 0);
+}
+
 static void only_the_first_chiplet_runs(void **state) {
     (void)state;
     pm4_queue *queue = new_pm4_queue();
@@ -98,6 +114,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(packets_wrap_round_the_ring),
         RIG_TEST(a_wait_in_a_buffer_holds_up_what_follows),
+        RIG_TEST(a_buffer_that_chains_to_itself_can_be_ended),
         RIG_TEST(only_the_first_chiplet_runs),
         RIG_TEST(registers_describe_a_launch),
         RIG_TEST(a_write_to_unmapped_memory_faults),
