@@ -1,4 +1,4 @@
-"""the daemon, and the unit tests of the scheduler and the driver, under ThreadSanitizer"""
+"""the daemon, the driver and the unit tests of the scheduler, under ThreadSanitizer"""
 
 import functools
 
@@ -15,6 +15,14 @@ STRICT = {"TSAN_OPTIONS": "halt_on_error=1 die_after_fork=0"}
 def unit_test(target, timeout):
     program = harness.build_native(target, "thread") / "tests" / "unit" / target
     harness.execute([program], env=STRICT, timeout=timeout).check()
+
+
+def driver(timeout):
+    """The program has the driver linked in, so it goes without the library."""
+    program = harness.build_native("driver_threads", "thread") / "tests/threads/driver_threads"
+    command = "env", "-u", "LD_PRELOAD", program
+    result = harness.run(*command, options=["--gpus", 2], env=STRICT, timeout=timeout).check()
+    assert result.stdout == "ok\n", result
 
 
 def daemon(_timeout):
@@ -39,4 +47,5 @@ def cases(_stack, _seed):
     for folder in FOLDERS:
         for target in harness.unit_tests(folder):
             yield Case(target, functools.partial(unit_test, target))
+    yield Case("driver", driver)
     yield Case("daemon", daemon)

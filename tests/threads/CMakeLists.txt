@@ -1,0 +1,3 @@
+add_executable(driver_threads EXCLUDE_FROM_ALL driver_threads.c)
+target_link_libraries(driver_threads PRIVATE wj_driver)
+set_target_properties(driver_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
