@@ -43,7 +43,8 @@ struct wj_queue {
     uint8_t *ring;
     _Atomic uint64_t *read_pointer; // AQL counts packets, PM4 dwords, and SDMA bytes.
     _Atomic uint64_t *write_pointer;
-    uint64_t next; // The first packet that has not started.
+    // The first packet that has not started. A transfer advances it without the lock.
+    _Atomic uint64_t next;
     bool paused;
     atomic_bool stopped; // For good: it failed, or is being destroyed.
     unsigned running;    // Kernels or transfers that the pool still holds.

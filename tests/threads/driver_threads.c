@@ -45,10 +45,21 @@ static void release(uint64_t handle) {
 
 // A word goes to VRAM and back, and an interrupt says so.
 static void send_round_trip(host_page *host, const void *vram, uint32_t event) {
-    uint32_t words[] = {SDMA_COPY,  3, 0, HALVES(&host->sent), HALVES(vram),
-                        SDMA_COPY,  3, 0, HALVES(vram), HALVES(&host->received),
-                        SDMA_FENCE, HALVES(&host->done), 1,
-                        SDMA_TRAP,  event};
+    uint32_t words[] = {SDMA_COPY,
+                        3,
+                        0,
+                        HALVES(&host->sent),
+                        HALVES(vram),
+                        SDMA_COPY,
+                        3,
+                        0,
+                        HALVES(vram),
+                        HALVES(&host->received),
+                        SDMA_FENCE,
+                        HALVES(&host->done),
+                        1,
+                        SDMA_TRAP,
+                        event};
     memcpy(host->ring, words, sizeof words);
     host->write = sizeof words;
 }
@@ -81,7 +92,8 @@ static void run_round(host_page *host, void *vram, uint32_t round) {
 
 // The second page only keeps an address free for VRAM.
 static void *work(void *unused) {
-    uint8_t *pages = mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *pages =
+        mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(pages != MAP_FAILED);
     for (uint32_t round = 1; round <= ROUNDS; round++)
         run_round((host_page *)pages, pages + PAGE_BYTES, round);

@@ -27,10 +27,11 @@ def driver(timeout):
 
 def daemon(_timeout):
     """Its clients are the ordinary build, since ROCm's own code is not instrumented."""
-    harness.build_native("wavejit-compiler", "thread")
     program = harness.build_native("wavejit", "thread") / "bin" / "wavejit"
     sharing = harness.build_hip(harness.CHECKOUT / "tests" / "hip" / "ipc_memory.hip", "-O3")
     with open_rig() as rig:
+        # The sanitizer cannot follow the clone() that starts the compiler.
+        rig.env["WAVEJIT_ENGINE"] = "interpreter"
         server = rig.daemon("--cus", 8, "--gpus", 2, program=program, **STRICT)
         clients = [rig.client("work") for _ in range(4)]
         rig.wavejit("--attach", sharing).check()
