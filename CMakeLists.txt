@@ -26,7 +26,9 @@ if(WAVEJIT_SANITIZE)
   # -O1 shortens the time that instrumented code takes to compile.
   add_compile_options(-O1 -fsanitize=${WAVEJIT_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${WAVEJIT_SANITIZE})
-  add_compile_definitions($<$<STREQUAL:${WAVEJIT_SANITIZE},thread>:WJ_SANITIZE_THREADS>)
+  if(WAVEJIT_SANITIZE MATCHES "thread")
+    add_compile_definitions(WJ_SANITIZE_THREADS)
+  endif()
   # This check reads a signature in front of each function, which compiled kernels do not have.
   add_compile_options($<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
