@@ -11,6 +11,8 @@ STACKS = ("rocm7",)
 PROGRAM = "/usr/libexec/x86_64-linux-gnu/llama.cpp-tests/test-backend-ops"
 GPU = "gfx1100"
 MOST_AT_ONCE = 2400
+# Each of these runs alone. One takes up to 17 GB, and llama.cpp keeps what the last one took.
+HUGE = r",n=\d{7}"
 
 
 def run(stack, *arguments, timeout):
@@ -24,19 +26,23 @@ def check(stack, selection, count, timeout):
 
 
 def selections(supported):
-    """Gives a name, the program's options and how many tests they choose."""
+    """Gives an operation, a name, a pattern for the tests' fields, and how many tests have it."""
     totals = Counter(operation for operation, _ in supported)
-    parts = Counter((name, first * (totals[name] > MOST_AT_ONCE)) for name, first in supported)
-    for (operation, first), count in sorted(parts.items()):
-        only = ("-p", f"^{re.escape(first)},") if first else ()
-        yield f"{operation} {first}".strip(), ("-o", operation, *only), count
+    parts = Counter()
+    for operation, fields in supported:
+        first = fields.partition(",")[0] + "," if totals[operation] > MOST_AT_ONCE else ""
+        if re.search(HUGE, fields):
+            parts[operation, fields, f"^{re.escape(fields)}$"] += 1
+        else:
+            parts[operation, first.rstrip(","), f"^(?!.*{HUGE}){re.escape(first)}"] += 1
+    return [(*part, count) for part, count in sorted(parts.items())]
 
 
 def cases(stack, _seed):
     """One for each operation that the back end supports, or for each value of its first field."""
     harness.install(stack, "libggml0-backend-hip", "llama.cpp-tests", rocm=False)
     table = run(stack, "support", "-b", "ROCm0", timeout=1200).check().stdout
-    supported = re.findall(r"^ +(\w+)\(([^,]*).*\): \S*SUPPORTED", table, re.MULTILINE)
-    for name, selection, count in selections(supported):
-        case = partial(check, stack, selection, count)
-        yield Case(f"{name} ({count} tests), {GPU}", case, seconds=2400)
+    supported = re.findall(r"^ +(\w+)\((.*)\): \S*SUPPORTED", table, re.MULTILINE)
+    for operation, name, pattern, count in selections(supported):
+        case = partial(check, stack, ("-o", operation, "-p", pattern), count)
+        yield Case(f"{operation} {name}".strip() + f" ({count} tests), {GPU}", case, seconds=2400)
