@@ -18,7 +18,9 @@ def descriptors(process):
 
 
 def resident_kib(process):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+    """Without the pages of files, which the host may drop, and so hide a leak."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return sum(map(int, re.findall(r"(?:RssAnon|RssShmem|VmSwap):\s*(\d+)", status)))
 
 
 def kill(client):
