@@ -1,4 +1,4 @@
-"""the project's HIP programs on every target, each built by the oldest stack that knows it"""
+"""the project's HIP programs on every target, each built by a stack that knows it"""
 
 import functools
 
