@@ -59,7 +59,8 @@ static const wj_step *gather(wj_wave *wave, const wj_step *step) {
     unsigned lanes = wave->lanes;
     wj_row row;
     FOR_ALL_VECTORS (lane)
-        store(row + lane, lane < lanes ? permute(from, load(index + lane) & (lanes - 1)) : splat(0));
+        store(row + lane,
+              lane < lanes ? permute(from, load(index + lane) & (lanes - 1)) : splat(0));
     return give_row(wave, step, row);
 }
 
