@@ -87,6 +87,7 @@ wj_llvm wj_test(wj_emitter *e, wj_llvm a, LLVMIntPredicate predicate, wj_llvm b)
 wj_llvm wj_nonzero(wj_emitter *e, wj_llvm a);
 wj_llvm wj_choose(wj_emitter *e, wj_llvm when, wj_llvm a, wj_llvm b);
 wj_llvm wj_resize(wj_emitter *e, wj_llvm value, LLVMTypeRef element, bool is_signed);
+wj_llvm wj_pair_of(wj_emitter *e, wj_llvm low, wj_llvm high);         // Two i32 as an i64.
 wj_llvm wj_recast(wj_emitter *e, wj_llvm value, LLVMTypeRef element); // The same bits.
 wj_llvm wj_splat(wj_emitter *e, wj_llvm scalar, unsigned count);
 wj_llvm wj_numbers(const wj_emitter *e, const uint32_t *numbers, unsigned count);

@@ -62,6 +62,11 @@ wj_llvm wj_resize(wj_emitter *e, wj_llvm value, LLVMTypeRef element, bool is_sig
     return LLVMBuildIntCast2(e->builder, value, wj_shaped(value, element), is_signed, "");
 }
 
+wj_llvm wj_pair_of(wj_emitter *e, wj_llvm low, wj_llvm high) {
+    wj_llvm shifted = wj_binary_k(e, LLVMShl, wj_resize(e, high, e->i64, false), 32);
+    return wj_binary(e, LLVMOr, wj_resize(e, low, e->i64, false), shifted);
+}
+
 static unsigned bits_in(const wj_emitter *e, LLVMTypeRef type) {
     return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->module), type);
 }

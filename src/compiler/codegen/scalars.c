@@ -41,8 +41,8 @@ wj_llvm wj_scalar_piece(wj_emitter *e, wj_piece piece, bool pair) {
         count->imm == 31 && resolve(e, (wj_piece){top->arg[0], 0}).value == low.value &&
         resolve(e, (wj_piece){top->arg[0], 0}).dword == low.dword)
         return wj_resize(e, dword_of(e, low), e->i64, true);
-    wj_llvm shifted = wj_binary_k(e, LLVMShl, wj_resize(e, dword_of(e, high), e->i64, false), 32);
-    return wj_binary(e, LLVMOr, wj_resize(e, dword_of(e, low), e->i64, false), shifted);
+    wj_llvm upper = dword_of(e, high);
+    return wj_pair_of(e, dword_of(e, low), upper);
 }
 
 wj_llvm wj_scalar(wj_emitter *e, wj_value value) {

@@ -12,10 +12,7 @@ void wj_split(wj_emitter *e, wj_llvm value, wj_dword *to) {
 }
 
 wj_llvm wj_join(wj_emitter *e, const wj_dword *low, const wj_dword *high) {
-    if (high->low == low->value)
-        return high->pair;
-    wj_llvm shifted = wj_binary_k(e, LLVMShl, wj_resize(e, high->value, e->i64, false), 32);
-    return wj_binary(e, LLVMOr, wj_resize(e, low->value, e->i64, false), shifted);
+    return high->low == low->value ? high->pair : wj_pair_of(e, low->value, high->value);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each addition.
@@ -91,11 +88,6 @@ static void add_pairs(wj_serial *s, wj_value value) {
     s->values[value][0] = halves[1];
 }
 
-static bool has_constant(const wj_serial *s, const wj_node *node, unsigned index, uint64_t bits) {
-    const wj_node *argument = &s->body->nodes[node->arg[index]];
-    return argument->op == WJ_OP_CONSTANT && argument->imm == bits;
-}
-
 static void arithmetic(wj_serial *s, wj_value value) {
     const wj_node *node = &s->body->nodes[value];
     wj_dword *result = s->values[value];
@@ -106,10 +98,11 @@ static void arithmetic(wj_serial *s, wj_value value) {
         arguments[1] = wj_k(arguments[0], 0);
     bool is_float = wj_op_kind_of(node->op) == WJ_KIND_FLOAT;
     wj_split(s->e, (is_float ? wj_float : wj_integer)(s->e, node, arguments), result);
-    if (node->op == WJ_OP_CARRY_OUT && has_constant(s, node, 2, 0)) {
+    if (node->op == WJ_OP_CARRY_OUT && wj_is_constant(s->body, node->arg[2], 0)) {
         result->addends[0] = s->values[node->arg[0]];
         result->addends[1] = s->values[node->arg[1]];
-    } else if (node->op == WJ_OP_SHR_S && node->dwords == 1 && has_constant(s, node, 1, 31)) {
+    } else if (node->op == WJ_OP_SHR_S && node->dwords == 1 &&
+               wj_is_constant(s->body, node->arg[1], 31)) {
         result->low = arguments[0];
         result->pair = wj_resize(s->e, arguments[0], s->e->i64, true);
     }

@@ -95,13 +95,9 @@ static bool chases_pointers(const wj_block *body) {
     return false;
 }
 
-static bool is_constant(const wj_block *body, wj_value value, uint64_t bits) {
-    return body->nodes[value].op == WJ_OP_CONSTANT && body->nodes[value].imm == bits;
-}
-
 static bool tests_exec(const survey *s, const wj_node *node) {
     return node->op == WJ_OP_COMPARE && node->arg[0] == s->exec &&
-           is_constant(s->body, node->arg[1], 0);
+           wj_is_constant(s->body, node->arg[1], 0);
 }
 
 static wj_value last_write(const wj_block *body, unsigned scalar) {
@@ -115,8 +111,9 @@ static bool repeats_while_any_lane_does(const survey *s) {
     const wj_node *repeat = &s->body->nodes[last_write(s->body, WJ_SREG_REPEAT)];
     const wj_node *when = &s->body->nodes[repeat->arg[0]];
     return s->exec && s->body->exit.value && repeat->op == WJ_OP_SELECT &&
-           is_constant(s->body, repeat->arg[1], 1) && is_constant(s->body, repeat->arg[2], 0) &&
-           tests_exec(s, when) && when->imm == (WJ_LESS | WJ_GREATER);
+           wj_is_constant(s->body, repeat->arg[1], 1) &&
+           wj_is_constant(s->body, repeat->arg[2], 0) && tests_exec(s, when) &&
+           when->imm == (WJ_LESS | WJ_GREATER);
 }
 
 static bool takes(const survey *s, const wj_node *node, wj_serial_kind kind) {
@@ -241,7 +238,7 @@ static bool spares_stopped_lanes(survey *s) {
 static unsigned find_stops(const survey *s) {
     const wj_node *nodes = s->body->nodes, *exec = &nodes[s->exec], *inverse = &nodes[exec->arg[1]];
     if (exec->op == WJ_OP_AND && inverse->op == WJ_OP_XOR &&
-        is_constant(s->body, inverse->arg[1], wj_low_bits(s->body->lanes)))
+        wj_is_constant(s->body, inverse->arg[1], wj_low_bits(s->body->lanes)))
         for (unsigned scalar = 0; scalar < WJ_SCALAR_REGISTERS; scalar++)
             if (wj_registers_any(&s->plan->masks, scalar, 1) &&
                 last_write(s->body, scalar) == inverse->arg[0])

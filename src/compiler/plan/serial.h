@@ -22,4 +22,8 @@ typedef struct {
     unsigned stops;     // The one, if not EXEC, that is clear in each lane that goes on.
 } wj_serial_plan;
 
+static inline bool wj_is_constant(const wj_block *body, wj_value value, uint64_t bits) {
+    return body->nodes[value].op == WJ_OP_CONSTANT && body->nodes[value].imm == bits;
+}
+
 bool wj_plan_serial(const wj_unit *unit, wj_serial_plan *plan);
