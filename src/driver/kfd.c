@@ -7,10 +7,12 @@
 #include "driver/storage.h"
 
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 
-// ROCm 7's managed memory needs 1.15.
-enum { MAJOR_VERSION = 1, MINOR_VERSION = 15 };
+// ROCm 7 needs 1.15 for managed memory, 1.16 for contiguous VRAM and 1.17 to choose SDMA engines.
+// No physical address can be seen here, so all VRAM serves as contiguous.
+enum { MAJOR_VERSION = 1, MINOR_VERSION = 17 };
 
 static int check_gpu(const wj_process *process, uint32_t gpu_id) {
     return wj_process_find_gpu(process, gpu_id) < 0 ? EINVAL : 0;
@@ -174,6 +176,13 @@ static int enable_runtime(wj_process *process, void *argument) {
     return ((runtime_enable_args *)argument)->mode & 1 ? decline(process, argument) : 0;
 }
 
+// Runtimes take 1.16 to mean that they may ask. This is the answer for a GPU that cannot sample.
+static int sample_pc(wj_process *process, void *argument) {
+    (void)process, (void)argument;
+    wj_log("PC sampling is not supported");
+    return EOPNOTSUPP;
+}
+
 typedef enum { NO_LOCK, MEMORY_LOCK, QUEUE_LOCK } lock_kind;
 
 typedef struct {
@@ -204,7 +213,8 @@ static const command commands[256] = {
     COMMAND(GET_DMABUF_INFO, wj_kfd_get_dmabuf_info, MEMORY_LOCK),
     COMMAND(IMPORT_DMABUF, wj_kfd_import_dmabuf, MEMORY_LOCK),
     COMMAND(SVM, wj_kfd_svm, MEMORY_LOCK),
-    COMMAND(CREATE_QUEUE, wj_kfd_create_queue, QUEUE_LOCK),
+    [_IOC_NR(AMDKFD_IOC_CREATE_QUEUE)] = {"CREATE_QUEUE", wj_kfd_create_queue, QUEUE_LOCK,
+                                          offsetof(wj_create_queue_args, sdma_engine_id)},
     COMMAND(UPDATE_QUEUE, wj_kfd_update_queue, QUEUE_LOCK),
     COMMAND(DESTROY_QUEUE, wj_kfd_destroy_queue, QUEUE_LOCK),
     COMMAND(SET_CU_MASK, wj_kfd_set_cu_mask, QUEUE_LOCK),
@@ -227,6 +237,9 @@ static const command commands[256] = {
     [0x81] = {"IPC_EXPORT_HANDLE", wj_kfd_export_handle, MEMORY_LOCK,
               sizeof(wj_export_handle_args)},
     [0x82] = {.name = "DBG_TRAP", .handler = decline},
+    [0x83] = {.name = "CROSS_MEMORY_COPY"},
+    [0x84] = {.name = "RLC_SPM"},
+    [0x85] = {.name = "PC_SAMPLE", .handler = sample_pc},
 };
 
 static int run(const command *row, wj_process *process, void *argument) {
@@ -239,6 +252,15 @@ static int run(const command *row, wj_process *process, void *argument) {
         pthread_mutex_unlock(&process->queue_lock);
     if (row->lock == MEMORY_LOCK)
         wj_unlock_memory();
+    return error;
+}
+
+// As in Linux, the fields that an older caller's structure lacks are zero.
+static int run_with_old_queue_args(const command *row, wj_process *process, void *argument) {
+    wj_create_queue_args whole = {0};
+    memcpy(&whole, argument, row->argument_bytes);
+    int error = run(row, process, &whole);
+    memcpy(argument, &whole, row->argument_bytes);
     return error;
 }
 
@@ -259,5 +281,9 @@ int wj_kfd_ioctl(uint32_t request, void *argument) {
     if (wj_process_inherited_kfd() && row->handler != get_version)
         return EBADF;
     wj_process *process = wj_process_get();
-    return process ? run(row, process, argument) : ENODEV;
+    if (!process)
+        return ENODEV;
+    if (row->handler == wj_kfd_create_queue && _IOC_SIZE(request) < sizeof(wj_create_queue_args))
+        return run_with_old_queue_args(row, process, argument);
+    return run(row, process, argument);
 }

@@ -1,5 +1,6 @@
 """Direct KFD calls, for the scripts that the tests run under wavejit."""
 
+import array
 import fcntl
 import functools
 import os
@@ -7,6 +8,7 @@ import struct
 from pathlib import Path
 
 VRAM = 1
+WRITABLE = 1 << 31
 NODES = Path("/sys/class/kfd/kfd/topology/nodes")
 
 
@@ -29,9 +31,26 @@ def version(fd):
     return call(fd, 0x01, "II", 0, 0)
 
 
-def allocate(fd, size):
+def allocate(fd, size, flags=VRAM):
     """Returns the handle and the mmap offset."""
-    return call(fd, 0x16, "QQQQII", 1 << 40, size, 0, 0, gpu_id(), VRAM)[2:4]
+    return call(fd, 0x16, "QQQQII", 1 << 40, size, 0, 0, gpu_id(), flags)[2:4]
+
+
+def map_memory(fd, handle):
+    ids = array.array("I", [gpu_id()])
+    call(fd, 0x18, "QQII", handle, ids.buffer_info()[0], 1, 0)
+
+
+def create_queue(fd, kind, *engine, percentage=100, priority=7):
+    """On the mapped buffer that `allocate` placed. With no engine, passes 1.16's argument."""
+    ring = 1 << 40
+    places = ring, ring + 4096, ring + 4104, 0
+    fields = *places, 4096, gpu_id(), kind, percentage, priority, 0, 0, 0, 0, 0, 0, *engine
+    return call(fd, 0x02, "4Q6I3Q2I" + "I4x" * len(engine), *fields)[9]
+
+
+def destroy_queue(fd, queue):
+    call(fd, 0x03, "II", queue, 0)
 
 
 def available(fd):

@@ -1,0 +1,55 @@
+"""What KFD 1.16 and 1.17 added: contiguous VRAM, and SDMA queues on a chosen engine."""
+
+from driver.test_devices import run
+
+QUEUES = """
+        SDMA, XGMI, BY_ENGINE = 1, 3, 4
+        fd = open_device()
+        map_memory(fd, allocate(fd, 8192, VRAM | WRITABLE)[0])
+        node = dict(line.split() for line in (NODES / "1/properties").open())
+        pcie, xgmi = int(node["num_sdma_engines"]), int(node["num_sdma_xgmi_engines"])
+        each = int(node["num_sdma_queues_per_engine"])
+"""
+
+
+def test_an_sdma_engine_is_chosen_by_its_id():
+    script = """
+        assert version(fd) == (1, 17)
+        for engine in range(pcie + xgmi):
+            create_queue(fd, BY_ENGINE, engine)
+        assert error_of(create_queue, fd, BY_ENGINE, pcie + xgmi) == errno.EINVAL
+        assert error_of(create_queue, fd, BY_ENGINE, 0xFFFFFFFF) == errno.EINVAL
+        create_queue(fd, SDMA, 0xFFFFFFFF)  # As ROCr passes it.
+    """
+    assert "has no SDMA engine 4294967295" in run(QUEUES + script).stderr
+
+
+def test_an_sdma_engine_has_only_so_many_queues():
+    script = """
+        first = [create_queue(fd, BY_ENGINE) for _ in range(each)]  # A missing id is 0.
+        assert error_of(create_queue, fd, BY_ENGINE, 0) == errno.ENOMEM
+        for kind, room in (SDMA, (pcie - 1) * each), (XGMI, xgmi * each):
+            for _ in range(room):
+                create_queue(fd, kind)
+            assert error_of(create_queue, fd, kind) == errno.ENOMEM
+        destroy_queue(fd, first[0])
+        assert error_of(create_queue, fd, BY_ENGINE, 1) == errno.ENOMEM
+        create_queue(fd, BY_ENGINE, 0)
+    """
+    assert "no free SDMA queue" in run(QUEUES + script).stderr
+
+
+def test_percentages_and_priorities_have_limits():
+    script = """
+        queue = create_queue(fd, SDMA, percentage=0x100 | 100, priority=15)
+        assert error_of(lambda: create_queue(fd, SDMA, percentage=101)) == errno.EINVAL
+        assert error_of(lambda: create_queue(fd, SDMA, priority=16)) == errno.EINVAL
+        for share, error in ((100, 15), 0), ((101, 0), errno.EINVAL), ((0, 16), errno.EINVAL):
+            assert error_of(call, fd, 0x07, "Q4I", 1 << 40, queue, 4096, *share) == error
+    """
+    run(QUEUES + script)
+
+
+def test_pc_sampling_is_refused_by_name():
+    result = run('assert error_of(call, open_device(), 0x85, "32x") == errno.EOPNOTSUPP')
+    assert result.stderr == "wavejit: PC sampling is not supported\n"
