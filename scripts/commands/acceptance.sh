@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# acceptance DIR [--stack S] [SUITE...]   run the outside programs in DIR
+# acceptance DIR [SUITE...]   run the outside programs in DIR; --help lists the options
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 

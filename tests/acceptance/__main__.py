@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import harness
+import load
 from acceptance import suites
 from outside import SkippedError
 
@@ -22,18 +23,20 @@ def outcome(case):
     return "passed", remark or ""
 
 
-def main():
-    known = harness.modules_of(suites)
+def parse(known):
     parser = argparse.ArgumentParser(prog="./dev acceptance")
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("--stack", choices=harness.STACKS, help="default: each suite's own")
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(known))
-    arguments = parser.parse_intermixed_args()
+    arguments = load.parse_with_option(parser, sys.argv[1:])
     if not arguments.folder.is_dir():
         parser.error(f"{arguments.folder} is not a folder")
     for name in set(arguments.suites) - set(known):
         parser.error(f"unknown suite '{name}'; the suites are {', '.join(known)}")
+    return arguments
 
+
+def run_suites(known, arguments):
     fitting = [name for name in known if arguments.stack in (None, *known[name].STACKS)]
     counts = Counter()
     for name in arguments.suites or fitting:
@@ -48,6 +51,13 @@ def main():
                 print(textwrap.indent(detail, "    "), flush=True)
     print(harness.summary(counts["passed"], counts["failed"], counts["skipped"]))
     return 0 if set(counts) - {"n/a"} == {"passed"} else 1
+
+
+def main():
+    known = harness.modules_of(suites)
+    arguments = parse(known)
+    with load.busy_loops(arguments.load):
+        return run_suites(known, arguments)
 
 
 sys.exit(main())

@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import harness
+import load
 from conformance import Outcome, libraries, results, suites
 
 DETAIL_LINES = 40
@@ -67,7 +68,8 @@ def tally(outcomes, total):
 
 def run_suite(name, suite, arguments, outcomes):
     place = name, arguments.stack or suite.STACKS[0], arguments.gpu or harness.DEFAULT_GPU
-    journal = results.Journal(".".join(filter(None, (*place, arguments.check))))
+    loaded = f"load{arguments.load}" if arguments.load else None  # Idle passes prove less.
+    journal = results.Journal(".".join(filter(None, (*place, arguments.check, loaded))))
     earlier = journal.passed() if arguments.resume else {}
     names, running = plan(suite, place[1], arguments, earlier)
     if arguments.list:
@@ -111,7 +113,7 @@ def parse(known):
     add("--patience", type=float, default=1, metavar="FACTOR", help="scales each case's limit")
     junit = harness.BUILD / "conformance" / "junit.xml"
     add("--junit", type=Path, default=junit, metavar="FILE", help="default: %(default)s")
-    arguments = parser.parse_intermixed_args()
+    arguments = load.parse_with_option(parser, sys.argv[1:])
     fitting = [name for name in known if arguments.stack in (None, *known[name].STACKS)]
     for name in arguments.suites:
         if name not in known:
@@ -122,10 +124,7 @@ def parse(known):
     return arguments
 
 
-def main():
-    sys.stdout.reconfigure(line_buffering=True)
-    known = harness.modules_of(suites) | libraries.SUITES
-    arguments = parse(known)
+def run_suites(known, arguments):
     harness.COMMON_OPTIONS += ["--check", arguments.check] if arguments.check else []
     outcomes = {name: [] for name in arguments.suites}
     for name in outcomes:
@@ -143,6 +142,14 @@ def main():
     known_failures = f", {counts['known']} known" if counts["known"] else ""
     print(harness.summary(counts["passed"], failed, counts["skipped"]) + known_failures)
     return 0 if set(counts) - {"known"} == {"passed"} else 1
+
+
+def main():
+    sys.stdout.reconfigure(line_buffering=True)
+    known = harness.modules_of(suites) | libraries.SUITES
+    arguments = parse(known)
+    with load.busy_loops(0 if arguments.list else arguments.load):
+        return run_suites(known, arguments)
 
 
 sys.exit(main())
