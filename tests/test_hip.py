@@ -35,6 +35,7 @@ SLOW_AT_O0 = {
     "recursion",
     "register_indexing",
     "register_pressure",
+    "some_ids",
     "vector_types",
 }
 

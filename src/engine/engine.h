@@ -39,7 +39,7 @@ typedef struct {
 
 // What a PM4 queue sets itself, in the place of a kernel descriptor.
 typedef struct {
-    uint32_t resources1, resources2;
+    uint32_t resources1, resources2, resources3;
     bool is_wave32;
     uint32_t user_data[16];
 } wj_launch_registers;

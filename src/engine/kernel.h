@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-enum { WJ_MAX_USER_SCALARS = 32 };
+enum { WJ_MAX_USER_SCALARS = 16 };
 
 struct wj_engine {
     wj_engine_config config;
@@ -19,14 +19,20 @@ struct wj_engine {
     wj_wave_sync sync;
 };
 
+// Which trap registers the target's manual gives a wave. On other targets, only trap handlers have
+// any.
+typedef enum { WJ_NO_TTMPS, WJ_TTMPS_OF_CDNA3, WJ_TTMPS_OF_RDNA4 } wj_trap_registers;
+
 // How targets differ in starting a wave.
 typedef struct {
     uint8_t vgpr_granule; // In wave64. It is twice that in wave32.
     uint16_t lds_granule;
-    bool packed_ids;          // All three work-item ids are in v0.
+    uint8_t wave_id_at;       // In the workgroup's info. 0 if that has only the count of waves.
+    uint8_t vgpr_size_at;     // In GPR_ALLOC.
+    bool packed_ids;          // The work-item ids share v0.
     bool architected_scratch; // The hardware sets FLAT_SCRATCH.
     bool preloads;            // Arguments may follow the other user registers.
-    bool ids_in_trap_registers;
+    wj_trap_registers trap_registers;
     uint8_t chiplet_bits; // Workgroups are dealt to the chiplets in turn.
 } wj_start_facts;
 
@@ -49,11 +55,13 @@ struct wj_kernel {
     uint32_t private_bytes;
     uint32_t system_enables; // The descriptor's second resource word.
     uint32_t register_allocation;
+    uint32_t dispatch_bits; // What all waves have in RDNA4's TTMP8.
     uint32_t user_scalars[WJ_MAX_USER_SCALARS];
     uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
     uint8_t after_ids;
     bool rdna;
     bool has_usual_start; // It wants nothing else that differs between waves.
+    unsigned id_axes;     // How many of the work-item's x, y and z it is given.
     unsigned id_rows;
     uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
 };

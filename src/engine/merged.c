@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-wj_merged *wj_merged_for(wj_code_block *entry, const uint32_t workgroup[3], unsigned id_rows) {
-    uint64_t shape = id_rows;
+wj_merged *wj_merged_for(wj_code_block *entry, const uint32_t workgroup[3], unsigned id_axes) {
+    uint64_t shape = id_axes;
     for (unsigned i = 0; i < 3; i++)
         shape = shape << 16 | workgroup[i];
     wj_merged *newest = atomic_load(&entry->merged);

@@ -14,7 +14,7 @@ typedef struct wj_merged {
 } wj_merged;
 
 // Makes the chain if it is new.
-wj_merged *wj_merged_for(wj_code_block *entry, const uint32_t workgroup[3], unsigned id_rows);
+wj_merged *wj_merged_for(wj_code_block *entry, const uint32_t workgroup[3], unsigned id_axes);
 
 // Whether some wave is known to run from `entry` to its end in one unit.
 bool wj_merging_may_pay(wj_code_block *entry);

@@ -4,7 +4,7 @@
 
 // Registers start as zeros, so the memory that a kernel may write is at 0.
 enum { DATA_BYTES = 16384, CODE = DATA_BYTES, CODE_BYTES = 4096, ENTRY = 256, SLICES = 3 };
-enum { ENTRY_OFFSET_AT = 16, DESCRIPTOR_BYTES = 64 };
+enum { ENTRY_OFFSET_AT = 16, DESCRIPTOR_BYTES = 64, RESOURCES_AT = 44 };
 
 static uint8_t *data_memory, *code_memory;
 static wj_engine *engines[WJ_TARGET_COUNT];
@@ -34,11 +34,26 @@ static void start(void) {
     runner = wj_runner_create();
 }
 
-static void load(input *from, bool keeps_entry) {
+// Few arbitrary descriptors are valid, so this clears the fields that are refused.
+static void make_valid(uint8_t *descriptor) {
+    struct {
+        uint32_t resources3, resources1, resources2;
+        uint16_t properties, preload;
+    } d;
+    memcpy(&d, descriptor + RESOURCES_AT, sizeof d);
+    d.resources3 = 0;
+    d.resources1 &= ~(1U << 22);
+    d.resources2 = (d.resources2 & 0xf81) | 16 << 1;
+    d.preload &= 0xff81;
+    memcpy(descriptor + RESOURCES_AT, &d, sizeof d);
+    memcpy(descriptor + ENTRY_OFFSET_AT, &(uint64_t){ENTRY}, sizeof(uint64_t));
+}
+
+static void load(input *from, bool keeps_descriptor) {
     REQUIRE(mprotect(code_memory, CODE_BYTES, PROT_READ | PROT_WRITE) == 0);
     take(from, code_memory, DESCRIPTOR_BYTES);
-    if (!keeps_entry)
-        memcpy(code_memory + ENTRY_OFFSET_AT, &(uint64_t){ENTRY}, sizeof(uint64_t));
+    if (!keeps_descriptor)
+        make_valid(code_memory);
     size_t size = WJ_MIN(from->size, CODE_BYTES - ENTRY);
     memset(code_memory + ENTRY, 0xff, CODE_BYTES - ENTRY); // It is no instruction.
     take(from, code_memory + ENTRY, size);

@@ -27,6 +27,7 @@ USER_SGPRS = {
     "arguments": 2,
     "dispatch_id": 2,
     "flat_scratch": 2,
+    "private_size": 1,
 }
 WAVE32 = 1 << 10
 MANY_LAUNCHES = 50
@@ -42,7 +43,7 @@ class Region:
 
 @dataclass
 class Launch:
-    """The kernel has v0 to v127 and a0 to a127, and gets all its workgroup and work-item ids."""
+    """The kernel has v0 to v127 and a0 to a127."""
 
     code: bytes
     regions: list[Region]
@@ -55,22 +56,31 @@ class Launch:
     mode: int = DEFAULT_MODE
     # The first dword of the arguments that follow the user registers, and how many they are.
     preload: tuple[int, int] = (0, 0)
+    workgroup_ids: str = "xyz"
+    work_item_ids: str = "xyz"
+    # Bits to invert in the descriptor, by the name of their word.
+    inverted: dict[str, int] = field(default_factory=dict)
 
     def descriptor(self, target):
         resources1 = 256 // 8 - 1 | 12 << 6 | (self.mode & 0xFF) << 12
         resources1 |= (self.mode >> 8 & 1) << 21 | (self.mode >> 9 & 1) << 23
         user_count = sum(USER_SGPRS[name] for name in self.user_sgprs) + self.preload[1]
-        resources2 = bool(self.private_bytes) | user_count << 1 | 7 << 7 | 2 << 11
+        resources2 = bool(self.private_bytes) | user_count << 1
+        resources2 |= sum(128 << "xyz".index(axis) for axis in self.workgroup_ids)
+        resources2 |= len(self.work_item_ids) - 1 << 11
         properties = sum(1 << bit for bit, name in enumerate(USER_SGPRS) if name in self.user_sgprs)
         properties |= WAVE32 * (target.lanes == 32)
         sizes = self.lds_bytes, self.private_bytes
+        words = {
+            "entry": ENTRY - DESCRIPTOR,
+            "rsrc3": (128 // 4 - 1) * target.unified_registers,
+            "rsrc1": resources1,
+            "rsrc2": resources2,
+        }
         return struct.pack(
             "<2I8xq20x3I2H4x",
             *sizes,
-            ENTRY - DESCRIPTOR,
-            128 // 4 - 1,
-            resources1,
-            resources2,
+            *(value ^ self.inverted.get(name, 0) for name, value in words.items()),
             properties,
             self.preload[0] << 7 | self.preload[1],
         )

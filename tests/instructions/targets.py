@@ -41,9 +41,14 @@ class Target:
         return 16 * (self.generation == 9)
 
     @property
+    def unified_registers(self):
+        """Accumulation registers follow the others, in one file."""
+        return self.generation == 9 and self.name != "gfx908"
+
+    @property
     def memory_banks(self):
         """Where a memory instruction's data may be, to choose from."""
-        return "vvva" if self.generation == 9 and self.name != "gfx908" else "v"
+        return "vvva" if self.unified_registers else "v"
 
     @property
     def architected_scratch(self):

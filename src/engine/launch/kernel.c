@@ -2,28 +2,11 @@
 // Execution State".
 #include "engine/launch/translations.h"
 
+#include "engine/launch/descriptor.h"
 #include "engine/launch/start.h"
 #include "engine/watch/shadows.h"
 
 #include <stdlib.h>
-
-typedef struct {
-    uint32_t lds_bytes;
-    uint32_t private_bytes;
-    uint32_t argument_bytes;
-    uint32_t reserved;
-    int64_t entry_offset;
-    uint32_t reserved_more[5];
-    uint32_t resources3;
-    uint32_t resources1;
-    uint32_t resources2;
-    uint16_t properties;
-    uint16_t preload;
-    uint32_t reserved_last;
-} descriptor;
-_Static_assert(sizeof(descriptor) == 64, "the size that code objects give it");
-
-enum { PROPERTY_WAVE32 = 1 << 10, WANTS_SCRATCH_OFFSET = 1 << 0 };
 
 enum {
     // Firmware that preloads arguments skips the code that would load them.
@@ -35,24 +18,39 @@ enum {
 };
 
 static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
-    [WJ_GFX908] = {4, 512, .packed_ids = false},
-    [WJ_GFX90A] = {8, 512, .packed_ids = true, .preloads = true},
-    [WJ_GFX942] = {8, 512, .chiplet_bits = 3, .packed_ids = true, .architected_scratch = true,
+    [WJ_GFX908] = {4, 512, .wave_id_at = 6, .vgpr_size_at = 8},
+    [WJ_GFX90A] = {8, 512, .wave_id_at = 6, .vgpr_size_at = 6, .packed_ids = true,
                    .preloads = true},
-    [WJ_GFX950] = {8, 1280, .chiplet_bits = 3, .packed_ids = true, .architected_scratch = true,
-                   .preloads = true},
-    [WJ_GFX1030] = {4, 1024, .packed_ids = false},
-    [WJ_GFX1100] = {4, 1024, .packed_ids = true, .architected_scratch = true},
-    [WJ_GFX1201] = {4, 1024, .packed_ids = true, .architected_scratch = true,
-                    .ids_in_trap_registers = true},
+    [WJ_GFX942] = {8, 512, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
+                   .packed_ids = true, .architected_scratch = true, .preloads = true,
+                   .trap_registers = WJ_TTMPS_OF_CDNA3},
+    [WJ_GFX950] = {8, 1280, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
+                   .packed_ids = true, .architected_scratch = true, .preloads = true,
+                   .trap_registers = WJ_TTMPS_OF_CDNA3},
+    [WJ_GFX1030] = {4, 1024, .wave_id_at = 20, .vgpr_size_at = 8},
+    [WJ_GFX1100] = {4, 1024, .wave_id_at = 20, .vgpr_size_at = 12, .packed_ids = true,
+                    .architected_scratch = true},
+    [WJ_GFX1201] = {4, 1024, .vgpr_size_at = 12, .packed_ids = true, .architected_scratch = true,
+                    .trap_registers = WJ_TTMPS_OF_RDNA4},
 };
 
 // gfx12 has neither DX10_CLAMP nor IEEE, and uses their bits of the descriptor for other things.
-static uint32_t initial_mode(const descriptor *d, unsigned generation) {
+static uint32_t initial_mode(const wj_descriptor *d, unsigned generation) {
     uint32_t mode = wj_field(d->resources1, 12, 8) | wj_field(d->resources1, 26, 1) << 23;
     if (generation >= 12)
         return mode;
     return mode | wj_field(d->resources1, 21, 1) << 8 | wj_field(d->resources1, 23, 1) << 9;
+}
+
+// GPR_ALLOC, as Linux's trap handlers read it.
+static uint32_t register_allocation(const wj_kernel *kernel, const wj_descriptor *d) {
+    const wj_start_facts *facts = kernel->facts;
+    uint32_t bits = (kernel->info.vgprs / facts->vgpr_granule - 1) << facts->vgpr_size_at;
+    if (wj_generation(kernel->engine->config.target) >= 10)
+        return bits;
+    bool has_accum_offset = facts->vgpr_granule == 8;
+    return bits | (has_accum_offset ? wj_field(d->resources3, 0, 6) << 12 : 0) |
+           (kernel->info.sgprs - 1) / 16 << 24;
 }
 
 // Private memory is swizzled by dword across the lanes of a wave, with the lane number added to the
@@ -62,19 +60,20 @@ static uint32_t scratch_format(unsigned generation, unsigned lanes) {
 }
 
 // Returns how many registers it filled.
-static unsigned fill_user_scalars(wj_kernel *kernel, const descriptor *d, unsigned lanes) {
+static unsigned fill_user_scalars(wj_kernel *kernel, const wj_descriptor *d, unsigned lanes) {
     const wj_launch *launch = &kernel->launch;
     uint64_t format = scratch_format(wj_generation(kernel->engine->config.target), lanes);
     const uint64_t scratch_buffer[2] = {WJ_SCRATCH_ADDRESS | UINT64_C(1) << 63,
                                         format << 32 | UINT32_MAX};
     const uint64_t flat_scratch = WJ_SCRATCH_ADDRESS;
+    const uint32_t private_bytes = (uint32_t)wj_round_up(launch->private_bytes, sizeof(uint32_t));
     const struct {
         const void *value;
         unsigned dwords;
     } by_property_bit[] = {
-        {scratch_buffer, 4},         {&launch->packet, 2},      {&launch->queue, 2},
-        {&launch->arguments, 2},     {&launch->dispatch_id, 2}, {&flat_scratch, 2},
-        {&launch->private_bytes, 1},
+        {scratch_buffer, 4},     {&launch->packet, 2},      {&launch->queue, 2},
+        {&launch->arguments, 2}, {&launch->dispatch_id, 2}, {&flat_scratch, 2},
+        {&private_bytes, 1},
     };
     uint32_t *next = kernel->user_scalars;
     if (launch->registers)
@@ -88,11 +87,9 @@ static unsigned fill_user_scalars(wj_kernel *kernel, const descriptor *d, unsign
     return (unsigned)(next - kernel->user_scalars);
 }
 
-static const char *preload_arguments(wj_kernel *kernel, const descriptor *d, unsigned first) {
+static const char *preload_arguments(wj_kernel *kernel, const wj_descriptor *d, unsigned first) {
     size_t count = wj_field(d->preload, 0, 7);
     uint64_t address = kernel->launch.arguments + sizeof(uint32_t) * wj_field(d->preload, 7, 9);
-    if (first + count > WJ_MAX_USER_SCALARS)
-        return "it preloads more arguments than there are user registers";
     const void *found = wj_address_map_translate(kernel->engine->config.memory, address,
                                                  sizeof(uint32_t) * count, false);
     if (!found)
@@ -128,12 +125,13 @@ static void describe_code(wj_kernel *kernel, unsigned lanes) {
 
 // Returns what is wrong, or NULL.
 static const char *read_descriptor(const wj_engine *engine, const wj_launch *launch,
-                                   descriptor *d) {
+                                   wj_descriptor *d) {
     const wj_launch_registers *given = launch->registers;
     if (given) {
-        *d = (descriptor){.resources1 = given->resources1,
-                          .resources2 = given->resources2,
-                          .properties = given->is_wave32 ? PROPERTY_WAVE32 : 0};
+        *d = (wj_descriptor){.resources1 = given->resources1,
+                             .resources2 = given->resources2,
+                             .resources3 = given->resources3,
+                             .properties = given->is_wave32 ? WJ_PROPERTY_WAVE32 : 0};
         return launch->private_bytes && !start_facts[engine->config.target].architected_scratch
                    ? "on this target, private memory is not supported in PM4 queues"
                    : NULL;
@@ -146,8 +144,9 @@ static const char *read_descriptor(const wj_engine *engine, const wj_launch *lau
 }
 
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, const char **problem) {
-    descriptor d;
-    if ((*problem = read_descriptor(engine, requested, &d)))
+    wj_descriptor d;
+    if ((*problem = read_descriptor(engine, requested, &d)) ||
+        (*problem = wj_descriptor_problem(&d, requested->descriptor, engine->config.target)))
         return NULL;
     wj_launch launch = *requested;
     launch.lds_bytes = WJ_MAX(launch.lds_bytes, d.lds_bytes);
@@ -158,11 +157,12 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
 
     const wj_start_facts *facts = &start_facts[engine->config.target];
     unsigned generation = wj_generation(engine->config.target);
-    unsigned lanes = generation >= 10 && d.properties & PROPERTY_WAVE32 ? 32 : 64;
+    unsigned lanes = generation >= 10 && d.properties & WJ_PROPERTY_WAVE32 ? 32 : 64;
     unsigned slots = (unsigned)wj_round_up(
         (uint64_t)launch.workgroup[0] * launch.workgroup[1] * launch.workgroup[2], lanes);
-    unsigned id_rows = facts->packed_ids ? 1 : WJ_MIN(wj_field(d.resources2, 11, 2), 2) + 1;
+    unsigned id_axes = wj_field(d.resources2, 11, 2) + 1, id_rows = facts->packed_ids ? 1 : id_axes;
     wj_kernel *kernel = wj_allocate(1, sizeof *kernel + id_rows * slots * sizeof(uint32_t));
+    kernel->id_axes = id_axes;
     kernel->id_rows = id_rows;
     kernel->engine = engine;
     kernel->facts = facts;
@@ -177,13 +177,18 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     for (unsigned i = 0; i < 3; i++)
         kernel->info.workgroups[i] =
             (uint32_t)(wj_round_up(launch.grid[i], launch.workgroup[i]) / launch.workgroup[i]);
-    if (launch.private_bytes || d.resources2 & WANTS_SCRATCH_OFFSET)
+    // Where the hardware sets FLAT_SCRATCH, a kernel has no other way to its scratch.
+    if (d.resources2 & WJ_ENABLE_PRIVATE_SEGMENT ||
+        (launch.private_bytes && !facts->architected_scratch))
         kernel->private_bytes = (uint32_t)wj_round_up(launch.private_bytes + PRIVATE_SLACK, 16);
     kernel->system_enables = d.resources2;
-    kernel->register_allocation = wj_field(d.resources1, 0, 6) << (generation >= 10 ? 12 : 8);
+    kernel->register_allocation = register_allocation(kernel, &d);
     uint64_t entry = launch.descriptor + (uint64_t)d.entry_offset;
     unsigned filled = fill_user_scalars(kernel, &d, lanes);
-    if (facts->preloads && wj_field(d.preload, 0, 7)) {
+    unsigned preloaded = facts->preloads ? wj_field(d.preload, 0, 7) : 0;
+    if (filled + preloaded > wj_field(d.resources2, 1, 5)) {
+        *problem = "its descriptor enables or preloads more registers than its USER_SGPR_COUNT";
+    } else if (preloaded) {
         entry += PRELOAD_PROLOGUE_BYTES;
         *problem = preload_arguments(kernel, &d, filled);
     }

@@ -1,14 +1,15 @@
+// The initial registers are those of LLVM's AMDGPUUsage and of the manuals' "CS SGPR Load" tables.
+// A register that neither lists, such as VCC, M0 or SCC, keeps what an earlier wave left in it, as
+// on hardware. An id that shares a register with another is 0 unless it is enabled, and LLVM relies
+// on that to leave out its masks.
+//
 // In a short kernel, starting its waves is much of the time.
 #include "engine/launch/start.h"
 
+#include "engine/launch/descriptor.h"
 #include "engine/watch/watch.h"
 
-enum { // In the descriptor's second resource word.
-    WANTS_WORKGROUP_X = 1 << 7,
-    WANTS_WORKGROUP_INFO = 1 << 10,
-};
-
-enum { USUAL_USER_SCALARS = WJ_MAX_USER_SCALARS / 2, ID_BITS = 10 };
+enum { ID_BITS = 10, GRID_YZ_VALID = 1 << 30, PACKET_BYTES = 64, RING_ADDRESS_AT = 8 };
 
 // Writes the ids of a wave in a workgroup of `size`, to rows that are `pitch` dwords apart.
 static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], unsigned wave,
@@ -18,21 +19,38 @@ static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], u
     for (unsigned lane = 0; lane < lanes; lane++) {
         for (unsigned row = 0; row < kernel->id_rows; row++)
             rows[row * pitch + lane] = id[row];
-        if (kernel->facts->packed_ids)
-            rows[lane] |= id[1] << ID_BITS | id[2] << 2 * ID_BITS;
+        for (unsigned axis = kernel->id_rows; axis < kernel->id_axes; axis++)
+            rows[lane] |= id[axis] << axis * ID_BITS;
         // Spare lanes start again, so that compiled code loads nothing extra for them.
         for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; axis++)
             id[axis] = 0;
     }
 }
 
+// The packet's place in its AQL queue, whose hsa_queue_t says where the ring begins.
+static uint32_t packet_index(const wj_kernel *kernel) {
+    const wj_launch *launch = &kernel->launch;
+    uint64_t ring;
+    const void *found = wj_address_map_translate(
+        kernel->engine->config.memory, launch->queue + RING_ADDRESS_AT, sizeof ring, false);
+    if (!found || !launch->packet)
+        return 0;
+    memcpy(&ring, found, sizeof ring);
+    return wj_field((uint32_t)((launch->packet - ring) / PACKET_BYTES), 0, 25);
+}
+
 void wj_plan_start(wj_kernel *kernel) {
     unsigned enables = kernel->system_enables, next = wj_field(enables, 1, 5);
+    bool ids_in_ttmps = kernel->facts->trap_registers == WJ_TTMPS_OF_RDNA4;
     kernel->rdna = wj_generation(kernel->engine->config.target) >= 10;
-    kernel->has_usual_start = next <= USUAL_USER_SCALARS && !(enables & WANTS_WORKGROUP_INFO) &&
-                              !kernel->facts->architected_scratch;
+    kernel->has_usual_start =
+        !(enables & WJ_ENABLE_WORKGROUP_INFO) && !kernel->facts->architected_scratch;
+    if (ids_in_ttmps)
+        kernel->dispatch_bits =
+            packet_index(kernel) |
+            (enables & (WJ_ENABLE_WORKGROUP_Y | WJ_ENABLE_WORKGROUP_Z) ? GRID_YZ_VALID : 0);
     for (unsigned i = 0; i < 3; i++) {
-        bool wanted = enables & WANTS_WORKGROUP_X << i && !kernel->facts->ids_in_trap_registers;
+        bool wanted = enables & WJ_ENABLE_WORKGROUP_X << i && !ids_in_ttmps;
         kernel->workgroup_id_registers[i] = (uint8_t)(wanted ? next++ : WJ_SREG_LOOP_STATE);
     }
     kernel->after_ids = (uint8_t)next;
@@ -42,9 +60,9 @@ void wj_plan_start(wj_kernel *kernel) {
                           kernel->work_item_ids + wave * kernel->id_rows * lanes, lanes);
     const uint32_t *size = kernel->launch.workgroup;
     if (kernel->info.waves > 1 && size[0] * size[1] * size[2] % lanes == 0 &&
-        !(enables & WANTS_WORKGROUP_INFO) && !(kernel->watches & WJ_WATCHES_OF_ACCESSES) &&
+        !(enables & WJ_ENABLE_WORKGROUP_INFO) && !(kernel->watches & WJ_WATCHES_OF_ACCESSES) &&
         !kernel->code->tiers.shuffles && kernel->code->tiers.mode != WJ_ENGINE_INTERPRETER)
-        kernel->merged = wj_merged_for(kernel->entry, size, kernel->id_rows);
+        kernel->merged = wj_merged_for(kernel->entry, size, kernel->id_axes);
 }
 
 // HW_ID, or RDNA's HW_ID1: where a wave runs. A pair of RDNA's units counts as one.
@@ -115,28 +133,45 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     set_pair(wave->scalars + WJ_SREG_LDS_APERTURE, engine->config.lds_aperture);
     set_pair(wave->scalars + WJ_SREG_SCRATCH_APERTURE, engine->config.scratch_aperture);
     wave->scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
-    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / 256 << 12;
+    // The units are those of Linux's trap handlers.
+    unsigned lds_unit = wj_generation(engine->config.target) >= 12 ? 512 : 256;
+    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / lds_unit << 12;
+}
+
+static void start_trap_registers(uint32_t *ttmp, const wj_kernel *kernel, const wj_placement *place,
+                                 unsigned index) {
+    if (kernel->facts->trap_registers == WJ_TTMPS_OF_CDNA3) {
+        set_pair(ttmp + 4, 0);
+        set_pair(ttmp + 6, kernel->launch.packet);
+        memcpy(ttmp + 8, place->id, sizeof place->id);
+        ttmp[11] = index;
+    } else if (kernel->facts->trap_registers == WJ_TTMPS_OF_RDNA4) {
+        uint32_t y = kernel->dispatch_bits & GRID_YZ_VALID ? place->id[1] : 0;
+        uint32_t z = kernel->system_enables & WJ_ENABLE_WORKGROUP_Z ? place->id[2] : 0;
+        ttmp[7] = z << 16 | (y & UINT16_MAX);
+        ttmp[8] = kernel->dispatch_bits | index << 25;
+        ttmp[9] = place->id[0];
+    }
+}
+
+// Before CDNA3 there is no field for the wave's number. The ordered append term counts the waves,
+// and Mesa reads that.
+static uint32_t workgroup_info(const wj_kernel *kernel, const wj_placement *place, unsigned index) {
+    unsigned at = kernel->facts->wave_id_at;
+    return (at ? (uint32_t)(index == 0) << 31 | index << at : 0) | place->waves;
 }
 
 static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
                                 const wj_placement *place, unsigned index) {
-    bool rdna = kernel->rdna;
-    for (unsigned i = USUAL_USER_SCALARS; i < wj_field(kernel->system_enables, 1, 5); i++)
-        scalars[i] = kernel->user_scalars[i];
-    if (kernel->facts->ids_in_trap_registers) {
-        scalars[WJ_SREG_TTMP + 7] = place->id[2] << 16 | (place->id[1] & UINT16_MAX);
-        scalars[WJ_SREG_TTMP + 8] = index << 25;
-        scalars[WJ_SREG_TTMP + 9] = place->id[0];
-    }
-    if (kernel->system_enables & WANTS_WORKGROUP_INFO) {
-        scalars[kernel->after_ids] =
-            (uint32_t)(index == 0) << 31 | (rdna ? index << 20 : 0) | place->waves;
+    start_trap_registers(scalars + WJ_SREG_TTMP, kernel, place, index);
+    if (kernel->system_enables & WJ_ENABLE_WORKGROUP_INFO) {
+        scalars[kernel->after_ids] = workgroup_info(kernel, place, index);
         scalars[kernel->after_ids + 1] = 0;
     }
     scalars[WJ_SREG_CHIPLET] = place->chiplet;
     if (kernel->facts->architected_scratch)
-        set_pair(scalars + (rdna ? WJ_SREG_SCRATCH_BASE : WJ_SREG_FLAT_SCRATCH),
-                 WJ_SCRATCH_ADDRESS);
+        set_pair(scalars + (kernel->rdna ? WJ_SREG_SCRATCH_BASE : WJ_SREG_FLAT_SCRATCH),
+                 kernel->system_enables & WJ_ENABLE_PRIVATE_SEGMENT ? WJ_SCRATCH_ADDRESS : 0);
 }
 
 // Not inlined, so that the usual start saves no registers.
@@ -155,7 +190,7 @@ __attribute__((noinline)) static void start_unusually(wj_wave *wave, const wj_ke
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index) {
     uint32_t *scalars = wave->scalars;
-    memcpy(scalars, kernel->user_scalars, USUAL_USER_SCALARS * sizeof *scalars);
+    memcpy(scalars, kernel->user_scalars, sizeof kernel->user_scalars);
     for (unsigned i = 0; i < 3; i++)
         scalars[kernel->workgroup_id_registers[i]] = place->id[i];
     scalars[kernel->after_ids] = 0; // The wave's offset in scratch.

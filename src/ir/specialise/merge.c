@@ -27,7 +27,8 @@ void wj_merge_begin(wj_rewriter *r) {
 }
 
 static bool differs_by_wave(const wj_node *read) {
-    static const unsigned registers[] = {WJ_SREG_TTMP + 8, WJ_SREG_HW_ID, WJ_SREG_WAVE_INDEX};
+    static const unsigned registers[] = {WJ_SREG_TTMP + 8, WJ_SREG_TTMP + 11, WJ_SREG_HW_ID,
+                                         WJ_SREG_WAVE_INDEX};
     for (unsigned i = 0; i < WJ_COUNT(registers); i++)
         if (registers[i] - read->imm < read->dwords)
             return true;
