@@ -12,8 +12,8 @@ void wj_sysfs_write_kfd(wj_tree *tree, const wj_machine *machine);
 // /dev/dri, the DRM class and the PCI devices.
 void wj_sysfs_write_drm(wj_tree *tree, const wj_machine *machine);
 
-// How much VRAM is in use, in all and by one client. These may be written again. Without a ledger,
-// none is in use.
+// What is in use, in all and by one client. These may be written again. Without a ledger, nothing
+// is.
 void wj_sysfs_write_usage(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger);
 void wj_sysfs_write_process(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger,
                             uint32_t account, pid_t pid);

@@ -82,6 +82,13 @@ static void write_cache(wj_tree *tree, uint32_t node, uint32_t level, uint32_t k
     write_properties(tree, properties, WJ_COUNT(properties));
 }
 
+// Linux makes these for every node, and SMI tells nothing of a node's peers without the last.
+static void write_empty_folders(wj_tree *tree, uint32_t node) {
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/caches", node);
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/perf", node);
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/p2p_links", node);
+}
+
 static void write_host_node(wj_tree *tree, const wj_machine *machine) {
     const property properties[] = {
         {"cpu_cores_count", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)},
@@ -105,6 +112,7 @@ static void write_host_node(wj_tree *tree, const wj_machine *machine) {
     wj_tree_file(tree, "gpu_id", "0\n");
     wj_tree_file(tree, "name", "\n");
     write_properties(tree, properties, WJ_COUNT(properties));
+    write_empty_folders(tree, 0);
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     write_memory(tree, 0, HEAP_SYSTEM, bytes, 64, 3200);
     for (uint32_t gpu = 0; gpu < machine->count; gpu++)
@@ -117,6 +125,14 @@ static uint32_t equal_chiplets(const wj_device *device) {
     while (device->shader_engines % count || device->compute_units % count)
         count--;
     return count;
+}
+
+// From these versions on, ROCr takes a queue's scratch back while kernels run, and trusts the
+// firmware to say which still use it. The emulated one does not, so KFD names the version before.
+static uint32_t firmware_for_runtimes(const wj_device *device) {
+    static const uint32_t first_to_reclaim[WJ_TARGET_COUNT] = {[WJ_GFX942] = 177, [WJ_GFX950] = 24};
+    uint32_t first = device->target < WJ_TARGET_COUNT ? first_to_reclaim[device->target] : 0;
+    return first ? WJ_MIN(device->firmware_version, first - 1) : device->firmware_version;
 }
 
 static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gpu) {
@@ -163,7 +179,7 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
         {"num_cp_queues", device->compute_queues},
         {"max_engine_clk_fcompute", device->shader_clock_mhz},
         {"local_mem_size", 0}, // As in Linux, which gives the size in the memory bank.
-        {"fw_version", device->firmware_version},
+        {"fw_version", firmware_for_runtimes(device)},
         {"capability", device->capability},
         {"capability2", device->more_capability},
         {"debug_prop", device->debug_properties},
@@ -176,6 +192,7 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
     wj_tree_file(tree, "gpu_id", "%u\n", device->gpu_id);
     wj_tree_file(tree, "name", "%s\n", device->chip_name);
     write_properties(tree, properties, WJ_COUNT(properties));
+    write_empty_folders(tree, node);
 }
 
 void wj_sysfs_write_kfd(wj_tree *tree, const wj_machine *machine) {

@@ -6,6 +6,15 @@
 
 #define PROCESSES "sys/devices/virtual/kfd/kfd/proc"
 
+static bool runs_kernel(const wj_ledger *ledger, uint32_t gpu) {
+    wj_kernel_report kernel;
+    for (uint32_t account = 0; account < ledger->account_limit; account++)
+        for (unsigned place = 0; place < WJ_LISTED_KERNELS; place++)
+            if (wj_activity_read(&ledger->activity[account], place, &kernel) && kernel.gpu == gpu)
+                return true;
+    return false;
+}
+
 void wj_sysfs_write_usage(wj_tree *tree, const wj_machine *machine, const wj_ledger *ledger) {
     wj_tree_enter(tree, PROCESSES);
     for (uint32_t gpu = 0; gpu < machine->count; gpu++) {
@@ -13,6 +22,7 @@ void wj_sysfs_write_usage(wj_tree *tree, const wj_machine *machine, const wj_led
         wj_tree_enter(tree, "sys/class/drm/card%u/device", gpu);
         wj_tree_replace(tree, "mem_info_vram_used", used);
         wj_tree_replace(tree, "mem_info_vis_vram_used", used);
+        wj_tree_replace(tree, "gpu_busy_percent", ledger && runs_kernel(ledger, gpu) ? 100 : 0);
     }
 }
 

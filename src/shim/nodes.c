@@ -2,7 +2,6 @@
 
 #include "base/device.h"
 #include "base/util.h"
-#include "driver/driver.h"
 #include "shim/paths.h"
 
 #include <dirent.h>
@@ -33,20 +32,30 @@ static void add_node(int folder, const char *name, dev_t number) {
 }
 
 static void find_nodes(void) {
-    if (!wj_driver_folder())
+    char kfd[WJ_PATH_BYTES], dri[WJ_PATH_BYTES];
+    if (!wj_place_in_tree("/dev/kfd", kfd) || !wj_place_in_tree("/dev/dri", dri))
         return;
     int saved_errno = errno;
-    add_node(AT_FDCWD, WJ_REDIRECT("/dev/kfd"), makedev(WJ_KFD_MAJOR, 0));
-    DIR *folder = opendir(WJ_REDIRECT("/dev/dri"));
-    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
-        const char *minor = strpbrk(entry->d_name, "0123456789");
-        if (minor)
-            add_node(dirfd(folder), entry->d_name,
-                     makedev(WJ_DRM_MAJOR, (unsigned)strtoul(minor, NULL, 10)));
+    add_node(AT_FDCWD, kfd, makedev(WJ_KFD_MAJOR, 0));
+    int folder = (int)syscall(SYS_openat, AT_FDCWD, dri, O_RDONLY | O_CLOEXEC);
+    _Alignas(struct dirent64) char entries[1024];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (const char *next = entries; next < entries + size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)next;
+            const char *minor = strpbrk(entry->d_name, "0123456789");
+            if (minor)
+                add_node(folder, entry->d_name,
+                         makedev(WJ_DRM_MAJOR, (unsigned)strtoul(minor, NULL, 10)));
+            next += entry->d_reclen;
+        }
     }
-    if (folder)
-        closedir(folder);
+    syscall(SYS_close, folder);
     errno = saved_errno;
+}
+
+bool wj_node_may_be_named(const char *name) {
+    return strcmp(name, "kfd") == 0 || strncmp(name, "card", strlen("card")) == 0 ||
+           strncmp(name, "renderD", strlen("renderD")) == 0;
 }
 
 dev_t wj_node_of_file(mode_t mode, dev_t filesystem, ino_t inode) {

@@ -37,7 +37,8 @@ def test_nothing_starts_until_a_gpu_is_opened():
 def test_paths_look_like_the_real_ones():
     run(
         """
-        assert sorted(os.listdir("/dev/dri")) == ["card0", "card1", "renderD128", "renderD129"]
+        names = ["by-path", "card0", "card1", "renderD128", "renderD129"]
+        assert sorted(os.listdir("/dev/dri")) == names
         node = os.fstat(os.open("/dev/dri/renderD129", os.O_RDWR))
         assert stat.S_ISCHR(node.st_mode) and node.st_rdev == os.makedev(226, 129)
         assert stat.S_ISCHR(os.stat("/dev/kfd").st_mode)

@@ -29,23 +29,38 @@ def transports_in(log):
     return set(re.findall(r" via (P2P|SHM|NET)\b", log))
 
 
-def build_collectives(stack):
+def build_collectives(stack, gpu=harness.DEFAULT_GPU):
     harness.install(stack, "librccl-dev")
     source = Path(__file__).parent / "collectives.hip"
-    return harness.build_hip(source, "-O3", "-lrccl", stack=stack)
+    return harness.build_hip(source, "-O3", "-lrccl", gpu=gpu, stack=stack)
 
 
 def check_collectives(
-    stack, gpus, layout, transport, sizes, *, protocol=None, options=(), env=None, timeout=300
+    stack,
+    gpus,
+    layout,
+    transport,
+    sizes,
+    *,
+    gpu=harness.DEFAULT_GPU,
+    protocol=None,
+    options=(),
+    env=None,
+    timeout=300,
 ):
     forcing, logged = TRANSPORTS[transport]
     env = {**harness.RCCL_ON_LOOPBACK, **forcing, "NCCL_DEBUG": "INFO", **(env or {})}
     if protocol:
         env |= {"NCCL_PROTO": protocol, "NCCL_DEBUG_SUBSYS": "INIT,ENV"}
     arguments = [gpus, layout, ",".join(map(str, sizes))]
-    options = ["--gpus", gpus, "--suppressions", TRUE_FINDINGS, *options]
+    options = ["--gpu", gpu, "--gpus", gpus, "--suppressions", TRUE_FINDINGS, *options]
     result = harness.run(
-        build_collectives(stack), *arguments, options=options, env=env, timeout=timeout, stack=stack
+        build_collectives(stack, gpu),
+        *arguments,
+        options=options,
+        env=env,
+        timeout=timeout,
+        stack=stack,
     ).check()
     # The ranks' lines mix with RCCL's, which may be cut anywhere.
     right = set(re.findall(r"rank (\d): (\S+) is right\n", result.stdout))

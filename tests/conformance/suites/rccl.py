@@ -40,6 +40,10 @@ def variations(stack):
     if stack == "rocm7":
         env = {"HSA_ENABLE_IPC_MODE_LEGACY": "1"}
         yield collectives(stack, "2 GPUs, legacy IPC", 2, "each", "peer", sizes, env=env)
+        # On these RCCL refuses to start unless sysfs shows recent firmware.
+        for gpu, layout in itertools.product(("gfx942", "gfx950"), rccl.LAYOUTS):
+            name = f"2 GPUs, {gpu}, {rccl.LAYOUTS[layout]}"
+            yield collectives(stack, name, 2, layout, "peer", sizes, gpu=gpu)
 
 
 def unit_test(stack, test, gpus, layout):
