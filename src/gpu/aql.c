@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "gpu/dispatch.h"
 #include "gpu/futex.h"
+#include "gpu/packet_layout.h"
 #include "gpu/signal.h"
 #include "gpu/spans.h"
 
@@ -12,6 +13,18 @@
 #define MOST_DISPATCHES 64
 // A producer may copy a packet in with a zero header before it publishes the real one.
 #define BLANK_HEADER_PATIENCE WJ_SECOND
+
+// From hsa.h and hsa_ext_amd.h. All memory is coherent, so any scope of a fence serves. What these
+// call reserved is not looked at: HIP keeps a profiler's id there, and producers reuse slots.
+static const wj_packet_field header_fields[] = {
+    WJ_FIELD("type", 0, 0, 8, WJ_HONOURED),
+    WJ_FIELD("barrier", 0, 8, 1, WJ_HONOURED),
+    WJ_FIELD("scacquire_fence_scope", 0, 9, 2, 0x7),
+    WJ_FIELD("screlease_fence_scope", 0, 11, 2, 0x7),
+    WJ_FIELD("setup", 0, 16, 16, WJ_HONOURED),
+    {0},
+};
+static const wj_packet_layout header_layout = {"AQL header", .words = 1, .fields = header_fields};
 
 static wj_packet *slot_of(const wj_queue *queue, uint64_t index) {
     return (wj_packet *)(queue->ring + (index * sizeof(wj_packet) & (queue->ring_bytes - 1)));
@@ -40,7 +53,10 @@ static bool signals_are_zero(wj_queue *queue, const wj_packet *packet, bool all)
             return !all;
         any_named = true;
     }
-    return all || !any_named;
+    if (!all && !any_named)
+        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET,
+                      "AQL barrier-OR: every dep_signal is 0, so it could never complete");
+    return all;
 }
 
 static bool value_is_reached(wj_queue *queue, const wj_packet *packet) {
@@ -89,6 +105,23 @@ static void finish_dispatch(const wj_dispatch *dispatch) {
         retire(queue, dispatch->slot, dispatch->start);
 }
 
+static bool check_dimensions(wj_queue *queue, const wj_packet *packet) {
+    unsigned dimensions = wj_field(packet->setup, 0, 2);
+    if (dimensions == 0) {
+        wj_queue_fail(queue, WJ_QUEUE_BAD_DIMENSIONS, "a dispatch packet has no dimensions");
+        return false;
+    }
+    for (unsigned i = dimensions; i < 3; i++) {
+        if (packet->dispatch.grid[i] > 1 || packet->dispatch.workgroup[i] > 1) {
+            wj_queue_fail(queue, WJ_QUEUE_BAD_DIMENSIONS,
+                          "AQL dispatch: with dimensions = %u, the sizes in %c must be 1",
+                          dimensions, "xyz"[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool start_dispatch(wj_queue *queue, wj_packet *slot, const wj_packet *packet) {
     wj_launch launch = {
         .descriptor = packet->dispatch.descriptor,
@@ -104,10 +137,8 @@ static bool start_dispatch(wj_queue *queue, wj_packet *slot, const wj_packet *pa
         launch.grid[i] = packet->dispatch.grid[i];
         launch.workgroup[i] = packet->dispatch.workgroup[i];
     }
-    if (wj_field(packet->setup, 0, 2) == 0) {
-        wj_queue_fail(queue, WJ_QUEUE_BAD_DIMENSIONS, "a dispatch packet has no dimensions");
+    if (!check_dimensions(queue, packet))
         return false;
-    }
     wj_dispatch *dispatch = wj_dispatch_start(queue, &launch, finish_dispatch);
     if (!dispatch)
         return false;
@@ -138,6 +169,8 @@ static bool start_next_packet(wj_queue *queue) {
     uint32_t published = packet.first_word;
     packet = *slot;
     packet.first_word = published;
+    if (!wj_check_packet(queue, WJ_QUEUE_BAD_PACKET, &header_layout, &published))
+        return false;
 
     bool is_dispatch = packet.type == WJ_PACKET_DISPATCH;
     bool has_waited = queue->waiting_since;

@@ -23,15 +23,17 @@ static void finish(const wj_dispatch *dispatch) {
 // The register gives each wave's share.
 static uint32_t private_bytes(const uint32_t *registers, unsigned generation, bool wave32) {
     uint32_t size = registers[SCRATCH_SIZE];
-    uint32_t bytes = generation < 11 ? wj_field(size, 12, 13) * 1024 : wj_field(size, 12, 18) * 256;
+    uint32_t bytes = generation < 11 ? wj_field(size, 12, 13) * 1024
+                                     : wj_field(size, 12, generation == 11 ? 15 : 18) * 256;
     return registers[RESOURCES2] & 1 ? bytes / (wave32 ? 32 : 64) : 0;
 }
 
 static bool set_grid(wj_launch *launch, const uint32_t *registers, const uint32_t size[3],
-                     uint32_t initiator) {
+                     uint32_t initiator, unsigned generation) {
+    unsigned bits = generation < 12 ? 16 : 13; // The rest says where workgroups are placed.
     bool fits = true;
     for (unsigned i = 0; i < 3; i++) {
-        uint32_t whole = launch->workgroup[i] = wj_field(registers[THREADS + i], 0, 16);
+        uint32_t whole = launch->workgroup[i] = wj_field(registers[THREADS + i], 0, bits);
         uint32_t last = initiator & PARTIAL_GROUPS ? wj_field(registers[THREADS + i], 16, 16) : 0;
         uint64_t items = (uint64_t)size[i] * whole - (size[i] && last ? whole - last : 0);
         launch->grid[i] = initiator & IN_WORK_ITEMS ? size[i] : (uint32_t)items;
@@ -55,7 +57,7 @@ bool wj_pm4_dispatch(wj_queue *queue, const uint32_t size[3], uint32_t initiator
         .lds_bytes = wj_field(given.resources2, 15, 9) * (target == WJ_GFX950 ? 1280 : 512),
         .private_bytes = private_bytes(registers, wj_generation(target), given.is_wave32),
     };
-    if (!set_grid(&launch, registers, size, initiator)) {
+    if (!set_grid(&launch, registers, size, initiator, wj_generation(target))) {
         wj_queue_fail(queue, WJ_QUEUE_BAD_DIMENSIONS,
                       "a PM4 dispatch must start at 0, and have under 2^32 work-items each way");
         return false;

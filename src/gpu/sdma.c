@@ -2,51 +2,28 @@
 
 #include "base/util.h"
 #include "check/definedness.h"
-#include "check/host_writes.h"
-#include "check/journal.h"
-#include "gpu/bulk_copy.h"
 #include "gpu/futex.h"
+#include "gpu/sdma_layouts.h"
+#include "gpu/sdma_transfers.h"
 #include "gpu/spans.h"
 #include "gpu/wait.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define TURN_TIME WJ_MILLISECOND
 // Runtimes cut a copy into packets of 4 MiB. Joining them lets memcpy pick its method for the
 // whole.
 #define LARGEST_JOINED_COPY (UINT64_C(256) << 20)
 
-enum {
-    NOP = 0,
-    COPY = 1,
-    FENCE = 5,
-    TRAP = 6,
-    POLL = 8,
-    ATOMIC = 10,
-    FILL = 11,
-    TIMESTAMP = 13,
-    CACHE_CONTROL = 17
-};
-enum { ATOMIC_ADD_64 = 47 };
-
-typedef struct command command;
+enum { ATOMIC_ADD_64 = 47, ALWAYS_TRUE = 0, RETRY_FOR_EVER = 0xfff, BROADCAST_ALIGNMENT = 32 };
 
 typedef struct {
-    const command *command;
+    wj_sdma_kind kind; // WJ_SDMA_KINDS for an unknown one.
     uint64_t bytes;
     uint64_t moved; // By a copy or a fill, once it has run.
-    uint32_t words[13];
+    uint32_t words[WJ_LONGEST_LAYOUT];
 } packet;
-
-struct command {
-    uint8_t opcode;
-    uint8_t sub_opcode;
-    uint8_t words;
-    // Returns whether the packet is finished. NULL when there is nothing to do.
-    bool (*run)(wj_queue *queue, packet *self);
-};
 
 typedef struct {
     wj_task task;
@@ -55,34 +32,22 @@ typedef struct {
 
 static bool fetch(wj_queue *queue, uint64_t position, packet *fetched);
 
+static uint32_t word_at(const wj_queue *queue, uint64_t position) {
+    return ((const uint32_t *)queue->ring)[(position & (queue->ring_bytes - 1)) / sizeof(uint32_t)];
+}
+
+// For what the tables of fields cannot say.
+static bool refuse(wj_queue *queue, const packet *self, const char *problem) {
+    wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "%s: %s", wj_sdma_layouts[self->kind].name, problem);
+    return false;
+}
+
+static uint64_t distance(uint64_t a, uint64_t b) {
+    return a > b ? a - b : b - a;
+}
+
 static uint64_t pair_at(const packet *self, int word) {
     return self->words[word] | (uint64_t)self->words[word + 1] << 32;
-}
-
-// The host address of `address`, with `size` cut down to what is contiguous there.
-static uint8_t *find_piece(wj_queue *queue, uint64_t address, uint64_t *size, bool write) {
-    wj_region region;
-    if (!wj_queue_find(queue, address, write,
-                       write ? "an SDMA transfer's destination" : "an SDMA transfer's source",
-                       &region))
-        return NULL;
-    *size = WJ_MIN(*size, region.size - (address - region.base));
-    return region.host + (address - region.base);
-}
-
-static bool copy_bytes(wj_queue *queue, uint64_t to, uint64_t from, uint64_t size) {
-    for (uint64_t done = 0, piece; done < size; done += piece) {
-        piece = size - done;
-        const uint8_t *source = find_piece(queue, from + done, &piece, false);
-        uint8_t *destination = source ? find_piece(queue, to + done, &piece, true) : NULL;
-        if (!destination)
-            return false;
-        if (wj_run_watches(WJ_CHECK_INIT))
-            wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
-        wj_bulk_copy(destination, source, piece);
-    }
-    wj_copy_definedness(to, from, size);
-    return true;
 }
 
 static uint64_t linear_size(const packet *self) {
@@ -94,16 +59,37 @@ static bool copy_linear(wj_queue *queue, packet *self) {
     uint64_t to = pair_at(self, 5);
     uint64_t size = linear_size(self);
     // Joined copies must not overlap, or a later one would miss what an earlier one wrote.
-    uint64_t limit = WJ_MIN(from > to ? from - to : to - from, LARGEST_JOINED_COPY);
+    uint64_t limit = WJ_MIN(distance(from, to), LARGEST_JOINED_COPY);
     packet next;
-    while (fetch(queue, queue->next + self->bytes, &next) && next.command == self->command &&
+    while (fetch(queue, queue->next + self->bytes, &next) && next.kind == WJ_SDMA_COPY &&
            pair_at(&next, 3) == from + size && pair_at(&next, 5) == to + size &&
-           size + linear_size(&next) <= limit) {
+           size + linear_size(&next) <= limit &&
+           wj_packet_is_supported(&wj_sdma_layouts[WJ_SDMA_COPY], queue->gpu->config.target,
+                                  next.words)) {
         size += linear_size(&next);
         self->bytes += next.bytes;
     }
     self->moved = size;
-    return copy_bytes(queue, to, from, size);
+    return wj_sdma_copy(queue, to, from, size);
+}
+
+static bool broadcast(wj_queue *queue, packet *self) {
+    uint64_t from = pair_at(self, 3), size = linear_size(self);
+    if (distance(pair_at(self, 5), pair_at(self, 7)) % BROADCAST_ALIGNMENT)
+        return refuse(queue, self, "dst1_addr and dst2_addr must be equal modulo 32");
+    // The source is read once, so a destination that overlaps it comes last.
+    bool backwards = distance(pair_at(self, 5), from) < size;
+    self->moved = 2 * size;
+    return wj_sdma_copy(queue, pair_at(self, backwards ? 7 : 5), from, size) &&
+           wj_sdma_copy(queue, pair_at(self, backwards ? 5 : 7), from, size);
+}
+
+static bool swap(wj_queue *queue, packet *self) {
+    uint64_t a = pair_at(self, 3), b = pair_at(self, 5), size = linear_size(self);
+    if (a != b && distance(a, b) < size)
+        return refuse(queue, self, "the ranges at addr_a and addr_b overlap");
+    self->moved = 2 * size;
+    return wj_sdma_swap(queue, a, b, size);
 }
 
 typedef struct {
@@ -112,7 +98,7 @@ typedef struct {
     uint64_t slice;
 } window;
 
-// How many bits the fields of a rectangle have. The pitch is at the top of its word.
+// How many bits the fields of a rectangle have, at most. The pitch is at the top of its word.
 typedef struct {
     unsigned side, depth, pitch, slice;
 } rectangle_fields;
@@ -129,7 +115,7 @@ static window window_at(const packet *self, int word, rectangle_fields bits) {
 }
 
 static bool copy_rectangle(wj_queue *queue, packet *self) {
-    static const rectangle_fields older = {14, 11, 19, 28}, from_gfx12 = {16, 14, 16, 32};
+    static const rectangle_fields older = {14, 13, 19, 28}, from_gfx12 = {16, 14, 16, 32};
     rectangle_fields bits = wj_generation(queue->gpu->config.target) >= 12 ? from_gfx12 : older;
     window from = window_at(self, 1, bits);
     window to = window_at(self, 6, bits);
@@ -139,44 +125,40 @@ static bool copy_rectangle(wj_queue *queue, packet *self) {
                   (wj_field(self->words[12], 0, bits.depth) + 1);
     for (uint64_t z = 0; z <= wj_field(self->words[12], 0, bits.depth); z++)
         for (uint64_t y = 0; y <= wj_field(self->words[11], 16, bits.side); y++)
-            if (queue->stopped || !copy_bytes(queue, to.origin + z * to.slice + y * to.pitch,
-                                              from.origin + z * from.slice + y * from.pitch, width))
+            if (queue->stopped ||
+                !wj_sdma_copy(queue, to.origin + z * to.slice + y * to.pitch,
+                              from.origin + z * from.slice + y * from.pitch, width))
                 return false;
     return true;
 }
 
-static void fill_piece(uint8_t *bytes, uint64_t size, uint32_t pattern, unsigned phase) {
-    if (pattern == (pattern & 0xff) * 0x01010101U) {
-        memset(bytes, (int)(pattern & 0xff), size);
-        return;
-    }
-    uint8_t block[256];
-    for (unsigned i = 0; i < sizeof block; i++)
-        block[i] = (uint8_t)(pattern >> (i + phase) % 4 * 8);
-    for (; size >= sizeof block; size -= sizeof block, bytes += sizeof block)
-        memcpy(bytes, block, sizeof block);
-    memcpy(bytes, block, size);
+static bool fill(wj_queue *queue, packet *self) {
+    bool dwords = wj_field(self->words[0], 30, 2);
+    if (dwords && pair_at(self, 1) % sizeof(uint32_t))
+        return refuse(queue, self, "dst_addr must be a multiple of 4 when fillsize is 2");
+    uint32_t pattern = dwords ? self->words[3] : wj_field(self->words[3], 0, 8) * 0x01010101;
+    // The count is the offset of some byte of the last element.
+    self->moved = (uint64_t)(wj_field(self->words[4], 0, 30) | (dwords ? 3 : 0)) + 1;
+    return wj_sdma_fill(queue, pair_at(self, 1), pattern, self->moved);
 }
 
-static bool fill(wj_queue *queue, packet *self) {
-    static const uint32_t repeat[] = {0x01010101, 0x00010001, 1};
-    unsigned element_shift = wj_field(self->words[0], 30, 2);
-    if (element_shift >= WJ_COUNT(repeat)) {
-        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "unknown SDMA fill size %u", element_shift);
+static bool store(wj_queue *queue, uint64_t address, uint32_t value) {
+    _Atomic uint32_t *word =
+        wj_queue_access(queue, address, sizeof *word, true, "an SDMA packet's operand");
+    if (!word)
         return false;
-    }
-    uint32_t pattern = wj_field(self->words[3], 0, 8U << element_shift) * repeat[element_shift];
-    // The count is the offset of some byte of the last element.
-    uint64_t size = (wj_field(self->words[4], 0, 30) | wj_low_bits(element_shift)) + 1;
-    for (uint64_t done = 0, piece; done < size; done += piece) {
-        piece = size - done;
-        uint8_t *bytes = find_piece(queue, pair_at(self, 1) + done, &piece, true);
-        if (!bytes)
+    *word = value;
+    wj_mark_defined(address, sizeof *word);
+    wj_wake_waiters(address);
+    return true;
+}
+
+// Its data follows it in the ring.
+static bool write_linear(wj_queue *queue, packet *self) {
+    uint64_t start = wj_sdma_layouts[WJ_SDMA_WRITE].words * sizeof(uint32_t);
+    for (uint64_t at = start; at < self->bytes; at += sizeof(uint32_t))
+        if (!store(queue, pair_at(self, 1) + at - start, word_at(queue, queue->next + at)))
             return false;
-        fill_piece(bytes, piece, pattern, done % 4);
-    }
-    wj_mark_defined(pair_at(self, 1), size);
-    self->moved = size;
     return true;
 }
 
@@ -187,12 +169,7 @@ static void *operand(wj_queue *queue, const packet *self, uint64_t size, bool wr
 }
 
 static bool fence(wj_queue *queue, packet *self) {
-    _Atomic uint32_t *word = operand(queue, self, sizeof *word, true);
-    if (!word)
-        return false;
-    *word = self->words[3];
-    wj_wake_waiters(pair_at(self, 1));
-    return true;
+    return store(queue, pair_at(self, 1) & ~UINT64_C(3), self->words[3]);
 }
 
 static bool trap(wj_queue *queue, packet *self) {
@@ -202,21 +179,27 @@ static bool trap(wj_queue *queue, packet *self) {
 }
 
 static bool poll_memory(wj_queue *queue, packet *self) {
+    unsigned function = wj_field(self->words[0], 28, 3);
+    bool flushes = wj_field(self->words[0], 26, 1);
     // The only register that runtimes poll flushes the host data path, and there is none here.
     if (!wj_field(self->words[0], 31, 1))
-        return true;
+        return flushes || function == ALWAYS_TRUE ||
+               refuse(queue, self, "mem_poll = 0 is not supported: there are no registers to poll");
+    if (flushes)
+        return refuse(queue, self, "hdp_flush = 1 is not supported with mem_poll = 1");
+    if (function != ALWAYS_TRUE && wj_field(self->words[5], 16, 12) != RETRY_FOR_EVER)
+        return refuse(queue, self, "retry_count must be 0xfff: a poll cannot time out");
     const _Atomic uint32_t *word = operand(queue, self, sizeof *word, false);
     if (!word)
         return false;
-    return wj_queue_compare(queue, wj_field(self->words[0], 28, 3), *word & self->words[4],
-                            self->words[3]);
+    return wj_queue_compare(queue, function, *word & self->words[4], self->words[3]);
 }
 
 static bool atomic(wj_queue *queue, packet *self) {
     uint32_t operation = wj_field(self->words[0], 25, 7);
     if (operation != ATOMIC_ADD_64) {
-        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET, "unsupported SDMA atomic operation %" PRIu32,
-                      operation);
+        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET,
+                      "SDMA ATOMIC: atomic_op = %" PRIu32 " is not supported", operation);
         return false;
     }
     _Atomic uint64_t *word = operand(queue, self, sizeof *word, true);
@@ -234,38 +217,29 @@ static bool timestamp(wj_queue *queue, packet *self) {
     return word != NULL;
 }
 
-static const command commands[] = {
-    {NOP, 0, 1, NULL},
-    {COPY, 0, 7, copy_linear},
-    {COPY, 4, 13, copy_rectangle},
-    {FENCE, 0, 4, fence},
-    {TRAP, 0, 2, trap},
-    {POLL, 0, 6, poll_memory},
-    {ATOMIC, 0, 8, atomic},
-    {FILL, 0, 5, fill},
-    {TIMESTAMP, 1, 3, timestamp},
-    {TIMESTAMP, 2, 3, timestamp},
-    {CACHE_CONTROL, 1, 5, NULL},
+// Each returns whether its packet is finished. A kind without one has nothing to do.
+static bool (*const handlers[WJ_SDMA_KINDS])(wj_queue *queue, packet *self) = {
+    [WJ_SDMA_COPY] = copy_linear,
+    [WJ_SDMA_BROADCAST] = broadcast,
+    [WJ_SDMA_RECTANGLE] = copy_rectangle,
+    [WJ_SDMA_SWAP] = swap,
+    [WJ_SDMA_WRITE] = write_linear,
+    [WJ_SDMA_FENCE] = fence,
+    [WJ_SDMA_TRAP] = trap,
+    [WJ_SDMA_POLL] = poll_memory,
+    [WJ_SDMA_ATOMIC] = atomic,
+    [WJ_SDMA_FILL] = fill,
+    [WJ_SDMA_LOCAL_TIMESTAMP] = timestamp,
+    [WJ_SDMA_GLOBAL_TIMESTAMP] = timestamp,
 };
 
-static bool refuse(wj_queue *queue, packet *self) {
-    wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET,
-                  "unsupported SDMA packet: opcode %" PRIu32 ", sub-opcode %" PRIu32,
-                  wj_field(self->words[0], 0, 8), wj_field(self->words[0], 8, 8));
-    return false;
-}
-
-static const command *decode(uint32_t header) {
-    static const command unknown = {.words = 1, .run = refuse};
-    for (size_t i = 0; i < WJ_COUNT(commands); i++)
-        if (commands[i].opcode == wj_field(header, 0, 8) &&
-            commands[i].sub_opcode == wj_field(header, 8, 8))
-            return &commands[i];
-    return &unknown;
-}
-
-static uint32_t word_at(const wj_queue *queue, uint64_t position) {
-    return ((const uint32_t *)queue->ring)[(position & (queue->ring_bytes - 1)) / sizeof(uint32_t)];
+// Those that follow its fields.
+static uint64_t count_data_words(const packet *self) {
+    switch (self->kind) {
+    case WJ_SDMA_NOP: return wj_field(self->words[0], 16, 14);
+    case WJ_SDMA_WRITE: return wj_field(self->words[3], 0, 20) + 1;
+    default: return 0;
+    }
 }
 
 // Returns whether a whole packet has been submitted at `position`.
@@ -274,21 +248,32 @@ static bool fetch(wj_queue *queue, uint64_t position, packet *fetched) {
     if (position >= end)
         return false;
     uint32_t header = word_at(queue, position);
-    *fetched = (packet){.command = decode(header)};
-    uint64_t skipped = fetched->command == &commands[NOP] ? wj_field(header, 16, 14) : 0;
-    fetched->bytes = (fetched->command->words + skipped) * sizeof header;
-    if (fetched->bytes > end - position)
+    size_t kind = wj_find_layout(wj_sdma_layouts, WJ_SDMA_KINDS, queue->gpu->config.target, header);
+    unsigned count = kind < WJ_SDMA_KINDS ? wj_sdma_layouts[kind].words : 1;
+    if (count * sizeof header > end - position)
         return false;
-    for (unsigned i = 0; i < fetched->command->words; i++)
+    *fetched = (packet){.kind = (wj_sdma_kind)kind, .words = {header}};
+    for (unsigned i = 1; i < count; i++)
         fetched->words[i] = word_at(queue, position + i * sizeof header);
-    return true;
+    fetched->bytes = (count + count_data_words(fetched)) * sizeof header;
+    return fetched->bytes <= end - position;
 }
 
 static bool run_packet(wj_queue *queue, packet *self) {
-    uint64_t start = wj_now();
-    if (!self->command->run(queue, self))
+    if (self->kind == WJ_SDMA_KINDS) {
+        wj_queue_fail(queue, WJ_QUEUE_BAD_PACKET,
+                      "unsupported SDMA packet: opcode %" PRIu32 ", sub-opcode %" PRIu32,
+                      wj_field(self->words[0], 0, 8), wj_field(self->words[0], 8, 8));
         return false;
-    wj_span_kind kind = self->command->opcode == FILL ? WJ_SPAN_FILL : WJ_SPAN_COPY;
+    }
+    if (!wj_check_packet(queue, WJ_QUEUE_BAD_PACKET, &wj_sdma_layouts[self->kind], self->words))
+        return false;
+    if (!handlers[self->kind])
+        return true;
+    uint64_t start = wj_now();
+    if (!handlers[self->kind](queue, self))
+        return false;
+    wj_span_kind kind = self->kind == WJ_SDMA_FILL ? WJ_SPAN_FILL : WJ_SPAN_COPY;
     if (self->moved)
         wj_span_end(wj_span_begin(
             queue, (wj_span_record){.kind = kind, .start = start, .bytes = self->moved}));
@@ -302,12 +287,11 @@ static bool take_turn(wj_task *task, wj_runner *runner) {
     wj_pool_unlock();
     uint64_t deadline = wj_now() + TURN_TIME;
     packet next;
-    while (!queue->stopped && fetch(queue, queue->next, &next) &&
-           (!next.command->run || run_packet(queue, &next))) {
+    while (!queue->stopped && fetch(queue, queue->next, &next) && run_packet(queue, &next)) {
         queue->next += next.bytes;
         // A full fence, since copies may use stores that a release does not order.
         *queue->read_pointer = queue->next;
-        if (next.command->run && wj_now() > deadline)
+        if (handlers[next.kind] && wj_now() > deadline)
             break;
     }
     wj_pool_lock();
@@ -319,7 +303,7 @@ bool wj_sdma_poll(wj_queue *queue) {
     packet next;
     if (queue->running || !fetch(queue, queue->next, &next))
         return false;
-    if (next.command->run == poll_memory && !poll_memory(queue, &next))
+    if (next.kind == WJ_SDMA_POLL && !run_packet(queue, &next))
         return false;
     transfer *started = wj_allocate(1, sizeof *started);
     *started = (transfer){.task.turn = take_turn, .queue = queue};

@@ -1,4 +1,4 @@
-"""What KFD 1.16 and 1.17 added: contiguous VRAM, and SDMA queues on a chosen engine."""
+"""SDMA queues through KFD's own calls, and what else its versions 1.16 and 1.17 added."""
 
 from driver.test_devices import run
 
@@ -53,3 +53,40 @@ def test_percentages_and_priorities_have_limits():
 def test_pc_sampling_is_refused_by_name():
     result = run('assert error_of(call, open_device(), 0x85, "32x") == errno.EOPNOTSUPP')
     assert result.stderr == "wavejit: PC sampling is not supported\n"
+
+
+# Swaps a fresh buffer with one that was set, through a queue of its own, and reads one of them.
+SWAP = r"""
+#include <hip/hip_runtime.h>
+#include <fcntl.h>
+#include <fstream>
+#include <sys/ioctl.h>
+__global__ void decide(const int *in, int *out) { if (*in == 7) *out = 1; }
+int main(int, char **argv) {
+    int *buffers[2], *out;
+    uint64_t *page;
+    if (hipMalloc(&buffers[0], 8192) || hipMalloc(&buffers[1], 8192) || hipMalloc(&out, 4) ||
+        hipHostMalloc(&page, 8192) || hipMemset(buffers[0], 0, 8192) || hipDeviceSynchronize())
+        return 1;
+    uint64_t ring = (uint64_t)page;
+    uint32_t words[7] = {1 | 9 << 8, 8191};
+    memset(page, 0, 8192);
+    memcpy(words + 3, buffers, sizeof buffers);
+    memcpy(page, words, sizeof words);
+    page[512] = sizeof words;
+    struct { uint64_t places[4]; uint32_t size, gpu_id, type, percentage, rest[10]; } queue =
+        {{ring, ring + 4096, ring + 4104}, 4096, 0, 1, 100};
+    std::ifstream("/sys/class/kfd/kfd/topology/nodes/1/gpu_id") >> queue.gpu_id;
+    if (ioctl(open("/dev/kfd", O_RDWR), _IOWR('K', 2, queue), &queue))
+        return 1;
+    while (!__atomic_load_n(&page[513], __ATOMIC_ACQUIRE)) {}
+    decide<<<1, 1>>>(buffers[atoi(argv[1])] + 2000, out);
+    return hipDeviceSynchronize();
+}
+"""
+
+
+def test_a_swap_exchanges_what_is_uninitialized(hip):
+    program = hip.build(SWAP)
+    hip.run(program, 1, options=["--check", "init"]).check()
+    assert "uninitialized" in hip.run(program, 0, options=["--check", "init"]).stderr

@@ -1,4 +1,4 @@
-#include "rig.h"
+#include "refusals.h"
 
 static atomic_bool gate;
 
@@ -171,12 +171,45 @@ static void bad_packets_stop_the_queue(void **state) {
     assert_refused(packet, 8);
     packet.dispatch.lds_bytes = RIG_LDS_BYTES + 1;
     assert_refused(packet, 4);
+    packet.setup = 2;
     packet.dispatch.workgroup[1] = 17;
     assert_refused(packet, 64);
     packet.dispatch.workgroup[1] = 0;
     assert_refused(packet, 64);
     packet.setup = 0;
     assert_refused(packet, 2);
+}
+
+static void assert_named(wj_packet packet, const char *message) {
+    await_refusal(WJ_GFX90A);
+    rig_signal *done = submit(new_aql_queue(), packet);
+    wj_gpu_expect_work();
+    assert_refusal(message);
+    assert_int_equal(done->value, 1);
+}
+
+static void fields_that_change_the_meaning_are_refused_by_name(void **state) {
+    (void)state;
+    assert_named((wj_packet){.first_word = 3 | 3 << 9}, "scacquire_fence_scope = 3");
+    assert_named((wj_packet){.first_word = 3 | 3 << 11}, "screlease_fence_scope = 3");
+    assert_named((wj_packet){.first_word = 3 | 1 << 13}, "bits 0x00002000 of dword 0");
+    assert_named((wj_packet){.first_word = 5}, "every dep_signal is 0");
+    wj_packet packet = launch_of(finish, 1);
+    packet.dispatch.grid[2] = 2;
+    assert_named(packet, "with dimensions = 1, the sizes in z must be 1");
+    packet = pm4_of((uint32_t[]){0xffff1000}, 1);
+    packet.pm4.jump[3] = 1;
+    assert_named(packet, "INDIRECT_BUFFER: valid = 0");
+}
+
+static void a_buffer_runs_for_any_chiplet(void **state) {
+    (void)state;
+    uint32_t *marks = rig_allocate(8), low = (uint32_t)gpu_address(marks);
+    const uint32_t words[] = {0xc0002300, 4 << 24 | 5, 0xc0033700, 5 << 8, low,     5, 7,
+                              0xc0002300, 5,           0xc0033700, 5 << 8, low + 4, 5, 8};
+    rig_signal *done = submit(new_aql_queue(), pm4_of(words, WJ_COUNT(words)));
+    EVENTUALLY(done->value == 0);
+    assert_memory_equal(marks, ((uint32_t[]){7, 0}), 8);
 }
 
 static wj_fault_kind fault_kind;
@@ -234,6 +267,8 @@ int main(void) {
         RIG_TEST(barrier_value_compares_under_a_mask),
         RIG_TEST(acquire_mem_invalidates_code),
         RIG_TEST(bad_packets_stop_the_queue),
+        RIG_TEST(fields_that_change_the_meaning_are_refused_by_name),
+        RIG_TEST(a_buffer_runs_for_any_chiplet),
         RIG_TEST(faults_reach_the_runtime),
         RIG_TEST(an_unmapped_signal_is_a_memory_fault),
         RIG_TEST(a_paused_queue_starts_nothing),

@@ -1,8 +1,8 @@
-#include "rig.h"
+#include "refusals.h"
 
 #define HEADER(opcode, body) (0xc0000000U | ((body) - 1) << 16 | (opcode) << 8)
 #define AT(pointer) (uint32_t)gpu_address(pointer), (uint32_t)(gpu_address(pointer) >> 32)
-#define RELEASE(pointer, value) HEADER(0x49, 7), 0, 1U << 29, AT(pointer), value, 0, 0
+#define RELEASE(pointer, value) HEADER(0x49, 7), 0x514, 1U << 29, AT(pointer), value, 0, 0
 #define WAIT_FOR(pointer, value) HEADER(0x3c, 6), 0x15, AT(pointer), value, UINT32_MAX, 4
 #define JUMP(buffer, count) HEADER(0x3f, 3), AT(buffer), (count) | 1U << 23
 #define WORDS(...) (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / 4
@@ -110,6 +110,68 @@ static void a_write_to_unmapped_memory_faults(void **state) {
     EVENTUALLY(rig.fault_address == 0x1230);
 }
 
+static void gfx12_keeps_a_placement_beside_the_workgroup_size(void **state) {
+    (void)state;
+    rig.gpu->config.target = WJ_GFX1201;
+    pm4_queue *queue = new_pm4_queue();
+    uint64_t entry = wj_round_up(gpu_address(rig_allocate(512)), 256);
+    *(script **)host_address(entry) = count;
+    send_words(queue, WORDS(HEADER(0x76, 3), 0x20c, (uint32_t)(entry >> 8), (uint32_t)(entry >> 40),
+                            HEADER(0x76, 4), 0x207, 32 | 2 << 13, 2 | 1 << 13, 1,
+                            HEADER(0x15, 4) | 2, 1, 1, 1, 0x8045, RELEASE(&queue->marks[0], 1)));
+    EVENTUALLY(queue->marks[0] == 1);
+    assert_memory_equal(rig.last_launch.workgroup, ((uint32_t[]){32, 2, 1}), 12);
+}
+
+// An address at the start of the rig's memory, which is left for it.
+#define A 0, 5
+
+static void fields_that_change_the_meaning_are_refused_by_name(void **state) {
+    (void)state;
+    static const struct {
+        wj_target target;
+        const char *message;
+        uint32_t words[8];
+    } cases[] = {
+        {WJ_GFX90A, "WRITE_DATA: predicate = 1", {HEADER(0x37, 4) | 1, 5 << 8, A, 1}},
+        {WJ_GFX90A, "WRITE_DATA: dst_sel = 0", {HEADER(0x37, 4), 0, A, 1}},
+        {WJ_GFX90A, "bits 0x00000001 of dword 1", {HEADER(0x37, 4), 5 << 8 | 1, A, 1}},
+        {WJ_GFX90A, "SET_SH_REG: index = 1", {HEADER(0x76, 2), 0x240 | 1 << 28, 1}},
+        {WJ_GFX90A, "not for compute", {HEADER(0x76, 2), 0x8, 1}},
+        {WJ_GFX90A, "not for compute", {HEADER(0x76, 3), 0x2ff, 1, 1}},
+        {WJ_GFX90A, "COMPUTE_DISPATCH_INITIATOR", {HEADER(0x76, 2), 0x200, 1}},
+        {WJ_GFX90A, "COMPUTE_SHADER_EN = 0", {HEADER(0x15, 4), 1, 1, 1, 4}},
+        {WJ_GFX90A, "ORDERED_APPEND_ENBL = 1", {HEADER(0x15, 4), 1, 1, 1, 13}},
+        {WJ_GFX90A, "bits 0x00008000 of dword 4", {HEADER(0x15, 4), 1, 1, 1, 0x8005}},
+        {WJ_GFX1100, "DISPATCH_INDIRECT: RESTORE = 1", {HEADER(0x16, 3), A, 0x4005}},
+        {WJ_GFX1201, "INTERLEAVE_2D_EN = 1", {HEADER(0x15, 4), 1, 1, 1, 0x40005}},
+        {WJ_GFX90A, "not its length", {HEADER(0x15, 5), 1, 1, 1, 5}},
+        {WJ_GFX90A, "function = 7", {HEADER(0x3c, 6), 0x17, A}},
+        {WJ_GFX90A, "mem_space = 2", {HEADER(0x3c, 6), 0x23, A}},
+        {WJ_GFX90A, "no registers to poll", {HEADER(0x3c, 6), 0x03, 0x1234}},
+        {WJ_GFX90A, "operation = 1", {HEADER(0x3c, 6), 0x53, A}},
+        {WJ_GFX90A, "valid = 0", {HEADER(0x3f, 3), A, 4}},
+        {WJ_GFX90A, "vmid = 3", {HEADER(0x3f, 3), A, 4 | 1 << 23 | 3 << 24}},
+        {WJ_GFX90A, "EVENT_WRITE: event_index = 2", {HEADER(0x46, 3), 0x21e, A}},
+        {WJ_GFX90A, "RELEASE_MEM: event_index = 0", {HEADER(0x49, 7), 0, 1 << 29, A, 1}},
+        {WJ_GFX90A, "dst_sel = 2", {HEADER(0x49, 7), 0x514, 1 << 29 | 2 << 16, A, 1}},
+        {WJ_GFX90A, "int_sel = 5", {HEADER(0x49, 7), 0x514, 1 << 29 | 5 << 24, A, 1}},
+        {WJ_GFX90A, "needs data_sel = 0", {HEADER(0x49, 7), 0x514, 1 << 29 | 1 << 24, A, 1}},
+        {WJ_GFX90A, "data_sel = 5", {HEADER(0x49, 7), 0x62f, 5U << 29, A, 1}},
+        {WJ_GFX1100, "pws_enable = 1", {HEADER(0x49, 7), 0x80000514, 1 << 29, A, 1}},
+        {WJ_GFX1100, "ACQUIRE_MEM: the header's count", {HEADER(0x58, 6), 1 << 29}},
+        {WJ_GFX90A, "unsupported PM4 command 0x50", {HEADER(0x50, 6)}},
+    };
+    const uint64_t *memory = rig_allocate(64);
+    for (size_t i = 0; i < WJ_COUNT(cases); i++) {
+        await_refusal(cases[i].target);
+        send_words(new_pm4_queue(), cases[i].words, WJ_COUNT(cases[i].words));
+        assert_refusal(cases[i].message);
+        assert_true(refusal.hung);
+        assert_int_equal(*memory, 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(packets_wrap_round_the_ring),
@@ -118,6 +180,8 @@ int main(void) {
         RIG_TEST(only_the_first_chiplet_runs),
         RIG_TEST(registers_describe_a_launch),
         RIG_TEST(a_write_to_unmapped_memory_faults),
+        RIG_TEST(gfx12_keeps_a_placement_beside_the_workgroup_size),
+        RIG_TEST(fields_that_change_the_meaning_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

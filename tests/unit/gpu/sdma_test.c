@@ -1,5 +1,4 @@
-#include "gpu/device.h"
-#include "rig.h"
+#include "refusals.h"
 
 #define ADDRESS(host) (uint32_t)gpu_address(host), (uint32_t)(gpu_address(host) >> 32)
 #define PUT(...) put((uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / 4)
@@ -103,6 +102,7 @@ static void fills_end_with_their_last_element(void **state) {
 
 static void a_poll_holds_back_the_completion_sequence(void **state) {
     (void)state;
+    rig.gpu->config.target = WJ_GFX1100;
     open_queue();
     _Atomic uint32_t *flag = rig_allocate(4);
     uint64_t *results = rig_allocate(24);
@@ -134,6 +134,147 @@ static void a_copy_past_the_mapping_faults(void **state) {
     assert_int_equal(rig.woken_event, 0);
 }
 
+static void a_broadcast_reaches_both_destinations(void **state) {
+    (void)state;
+    open_queue();
+    const uint8_t *original = patterned(1000);
+    uint8_t *from = patterned(1100), *first = rig_allocate(1100), *second = rig_allocate(1100);
+    PUT(1 | 1 << 27, 999, 0, ADDRESS(from), ADDRESS(first + 3), ADDRESS(second + 35), 6, 9);
+    drain();
+    assert_memory_equal(first + 3, original, 1000);
+    assert_memory_equal(second + 35, original, 1000);
+    assert_int_equal(first[1003] | second[1035], 0);
+    assert_int_equal(rig.woken_event, 9);
+
+    PUT(1 | 1 << 27, 999, 0, ADDRESS(from), ADDRESS(from + 64), ADDRESS(second));
+    drain();
+    assert_memory_equal(second, original, 1000);
+}
+
+static void a_broadcast_is_not_joined_to_a_copy(void **state) {
+    (void)state;
+    open_queue();
+    uint8_t *from = patterned(128), *first = rig_allocate(128), *second = rig_allocate(64);
+    PUT(1, 63, 0, ADDRESS(from), ADDRESS(first), 1 | 1 << 27, 63, 0, ADDRESS(from + 64),
+        ADDRESS(first + 64), ADDRESS(second));
+    drain();
+    assert_memory_equal(first, from, 128);
+    assert_memory_equal(second, from + 64, 64);
+}
+
+static void a_swap_exchanges_ranges_across_regions(void **state) {
+    (void)state;
+    open_queue();
+    enum { BYTES = 10001 };
+    const uint8_t *original = patterned(BYTES + 1);
+    uint8_t *a = patterned(BYTES + 1), *b = memset(rig_allocate(BYTES + 1), 0xfe, BYTES + 1);
+    static uint8_t elsewhere[64] = {0xfd};
+    wj_address_map_insert(rig.map, (wj_region){gpu_address(b + 128), 64, elsewhere, true});
+    PUT(1 | 9 << 8, BYTES - 1, 0, ADDRESS(a), ADDRESS(b));
+    drain();
+    for (int i = 0; i < BYTES; i++) {
+        bool moved = i >= 128 && i < 192;
+        assert_int_equal(moved ? elsewhere[i - 128] : b[i], original[i]);
+        assert_int_equal(a[i], i == 128 ? 0xfd : moved ? 0 : 0xfe);
+    }
+    assert_int_equal(a[BYTES], original[BYTES]);
+    assert_int_equal(b[BYTES], 0xfe);
+}
+
+static void a_write_takes_its_data_from_the_ring(void **state) {
+    (void)state;
+    open_queue();
+    uint32_t *words = rig_allocate(16);
+    for (uint32_t round = 1; round <= 20; round++) {
+        PUT(2, ADDRESS(words), 2, round, 2 * round);
+        wj_gpu_expect_work(); // It is not yet whole.
+        PUT(3 * round);
+        drain();
+        assert_memory_equal(words, ((uint32_t[]){round, 2 * round, 3 * round, 0}), 16);
+    }
+}
+
+static void rectangles_are_deeper_from_gfx10_on(void **state) {
+    (void)state;
+    rig.gpu->config.target = WJ_GFX1030;
+    open_queue();
+    uint32_t *from = (void *)patterned(4 * 5000), *to = rig_allocate(4 * 5000);
+    PUT(1 | 4 << 8 | 2U << 29, ADDRESS(from), 0, 2048, 0, ADDRESS(to), 0, 0, 0, 0, 2499);
+    drain();
+    assert_memory_equal(to, from + 2048, 4 * 2500);
+    assert_int_equal(to[2500], 0);
+}
+
+// Addresses at the start of the rig's memory, which is left for them.
+#define A 0, 5
+#define B 64, 5
+
+static void fields_that_change_the_meaning_are_refused_by_name(void **state) {
+    (void)state;
+    static const struct {
+        wj_target target;
+        const char *message;
+        uint32_t words[16];
+    } cases[] = {
+        {WJ_GFX90A, "COPY_LINEAR: encrypt = 1", {1 | 1 << 16, 3, 0, A, B}},
+        {WJ_GFX942, "COPY_LINEAR: tmz = 1", {1 | 1 << 18, 3, 0, A, B}},
+        {WJ_GFX1100, "backwards = 1", {1 | 1 << 25, 3, 0, A, B}},
+        {WJ_GFX1201, "dcc = 1", {1 | 1 << 19, 3, 0, A, B}},
+        {WJ_GFX90A, "dst_sw = 2", {1, 3, 2 << 16, A, B}},
+        {WJ_GFX90A, "src_sw = 1", {1, 3, 0, A, 128, 5, 1, 3, 1 << 24, 4, 5, 132, 5}},
+        {WJ_GFX908, "count above bit 21 = 1", {1, 1 << 22, 0, A, B}},
+        {WJ_GFX1201, "bits 0x40000000 of dword 0 are reserved", {1 | 1 << 30, 3, 0, A, B}},
+        {WJ_GFX942, "dst2_sw = 3", {1 | 1 << 27, 3, 3 << 8, A, B, 96, 5}},
+        {WJ_GFX942, "equal modulo 32", {1 | 1 << 27, 3, 0, A, B, 100, 5}},
+        {WJ_GFX942, "addr_b modulo 64 = 32", {1 | 9 << 8, 3, 0, A, 96, 5}},
+        {WJ_GFX942, "overlap", {1 | 9 << 8, 64, 0, A, B}},
+        {WJ_GFX90A, "elementsize = 5", {1 | 4 << 8 | 5U << 29, A, 0, 0, 0, B}},
+        {WJ_GFX90A, "bits 0x00000800 of dword 4", {1 | 4 << 8, A, 0, 2048, 0, B}},
+        {WJ_GFX90A, "WRITE_UNTILED: dst_sw = 1", {2, B, 1 << 24, 7}},
+        {WJ_GFX1100, "FENCE: gpa = 1", {5 | 1 << 23, B, 7}},
+        {WJ_GFX90A, "func = 7", {8 | 15U << 28, A, 0, 0, 0xfff0000}},
+        {WJ_GFX90A, "retry_count", {8 | 11U << 28, A, 1, 1, 5 << 16}},
+        {WJ_GFX90A, "no registers to poll", {8 | 3 << 28, 0x1234, 0, 1, 1, 0xfff0000}},
+        {WJ_GFX90A, "hdp_flush = 1", {8 | 1 << 26 | 11U << 28, A, 0, 0, 0xfff0000}},
+        {WJ_GFX1201, "mode = 2", {8 | 2 << 26 | 11U << 28, A, 0, 0, 0xfff0000}},
+        {WJ_GFX90A, "loop = 1", {10 | 1 << 16 | 47U << 25, B, 1}},
+        {WJ_GFX90A, "atomic_op = 15", {10 | 15U << 25, B, 1}},
+        {WJ_GFX90A, "fillsize = 1", {11 | 1 << 30, B, 7, 3}},
+        {WJ_GFX90A, "CONSTANT_FILL: sw = 1", {11 | 1 << 16, B, 7, 3}},
+        {WJ_GFX90A, "multiple of 4", {11 | 2U << 30, 66, 5, 7, 3}},
+        {WJ_GFX1100, "gli_inv = 1", {17 | 1 << 8, 0, 1 << 16}},
+        {WJ_GFX90A, "opcode 17, sub-opcode 1", {17 | 1 << 8}},
+    };
+    const uint8_t *memory = patterned(256), *original = patterned(256);
+    for (size_t i = 0; i < WJ_COUNT(cases); i++) {
+        await_refusal(cases[i].target);
+        open_queue();
+        put(cases[i].words, WJ_COUNT(cases[i].words));
+        wj_gpu_expect_work();
+        assert_refusal(cases[i].message);
+        assert_true(refusal.hung);
+        assert_memory_equal(memory, original, 128);
+    }
+}
+
+// As ROCr, Linux, Mesa and PAL set them.
+static void hints_change_nothing(void **state) {
+    (void)state;
+    for (wj_target target = 0; target < WJ_TARGET_COUNT; target++) {
+        rig.gpu->config.target = target;
+        open_queue();
+        uint8_t *from = patterned(64), *to = rig_allocate(64);
+        uint32_t *done = rig_allocate(4), policy_valid = target == WJ_GFX1201 ? 0 : 1 << 19;
+        PUT(8 | 1 << 26 | 3 << 28, 0x100, 0x104, 1, 1, 0xfff000a, 1 | policy_valid, 63,
+            3 << 20 | 3 << 28, ADDRESS(from), ADDRESS(to), 5 | 3 << 16 | 1 << 20 | 1 << 22,
+            ADDRESS(done), 7);
+        drain();
+        assert_memory_equal(to, from, 64);
+        assert_int_equal(*done, 7);
+        destroy_queues();
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(linear_copies_wrap_the_ring_and_cross_regions),
@@ -143,6 +284,13 @@ int main(void) {
         RIG_TEST(fills_end_with_their_last_element),
         RIG_TEST(a_poll_holds_back_the_completion_sequence),
         RIG_TEST(a_copy_past_the_mapping_faults),
+        RIG_TEST(a_broadcast_reaches_both_destinations),
+        RIG_TEST(a_broadcast_is_not_joined_to_a_copy),
+        RIG_TEST(a_swap_exchanges_ranges_across_regions),
+        RIG_TEST(a_write_takes_its_data_from_the_ring),
+        RIG_TEST(rectangles_are_deeper_from_gfx10_on),
+        RIG_TEST(fields_that_change_the_meaning_are_refused_by_name),
+        RIG_TEST(hints_change_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,104 @@
+#include "gpu/sdma_transfers.h"
+
+#include "base/util.h"
+#include "check/definedness.h"
+#include "check/host_writes.h"
+#include "check/journal.h"
+#include "gpu/bulk_copy.h"
+
+#include <string.h>
+
+enum { SWAP_BYTES = 4096 };
+
+// The host address of `address`, with `size` cut down to what is contiguous there.
+static uint8_t *find_piece(wj_queue *queue, uint64_t address, uint64_t *size, bool write) {
+    wj_region region;
+    if (!wj_queue_find(queue, address, write,
+                       write ? "an SDMA transfer's destination" : "an SDMA transfer's source",
+                       &region))
+        return NULL;
+    *size = WJ_MIN(*size, region.size - (address - region.base));
+    return region.host + (address - region.base);
+}
+
+bool wj_sdma_copy(wj_queue *queue, uint64_t to, uint64_t from, uint64_t size) {
+    for (uint64_t done = 0, piece; done < size; done += piece) {
+        piece = size - done;
+        const uint8_t *source = find_piece(queue, from + done, &piece, false);
+        uint8_t *destination = source ? find_piece(queue, to + done, &piece, true) : NULL;
+        if (!destination)
+            return false;
+        if (wj_run_watches(WJ_CHECK_INIT))
+            wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
+        wj_bulk_copy(destination, source, piece);
+    }
+    wj_copy_definedness(to, from, size);
+    return true;
+}
+
+// The init check's shadow of `address`, with `size` cut down as in find_piece.
+static uint8_t *find_shadow(uint64_t address, uint64_t *size, bool write) {
+    wj_region shadow = wj_shadow_at(address, write);
+    *size = WJ_MIN(*size, shadow.size - (address - shadow.base));
+    return shadow.host + (address - shadow.base);
+}
+
+static void swap_definedness(uint64_t a, uint64_t b, uint64_t size) {
+    static const uint8_t defined[SWAP_BYTES];
+    for (uint64_t done = 0, piece; done < size; done += piece) {
+        uint8_t saved[SWAP_BYTES];
+        piece = size - done;
+        const uint8_t *from = find_shadow(a + done, &piece, false);
+        uint8_t *to = find_shadow(b + done, &piece, true);
+        memcpy(saved, from, piece);
+        wj_copy_definedness(a + done, b + done, piece);
+        memcpy(to, saved, piece);
+        if (memcmp(saved, defined, piece) != 0)
+            wj_note_undefined(b + done);
+    }
+}
+
+bool wj_sdma_swap(wj_queue *queue, uint64_t a, uint64_t b, uint64_t size) {
+    for (uint64_t done = 0, piece; done < size; done += piece) {
+        uint8_t saved[SWAP_BYTES];
+        piece = WJ_MIN(size - done, sizeof saved);
+        uint8_t *first = find_piece(queue, a + done, &piece, true);
+        uint8_t *second = first ? find_piece(queue, b + done, &piece, true) : NULL;
+        if (!second)
+            return false;
+        if (wj_run_watches(WJ_CHECK_INIT)) {
+            wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)first, piece);
+            wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)second, piece);
+            swap_definedness(a + done, b + done, piece);
+        }
+        memcpy(saved, first, piece);
+        memmove(first, second, piece); // Two GPU addresses may name the same bytes.
+        memcpy(second, saved, piece);
+    }
+    return true;
+}
+
+static void fill_piece(uint8_t *bytes, uint64_t size, uint32_t pattern, unsigned phase) {
+    if (pattern == (pattern & 0xff) * 0x01010101U) {
+        memset(bytes, (int)(pattern & 0xff), size);
+        return;
+    }
+    uint8_t block[256];
+    for (unsigned i = 0; i < sizeof block; i++)
+        block[i] = (uint8_t)(pattern >> (i + phase) % 4 * 8);
+    for (; size >= sizeof block; size -= sizeof block, bytes += sizeof block)
+        memcpy(bytes, block, sizeof block);
+    memcpy(bytes, block, size);
+}
+
+bool wj_sdma_fill(wj_queue *queue, uint64_t to, uint32_t pattern, uint64_t size) {
+    for (uint64_t done = 0, piece; done < size; done += piece) {
+        piece = size - done;
+        uint8_t *bytes = find_piece(queue, to + done, &piece, true);
+        if (!bytes)
+            return false;
+        fill_piece(bytes, piece, pattern, done % 4);
+    }
+    wj_mark_defined(to, size);
+    return true;
+}
