@@ -26,7 +26,7 @@ typedef struct {
     const wj_device *device;
     wj_address_map *memory;
     wj_gpu *hardware;
-    wj_handles objects; // GEM's, guarded by wj_lock_memory.
+    wj_handles objects, sync_objects; // DRM's, guarded by wj_lock_memory.
 } wj_process_gpu;
 
 struct wj_process {
