@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "driver/driver.h"
 #include "driver/gem.h"
+#include "driver/syncobj_calls.h"
 
 #include <drm/amdgpu_drm.h>
 #include <errno.h>
@@ -43,6 +44,19 @@ static int get_client(wj_process *process, uint32_t gpu, void *argument) {
         return EINVAL;
     *client = (struct drm_client){.auth = 1, .pid = (unsigned long)getpid(), .uid = getuid()};
     return 0;
+}
+
+// As for a GPU with no display.
+static int get_capability(wj_process *process, uint32_t gpu, void *argument) {
+    (void)process, (void)gpu;
+    struct drm_get_cap *args = argument;
+    switch (args->capability) {
+    case DRM_CAP_PRIME: args->value = DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT; return 0;
+    case DRM_CAP_TIMESTAMP_MONOTONIC:
+    case DRM_CAP_SYNCOBJ:
+    case DRM_CAP_SYNCOBJ_TIMELINE: args->value = 1; return 0;
+    default: args->value = 0; return EOPNOTSUPP;
+    }
 }
 
 static struct drm_amdgpu_info_device describe(const wj_device *device) {
@@ -133,10 +147,13 @@ typedef struct {
 } command;
 
 #define COMMAND(name, handler) [_IOC_NR(DRM_IOCTL_##name)] = {handler, _IOC_SIZE(DRM_IOCTL_##name)}
+// For an argument that has grown since Linux 6.1.
+#define NEWER(name, handler, type) [_IOC_NR(DRM_IOCTL_##name)] = {handler, sizeof(type)}
 
 static const command commands[256] = {
     COMMAND(VERSION, get_version),
     COMMAND(GET_CLIENT, get_client),
+    COMMAND(GET_CAP, get_capability),
     COMMAND(AMDGPU_INFO, get_info),
     COMMAND(PRIME_FD_TO_HANDLE, wj_gem_import),
     COMMAND(PRIME_HANDLE_TO_FD, wj_gem_export),
@@ -144,7 +161,18 @@ static const command commands[256] = {
     COMMAND(AMDGPU_GEM_METADATA, wj_gem_metadata),
     COMMAND(AMDGPU_GEM_OP, wj_gem_operate),
     COMMAND(AMDGPU_GEM_MMAP, wj_gem_mmap_offset),
-    COMMAND(AMDGPU_GEM_VA, wj_gem_map),
+    NEWER(AMDGPU_GEM_VA, wj_gem_map, wj_gem_map_args),
+    COMMAND(SYNCOBJ_CREATE, wj_sync_create),
+    COMMAND(SYNCOBJ_DESTROY, wj_sync_destroy),
+    NEWER(SYNCOBJ_HANDLE_TO_FD, wj_sync_to_fd, wj_sync_fd_args),
+    NEWER(SYNCOBJ_FD_TO_HANDLE, wj_sync_from_fd, wj_sync_fd_args),
+    COMMAND(SYNCOBJ_WAIT, wj_sync_wait),
+    COMMAND(SYNCOBJ_TIMELINE_WAIT, wj_sync_wait_timeline),
+    COMMAND(SYNCOBJ_QUERY, wj_sync_query),
+    COMMAND(SYNCOBJ_TRANSFER, wj_sync_transfer),
+    COMMAND(SYNCOBJ_RESET, wj_sync_reset),
+    COMMAND(SYNCOBJ_SIGNAL, wj_sync_signal),
+    COMMAND(SYNCOBJ_TIMELINE_SIGNAL, wj_sync_signal_timeline),
 };
 
 // As in Linux, the fields that an older caller's structure lacks are zero.

@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "driver/kfd.h"
 #include "driver/storage.h"
+#include "driver/syncobj_calls.h"
 
 #include <drm/amdgpu_drm.h>
 #include <errno.h>
@@ -129,8 +130,7 @@ int wj_gem_mmap_offset(wj_process *process, uint32_t gpu, void *argument) {
     return 0;
 }
 
-static int map(wj_process *process, uint32_t gpu, object *subject,
-               const struct drm_amdgpu_gem_va *args) {
+static int map(wj_process *process, uint32_t gpu, object *subject, const wj_gem_map_args *args) {
     const wj_block *block = &subject->storage->block;
     wj_address_map *memory = process->gpus[gpu].memory;
     uint64_t size = args->map_size;
@@ -151,24 +151,52 @@ static int map(wj_process *process, uint32_t gpu, object *subject,
     return 0;
 }
 
+static int unmap_at(wj_process *process, uint32_t gpu, object *subject, uint64_t address) {
+    mapping **link = &subject->mappings;
+    while (*link && (*link)->address != address)
+        link = &(*link)->next;
+    if (!*link)
+        return ENOENT;
+    unmap(process, gpu, link);
+    return 0;
+}
+
+// Each must hold a fence already, and then that has signalled.
+static int check_input_fences(const wj_process *process, uint32_t gpu,
+                              const wj_gem_map_args *args) {
+    const uint32_t *handles = wj_user_pointer(args->input_fence_syncobj_handles);
+    for (uint32_t i = 0; i < args->num_syncobj_handles; i++) {
+        if (!handles)
+            return EFAULT;
+        const wj_syncobj *input = wj_sync_find(process, gpu, handles[i]);
+        if (!input)
+            return handles[i] ? ENOENT : EINVAL;
+        if (!wj_syncobj_has_reached(input, 0))
+            return EINVAL;
+    }
+    return 0;
+}
+
 int wj_gem_map(wj_process *process, uint32_t gpu, void *argument) {
-    const struct drm_amdgpu_gem_va *args = argument;
+    const wj_gem_map_args *args = argument;
     bool known = args->operation == AMDGPU_VA_OP_MAP || args->operation == AMDGPU_VA_OP_UNMAP;
     if (!known || args->flags & AMDGPU_VM_PAGE_PRT) {
         wj_log("GEM_VA operation %u with flags 0x%x is not supported", args->operation,
                args->flags);
         return EINVAL;
     }
+    if (args->flags & AMDGPU_VM_DELAY_UPDATE && args->vm_timeline_syncobj_out)
+        return EINVAL;
     object *subject = find_object(process, gpu, args->handle);
-    if (!subject)
+    int error = subject ? check_input_fences(process, gpu, args) : ENOENT;
+    if (error)
+        return error;
+    wj_syncobj *timeline = wj_sync_find(process, gpu, args->vm_timeline_syncobj_out);
+    if (args->vm_timeline_syncobj_out && !timeline)
         return ENOENT;
-    if (args->operation == AMDGPU_VA_OP_MAP)
-        return map(process, gpu, subject, args);
-    mapping **link = &subject->mappings;
-    while (*link && (*link)->address != args->va_address)
-        link = &(*link)->next;
-    if (!*link)
-        return ENOENT;
-    unmap(process, gpu, link);
-    return 0;
+    error = args->operation == AMDGPU_VA_OP_MAP ? map(process, gpu, subject, args)
+                                                : unmap_at(process, gpu, subject, args->va_address);
+    if (!error && timeline)
+        wj_syncobj_signal(timeline, args->vm_timeline_point);
+    return error;
 }

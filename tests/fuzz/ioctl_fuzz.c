@@ -2,6 +2,7 @@
 // own process, and trusts its pointers as libc would, so those are made to point somewhere.
 #include "driver/driver.h"
 #include "driver/kfd.h"
+#include "driver/syncobj_calls.h"
 #include "fuzz.h"
 
 #include <drm/amdgpu_drm.h>
@@ -17,6 +18,8 @@ typedef struct {
 #define ARRAY(request, type, pointer, count)                                                       \
     {request, offsetof(struct type, pointer), offsetof(struct type, count),                        \
      sizeof(((struct type *)0)->count)}
+#define TIMELINE(request, type)                                                                    \
+    ARRAY(request, type, handles, count_handles), ARRAY(request, type, points, count_handles)
 
 static const array arrays[] = {
     ARRAY(AMDKFD_IOC_GET_PROCESS_APERTURES_NEW, kfd_ioctl_get_process_apertures_new_args,
@@ -31,6 +34,14 @@ static const array arrays[] = {
     ARRAY(DRM_IOCTL_VERSION, drm_version, date, date_len),
     ARRAY(DRM_IOCTL_VERSION, drm_version, desc, desc_len),
     ARRAY(DRM_IOCTL_AMDGPU_INFO, drm_amdgpu_info, return_pointer, return_size),
+    ARRAY(DRM_IOCTL_SYNCOBJ_WAIT, drm_syncobj_wait, handles, count_handles),
+    ARRAY(DRM_IOCTL_SYNCOBJ_RESET, drm_syncobj_array, handles, count_handles),
+    ARRAY(DRM_IOCTL_SYNCOBJ_SIGNAL, drm_syncobj_array, handles, count_handles),
+    TIMELINE(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, drm_syncobj_timeline_wait),
+    TIMELINE(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL, drm_syncobj_timeline_array),
+    TIMELINE(DRM_IOCTL_SYNCOBJ_QUERY, drm_syncobj_timeline_array),
+    {DRM_IOCTL_AMDGPU_GEM_VA, offsetof(wj_gem_map_args, input_fence_syncobj_handles),
+     offsetof(wj_gem_map_args, num_syncobj_handles), sizeof(uint32_t)},
     {DRM_IOCTL_AMDGPU_GEM_OP, offsetof(struct drm_amdgpu_gem_op, value), 0, 0},
 };
 
@@ -73,6 +84,13 @@ static void point_at(void *arguments, uint32_t request, const void *items) {
 static void keep_within_reach(void *arguments, uint32_t request) {
     if (is(request, AMDKFD_IOC_WAIT_EVENTS))
         ((struct kfd_ioctl_wait_events_args *)arguments)->timeout = 0;
+    if (is(request, DRM_IOCTL_SYNCOBJ_WAIT))
+        ((struct drm_syncobj_wait *)arguments)->timeout_nsec = 0;
+    if (is(request, DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT))
+        ((struct drm_syncobj_timeline_wait *)arguments)->timeout_nsec = 0;
+    if (is(request, DRM_IOCTL_SYNCOBJ_TRANSFER))
+        ((struct drm_syncobj_transfer *)arguments)->flags &=
+            ~DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT;
     if (is(request, AMDKFD_IOC_ALLOC_MEMORY_OF_GPU)) {
         struct kfd_ioctl_alloc_memory_of_gpu_args *memory = arguments;
         memory->mmap_offset = (uintptr_t)area + memory->mmap_offset % AREA_BYTES;
@@ -95,10 +113,9 @@ static void call(input *from) {
     uint32_t request = _IOC(3U, how & 1 ? DRM_IOCTL_BASE : AMDKFD_IOCTL_BASE, number, sizeof words);
     point_at(words, request, items);
     keep_within_reach(words, request);
-    if (how & 1)
-        wj_drm_ioctl(0, request, words);
-    else
-        wj_kfd_ioctl(request, words);
+    int error = how & 1 ? wj_drm_ioctl(0, request, words) : wj_kfd_ioctl(request, words);
+    if (!error && is(request, DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD))
+        close(((wj_sync_fd_args *)words)->fd);
 }
 
 static void release_everything(size_t most) {
@@ -106,6 +123,7 @@ static void release_everything(size_t most) {
         wj_kfd_ioctl(AMDKFD_IOC_DESTROY_QUEUE, &(struct kfd_ioctl_destroy_queue_args){id, 0});
     for (uint32_t id = 0; id <= most; id++) {
         wj_kfd_ioctl(AMDKFD_IOC_DESTROY_EVENT, &(struct kfd_ioctl_destroy_event_args){id, 0});
+        wj_drm_ioctl(0, DRM_IOCTL_SYNCOBJ_DESTROY, &(struct drm_syncobj_destroy){id, 0});
         wj_drm_ioctl(0, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){id, 0});
         wj_kfd_ioctl(AMDKFD_IOC_FREE_MEMORY_OF_GPU,
                      &(struct kfd_ioctl_free_memory_of_gpu_args){id});
