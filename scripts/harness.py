@@ -232,7 +232,9 @@ def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "h
         # Parsing HIP's headers is two thirds of a small program's build. Other flags could change
         # their meaning, and clang refuses the result once a system header has been upgraded.
         built = False
-        if source.suffix == ".hip" and re.fullmatch("-O.", "".join(flags)):
+        if source.suffix == ".hip" and re.fullmatch(
+            "-O.(-fno-offload-uniform-block)?", "".join(flags)
+        ):
             headers = _precompiled_headers(options, stack)
             built = not _hipcc(
                 stack, "-Xclang", "-include-pch", "-Xclang", headers, *command
