@@ -11,7 +11,9 @@ CHECKS_PER_KERNEL = 6
 
 def run(text, level, gpu, stack, engine, timeout):
     start = f'#include "{RUNNER}"\n#pragma clang diagnostic ignored "-Weverything"\n'
-    program = harness.build_hip_text(start + text, level, gpu=gpu, stack=stack)
+    # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
+    flags = ["-fno-offload-uniform-block"] if stack == "rocm7" else []
+    program = harness.build_hip_text(start + text, level, *flags, gpu=gpu, stack=stack)
     options = ["--gpu", gpu, "--engine", engine]
     return harness.run(program, options=options, stack=stack, timeout=timeout)
 

@@ -3,6 +3,8 @@
 import random
 import re
 
+from random_programs import shapes
+
 # In a form, a capital letter in braces stands for an expression: Word, Quad, Float, Double,
 # Condition, Uniform word, Index, or a constant shift K.
 # Adding p.argument hides that a word may be sign-extended. LLVM 22 and earlier would divide such
@@ -20,7 +22,7 @@ FORMS = {
         __builtin_popcount({W}); __builtin_clz({W} | 1); __builtin_ctz({W} | 1U << 31)
         __builtin_bswap32({W}); __builtin_bitreverse32({W}); __builtin_rotateleft32({W}, {W})
         {Q}; {Q} >> 32; u64({W}) * {W} >> 32; bits({F}); truncated({F}); truncated({D})
-        {C} ? {W} : {W}; {W} + {C}; array[{W} % 8]; p.slots[{W} % SLOTS * ITEMS + p.id]
+        {C} ? {W} : {W}; {W} + {C}; array[{W} % 8]; slot(p, {W})
         load<u32>(p, {I}); load<u8>(p, {I}); load<i8>(p, {I}); load<i16>(p, {I}); {I}
     """,
     "Q": """
@@ -61,7 +63,7 @@ LEAVES = {
     "F": "s.f0; s.f1; s.f0; s.f1; 0.5; -4; 0.1; 1e-39",
     "D": "s.d0; s.d1; s.d0; s.d1; 2; -0.3; 1e300",
     "C": "s.w0 & 1; s.w1 & 4; p.id & 8; p.id < 100; p.group & 1",
-    "U": "p.argument; p.group; turn; p.argument; 3; 100; -17",
+    "U": "p.argument; p.group; turn; p.argument; p.sizes; 3; 100; -17",
     "I": "p.id; p.id + turn % 64; p.group",
 }
 TYPES = {"W": "u32", "Q": "u64", "F": "float", "D": "double", "C": "bool", "U": "u32", "I": "u32"}
@@ -69,8 +71,8 @@ TYPES = {"W": "u32", "Q": "u64", "F": "float", "D": "double", "C": "bool", "U": 
 ACTIONS = """
     s.w0 += {W}; s.w1 ^= {W}; s.w2 -= {W}; s.w3 = s.w3 * 3 + {W}; s.q0 += {Q}; s.q1 ^= {Q}
     s.w1 += bits(s.f0), s.f0 = {F}; s.f1 += {F}; s.q1 += bits(s.d0), s.d0 = {D}; s.d1 -= {D}
-    array[{W} % 8] += {W}; p.slots[{U} % SLOTS * ITEMS + p.id] ^= {W}; accumulate(p, {W}, {W})
-    p.slots[{W} % SLOTS * ITEMS + p.id] = {W}; accumulate(p, {U}, {W})
+    array[{W} % 8] += {W}; slot(p, {U}) ^= {W}; accumulate(p, {W}, {W})
+    slot(p, {W}) = {W}; accumulate(p, {U}, {W})
 """
 CONTROL = (
     "if ({C}) {B}",
@@ -120,13 +122,14 @@ def kernel(number):
         f"{block(chance, 2, 3)}\ns.w3 += array[s.w0 % 8];\n}}\n"
         for phase in range(3)
     ]
-    return f"struct K{number} {{\n{''.join(phases)}}};\n"
+    return f"struct K{number} {{\n{shapes.members(chance)}{''.join(phases)}}};\n"
 
 
 def program_of(kernels):
     """From the text of each kernel, by its number."""
-    calls = [f'compare("kernel {n}", generated<K{n}>, on_host<K{n}>);\n' for n in kernels]
-    return f"{''.join(kernels.values())}int main() {{\n{''.join(calls)}return finish();\n}}\n"
+    texts = [f"{text}KERNEL({n})\n" for n, text in kernels.items()]
+    calls = [f'compare("kernel{n}", K{n}::shapes, on_host<K{n}>);\n' for n in kernels]
+    return f"{''.join(texts)}int main() {{\n{''.join(calls)}return finish();\n}}\n"
 
 
 def program(numbers):

@@ -1,11 +1,13 @@
 // Runs generated kernels on the GPU and on the host. A kernel is a struct whose `phase<N>` works on
 // one work-item's State. Between phases, work-items pass values by a shuffle, and then through LDS.
+//
+// A kernel `repeats` when work-items differ only in ids that it does not read. Those then share a
+// place in LDS and in the results, and add to it.
 #pragma once
-#include "../hip/check.h"
+#include "launch.h"
 
 using u8 = uint8_t;
 using u16 = uint16_t;
-using u32 = uint32_t;
 using u64 = uint64_t;
 using i8 = int8_t;
 using i16 = int16_t;
@@ -13,14 +15,20 @@ using i32 = int32_t;
 using i64 = int64_t;
 
 // The generator keeps indexes within these.
-constexpr u32 TABLE = 1 << 14, SLOTS = 8, SUMS = 16;
-constexpr u32 GROUP = 128, GROUPS = 3, ITEMS = GROUP * GROUPS, RESULTS = 10;
+constexpr u32 TABLE = 1 << 16, ITEMS = 2048, SLOTS = 8, SUMS = 16, RESULTS = 10;
+
+struct Memory {
+    const u32 *table;
+    u32 *slots; // Each work-item has SLOTS of its own, ITEMS apart.
+    u32 *sums;  // Shared.
+    u64 *results;
+};
 
 struct Place {
     const u32 *table;
-    u32 *slots; // Each work-item has SLOTS of its own.
-    u32 *sums;  // Shared.
-    u32 id, group, argument;
+    u32 *slots, *sums;
+    u32 slot_pitch;
+    u32 id, group, sizes, argument;
 };
 
 struct State {
@@ -57,6 +65,10 @@ template <class T> BOTH T load(const Place &p, u32 index) {
     return value;
 }
 
+BOTH u32 &slot(const Place &p, u32 index) {
+    return p.slots[index % SLOTS * p.slot_pitch];
+}
+
 BOTH void accumulate(const Place &p, u32 index, u32 value) {
     __atomic_fetch_add(&p.sums[index % SUMS], value, __ATOMIC_RELAXED);
 }
@@ -66,7 +78,7 @@ BOTH State first_state(const Place &p) {
     return {a,
             b >> 20,
             p.id,
-            p.argument,
+            p.argument + p.sizes,
             u64(a) << 32 | b,
             p.id,
             float(i16(a)) / 64,
@@ -75,65 +87,122 @@ BOTH State first_state(const Place &p) {
             -0.75};
 }
 
-BOTH void save(const State &s, u64 *results, u32 id) {
+// Work-items are numbered by workgroup, or by the rows of the whole grid.
+template <class K> BOTH Place place(const Position &at, Memory m, u32 *own_slots, u32 argument) {
+    u32 global[3], extent[3];
+    for (u32 axis = 0; axis < 3; axis++) {
+        global[axis] = at.group[axis] * at.block[axis] + at.thread[axis];
+        extent[axis] = at.groups[axis] * at.block[axis];
+    }
+    const u32 group = flatten(at.group, at.groups);
+    const u32 id = K::by_rows ? flatten(global, extent)
+                              : group * volume(at.block) + flatten(at.thread, at.block);
+    u32 *slots = K::repeats ? own_slots : m.slots + id;
+    return {m.table, slots, m.sums, K::repeats ? 1 : ITEMS, id, group, at.sizes, argument};
+}
+
+// A work-item of the same workgroup. In a partial one, only those before it are sure to exist.
+template <class K> BOTH u32 partner(const Position &at, u32 choice) {
+    u32 id[3];
+    for (u32 axis = 0; axis < 3; axis++)
+        id[axis] = (choice >> 10 * axis) % (K::partial ? at.thread[axis] + 1 : at.block[axis]);
+    return flatten(id, at.block);
+}
+
+template <class K, class T> BOTH void put(T &to, T value) {
+    if constexpr (K::repeats)
+        __atomic_fetch_add(&to, value, __ATOMIC_RELAXED);
+    else
+        to = value;
+}
+
+template <class K> BOTH void save(const State &s, const Place &p, Memory m) {
     const u64 all[RESULTS] = {s.w0, s.w1,       s.w2,       s.w3,       s.q0,
                               s.q1, bits(s.f0), bits(s.f1), bits(s.d0), bits(s.d1)};
     for (u32 i = 0; i < RESULTS; i++)
-        results[i * ITEMS + id] = all[i];
+        put<K>(m.results[i * ITEMS + p.id], all[i]);
+    for (u32 i = 0; K::repeats && i < SLOTS; i++)
+        put<K>(m.slots[i * ITEMS + p.id], slot(p, i));
 }
 
-template <class K>
-__global__ __launch_bounds__(GROUP) void generated(const u32 *table, u32 *slots, u32 *sums,
-                                                   u64 *results, u32 argument) {
-    __shared__ u64 passed[GROUP];
-    const Place p = {table, slots, sums, blockIdx.x * GROUP + threadIdx.x, blockIdx.x, argument};
+template <class K> __device__ inline void on_gpu(Memory m, const Shape &shape, u32 argument) {
+    __shared__ u64 passed[K::largest];
+    u32 own_slots[SLOTS] = {};
+    const Position at = position<K>(shape, OnGpu<K::partial != 0>());
+    const Place p = place<K>(at, m, own_slots, argument);
+    u64 &mine = passed[flatten(at.thread, at.block)];
+    if constexpr (K::repeats) {
+        mine = 0;
+        __syncthreads();
+    }
+    const u32 active = __builtin_popcount(u32(__ballot(1) >> (__lane_id() & 32)));
     State s = first_state(p);
     K::phase0(p, s);
-    s.w0 = __shfl(s.w1, int(s.w2 % 32), 32);
+    s.w0 = __shfl(s.w1, int(s.w2 % active), 32);
     K::phase1(p, s);
-    passed[threadIdx.x] = s.q1;
+    put<K>(mine, s.q1);
     __syncthreads();
-    s.q0 = passed[s.w3 % GROUP];
+    s.q0 = passed[partner<K>(at, s.w3)];
     K::phase2(p, s);
-    save(s, results, p.id);
+    save<K>(s, p, m);
 }
 
-template <class K> void on_host(Place p, u64 *results) {
-    static State states[ITEMS], before[ITEMS];
-    for (u32 phase = 0; phase < 3; phase++) {
-        memcpy(before, states, sizeof states);
-        for (p.id = 0; p.id < ITEMS; p.id++) {
-            p.group = p.id / GROUP;
-            State &s = states[p.id];
-            if (phase == 0) {
-                s = first_state(p);
-                K::phase0(p, s);
-            } else if (phase == 1) {
-                s.w0 = before[p.id / 32 * 32 + s.w2 % 32].w1;
-                K::phase1(p, s);
-            } else {
-                s.q0 = before[p.group * GROUP + s.w3 % GROUP].q1;
-                K::phase2(p, s);
-                save(s, results, p.id);
-            }
-        }
+#define KERNEL(number)                                                                             \
+    extern "C" __global__ __launch_bounds__(K##number::largest) void kernel##number(               \
+        const u32 *table, u32 *slots, u32 *sums, u64 *results, Shape shape, u32 argument) {        \
+        on_gpu<K##number>({table, slots, sums, results}, shape, argument);                         \
+    }
+
+template <class K> void on_host(Memory m, const std::vector<OnHost> &group, u32 argument) {
+    static struct {
+        Position at;
+        Place p;
+        State s;
+        u32 own_slots[SLOTS], shuffled;
+    } items[K::largest];
+    u64 passed[K::largest] = {};
+    const u32 count = group.size();
+    for (u32 i = 0; i < count; i++) {
+        auto &item = items[i] = {};
+        item.at = position<K>(group[i].shape, group[i]);
+        item.p = place<K>(item.at, m, item.own_slots, argument);
+        item.s = first_state(item.p);
+        K::phase0(item.p, item.s);
+        item.shuffled = item.s.w1;
+    }
+    for (u32 i = 0; i < count; i++) {
+        auto &item = items[i];
+        const u32 first = i / 32 * 32;
+        item.s.w0 = items[first + item.s.w2 % least(count - first, 32U)].shuffled;
+        K::phase1(item.p, item.s);
+        put<K>(passed[flatten(item.at.thread, item.at.block)], item.s.q1);
+    }
+    for (u32 i = 0; i < count; i++) {
+        auto &item = items[i];
+        item.s.q0 = passed[partner<K>(item.at, item.s.w3)];
+        K::phase2(item.p, item.s);
+        save<K>(item.s, item.p, m);
     }
 }
 
-using Kernel = void (*)(const u32 *, u32 *, u32 *, u64 *, u32);
+using Reference = void (*)(Memory, const std::vector<OnHost> &, u32);
 
-// The second argument breaks what compiled code may have assumed from the first.
-inline void compare(const char *name, Kernel kernel, void (*reference)(Place, u64 *)) {
+// The second launch breaks what compiled code may have assumed from the first.
+inline void compare(const char *name, const Shape (&shapes)[2], Reference reference) {
     static const auto table = random_words(TABLE);
-    const Buffer<u32> gpu_table(table);
-    for (const u32 argument : {5U, 0xfffffff3U}) {
+    Buffer<u32> gpu_table(table);
+    for (u32 turn = 0; turn < 2; turn++) {
+        Shape shape = shapes[turn];
+        u32 argument = turn ? 0xfffffff3 : 5;
         std::vector<u32> slots(size_t{SLOTS} * ITEMS), sums(SUMS);
         std::vector<u64> results(size_t{RESULTS} * ITEMS);
-        const Buffer<u32> gpu_slots(slots), gpu_sums(sums);
-        const Buffer<u64> gpu_results(results);
-        kernel<<<GROUPS, GROUP>>>(gpu_table.data, gpu_slots.data, gpu_sums.data, gpu_results.data,
-                                  argument);
-        reference({table.data(), slots.data(), sums.data(), 0, 0, argument}, results.data());
+        Buffer<u32> gpu_slots(slots), gpu_sums(sums);
+        Buffer<u64> gpu_results(results);
+        void *arguments[] = {&gpu_table.data,   &gpu_slots.data, &gpu_sums.data,
+                             &gpu_results.data, &shape,          &argument};
+        launch(name, shape, arguments);
+        for (const auto &group : workgroups_of(shape))
+            reference({table.data(), slots.data(), sums.data(), results.data()}, group, argument);
         expect(name, gpu_results.read(), results);
         expect(name, gpu_slots.read(), slots);
         expect(name, gpu_sums.read(), sums);

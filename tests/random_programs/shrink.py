@@ -37,7 +37,7 @@ def applied(text, chosen):
 def differing(texts, *place):
     kernels = {n: text.replace("struct K0", f"struct K{n}") for n, text in enumerate(texts)}
     result = random_programs.run(generator.program_of(kernels), *place, timeout=300)
-    return sorted(set(map(int, re.findall(r"^kernel (\d+):", result.stderr, re.MULTILINE))))
+    return sorted(set(map(int, re.findall(r"^kernel(\d+):", result.stderr, re.MULTILINE))))
 
 
 def shrink(number, level, gpu, stack, engine):

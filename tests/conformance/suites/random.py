@@ -1,4 +1,4 @@
-"""10,080 random kernels over all targets, on both engines, against the host"""
+"""2,100 random kernels and launches over all targets, on both engines, against the host"""
 
 import functools
 
@@ -13,7 +13,7 @@ GPUS = {
     "host": ("gfx90a", "gfx1030", "gfx908"),
 }
 LEVELS = ("-O3", "-O1", "-O2", "-Os", "-O0")
-PROGRAMS = 504
+PROGRAMS = 105  # Three for each of seven targets at each level.
 KERNELS = 20
 
 
