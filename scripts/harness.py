@@ -40,6 +40,7 @@ MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.
 RCCL_ON_LOOPBACK = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1"}
 # Runs a command in a network namespace that has only loopback. mpirun uses that where it must.
 ON_LOOPBACK = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && "$@"', "sh")
+AS_ROOT = ("sudo",) if os.geteuid() else ()
 COMMON_HEADERS = ("hip/hip_runtime.h", "algorithm", "atomic", "cstdio", "limits", "vector")
 
 Argument = str | int | Path
@@ -166,9 +167,11 @@ def install(stack: str, *packages: str, rocm: bool = True) -> None:
     if states != ["installed"] * len(packages):
         apt = ["apt-get", "-qq", "-y", "-o", "DPkg::Lock::Timeout=600"]
         env = {"DEBIAN_FRONTEND": "noninteractive"}
-        execute([*apt, "update"], timeout=COMPILE_SECONDS, stack=stack)
-        apt += ["-t", "experimental"] if rocm and stack == "rocm7" else []
-        execute([*apt, "install", *packages], env=env, timeout=1800, stack=stack).check()
+        apt = [*AS_ROOT, *apt] if stack == "host" else apt
+        with locked(CACHE / f"apt-{stack}"):  # apt does not wait for its indexes or downloads.
+            execute([*apt, "update"], timeout=COMPILE_SECONDS, stack=stack)
+            apt += ["-t", "experimental"] if rocm and stack == "rocm7" else []
+            execute([*apt, "install", *packages], env=env, timeout=1800, stack=stack).check()
 
 
 @functools.cache
@@ -276,7 +279,8 @@ def build_native(target: str, sanitizer: str | None = None) -> Path:
     """Builds one CMake target, tests included, and returns the build folder."""
     folder = BUILD / sanitizer if sanitizer else BUILD
     with locked(folder / "ninja"):
-        if not (folder / "build.ninja").exists():
+        settings = folder / "CMakeCache.txt"
+        if not (folder / "build.ninja").exists() or "TESTS:BOOL=ON" not in settings.read_text():
             options = ["-DWAVEJIT_TESTS=ON"]
             if sanitizer:
                 options += [f"-DWAVEJIT_SANITIZE={SANITIZERS[sanitizer]}"]

@@ -47,8 +47,8 @@ def clang_tidy(files: list[str], _fix: bool) -> list[Command]:
     """Headers are checked through the sources that include them."""
     if not any(name.endswith(".c") for name in files):
         return []
-    with locked(BUILD / "ninja"):  # For the compilation database and the generated headers.
-        subprocess.run([CHECKOUT / "dev", "build", "-DWAVEJIT_TESTS=ON"], check=True)
+    # For the compilation database and the generated headers.
+    subprocess.run([CHECKOUT / "dev", "build", "-DWAVEJIT_TESTS=ON"], check=True)
     database = json.loads((BUILD / "compile_commands.json").read_text())
     built = {entry["file"] for entry in database}
     tidy = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
@@ -131,7 +131,8 @@ def complaint(command: Command) -> str:
 
 
 def complaints(linter: str, files: list[str], fix: bool = False) -> str:
-    with ThreadPoolExecutor(1 if fix else len(os.sched_getaffinity(0))) as pool:
+    threads = 1 if fix else len(os.sched_getaffinity(0))
+    with locked(BUILD / "lint" / linter), ThreadPoolExecutor(threads) as pool:
         return "".join(pool.map(complaint, LINTERS[linter](files, fix)))
 
 

@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2154  # checkout and cache come from lib.sh
 # Newer ROCm releases, each in a Debian root of its own in the cache.
 
+# debian_mirror [LABEL]
 debian_mirror() {
     # shellcheck disable=SC2016  # apt expands it
-    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p
+    apt-get indextargets --format '$(REPO_URI)' "Label: ${1:-Debian}" | sed -n 1p
 }
 
 # make_root STACK DIRECTORY
@@ -11,10 +12,17 @@ make_root() {
     local mirror options=(--variant=apt --aptopt='APT::Sandbox::User "root"'
         --aptopt='APT::Install-Recommends "false"')
     local packages=hipcc,libamdhip64-dev,rocminfo,g++
-    [[ -n $(debian_mirror) ]] || apt_update
+    [[ -n $(debian_mirror) ]] || locked "$cache/apt-host" apt_update
     mirror=$(debian_mirror)
     [[ -n $mirror ]] || die "apt's sources name no Debian mirror"
     case $1 in
+    fresh) # Debian 12 as it is first installed, for the suite `setup`.
+        local security
+        security=$(debian_mirror Debian-Security)
+        [[ -n $security ]] || die "apt's sources name no mirror of Debian's security updates"
+        as_root mmdebstrap --variant=apt --dpkgopt=force-unsafe-io bookworm "$2" \
+            "deb $mirror bookworm main" "deb $security bookworm-security main"
+        ;;
     debian13)
         as_root mmdebstrap "${options[@]}" --skip=cleanup/apt/lists --include="$packages" \
             trixie "$2" "deb $mirror trixie main" "deb $mirror trixie-backports main"

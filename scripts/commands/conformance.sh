@@ -3,6 +3,6 @@
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-need build hip shmem
+need build hip llvm test python roots shmem
 build -DWAVEJIT_TESTS=ON
 run_python conformance "$@"

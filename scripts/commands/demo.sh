@@ -5,8 +5,12 @@ source "$(dirname "$0")/../lib.sh"
 
 need build hip
 build
-mkdir -p "$checkout/build/examples"
+
+show() {
+    set -x
+    hipcc -O3 --offload-arch=gfx90a examples/matmul.hip -o build/examples/matmul
+    build/bin/wavejit -- build/examples/matmul
+}
+
 cd "$checkout"
-set -x
-hipcc -O3 --offload-arch=gfx90a examples/matmul.hip -o build/examples/matmul
-build/bin/wavejit -- build/examples/matmul
+locked build/examples/matmul show

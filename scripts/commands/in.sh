@@ -15,7 +15,11 @@ debian13 | rocm7) need_root "$stack" ;;
 *) die "unknown stack '$stack'; the stacks are host, debian13 and rocm7" ;;
 esac
 # Installing and compiling work without wavejit, even in a tree that does not build.
-[[ -x $checkout/build/bin/wavejit || $* =~ ^(nice.)?(apt|dpkg|hipcc) ]] || build
+if [[ ! $* =~ ^(nice.)?(apt|dpkg|hipcc) ]]; then
+    for part in bin/wavejit lib/libwavejit.so libexec/wavejit-compiler; do
+        [[ -e $checkout/build/$part ]] || build
+    done
+fi
 
 if [[ $stack == host ]]; then
     PATH=$checkout/build/bin:$PATH exec "$@"

@@ -7,16 +7,18 @@ need build package python
 packages=$checkout/build/packages
 tools=$cache/packaging
 build -UHELP2MAN
-rm -rf "$packages"
-cpack --config "$checkout/build/CPackConfig.cmake" -B "$packages" >&2
+locked "$tools" make_venv "$tools" auditwheel==6.4.2
 
-[[ -x $tools/bin/auditwheel ]] || {
-    /usr/bin/python3 -m venv "$tools"
-    "$tools/bin/pip" install -q auditwheel==6.4.2 >&2
+make_packages() {
+    rm -rf "$packages"
+    with_build_locked cpack --config "$checkout/build/CPackConfig.cmake" -B "$packages" >&2
+    "$tools/bin/pip" wheel -q --no-deps --config-settings build-dir=build-wheel \
+        -w "$packages/plain" "$checkout" >&2
+    # This fails if any binary needs a newer glibc.
+    "$tools/bin/auditwheel" repair --plat manylinux_2_34_x86_64 --only-plat -w "$packages" \
+        "$packages"/plain/*.whl >&2
+    rm -r "$packages/plain" "$packages/_CPack_Packages"
+    ls "$packages"/*
 }
-"$tools/bin/pip" wheel -q --no-deps --config-settings build-dir=build-wheel -w "$packages/plain" "$checkout" >&2
-# This fails if any binary needs a newer glibc.
-"$tools/bin/auditwheel" repair --plat manylinux_2_34_x86_64 --only-plat -w "$packages" \
-    "$packages"/plain/*.whl >&2
-rm -r "$packages/plain" "$packages/_CPack_Packages"
-ls "$packages"/*
+
+locked "$packages" make_packages
