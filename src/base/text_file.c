@@ -33,6 +33,16 @@ static char *decode(char *bytes, size_t length) {
     return strlen(bytes) == length ? wj_copy_text(bytes + mark) : NULL;
 }
 
+static char *with_line_feeds(char *text) {
+    char *end = text;
+    for (const char *next = text; next && *next; next++)
+        if (*next != '\r' || next[1] != '\n')
+            *end++ = (char)(*next == '\r' ? '\n' : *next);
+    if (text)
+        *end = '\0';
+    return text;
+}
+
 char *wj_read_text_file(const char *path, const char *what) {
     FILE *stream = fopen(path, "re");
     char *bytes = wj_allocate(LARGEST_FILE + 2, 1), *text = NULL;
@@ -46,5 +56,5 @@ char *wj_read_text_file(const char *path, const char *what) {
     if (stream)
         (void)fclose(stream);
     free(bytes);
-    return text;
+    return with_line_feeds(text);
 }

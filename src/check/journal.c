@@ -101,7 +101,10 @@ static wj_journal_header *own_header(void) {
     journal.path = wj_format("%s/" WJ_JOURNAL_PREFIX "%d-%llx", folder, getpid(),
                              (unsigned long long)wj_now());
     if (!make_room(sizeof *journal.header) || !journal.header)
-        wj_give_up("cannot write %s, through which this process reports", journal.path);
+        wj_give_up(
+            "cannot write %s, through which this process reports; see the room on that disk, "
+            "and ulimit -v and -f",
+            journal.path);
     wj_journal_header *header = journal.header;
     header->pid = getpid();
     (void)snprintf(header->program, sizeof header->program, "%s", program_invocation_short_name);

@@ -20,6 +20,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -70,11 +71,26 @@ static bool reach_daemon(const wj_options *options, char folder[PATH_MAX]) {
                : wj_daemon_start_private(config, folder);
 }
 
+// Below this, what fails first may be the loader, the daemon or ROCm, and none of them says why.
+static void check_address_space(const wj_options *options) {
+    enum { SCRATCH_GIB = 4, LIBRARIES_AND_THREADS_GIB = 2 };
+    uint64_t least = (uint64_t)(options->config.gpus * SCRATCH_GIB + LIBRARIES_AND_THREADS_GIB)
+                     << 30;
+    least += wj_needs_supervisor(&options->watching) ? WJ_LARGEST_JOURNAL : 0;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < least)
+        wj_log(
+            "ulimit -v allows %lu MiB of address space, and a ROCm program run in this way needs "
+            "about %lu MiB or more",
+            limit.rlim_cur >> 20, least >> 20);
+}
+
 static int serve_preloaded_library(char **arguments) {
     pid_t pid = *arguments ? (pid_t)strtol(*arguments, NULL, 10) : 0, first = 0;
     char program[32];
     (void)snprintf(program, sizeof program, "/proc/%d/exe", pid);
     wj_options options = wj_options_parse((char *[]){program, NULL});
+    check_address_space(&options);
     uint64_t job = wj_job_of_preloaded(&options.config, pid, &first);
     char folder[PATH_MAX];
     bool ready = wj_daemon_join_job(&options.config, job, pid, folder) &&
@@ -109,6 +125,7 @@ int main(int count, char **arguments) {
         puts(wj_config_write(&options.config));
         return wj_finish_output();
     }
+    check_address_space(&options);
     if (!*options.program)
         return wj_daemon_serve(&options.config) ? EXIT_SUCCESS : EXIT_FAILURE;
 

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // json-c turns any greater integer into this one.
 #define LARGEST_INTEGER "18446744073709551615"
@@ -25,7 +26,23 @@ static void report_syntax(const char *file, const char *text, size_t offset, con
     wj_log("%s:%zu:%zu: not valid JSON: %s", file, line, column, cause);
 }
 
+// json-c meets a failed allocation by dropping a member, by crashing or by calling the text wrong.
+// So the host is asked first for a little more than json-c's objects, arrays and values will take.
+static bool has_room_to_parse(const char *file, const char *text) {
+    size_t bytes = 1 << 20;
+    for (const char *next = text; *next; next++)
+        bytes += *next == '{' ? 800 : *next == '[' ? 400 : *next == ',' ? 300 : 4;
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial != MAP_FAILED)
+        return munmap(trial, bytes) == 0;
+    wj_log("%s: out of memory: reading it takes about %zu MiB, which the host or ulimit -v refuses",
+           file, bytes >> 20);
+    return false;
+}
+
 static json_object *parse(const char *file, const char *text) {
+    if (!has_room_to_parse(file, text))
+        return NULL;
     json_tokener *tokener = json_tokener_new();
     json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
     json_object *document = json_tokener_parse_ex(tokener, text, (int)strlen(text) + 1);

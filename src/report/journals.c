@@ -1,6 +1,7 @@
 #include "report/journals.h"
 
 #include "base/demangle.h"
+#include "base/log.h"
 #include "base/target.h"
 #include "base/util.h"
 
@@ -15,6 +16,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { SMALLEST_MAPPING = 1 << 20 };
+
 static bool is_known(const wj_journals *journals, const char *path) {
     for (size_t i = 0; i < journals->count; i++)
         if (strcmp(journals->list[i]->path, path) == 0)
@@ -22,20 +25,34 @@ static bool is_known(const wj_journals *journals, const char *path) {
     return false;
 }
 
+// Records that were handed out point into earlier mappings, so those stay. Each is at least twice
+// as long as the last. A journal that could not be read would pass for a clean one.
+static void map(wj_journal *journal, uint64_t bytes) {
+    if (bytes <= journal->mapped)
+        return;
+    journal->mapped = WJ_MAX(2 * bytes, SMALLEST_MAPPING);
+    int file = open(journal->path, O_RDWR | O_CLOEXEC);
+    journal->header =
+        file < 0 ? MAP_FAILED
+                 : mmap(NULL, journal->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (journal->header == MAP_FAILED)
+        wj_give_up("cannot read the findings in %s: %m", journal->path);
+    close(file);
+}
+
 // A file that is still being made is left for the next look.
 static void take_in(wj_journals *journals, const char *path) {
-    int file = open(path, O_RDWR | O_CLOEXEC);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;
     uint64_t used = 0;
-    void *mapped = read(file, &used, sizeof used) == sizeof used && used
-                       ? mmap(NULL, WJ_LARGEST_JOURNAL, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-                       : MAP_FAILED;
+    bool is_ready = read(file, &used, sizeof used) == sizeof used && used;
     close(file);
-    if (mapped == MAP_FAILED)
+    if (!is_ready)
         return;
     wj_journal *journal = wj_allocate(1, sizeof *journal);
-    *journal = (wj_journal){wj_copy_text(path), mapped, .size = sizeof(wj_journal_header)};
+    *journal = (wj_journal){wj_copy_text(path), .size = sizeof(wj_journal_header)};
+    map(journal, journal->size);
     journals->list = (wj_journal **)wj_reallocate((void *)journals->list, journals->count + 1,
                                                   sizeof *journals->list);
     journals->list[journals->count++] = journal;
@@ -71,6 +88,8 @@ static void extend(wj_journal *journal) {
     if (used == journal->size || journal->is_damaged)
         return;
     journal->is_damaged = stat(journal->path, &status) < 0 || used > (uint64_t)status.st_size;
+    if (!journal->is_damaged)
+        map(journal, used);
     while (!journal->is_damaged && journal->size < used) {
         const wj_record *record = record_at(journal, journal->size);
         journal->is_damaged = !is_sound(record, used - journal->size);

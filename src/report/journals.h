@@ -9,6 +9,7 @@
 typedef struct {
     char *path;
     wj_journal_header *header;
+    uint64_t mapped;
     uint64_t size; // As far as it is known to be sound.
     uint64_t seen; // Where the last look for new records ended.
     bool is_damaged;

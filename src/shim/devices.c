@@ -1,6 +1,7 @@
 // The libc functions that reach the driver through a descriptor.
 #include "shim/devices.h"
 #include "driver/driver.h"
+#include "shim/host_limits.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
 
@@ -32,9 +33,12 @@ void *wj_route_mmap(wj_mapper *host, void *address, size_t size, int protection,
                     off_t offset) {
     if (flags & MAP_FIXED)
         wj_driver_host_unmapping(address, size);
-    if (flags & MAP_ANONYMOUS || !wj_node_of_descriptor(fd))
-        return host(address, size, protection, flags, fd, offset);
-    return wj_driver_mmap(address, size, protection, flags, (uint64_t)offset);
+    if (!(flags & MAP_ANONYMOUS) && wj_node_of_descriptor(fd))
+        return wj_driver_mmap(address, size, protection, flags, (uint64_t)offset);
+    void *mapped = host(address, size, protection, flags, fd, offset);
+    if (mapped == MAP_FAILED && flags & MAP_ANONYMOUS)
+        wj_explain_refused_mapping(size);
+    return mapped;
 }
 
 WJ_INTERCEPT_OVERWRITTEN(void *, mmap, (address, size, protection, flags, fd, offset),

@@ -1,5 +1,6 @@
 // The libc functions that take a path, or report a file's status.
 #include "driver/driver.h"
+#include "shim/host_limits.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
 #include "shim/paths.h"
@@ -77,10 +78,12 @@ READ_LINK(__readlinkat_chk, at, (int at, const char *path, char *target, size_t 
 static bool may_open(const char *path, const char *real, bool writes) {
     const char *known = real == path ? NULL : wj_path_of_place(real);
     int error = 0;
-    if (known && strcmp(known, "/dev/kfd") == 0)
+    if (known && strcmp(known, "/dev/kfd") == 0) {
+        wj_check_host_for_runtime();
         error = wj_kfd_open();
-    else if (known && writes && strncmp(known, "/sys/", strlen("/sys/")) == 0)
+    } else if (known && writes && strncmp(known, "/sys/", strlen("/sys/")) == 0) {
         error = EACCES;
+    }
     if (error)
         errno = error;
     return !error;
