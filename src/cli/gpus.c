@@ -26,7 +26,9 @@ int wj_gpus_command(char **arguments) {
     return wj_finish_output();
 }
 
-static bool search_path(const char *name, char path[PATH_MAX]) {
+bool wj_find_program(const char *name, char path[PATH_MAX]) {
+    if (strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
     for (const char *folder = getenv("PATH"); folder;) {
         int length = (int)strcspn(folder, ":");
         (void)snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
@@ -40,9 +42,7 @@ static bool search_path(const char *name, char path[PATH_MAX]) {
 const wj_device *wj_gpu_for_program(const char *name) {
     char path[PATH_MAX];
     wj_bundle_targets targets = {0};
-    if (strchr(name, '/'))
-        wj_read_bundle_targets(name, &targets);
-    else if (search_path(name, path))
+    if (wj_find_program(name, path))
         wj_read_bundle_targets(path, &targets);
     for (size_t i = 0; wj_device_preset(i); i++)
         if (wj_bundle_runs_on(&targets, wj_device_preset(i)))

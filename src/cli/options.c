@@ -235,12 +235,13 @@ static bool is_set_to(const char *variable, const char *value) {
     return actual && strcmp(actual, value) == 0;
 }
 
-static void read_config(wj_config *config, const char *file) {
+static void read_config(wj_options *options, const char *file) {
     static char preset[PATH_MAX];
     (void)snprintf(preset, sizeof preset, "%s/share/wavejit/%s.json", wj_installation(), file);
     bool is_preset = !strchr(file, '/') && access(file, F_OK) < 0 && access(preset, F_OK) == 0;
-    if (!wj_config_read(config, is_preset ? preset : file))
+    if (!wj_config_read(&options->config, is_preset ? preset : file))
         exit(EXIT_FAILURE);
+    wj_note_input(&options->watching, is_preset ? preset : file, "the configuration");
 }
 
 static void settle_config(wj_options *options) {
@@ -251,7 +252,7 @@ static void settle_config(wj_options *options) {
     else if (*options->program)
         config->model = *wj_gpu_for_program(*options->program);
     if (file && *file)
-        read_config(config, file);
+        read_config(options, file);
     // The file's fields describe its own target.
     if (options->model && options->model->target_version != config->model.target_version)
         config->model = *options->model;
@@ -281,7 +282,10 @@ wj_options wj_options_parse(char **arguments) {
     check_environment();
     if (is_set_to("WAVEJIT_ENGINE", "jit") && is_set_to("WAVEJIT_SIMD", "portable"))
         WJ_REJECT("--engine jit needs the AVX2 or the AVX-512 vector path");
-    options.program = arguments;
+    options.program = options.watching.program = arguments;
+    char path[PATH_MAX];
+    if (*arguments && wj_find_program(*arguments, path))
+        wj_note_input(&options.watching, path, "the program");
     settle_config(&options);
     return options;
 }

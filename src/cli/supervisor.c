@@ -34,6 +34,7 @@ typedef struct {
     uint64_t snapshot_due; // When to say that none came, or 0.
     wj_journals journals;
     wj_findings findings;
+    struct stat outputs_before[WJ_OUTPUTS];
 } run;
 
 // Not in /dev/shm, which is small in containers: it holds copies of code objects.
@@ -151,7 +152,8 @@ static _Noreturn void end_like(int status) {
 
 static _Noreturn void conclude(run *self) {
     const wj_watching *watching = self->watching;
-    wj_run_results results = {wj_json_object(), &self->journals, self->start, wj_now()};
+    wj_run_results results = {wj_json_object(), &self->journals, self->start, wj_now(),
+                              self->outputs_before};
     wj_json_add_number(results.report, "version", REPORT_VERSION);
     wj_findings_conclude(&self->findings, results.report);
     if (watching->settings.watches & WJ_WATCH_PROFILE)
@@ -162,6 +164,7 @@ static _Noreturn void conclude(run *self) {
     if (found || watching->settings.watches & WJ_CHECK_ALL)
         wj_print_summary(results.report);
     check_filter(self);
+    wj_name_idle_suppressions(&watching->suppressions);
     bool whole = is_whole(&self->journals);
     whole &= wj_outputs_write(watching, &results);
     wj_tree_remove(self->folder);
@@ -177,7 +180,7 @@ void wj_supervise(const wj_watching *watching) {
                  .journals.folder = self.folder,
                  .findings = {.suppressions = &watching->suppressions,
                               .kernels = watching->settings.kernels}};
-    if (!wj_outputs_check(watching))
+    if (!wj_outputs_check(watching, self.outputs_before))
         exit(EXIT_FAILURE);
     sigset_t inherited;
     choose_signals(&self.signals);

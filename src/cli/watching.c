@@ -64,10 +64,16 @@ static void add_kernel(wj_options *options, const char *value, uint32_t number) 
                   sizeof settings->kernels - 1);
 }
 
+void wj_note_input(wj_watching *watching, const char *path, const char *role) {
+    watching->inputs = wj_reallocate(watching->inputs, watching->input_count + 1, sizeof(wj_input));
+    watching->inputs[watching->input_count++] = (wj_input){wj_copy_text(path), role};
+}
+
 static void read_suppressions(wj_options *options, const char *value, uint32_t number) {
     (void)number;
     if (!wj_suppressions_read(&options->watching.suppressions, value))
         exit(WJ_EXIT_USAGE);
+    wj_note_input(&options->watching, value, "the suppressions");
 }
 
 static void set_error_status(wj_options *options, const char *value, uint32_t number) {

@@ -12,13 +12,24 @@ typedef enum {
     WJ_OUTPUTS,
 } wj_output;
 
+// A file that the run reads, and what it is, such as "the program".
+typedef struct {
+    const char *path, *role;
+} wj_input;
+
 typedef struct {
     wj_run_settings settings;
     wj_suppressions suppressions;
     const char *outputs[WJ_OUTPUTS]; // Paths, or NULL.
+    wj_input *inputs;
+    size_t input_count;
+    char **program; // With its arguments.
     bool prints_profile;
     int error_status;
 } wj_watching;
+
+// No output will overwrite it.
+void wj_note_input(wj_watching *watching, const char *path, const char *role);
 
 // Whether the run is one whose findings are counted, and decide its status.
 static inline bool wj_looks_for_bugs(const wj_watching *watching) {

@@ -32,7 +32,7 @@ static int by_text(const void *left, const void *right) {
 }
 
 // Either side of a race may come first.
-static char *key_of(json_object *finding) {
+char *wj_finding_key(json_object *finding) {
     json_object *places = wj_json_array();
     WJ_FOR_ELEMENTS (side, finding, "sides")
         wj_json_add(places, NULL, lines_of(side));
@@ -63,7 +63,7 @@ static bool may_be_early_return(json_object *finding) {
 static json_object *first_like(wj_findings *findings, json_object *finding) {
     if (!findings->by_key)
         findings->by_key = wj_json_object();
-    char *key = key_of(finding);
+    char *key = wj_finding_key(finding);
     json_object *first = json_object_object_get(findings->by_key, key);
     if (!first) {
         first = wj_json_add(findings->by_key, key, json_object_get(finding));

@@ -16,5 +16,8 @@ typedef struct {
 // Prints those that are new to standard error.
 void wj_findings_collect(wj_findings *findings, const wj_journals *journals);
 
+// The same text for all findings that fold into one. Free it.
+char *wj_finding_key(json_object *finding);
+
 // Adds "findings", with their counts, and "suppressed".
 void wj_findings_conclude(wj_findings *findings, json_object *report);

@@ -12,7 +12,10 @@
 #include <strings.h>
 
 typedef struct wj_suppression {
-    char *kind, *pattern;
+    char *kind;
+    // A name may hold anything, so the whole rest of the line is tried too.
+    char *whole, *pattern;
+    bool has_matched, has_missed; // A finding of its kind.
 } suppression;
 
 static bool names_kind(const char *word, const char *id, const char *check) {
@@ -27,30 +30,73 @@ static bool is_kind(const char *word) {
     return false;
 }
 
-static char *trim(char *text) {
-    while (isspace((unsigned char)*text))
-        text++;
-    for (size_t length = strlen(text); length && isspace((unsigned char)text[length - 1]);)
-        text[--length] = '\0';
+// Text that was copied from a web page brings the last three.
+static size_t blank_at(const char *text) {
+    static const char *const blanks[] = {" ", "\t", "\v", "\f", "\u00a0", "\u200b", "\ufeff"};
+    for (size_t i = 0; i < WJ_COUNT(blanks); i++)
+        if (strncmp(text, blanks[i], strlen(blanks[i])) == 0)
+            return strlen(blanks[i]);
+    return 0;
+}
+
+static const char *after_blanks(const char *text) {
+    while (blank_at(text))
+        text += blank_at(text);
     return text;
 }
 
+// Free it.
+static char *trimmed(const char *start, const char *end) {
+    start = after_blanks(start);
+    const char *last = start;
+    for (const char *next = start; next < end; next = after_blanks(next))
+        last = ++next;
+    return wj_format("%.*s", (int)(last - start), start);
+}
+
+// As "2/halo.hip" does in "run #2/halo.hip".
+static bool continues_path(const char *word) {
+    size_t length = strcspn(word, " \t");
+    const char *dot = memrchr(word, '.', length);
+    return !memmem(word, length, "://", 3) &&
+           (strcspn(word, "/*$") < length || (dot && isalpha((unsigned char)dot[1])));
+}
+
+// A comment starts with a blank and '#'. Names such as "{lambda()#1}" have no blank there, but a
+// path may have one. After two, or a tab, it is always a comment.
+static suppression split_comment(const char *rest) {
+    suppression made = {.whole = trimmed(rest, rest + strlen(rest))};
+    const char *next = made.whole;
+    for (; *next; next++) {
+        const char *mark = after_blanks(next);
+        if (mark == next || *mark != '#')
+            continue;
+        if (strncmp(next, " #", 2) != 0 || next[-1] == '$' ||
+            !continues_path(after_blanks(mark + 1)))
+            break;
+    }
+    bool is_quoted = next - made.whole > 2 && strchr("\"'", *made.whole) &&
+                     next[-1] == *made.whole && after_blanks(made.whole + 1) < next - 1;
+    made.pattern = trimmed(made.whole + is_quoted, next - is_quoted);
+    return made;
+}
+
 // Gives what is wrong with the line, or NULL.
-static const char *add_line(wj_suppressions *suppressions, char *line) {
-    line = trim(line);
+static const char *add_line(wj_suppressions *suppressions, const char *line) {
+    line = after_blanks(line);
     if (!*line || *line == '#')
         return NULL;
-    char *colon = strchr(line, ':');
-    if (!colon || !*trim(colon + 1))
+    const char *colon = strchr(line, ':');
+    if (!colon || !*after_blanks(colon + 1))
         return "a suppression is KIND:PATTERN, such as race:my_kernel";
-    *colon = '\0';
-    if (!is_kind(trim(line)))
-        return "the kind must be memory, race, waitcnt, init, one of their findings, or *";
+    suppression made = split_comment(colon + 1);
+    made.kind = trimmed(line, colon);
     suppressions->list =
         wj_reallocate(suppressions->list, suppressions->count + 1, sizeof(suppression));
-    suppressions->list[suppressions->count++] =
-        (suppression){wj_copy_text(trim(line)), wj_copy_text(trim(colon + 1))};
-    return NULL;
+    suppressions->list[suppressions->count++] = made;
+    return is_kind(made.kind)
+               ? NULL
+               : "the kind must be memory, race, waitcnt, init, one of their findings, or *";
 }
 
 bool wj_suppressions_read(wj_suppressions *suppressions, const char *path) {
@@ -96,9 +142,27 @@ bool wj_is_suppressed(const wj_suppressions *suppressions, json_object *finding)
     const char *id = wj_json_text(finding, "kind"), *check = wj_json_text(finding, "check");
     bool has_sides = wj_json_element(finding, "sides", 0);
     json_object *owner = has_sides ? finding : json_object_object_get(finding, "allocation");
-    for (size_t i = 0; i < suppressions->count && is_kind(id); i++)
-        if (names_kind(suppressions->list[i].kind, id, check) &&
-            any_place_matches(owner, has_sides ? "sides" : "made", suppressions->list[i].pattern))
-            return true;
-    return false;
+    const char *places = has_sides ? "sides" : "made";
+    bool is_suppressed = false;
+    for (size_t i = 0; i < suppressions->count && is_kind(id); i++) {
+        suppression *each = &suppressions->list[i];
+        if (names_kind(each->kind, id, check) && (any_place_matches(owner, places, each->pattern) ||
+                                                  any_place_matches(owner, places, each->whole)))
+            is_suppressed = each->has_matched = true;
+    }
+    for (size_t i = 0; i < suppressions->count && is_kind(id) && !is_suppressed; i++)
+        suppressions->list[i].has_missed |= names_kind(suppressions->list[i].kind, id, check);
+    return is_suppressed;
+}
+
+void wj_name_idle_suppressions(const wj_suppressions *suppressions) {
+    enum { MOST_NAMED = 5 };
+    size_t idle = 0;
+    for (size_t i = 0; i < suppressions->count; i++) {
+        const suppression *each = &suppressions->list[i];
+        if (each->has_missed && !each->has_matched && idle++ < MOST_NAMED)
+            wj_log("the suppression '%s:%s' matched nothing", each->kind, each->pattern);
+    }
+    if (idle > MOST_NAMED)
+        wj_log("nor did %zu more", idle - MOST_NAMED);
 }

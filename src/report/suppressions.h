@@ -12,3 +12,7 @@ typedef struct {
 bool wj_suppressions_read(wj_suppressions *suppressions, const char *path);
 
 bool wj_is_suppressed(const wj_suppressions *suppressions, json_object *finding);
+
+// Logs those that matched nothing although a finding of their kind was reported, as a mistyped one
+// would.
+void wj_name_idle_suppressions(const wj_suppressions *suppressions);

@@ -87,6 +87,13 @@ def test_kernel_filter(hip, scenes, pattern, left):
         (f"# why\r\n\r\n out-of-bounds : scenes.hip:{at('other')}$\r\n", "utf-16", ["overrun"]),
         ("race:overrun", "utf-8", ["overrun", "other_overrun"]),
         ("*:overrun", "utf-8-sig", []),
+        ("# why\rmemory:^put$\r", "utf-8", ["other_overrun"]),
+        ("memory:other_ # known, see https://example.org/1.\n", "utf-8", ["overrun"]),
+        ("memory:other_ #12\nmemory:^put$ # a/b.hip", "utf-8", []),
+        ("memory:other_\t#a/b.hip", "utf-8", ["overrun"]),
+        ("\u00a0memory:\u00a0other_\u00a0\n", "utf-8", ["overrun"]),
+        ("memory:'other_' # why", "utf-8", ["overrun"]),
+        ("memory:other_#1", "utf-8", ["overrun", "other_overrun"]),
     ],
 )
 def test_suppressions(hip, scenes, tmp_path, text, encoding, left):
@@ -96,6 +103,24 @@ def test_suppressions(hip, scenes, tmp_path, text, encoding, left):
     result, report = watch(hip, scenes, "overrun", "other", options=options)
     assert (kernels(report), result.returncode) == (left, bool(left))
     assert bool(report["suppressed"]) == (len(left) < 2)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_left"),
+    [("run #2/halo.hip", False), ("run #2", False), ("run #3/", True), ("run #3/  # why", True)],
+)
+def test_a_hash_in_a_path_starts_no_comment(hip, tmp_path, pattern, is_left):
+    source = """
+        #include <hip/hip_runtime.h>
+        #line 1 "/run #2/halo.hip"
+        __global__ void halo(int *p) { p[1] = 1; }
+        int main() { int *p; (void)hipMalloc(&p, 4); halo<<<1, 1>>>(p); return hipFree(p); }
+    """
+    (tmp_path / "known").write_text(f"memory:{pattern}\n")
+    options = [*MEMORY, "--suppressions", tmp_path / "known"]
+    result, report = watch(hip, hip.build(source, "-O2", "-g"), options=options)
+    assert len(report["findings"]) == is_left
+    assert ("'memory:run #3/' matched nothing" in result.stderr) == is_left
 
 
 @pytest.mark.parametrize(
