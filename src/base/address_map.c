@@ -12,8 +12,18 @@ struct wj_address_map {
     // Every access reads the generation, so it gets a cache line that lookups do not dirty.
     char padding[64];
     pthread_rwlock_t lock;
-    void *regions; // A tsearch tree of disjoint regions.
+    // These are tsearch trees of disjoint entries. Expired leases stay, for the reverse search.
+    void *regions, *leases;
+    uint64_t term; // Leases of earlier terms have expired.
+    atomic_bool has_leases;
+    wj_pager *pager;
+    void *pager_context;
 };
+
+typedef struct {
+    wj_region region;
+    uint64_t term;
+} entry;
 
 static uint64_t fresh_generation(void) {
     static _Atomic uint64_t last;
@@ -32,6 +42,17 @@ void wj_clip_region(wj_region *region, uint64_t base, uint64_t end) {
     region->base = base;
 }
 
+bool wj_regions_address_of(const wj_region *regions, unsigned count, uintptr_t host,
+                           uint64_t *address) {
+    for (const wj_region *each = regions; each < regions + count; each++) {
+        if (host - (uintptr_t)each->host < each->size) {
+            *address = each->base + (host - (uintptr_t)each->host);
+            return true;
+        }
+    }
+    return false;
+}
+
 // Regions that overlap compare equal, so one search finds any region within a range.
 static int compare_regions(const void *left, const void *right) {
     const wj_region *a = left;
@@ -39,30 +60,43 @@ static int compare_regions(const void *left, const void *right) {
     return (a->base > last_byte(b)) - (b->base > last_byte(a));
 }
 
-static wj_region *find_overlap(wj_address_map *map, const wj_region *range) {
-    wj_region **node = (wj_region **)tfind(range, &map->regions, compare_regions);
+static entry *find_overlap(void *const *tree, uint64_t base, uint64_t size) {
+    entry **node = (entry **)tfind(&(wj_region){.base = base, .size = size}, tree, compare_regions);
     return node ? *node : NULL;
 }
 
-static void add(wj_address_map *map, wj_region region) {
-    wj_region *copy = wj_allocate(1, sizeof *copy);
-    *copy = region;
-    wj_require_memory(tsearch(copy, &map->regions, compare_regions));
+static void add(void **tree, wj_region region, uint64_t term) {
+    entry *added = wj_allocate(1, sizeof *added);
+    *added = (entry){region, term};
+    wj_require_memory(tsearch(added, tree, compare_regions));
 }
 
-static void clear(wj_address_map *map, const wj_region *range) {
-    wj_region *old = NULL;
-    while ((old = find_overlap(map, range))) {
-        tdelete(old, &map->regions, compare_regions);
-        if (old->base < range->base)
-            add(map, (wj_region){old->base, range->base - old->base, old->host, old->writable});
-        if (last_byte(old) > last_byte(range)) {
-            uint64_t cut = last_byte(range) + 1 - old->base;
-            add(map, (wj_region){old->base + cut, old->size - cut, old->host + cut, old->writable});
+// Returns whether anything was there.
+static bool clear(void **tree, const wj_region *range) {
+    bool cleared = false;
+    for (entry *found; (found = find_overlap(tree, range->base, range->size)); cleared = true) {
+        tdelete(found, tree, compare_regions);
+        wj_region old = found->region;
+        if (old.base < range->base)
+            add(tree, (wj_region){old.base, range->base - old.base, old.host, old.writable},
+                found->term);
+        if (last_byte(&old) > last_byte(range)) {
+            uint64_t cut = last_byte(range) + 1 - old.base;
+            add(tree, (wj_region){old.base + cut, old.size - cut, old.host + cut, old.writable},
+                found->term);
         }
-        free(old);
-        map->generation = fresh_generation();
+        free(found);
     }
+    return cleared;
+}
+
+static void unmap(wj_address_map *map, void **tree, uint64_t base, uint64_t size) {
+    if (!size)
+        return;
+    pthread_rwlock_wrlock(&map->lock);
+    if (clear(tree, &(wj_region){.base = base, .size = size}))
+        map->generation = fresh_generation();
+    pthread_rwlock_unlock(&map->lock);
 }
 
 wj_address_map *wj_address_map_create(void) {
@@ -75,6 +109,7 @@ wj_address_map *wj_address_map_create(void) {
 
 void wj_address_map_destroy(wj_address_map *map) {
     tdestroy(map->regions, free);
+    tdestroy(map->leases, free);
     pthread_rwlock_destroy(&map->lock);
     free(map);
 }
@@ -83,26 +118,64 @@ void wj_address_map_insert(wj_address_map *map, wj_region region) {
     if (!region.size)
         return;
     pthread_rwlock_wrlock(&map->lock);
-    clear(map, &region);
-    add(map, region);
+    if (clear(&map->regions, &region) | clear(&map->leases, &region))
+        map->generation = fresh_generation();
+    add(&map->regions, region, 0);
     pthread_rwlock_unlock(&map->lock);
 }
 
 void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size) {
-    if (!size)
-        return;
+    unmap(map, &map->regions, base, size);
+}
+
+void wj_address_map_set_pager(wj_address_map *map, wj_pager *pager, void *context) {
+    map->pager = pager;
+    map->pager_context = context;
+}
+
+// Whoever holds a lease that this replaces may go on with it until it expires.
+void wj_address_map_lease(wj_address_map *map, wj_region region) {
     pthread_rwlock_wrlock(&map->lock);
-    clear(map, &(wj_region){.base = base, .size = size});
+    clear(&map->leases, &region);
+    add(&map->leases, region, map->term);
+    map->has_leases = true;
     pthread_rwlock_unlock(&map->lock);
 }
 
-bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region) {
-    pthread_rwlock_rdlock(&map->lock);
-    const wj_region *found = find_overlap(map, &(wj_region){.base = address, .size = 1});
-    if (found)
-        *region = *found;
+void wj_address_map_revoke(wj_address_map *map, uint64_t base, uint64_t size) {
+    unmap(map, &map->leases, base, size);
+    wj_address_map_expire(map); // A lease that was replaced is in no tree.
+}
+
+void wj_address_map_expire(wj_address_map *map) {
+    if (!map->has_leases)
+        return;
+    pthread_rwlock_wrlock(&map->lock);
+    map->has_leases = false;
+    map->term++;
+    map->generation = fresh_generation();
     pthread_rwlock_unlock(&map->lock);
-    return found != NULL;
+}
+
+static bool find(wj_address_map *map, uint64_t address, bool trusts_leases, wj_region *region) {
+    pthread_rwlock_rdlock(&map->lock);
+    const entry *found = find_overlap(&map->regions, address, 1);
+    if (!found && trusts_leases) {
+        found = find_overlap(&map->leases, address, 1);
+        found = found && found->term == map->term ? found : NULL;
+    }
+    if (found)
+        *region = found->region;
+    pthread_rwlock_unlock(&map->lock);
+    return found || (map->pager && map->pager(map->pager_context, address, region));
+}
+
+bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region) {
+    return find(map, address, true, region);
+}
+
+bool wj_address_map_find_afresh(wj_address_map *map, uint64_t address, wj_region *region) {
+    return find(map, address, false, region);
 }
 
 typedef struct {
@@ -112,15 +185,14 @@ typedef struct {
 
 static void try_region(const void *node, VISIT visit, void *context) {
     (void)visit;
-    const wj_region *region = *(const wj_region *const *)node;
     reverse_search *search = context;
-    if (search->host - (uintptr_t)region->host < region->size)
-        search->address = region->base + (search->host - (uintptr_t)region->host);
+    wj_regions_address_of(*(const wj_region *const *)node, 1, search->host, &search->address);
 }
 
 uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host) {
     reverse_search search = {.host = host};
     pthread_rwlock_rdlock(&map->lock);
+    twalk_r(map->leases, try_region, &search);
     twalk_r(map->regions, try_region, &search);
     pthread_rwlock_unlock(&map->lock);
     return search.address;
@@ -128,7 +200,7 @@ uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host) {
 
 bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size) {
     pthread_rwlock_rdlock(&map->lock);
-    bool found = size && find_overlap(map, &(wj_region){.base = base, .size = size});
+    bool found = size && find_overlap(&map->regions, base, size);
     pthread_rwlock_unlock(&map->lock);
     return found;
 }

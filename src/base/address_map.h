@@ -1,5 +1,8 @@
 // What one GPU may touch: GPU addresses, and where the emulator finds their bytes.
 // All functions are safe to call from any thread.
+//
+// Most regions last until they are removed. The program's own memory may go without notice, so it
+// is leased instead, as if on a page fault, and has to be asked for again once its lease expires.
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +18,10 @@ typedef struct {
 // Cuts a region down to what it has in common with a range, which must be something.
 void wj_clip_region(wj_region *region, uint64_t base, uint64_t end);
 
+// The GPU address of a host byte, if one of the regions has it.
+bool wj_regions_address_of(const wj_region *regions, unsigned count, uintptr_t host,
+                           uint64_t *address);
+
 typedef struct wj_address_map wj_address_map;
 
 wj_address_map *wj_address_map_create(void);
@@ -26,13 +33,24 @@ void wj_address_map_insert(wj_address_map *map, wj_region region);
 // Unmaps a range, which may cover parts of several regions or none.
 void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size);
 
+// Called for an address that no region holds. It may lease one, and then returns it too.
+typedef bool wj_pager(void *context, uint64_t address, wj_region *region);
+void wj_address_map_set_pager(wj_address_map *map, wj_pager *pager, void *context);
+void wj_address_map_lease(wj_address_map *map, wj_region region);
+// Ends the leases of a range.
+void wj_address_map_revoke(wj_address_map *map, uint64_t base, uint64_t size);
+// Ends them all. It costs one load if there are none.
+void wj_address_map_expire(wj_address_map *map);
+
 // Finds the region that holds `address`.
 bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region);
+// Likewise, trusting no earlier lease.
+bool wj_address_map_find_afresh(wj_address_map *map, uint64_t address, wj_region *region);
 
 // The reverse: a GPU address of a host byte, or 0. It searches every region, so it is for reports.
 uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host);
 
-// Whether any byte of a range is mapped.
+// Whether any byte of a range is mapped, other than by a lease.
 bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size);
 
 // A region that was found stays valid while this is unchanged. No two maps share a value, so it

@@ -8,7 +8,7 @@ void wj_ledger_open_account(wj_ledger *ledger, uint32_t account) {
 }
 
 void wj_ledger_close_account(wj_ledger *ledger, uint32_t account) {
-    for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
+    for (uint32_t gpu = 0; gpu < WJ_MEMORIES; gpu++)
         ledger->vram[account][gpu] = 0;
     wj_activity_clear(&ledger->activity[account]);
 }

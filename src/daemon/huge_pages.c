@@ -14,7 +14,7 @@ static int mount_tmpfs(void) {
     if (context < 0)
         return -1;
     // The ledger limits the size, as it does for memfd.
-    bool created = syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "huge", "always", 0) == 0 &&
+    bool created = syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "huge", "advise", 0) == 0 &&
                    syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "size", "0", 0) == 0 &&
                    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0;
     int root = created ? (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0) : -1;

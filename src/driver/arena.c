@@ -3,6 +3,7 @@
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
+#include "driver/huge_pages.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 static const uint64_t page_bytes = 4096;
-static const uint64_t huge_page_bytes = 2 << 20;
+static const uint64_t huge_page_bytes = WJ_HUGE_PAGE_BYTES;
 static const uint64_t first_arena_bytes = 1 << 30;
 
 typedef struct {
@@ -28,6 +29,7 @@ struct wj_arena {
     int fd;
     uint8_t *view;
     uint64_t size;
+    wj_huge_pages *huge_pages;
     extent *gaps; // In order, and never adjacent.
     size_t gap_count;
     // For the arena of another process:
@@ -62,7 +64,7 @@ static uint8_t *map_view(int fd, uint64_t size) {
     }
     munmap(reserved, (size_t)(view - reserved));
     munmap(view + size, (size_t)(reserved + room - (view + size)));
-    madvise(view, size, MADV_HUGEPAGE);
+    madvise(view, size, MADV_NOHUGEPAGE);
     madvise(view, size, MADV_DONTFORK);
     madvise(view, size, MADV_DONTDUMP); // A core dump would touch every page.
     return view;
@@ -83,7 +85,8 @@ static wj_arena *open_arena(int fd, uint64_t size) {
         return NULL;
     }
     wj_arena *arena = wj_allocate(1, sizeof *arena);
-    *arena = (wj_arena){.fd = fd, .view = view, .size = size};
+    *arena = (wj_arena){
+        .fd = fd, .view = view, .size = size, .huge_pages = wj_huge_pages_create(view, size)};
     wj_guard(&arena->fd);
     return arena;
 }
@@ -132,6 +135,7 @@ static bool cut_block(wj_arena *arena, uint64_t size, wj_block *block) {
             insert_gap(arena, i, (extent){start + size, gap.end});
         if (gap.start < start)
             insert_gap(arena, i, (extent){gap.start, start});
+        wj_huge_pages_add_block(arena->huge_pages, start, size);
         *block = (wj_block){&arena->fd, start, size, arena->view + start};
         return true;
     }
@@ -205,6 +209,7 @@ static bool release_borrowed(wj_arenas *arenas, const wj_block *block) {
         *link = arena->next;
         munmap(arena->view, arena->size);
         wj_guard_close(&arena->fd);
+        wj_huge_pages_destroy(arena->huge_pages);
         free(arena);
     }
     return true;
@@ -217,7 +222,26 @@ void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
     while (&arena->fd != block->fd)
         arena = arena->next;
     madvise(block->host, block->size, MADV_REMOVE);
+    wj_huge_pages_remove_block(arena->huge_pages, block->offset, block->size);
     add_gap(arena, (extent){block->offset, block->offset + block->size});
+}
+
+void wj_arenas_expect_writes(wj_arenas *arenas, const uint8_t *host, uint64_t size) {
+    wj_arena *const lists[] = {arenas->first, arenas->first_borrowed};
+    for (size_t i = 0; i < WJ_COUNT(lists); i++) {
+        for (wj_arena *arena = lists[i]; arena; arena = arena->next) {
+            uint64_t offset = (uintptr_t)host - (uintptr_t)arena->view;
+            if (offset < arena->size)
+                wj_huge_pages_expect(arena->huge_pages, offset, size);
+        }
+    }
+}
+
+void wj_arenas_survey(wj_arenas *arenas) {
+    wj_guard_pin();
+    for (wj_arena *arena = arenas->first; arena; arena = arena->next)
+        wj_huge_pages_survey(arena->huge_pages, arena->fd);
+    wj_guard_unpin();
 }
 
 void wj_arenas_abandon(wj_arenas *arenas) {

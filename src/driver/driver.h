@@ -22,3 +22,10 @@ void *wj_driver_mmap(void *address, size_t size, int protection, int flags, uint
 
 // Says that host memory is about to go, so that GPUs lose it too.
 void wj_driver_host_unmapping(void *address, size_t size);
+
+// mremap and madvise, which `host` does once the driver is out of the way.
+typedef void *wj_remapper(void *address, size_t size, size_t new_size, int flags, ...);
+typedef int wj_adviser(void *address, size_t size, int advice);
+void *wj_driver_host_remap(wj_remapper *host, void *address, size_t size, size_t new_size,
+                           int flags, void *wanted);
+int wj_driver_host_advise(wj_adviser *host, void *address, size_t size, int advice);

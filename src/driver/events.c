@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <unistd.h>
 
 static const uint32_t first_other_id = 1U << 30;
 static const uint64_t empty_mailbox = UINT64_MAX;
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct waiter {
     LIST_ENTRY(waiter) link;
     pthread_cond_t wake;
+    pid_t thread;
     interest *interests;
     uint32_t count;
     uint32_t missing; // How many more must fire.
@@ -217,6 +219,7 @@ static void sleep_until_done(wj_events *events, waiter *sleeper, uint32_t millis
     // An ioctl is not a cancellation point.
     int cancellation = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    sleeper->thread = gettid();
     LIST_INSERT_HEAD(&events->waiters, sleeper, link);
     int error = 0;
     while (sleeper->missing && !sleeper->orphaned && !error)
@@ -263,4 +266,24 @@ int wj_events_wait(wj_events *events, struct kfd_event_data *list, uint32_t coun
     pthread_cond_destroy(&sleeper.wake);
     free(sleeper.interests);
     return error;
+}
+
+bool wj_events_holds_asleep(wj_events *events, pid_t thread) {
+    if (pthread_mutex_trylock(&events->lock) != 0)
+        return false;
+    bool asleep = false;
+    const waiter *sleeper = NULL;
+    LIST_FOREACH(sleeper, &events->waiters, link) {
+        asleep |= sleeper->thread == thread && sleeper->missing && !sleeper->orphaned;
+    }
+    pthread_mutex_unlock(&events->lock);
+    return asleep;
+}
+
+bool wj_event_is_for_faults(wj_events *events, uint32_t id) {
+    pthread_mutex_lock(&events->lock);
+    const event *subject = find(events, id);
+    bool is_for_faults = subject && subject->type == KFD_IOC_EVENT_MEMORY;
+    pthread_mutex_unlock(&events->lock);
+    return is_for_faults;
 }

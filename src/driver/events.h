@@ -5,6 +5,7 @@
 #include <linux/kfd_ioctl.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 typedef struct wj_events wj_events;
 
@@ -29,3 +30,9 @@ void wj_events_report_fault(wj_events *events, const struct kfd_hsa_memory_excep
 // `result` becomes a KFD_IOC_WAIT_RESULT_ value. A time-out of UINT32_MAX is for ever.
 int wj_events_wait(wj_events *events, struct kfd_event_data *list, uint32_t count, bool for_all,
                    uint32_t milliseconds, uint32_t *result);
+
+// Whether a thread is in that wait, with nothing yet to end it. It says no sooner than block.
+bool wj_events_holds_asleep(wj_events *events, pid_t thread);
+
+// Whether the event is one that reports memory faults.
+bool wj_event_is_for_faults(wj_events *events, uint32_t id);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "driver/driver.h"
+#include "driver/runtime_threads.h"
 #include "driver/storage.h"
 
 #include <errno.h>
@@ -136,6 +137,9 @@ static int create_event(wj_process *process, void *argument) {
 
 static int destroy_event(wj_process *process, void *argument) {
     const struct kfd_ioctl_destroy_event_args *args = argument;
+    // A runtime keeps that one until it shuts down.
+    if (wj_event_is_for_faults(process->events, args->event_id))
+        wj_settle_for_shutdown(process->events);
     return wj_event_destroy(process->events, args->event_id);
 }
 
@@ -156,6 +160,7 @@ static int wait_events(wj_process *process, void *argument) {
     if (args->num_events && !args->events_ptr)
         return EFAULT;
     wj_gpu_expect_work();
+    wj_note_event_thread();
     return wj_events_wait(process->events, wj_user_pointer(args->events_ptr), args->num_events,
                           args->wait_for_all, args->timeout, &args->wait_result);
 }

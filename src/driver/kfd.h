@@ -17,8 +17,10 @@ wj_storage *wj_buffer_expose(wj_process *process, uint64_t handle);
 // Makes a buffer at a GPU address, or 0. It takes over the caller's reference, even if it fails.
 int wj_buffer_adopt(wj_process *process, wj_storage *storage, uint64_t address, __u64 *handle);
 void wj_svm_forget(wj_process *process, uint64_t address, uint64_t size);
-// Whether a range of whole pages is mapped in this process.
-bool wj_is_host_memory(uint64_t address, uint64_t size);
+// Finds what a GPU may reach at an address.
+bool wj_svm_find(wj_process *process, uint32_t gpu, uint64_t address, wj_region *region);
+// Counts host memory as pinned. WJ_HOST_MEMORY takes the refund.
+int wj_charge_host_memory(wj_process *process, uint64_t bytes);
 
 // ipc.c. Call these with the memory lock held.
 wj_kfd_handler wj_kfd_export_handle, wj_kfd_import_handle;

@@ -6,6 +6,7 @@
 #include "driver/driver.h"
 #include "driver/kfd.h"
 #include "driver/storage.h"
+#include "driver/userptr.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,8 +22,10 @@ enum {
 
 typedef struct {
     wj_region region;
-    wj_storage *storage; // NULL for USERPTR.
-    uint32_t mapped;     // A bit for each GPU.
+    wj_storage *storage; // It has one of these two.
+    wj_userptr *pin;
+    uint32_t mapped; // A bit for each GPU.
+    bool takes_host_memory;
     bool kept;
 } buffer;
 
@@ -38,10 +41,6 @@ wj_storage *wj_buffer_expose(wj_process *process, uint64_t handle) {
     return subject ? subject->storage : NULL;
 }
 
-bool wj_is_host_memory(uint64_t address, uint64_t size) {
-    return msync(wj_user_pointer(address), size, MS_ASYNC) == 0;
-}
-
 static bool is_writable(uint32_t flags) {
     return flags & (1U << 31); // The header's _WRITABLE overflows int.
 }
@@ -50,12 +49,12 @@ static bool is_valid_place(uint64_t address, uint64_t size) {
     return address % WJ_PAGE_BYTES == 0 && address <= WJ_ADDRESS_LIMIT - size;
 }
 
-static uint64_t add_buffer(wj_process *process, wj_region region, wj_storage *storage) {
+static uint64_t add_buffer(wj_process *process, buffer made) {
     // libc frees large blocks without passing through the shim, which leaves stale ranges.
-    if (region.base)
-        wj_svm_forget(process, region.base, region.size);
+    if (made.region.base)
+        wj_svm_forget(process, made.region.base, made.region.size);
     buffer *added = wj_allocate(1, sizeof *added);
-    *added = (buffer){.region = region, .storage = storage};
+    *added = made;
     return wj_handles_add(&process->buffers, added) + 1;
 }
 
@@ -66,19 +65,32 @@ int wj_buffer_adopt(wj_process *process, wj_storage *storage, uint64_t address, 
         return EINVAL;
     }
     wj_region region = {address, block->size, block->host, is_writable(storage->kfd_flags)};
-    *handle = add_buffer(process, region, storage);
+    *handle = add_buffer(process, (buffer){.region = region, .storage = storage});
     return 0;
 }
 
 static int pin_host_memory(wj_process *process, struct kfd_ioctl_alloc_memory_of_gpu_args *args,
                            uint64_t size) {
-    if (!wj_is_host_memory(args->mmap_offset, size))
-        return EFAULT;
     wj_region region = {args->va_addr, size, wj_user_pointer(args->mmap_offset),
                         is_writable(args->flags)};
-    args->handle = add_buffer(process, region, NULL);
+    wj_userptr *pin = wj_userptr_create(process, region);
+    if (!pin)
+        return EFAULT;
+    args->handle = add_buffer(process, (buffer){.region = region, .pin = pin});
     args->mmap_offset = 0;
     return 0;
+}
+
+static int create_buffer(wj_process *process, struct kfd_ioctl_alloc_memory_of_gpu_args *args,
+                         uint32_t gpu, uint64_t size) {
+    if (args->flags & USERPTR)
+        return pin_host_memory(process, args, size);
+    wj_storage *storage = NULL;
+    int error = wj_storage_create(process, gpu, args->flags, size, &storage);
+    if (error)
+        return error;
+    args->mmap_offset = storage->mmap_offset;
+    return wj_buffer_adopt(process, storage, args->va_addr, &args->handle);
 }
 
 int wj_kfd_allocate_memory(wj_process *process, void *argument) {
@@ -97,21 +109,25 @@ int wj_kfd_allocate_memory(wj_process *process, void *argument) {
     if (!wj_session_alive(&process->session))
         return ENODEV;
     uint64_t size = wj_round_up(args->size, WJ_PAGE_BYTES);
-    if (args->flags & USERPTR)
-        return pin_host_memory(process, args, size);
-    wj_storage *storage = NULL;
-    int error = wj_storage_create(process, (uint32_t)gpu, args->flags, size, &storage);
+    if (!(args->flags & (USERPTR | KFD_IOC_ALLOC_MEM_FLAGS_GTT)))
+        return create_buffer(process, args, (uint32_t)gpu, size);
+    int error = wj_charge_host_memory(process, size);
     if (error)
         return error;
-    args->mmap_offset = storage->mmap_offset;
-    return wj_buffer_adopt(process, storage, args->va_addr, &args->handle);
+    if ((error = create_buffer(process, args, (uint32_t)gpu, size)))
+        wj_session_refund(&process->session, WJ_HOST_MEMORY, size);
+    else
+        find_buffer(process, args->handle)->takes_host_memory = true;
+    return error;
 }
 
 static void set_mapped(wj_process *process, buffer *subject, uint32_t gpu, bool mapped) {
     if ((subject->mapped >> gpu & 1) == mapped)
         return;
     subject->mapped ^= 1U << gpu;
-    if (mapped)
+    if (subject->pin)
+        wj_userptr_set_mapped(process, subject->pin, gpu, mapped);
+    else if (mapped)
         wj_address_map_insert(process->gpus[gpu].memory, subject->region);
     else
         wj_address_map_remove(process->gpus[gpu].memory, subject->region.base,
@@ -129,6 +145,10 @@ int wj_kfd_free_memory(wj_process *process, void *argument) {
         set_mapped(process, subject, gpu, false);
     if (subject->storage)
         wj_storage_release(process, subject->storage);
+    else
+        wj_userptr_destroy(process, subject->pin);
+    if (subject->takes_host_memory)
+        wj_session_refund(&process->session, WJ_HOST_MEMORY, subject->region.size);
     free(wj_handles_remove(&process->buffers, args->handle - 1));
     return 0;
 }
@@ -184,7 +204,7 @@ static bool locate(uint64_t offset, uint64_t size, const int **fd, uint64_t *are
 
 void *wj_driver_mmap(void *address, size_t size, int protection, int flags, uint64_t offset) {
     if (offset >= WJ_DOORBELL_OFFSET)
-        return mmap(address, size, protection, flags | MAP_ANONYMOUS, -1, 0);
+        return wj_gpu_map_doorbells(address, size, protection, flags);
     const int *fd = NULL;
     if (!locate(offset, size, &fd, &offset)) {
         errno = EINVAL;

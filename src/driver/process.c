@@ -5,6 +5,9 @@
 #include "base/parse.h"
 #include "base/util.h"
 #include "driver/driver.h"
+#include "driver/host_memory.h"
+#include "driver/huge_pages.h"
+#include "driver/runtime_threads.h"
 #include "driver/target_hint.h"
 
 #include <errno.h>
@@ -24,12 +27,19 @@ void wj_unlock_memory(void) {
     pthread_mutex_unlock(&memory_lock);
 }
 
+// A child could never merge a witness with the pages around it.
 static void before_fork(void) {
     pthread_mutex_lock(&start_lock);
     wj_lock_memory();
+    if (current)
+        wj_witnesses_lift(&current->witnesses, 0, WJ_ADDRESS_LIMIT);
 }
 
 static void after_fork_in_parent(void) {
+    int saved_errno = errno;
+    if (current)
+        wj_witnesses_restore(&current->witnesses, 0, WJ_ADDRESS_LIMIT);
+    errno = saved_errno;
     wj_unlock_memory();
     pthread_mutex_unlock(&start_lock);
 }
@@ -46,6 +56,7 @@ static void after_fork_in_child(void) {
     wj_arenas_abandon(&parent->arenas);
     wj_session_abandon(&parent->session);
     wj_gpu_reset_after_fork();
+    wj_forget_runtime_threads();
 }
 
 static void watch_forks(void) {
@@ -96,11 +107,36 @@ static void report_dispatch(void *context, const wj_dispatch_event *event) {
     wj_session_report(&gpu->process->session, &kernel, event->abandoned);
 }
 
+static uint64_t count_free_vram(void *context) {
+    const wj_process_gpu *gpu = context;
+    uint64_t used =
+        wj_ledger_used(gpu->process->session.ledger, (uint32_t)(gpu - gpu->process->gpus));
+    return gpu->device->vram_bytes - WJ_MIN(used, gpu->device->vram_bytes);
+}
+
+// A thread that is already surveying will see what this one touched.
+static void survey_arenas(void *context) {
+    const wj_process_gpu *gpu = context;
+    if (pthread_mutex_trylock(&memory_lock) != 0)
+        return;
+    wj_arenas_survey(&gpu->process->arenas);
+    wj_unlock_memory();
+}
+
+static void expect_writes(void *context, const uint8_t *host, uint64_t size) {
+    const wj_process_gpu *gpu = context;
+    if (size < WJ_HUGE_PAGE_BYTES || !wj_lock_memory())
+        return;
+    wj_arenas_expect_writes(&gpu->process->arenas, host, size);
+    wj_unlock_memory();
+}
+
 static void start_gpu(wj_process *process, uint32_t index) {
     const wj_device *device = &process->session.machine.devices[index];
     wj_process_gpu *gpu = &process->gpus[index];
     *gpu =
         (wj_process_gpu){.process = process, .device = device, .memory = wj_address_map_create()};
+    wj_address_map_set_pager(gpu->memory, wj_lease_host_memory, gpu);
     gpu->hardware = wj_gpu_create(&(wj_gpu_config){
         .target = device->target,
         .index = index,
@@ -108,7 +144,9 @@ static void start_gpu(wj_process *process, uint32_t index) {
         .lds_aperture = WJ_LDS_APERTURE,
         .scratch_aperture = WJ_SCRATCH_APERTURE,
         .compute_units = device->compute_units,
-        .waves_per_unit = device->simds_per_unit * device->waves_per_simd,
+        .simds_per_unit = device->simds_per_unit,
+        .waves_per_simd = device->waves_per_simd,
+        .scratch_slots_per_unit = device->scratch_slots_per_unit,
         .lds_bytes = device->lds_kib * 1024,
         .shader_clock_hz = device->shader_clock_mhz * 1000000,
         .wall_clock_hz = device->wall_clock_khz * 1000,
@@ -117,6 +155,9 @@ static void start_gpu(wj_process *process, uint32_t index) {
                       .memory_fault = report_memory_fault,
                       .hang = end_program,
                       .dispatch = report_dispatch,
+                      .free_vram = count_free_vram,
+                      .worked = survey_arenas,
+                      .will_write = expect_writes,
                       .context = gpu},
     });
 }

@@ -6,10 +6,12 @@
 #include "driver/arena.h"
 #include "driver/events.h"
 #include "driver/handles.h"
+#include "driver/host_pages.h"
 #include "driver/session.h"
 #include "gpu/gpu.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 #define WJ_PAGE_BYTES UINT64_C(4096)
 #define WJ_ADDRESS_LIMIT (UINT64_C(1) << 47)
@@ -41,7 +43,9 @@ struct wj_process {
     wj_handles buffers;
     uint64_t event_page_offset;
     void *shared_ranges; // A tsearch tree; see svm.c.
-    atomic_bool has_shared_ranges;
+    void *pins_in_place; // Another; see userptr.c.
+    LIST_HEAD(, wj_userptr) aliased_pins;
+    wj_witnesses witnesses;
 
     pthread_mutex_t queue_lock;
     wj_handles queues;

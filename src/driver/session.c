@@ -1,6 +1,7 @@
 #include "driver/session.h"
 
 #include "base/guard.h"
+#include "base/hsa_runtime.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/util.h"
@@ -46,16 +47,29 @@ static bool greet(wj_session *session) {
     return session->ledger != MAP_FAILED;
 }
 
-// A program that makes a driver call gets an error, and may end in its own way. But launches and
-// waits make none, so one that does not end is stopped: its VRAM and its peers are no longer sure.
-static void *watch(void *session) {
-    while (wj_session_alive(session))
-        poll(NULL, 0, WATCH_MILLISECONDS);
-    poll(NULL, 0, GRACE_MILLISECONDS);
+static _Noreturn void end_program(void) {
     wj_log("ending %s, because its daemon is gone", program_invocation_short_name);
     if (ftrylockfile(stdout) == 0)
         (void)fflush_unlocked(stdout);
     _exit(EXIT_FAILURE);
+}
+
+// Launches and waits make no driver call, so a program that does not end is stopped: its VRAM and
+// its peers are no longer sure.
+static void *watch(void *session) {
+    while (wj_session_alive(session))
+        poll(NULL, 0, WATCH_MILLISECONDS);
+    poll(NULL, 0, GRACE_MILLISECONDS);
+    end_program();
+}
+
+// HIP drops errors of the allocations and queues that it needs itself, so that a copy would succeed
+// and copy nothing.
+int wj_session_pass_on(const wj_session *session, int error) {
+    static wj_hsa_import runtime = {.name = "hsa_init"};
+    if (error == ENODEV && session->lost && wj_hsa_find(&runtime))
+        end_program();
+    return error;
 }
 
 static void start_watching(wj_session *session) {
@@ -166,8 +180,17 @@ int wj_session_identify(wj_session *session, int dmabuf, wj_share *share) {
     return error == ENOENT ? EINVAL : error;
 }
 
+// As in Linux's amdgpu_amdkfd_gpuvm_init_mem_limits.
+static uint64_t most_pinned_bytes(void) {
+    const uint64_t reserve = UINT64_C(3) << 29;
+    uint64_t total = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    total -= total / 64;
+    return total < 2 * reserve ? total / 2 : total - reserve;
+}
+
 int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes) {
-    uint64_t capacity = session->machine.devices[gpu].vram_bytes;
+    uint64_t capacity =
+        gpu == WJ_HOST_MEMORY ? most_pinned_bytes() : session->machine.devices[gpu].vram_bytes;
     if (wj_ledger_charge(session->ledger, session->account, gpu, bytes, capacity))
         return 0;
     if (!settle(session, gpu))

@@ -26,10 +26,15 @@ void wj_session_abandon(wj_session *session);
 // Says, without waiting, whether the daemon is still there. Its loss is logged once.
 bool wj_session_alive(wj_session *session);
 
+// Returns the result of an ioctl, unless it fails for want of the daemon and its caller may be
+// ROCm. The program then ends.
+int wj_session_pass_on(const wj_session *session, int error);
+
 // Says that a kernel starts or ends. One thread at a time.
 void wj_session_report(wj_session *session, const wj_kernel_report *kernel, bool abandoned);
 
-// These give 0 or an errno value. They wait for the daemon only when other clients' VRAM matters.
+// These give 0 or an errno value. They wait for the daemon only when other clients' use matters.
+// The first also takes WJ_HOST_MEMORY.
 int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes);
 int wj_session_available(wj_session *session, uint32_t gpu, uint64_t *bytes);
 

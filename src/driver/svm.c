@@ -1,12 +1,14 @@
 // Shared virtual memory: ranges of the program's own memory that GPUs reach at the same addresses.
-// Nothing ever migrates, so attributes other than access are only remembered.
+// Nothing ever migrates, so attributes other than access are only remembered. As in Linux, a range
+// lasts until its pages are unmapped, which its witness shows, and counts as pinned until then.
+#include "base/log.h"
 #include "base/util.h"
-#include "driver/driver.h"
 #include "driver/kfd.h"
 
 #include <errno.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     uint32_t preferred_location;
@@ -21,6 +23,7 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     attributes attributes;
+    wj_witness *witness; // Of its last page.
 } range;
 
 static const attributes defaults = {
@@ -51,57 +54,112 @@ static range *find_first(wj_process *process, uint64_t start, uint64_t end) {
     return first;
 }
 
+static wj_witness *plant_witness(wj_process *process, const range *subject) {
+    return wj_witness_plant(&process->witnesses, subject->end - WJ_PAGE_BYTES);
+}
+
 static range *add(wj_process *process, range value) {
     range *added = wj_allocate(1, sizeof *added);
     *added = value;
     wj_require_memory(tsearch(added, &process->shared_ranges, compare_ranges));
-    process->has_shared_ranges = true;
     return added;
 }
 
-static void split_at(wj_process *process, uint64_t address) {
-    range *lower = find_first(process, address, address + 1);
-    if (!lower || lower->start == address)
-        return;
-    range upper = {address, lower->end, lower->attributes};
-    lower->end = address;
-    add(process, upper);
+static void discard(wj_process *process, range *subject) {
+    wj_witness_release(&process->witnesses, subject->witness);
+    tdelete(subject, &process->shared_ranges, compare_ranges);
+    free(subject);
 }
 
-static void unmap(wj_process *process, const range *subject, uint32_t gpus) {
+static void revoke_leases(wj_process *process, const range *subject) {
     for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
-        if (gpus >> gpu & 1)
-            wj_address_map_remove(process->gpus[gpu].memory, subject->start,
+        if (subject->attributes.access >> gpu & 1)
+            wj_address_map_revoke(process->gpus[gpu].memory, subject->start,
                                   subject->end - subject->start);
 }
 
-static bool find_neighbour(wj_process *process, wj_address_map *map, uint64_t address,
-                           bool writable, wj_region *region) {
-    return find_first(process, address, address + 1) && wj_address_map_find(map, address, region) &&
-           region->writable == writable;
+static void drop(wj_process *process, range *subject) {
+    revoke_leases(process, subject);
+    wj_session_refund(&process->session, WJ_HOST_MEMORY, subject->end - subject->start);
+    discard(process, subject);
+}
+
+// Like find_first, but drops those whose pages have gone.
+static range *find_standing(wj_process *process, uint64_t start, uint64_t end) {
+    range *first;
+    while ((first = find_first(process, start, end)) &&
+           !wj_witness_stands(&process->witnesses, first->witness))
+        drop(process, first);
+    return first;
+}
+
+// Drops all such in a span, and returns how many of its bytes the others cover.
+static uint64_t sweep(wj_process *process, uint64_t start, uint64_t end) {
+    uint64_t covered = 0;
+    for (const range *each; (each = find_standing(process, start, end)); start = each->end)
+        covered += WJ_MIN(each->end, end) - WJ_MAX(each->start, start);
+    return covered;
+}
+
+int wj_charge_host_memory(wj_process *process, uint64_t bytes) {
+    int error = wj_session_charge(&process->session, WJ_HOST_MEMORY, bytes);
+    if (error != ENOMEM)
+        return error;
+    sweep(process, 0, WJ_ADDRESS_LIMIT);
+    error = wj_session_charge(&process->session, WJ_HOST_MEMORY, bytes);
+    static atomic_bool warned;
+    if (error == ENOMEM && !atomic_exchange(&warned, true))
+        wj_log("the GPUs cannot have more pinned or managed memory than the host has");
+    return error;
+}
+
+static void split_at(wj_process *process, uint64_t address) {
+    range *lower = find_standing(process, address, address + 1);
+    if (!lower || lower->start == address)
+        return;
+    range upper = *lower;
+    upper.start = lower->end = address;
+    lower->witness = plant_witness(process, lower);
+    add(process, upper);
+}
+
+// Copies from a heap overlap in every way, and would leave ever more ranges.
+static range *merge_into(wj_process *process, range *lower, range *upper) {
+    if (memcmp(&lower->attributes, &upper->attributes, sizeof lower->attributes) == 0) {
+        uint64_t start = lower->start;
+        discard(process, lower);
+        upper->start = start;
+    }
+    return upper;
+}
+
+static bool is_writable(const range *subject) {
+    return !(subject->attributes.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
+}
+
+static const range *find_for_gpu(wj_process *process, uint32_t gpu, uint64_t address) {
+    const range *found = find_standing(process, address, address + 1);
+    return found && found->attributes.access >> gpu & 1 ? found : NULL;
 }
 
 // Advice cuts an allocation into ranges, but kernels run fastest when it stays one region.
-static void map_joined(wj_process *process, wj_address_map *map, const range *subject) {
-    bool writable = !(subject->attributes.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
-    uint64_t start = subject->start;
-    uint64_t end = subject->end;
-    wj_region region;
-    if (find_neighbour(process, map, start - 1, writable, &region))
-        start = region.base;
-    if (find_neighbour(process, map, end, writable, &region))
-        end = region.base + region.size;
-    wj_address_map_insert(map, (wj_region){start, end - start, wj_user_pointer(start), writable});
-}
-
-static void update_gpus(wj_process *process, const range *subject, attributes old) {
-    attributes now = subject->attributes;
-    unmap(process, subject, old.access & ~now.access);
-    bool protection_changed = (old.flags ^ now.flags) & KFD_IOCTL_SVM_FLAG_GPU_RO;
-    uint32_t changed = protection_changed ? now.access : now.access & ~old.access;
-    for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
-        if (changed >> gpu & 1)
-            map_joined(process, process->gpus[gpu].memory, subject);
+bool wj_svm_find(wj_process *process, uint32_t gpu, uint64_t address, wj_region *region) {
+    enum { MOST_JOINED = 16 }; // On each side. Every one costs system calls.
+    const range *found = address < WJ_ADDRESS_LIMIT ? find_for_gpu(process, gpu, address) : NULL;
+    if (!found)
+        return false;
+    uint64_t start = found->start, end = found->end;
+    bool writable = is_writable(found);
+    for (unsigned i = 0; i < MOST_JOINED && (found = find_for_gpu(process, gpu, start - 1)) &&
+                         is_writable(found) == writable;
+         i++)
+        start = found->start;
+    for (unsigned i = 0; i < MOST_JOINED && (found = find_for_gpu(process, gpu, end)) &&
+                         is_writable(found) == writable;
+         i++)
+        end = found->end;
+    *region = (wj_region){start, end - start, wj_user_pointer(start), writable};
+    return wj_host_narrow(region, address);
 }
 
 static uint32_t gpu_bit(const wj_process *process, uint32_t gpu_id) {
@@ -147,15 +205,25 @@ static int set_attributes(wj_process *process, const struct kfd_ioctl_svm_args *
     uint64_t end = args->start_addr + args->size;
     split_at(process, args->start_addr);
     split_at(process, end);
-    for (uint64_t at = args->start_addr; at < end;) {
+    int error = wj_charge_host_memory(process, args->size - sweep(process, args->start_addr, end));
+    if (error)
+        return error;
+    range *previous = NULL;
+    for (uint64_t at = args->start_addr; at < end; at = previous->end) {
         range *piece = find_first(process, at, end);
-        if (!piece || piece->start > at)
-            piece = add(process, (range){at, piece ? piece->start : end, defaults});
-        attributes old = piece->attributes;
+        if (!piece || piece->start > at) {
+            piece = add(process, (range){at, piece ? piece->start : end, defaults, NULL});
+            piece->witness = plant_witness(process, piece);
+        }
+        attributes changed = piece->attributes;
         for (uint32_t i = 0; i < args->nattr; i++)
-            apply(process, &piece->attributes, args->attrs[i]);
-        update_gpus(process, piece, old);
-        at = piece->end;
+            apply(process, &changed, args->attrs[i]);
+        if (memcmp(&changed, &piece->attributes, sizeof changed) != 0)
+            revoke_leases(process, piece);
+        piece->attributes = changed;
+        // The first page may be shared with an allocation that outlasts this one.
+        previous =
+            at > args->start_addr + WJ_PAGE_BYTES ? merge_into(process, previous, piece) : piece;
     }
     return 0;
 }
@@ -169,8 +237,8 @@ static attributes summarise(wj_process *process, uint64_t start, uint64_t end,
                             uint32_t *any_flags) {
     attributes all = defaults;
     for (uint64_t at = start; at < end;) {
-        const range *piece = find_first(process, at, end);
-        range gap = {at, piece ? piece->start : end, defaults};
+        const range *piece = find_standing(process, at, end);
+        range gap = {at, piece ? piece->start : end, defaults, NULL};
         if (!piece || piece->start > at)
             piece = &gap;
         const attributes *own = &piece->attributes;
@@ -221,7 +289,7 @@ int wj_kfd_svm(wj_process *process, void *argument) {
     struct kfd_ioctl_svm_args *args = argument;
     if (!args->start_addr || !args->size || (args->start_addr | args->size) % WJ_PAGE_BYTES)
         return EINVAL;
-    if (!wj_is_host_memory(args->start_addr, args->size))
+    if (!wj_host_is_mapped(args->start_addr, args->size))
         return EFAULT;
     switch (args->op) {
     case KFD_IOCTL_SVM_OP_SET_ATTR: return set_attributes(process, args);
@@ -236,19 +304,6 @@ void wj_svm_forget(wj_process *process, uint64_t address, uint64_t size) {
         return;
     split_at(process, address);
     split_at(process, end);
-    range *piece = NULL;
-    while ((piece = find_first(process, address, end))) {
-        unmap(process, piece, piece->attributes.access);
-        tdelete(piece, &process->shared_ranges, compare_ranges);
-        free(piece);
-    }
-}
-
-void wj_driver_host_unmapping(void *address, size_t size) {
-    wj_process *process = wj_process_peek();
-    if (!process || !process->has_shared_ranges || (uintptr_t)address % WJ_PAGE_BYTES ||
-        !wj_lock_memory())
-        return;
-    wj_svm_forget(process, (uintptr_t)address, wj_round_up(size, WJ_PAGE_BYTES));
-    wj_unlock_memory();
+    for (range *piece; (piece = find_first(process, address, end));)
+        drop(process, piece);
 }

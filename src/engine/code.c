@@ -8,8 +8,13 @@
 
 #include <stdlib.h>
 
-wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers) {
-    wj_code *code = wj_allocate(1, sizeof *code);
+wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers, uint64_t bytes) {
+    enum { FEWEST_BUCKETS = 64, MOST_BUCKETS = 8192, BYTES_PER_BUCKET = 64 };
+    unsigned count = FEWEST_BUCKETS;
+    while (count < MOST_BUCKETS && count < bytes / BYTES_PER_BUCKET)
+        count *= 2;
+    wj_code *code = wj_allocate(1, sizeof *code + count * sizeof *code->buckets);
+    code->bucket_count = count;
     code->config = config;
     code->tiers = tiers;
     return wj_code_retain(code);
@@ -32,7 +37,7 @@ static void free_block(wj_code_block *block) {
 void wj_code_release(wj_code *code) {
     if (--code->references)
         return;
-    for (unsigned i = 0; i < WJ_CODE_BUCKETS; i++) {
+    for (unsigned i = 0; i < code->bucket_count; i++) {
         for (wj_code_block *block = code->buckets[i], *next; block; block = next) {
             next = block->next_in_bucket;
             free_block(block);
@@ -79,7 +84,7 @@ static wj_code_block *translate(const wj_code *code, wj_code_key key) {
 
 wj_code_block *wj_code_find(wj_code *code, wj_code_key key) {
     _Atomic(wj_code_block *) *bucket =
-        &code->buckets[(key.pc / 4 ^ key.pc >> 15) % WJ_CODE_BUCKETS];
+        &code->buckets[(key.pc / 4 ^ key.pc >> 15) & (code->bucket_count - 1)];
     wj_code_block *made = NULL, *first = atomic_load(bucket);
     do {
         for (wj_code_block *block = first; block; block = block->next_in_bucket) {
@@ -103,7 +108,7 @@ static bool block_is_current(const wj_code *code, const wj_code_block *block) {
 }
 
 bool wj_code_is_current(const wj_code *code) {
-    for (unsigned i = 0; i < WJ_CODE_BUCKETS; i++)
+    for (unsigned i = 0; i < code->bucket_count; i++)
         for (const wj_code_block *block = code->buckets[i]; block; block = block->next_in_bucket)
             if (!block_is_current(code, block))
                 return false;

@@ -1,5 +1,6 @@
-// The blocks translated so far for one GPU. They are added without a lock and never removed: when
-// code changes, the engine starts a new set, and the old one lasts as long as its kernels.
+// The blocks translated so far for the kernels of one code object, wherever their calls lead. They
+// are added without a lock and never removed: when code changes, the engine starts a new set, and
+// the old one lasts as long as its kernels.
 #pragma once
 
 #include "engine/lower.h"
@@ -43,16 +44,16 @@ typedef struct {
     uint64_t seed;
 } wj_tiers;
 
-enum { WJ_CODE_BUCKETS = 8192 };
-
 typedef struct {
     const wj_engine_config *config;
     wj_tiers tiers;
     atomic_uint references;
-    _Atomic(wj_code_block *) buckets[WJ_CODE_BUCKETS];
+    unsigned bucket_count; // A power of two.
+    _Atomic(wj_code_block *) buckets[];
 } wj_code;
 
-wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers);
+// `bytes` is the size of the code object.
+wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers, uint64_t bytes);
 wj_code *wj_code_retain(wj_code *code);
 void wj_code_release(wj_code *code);
 

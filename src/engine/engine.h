@@ -59,6 +59,16 @@ typedef struct {
     const wj_launch_registers *registers;
 } wj_launch;
 
+// What a kernel's descriptor asks of the GPU.
+typedef struct {
+    uint32_t lanes;
+    uint32_t vgprs, sgprs;
+    uint32_t lds_bytes, private_bytes; // The fixed parts. A launch may add to them.
+    uint32_t lds_granule;
+    uint32_t waves_per_simd; // That its registers leave room for.
+    uint32_t units;          // The compute units that a workgroup may spread over.
+} wj_kernel_needs;
+
 typedef struct {
     uint32_t vgprs;
     uint32_t sgprs;
@@ -75,6 +85,7 @@ typedef enum {
     WJ_FAULT_SCRATCH,    // Past the end of the work-item's private memory.
     WJ_FAULT_MISALIGNED, // An atomic on an address that is not a multiple of its size.
     WJ_FAULT_FETCH,      // The program counter points at unmapped memory.
+    WJ_FAULT_REVOKED,    // The host took memory away. Only the workgroup is known.
     WJ_FAULT_HALT,
     WJ_FAULT_TRAP,
     WJ_FAULT_ILLEGAL,     // Not an instruction of this target.
@@ -116,6 +127,10 @@ void wj_engine_destroy(wj_engine *engine);
 // Says that code in GPU memory may have changed. Later launches never run stale translations.
 void wj_engine_invalidate_code(wj_engine *engine);
 
+// Returns a static string if the descriptor cannot be read, and otherwise NULL.
+const char *wj_kernel_measure(const wj_engine *engine, const wj_launch *launch,
+                              wj_kernel_needs *needs);
+
 // Returns NULL, with a static string in `problem`, when the launch or its descriptor is not valid.
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const char **problem);
 const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel);
@@ -133,6 +148,11 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
 // take its place in turn, and are taken off that count. `fault` is written only for WJ_RUN_FAULT.
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, uint64_t *followers,
                                wj_fault *fault);
+
+// For a run that an access to a host address has cut short. Says whether that was GPU memory, and
+// if so writes `fault`. It is safe in a signal handler.
+bool wj_workgroup_explain(const wj_runner *runner, const wj_workgroup *workgroup, uintptr_t host,
+                          bool write, wj_fault *fault);
 
 // Between runs. Returns how many waves it has described.
 unsigned wj_workgroup_survey(const wj_workgroup *workgroup, wj_standing waves[WJ_MAX_WAVES]);

@@ -6,16 +6,18 @@
 #include "engine/wave_sync.h"
 
 #include <pthread.h>
+#include <sys/queue.h>
 
 enum { WJ_MAX_USER_SCALARS = 16 };
 
 struct wj_engine {
     wj_engine_config config;
     wj_tiers tiers;
-    pthread_mutex_t lock;         // Over `code`.
-    wj_code *code[WJ_WATCH_SETS]; // By what is watched, once it is needed.
-    _Atomic uint64_t code_version;
-    atomic_bool code_may_be_stale;
+    pthread_mutex_t lock; // Over the translations of code objects, which a tree and a list hold.
+    void *objects;
+    LIST_HEAD(, wj_translations) object_list;
+    unsigned object_count, objects_after_sweep;
+    _Atomic uint64_t code_version; // It changes whenever code may have.
     wj_wave_sync sync;
 };
 
@@ -27,6 +29,8 @@ typedef enum { WJ_NO_TTMPS, WJ_TTMPS_OF_CDNA3, WJ_TTMPS_OF_RDNA4 } wj_trap_regis
 typedef struct {
     uint8_t vgpr_granule; // In wave64. It is twice that in wave32.
     uint16_t lds_granule;
+    uint16_t vgprs_in_simd;   // In wave64, likewise...
+    uint8_t vgpr_allocation;  // ...and the unit in which a wave gets them.
     uint8_t wave_id_at;       // In the workgroup's info. 0 if that has only the count of waves.
     uint8_t vgpr_size_at;     // In GPR_ALLOC.
     bool packed_ids;          // The work-item ids share v0.

@@ -51,3 +51,9 @@ const wj_region *wj_region_cache_refill(wj_region_cache *cache, wj_region *site,
     cache->recent[cache->oldest++ % WJ_RECENT_REGIONS] = *site = found;
     return site;
 }
+
+bool wj_region_cache_address_of(const wj_region_cache *cache, uintptr_t host, uint64_t *address) {
+    return wj_regions_address_of(cache->recent, WJ_RECENT_REGIONS, host, address) ||
+           wj_regions_address_of(cache->sites, WJ_CACHED_SITES, host, address) ||
+           wj_regions_address_of(cache->unit_sites, WJ_UNIT_SITES, host, address);
+}

@@ -42,6 +42,9 @@ const wj_region *wj_region_cache_refill(wj_region_cache *cache, wj_region *site,
 bool wj_find_for_unit(const wj_region_source *source, uint64_t address, wj_region *region);
 bool wj_region_cache_refill_unit(wj_region_cache *cache, unsigned site, uint64_t address);
 
+// The GPU address of a host byte, if the cache has it.
+bool wj_region_cache_address_of(const wj_region_cache *cache, uintptr_t host, uint64_t *address);
+
 static inline unsigned wj_site_of(uint64_t pc) {
     return pc / WJ_SITE_BYTES % WJ_CACHED_SITES;
 }

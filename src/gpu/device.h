@@ -19,10 +19,13 @@ struct wj_gpu {
     bool shuffles; // The schedule is random, by this seed.
     uint64_t seed;
     LIST_HEAD(, wj_queue) queues;
-    uint64_t arrivals; // Times that idle queues were found to have work.
+    _Atomic uint64_t work_time; // That kernels have run for, on all threads.
     wj_kernel_notes notes[256];
 };
 
 // These need the pool's lock. Notes are a cache: they last until the next call of either.
 wj_kernel_notes *wj_gpu_notes(wj_gpu *gpu, uint64_t descriptor);
 void wj_gpu_invalidate_code(wj_gpu *gpu);
+
+// For a thread that has run kernels for a while, and does not hold the lock.
+void wj_gpu_note_work(wj_gpu *gpu, uint64_t nanoseconds);

@@ -1,10 +1,12 @@
 #include "gpu/dispatch.h"
 
 #include "base/code_object.h"
+#include "base/host_fault.h"
 #include "base/log.h"
 #include "base/shuffle.h"
 #include "base/util.h"
 #include "check/journal.h"
+#include "gpu/admission.h"
 #include "gpu/census.h"
 #include "gpu/fault.h"
 #include "gpu/futex.h"
@@ -22,7 +24,6 @@
 #define RUNS_BETWEEN_CLOCKS 8
 // Workgroups that all run this long may be waiting in a way that the engine cannot recognise.
 #define SUSPICIOUS_TIME (32 * WJ_MILLISECOND)
-#define LARGEST_WORKGROUP 1024
 #define SHUFFLED_SEATS 8
 
 // Consecutive workgroups.
@@ -137,7 +138,8 @@ static bool run_claimed(turn *now) {
     return true;
 }
 
-static void run_unlocked(turn *now) {
+static void run_unlocked(void *context) {
+    turn *now = context;
     seat *self = now->seat;
     wj_dispatch *dispatch = self->dispatch;
     if ((self->workgroup && !run_resident(now)) || !run_claimed(now))
@@ -159,6 +161,12 @@ static void run_unlocked(turn *now) {
         else if (time - before > CLAIM_TIME * 2)
             self->claim_size = WJ_MAX(self->claim_size / 2, 1);
     }
+}
+
+static bool explain_host_fault(void *context, uintptr_t host, bool write) {
+    turn *now = context;
+    return now->seat->workgroup &&
+           wj_workgroup_explain(now->runner, now->seat->workgroup, host, write, &now->fault);
 }
 
 static void begin_round(wj_dispatch *dispatch) {
@@ -250,6 +258,7 @@ static void end_dispatch(wj_dispatch *dispatch) {
     announce(dispatch, wj_now());
     wj_span_end(dispatch->span);
     wj_kernel_release(dispatch->kernel);
+    wj_scratch_kernel_ended(dispatch->queue);
     dispatch->finish(dispatch);
     while (dispatch->returned) {
         claim *abandoned = dispatch->returned;
@@ -286,18 +295,20 @@ static uint64_t run(turn *now) {
     wj_pool_unlock();
     uint64_t start = wj_now();
     now->deadline = start + length;
-    run_unlocked(now);
+    if (!wj_attempt_run(&(wj_attempt){run_unlocked, explain_host_fault, now}))
+        now->status = WJ_RUN_FAULT;
     uint64_t elapsed = wj_now() - start;
+    wj_gpu_note_work(dispatch->queue->gpu, elapsed);
     wj_pool_lock();
     dispatch->running--;
 
     dispatch->time += elapsed;
     if (now->claimed.first < now->claimed.end)
         give_back(dispatch, now->claimed);
-    wj_spend_head_start(dispatch->queue, elapsed);
+    wj_arrival_ran(dispatch->queue, elapsed);
     if (now->status == WJ_RUN_STALLED) {
         dispatch->interacts = true;
-        wj_forfeit_head_start(dispatch->queue);
+        wj_arrival_waits(dispatch->queue);
     }
     if (now->status == WJ_RUN_FAULT)
         wj_report_fault(dispatch->queue, wj_kernel_describe(dispatch->kernel), &now->fault);
@@ -351,40 +362,19 @@ static bool take_turn(wj_task *task, wj_runner *runner) {
     return progress;
 }
 
-// How many of these workgroups the GPU could hold. Registers are not counted, so this is never less
-// than what a runtime promises to a cooperative launch.
-static uint32_t capacity(const wj_gpu_config *gpu, const wj_kernel_info *info) {
-    uint32_t units = wj_generation(gpu->target) >= 10 ? 2 : 1; // RDNA pools them in pairs.
-    uint32_t per_pool = units * gpu->waves_per_unit / WJ_MAX(info->waves, 1);
-    if (info->lds_bytes)
-        per_pool = WJ_MIN(per_pool, units * gpu->lds_bytes / info->lds_bytes);
-    return (gpu->compute_units + units - 1) / units * WJ_MAX(per_pool, 1);
-}
-
-static wj_kernel *prepare(wj_queue *queue, const wj_launch *launch) {
-    uint64_t items = (uint64_t)launch->workgroup[0] * launch->workgroup[1] * launch->workgroup[2];
-    const char *problem = NULL;
-    if (items == 0 || items > LARGEST_WORKGROUP) {
-        wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_WORKGROUP_SIZE,
-                             "a workgroup must have from 1 to 1024 work-items");
-    } else if (launch->lds_bytes > queue->gpu->config.lds_bytes) {
-        wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_LDS_SIZE,
-                             "it asks for more LDS than a compute unit has");
-    } else {
-        wj_kernel *kernel = wj_kernel_prepare(queue->gpu->engine, launch, &problem);
-        if (kernel)
-            return kernel;
-        wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_CODE, problem);
-    }
-    return NULL;
-}
-
 wj_dispatch *wj_dispatch_start(wj_queue *queue, const wj_launch *launch,
                                void (*finish)(const wj_dispatch *dispatch)) {
     uint64_t start = wj_now();
-    wj_kernel *kernel = prepare(queue, launch);
-    if (!kernel)
+    wj_address_map_expire(queue->gpu->config.memory);
+    uint32_t room = wj_admit(queue, launch);
+    if (!room)
         return NULL;
+    const char *problem = NULL;
+    wj_kernel *kernel = wj_kernel_prepare(queue->gpu->engine, launch, &problem);
+    if (!kernel) {
+        wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_CODE, "%s", problem);
+        return NULL;
+    }
     const wj_kernel_info *info = wj_kernel_describe(kernel);
     wj_dispatch *dispatch = wj_allocate(1, sizeof *dispatch);
     dispatch->queue = queue;
@@ -397,7 +387,6 @@ wj_dispatch *wj_dispatch_start(wj_queue *queue, const wj_launch *launch,
     unsigned __int128 workgroups =
         (unsigned __int128)info->workgroups[0] * info->workgroups[1] * info->workgroups[2];
     dispatch->workgroups = (uint64_t)WJ_MIN(workgroups, (uint64_t)INT64_MAX);
-    uint32_t room = capacity(&queue->gpu->config, info);
     dispatch->most_seats = (uint32_t)WJ_MIN(room, dispatch->workgroups);
 
     uint64_t each = wj_gpu_notes(queue->gpu, launch->descriptor)->workgroup_time;

@@ -44,7 +44,7 @@ typedef struct wj_dispatch {
 } wj_dispatch;
 
 // Hands a launch to the pool, which calls `finish` when it is done or its queue has stopped, and
-// then frees it. A launch that is not valid fails the queue and gives NULL.
+// then frees it. It gives NULL for one that fails the queue, or that must be tried again later.
 wj_dispatch *wj_dispatch_start(wj_queue *queue, const wj_launch *launch,
                                void (*finish)(const wj_dispatch *dispatch));
 

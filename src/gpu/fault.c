@@ -6,6 +6,7 @@
 #include "check/source_lines.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ static const fault_facts facts_by_kind[] = {
                           "outside the work-item's private memory (stack overflow?)", 0},
     [WJ_FAULT_MISALIGNED] = {"memory fault", "not aligned for an atomic", WJ_QUEUE_BAD_APERTURE},
     [WJ_FAULT_FETCH] = {"memory fault", "not mapped for this GPU", 0},
+    [WJ_FAULT_REVOKED] = {"memory fault", "host memory that has been unmapped or protected", 0},
     [WJ_FAULT_HALT] = {"halt (no debugger will resume the wave)", NULL, WJ_QUEUE_TRAP},
     [WJ_FAULT_TRAP] = {"trap (abort or failed assert)", NULL, WJ_QUEUE_TRAP},
     [WJ_FAULT_ILLEGAL] = {"illegal instruction", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},
@@ -48,10 +50,13 @@ static void describe(FILE *text, const wj_kernel_code *code, const wj_fault *fau
     if (facts->address_is)
         fprintf(text, "\n  %s address 0x%" PRIx64 ", which is %s", action_of(fault),
                 address_of(fault), facts->address_is);
-    if (fault->kind != WJ_FAULT_FETCH)
+    if (fault->kind != WJ_FAULT_FETCH && fault->kind != WJ_FAULT_REVOKED)
         fprintf(text, "\n  instruction at 0x%" PRIx64 ": %s", fault->pc, fault->instruction);
-    fprintf(text, "\n  workgroup (%" PRIu32 ", %" PRIu32 ", %" PRIu32 "), wave %" PRIu32,
-            fault->workgroup[0], fault->workgroup[1], fault->workgroup[2], fault->wave);
+    fprintf(text, "\n  workgroup (%" PRIu32 ", %" PRIu32 ", %" PRIu32 ")", fault->workgroup[0],
+            fault->workgroup[1], fault->workgroup[2]);
+    if (fault->kind == WJ_FAULT_REVOKED)
+        return;
+    fprintf(text, ", wave %" PRIu32, fault->wave);
     if (fault->lane >= 0)
         fprintf(text, ", lane %d", fault->lane);
     char *lines = wj_source_lines(code->memory, fault->pc);
@@ -66,7 +71,7 @@ static void tell_supervisor(const wj_kernel_code *code, const wj_fault *fault) {
                     fault->pc,
                     "fault",
                     id[0] + count[0] * (id[1] + (uint64_t)count[1] * id[2]),
-                    (int)fault->wave,
+                    fault->kind == WJ_FAULT_REVOKED ? -1 : (int)fault->wave,
                     fault->lane};
     wj_finding finding = {.kind = WJ_FINDING_FAULT, .sides = &side, .side_count = 1};
     if (!facts->address_is) {
@@ -110,7 +115,12 @@ void wj_report_fault(wj_queue *queue, const wj_kernel_info *kernel, const wj_fau
 }
 
 void wj_report_bad_launch(wj_queue *queue, const wj_launch *launch, uint32_t error,
-                          const char *problem) {
+                          const char *format, ...) {
+    char problem[256];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
     char *title = wj_kernel_title(queue->gpu->config.memory, launch->descriptor);
     wj_queue_fail(queue, error, "cannot launch kernel %.*s: %s", LONGEST_TITLE, title, problem);
     free(title);

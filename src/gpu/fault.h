@@ -4,5 +4,7 @@
 #include "gpu/queue.h"
 
 void wj_report_fault(wj_queue *queue, const wj_kernel_info *kernel, const wj_fault *fault);
-void wj_report_bad_launch(wj_queue *queue, const wj_launch *launch, uint32_t error,
-                          const char *problem);
+__attribute__((format(printf, 4, 5))) void wj_report_bad_launch(wj_queue *queue,
+                                                                const wj_launch *launch,
+                                                                uint32_t error, const char *format,
+                                                                ...);

@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "check/originals.h"
 #include "gpu/device.h"
+#include "gpu/doorbell.h"
 #include "gpu/futex.h"
 #include "gpu/pool.h"
 #include "gpu/streams.h"
@@ -12,6 +13,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 // The payload may hold only part of an event id, so it is of no use.
 static void interrupt(void *context, uint32_t payload) {
@@ -75,6 +77,16 @@ void wj_gpu_invalidate_code(wj_gpu *gpu) {
     wj_engine_invalidate_code(gpu->engine);
 }
 
+void wj_gpu_note_work(wj_gpu *gpu, uint64_t nanoseconds) {
+    const uint64_t report_time = WJ_MILLISECOND / 2, lease_time = 16 * WJ_MILLISECOND;
+    const wj_gpu_callbacks *callbacks = &gpu->config.callbacks;
+    uint64_t before = atomic_fetch_add(&gpu->work_time, nanoseconds), after = before + nanoseconds;
+    if (before / report_time != after / report_time && callbacks->worked)
+        callbacks->worked(callbacks->context);
+    if (before / lease_time != after / lease_time)
+        wj_address_map_expire(gpu->config.memory);
+}
+
 void wj_gpu_set_threads(unsigned count) {
     wj_pool_set_threads(count);
 }
@@ -83,7 +95,29 @@ void wj_gpu_expect_work(void) {
     wj_pool_nudge();
 }
 
+static void ring_any(void) {
+    wj_pool_ring(0);
+}
+
+// Only pages that are present and private can be write-protected on every kernel.
+void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags) {
+    flags = (flags & ~MAP_TYPE) | MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
+    void *pages = mmap(address, size, protection, flags, -1, 0);
+    if (pages != MAP_FAILED)
+        wj_doorbells_watch(pages, size, ring_any);
+    return pages;
+}
+
+void wj_gpu_ring(uint64_t queue) {
+    wj_pool_ring(queue);
+}
+
+bool wj_gpu_is_quiet(void) {
+    return wj_pool_is_quiet();
+}
+
 void wj_gpu_reset_after_fork(void) {
+    wj_doorbells_forget_after_fork();
     wj_pool_reset_after_fork();
     wj_forget_waiters();
     wj_forget_streams();

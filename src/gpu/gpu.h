@@ -2,15 +2,16 @@
 // threads serves every GPU of the process. All functions are safe to call from any thread, but not
 // from a callback.
 //
-// Doorbells are never read. A runtime publishes its write pointer before it rings, so polling that
-// finds the same work, whatever a recycled doorbell holds and however often its page is mapped. The
-// driver only has to give the program some writable memory to ring.
+// A doorbell only says when to look, and is never read. A runtime publishes its write pointer
+// before it rings, so that gives the same work, whatever a recycled doorbell holds and however
+// often its page is mapped.
 #pragma once
 
 #include "base/address_map.h"
 #include "base/target.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // Signal and SDMA timestamps are wj_now(), scaled to the GPU's `wall_clock_hz`.
@@ -44,6 +45,12 @@ typedef struct {
     void (*hang)(void *context);
     // Optional: called as each kernel starts, and again before its completion is signalled.
     void (*dispatch)(void *context, const wj_dispatch_event *event);
+    // Optional: how many bytes of VRAM no process has.
+    uint64_t (*free_vram)(void *context);
+    // Optional: kernels have run for a while, and may have touched memory for the first time.
+    void (*worked)(void *context);
+    // Optional: a transfer is about to write all of this host range.
+    void (*will_write)(void *context, const uint8_t *host, uint64_t size);
     void *context;
 } wj_gpu_callbacks;
 
@@ -54,8 +61,10 @@ typedef struct {
     uint64_t lds_aperture;  // Bases of the 4 GiB flat apertures.
     uint64_t scratch_aperture;
     uint32_t compute_units;
-    uint32_t waves_per_unit; // Wave slots in one compute unit.
-    uint32_t lds_bytes;      // In one compute unit.
+    uint32_t simds_per_unit;
+    uint32_t waves_per_simd;
+    uint32_t scratch_slots_per_unit;
+    uint32_t lds_bytes; // In one compute unit.
     uint32_t shader_clock_hz;
     uint32_t wall_clock_hz;
     wj_gpu_callbacks callbacks;
@@ -98,6 +107,15 @@ void wj_queue_destroy(wj_queue *queue);
 // Says that a thread is about to sleep on the GPUs, as in WAIT_EVENTS, so that an idle pool looks
 // at its queues at once.
 void wj_gpu_expect_work(void);
+
+// Like mmap, for pages that a program rings doorbells in.
+void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags);
+
+// Says that the doorbell of the AQL queue whose amd_queue_t is at this address is about to ring.
+void wj_gpu_ring(uint64_t queue);
+
+// Whether the GPUs have done all that they can do by themselves. One thread at a time.
+bool wj_gpu_is_quiet(void);
 
 // Call it in a forked child. It forgets the parent's threads, GPUs and queues, which must not be
 // used or destroyed afterwards.

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "gpu/doorbell.h"
 #include "gpu/futex.h"
 #include "gpu/guest.h"
 
@@ -19,6 +20,8 @@
 #define LONGEST_IDLE_NAP (20 * WJ_MILLISECOND)
 #define LONGEST_STALLED_NAP WJ_MILLISECOND
 #define NAP_FRACTION 8
+// Catching a doorbell costs its ringer two context switches, so short naps go without.
+#define LONGEST_UNARMED_NAP (200 * WJ_MICROSECOND)
 // Stalled tasks usually wait for another rank, which needs the core for only a moment.
 #define YIELD_TIME WJ_MILLISECOND
 // A waiting thread helps for this long at most, and is expected back for as long after it came.
@@ -44,9 +47,12 @@ static struct pool {
     unsigned threads;
     unsigned cores;
     unsigned spinning;
-    unsigned busy; // Threads that are taking a turn.
+    unsigned busy;         // Threads that are taking a turn.
+    unsigned busy_stalled; // Those of them whose task was stalled.
     wj_runner *guest_runner;
     uint64_t last_visit; // Of a waiting thread.
+    uint64_t last_look;  // No later than the sources were last polled or looked at.
+    uint64_t wakes_at;   // The watcher, from its nap.
     // The last worker to achieve anything keeps polling. Other idle ones sleep until called.
     const worker *watcher;
 
@@ -87,8 +93,11 @@ static wj_task *take_task(void) {
 }
 
 static bool take_turn(wj_task *task, wj_runner *runner) {
+    bool stalled = task->stalled;
     pool.busy++;
+    pool.busy_stalled += stalled;
     bool progress = task->turn(task, runner);
+    pool.busy_stalled -= stalled;
     pool.busy--;
     pthread_cond_broadcast(&pool.turn_taken);
     return progress;
@@ -157,6 +166,17 @@ static void spin(const worker *self, unsigned calls) {
     pool.spinning--;
 }
 
+// Naps go on while doorbells are armed, since a queue may be waiting for memory to change.
+static void watch(worker *self, unsigned calls, uint64_t now) {
+    uint64_t length = nap_length(quiet_time(self, now), LONGEST_IDLE_NAP);
+    if (length > LONGEST_UNARMED_NAP && wj_doorbells_arm())
+        return; // One may have rung just before.
+    pool.last_look = now;
+    pool.wakes_at = now + length;
+    nap(self, calls, length);
+    pool.wakes_at = 0;
+}
+
 static void rest_while_idle(worker *self, unsigned calls) {
     uint64_t now = wj_now();
     // A program that waits for each brief kernel runs them sooner itself, and can use the core.
@@ -164,7 +184,7 @@ static void rest_while_idle(worker *self, unsigned calls) {
     if (wj_pool_may_spin() && now - self->last_progress < SPIN_TIME && !relieved)
         spin(self, calls);
     else if (pool.watcher == self && !LIST_EMPTY(&pool.sources))
-        nap(self, calls, nap_length(quiet_time(self, now), LONGEST_IDLE_NAP));
+        watch(self, calls, now);
     else
         nap(self, calls, WJ_FOREVER);
 }
@@ -275,6 +295,37 @@ void wj_pool_nudge(void) {
     unsigned sleeping = pool.sleeping;
     if (sleeping && sleeping >= pool.started)
         wj_futex_wake(&pool.calls, 1);
+}
+
+// The ringer often waits next, and then runs a brief kernel sooner than a worker would wake.
+void wj_pool_ring(uint64_t queue) {
+    wj_pool_lock();
+    uint64_t now = wj_now();
+    wj_source *source;
+    LIST_FOREACH(source, &pool.sources, link) {
+        source->look(source, queue, now, pool.last_look);
+    }
+    pool.last_look = now;
+    bool naps_long = pool.wakes_at > now + LONGEST_UNARMED_NAP;
+    wj_pool_unlock();
+    if (naps_long || !queue)
+        wj_pool_nudge();
+}
+
+static bool found_quiet;
+
+static void find_whether_quiet(void) {
+    if (pthread_mutex_trylock(&pool.lock) != 0)
+        return;
+    found_quiet = !poll_sources() && !pool.eager_tasks && pool.busy == pool.busy_stalled;
+    if (pool.eager_tasks)
+        call_workers(pool.eager_tasks);
+    wj_pool_unlock();
+}
+
+bool wj_pool_is_quiet(void) {
+    found_quiet = false;
+    return wj_run_as_guest(find_whether_quiet) && found_quiet;
 }
 
 static void help(void) {

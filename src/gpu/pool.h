@@ -21,6 +21,8 @@ typedef struct wj_task {
 typedef struct wj_source {
     // Submits tasks for whatever is new, and returns whether anything was. The lock is held.
     bool (*poll)(struct wj_source *source);
+    // Only notes when new work came, which was after `last_look`. See wj_pool_ring for `ringing`.
+    void (*look)(struct wj_source *source, uint64_t ringing, uint64_t now, uint64_t last_look);
     LIST_ENTRY(wj_source) link;
 } wj_source;
 
@@ -41,6 +43,11 @@ unsigned wj_pool_threads(void);
 bool wj_pool_may_spin(void);
 // Has the sources polled soon, and often for a while.
 void wj_pool_nudge(void);
+// Says that work has just come: to the queue at that GPU address, or with 0 to any.
+void wj_pool_ring(uint64_t queue);
+// Whether there is no work, or only work that waits. It says no sooner than wait for the lock.
+// One thread at a time.
+bool wj_pool_is_quiet(void);
 // For a thread that is about to wait: it polls the sources itself, takes the turns of brief tasks,
 // and calls workers for the rest.
 void wj_pool_help(void);

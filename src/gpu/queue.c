@@ -20,17 +20,25 @@ static bool poll_queue(wj_source *source) {
     if (queue->paused || queue->stopped)
         return false;
     bool started = false;
+    wj_arrival_look(queue, 0);
     for (wj_queue *ahead; (ahead = wj_queue_ahead_of(queue));) {
         started |= poll_queue(&ahead->source); // It may turn out to be blocked.
-        if (ahead->precedence.head_start)
+        if (wj_queue_ahead_of(queue) == ahead)
             return started;
     }
     static bool (*const polls[])(wj_queue *queue) = {
         [WJ_QUEUE_AQL] = wj_aql_poll, [WJ_QUEUE_SDMA] = wj_sdma_poll, [WJ_QUEUE_PM4] = wj_pm4_poll};
     started |= polls[queue->kind](queue);
     if (!queue->running)
-        wj_forfeit_head_start(queue);
+        wj_arrival_waits(queue);
+    wj_arrival_look(queue, 0);
     return started;
+}
+
+// Work on any other queue than the one that rings was there before, unannounced.
+static void look_at_queue(wj_source *source, uint64_t ringing, uint64_t now, uint64_t last_look) {
+    wj_queue *queue = (wj_queue *)source;
+    wj_arrival_look(queue, !ringing || queue->header_address == ringing ? now : last_look);
 }
 
 static bool set_ring(wj_queue *queue, uint64_t address, uint64_t bytes) {
@@ -55,7 +63,7 @@ static void *find_pointer(wj_gpu *gpu, uint64_t address, bool write) {
 
 wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
     wj_queue *queue = wj_allocate(1, sizeof *queue);
-    queue->source.poll = poll_queue;
+    queue->source = (wj_source){.poll = poll_queue, .look = look_at_queue};
     queue->gpu = gpu;
     queue->kind = config->kind;
     queue->read_pointer = find_pointer(gpu, config->read_pointer, true);
@@ -90,6 +98,8 @@ bool wj_queue_update(wj_queue *queue, uint64_t ring, uint64_t ring_bytes, bool a
         wj_pool_await_turn();
     bool valid = !active || set_ring(queue, ring, ring_bytes);
     queue->paused = valid ? !active : was_paused;
+    if (!active && !was_paused)
+        wj_scratch_queue_paused(queue);
     wj_pool_unlock();
     wj_pool_nudge();
     return valid;
@@ -148,7 +158,7 @@ static void blame(wj_queue *queue, uint64_t address, bool read_only, const char 
 
 bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *what,
                    wj_region *region) {
-    bool mapped = wj_address_map_find(queue->gpu->config.memory, address, region);
+    bool mapped = wj_address_map_find_afresh(queue->gpu->config.memory, address, region);
     if (mapped && (region->writable || !write))
         return true;
     blame(queue, address, mapped, what);

@@ -1,10 +1,11 @@
 // What AQL, PM4 and SDMA queues share: a ring, and the ways in which a queue fails.
 #pragma once
 
+#include "gpu/arrival.h"
 #include "gpu/device.h"
 #include "gpu/pm4.h"
 #include "gpu/pool.h"
-#include "gpu/precedence.h"
+#include "gpu/scratch.h"
 #include "gpu/streams.h"
 
 #include <stdatomic.h>
@@ -13,7 +14,8 @@
 typedef struct {
     uint8_t before_read_index[128];
     uint64_t read_index;
-    uint8_t scratch[44];
+    uint8_t scratch[40];
+    _Atomic uint32_t scratch_lane_bytes; // That the queue has, counted in waves of 64.
     _Atomic uint32_t properties;
     uint64_t reserved;
     uint64_t inactive_signal;
@@ -26,6 +28,7 @@ typedef enum {
     WJ_QUEUE_BAD_CODE = 0x8,
     WJ_QUEUE_BAD_PACKET = 0x20,
     WJ_QUEUE_BAD_WORKGROUP_SIZE = 0x40,
+    WJ_QUEUE_OUT_OF_REGISTERS = 0x80,
     WJ_QUEUE_BAD_VENDOR_PACKET = 0x100,
     WJ_QUEUE_BAD_APERTURE = 0x20000000,
     WJ_QUEUE_ILLEGAL_INSTRUCTION = 0x40000000,
@@ -36,7 +39,7 @@ struct wj_queue {
     wj_source source;
     wj_gpu *gpu;
     LIST_ENTRY(wj_queue) in_gpu;
-    wj_precedence precedence;
+    wj_arrival arrival;
     wj_queue_kind kind;
     uint64_t ring_address;
     uint64_t ring_bytes;
@@ -49,6 +52,9 @@ struct wj_queue {
     atomic_bool stopped; // For good: it failed, or is being destroyed.
     unsigned running;    // Kernels or transfers that the pool still holds.
 
+    // SDMA only: what the running transfer last read and wrote, in that order.
+    wj_region transferred[2];
+
     wj_pm4 pm4;
     uint64_t header_address; // For PM4, only a name for the queue.
 
@@ -57,6 +63,7 @@ struct wj_queue {
     TAILQ_HEAD(wj_dispatch_list, wj_dispatch) dispatches; // Oldest first.
     uint64_t waiting_since; // When the next packet was first tried, or 0.
     wj_stream stream;
+    wj_scratch scratch;
 };
 
 enum { WJ_LONGEST_FAILURE = 3584 };

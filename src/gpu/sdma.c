@@ -1,5 +1,6 @@
 #include "gpu/sdma.h"
 
+#include "base/host_fault.h"
 #include "base/util.h"
 #include "check/definedness.h"
 #include "gpu/futex.h"
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
     wj_task task;
     wj_queue *queue;
+    uint64_t lost_address; // That the host took away.
 } transfer;
 
 static bool fetch(wj_queue *queue, uint64_t position, packet *fetched);
@@ -271,6 +273,7 @@ static bool run_packet(wj_queue *queue, packet *self) {
     if (!handlers[self->kind])
         return true;
     uint64_t start = wj_now();
+    queue->transferred[0].size = queue->transferred[1].size = 0;
     if (!handlers[self->kind](queue, self))
         return false;
     wj_span_kind kind = self->kind == WJ_SDMA_FILL ? WJ_SPAN_FILL : WJ_SPAN_COPY;
@@ -280,11 +283,8 @@ static bool run_packet(wj_queue *queue, packet *self) {
     return true;
 }
 
-static bool take_turn(wj_task *task, wj_runner *runner) {
-    (void)runner;
-    wj_queue *queue = ((transfer *)task)->queue;
-    free(task);
-    wj_pool_unlock();
+static void run_packets(void *context) {
+    wj_queue *queue = ((transfer *)context)->queue;
     uint64_t deadline = wj_now() + TURN_TIME;
     packet next;
     while (!queue->stopped && fetch(queue, queue->next, &next) && run_packet(queue, &next)) {
@@ -294,7 +294,30 @@ static bool take_turn(wj_task *task, wj_runner *runner) {
         if (handlers[next.kind] && wj_now() > deadline)
             break;
     }
+}
+
+static bool explain_host_fault(void *context, uintptr_t host, bool write) {
+    (void)write;
+    transfer *self = context;
+    return wj_regions_address_of(self->queue->transferred, 2, host, &self->lost_address);
+}
+
+static bool take_turn(wj_task *task, wj_runner *runner) {
+    (void)runner;
+    transfer *self = (transfer *)task;
+    wj_queue *queue = self->queue;
+    wj_pool_unlock();
+    uint64_t start = wj_now();
+    if (!wj_attempt_run(&(wj_attempt){run_packets, explain_host_fault, self}))
+        wj_queue_fail_access(queue, self->lost_address, false,
+                             "memory fault: an SDMA transfer reaches address 0x%" PRIx64
+                             ", which is host memory that has been unmapped or protected",
+                             self->lost_address);
+    free(self);
+    uint64_t elapsed = wj_now() - start;
+    wj_gpu_note_work(queue->gpu, elapsed);
     wj_pool_lock();
+    wj_arrival_ran(queue, elapsed);
     queue->running--;
     return true;
 }

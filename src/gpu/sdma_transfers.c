@@ -12,13 +12,21 @@ enum { SWAP_BYTES = 4096 };
 
 // The host address of `address`, with `size` cut down to what is contiguous there.
 static uint8_t *find_piece(wj_queue *queue, uint64_t address, uint64_t *size, bool write) {
-    wj_region region;
-    if (!wj_queue_find(queue, address, write,
+    wj_region region = queue->transferred[write];
+    if (address - region.base >= region.size &&
+        !wj_queue_find(queue, address, write,
                        write ? "an SDMA transfer's destination" : "an SDMA transfer's source",
                        &region))
         return NULL;
+    queue->transferred[write] = region;
     *size = WJ_MIN(*size, region.size - (address - region.base));
     return region.host + (address - region.base);
+}
+
+static void announce_write(const wj_queue *queue, const uint8_t *host, uint64_t size) {
+    const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;
+    if (callbacks->will_write)
+        callbacks->will_write(callbacks->context, host, size);
 }
 
 bool wj_sdma_copy(wj_queue *queue, uint64_t to, uint64_t from, uint64_t size) {
@@ -30,6 +38,7 @@ bool wj_sdma_copy(wj_queue *queue, uint64_t to, uint64_t from, uint64_t size) {
             return false;
         if (wj_run_watches(WJ_CHECK_INIT))
             wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
+        announce_write(queue, destination, piece);
         wj_bulk_copy(destination, source, piece);
     }
     wj_copy_definedness(to, from, size);
@@ -63,6 +72,7 @@ bool wj_sdma_swap(wj_queue *queue, uint64_t a, uint64_t b, uint64_t size) {
         uint8_t saved[SWAP_BYTES];
         piece = WJ_MIN(size - done, sizeof saved);
         uint8_t *first = find_piece(queue, a + done, &piece, true);
+        queue->transferred[false] = queue->transferred[true];
         uint8_t *second = first ? find_piece(queue, b + done, &piece, true) : NULL;
         if (!second)
             return false;
@@ -97,6 +107,7 @@ bool wj_sdma_fill(wj_queue *queue, uint64_t to, uint32_t pattern, uint64_t size)
         uint8_t *bytes = find_piece(queue, to + done, &piece, true);
         if (!bytes)
             return false;
+        announce_write(queue, bytes, piece);
         fill_piece(bytes, piece, pattern, done % 4);
     }
     wj_mark_defined(to, size);

@@ -1,9 +1,11 @@
-// The libc functions that reach the driver through a descriptor.
+// The libc functions that reach the driver through a descriptor, or change memory that it holds.
 #include "shim/devices.h"
 #include "driver/driver.h"
+#include "driver/process.h"
 #include "shim/host_limits.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
+#include "shim/signals.h"
 
 #include <errno.h>
 #include <linux/ioctl.h>
@@ -21,9 +23,12 @@ WJ_INTERCEPT(int, ioctl, int fd, unsigned long request, ...) {
     dev_t node = may_be_ours ? wj_node_of_descriptor(fd) : 0;
     if (!node)
         return WJ_NEXT(ioctl)(fd, request, argument);
+    wj_catch_host_faults();
     int error = major(node) == WJ_KFD_MAJOR
                     ? wj_kfd_ioctl((uint32_t)request, argument)
                     : wj_drm_ioctl(minor(node), (uint32_t)request, argument);
+    if (error && wj_process_peek())
+        error = wj_session_pass_on(&wj_process_peek()->session, error);
     if (error)
         errno = error;
     return error ? -1 : 0;
@@ -55,6 +60,22 @@ WJ_INTERCEPT(void *, mmap64, void *address, size_t size, int protection, int fla
 WJ_INTERCEPT_OVERWRITTEN(int, munmap, (address, size), void *address, size_t size) {
     wj_driver_host_unmapping(address, size);
     return WJ_NEXT(munmap)(address, size);
+}
+
+WJ_INTERCEPT(void *, mremap, void *address, size_t size, size_t new_size, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(rest, void *) : NULL;
+    va_end(rest);
+    return wj_driver_host_remap(WJ_NEXT(mremap), address, size, new_size, flags, wanted);
+}
+
+WJ_INTERCEPT(int, madvise, void *address, size_t size, int advice) {
+    return wj_driver_host_advise(WJ_NEXT(madvise), address, size, advice);
+}
+
+WJ_INTERCEPT(int, posix_madvise, void *address, size_t size, int advice) {
+    return wj_driver_host_advise(WJ_NEXT(posix_madvise), address, size, advice);
 }
 
 // A program may clear its environment before it opens a GPU.

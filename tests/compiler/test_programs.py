@@ -54,6 +54,15 @@ def test_a_second_run_comes_from_the_cache(run):
     assert figure(warm, "compiled code") > 0
 
 
+def test_replacing_a_module_keeps_the_code_of_others(hip, tmp_path):
+    """Code that was dropped would come back from the cache."""
+    source = Path(__file__).with_name("modules.hip")
+    options = ["--engine", "jit", "--threads", "1", "--stats", "--cache-dir", tmp_path]
+    result = hip.run(hip.build(source, "-O2"), hip.build(source, "--genco"), options=options)
+    assert figure(result, "units compiled") >= 7
+    assert figure(result, "cache hits") == 0
+
+
 def test_hot_code_is_compiled_in_the_background(run):
     """How long that takes depends on the host's load."""
     results = (run("--stats", launches=launches) for launches in (100, 1000, 10000))

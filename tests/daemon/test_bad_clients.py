@@ -91,6 +91,16 @@ def test_clients_fail_soon_after_the_daemon_is_killed(rig):
         assert f"wavejit: lost the daemon in {rig.folder}" in finish(client)[2]
 
 
+def test_no_copy_succeeds_wrongly_after_the_daemon_is_killed(rig):
+    daemon = rig.daemon()
+    client = rig.client("copy")
+    daemon.kill()
+    daemon.wait()
+    status, output, errors = finish(client)
+    assert (status, output) == (1, "")
+    assert "because its daemon is gone" in errors
+
+
 def test_clients_outlast_rounds_of_killing(rig, request):
     """`./dev conformance daemon` is the full form."""
     kill_at_random(rig, count=8, rounds=6, seed=request.config.getoption("seed"))

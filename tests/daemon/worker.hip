@@ -35,6 +35,18 @@ __global__ void illegal() {
     asm volatile(".long 0xffffffff");
 }
 
+static void copy_once_told() {
+    std::vector<unsigned> in(4 << 20, 7), out(in.size());
+    unsigned *device = nullptr;
+    HIP(hipMalloc(&device, in.size() * 4));
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    HIP(hipMemcpy(device, in.data(), in.size() * 4, hipMemcpyHostToDevice));
+    HIP(hipMemcpy(out.data(), device, in.size() * 4, hipMemcpyDeviceToHost));
+    puts(in == out ? "right" : "wrong");
+}
+
 static void say(const char *line) {
     puts(line);
     fflush(stdout);
@@ -115,7 +127,7 @@ int main(int, char **arguments) {
         {"once", [] { compute(1); }}, {"work", work},
         {"spin", spin_for_ever},      {"fault", fault},
         {"illegal", run_illegal},     {"exit_at_once", exit_at_once},
-        {"describe", describe},
+        {"describe", describe},       {"copy", copy_once_told},
     };
     jobs.at(arguments[1])();
     say("ok");

@@ -2,7 +2,6 @@
 #include "base/shuffle.h"
 #include "engine/handlers.h"
 #include "engine/launch/translations.h"
-#include "engine/watch/watch.h"
 
 #include <stdlib.h>
 
@@ -49,43 +48,14 @@ wj_engine *wj_engine_create(const wj_engine_config *config) {
 }
 
 void wj_engine_destroy(wj_engine *engine) {
-    for (unsigned i = 0; i < WJ_WATCH_SETS; i++)
-        if (engine->code[i])
-            wj_code_release(engine->code[i]);
+    wj_engine_drop_code(engine);
     pthread_mutex_destroy(&engine->lock);
     pthread_mutex_destroy(&engine->sync.lock);
     free(engine);
 }
 
 void wj_engine_invalidate_code(wj_engine *engine) {
-    engine->code_may_be_stale = true;
     engine->code_version = ++code_versions;
     if (wj_stats_enabled)
         wj_stats_forget_addresses();
-}
-
-// Runtimes announce every module that they load, and that seldom changes code which has run.
-static void drop_stale_code(wj_engine *engine) {
-    for (unsigned i = 0; i < WJ_WATCH_SETS; i++) {
-        if (engine->code[i] && !wj_code_is_current(engine->code[i])) {
-            wj_code_release(engine->code[i]);
-            engine->code[i] = NULL;
-        }
-    }
-}
-
-wj_code *wj_engine_code(wj_engine *engine, unsigned watches) {
-    pthread_mutex_lock(&engine->lock);
-    if (atomic_exchange(&engine->code_may_be_stale, false))
-        drop_stale_code(engine);
-    if (!engine->code[watches]) {
-        wj_tiers tiers = engine->tiers;
-        tiers.watches = watches;
-        if (watches & ~WJ_CHECK_MEMORY)
-            tiers.handlers = wj_watching_handlers(tiers.handlers);
-        engine->code[watches] = wj_code_create(&engine->config, tiers);
-    }
-    wj_code *code = wj_code_retain(engine->code[watches]);
-    pthread_mutex_unlock(&engine->lock);
-    return code;
 }

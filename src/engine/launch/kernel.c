@@ -13,25 +13,25 @@ enum {
     PRELOAD_PROLOGUE_BYTES = 256,
     // On hardware a small overrun of private memory lands in another wave's, and often goes unseen.
     PRIVATE_SLACK = 4096,
-    MAX_PRIVATE_BYTES = 1 << 20,
+    MAX_PRIVATE_BYTES = 2 << 20,
     MAX_WORKGROUP_SIZE = 1024,
 };
 
 static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
-    [WJ_GFX908] = {4, 512, .wave_id_at = 6, .vgpr_size_at = 8},
-    [WJ_GFX90A] = {8, 512, .wave_id_at = 6, .vgpr_size_at = 6, .packed_ids = true,
+    [WJ_GFX908] = {4, 512, 256, 4, .wave_id_at = 6, .vgpr_size_at = 8},
+    [WJ_GFX90A] = {8, 512, 512, 8, .wave_id_at = 6, .vgpr_size_at = 6, .packed_ids = true,
                    .preloads = true},
-    [WJ_GFX942] = {8, 512, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
+    [WJ_GFX942] = {8, 512, 512, 8, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
                    .packed_ids = true, .architected_scratch = true, .preloads = true,
                    .trap_registers = WJ_TTMPS_OF_CDNA3},
-    [WJ_GFX950] = {8, 1280, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
+    [WJ_GFX950] = {8, 1280, 512, 8, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
                    .packed_ids = true, .architected_scratch = true, .preloads = true,
                    .trap_registers = WJ_TTMPS_OF_CDNA3},
-    [WJ_GFX1030] = {4, 1024, .wave_id_at = 20, .vgpr_size_at = 8},
-    [WJ_GFX1100] = {4, 1024, .wave_id_at = 20, .vgpr_size_at = 12, .packed_ids = true,
+    [WJ_GFX1030] = {4, 1024, 512, 8, .wave_id_at = 20, .vgpr_size_at = 8},
+    [WJ_GFX1100] = {4, 1024, 768, 12, .wave_id_at = 20, .vgpr_size_at = 12, .packed_ids = true,
                     .architected_scratch = true},
-    [WJ_GFX1201] = {4, 1024, .vgpr_size_at = 12, .packed_ids = true, .architected_scratch = true,
-                    .trap_registers = WJ_TTMPS_OF_RDNA4},
+    [WJ_GFX1201] = {4, 1024, 768, 12, .vgpr_size_at = 12, .packed_ids = true,
+                    .architected_scratch = true, .trap_registers = WJ_TTMPS_OF_RDNA4},
 };
 
 // gfx12 has neither DX10_CLAMP nor IEEE, and uses their bits of the descriptor for other things.
@@ -107,7 +107,7 @@ static const char *check_launch(const wj_engine_config *config, const wj_launch 
     if (launch->lds_bytes > config->lds_bytes)
         return "it needs more LDS than the GPU has";
     if (launch->private_bytes > MAX_PRIVATE_BYTES)
-        return "it needs more than 1 MiB of private memory for each work-item";
+        return "it needs more than 2 MiB of private memory for each work-item";
     return NULL;
 }
 
@@ -143,21 +143,51 @@ static const char *read_descriptor(const wj_engine *engine, const wj_launch *lau
     return found ? NULL : "its kernel descriptor is not in GPU memory";
 }
 
+// The register files are those of LLVM's back end.
+static wj_kernel_needs needs_of(wj_target target, const wj_descriptor *d) {
+    enum { SGPRS_IN_SIMD = 800, SGPR_ALLOCATION = 16, WGP_MODE = 1 << 29 };
+    const wj_start_facts *facts = &start_facts[target];
+    bool is_rdna = wj_generation(target) >= 10;
+    unsigned lanes = is_rdna && d->properties & WJ_PROPERTY_WAVE32 ? 32 : 64;
+    unsigned wide_vgprs = (wj_field(d->resources1, 0, 6) + 1) * facts->vgpr_granule;
+    wj_kernel_needs needs = {.lanes = lanes,
+                             .vgprs = wide_vgprs * (64 / lanes),
+                             .sgprs = is_rdna ? 128 : (wj_field(d->resources1, 6, 4) + 1) * 8,
+                             .lds_bytes = d->lds_bytes,
+                             .private_bytes = d->private_bytes,
+                             .lds_granule = facts->lds_granule,
+                             .waves_per_simd = facts->vgprs_in_simd /
+                                               wj_round_up(wide_vgprs, facts->vgpr_allocation),
+                             .units = is_rdna && d->resources1 & WGP_MODE ? 2 : 1};
+    if (!is_rdna)
+        needs.waves_per_simd =
+            WJ_MIN(needs.waves_per_simd, SGPRS_IN_SIMD / wj_round_up(needs.sgprs, SGPR_ALLOCATION));
+    return needs;
+}
+
+const char *wj_kernel_measure(const wj_engine *engine, const wj_launch *launch,
+                              wj_kernel_needs *needs) {
+    wj_descriptor d;
+    const char *problem = read_descriptor(engine, launch, &d);
+    if (!problem)
+        *needs = needs_of(engine->config.target, &d);
+    return problem;
+}
+
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, const char **problem) {
     wj_descriptor d;
     if ((*problem = read_descriptor(engine, requested, &d)) ||
         (*problem = wj_descriptor_problem(&d, requested->descriptor, engine->config.target)))
         return NULL;
     wj_launch launch = *requested;
-    launch.lds_bytes = WJ_MAX(launch.lds_bytes, d.lds_bytes);
-    launch.private_bytes = WJ_MAX(launch.private_bytes, d.private_bytes);
     *problem = check_launch(&engine->config, &launch);
     if (*problem)
         return NULL;
 
     const wj_start_facts *facts = &start_facts[engine->config.target];
     unsigned generation = wj_generation(engine->config.target);
-    unsigned lanes = generation >= 10 && d.properties & WJ_PROPERTY_WAVE32 ? 32 : 64;
+    wj_kernel_needs needs = needs_of(engine->config.target, &d);
+    unsigned lanes = needs.lanes;
     unsigned slots = (unsigned)wj_round_up(
         (uint64_t)launch.workgroup[0] * launch.workgroup[1] * launch.workgroup[2], lanes);
     unsigned id_axes = wj_field(d.resources2, 11, 2) + 1, id_rows = facts->packed_ids ? 1 : id_axes;
@@ -169,11 +199,11 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     kernel->launch = launch;
     static atomic_uint_least64_t launches;
     kernel->serial = ++launches;
-    kernel->info = (wj_kernel_info){
-        .vgprs = (wj_field(d.resources1, 0, 6) + 1) * facts->vgpr_granule * (64 / lanes),
-        .sgprs = generation >= 10 ? 128 : (wj_field(d.resources1, 6, 4) + 1) * 8,
-        .lds_bytes = (uint32_t)wj_round_up(launch.lds_bytes, facts->lds_granule),
-        .waves = slots / lanes};
+    kernel->info =
+        (wj_kernel_info){.vgprs = needs.vgprs,
+                         .sgprs = needs.sgprs,
+                         .lds_bytes = (uint32_t)wj_round_up(launch.lds_bytes, facts->lds_granule),
+                         .waves = slots / lanes};
     for (unsigned i = 0; i < 3; i++)
         kernel->info.workgroups[i] =
             (uint32_t)(wj_round_up(launch.grid[i], launch.workgroup[i]) / launch.workgroup[i]);
@@ -199,7 +229,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     kernel->argument_bytes = d.argument_bytes;
     describe_code(kernel, lanes);
     wj_watch_launch(kernel, entry);
-    kernel->code = wj_engine_code(engine, kernel->watches);
+    kernel->code = wj_engine_code(engine, entry, kernel->watches);
     kernel->entry =
         wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, generation), lanes});
     if (kernel->watches & WJ_CHECK_INIT)

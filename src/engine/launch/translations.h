@@ -3,5 +3,6 @@
 
 #include "engine/kernel.h"
 
-// The engine's translations, retained, and dropped first if they are stale.
-wj_code *wj_engine_code(wj_engine *engine, unsigned watches);
+// The translations for the kernel that starts at `entry`, retained, and dropped first if stale.
+wj_code *wj_engine_code(wj_engine *engine, uint64_t entry, unsigned watches);
+void wj_engine_drop_code(wj_engine *engine);

@@ -307,6 +307,13 @@ unsigned wj_workgroup_survey(const wj_workgroup *group, wj_standing waves[WJ_MAX
     return count;
 }
 
+bool wj_workgroup_explain(const wj_runner *runner, const wj_workgroup *group, uintptr_t host,
+                          bool write, wj_fault *fault) {
+    *fault = (wj_fault){.kind = WJ_FAULT_REVOKED, .write = write, .lane = -1};
+    memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
+    return wj_region_cache_address_of(&runner->regions, host, &fault->address);
+}
+
 wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t *followers,
                                wj_fault *fault) {
     slice now = {.run = {.turn.sites = runner->regions.unit_sites,

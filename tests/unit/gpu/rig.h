@@ -77,6 +77,7 @@ static struct rig {
     atomic_uint dispatch_events;
     wj_dispatch_event last_event;
     wj_launch last_launch;
+    wj_kernel_needs needs; // Of every kernel.
 } rig;
 
 static inline uint64_t gpu_address(const volatile void *host) {
@@ -123,6 +124,13 @@ wj_runner *wj_runner_create(void) {
     return NULL;
 }
 
+const char *wj_kernel_measure(const wj_engine *engine, const wj_launch *launch,
+                              wj_kernel_needs *needs) {
+    (void)engine, (void)launch;
+    *needs = rig.needs;
+    return NULL;
+}
+
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const char **problem) {
     (void)engine;
     if (!launch->descriptor) {
@@ -149,6 +157,12 @@ const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel) {
 unsigned wj_workgroup_survey(const wj_workgroup *workgroup, wj_standing waves[WJ_MAX_WAVES]) {
     (void)workgroup, (void)waves;
     return 0;
+}
+
+bool wj_workgroup_explain(const wj_runner *runner, const wj_workgroup *workgroup, uintptr_t host,
+                          bool write, wj_fault *fault) {
+    (void)runner, (void)workgroup, (void)host, (void)write, (void)fault;
+    return false;
 }
 
 void wj_kernel_release(wj_kernel *kernel) {
@@ -204,13 +218,17 @@ static void on_dispatch(void *context, const wj_dispatch_event *event) {
 
 static int rig_up(void **state) {
     (void)state;
-    rig = (struct rig){.map = wj_address_map_create()};
+    rig =
+        (struct rig){.map = wj_address_map_create(),
+                     .needs = {.lanes = 64, .lds_granule = 512, .waves_per_simd = 10, .units = 1}};
     rig.memory = mmap(NULL, RIG_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     wj_address_map_insert(rig.map, (wj_region){RIG_BASE, RIG_BYTES, rig.memory, true});
     rig.gpu = wj_gpu_create(&(wj_gpu_config){
         .memory = rig.map,
         .compute_units = RIG_UNITS,
-        .waves_per_unit = RIG_WAVES_PER_UNIT,
+        .simds_per_unit = 4,
+        .waves_per_simd = RIG_WAVES_PER_UNIT / 4,
+        .scratch_slots_per_unit = RIG_WAVES_PER_UNIT,
         .lds_bytes = RIG_LDS_BYTES,
         .wall_clock_hz = 25000000,
         .callbacks = {.wake_event = on_event,

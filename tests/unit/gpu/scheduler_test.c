@@ -85,26 +85,44 @@ static wj_run_status work_until_another_arrives(uint64_t workgroup, uint64_t sli
     return arrived ? WJ_RUN_DONE : WJ_RUN_BUSY;
 }
 
-// Returns how many of the four had run before the one, which is found together with them.
-static unsigned race_four_against_one(rig_queue *early, script *first, rig_queue *late) {
-    arrived = 0;
-    wj_pool_lock();
-    rig_signal *four = submit(early, launch_of(first, 1));
-    for (unsigned i = 1; i < 4; i++)
-        four = submit(early, launch_of(arrive, 1));
-    rig_signal *one = submit(late, launch_of(come_last, 1));
-    wj_pool_unlock();
-    EVENTUALLY(four->value == 0 && one->value == 0);
+static atomic_uint held_workers;
+static atomic_bool workers_may_go;
+
+static wj_run_status hold_a_worker(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)workgroup, (void)slice, (void)fault;
+    held_workers++;
+    while (!workers_may_go)
+        usleep(100);
+    return WJ_RUN_DONE;
+}
+
+// Rings one queue for two kernels and later another for five, while no worker can see either.
+// Returns how many of the two had run before the first of the five.
+static unsigned ring_unseen(rig_queue *holder, rig_queue *early, script *first, rig_queue *late) {
+    arrived = held_workers = 0;
+    workers_may_go = false;
+    submit(holder, launch_of(hold_a_worker, threads));
+    EVENTUALLY(held_workers == threads);
+    submit(early, launch_of(first, 1));
+    rig_signal *two = submit(early, launch_of(arrive, 1));
+    wj_gpu_ring(gpu_address(early));
+    usleep(10000);
+    rig_signal *five = submit(late, launch_of(come_last, 1));
+    for (unsigned i = 1; i < 5; i++)
+        five = submit(late, launch_of(arrive, 1));
+    wj_gpu_ring(gpu_address(late));
+    workers_may_go = true;
+    EVENTUALLY(two->value == 0 && five->value == 0);
     linger();
     return arrived_before_the_last;
 }
 
-static void earlier_work_has_a_head_start_that_runs_out(void **state) {
+static void work_that_rang_earlier_keeps_its_lead_for_a_while(void **state) {
     (void)state;
-    rig_queue *a = new_aql_queue(), *b = new_aql_queue();
-    assert_int_equal(race_four_against_one(a, arrive, b), 4);
-    assert_int_equal(race_four_against_one(b, arrive, a), 4);
-    assert_int_equal(race_four_against_one(a, work_until_another_arrives, b), 0);
+    rig_queue *a = new_aql_queue(), *b = new_aql_queue(), *c = new_aql_queue();
+    assert_int_equal(ring_unseen(new_aql_queue(), a, arrive, b), 2);
+    assert_int_equal(ring_unseen(c, b, arrive, a), 2);
+    assert_int_equal(ring_unseen(c, a, work_until_another_arrives, b), 0);
 }
 
 static wj_run_status arrive_slowly(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
@@ -142,6 +160,62 @@ static void no_more_are_admitted_than_the_gpu_holds(void **state) {
     assert_holds(packet, CAPACITY / 4);
     packet.dispatch.lds_bytes = RIG_LDS_BYTES / 2;
     assert_holds(packet, RIG_UNITS * 2);
+    rig.needs.waves_per_simd = 1;
+    assert_holds(packet, RIG_UNITS);
+}
+
+static void assert_refused(wj_packet packet, int64_t error) {
+    rig_queue *queue = new_aql_queue();
+    arrived = 0;
+    submit(queue, packet);
+    EVENTUALLY(queue_error(queue) == error);
+    destroy_queues();
+    assert_int_equal(arrived, 0);
+}
+
+// The errors are those that ROCr's handler of the inactive signal knows.
+static void launches_that_hardware_cannot_run_are_refused(void **state) {
+    (void)state;
+    enum { INVALID_ALLOCATION = 4, OUT_OF_REGISTERS = 128 };
+    rig.needs.waves_per_simd = 2;
+    rig.needs.lds_bytes = 1024;
+    rig.needs.private_bytes = 16;
+    wj_packet fits = launch_of(arrive, 8), packet;
+    fits.dispatch.workgroup[0] = 512;
+    fits.dispatch.lds_bytes = 1024;
+    fits.dispatch.private_bytes = 16;
+    run_to_the_end(fits);
+    packet = fits;
+    packet.dispatch.workgroup[0] = 513;
+    assert_refused(packet, OUT_OF_REGISTERS);
+    packet = fits;
+    packet.dispatch.lds_bytes = 512;
+    assert_refused(packet, INVALID_ALLOCATION);
+    packet = fits;
+    packet.dispatch.private_bytes = 12;
+    assert_refused(packet, INVALID_ALLOCATION);
+}
+
+static void scratch_over_the_limit_waits_for_the_runtime(void **state) {
+    (void)state;
+    enum { WANTED = 1, DONE_WITH_IT = 512, USE_ONCE = 1 << 4 };
+    rig_queue *queue = new_aql_queue();
+    rig_signal *request = host_address(queue->inactive_signal);
+    wj_packet packet = launch_of(arrive, 1);
+    packet.dispatch.private_bytes = 1 << 17;
+    arrived = 0;
+    rig_signal *first = submit(queue, packet), *second = submit(queue, launch_of(arrive, 1));
+    EVENTUALLY(request->value == WANTED);
+    linger();
+    assert_int_equal(arrived, 0);
+    __atomic_store_n(&queue->properties, USE_ONCE, __ATOMIC_SEQ_CST);
+    request->value = 0;
+    EVENTUALLY(first->value == 0 && request->value == DONE_WITH_IT);
+    linger();
+    assert_int_equal(arrived, 1);
+    request->value = 0;
+    __atomic_store_n(&queue->properties, 0, __ATOMIC_SEQ_CST);
+    EVENTUALLY(second->value == 0);
 }
 
 static void kernels_on_different_queues_can_meet(void **state) {
@@ -260,13 +334,15 @@ static int run_all(void) {
         RIG_TEST(independent_workgroups_take_one_seat_a_thread),
         RIG_TEST(a_full_gpu_of_workgroups_can_meet),
         RIG_TEST(no_more_are_admitted_than_the_gpu_holds),
+        RIG_TEST(launches_that_hardware_cannot_run_are_refused),
+        RIG_TEST(scratch_over_the_limit_waits_for_the_runtime),
         RIG_TEST(kernels_on_different_queues_can_meet),
         RIG_TEST(waits_that_look_like_work_still_end),
         RIG_TEST(a_stall_frees_the_rest_of_its_claim),
         RIG_TEST(a_chain_longer_than_the_gpu_ends),
         RIG_TEST(workers_inherit_nothing),
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
-        RIG_TEST(earlier_work_has_a_head_start_that_runs_out),
+        RIG_TEST(work_that_rang_earlier_keeps_its_lead_for_a_while),
         RIG_TEST(a_line_of_waiting_queues_gets_through),
         RIG_TEST(a_waiter_runs_brief_kernels_as_a_worker_would),
     };

@@ -1,0 +1,133 @@
+// wavejit has to see SIGSEGV and SIGBUS first: see base/host_fault.h. The program's actions are
+// kept here. It reads and sets them as usual, and they get every signal that is not an emulated
+// access's, with their own masks and flags.
+#include "shim/signals.h"
+
+#include "base/host_fault.h"
+#include "shim/intercept.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int wj_intercept_sigaction(int, const struct sigaction *, struct sigaction *) __asm__("sigaction");
+
+// A handler on another thread may be reading one action while the next is written.
+enum { VERSIONS = 8 };
+
+typedef struct {
+    struct sigaction versions[VERSIONS];
+    atomic_uint taken, current;
+} kept_action;
+
+static kept_action segv_action, bus_action;
+static atomic_bool is_catching;
+static _Atomic pid_t catcher; // A child of vfork shares this memory, but has actions of its own.
+
+static bool is_caught(int number) {
+    return is_catching && (number == SIGSEGV || number == SIGBUS);
+}
+
+static kept_action *kept_for(int number) {
+    return number == SIGSEGV ? &segv_action : &bus_action;
+}
+
+static struct sigaction action_of(const kept_action *kept) {
+    return kept->versions[kept->current % VERSIONS];
+}
+
+static int real_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+    return WJ_NEXT(sigaction)(number, action, old);
+}
+
+static void handle(int number, siginfo_t *signal, void *interrupted) {
+    int saved_errno = errno;
+    wj_attempt_recover(signal, interrupted);
+    struct sigaction action = action_of(kept_for(number));
+    const struct sigaction by_default = {.sa_handler = SIG_DFL};
+    if (action.sa_handler == SIG_DFL) {
+        // An instruction faults again when this returns. A signal that was sent has to be resent.
+        real_sigaction(number, &by_default, NULL);
+        if (signal->si_code <= 0)
+            syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, signal);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        wj_intercept_sigaction(number, &by_default, NULL);
+    errno = saved_errno;
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, signal, interrupted);
+    else
+        action.sa_handler(number);
+}
+
+// Ignoring has to be the kernel's own, since it outlasts exec.
+static int stand_in_front(int number, const struct sigaction *action) {
+    if (action->sa_handler == SIG_IGN)
+        return real_sigaction(number, action, NULL);
+    kept_action *kept = kept_for(number);
+    unsigned version = ++kept->taken;
+    kept->versions[version % VERSIONS] = *action;
+    kept->current = version;
+    struct sigaction front = *action;
+    front.sa_sigaction = handle;
+    front.sa_flags = (int)(((unsigned)action->sa_flags | SA_SIGINFO) & ~SA_RESETHAND);
+    return real_sigaction(number, &front, NULL);
+}
+
+WJ_INTERCEPT(int, sigaction, int number, const struct sigaction *action, struct sigaction *old) {
+    if (!is_caught(number))
+        return real_sigaction(number, action, old);
+    struct sigaction before;
+    real_sigaction(number, NULL, &before);
+    if (before.sa_sigaction == handle)
+        before = action_of(kept_for(number));
+    int result = !action               ? 0
+                 : catcher == getpid() ? stand_in_front(number, action)
+                                       : real_sigaction(number, action, NULL);
+    if (old && result == 0)
+        *old = before;
+    return result;
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags}, old;
+    return wj_intercept_sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+// Strict C gets the second under the name of the first.
+#define SIGNAL(name, flags)                                                                        \
+    WJ_INTERCEPT(sighandler_t, name, int number, sighandler_t handler) {                           \
+        return is_caught(number) && handler != SIG_ERR ? set_handler(number, handler, flags)       \
+                                                       : WJ_NEXT(name)(number, handler);           \
+    }
+SIGNAL(signal, SA_RESTART)
+SIGNAL(__sysv_signal, SA_RESETHAND | SA_NODEFER)
+
+static void adopt_after_fork(void) {
+    catcher = getpid();
+}
+
+void wj_catch_host_faults(void) {
+    if (is_catching || atomic_exchange(&catcher, getpid()))
+        return;
+    pthread_atfork(NULL, NULL, adopt_after_fork);
+    is_catching = true;
+    static const int numbers[] = {SIGSEGV, SIGBUS};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction action;
+        wj_intercept_sigaction(numbers[i], NULL, &action);
+        stand_in_front(numbers[i], &action);
+    }
+}
+
+// Programs call these in signal handlers and after vfork, where looking them up is not safe.
+__attribute__((constructor)) static void look_up_early(void) {
+    int saved_errno = errno;
+    wj_intercept_sigaction(0, NULL, NULL);
+    wj_intercept_signal(0, SIG_ERR);
+    wj_intercept___sysv_signal(0, SIG_ERR);
+    errno = saved_errno;
+}
