@@ -57,3 +57,10 @@ configure_file(wavejit-shmem.pc.in wavejit-shmem.pc @ONLY)
 install(TARGETS wavejit_shmem LIBRARY DESTINATION lib)
 install(DIRECTORY include/ DESTINATION include/wavejit-shmem)
 install(FILES ${PROJECT_BINARY_DIR}/wavejit-shmem.pc DESTINATION lib/pkgconfig)
+
+# Programs may include a part of AMD's interface by its own name.
+foreach(part config.h common.hpp device.hpp RMA.hpp RMA_X.hpp AMO.hpp SIG_OP.hpp COLL.hpp
+        P2P_SYNC.hpp TILE.hpp TILE_impl.hpp)
+  install(FILES include/rocshmem/rocshmem.hpp DESTINATION include/wavejit-shmem/rocshmem
+          RENAME rocshmem_${part})
+endforeach()

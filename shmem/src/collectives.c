@@ -1,9 +1,11 @@
 // Barriers, broadcasts, exchanges and reductions. The blocking ones meet on the host, where the
 // PEs' arguments are compared. Those on a stream meet in kernels.
+#include "errors.h"
 #include "gpu.h"
 #include "health.h"
 #include "heap.h"
 #include "meeting.h"
+#include "statistics.h"
 #include "teams.h"
 
 #include <rocshmem/host.h>
@@ -11,6 +13,7 @@
 // A PE that a split left out may call a barrier with the rest, and passes at once.
 void rocshmemx_barrier(const char *call, int mode __attribute__((unused)), rocshmem_team_t team) {
     rocshmemx_team_t found;
+    wj_count(WJ_BARRIERS);
     if (wj_find_team_if_any(call, team, &found) &&
         wj_meet(call, found, wj_enter(call) && wj_gpu_wait_for_stream(call), "%s", ""))
         wj_part(call, found);
@@ -24,6 +27,7 @@ void rocshmemx_decline(const char *call, rocshmem_team_t team) {
 
 static void queue_barrier(const char *call, rocshmem_team_t handle, hipStream_t stream) {
     rocshmemx_team_t team;
+    wj_count(WJ_BARRIERS);
     if (wj_find_team_if_any(call, handle, &team) && wj_enter(call))
         wj_gpu_barrier(call, team, stream);
 }
@@ -57,6 +61,7 @@ int rocshmemx_collective(const char *call, int mode __attribute__((unused)),
     rocshmemx_team_t team;
     if (!wj_is_started(call) || !wj_find_team(call, work->team, &team))
         return ROCSHMEM_ERROR;
+    wj_count(WJ_COLLECTIVES);
     // Only an address that other PEs use has to be the same on all.
     bool read_by_peers = work->bytes && work->operation <= ROCSHMEMX_BROADCAST;
     bool written_by_peers = work->bytes && work->operation != ROCSHMEMX_BROADCAST;
@@ -69,21 +74,45 @@ int rocshmemx_collective(const char *call, int mode __attribute__((unused)),
     return wj_part(call, team) && done ? ROCSHMEM_SUCCESS : ROCSHMEM_ERROR;
 }
 
-static void queue_work(const char *call, rocshmemx_collective_t work, hipStream_t stream) {
+void rocshmemx_broadcast_in_set(const char *call, void *dest, const void *source, size_t bytes,
+                                int root, int start, int log_stride, int size) {
+    if (!wj_enter(call))
+        return;
+    wj_count(WJ_COLLECTIVES);
+    rocshmemx_team_t set = {0, start, (unsigned)log_stride < 30 ? 1 << log_stride : 0, size};
+    if (!wj_team_fits(wj_world(), start, set.stride, size) ||
+        rocshmemx_team_pe(set, wj_state.my_pe) < 0) {
+        wj_fail(call, "start %d, stride 2^%d and size %d are no set of PEs that has this one",
+                start, log_stride, size);
+        return;
+    }
+    if (!wj_check_pe(call, set, root) || !wj_check_symmetric(call, source, bytes, 1) ||
+        !wj_check_symmetric(call, dest, bytes, 1) || !wj_gpu_wait_for_stream(call) ||
+        !wj_meet_in_pairs(call, set))
+        return;
+    const char *heap = wj_state.heaps[rocshmemx_world_pe(set, root)];
+    if (wj_gpu_copy(call, dest, heap + (bytes ? wj_heap_offset(source) : 0), bytes, wj_stream))
+        wj_gpu_wait_for_stream(call);
+    wj_meet_in_pairs(call, set);
+}
+
+int rocshmemx_collective_on_stream(const char *call, const rocshmemx_collective_t *work,
+                                   hipStream_t stream) {
     rocshmemx_team_t team;
-    if (wj_enter(call) && wj_find_team(call, work.team, &team) && check_work(call, &work, team) &&
-        wj_gpu_barrier(call, team, stream) && wj_gpu_contribute(call, work, stream))
-        wj_gpu_barrier(call, team, stream);
+    wj_count(WJ_COLLECTIVES);
+    return !(wj_enter(call) && wj_find_team(call, work->team, &team) &&
+             check_work(call, work, team) && wj_gpu_barrier(call, team, stream) &&
+             wj_gpu_contribute(call, *work, stream) && wj_gpu_barrier(call, team, stream));
 }
 
 void rocshmem_broadcastmem_on_stream(rocshmem_team_t team, void *dest, const void *source,
                                      size_t nelems, int pe_root, hipStream_t stream) {
     rocshmemx_collective_t work = {ROCSHMEMX_BROADCAST, 1, pe_root, team, dest, source, nelems};
-    queue_work(__func__, work, stream);
+    rocshmemx_collective_on_stream(__func__, &work, stream);
 }
 
 void rocshmem_alltoallmem_on_stream(rocshmem_team_t team, void *dest, const void *source,
                                     size_t size, hipStream_t stream) {
     rocshmemx_collective_t work = {ROCSHMEMX_ALLTOALL, 1, 0, team, dest, source, size};
-    queue_work(__func__, work, stream);
+    rocshmemx_collective_on_stream(__func__, &work, stream);
 }

@@ -81,6 +81,9 @@ bool wj_mistake(const char *call, uint32_t mistake, uint64_t value, uint64_t lim
     case ROCSHMEMX_NOT_ALLOCATED:
         return wj_fail(call, RANGE " are not in one allocation: a use after free, or an overrun",
                        limit, value);
+    case ROCSHMEMX_UNEXPECTED_BYTES:
+        return wj_fail(call, "%" PRIu64 " bytes are sent to a PE that takes %" PRIu64, value,
+                       limit);
     default: return wj_fail(call, "%#" PRIx64 " is not aligned to %" PRIu64 " bytes", value, limit);
     }
 }

@@ -1,5 +1,6 @@
 #include "health.h"
 
+#include "amd_limits.h"
 #include "gpu.h"
 #include "job.h"
 #include "states.h"
@@ -20,6 +21,7 @@ static pthread_mutex_t report_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool check_kernels(void) {
     rocshmemx_report_t *report = wj_state.report;
+    wj_note_use(WJ_KERNEL_CONTEXTS, __atomic_load_n(&report->most_contexts, __ATOMIC_RELAXED));
     if (__atomic_load_n(&report->mistake, __ATOMIC_ACQUIRE) <= ROCSHMEMX_BEING_WRITTEN)
         return true;
     pthread_mutex_lock(&report_lock);

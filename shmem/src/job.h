@@ -11,9 +11,12 @@
 
 // How often a PE looks for dead ones.
 enum { WJ_CHECK_MILLISECONDS = 100 };
-// The start of each heap is kept for the barriers that kernels make.
-enum { WJ_HEAP_OVERHEAD = 64 << 10 };
-_Static_assert(ROCSHMEMX_MAX_TEAMS * sizeof(rocshmemx_barrier_t) <= WJ_HEAP_OVERHEAD, "no room");
+// The start of each heap is kept for the barriers and exchanges that kernels make.
+enum { WJ_HEAP_OVERHEAD = 128 << 10 };
+_Static_assert(ROCSHMEMX_MAX_TEAMS * (sizeof(rocshmemx_barrier_t) +
+                                      ROCSHMEMX_MAX_PES * sizeof(rocshmemx_landing_t)) <=
+                   WJ_HEAP_OVERHEAD,
+               "no room");
 
 // What a PE brings to a collective call.
 struct wj_offer {
@@ -26,6 +29,7 @@ struct wj_member {
     _Atomic bool joined;
     hipIpcMemHandle_t heap;
     _Atomic uint64_t used_slots;
+    _Atomic uint32_t meetings[ROCSHMEMX_MAX_PES]; // With each PE, outside any team.
     struct wj_seat {
         _Atomic uint32_t arrivals;
         struct wj_offer offer;

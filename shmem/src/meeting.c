@@ -40,6 +40,20 @@ bool wj_part(const char *call, rocshmemx_team_t team) {
     return true;
 }
 
+bool wj_meet_in_pairs(const char *call, rocshmemx_team_t set) {
+    _Atomic uint32_t *mine = wj_job->members[wj_state.my_pe].meetings;
+    for (int pe = 0; pe < set.size; pe++) {
+        mine[rocshmemx_world_pe(set, pe)]++;
+        syscall(SYS_futex, &mine[rocshmemx_world_pe(set, pe)], FUTEX_WAKE, INT_MAX);
+    }
+    for (int pe = 0; pe < set.size; pe++) {
+        int peer = rocshmemx_world_pe(set, pe);
+        if (!await_arrival(call, &wj_job->members[peer].meetings[wj_state.my_pe], mine[peer]))
+            return false;
+    }
+    return true;
+}
+
 // Returns the first PE that failed or that differs, with a copy of its offer, or -1.
 static int dissenter(rocshmemx_team_t team, const struct wj_offer *mine, struct wj_offer *theirs) {
     for (int pe = 0; pe < team.size; pe++) {

@@ -8,3 +8,6 @@
 bool wj_meet(const char *call, rocshmemx_team_t team, bool valid, const char *terms, ...)
     __attribute__((format(printf, 4, 5)));
 bool wj_part(const char *call, rocshmemx_team_t team);
+
+// A barrier of PEs that have no slot, which this one is among.
+bool wj_meet_in_pairs(const char *call, rocshmemx_team_t set);

@@ -115,5 +115,11 @@ bool wj_read_settings(const char *call, const rocshmem_init_attr_t *attr,
         return false;
     settings->heap_size = (heap_size + ROCSHMEMX_GRANULE - 1) & -(uint64_t)ROCSHMEMX_GRANULE;
     settings->start_seconds = seconds;
+    for (int pool = 0; pool < WJ_POOLS; pool++) {
+        uint64_t size = wj_pools[pool].usual_size;
+        if (!read_number(call, wj_pools[pool].variable, UINT32_MAX, &size))
+            return false;
+        settings->pool_sizes[pool] = size;
+    }
     return true;
 }

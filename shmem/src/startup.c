@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <rocshmem/host.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -27,6 +28,8 @@ static bool share_heaps(const char *call) {
 static void release(const char *call) {
     wj_states_withdraw(call);
     wj_heap_close();
+    rocshmem_buffer_unregister_all();
+    rocshmem_reset_stats();
     wj_gpu_close();
     wj_job_leave();
     wj_errors_set_pe(-1);
@@ -40,6 +43,7 @@ static int start(const char *call, const rocshmem_init_attr_t *attr) {
     if (!wj_read_settings(call, attr, &settings))
         return ROCSHMEM_ERROR;
     wj_errors_set_pe(settings.my_pe);
+    wj_limits_reset(settings.pool_sizes);
     wj_state = (rocshmemx_state_t){.my_pe = settings.my_pe,
                                    .n_pes = settings.n_pes,
                                    .heap_size = settings.heap_size + WJ_HEAP_OVERHEAD};
@@ -80,8 +84,8 @@ int rocshmem_set_attr_uniqueid_args(int rank, int nranks, const rocshmem_uniquei
 
 int rocshmem_init_attr(unsigned flags, const rocshmem_init_attr_t *attr) {
     if (flags != ROCSHMEM_INIT_WITH_UNIQUEID)
-        return !wj_fail(__func__, "only ROCSHMEM_INIT_WITH_UNIQUEID is supported; under mpirun, "
-                                  "rocshmem_init starts on all ranks");
+        return !wj_fail(__func__, "the flags must be ROCSHMEM_INIT_WITH_UNIQUEID, unless mpi.h is "
+                                  "included before rocshmem.hpp");
     return attr ? start(__func__, attr) : !wj_fail(__func__, "the attributes are null");
 }
 
@@ -121,4 +125,19 @@ int rocshmem_my_pe(void) {
 
 int rocshmem_n_pes(void) {
     return wj_is_started(__func__) ? wj_state.n_pes : -1;
+}
+
+void rocshmem_info_get_version(int *major, int *minor) {
+    *major = ROCSHMEM_MAJOR_VERSION;
+    *minor = ROCSHMEM_MINOR_VERSION;
+}
+
+void rocshmem_info_get_name(char *name) {
+    snprintf(name, ROCSHMEM_MAX_NAME_LEN, "%s", ROCSHMEM_VENDOR_STRING);
+}
+
+void rocshmem_vendor_get_version_info(int *major, int *minor, int *patch) {
+    *major = ROCSHMEM_VENDOR_MAJOR_VERSION;
+    *minor = ROCSHMEM_VENDOR_MINOR_VERSION;
+    *patch = ROCSHMEM_VENDOR_PATCH_VERSION;
 }

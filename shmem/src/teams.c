@@ -2,12 +2,14 @@
 // Teams with no member in common may have the same one.
 #include "teams.h"
 
+#include "amd_limits.h"
 #include "gpu.h"
 #include "health.h"
 #include "job.h"
 #include "meeting.h"
 
 #include <rocshmem/host.h>
+#include <sys/param.h>
 
 static _Atomic rocshmem_team_t handles[ROCSHMEMX_MAX_TEAMS];
 // Tells a destroyed team from a later one that is otherwise the same.
@@ -61,7 +63,7 @@ int rocshmem_team_translate_pe(rocshmem_team_t src_team, int src_pe, rocshmem_te
     return rocshmemx_team_pe(to, rocshmemx_world_pe(from, src_pe));
 }
 
-static bool fits(rocshmemx_team_t parent, int start, int stride, int size) {
+bool wj_team_fits(rocshmemx_team_t parent, int start, int stride, int size) {
     int64_t last = start + (int64_t)stride * ((int64_t)size - 1);
     return size > 0 && stride && start >= 0 && start < parent.size && last >= 0 &&
            last < parent.size;
@@ -88,6 +90,7 @@ static uint32_t first_round(rocshmemx_team_t team) {
 static rocshmem_team_t take_slot(const char *call, rocshmemx_team_t team, uint32_t round) {
     me()->seats[team.slot].arrivals = round;
     me()->used_slots |= (uint64_t)1 << team.slot;
+    wj_note_use(WJ_TEAMS, __builtin_popcountll(me()->used_slots));
     wj_gpu_fill(call, (rocshmemx_barrier_t *)wj_state.heap + team.slot, 0,
                 sizeof(rocshmemx_barrier_t));
     return handles[team.slot] = rocshmemx_pack_team(team, ++serial);
@@ -105,7 +108,7 @@ int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stri
         !wj_meet(__func__, parent, wj_enter(__func__), "start %d, stride %d and size %d", start,
                  stride, size))
         return ROCSHMEM_ERROR;
-    if (fits(parent, start, stride, size)) {
+    if (wj_team_fits(parent, start, stride, size)) {
         team =
             (rocshmemx_team_t){0, rocshmemx_world_pe(parent, start), stride * parent.stride, size};
         team.slot = choose_slot(team);
@@ -125,6 +128,42 @@ int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stri
     else if (team.slot < 0)
         wj_refuse(__func__, "a PE can be in at most %d teams", ROCSHMEMX_MAX_TEAMS);
     return team.slot < 0 ? ROCSHMEM_ERROR : ROCSHMEM_SUCCESS;
+}
+
+// Each split leaves out most PEs, so a PE keeps only the team that it was in.
+static int split_line(rocshmem_team_t parent, int start, int stride, int size,
+                      rocshmem_team_t *mine) {
+    rocshmem_team_t made;
+    int status = rocshmem_team_split_strided(parent, start, stride, size, NULL, 0, &made);
+    *mine = made == ROCSHMEM_TEAM_INVALID ? *mine : made;
+    return status;
+}
+
+int rocshmem_team_split_2d(rocshmem_team_t parent_team, int xrange,
+                           const rocshmem_team_config_t *xaxis_config __attribute__((unused)),
+                           long xaxis_mask __attribute__((unused)), rocshmem_team_t *xaxis_team,
+                           const rocshmem_team_config_t *yaxis_config __attribute__((unused)),
+                           long yaxis_mask __attribute__((unused)), rocshmem_team_t *yaxis_team) {
+    rocshmemx_team_t parent;
+    *xaxis_team = *yaxis_team = ROCSHMEM_TEAM_INVALID;
+    if (!wj_find_team_if_any(__func__, parent_team, &parent) ||
+        !wj_meet(__func__, parent, wj_enter(__func__), "rows of %d", xrange) ||
+        !wj_part(__func__, parent))
+        return ROCSHMEM_ERROR;
+    if (xrange < 1)
+        return !wj_refuse(__func__, "a row cannot have %d PEs", xrange);
+    int width = MIN(xrange, parent.size), status = ROCSHMEM_SUCCESS;
+    for (int first = 0; first < parent.size && !status; first += width)
+        status = split_line(parent_team, first, 1, MIN(width, parent.size - first), xaxis_team);
+    for (int first = 0; first < width && !status; first++)
+        status =
+            split_line(parent_team, first, width, howmany(parent.size - first, width), yaxis_team);
+    if (status) {
+        rocshmem_team_destroy(*xaxis_team);
+        rocshmem_team_destroy(*yaxis_team);
+        *xaxis_team = *yaxis_team = ROCSHMEM_TEAM_INVALID;
+    }
+    return status;
 }
 
 void rocshmem_team_destroy(rocshmem_team_t team) {

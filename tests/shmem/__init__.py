@@ -71,6 +71,25 @@ def check_kernels(stack, pes, **how):
     expect_passes(run(stack, pes, kernels(stack), **how), pes)
 
 
+def check_cxx(stack, pes, **how):
+    results = run(stack, pes, rocshmem.build_hip(HERE / "cxx_calls.hip", stack), **how)
+    expect_passes(results, pes)
+    for result in results:
+        assert "on the host: 3 puts, 0 gets, 0 accesses to one element, 1 barriers" in result.stdout
+        assert "rocshmem:" not in result.stderr, result
+
+
+def check_warnings(stack):
+    """One more than each of AMD's pools holds, unless its variable is raised."""
+    program = rocshmem.build_hip(HERE / "cxx_calls.hip", stack)
+    needed = {"CONTEXTS": "33", "TEAMS": "41", "HOST_CONTEXTS": "2"}
+    result = harness.run(program, "beyond", stack=stack).check()
+    warned = re.findall(r"may need (\d+) .* ROCSHMEM_MAX_NUM_(\w+) is raised", result.stderr)
+    assert warned == [(count, name) for name, count in needed.items()], result
+    env = {f"ROCSHMEM_MAX_NUM_{name}": count for name, count in needed.items()}
+    assert "rocshmem:" not in harness.run(program, "beyond", env=env, stack=stack).check().stderr
+
+
 def run_python(stack, pes, function, **how):
     command = rocshmem.PYTHON, HERE / "python_calls.py", function
     return run(stack, pes, *command, env=python_env(stack), **how)

@@ -11,6 +11,11 @@ def test_from_kernels(hip):
     shmem.check_kernels(hip.stack, 2)
 
 
+def test_what_only_cxx_has(hip):
+    shmem.check_cxx(hip.stack, 3)
+    shmem.check_warnings(hip.stack)
+
+
 def test_from_python(hip):
     shmem.check_python(hip.stack, 2)
 

@@ -77,9 +77,9 @@ __device__ static inline bool check_local(const char *call, const void *start, s
            check_range(call, start, bytes);
 }
 
-__device__ static inline void *reach(const char *call, rocshmem_ctx_t ctx, const void *start,
+__device__ static inline void *reach(const char *call, rocshmem_team_t handle, const void *start,
                                      size_t bytes, int pe, int alignment = 1) {
-    rocshmemx_team_t team = team_of(call, ctx);
+    rocshmemx_team_t team = team_of(call, handle);
     if (!check_pe(call, team, pe) || !check_range(call, start, bytes, alignment))
         return nullptr;
     return on_pe(const_cast<void *>(start), rocshmemx_world_pe(team, pe));
@@ -121,7 +121,7 @@ __device__ static inline int rocshmem_team_translate_pe(rocshmem_team_t src_team
 }
 
 __device__ static inline void *rocshmem_ptr(const void *dest, int pe) {
-    return detail::reach(__func__, ROCSHMEM_CTX_DEFAULT, dest, 1, pe);
+    return detail::reach(__func__, ROCSHMEM_TEAM_WORLD, dest, 1, pe);
 }
 
 #define ROCSHMEMX_FENCE(name, ...)                                                                 \
@@ -146,11 +146,36 @@ __device__ static inline void rocshmem_wg_finalize() {
     __threadfence_system();
 }
 
+__device__ static inline void rocshmem_wg_init_thread(int, int *provided) {
+    detail::state(__func__);
+    *provided = ROCSHMEM_THREAD_MULTIPLE;
+}
+
+// Copies are never staged in LDS, as in AMD's usual build.
+ROCSHMEMX_ANYWHERE size_t rocshmem_query_lds_stage_bytes() {
+    return 0;
+}
+
+ROCSHMEMX_ANYWHERE size_t rocshmem_query_tdm_lds_bytes() {
+    return 0;
+}
+
+__device__ static inline void rocshmem_set_lds_stage(void *, size_t) {}
+__device__ static inline void rocshmem_set_tdm_lds(void *, size_t) {}
+
+// Contexts are counted only for the host's warning. Fewer workgroups may run at once here than on
+// a large GPU, so each is taken to have all earlier ones of its grid beside it.
 __device__ static inline int rocshmem_wg_team_create_ctx(rocshmem_team_t team, long,
                                                          rocshmem_ctx_t *ctx) {
-    *ctx = team;
+    *ctx = {team, team};
+    if (team && detail::crew_of(ROCSHMEMX_WG).rank == 0) {
+        rocshmemx_report_t *report = detail::state(__func__).report;
+        uint32_t held = __atomic_fetch_add(&report->contexts, 1, __ATOMIC_RELAXED);
+        uint32_t earlier = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+        __atomic_fetch_max(&report->most_contexts, max(held, earlier) + 1, __ATOMIC_RELAXED);
+    }
     __syncthreads();
-    return team == ROCSHMEM_TEAM_INVALID ? ROCSHMEM_ERROR : ROCSHMEM_SUCCESS;
+    return team ? ROCSHMEM_SUCCESS : ROCSHMEM_ERROR;
 }
 
 __device__ static inline int rocshmem_wg_ctx_create(int64_t options, rocshmem_ctx_t *ctx) {
@@ -161,28 +186,31 @@ __device__ static inline int rocshmem_wg_ctx_create(rocshmem_ctx_t *ctx) {
     return rocshmem_wg_ctx_create(ROCSHMEM_CTX_ZERO, ctx);
 }
 
-__device__ static inline void rocshmem_wg_ctx_destroy(rocshmem_ctx_t *) {
+__device__ static inline void rocshmem_wg_ctx_destroy(rocshmem_ctx_t *ctx) {
+    if (detail::crew_of(ROCSHMEMX_WG).rank == 0 && ctx->team_opaque)
+        __atomic_fetch_sub(&detail::state(__func__).report->contexts, 1, __ATOMIC_RELAXED);
     __threadfence_system();
 }
 
-__device__ static inline void rocshmemx_put(const char *call, int mode, rocshmem_ctx_t ctx,
+__device__ static inline void rocshmemx_put(const char *call, int mode, rocshmem_team_t handle,
                                             void *dest, const void *source, size_t bytes, int pe) {
-    void *to = detail::reach(call, ctx, dest, bytes, pe);
+    void *to = detail::reach(call, handle, dest, bytes, pe);
     detail::transfer(mode, to && detail::check_local(call, source, bytes), to, source, bytes);
 }
 
-__device__ static inline void rocshmemx_get(const char *call, int mode, rocshmem_ctx_t ctx,
+__device__ static inline void rocshmemx_get(const char *call, int mode, rocshmem_team_t handle,
                                             void *dest, const void *source, size_t bytes, int pe) {
-    void *from = detail::reach(call, ctx, source, bytes, pe);
+    void *from = detail::reach(call, handle, source, bytes, pe);
     detail::transfer(mode, from && detail::check_local(call, dest, bytes), dest, from, bytes);
 }
 
-__device__ static inline void rocshmemx_put_signal(const char *call, int mode, rocshmem_ctx_t ctx,
-                                                   void *dest, const void *source, size_t bytes,
+__device__ static inline void rocshmemx_put_signal(const char *call, int mode,
+                                                   rocshmem_team_t handle, void *dest,
+                                                   const void *source, size_t bytes,
                                                    uint64_t *sig_addr, uint64_t signal, int sig_op,
                                                    int pe) {
-    void *to = detail::reach(call, ctx, dest, bytes, pe);
-    void *flag = detail::reach(call, ctx, sig_addr, 8, pe, 8);
+    void *to = detail::reach(call, handle, dest, bytes, pe);
+    void *flag = detail::reach(call, handle, sig_addr, 8, pe, 8);
     bool add = sig_op == ROCSHMEM_SIGNAL_ADD;
     bool valid = to && flag && detail::check_local(call, source, bytes) &&
                  detail::require(add || sig_op == ROCSHMEM_SIGNAL_SET, call,
@@ -192,10 +220,10 @@ __device__ static inline void rocshmemx_put_signal(const char *call, int mode, r
         detail::atomic(add ? ROCSHMEMX_ADD : ROCSHMEMX_SWAP, flag, 8, signal, 0);
 }
 
-__device__ static inline uint64_t rocshmemx_atomic(const char *call, rocshmem_ctx_t ctx,
+__device__ static inline uint64_t rocshmemx_atomic(const char *call, rocshmem_team_t handle,
                                                    int operation, const void *dest, int size,
                                                    uint64_t operand, uint64_t expected, int pe) {
-    void *at = detail::reach(call, ctx, dest, size, pe, size);
+    void *at = detail::reach(call, handle, dest, size, pe, size);
     return at ? detail::atomic(operation, at, size, operand, expected) : 0;
 }
 
@@ -231,6 +259,40 @@ __device__ static inline int rocshmemx_collective(const char *call, int mode,
         detail::contribute(detail::crew_of(mode), *work);
     rocshmemx_barrier(call, mode, work->team);
     return valid ? ROCSHMEM_SUCCESS : ROCSHMEM_ERROR;
+}
+
+// The arrays are each PE's own, so a receiver first posts where each sender's part goes.
+__device__ static inline void
+rocshmemx_alltoallv(const char *call, rocshmem_team_t handle, size_t size, char *dest,
+                    const size_t *dest_nelems, const size_t *dest_displs, const char *source,
+                    const size_t *source_nelems, const size_t *source_displs) {
+    rocshmemx_team_t team = detail::team_of(call, handle);
+    if (!detail::check_pe(call, team, 0))
+        return;
+    detail::Crew crew = detail::crew_of(ROCSHMEMX_WG);
+    char *heap = rocshmemx_state.heap;
+    auto *landings = (rocshmemx_landing_t *)((rocshmemx_barrier_t *)heap + ROCSHMEMX_MAX_TEAMS) +
+                     size_t(team.slot) * ROCSHMEMX_MAX_PES;
+    __syncthreads();
+    for (size_t pe = crew.rank; pe < size_t(team.size); pe += crew.size) {
+        char *start = dest + dest_displs[pe] * size;
+        size_t bytes = rocshmemx_bytes(dest_nelems[pe], size);
+        landings[pe] = {uint64_t(start - heap),
+                        detail::check_range(call, start, bytes) ? bytes : 0};
+    }
+    rocshmemx_barrier(call, ROCSHMEMX_WG, handle);
+    const rocshmemx_landing_t *mine = landings + rocshmemx_team_pe(team, rocshmemx_state.my_pe);
+    for (int pe = 0; pe < team.size; pe++) {
+        int peer = rocshmemx_world_pe(team, pe);
+        rocshmemx_landing_t landing = *detail::on_pe(mine, peer);
+        const char *start = source + source_displs[pe] * size;
+        size_t bytes = rocshmemx_bytes(source_nelems[pe], size);
+        if (detail::require(bytes == landing.bytes, call, ROCSHMEMX_UNEXPECTED_BYTES, bytes,
+                            landing.bytes) &&
+            detail::check_range(call, start, bytes))
+            detail::copy(crew, detail::on_pe(heap + landing.offset, peer), start, bytes);
+    }
+    rocshmemx_barrier(call, ROCSHMEMX_WG, handle);
 }
 
 } // namespace rocshmem

@@ -6,7 +6,10 @@
 
 #define ROCSHMEMX_SHORT_INTEGERS(X)                                                                \
     X(char_, char)                                                                                 \
-    X(schar_, signed char) X(uchar_, unsigned char) X(short_, short) X(ushort_, unsigned short)
+    X(schar_, signed char)                                                                         \
+    X(uchar_, unsigned char)                                                                       \
+    X(short_, short) X(ushort_, unsigned short) X(int8_, int8_t) X(uint8_, uint8_t)                \
+        X(int16_, int16_t) X(uint16_, uint16_t)
 #define ROCSHMEMX_WORD_INTEGERS(X)                                                                 \
     X(int_, int)                                                                                   \
     X(uint_, unsigned)                                                                             \
@@ -46,30 +49,32 @@
 #endif
 
 #define ROCSHMEMX_TRANSFERS(where, suffix, mode, put, get, T, size)                                \
-    ROCSHMEMX_PAIR(                                                                                \
-        where, void, put##suffix, (T * dest, const T *source, size_t nelems, int pe),              \
-        rocshmemx_put(__func__, mode, ctx, dest, source, rocshmemx_bytes(nelems, size), pe))       \
-    ROCSHMEMX_PAIR(                                                                                \
-        where, void, get##suffix, (T * dest, const T *source, size_t nelems, int pe),              \
-        rocshmemx_get(__func__, mode, ctx, dest, source, rocshmemx_bytes(nelems, size), pe))       \
+    ROCSHMEMX_PAIR(where, void, put##suffix, (T * dest, const T *source, size_t nelems, int pe),   \
+                   rocshmemx_put(__func__, mode, ROCSHMEMX_TEAM_OF(ctx), dest, source,             \
+                                 rocshmemx_bytes(nelems, size), pe))                               \
+    ROCSHMEMX_PAIR(where, void, get##suffix, (T * dest, const T *source, size_t nelems, int pe),   \
+                   rocshmemx_get(__func__, mode, ROCSHMEMX_TEAM_OF(ctx), dest, source,             \
+                                 rocshmemx_bytes(nelems, size), pe))                               \
     ROCSHMEMX_PAIR(where, void, put##_signal##suffix,                                              \
                    (T * dest, const T *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, \
                     int sig_op, int pe),                                                           \
-                   rocshmemx_put_signal(__func__, mode, ctx, dest, source,                         \
+                   rocshmemx_put_signal(__func__, mode, ROCSHMEMX_TEAM_OF(ctx), dest, source,      \
                                         rocshmemx_bytes(nelems, size), sig_addr, signal, sig_op,   \
                                         pe))
 #define ROCSHMEMX_BOTH_TRANSFERS(where, suffix, mode, ...)                                         \
     ROCSHMEMX_TRANSFERS(where, suffix, mode, __VA_ARGS__)                                          \
     ROCSHMEMX_TRANSFERS(where, _nbi##suffix, mode | ROCSHMEMX_NBI, __VA_ARGS__)
 
-#define ROCSHMEMX_RUN(mode, operation, type, root)                                                 \
+#define ROCSHMEMX_DESCRIBE_WORK(operation, type, root)                                             \
     rocshmemx_collective_t work = {operation,                                                      \
                                    type,                                                           \
                                    root,                                                           \
                                    team,                                                           \
                                    dest,                                                           \
                                    source,                                                         \
-                                   rocshmemx_bytes(nelems, (type) & ROCSHMEMX_SIZE)};              \
+                                   rocshmemx_bytes(nelems, (type) & ROCSHMEMX_SIZE)}
+#define ROCSHMEMX_RUN(mode, operation, type, root)                                                 \
+    ROCSHMEMX_DESCRIBE_WORK(operation, type, root);                                                \
     return rocshmemx_collective(__func__, mode, &work)
 #define ROCSHMEMX_COLLECTIVE(where, mode, name, operation, T, type)                                \
     ROCSHMEMX_PAIR(where, int, name,                                                               \
@@ -81,75 +86,115 @@
                    ROCSHMEMX_RUN(mode, ROCSHMEMX_BROADCAST, type, pe_root))                        \
     ROCSHMEMX_COLLECTIVE(where, mode, N##alltoall##mem##suffix, ROCSHMEMX_ALLTOALL, T, type)       \
     ROCSHMEMX_COLLECTIVE(where, mode, N##fcollect##mem##suffix, ROCSHMEMX_FCOLLECT, T, type)
-#define ROCSHMEMX_REDUCTION(where, suffix, mode, name, operation, T)                               \
-    ROCSHMEMX_COLLECTIVE(where, mode, name##_reduce##suffix, operation, T, ROCSHMEMX_TYPE(T))
+#define ROCSHMEMX_REDUCTION(where, suffix, mode, name, operation, T, type)                         \
+    ROCSHMEMX_COLLECTIVE(where, mode, name##_reduce##suffix, operation, T, type)                   \
+    ROCSHMEMX_COLLECTIVE(where, mode, name##_reduce_scatter##suffix, operation, T,                 \
+                         (int)(type) | ROCSHMEMX_SCATTER)
+#define ROCSHMEMX_REDUCTIONS(name, operation, T, type)                                             \
+    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, name, operation, T, type)                               \
+    ROCSHMEMX_PAIR(                                                                                \
+        static inline, int, name##_reduce_on_stream,                                               \
+        (rocshmem_team_t team, T * dest, const T *source, size_t nelems, hipStream_t stream),      \
+        ROCSHMEMX_DESCRIBE_WORK(operation, type, 0);                                               \
+        return rocshmemx_collective_on_stream(__func__, &work, stream))
+
+#ifdef __cplusplus
+#define ROCSHMEMX_OVERLOADS(N, T)                                                                  \
+    static inline void rocshmem_ctx_##N##broadcast(rocshmem_ctx_t, T *dest, const T *source,       \
+                                                   int nelems, int pe_root, int pe_start,          \
+                                                   int log_pe_stride, int pe_size, long *) {       \
+        rocshmemx_broadcast_in_set(__func__, dest, source, rocshmemx_bytes(nelems, sizeof(T)),     \
+                                   pe_root, pe_start, log_pe_stride, pe_size);                     \
+    }
+#else
+#define ROCSHMEMX_OVERLOADS(N, T)
+#endif
+
+#ifdef __HIP__
+#define ROCSHMEMX_UNEVEN_EXCHANGE(N, T)                                                            \
+    __device__ static inline void rocshmem_##N##alltoallv_wg(                                      \
+        rocshmem_team_t team, T *dest, const size_t *dest_nelems, const size_t *dest_displs,       \
+        const T *source, const size_t *source_nelems, const size_t *source_displs) {               \
+        rocshmemx_alltoallv(__func__, team, sizeof(T), (char *)dest, dest_nelems, dest_displs,     \
+                            (const char *)source, source_nelems, source_displs);                   \
+    }
+#else
+#define ROCSHMEMX_UNEVEN_EXCHANGE(N, T)
+#endif
 
 #define ROCSHMEMX_APPLY(N, T, operation, dest, value, expected)                                    \
-    rocshmemx_##N##of(rocshmemx_atomic(__func__, ctx, operation, dest, sizeof(T),                  \
-                                       rocshmemx_##N##bits(value), rocshmemx_##N##bits(expected),  \
-                                       pe))
+    rocshmemx_##N##of(rocshmemx_atomic(__func__, ROCSHMEMX_TEAM_OF(ctx), operation, dest,          \
+                                       sizeof(T), rocshmemx_##N##bits(value),                      \
+                                       rocshmemx_##N##bits(expected), pe))
+#define ROCSHMEMX_NONE(N) rocshmemx_##N##of(0)
 #define ROCSHMEMX_ACCESSES(N, T, load, store)                                                      \
     ROCSHMEMX_PAIR(ROCSHMEMX_ANYWHERE, T, N##load, (const T *source, int pe),                      \
-                   return ROCSHMEMX_APPLY(N, T, ROCSHMEMX_LOAD, source, 0, 0))                     \
+                   return ROCSHMEMX_APPLY(N, T, ROCSHMEMX_LOAD, source, ROCSHMEMX_NONE(N),         \
+                                          ROCSHMEMX_NONE(N)))                                      \
     ROCSHMEMX_PAIR(ROCSHMEMX_ANYWHERE, void, N##store, (T * dest, T value, int pe),                \
-                   ROCSHMEMX_APPLY(N, T, ROCSHMEMX_STORE, dest, value, 0))
+                   ROCSHMEMX_APPLY(N, T, ROCSHMEMX_STORE, dest, value, value))
 #define ROCSHMEMX_UPDATES(N, T, name, operation, value, parameters)                                \
     ROCSHMEMX_PAIR(ROCSHMEMX_ANYWHERE, T, N##atomic_fetch##name, parameters,                       \
                    return ROCSHMEMX_APPLY(N, T, operation, dest, value, 0))                        \
     ROCSHMEMX_PAIR(ROCSHMEMX_ANYWHERE, void, N##atomic##name, parameters,                          \
                    ROCSHMEMX_APPLY(N, T, operation, dest, value, 0))
 
-#define ROCSHMEMX_DESCRIBE_WAIT(T, values, step)                                                   \
-    rocshmemx_wait_t wait = {__func__, ROCSHMEMX_TYPE(T), cmp, ivars, nelems, status, values, step}
+#define ROCSHMEMX_DESCRIBE_WAIT(N, values, step)                                                   \
+    rocshmemx_wait_t wait = {__func__, rocshmemx_##N##type, cmp, ivars, nelems, status, values,    \
+                             step}
 #define ROCSHMEMX_SET_WAITS(N, T, suffix, parameter, values, step)                                 \
     ROCSHMEMX_ANYWHERE void rocshmem_##N##wait_until_all##suffix(                                  \
         T *ivars, size_t nelems, const int *status, int cmp, parameter) {                          \
-        ROCSHMEMX_DESCRIBE_WAIT(T, values, step);                                                  \
+        ROCSHMEMX_DESCRIBE_WAIT(N, values, step);                                                  \
         rocshmemx_wait_all(&wait);                                                                 \
     }                                                                                              \
     ROCSHMEMX_ANYWHERE size_t rocshmem_##N##wait_until_any##suffix(                                \
         T *ivars, size_t nelems, const int *status, int cmp, parameter) {                          \
-        ROCSHMEMX_DESCRIBE_WAIT(T, values, step);                                                  \
+        ROCSHMEMX_DESCRIBE_WAIT(N, values, step);                                                  \
         size_t index = SIZE_MAX;                                                                   \
         rocshmemx_wait_some(&wait, &index, 1);                                                     \
         return index;                                                                              \
     }                                                                                              \
     ROCSHMEMX_ANYWHERE size_t rocshmem_##N##wait_until_some##suffix(                               \
         T *ivars, size_t nelems, size_t *indices, const int *status, int cmp, parameter) {         \
-        ROCSHMEMX_DESCRIBE_WAIT(T, values, step);                                                  \
+        ROCSHMEMX_DESCRIBE_WAIT(N, values, step);                                                  \
         return rocshmemx_wait_some(&wait, indices, nelems);                                        \
     }
 
-#define ROCSHMEMX_FOR_ANY_TYPE(N, T)                                                               \
+#define ROCSHMEMX_FOR_ANY_TYPE(N, T) ROCSHMEMX_FOR_TYPE(N, T, ROCSHMEMX_TYPE(T))
+#define ROCSHMEMX_FOR_TYPE(N, T, description)                                                      \
+    static const int rocshmemx_##N##type = description;                                            \
+    ROCSHMEMX_OVERLOADS(N, T)                                                                      \
+    ROCSHMEMX_UNEVEN_EXCHANGE(N, T)                                                                \
     ROCSHMEMX_ANYWHERE uint64_t rocshmemx_##N##bits(T value) {                                     \
         return rocshmemx_bits(&value, sizeof value);                                               \
     }                                                                                              \
     ROCSHMEMX_ANYWHERE T rocshmemx_##N##of(uint64_t bits) {                                        \
         T value;                                                                                   \
-        __builtin_memcpy(&value, &bits, sizeof value);                                             \
+        __builtin_memcpy((void *)&value, &bits, sizeof value);                                     \
         return value;                                                                              \
     }                                                                                              \
     ROCSHMEMX_ANYWHERE void rocshmem_##N##wait_until(T *ivar, int cmp, T value) {                  \
-        rocshmemx_wait_one(__func__, ROCSHMEMX_TYPE(T), ivar, cmp, rocshmemx_##N##bits(value));    \
+        rocshmemx_wait_one(__func__, rocshmemx_##N##type, ivar, cmp, rocshmemx_##N##bits(value));  \
     }                                                                                              \
     ROCSHMEMX_ANYWHERE int rocshmem_##N##test(T *ivar, int cmp, T value) {                         \
-        return rocshmemx_test_one(__func__, ROCSHMEMX_TYPE(T), ivar, cmp,                          \
+        return rocshmemx_test_one(__func__, rocshmemx_##N##type, ivar, cmp,                        \
                                   rocshmemx_##N##bits(value));                                     \
     }                                                                                              \
     ROCSHMEMX_SET_WAITS(N, T, , T value, &value, 0)                                                \
     ROCSHMEMX_SET_WAITS(N, T, _vector, const T *values, values, sizeof(T))                         \
     ROCSHMEMX_ACCESSES(N, T, g, p)                                                                 \
     ROCSHMEMX_CALLERS(ROCSHMEMX_BOTH_TRANSFERS, N##put, N##get, T, sizeof(T))                      \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_EXCHANGES, N, , T, ROCSHMEMX_TYPE(T))                              \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N##sum, ROCSHMEMX_SUM, T)                               \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N##prod, ROCSHMEMX_PROD, T)                             \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N##min, ROCSHMEMX_MIN, T)                               \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N##max, ROCSHMEMX_MAX, T)
+    ROCSHMEMX_CALLERS(ROCSHMEMX_EXCHANGES, N, , T, rocshmemx_##N##type)                            \
+    ROCSHMEMX_REDUCTIONS(N##sum, ROCSHMEMX_SUM, T, rocshmemx_##N##type)                            \
+    ROCSHMEMX_REDUCTIONS(N##prod, ROCSHMEMX_PROD, T, rocshmemx_##N##type)                          \
+    ROCSHMEMX_REDUCTIONS(N##min, ROCSHMEMX_MIN, T, rocshmemx_##N##type)                            \
+    ROCSHMEMX_REDUCTIONS(N##max, ROCSHMEMX_MAX, T, rocshmemx_##N##type)
 
 #define ROCSHMEMX_FOR_INTEGER(N, T)                                                                \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N##and, ROCSHMEMX_AND, T)                               \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N## or, ROCSHMEMX_OR, T)                                \
-    ROCSHMEMX_CALLERS(ROCSHMEMX_REDUCTION, N## xor, ROCSHMEMX_XOR, T)
+    ROCSHMEMX_REDUCTIONS(N##and, ROCSHMEMX_AND, T, rocshmemx_##N##type)                            \
+    ROCSHMEMX_REDUCTIONS(N## or, ROCSHMEMX_OR, T, rocshmemx_##N##type)                             \
+    ROCSHMEMX_REDUCTIONS(N## xor, ROCSHMEMX_XOR, T, rocshmemx_##N##type)
 
 #define ROCSHMEMX_FOR_WORD(N, T)                                                                   \
     ROCSHMEMX_ACCESSES(N, T, atomic_fetch, atomic_set)                                             \
@@ -197,6 +242,27 @@ ROCSHMEMX_WORD_INTEGERS(ROCSHMEMX_FOR_WORD_INTEGER)
 ROCSHMEMX_REALS(ROCSHMEMX_FOR_ANY_TYPE)
 ROCSHMEMX_REALS(ROCSHMEMX_FOR_WORD)
 
+#ifdef __HIP__
+template <class T> __device__ static inline int rocshmemx_type_of(const T *) {
+    return ROCSHMEMX_TYPE(T);
+}
+#define ROCSHMEMX_FOR_SHORT_REAL(N, T, description)                                                \
+    ROCSHMEMX_FOR_TYPE(N, T, description)                                                          \
+    __device__ static inline int rocshmemx_type_of(const T *) {                                    \
+        return rocshmemx_##N##type;                                                                \
+    }
+ROCSHMEMX_FOR_SHORT_REAL(half_, __half, 2 | ROCSHMEMX_FLOAT)
+#if HIP_VERSION_MAJOR >= 6
+ROCSHMEMX_FOR_SHORT_REAL(bfloat16_, __hip_bfloat16, 2 | ROCSHMEMX_FLOAT | ROCSHMEMX_BF16)
+#endif
+
+#define ROCSHMEMX_WORLD_BARRIER(where, suffix, mode, name)                                         \
+    where void name##suffix() {                                                                    \
+        rocshmemx_barrier(__func__, mode, ROCSHMEM_TEAM_WORLD);                                    \
+    }
+ROCSHMEMX_CALLERS(ROCSHMEMX_WORLD_BARRIER, rocshmem_barrier)
+#endif
+
 ROCSHMEMX_CALLERS(ROCSHMEMX_BOTH_TRANSFERS, putmem, getmem, void, 1)
 ROCSHMEMX_CALLERS(ROCSHMEMX_EXCHANGES, , mem, void, 1)
 ROCSHMEMX_CALLERS(ROCSHMEMX_BARRIERS, barrier)
@@ -214,11 +280,11 @@ ROCSHMEMX_ANYWHERE void rocshmem_query_thread(int *provided) {
 }
 
 ROCSHMEMX_ANYWHERE int rocshmem_ctx_my_pe(rocshmem_ctx_t ctx) {
-    return rocshmem_team_my_pe(ctx);
+    return rocshmem_team_my_pe(ROCSHMEMX_TEAM_OF(ctx));
 }
 
 ROCSHMEMX_ANYWHERE int rocshmem_ctx_n_pes(rocshmem_ctx_t ctx) {
-    return rocshmem_team_n_pes(ctx);
+    return rocshmem_team_n_pes(ROCSHMEMX_TEAM_OF(ctx));
 }
 
 ROCSHMEMX_ANYWHERE void rocshmem_ctx_fence(rocshmem_ctx_t ctx) {
@@ -233,12 +299,26 @@ ROCSHMEMX_ANYWHERE void rocshmem_ctx_quiet(rocshmem_ctx_t ctx) {
 
 static inline int rocshmem_ctx_create(int64_t options, rocshmem_ctx_t *ctx) {
     (void)options;
+    rocshmemx_count_contexts(__func__, 1);
     *ctx = ROCSHMEM_CTX_DEFAULT;
     return ROCSHMEM_SUCCESS;
 }
 
 static inline void rocshmem_ctx_destroy(rocshmem_ctx_t ctx) {
     rocshmem_ctx_quiet(ctx);
+    if (ROCSHMEMX_TEAM_OF(ctx) != ROCSHMEM_TEAM_INVALID)
+        rocshmemx_count_contexts(__func__, -1);
 }
+
+#ifdef __cplusplus
+static inline void *rocshmem_get_device_ctx() {
+    return ROCSHMEM_CTX_DEFAULT.ctx_opaque;
+}
+
+enum class BackendType { GDA_BACKEND, RO_BACKEND, IPC_BACKEND };
+static inline BackendType get_backend_type() {
+    return BackendType::IPC_BACKEND;
+}
+#endif
 
 ROCSHMEMX_END

@@ -23,6 +23,20 @@ void rocshmem_global_exit(int status);
 int rocshmem_my_pe(void);
 int rocshmem_n_pes(void);
 
+void rocshmem_info_get_version(int *major, int *minor);
+void rocshmem_info_get_name(char *name);
+void rocshmem_vendor_get_version_info(int *major, int *minor, int *patch);
+// Of the host's calls, on standard output.
+void rocshmem_dump_stats(void);
+void rocshmem_reset_stats(void);
+
+// A call that is wrong says why, and gives ROCSHMEM_ERROR. The last two are always refused.
+int rocshmem_buffer_register(void *addr, size_t length);
+int rocshmem_buffer_unregister(void *addr);
+void rocshmem_buffer_unregister_all(void);
+void *rocshmem_buffer_register_symmetric(void *addr, size_t length);
+int rocshmem_buffer_unregister_symmetric(void *addr);
+
 // When the heap has no room, these say so and give NULL on every PE.
 void *rocshmem_malloc(size_t size);
 void *rocshmem_calloc(size_t count, size_t size);
@@ -34,6 +48,11 @@ void *rocshmem_ptr(const void *dest, int pe);
 int rocshmem_team_split_strided(rocshmem_team_t parent_team, int start, int stride, int size,
                                 const rocshmem_team_config_t *config, long config_mask,
                                 rocshmem_team_t *new_team);
+// Into rows of `xrange` PEs, of which the last may be short, and into columns.
+int rocshmem_team_split_2d(rocshmem_team_t parent_team, int xrange,
+                           const rocshmem_team_config_t *xaxis_config, long xaxis_mask,
+                           rocshmem_team_t *xaxis_team, const rocshmem_team_config_t *yaxis_config,
+                           long yaxis_mask, rocshmem_team_t *yaxis_team);
 void rocshmem_team_destroy(rocshmem_team_t team);
 int rocshmem_team_my_pe(rocshmem_team_t team);
 int rocshmem_team_n_pes(rocshmem_team_t team);
@@ -77,14 +96,14 @@ void rocshmemx_decline(const char *call, rocshmem_team_t team);
 bool rocshmemx_started(void);
 
 // What families.h is made of; `call` names the caller in errors. device.hpp has their twins.
-void rocshmemx_put(const char *call, int mode, rocshmem_ctx_t ctx, void *dest, const void *source,
-                   size_t bytes, int pe);
-void rocshmemx_get(const char *call, int mode, rocshmem_ctx_t ctx, void *dest, const void *source,
-                   size_t bytes, int pe);
-void rocshmemx_put_signal(const char *call, int mode, rocshmem_ctx_t ctx, void *dest,
+void rocshmemx_put(const char *call, int mode, rocshmem_team_t handle, void *dest,
+                   const void *source, size_t bytes, int pe);
+void rocshmemx_get(const char *call, int mode, rocshmem_team_t handle, void *dest,
+                   const void *source, size_t bytes, int pe);
+void rocshmemx_put_signal(const char *call, int mode, rocshmem_team_t handle, void *dest,
                           const void *source, size_t bytes, uint64_t *sig_addr, uint64_t signal,
                           int sig_op, int pe);
-uint64_t rocshmemx_atomic(const char *call, rocshmem_ctx_t ctx, int operation, const void *dest,
+uint64_t rocshmemx_atomic(const char *call, rocshmem_team_t handle, int operation, const void *dest,
                           int size, uint64_t operand, uint64_t expected, int pe);
 // Starts a round of a wait, after a pause unless it is round 0. False means that it must end.
 bool rocshmemx_poll(const char *call, const void *ivars, size_t count, int size, int cmp,
@@ -92,6 +111,12 @@ bool rocshmemx_poll(const char *call, const void *ivars, size_t count, int size,
 uint64_t rocshmemx_peek(const char *call, const void *ivar, int size);
 void rocshmemx_barrier(const char *call, int mode, rocshmem_team_t team);
 int rocshmemx_collective(const char *call, int mode, const rocshmemx_collective_t *work);
+int rocshmemx_collective_on_stream(const char *call, const rocshmemx_collective_t *work,
+                                   hipStream_t stream);
+// Among the PEs start, start + 2^log_stride and so on, which need be no team.
+void rocshmemx_broadcast_in_set(const char *call, void *dest, const void *source, size_t bytes,
+                                int root, int start, int log_stride, int size);
+void rocshmemx_count_contexts(const char *call, int change);
 // Each translation unit with kernels has a copy of the state, which the library keeps filled in.
 void rocshmemx_add_state(const void *symbol);
 void rocshmemx_remove_state(const void *symbol);

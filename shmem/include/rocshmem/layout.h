@@ -29,7 +29,14 @@ enum {
 };
 
 // A scalar travels as its bits, in the low bytes of a word. Its type is its size, and these flags.
-enum { ROCSHMEMX_SIZE = 15, ROCSHMEMX_SIGNED = 16, ROCSHMEMX_FLOAT = 32 };
+// A reduction whose type has SCATTER takes a block for each PE, and gives each its own.
+enum {
+    ROCSHMEMX_SIZE = 15,
+    ROCSHMEMX_SIGNED = 16,
+    ROCSHMEMX_FLOAT = 32,
+    ROCSHMEMX_BF16 = 64,
+    ROCSHMEMX_SCATTER = 128
+};
 
 typedef struct {
     int operation, type, root;
@@ -44,6 +51,11 @@ typedef struct {
     uint64_t entered, arrivals[ROCSHMEMX_MAX_PES];
 } rocshmemx_barrier_t;
 
+// After the barriers, each team has one for each PE: where that PE's part of an alltoallv goes.
+typedef struct {
+    uint64_t offset, bytes;
+} rocshmemx_landing_t;
+
 enum {
     ROCSHMEMX_NO_MISTAKE,
     ROCSHMEMX_BEING_WRITTEN,
@@ -54,6 +66,7 @@ enum {
     ROCSHMEMX_OUTSIDE_HEAP,
     ROCSHMEMX_NOT_ALLOCATED,
     ROCSHMEMX_MISALIGNED,
+    ROCSHMEMX_UNEXPECTED_BYTES,
 };
 
 // Pinned host memory, through which kernels and the host tell each other of trouble.
@@ -62,6 +75,7 @@ typedef struct {
     uint32_t mistake;
     uint64_t value, limit; // The argument at fault, and the count or size that goes with it.
     char call[64];
+    uint32_t contexts, most_contexts; // Those that kernels hold, and the most that they may have.
 } rocshmemx_report_t;
 
 typedef struct {
@@ -79,15 +93,16 @@ typedef struct {
 
 // A handle holds all that there is to know of its team, so kernels need no table.
 ROCSHMEMX_ANYWHERE rocshmem_team_t rocshmemx_pack_team(rocshmemx_team_t team, uint32_t serial) {
-    return (uint64_t)serial << 32 | (uint64_t)(uint8_t)team.stride << 24 | team.start << 16 |
-           team.size << 8 | team.slot;
+    return (rocshmem_team_t)((uint64_t)serial << 32 | (uint64_t)(uint8_t)team.stride << 24 |
+                             team.start << 16 | team.size << 8 | team.slot);
 }
 
 // ROCSHMEM_TEAM_INVALID has no members.
 ROCSHMEMX_ANYWHERE rocshmemx_team_t rocshmemx_unpack_team(rocshmem_team_t handle, int n_pes) {
     rocshmemx_team_t world = {0, 0, 1, n_pes};
-    rocshmemx_team_t part = {(uint8_t)handle, (uint8_t)(handle >> 16), (int8_t)(handle >> 24),
-                             (uint8_t)(handle >> 8)};
+    uint64_t bits = (uint64_t)handle;
+    rocshmemx_team_t part = {(uint8_t)bits, (uint8_t)(bits >> 16), (int8_t)(bits >> 24),
+                             (uint8_t)(bits >> 8)};
     return handle == ROCSHMEM_TEAM_WORLD ? world : part;
 }
 
@@ -106,7 +121,8 @@ ROCSHMEMX_ANYWHERE size_t rocshmemx_bytes(size_t count, size_t size) {
 }
 
 ROCSHMEMX_ANYWHERE size_t rocshmemx_source_bytes(const rocshmemx_collective_t *work, int members) {
-    return rocshmemx_bytes(work->bytes, work->operation == ROCSHMEMX_ALLTOALL ? members : 1);
+    bool has_blocks = work->operation == ROCSHMEMX_ALLTOALL || work->type & ROCSHMEMX_SCATTER;
+    return rocshmemx_bytes(work->bytes, has_blocks ? members : 1);
 }
 
 ROCSHMEMX_ANYWHERE size_t rocshmemx_dest_bytes(const rocshmemx_collective_t *work, int members) {
@@ -120,11 +136,18 @@ ROCSHMEMX_ANYWHERE uint64_t rocshmemx_bits(const void *scalar, size_t size) {
 }
 
 ROCSHMEMX_ANYWHERE double rocshmemx_real(int type, uint64_t bits) {
+    bool is_half = (type & (ROCSHMEMX_SIZE | ROCSHMEMX_BF16)) == 2;
+    // A half's fields go to a double's places, and the product then makes up for the other bias.
+    if (is_half)
+        bits = (bits & 0x8000) << 48 | (bits & 0x7fff) << 42 |
+               ((bits & 0x7c00) == 0x7c00 ? (uint64_t)0x7ff << 52 : 0);
+    else if (type & ROCSHMEMX_BF16)
+        bits <<= 16;
     float narrow;
     double wide;
     __builtin_memcpy(&narrow, &bits, sizeof narrow);
     __builtin_memcpy(&wide, &bits, sizeof wide);
-    return (type & ROCSHMEMX_SIZE) == sizeof narrow ? narrow : wide;
+    return is_half ? wide * 0x1p1008 : (type & ROCSHMEMX_SIZE) == sizeof wide ? wide : narrow;
 }
 
 ROCSHMEMX_ANYWHERE bool rocshmemx_holds(int type, uint64_t a, int cmp, uint64_t b) {

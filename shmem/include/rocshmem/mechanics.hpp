@@ -128,10 +128,17 @@ __device__ static inline void barrier(rocshmemx_team_t team) {
         await(&mine->arrivals[rocshmemx_world_pe(team, pe)], ROCSHMEM_CMP_GE, round);
 }
 
-// A double has over twice a float's digits, so rounding twice gives a float's own result.
+// A double has over twice a float's digits, and a float over twice a half's, so rounding
+// in steps gives each type's own result.
 __device__ static inline uint64_t real_bits(int type, double wide) {
     float narrow = wide;
-    return (type & ROCSHMEMX_SIZE) == 4 ? rocshmemx_bits(&narrow, 4) : rocshmemx_bits(&wide, 8);
+    _Float16 half = narrow;
+    uint64_t bits = rocshmemx_bits(&narrow, 4);
+    if (type & ROCSHMEMX_BF16)
+        return wide != wide ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    if ((type & ROCSHMEMX_SIZE) == 2)
+        return rocshmemx_bits(&half, 2);
+    return (type & ROCSHMEMX_SIZE) == 4 ? bits : rocshmemx_bits(&wide, 8);
 }
 
 __device__ static inline uint64_t combine(int operation, int type, uint64_t a, uint64_t b) {
@@ -148,6 +155,16 @@ __device__ static inline uint64_t combine(int operation, int type, uint64_t a, u
     }
 }
 
+__device__ static inline uint64_t reduced(int operation, int type, rocshmemx_team_t team,
+                                          const void *element) {
+    int size = type & ROCSHMEMX_SIZE;
+    uint64_t result = load(on_pe(element, team.start), size);
+    for (int pe = 1; pe < team.size; pe++)
+        result = combine(operation, type, result,
+                         load(on_pe(element, rocshmemx_world_pe(team, pe)), size));
+    return result;
+}
+
 // Each PE works out one slice for all, so all get the same bits, and dest may be source.
 __device__ static inline void reduce(Crew crew, const rocshmemx_collective_t &work,
                                      rocshmemx_team_t team, int me) {
@@ -155,13 +172,12 @@ __device__ static inline void reduce(Crew crew, const rocshmemx_collective_t &wo
     size_t count = work.bytes / size, end = count * (me + 1) / team.size;
     for (size_t i = count * me / team.size + crew.rank; i < end; i += crew.size) {
         const char *source = (const char *)work.source + i * size;
-        uint64_t result = load(on_pe(source, team.start), size);
-        for (int pe = 1; pe < team.size; pe++) {
-            uint64_t next = load(on_pe(source, rocshmemx_world_pe(team, pe)), size);
-            result = combine(work.operation, work.type, result, next);
-        }
-        for (int pe = 0; pe < team.size; pe++)
+        uint64_t result = 0;
+        for (int pe = 0; pe < team.size; pe++) {
+            if (pe == 0 || work.type & ROCSHMEMX_SCATTER)
+                result = reduced(work.operation, work.type, team, source + pe * work.bytes);
             store(on_pe((char *)work.dest + i * size, rocshmemx_world_pe(team, pe)), size, result);
+        }
     }
 }
 

@@ -6,3 +6,10 @@
 #include "device.hpp"
 #endif
 #include "families.h"
+#ifdef __HIP__
+#include "launchable.hpp"
+#include "tiles.hpp"
+#endif
+#if defined(MPI_VERSION) || defined(HAVE_EXTERNAL_MPI)
+#include "mpi_startup.h"
+#endif

@@ -14,6 +14,7 @@ STACKS = ("rocm7", "debian13", "host")
 PROGRAMS = {
     "from C": shmem.check_c,
     "from kernels": shmem.check_kernels,
+    "from C++": shmem.check_cxx,
     "from Python": shmem.check_python,
     "halo exchange": shmem.check_halo,
 }
@@ -26,6 +27,17 @@ def under_mpirun(stack, pes, python):
     program = program if python else [shmem.c_program("host_calls", stack)]
     command = [*harness.ON_LOOPBACK, *MPIRUN, "-np", pes, "wavejit", "--gpus", pes, "--", *program]
     shmem.expect_passes([harness.execute(command, env=shmem.python_env(stack), stack=stack)], pes)
+
+
+def from_communicators(stack):
+    harness.install(stack, "openmpi-bin", "libopenmpi-dev", "iproute2", rocm=False)
+    mpi = harness.execute(["mpicc", "--showme:link"], stack=stack).check().stdout.split()
+    flags = [f"-I/{harness.MPI_HEADERS}", *rocshmem.flags(stack), "-lamdhip64", *mpi]
+    program = harness.build_host(shmem.HERE / "with_mpi.cpp", *flags, stack=stack)
+    command = [*harness.ON_LOOPBACK, *MPIRUN, "-np", 4, "wavejit", "--", program]
+    result = harness.execute(command, stack=stack).check()
+    expected = [f"rank {rank} was PE {rank // 2} of 2" for rank in range(4)]
+    assert sorted(result.stdout.splitlines()) == expected, result
 
 
 def several_units(stack, *options):
@@ -87,6 +99,7 @@ def checks(stack):
         yield f"from kernels, {engine}", partial(shmem.check_kernels, stack, 2, options=options)
     for gpu in ("gfx942", "gfx1100") if stack == "rocm7" else ("gfx1030",):
         yield f"from kernels, {gpu}", partial(on_another_gpu, stack, gpu)
+    yield "AMD's limits", partial(shmem.check_warnings, stack)
     yield "several units and a module", partial(several_units, stack)
     for pes in 1, 2, 4:
         yield f"from a unique id, {pes} PEs", partial(shmem.check_unique_id, stack, pes)
@@ -95,6 +108,7 @@ def checks(stack):
         yield "relocatable device code", partial(several_units, stack, "-fgpu-rdc")
         yield "from C under mpirun", partial(under_mpirun, stack, 4, python=False)
         yield "from mpi4py under mpirun", partial(under_mpirun, stack, 2, python=True)
+        yield "from MPI communicators", partial(from_communicators, stack)
         yield "the package is typed", partial(is_typed, stack)
     yield "the package gives way to AMD's", partial(gives_way, stack)
 
