@@ -3,6 +3,7 @@
 #include "daemon/sysfs.h"
 
 #include <inttypes.h>
+#include <linux/pci_regs.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -33,6 +34,24 @@ static void write_local_processors(wj_tree *tree) {
     wj_tree_file(tree, "local_cpus", "%s\n", mask);
 }
 
+// lspci stops at a device that lacks these. There are no capabilities, interrupts or address
+// ranges.
+static void write_configuration_space(wj_tree *tree, const wj_device *device) {
+    const uint16_t words[PCI_CFG_SPACE_SIZE / 2] = {
+        [PCI_VENDOR_ID / 2] = (uint16_t)device->vendor_id,
+        [PCI_DEVICE_ID / 2] = (uint16_t)device->device_id,
+        [PCI_COMMAND / 2] = PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER,
+        [PCI_REVISION_ID / 2] = (uint16_t)device->pci_revision,
+        [PCI_CLASS_DEVICE / 2] = 0x0380,
+        [PCI_SUBSYSTEM_VENDOR_ID / 2] = (uint16_t)device->vendor_id,
+        [PCI_SUBSYSTEM_ID / 2] = (uint16_t)device->device_id,
+    };
+    static const char none[] = "0x0000000000000000 0x0000000000000000 0x0000000000000000\n";
+    wj_tree_bytes(tree, "config", words, sizeof words);
+    wj_tree_file(tree, "irq", "0\n");
+    wj_tree_file(tree, "resource", "%1$s%1$s%1$s%1$s%1$s%1$s%1$s", none); // Six BARs and the ROM.
+}
+
 static void write_pci_device(wj_tree *tree, const wj_device *device, const pci_names *pci) {
     wj_tree_enter(tree, "sys/%s", pci->path);
     wj_tree_file(tree, "vendor", "0x%04x\n", device->vendor_id);
@@ -51,6 +70,7 @@ static void write_pci_device(wj_tree *tree, const wj_device *device, const pci_n
     wj_tree_file(tree, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc03sc80i00\n", device->vendor_id,
                  device->device_id, device->vendor_id, device->device_id);
     write_local_processors(tree);
+    write_configuration_space(tree, device);
     wj_tree_file(tree, "uevent", "DRIVER=amdgpu\nPCI_ID=%04X:%04X\nPCI_SLOT_NAME=%s\n",
                  device->vendor_id, device->device_id, pci->address);
     wj_tree_link(tree, "subsystem", "../../../bus/pci");

@@ -64,6 +64,14 @@ void wj_tree_file(wj_tree *tree, const char *name, const char *format, ...) {
     close(fd);
 }
 
+void wj_tree_bytes(wj_tree *tree, const char *name, const void *bytes, size_t size) {
+    int fd = create(tree, name, 0444);
+    if (fd < 0)
+        return;
+    check(tree, write(fd, bytes, size) == (ssize_t)size);
+    close(fd);
+}
+
 void wj_tree_replace(wj_tree *tree, const char *name, uint64_t number) {
     char partial[PATH_MAX];
     char path[PATH_MAX];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // After a failure nothing more is written, so callers check `error` once, at the end.
@@ -18,6 +19,8 @@ __attribute__((format(printf, 3, 4))) void wj_tree_file(wj_tree *tree, const cha
                                                         const char *format, ...);
 __attribute__((format(printf, 3, 4))) void wj_tree_link(wj_tree *tree, const char *name,
                                                         const char *format, ...);
+
+void wj_tree_bytes(wj_tree *tree, const char *name, const void *bytes, size_t size);
 
 // A file of one number. If it exists, a reader sees either the old one or the new.
 void wj_tree_replace(wj_tree *tree, const char *name, uint64_t number);

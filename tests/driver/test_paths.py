@@ -150,6 +150,14 @@ def test_a_walk_of_the_daemons_own_folder_stays_in_it(hip):
     assert "/gpu_id" in plain and preloaded == plain
 
 
+def test_lspci_lists_the_gpus():
+    harness.install("debian13", "pciutils")
+    result = harness.run("lspci", "-nvx", "-d", "1002:", stack="debian13").check()
+    assert "c1:00.0 0380: 1002:740f (rev 02)" in result.stdout
+    assert "Kernel driver in use: amdgpu" in result.stdout
+    assert "00: 02 10 0f 74 06 00 00 00 02 00 80 03" in result.stdout
+
+
 def test_no_setting_can_be_changed():
     python("""
         try:
