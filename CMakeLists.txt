@@ -23,8 +23,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL Clang)
   add_compile_options(-Wno-bitwise-instead-of-logical) # That is how hot code avoids branches.
 endif()
 if(WAVEJIT_SANITIZE)
-  # -O1 shortens the time that instrumented code takes to compile.
-  add_compile_options(-O1 -fsanitize=${WAVEJIT_SANITIZE} -fno-sanitize-recover=all)
+  # -O1 shortens the time that instrumented code takes to compile. These builds also assert.
+  add_compile_options(-O1 -UNDEBUG -fsanitize=${WAVEJIT_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${WAVEJIT_SANITIZE})
   if(WAVEJIT_SANITIZE MATCHES "thread")
     add_compile_definitions(WJ_SANITIZE_THREADS)

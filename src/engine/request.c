@@ -1,5 +1,7 @@
 #include "engine/request.h"
 
+#include "ir/validate.h"
+
 #include <string.h>
 
 enum { BLOCKS = 3 };
@@ -71,19 +73,6 @@ static void *take(reader *from, size_t count, size_t size) {
     return copy;
 }
 
-static bool is_in_order(const wj_block *block) {
-    for (unsigned i = 1; i < block->node_count; i++) {
-        const wj_node *node = &block->nodes[i];
-        for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
-            if (node->arg[a] >= i)
-                return false;
-        if (node->op >= WJ_OP_COUNT ||
-            (node->op == WJ_OP_LANE_CONSTANT && node->imm >= block->table_count))
-            return false;
-    }
-    return block->node_count <= UINT16_MAX && block->exit.value < WJ_MAX(block->node_count, 1);
-}
-
 bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *simd) {
     header head;
     *unit = (wj_unit){0};
@@ -108,10 +97,10 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
         block->nodes = take(&from, block->node_count, sizeof(wj_node));
         block->tables = take(&from, block->table_count, sizeof(wj_lane_table));
         bool runs = block == &unit->body || unit->loops;
-        if (!block->nodes || !block->tables || !is_in_order(block) || (runs && !block->node_count))
+        if (!block->nodes || !block->tables || wj_block_problem(block).text ||
+            (runs && !block->node_count))
             return false;
     }
-    return !from.left && (head.lanes == 32 || head.lanes == 64) &&
-           head.waves <= (1U << WJ_FORM_BITS) / head.lanes &&
+    return !from.left && head.waves <= (1U << WJ_FORM_BITS) / head.lanes &&
            (head.simd == WJ_SIMD_AVX2 || head.simd == WJ_SIMD_AVX512);
 }

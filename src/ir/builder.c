@@ -1,9 +1,11 @@
 #include "ir/builder.h"
 
+#include "base/assert.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "ir/prune.h"
 #include "ir/simplify.h"
+#include "ir/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +107,8 @@ wj_block wj_ir_finish(wj_builder *ir, wj_exit exit, uint32_t bytes) {
     free(ir);
     block.exit = exit;
     block.bytes = bytes;
+    if (WJ_ASSERTS)
+        wj_block_validate(&block, "building");
     wj_prune(&block, NULL);
     return block;
 }

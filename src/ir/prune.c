@@ -1,7 +1,9 @@
 #include "ir/prune.h"
 
+#include "base/assert.h"
 #include "base/util.h"
 #include "ir/lane_use.h"
+#include "ir/validate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +81,8 @@ static void prune(wj_block *block, live_registers live) {
     block->node_count = kept;
     block->nodes = wj_reallocate(block->nodes, kept, sizeof *block->nodes);
     free(renamed);
+    if (WJ_ASSERTS)
+        wj_block_validate(block, "pruning");
 }
 
 void wj_prune(wj_block *block, const wj_registers *live_scalars) {

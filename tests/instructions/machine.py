@@ -154,7 +154,7 @@ def read_outcomes(launches, output):
         yield outcome
 
 
-def run_on(path, target, launches, messages=None):
+def run_on(path, target, launches, messages=None, runner=RUNNER):
     """A launch that kills the runner is reported, and the rest go on in a new one."""
     setup = struct.pack(
         "<5Q",
@@ -169,7 +169,7 @@ def run_on(path, target, launches, messages=None):
         start = len(outcomes)
         data = b"".join([setup, *requests[start:]])
         ran = subprocess.run(
-            [RUNNER],
+            [runner],
             input=data,
             env=os.environ | path,
             capture_output=True,

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import BUILD, build_native
+
 from . import machine, programs
 
 PROGRAMS = 12
@@ -18,3 +20,12 @@ def test_random_programs(target, rng, batch):
         if outcome.status not in ("done", "unmapped", "aperture"):
             pytest.fail(f"{text}\n{outcome.status}: {outcome.detail}", pytrace=False)
     assert sum(outcome.status == "done" for outcome in outcomes) >= PROGRAMS / 2
+
+
+def test_random_programs_under_asserts(target, rng):
+    """The sanitizers' build validates the IR after each pass."""
+    runner = build_native(machine.RUNNER.name, "address") / machine.RUNNER.relative_to(BUILD)
+    _, launches = programs.random_launches(target, rng, PROGRAMS // 2)
+    outcomes = machine.run_on(machine.paths()[-1], target, launches, runner=runner)
+    assert [outcome.detail for outcome in outcomes if outcome.status == "crashed"] == []
+    assert outcomes == machine.run_on(machine.paths()[0], target, launches)
