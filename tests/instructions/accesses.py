@@ -193,6 +193,8 @@ class Transfer:
         # gfx908's floating sums never do, except in LDS, whose models decide for themselves.
         returns &= not (target.name == "gfx908" and access.action in ("fadd", "fpk_add"))
         bank = rng.choice(target.memory_banks)
+        if returns and access.action in ("fadd", "fpk_add") and target.name != "gfx90a":
+            bank = "v"  # llvm-mc refuses accumulation registers for some of them.
         return cls(access, returns, bank, ADDRESS if bank == "v" and rng.random() < 0.3 else RESULT)
 
     @property

@@ -5,7 +5,7 @@ import re
 from .accesses import ADDRESS, DATA, RESULT, Access, Bytes, Transfer, fill_active, slots
 from .wave import LANES, M0, Case, Wave, register_name
 
-LDS_BYTES = 4096
+LDS_BYTES = 5120  # Whole blocks, on every target.
 NAME = re.compile(
     r"ds_(cond_sub|sub_clamp|pk_add|[a-z]+(?:32)?)(2|2st64)?(_rtn)?_([buif]|bf)(\d+)(_d16)?(_hi)?"
 )

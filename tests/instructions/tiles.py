@@ -86,7 +86,8 @@ class Product:
     def choose_signs(self, name):
         if name.startswith("iu"):
             self.neg[:2] = self.rng.choices((0, 1), k=2)
-            self.neg[2] = not self.sparse and self.style == "whole"  # It must change nothing.
+            # It must change nothing. llvm-mc takes it only for gfx11.
+            self.neg[2] = self.target.generation == 11 and self.style == "whole"
             self.modifiers["clamp"] = self.rng.random() < 0.5
             return
         for flags in (self.neg, self.neg_hi):
