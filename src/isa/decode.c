@@ -74,6 +74,7 @@ static bool decode(wj_target target, unsigned wave_size, const uint32_t *words, 
     instruction->opcode = row->opcode;
     instruction->family = row->family;
     instruction->dual = wj_has_field(instruction, WJ_FIELD_DUAL);
+    instruction->has_stray_modifier = wj_read_field(instruction, WJ_FIELD_STRAY);
     instruction->word_count =
         wj_forms[instruction->form].word_count + wj_read_field(instruction, WJ_FIELD_EXTRA_WORDS);
     if (instruction->word_count > word_count)

@@ -185,6 +185,7 @@ enum { WJ_NO_WAIT = 0xff };
 //   v_cndmask_b32           src[2] mask             v_div_fmas   src[3] VCC
 //   v_mac, v_fmac, v_dot*c  src[2] is dst[0]        v_swap_b32   dst[1] is src[0], src[1] dst[0]
 //   *madmk, *fmaak and kin  src[0] * src[1] + src[2], with the literal in its place
+//   v_dot* (VOP3P)          `half` moves the halves of factors of any type. A float sum has `abs`
 //   v_*_mix*                each source is F32, or F16 with a `select`
 //   fp8 and fp4 conversions the byte or half that is read or written is the operand's `select`
 //   v_bitop3                src[3] truth table      s_fmac       src[2] is dst[0]
@@ -225,6 +226,8 @@ typedef struct {
 
     bool clamp;
     wj_omod omod;
+    // A modifier is set that fits no other field here, such as op_sel on a 32-bit operand.
+    bool has_stray_modifier;
     wj_dpp dpp;
     struct {
         uint8_t cbsz, abid, blgp; // For *_f8f6f4, `cbsz` and `blgp` are the formats of A and B.

@@ -74,9 +74,8 @@ static bool read_lane_controls(wj_instruction *instruction, const wj_row *row) {
 // From gfx11 on, op_sel can choose the half of every 16-bit operand.
 static bool is_high_half(const wj_instruction *instruction, const wj_row *row,
                          const wj_operand *operand, unsigned bit) {
-    bool chooses = wj_generation(instruction->target) >= 11 ? wj_is_16_bit(operand->type)
-                                                            : row->flags & WJ_ROW_OP_SEL;
-    return chooses && has_bit(instruction, WJ_FIELD_OP_SEL, bit);
+    bool chooses = wj_generation(instruction->target) >= 11 || row->flags & WJ_ROW_OP_SEL;
+    return chooses && wj_is_16_bit(operand->type) && has_bit(instruction, WJ_FIELD_OP_SEL, bit);
 }
 
 static bool read_sdwa_select(const wj_instruction *instruction, wj_field_name field,
@@ -124,8 +123,9 @@ static void read_packed_modifiers(wj_instruction *instruction, const wj_row *row
             source->select = op_sel ? WJ_SELECT_WORD1 : WJ_SELECT_WORD0;
         return;
     }
-    source->neg_hi = neg_hi;
-    if (row->flags & WJ_ROW_OP_SEL) {
+    *(source->type == WJ_DATA_F32 ? &source->abs : &source->neg_hi) = neg_hi;
+    bool is_dot_factor = slot < 2 && instruction->source_count == 3;
+    if (row->flags & WJ_ROW_OP_SEL || is_dot_factor) {
         source->half[0] = op_sel;
         source->half[1] = has_bit(instruction, WJ_FIELD_OP_SEL_HI, slot);
     }
@@ -199,7 +199,38 @@ static bool read_destination_modifiers(wj_instruction *instruction, const wj_row
     return true;
 }
 
-bool wj_decode_modifiers(wj_instruction *instruction, const wj_row *row) {
+// The bits of op_sel that decoding has turned into something.
+static unsigned op_sel_used(const wj_instruction *instruction, const wj_row *row) {
+    enum { FIRST_TWO = 3, LAST_TWO = 12 };
+    bool has_byte =
+        row->flags & WJ_ROW_BYTE_SOURCE && wj_has_field(instruction, WJ_FIELD_SOURCE_BYTE);
+    unsigned used = (has_byte || row->flags & WJ_ROW_LANE_CONTROLS ? FIRST_TWO : 0) |
+                    (row->flags & WJ_ROW_BYTE_RESULT ? LAST_TWO : 0) |
+                    (instruction->dst[0].select == WJ_SELECT_WORD1) << OP_SEL_DESTINATION;
+    for (unsigned slot = 0; slot < 3; slot++) {
+        const wj_operand *source = &instruction->src[slot];
+        bool is_absent = source->kind == WJ_OPERAND_NONE;
+        bool is_high = source->select == WJ_SELECT_WORD1 || source->half[0];
+        used |= (is_absent || is_high || row->flags & WJ_ROW_MIX) << slot;
+    }
+    return used;
+}
+
+// op_sel_hi is never stray: where it has no use, assemblers have set it either way. WMMA ignores
+// all of op_sel that it has no use for, in AMD's captures from a W7900 and an R9700.
+static bool has_stray_modifier(const wj_instruction *instruction, const wj_row *row) {
+    bool stray = row->flags & WJ_ROW_SIGNS && wj_read_field(instruction, WJ_FIELD_NEG_HI);
+    if (row->family != WJ_FAMILY_MATRIX)
+        stray |= wj_read_field(instruction, WJ_FIELD_OP_SEL) & ~op_sel_used(instruction, row);
+    for (const wj_row_operand *spec = row->operands; spec < row->operands + row->operand_count;
+         spec++)
+        if (spec->hidden && !spec->is_destination && spec->slot == 2)
+            stray |= wj_read_field(instruction, WJ_FIELD_NEG2) ||
+                     wj_read_field(instruction, WJ_FIELD_ABS2);
+    return stray;
+}
+
+static bool read_modifiers(wj_instruction *instruction, const wj_row *row) {
     instruction->clamp = wj_read_field(instruction, WJ_FIELD_CLAMP);
     instruction->omod = wj_read_field(instruction, WJ_FIELD_OMOD);
     bool may_clamp = row->flags & WJ_ROW_CLAMP || wj_has_field(instruction, WJ_FIELD_DST_SELECT);
@@ -219,4 +250,10 @@ bool wj_decode_modifiers(wj_instruction *instruction, const wj_row *row) {
             return false;
     }
     return read_lane_controls(instruction, row) && read_destination_modifiers(instruction, row);
+}
+
+bool wj_decode_modifiers(wj_instruction *instruction, const wj_row *row) {
+    bool is_legal = read_modifiers(instruction, row);
+    instruction->has_stray_modifier |= has_stray_modifier(instruction, row);
+    return is_legal;
 }

@@ -97,9 +97,11 @@ static void print_packed(wj_text *text, const wj_instruction *instruction, const
         low |= source->half[0] << i;
         high |= (mix ? source->type == WJ_DATA_F16 : source->half[1]) << i;
     }
-    print_bits(text, "op_sel", mix ? (unsigned)wj_read_field(instruction, WJ_FIELD_OP_SEL) : low,
-               count, 0);
-    print_bits(text, "op_sel_hi", high, count, mix ? 0 : ~0u);
+    if (mix || row->flags & WJ_ROW_OP_SEL) { // LLVM has no syntax for the halves of bytes.
+        print_bits(text, "op_sel",
+                   mix ? (unsigned)wj_read_field(instruction, WJ_FIELD_OP_SEL) : low, count, 0);
+        print_bits(text, "op_sel_hi", high, count, mix ? 0 : ~0u);
+    }
     if (!mix && instruction->destination_count)
         print_negations(text, instruction, "neg_lo");
 }

@@ -43,6 +43,7 @@ typedef enum __attribute__((packed)) {
     WJ_FIELD_NEG_HI,
     WJ_FIELD_SOURCE_BYTE,
     WJ_FIELD_RESULT_BYTE,
+    WJ_FIELD_STRAY, // Modifiers that the manuals show, and no compiler sets.
 
     WJ_FIELD_SELECT0,
     WJ_FIELD_SELECT1,

@@ -174,6 +174,10 @@ def repeats_constants(target, mnemonic):
     )
 
 
+def ignores_clamp(target, mnemonic):
+    return target.generation > 10 and mnemonic.startswith("v_dot2_f32")
+
+
 def keeps_other_half(target, mnemonic, vop3_only):
     """Whether a 16-bit result leaves the register's high half alone."""
     if target.generation > 9:

@@ -62,7 +62,7 @@ def choose_dpp(rng, form):
 
 def choose_sdwa(rng, form):
     def select(operand):
-        floating = ("DWORD", "WORD_0", "WORD_1") if operand.width == 16 else ("DWORD",)
+        floating = ("DWORD", "WORD_0", "WORD_1") if operand.bits == 16 else ("DWORD",)
         return rng.choice(floating if operand.fmt else list(SELECTS))
 
     if form.result:
@@ -87,11 +87,11 @@ def choose_halves(rng, form, features):
         ]
     if form.sources[0].type.kind == "iu":
         form.modifiers["neg_lo"] = bits(rng, 3)
-    if name.startswith(("v_pk_", "v_dot2_f32")) and form.sources[0].type.kind in ("f", "bf"):
+    if name.startswith(("v_pk_", "v_dot2_f32", "v_dot4_f32")) and name != "v_pk_mov_b32":
+        takes = [each.type.kind in ("f", "bf") and each.type.count <= 2 for each in form.sources]
+        takes[0] |= name.startswith("v_pk_")  # llvm-mc allows it on a first integer too.
         for modifier in ("neg_lo", "neg_hi"):
-            form.modifiers[modifier] = [
-                rng.getrandbits(1) * (source.type.count == 2) for source in form.sources
-            ]
+            form.modifiers[modifier] = [rng.getrandbits(1) * each for each in takes]
 
 
 def choose_output_modifiers(rng, form, features):

@@ -97,10 +97,10 @@ class Model:
         mask, top = (1 << operand.width) - 1, operand.width - 1
         low = bits >> operand.width * self.flag("op_sel", index) & mask
         high = bits >> operand.width * self.flag("op_sel_hi", index, 1) & mask
-        return (
-            low ^ self.flag("neg_lo", index) << top
-            | (high ^ self.flag("neg_hi", index) << top) << operand.width
-        )
+        if operand.kind in ("f", "bf"):
+            low ^= self.flag("neg_lo", index) << top
+            high ^= self.flag("neg_hi", index) << top
+        return low | high << operand.width
 
     def fetch(self, index, lane):
         source = self.form.sources[index]
@@ -113,6 +113,8 @@ class Model:
         sign = 1 << operand.width - 1
         if self.packed and operand.count == 2:
             return self.halves(index, operand, bits)
+        if index == 2 and self.form.mnemonic.startswith(("v_dot2_f32", "v_dot4_f32")):
+            return bits & ~(sign * self.flag("neg_hi", 2)) ^ sign * self.flag("neg_lo", 2)
         if operand.count == 2:
             sign |= sign << operand.width
         if self.mixed:
@@ -130,12 +132,15 @@ class Model:
     def finish_float(self, fmt, bits):
         """Flushing, then the output modifier, then the clamp."""
         modifiers = self.form.modifiers
-        x = Float(fmt, fmt.flush(bits) if unit.flushes_outputs(fmt) else bits)
         factor = modifiers.get("mul", 1) / modifiers.get("div", 1)
-        if factor != 1 and not self.mode & IEEE and not self.wave.s[MODE] >> fmt.mode_shift & 0x20:
+        ignored = self.mode & IEEE or self.wave.s[MODE] >> fmt.mode_shift & 0x20
+        scales = factor != 1 and (self.form.target.generation == 12 or not ignored)
+        x = Float(fmt, fmt.flush(bits) if unit.flushes_outputs(fmt) or scales else bits)
+        if scales:
             x *= constant(fmt, factor)
+            x = Float(fmt, fmt.flush(x.bits))
             x = abs(x) if x.value == 0 else x
-        if "clamp" in modifiers:
+        if "clamp" in modifiers and not errata.ignores_clamp(self.form.target, self.form.mnemonic):
             if x.nan:
                 return 0 if self.mode & DX10_CLAMP else x.bits
             if x.bits == fmt.sign:

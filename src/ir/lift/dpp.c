@@ -34,6 +34,7 @@ static wj_value among(wj_lifter *l, uint64_t lanes) {
 
 wj_value wj_move_lanes(wj_lifter *l, wj_value raw, wj_value sources, wj_value present) {
     const wj_dpp *dpp = &l->in->dpp;
+    wj_take(l, WJ_DPP);
     bool gives_zero = dpp->bound_ctrl || dpp->kind == WJ_DPP_OCTET_PERM;
     wj_value valid = present, zero = wj_ir_u32(l->ir, 0), moved = WJ_NONE;
     if (!dpp->fetch_inactive) {

@@ -25,6 +25,12 @@ static bool keeps(const wj_lifter *l, wj_data_type type, unsigned which) {
     return l->mode >> (WJ_MODE_DENORMALS_F32 + wj_float_format_of(type)->mode_shift) & which;
 }
 
+// Before gfx12, omod is ignored in IEEE mode and where subnormal results are kept.
+static bool scales(const wj_lifter *l, wj_data_type type) {
+    bool is_ignored = wj_mode_has(l, WJ_MODE_IEEE) || keeps(l, type, KEEPS_RESULTS);
+    return l->in->omod != WJ_OMOD_NONE && (l->generation >= 12 || !is_ignored);
+}
+
 wj_value wj_float_flush(wj_lifter *l, wj_value bits, wj_data_type type) {
     const wj_float_format *format = wj_float_format_of(type);
     wj_value normal = wj_is_nonzero(l, wj_op_k(l, WJ_OP_AND, bits, format->infinity));
@@ -36,7 +42,7 @@ wj_value wj_float_flush_input(wj_lifter *l, wj_value bits, wj_data_type type) {
 }
 
 wj_value wj_float_flush_output(wj_lifter *l, wj_value bits, wj_data_type type) {
-    return keeps(l, type, KEEPS_RESULTS) ? bits : wj_float_flush(l, bits, type);
+    return keeps(l, type, KEEPS_RESULTS) && !scales(l, type) ? bits : wj_float_flush(l, bits, type);
 }
 
 wj_value wj_float_widen(wj_lifter *l, wj_value bits, wj_data_type type) {
@@ -85,10 +91,10 @@ static wj_value apply_clamp(wj_lifter *l, wj_value bits, wj_data_type type) {
 }
 
 wj_value wj_float_modify(wj_lifter *l, wj_value bits, wj_data_type type) {
-    if (l->in->omod != WJ_OMOD_NONE && !wj_mode_has(l, WJ_MODE_IEEE) &&
-        !keeps(l, type, KEEPS_RESULTS))
+    wj_take(l, WJ_OMOD);
+    if (scales(l, type))
         bits = apply_omod(l, bits, type);
-    return l->in->clamp ? apply_clamp(l, bits, type) : bits;
+    return wj_clamps(l) ? apply_clamp(l, bits, type) : bits;
 }
 
 wj_value wj_float_finish(wj_lifter *l, wj_value bits) {

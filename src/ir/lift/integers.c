@@ -95,13 +95,13 @@ wj_value wj_unextended(wj_lifter *l, wj_value source) {
 wj_value wj_with_headroom(wj_lifter *l, wj_value a) {
     const wj_operand *result = &l->in->dst[0];
     if (wj_integer_width(result) == 16)
-        return l->in->clamp ? a : wj_unextended(l, a);
-    return l->in->clamp ? wj_ir_widen(l->ir, a, wj_is_signed(result)) : a;
+        return wj_clamps(l) ? a : wj_unextended(l, a);
+    return wj_clamps(l) ? wj_ir_widen(l->ir, a, wj_is_signed(result)) : a;
 }
 
 wj_value wj_saturate(wj_lifter *l, wj_value result) {
     bool is_signed = wj_is_signed(&l->in->dst[0]);
-    if (!l->in->clamp)
+    if (!wj_clamps(l))
         return result;
     if (wj_ir_dwords(l->ir, result) == 1) {
         if (!is_signed)

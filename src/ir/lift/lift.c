@@ -32,7 +32,8 @@ bool wj_has_meaning(wj_opcode opcode) {
 }
 
 wj_value wj_lift_nothing(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    (void)l, (void)s, (void)unused;
+    (void)s, (void)unused;
+    l->untaken = 0;
     return WJ_NONE;
 }
 
@@ -84,6 +85,7 @@ static wj_value compute(wj_lifter *l, const wj_meaning *meaning, const wj_value 
 static wj_value evaluate(wj_lifter *l, const wj_instruction *in) {
     const wj_meaning *meaning = meaning_of(in->opcode);
     l->in = in;
+    l->untaken = wj_modifiers_of(in);
     if (!meaning)
         return wj_unsupported(l);
     bool fetch =
@@ -106,6 +108,8 @@ static void commit(wj_lifter *l, const wj_instruction *in, wj_value result) {
     l->in = in;
     if (result)
         wj_write(l, &in->dst[0], result);
+    if (l->untaken)
+        wj_unsupported(l);
 }
 
 static bool reads_register(const wj_instruction *in, const wj_operand *written) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ir/builder.h"
-#include "isa/isa.h"
+#include "ir/lift/modifiers.h"
 
 // Fields of the MODE register.
 enum {
@@ -13,6 +13,7 @@ enum {
     WJ_MODE_DENORMALS_F64_F16 = 6,
     WJ_MODE_DX10_CLAMP = 1 << 8, // These two end with gfx11.
     WJ_MODE_IEEE = 1 << 9,
+    WJ_MODE_EXCEPTIONS = 0x7f << 12, // Those that arithmetic raises, up to gfx11.
     WJ_MODE_FP16_OVERFLOW = 1 << 23,
     WJ_MODE_INDEXED = 1 << 27, // These two end with gfx9.
     WJ_MODE_SKIP_VECTORS = 1 << 28,
@@ -25,7 +26,8 @@ typedef struct {
     unsigned lanes;
     uint32_t mode;
     const wj_instruction *in;
-    uint32_t next; // Bytes from the start of the block to the next instruction.
+    uint32_t untaken; // Its modifiers that nothing has accounted for: see modifiers.h.
+    uint32_t next;    // Bytes from the start of the block to the next instruction.
     // The lanes that a vector instruction writes: EXEC, less those that DPP drops. A scalar float
     // is computed in all lanes, so that it can share the meaning of a vector one.
     wj_value mask;
@@ -56,6 +58,23 @@ wj_arithmetic wj_lift_nothing; // For hints, and for what has no effect here.
 // Whether the target has one of MODE's single bits, and it is set. gfx12 always clamps as DX10
 // does.
 bool wj_mode_has(const wj_lifter *l, uint32_t bit);
+
+static inline void wj_take(wj_lifter *l, uint32_t modifiers) {
+    l->untaken &= ~modifiers;
+}
+
+// Takes the clamp, and says whether it is set.
+static inline bool wj_clamps(wj_lifter *l) {
+    wj_take(l, WJ_CLAMP);
+    return l->in->clamp;
+}
+
+// For an integer result that cannot overflow. A clamp has nothing to do, and omod scales only
+// floats.
+static inline wj_value wj_always_in_range(wj_lifter *l, wj_value result) {
+    wj_take(l, WJ_CLAMP | WJ_OMOD);
+    return result;
+}
 
 // Ends the block after this instruction. `target` counts from the next one.
 void wj_end_block(wj_lifter *l, wj_exit_kind kind, wj_value value, int32_t target);

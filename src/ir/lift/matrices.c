@@ -28,6 +28,7 @@ wj_value wj_move_b_lanes(wj_lifter *l, wj_value b) {
     // The group of 16 lanes that each group reads.
     static const uint8_t groups[8][4] = {{0, 1, 2, 3}, {0, 1, 0, 1}, {2, 3, 2, 3}, {1, 2, 3, 0},
                                          {0, 0, 0, 0}, {1, 1, 1, 1}, {2, 2, 2, 2}, {3, 3, 3, 3}};
+    wj_take(l, WJ_BLGP);
     if (!l->in->matrix.blgp)
         return b;
     wj_lane_table sources;

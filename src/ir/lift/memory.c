@@ -33,13 +33,6 @@ static void locate_in_scratch(wj_lifter *l, wj_location *at) {
         at->arg[WJ_ARG_ADDRESS] = address ? wj_op2(l, WJ_OP_ADD, address, base) : base;
 }
 
-// The driver gives compute queues no global data share.
-static wj_space data_share(wj_lifter *l) {
-    if (l->in->gds)
-        wj_unsupported(l);
-    return WJ_SPACE_LDS;
-}
-
 wj_value wj_lane_offsets(wj_lifter *l) {
     wj_lane_table offsets;
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
@@ -54,7 +47,7 @@ wj_location wj_location_of(wj_lifter *l, unsigned bytes) {
     at.arg[WJ_ARG_ADDRESS] = wj_read_raw(l, &in->address);
     at.arg[WJ_ARG_BASE] = wj_read_raw(l, &in->base);
     switch (in->family) {
-    case WJ_FAMILY_DS: at.access.space = data_share(l); break;
+    case WJ_FAMILY_DS: at.access.space = WJ_SPACE_LDS; break;
     case WJ_FAMILY_FLAT: at.access.space = WJ_SPACE_FLAT; break;
     case WJ_FAMILY_GLOBAL: at.access.space = WJ_SPACE_GLOBAL; break;
     case WJ_FAMILY_SCRATCH: locate_in_scratch(l, &at); break;
@@ -66,7 +59,7 @@ wj_location wj_location_of(wj_lifter *l, unsigned bytes) {
 wj_location wj_location_by_lane(wj_lifter *l) {
     wj_value start = wj_bits(l, wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1), 0, 16, false);
     wj_value address = wj_op2(l, WJ_OP_ADD, wj_lane_offsets(l), start);
-    return (wj_location){{.space = data_share(l), .bytes = 4, .offset = l->in->offset},
+    return (wj_location){{.space = WJ_SPACE_LDS, .bytes = 4, .offset = l->in->offset},
                          {[WJ_ARG_MASK] = l->mask, [WJ_ARG_ADDRESS] = address}};
 }
 
@@ -140,6 +133,7 @@ static void store_by_lane(wj_lifter *l, wj_value value) {
 }
 
 wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move) {
+    wj_take(l, WJ_LDS | WJ_TFE);
     if (l->in->lds) {
         store_by_lane(l, value);
         return WJ_NONE;

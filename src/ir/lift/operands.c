@@ -12,8 +12,15 @@ wj_data_type wj_element_type(wj_data_type type) {
     }
 }
 
+// Packed instructions negate only floats, as RDNA's manuals say. LLVM does set the bits on
+// integers.
+static bool ignores_signs(const wj_lifter *l, wj_data_type type) {
+    bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_BF16 || type == WJ_DATA_F32;
+    return l->in->family == WJ_FAMILY_PACKED && !is_float;
+}
+
 static wj_value apply_signs(wj_lifter *l, wj_value value, wj_data_type type, bool abs, bool neg) {
-    if (type == WJ_DATA_I32) // The sum of an integer dot product can carry a neg, to no effect.
+    if (ignores_signs(l, type))
         return value;
     unsigned width = wj_is_16_bit(type) ? 16 : wj_ir_dwords(l->ir, value) == 2 ? 64 : 32;
     uint64_t sign = UINT64_C(1) << (width - 1);
@@ -45,14 +52,21 @@ static bool repeats_low_half(const wj_lifter *l, const wj_operand *operand) {
 
 wj_value wj_prepare_element(wj_lifter *l, const wj_operand *operand, wj_value raw, unsigned half) {
     wj_data_type type = wj_element_type(operand->type);
-    if (type == operand->type)
+    bool is_packed = type != operand->type;
+    if (operand->dwords <= (wj_is_64_bit(type) || is_packed ? 2 : 1))
+        wj_take(l, wj_signs_of(l->in, operand));
+    // The sum of a dot product has no halves, but assemblers set its op_sel_hi either way.
+    bool is_whole = operand == &l->in->src[2] ? !operand->half[0] : !wj_moves_halves(operand);
+    if (is_packed ? operand->select == WJ_SELECT_DWORD : is_whole)
+        wj_take(l, wj_selection_of(l->in, operand));
+    if (!is_packed)
         return apply_signs(l, select_bits(l, operand, raw), type, operand->abs, operand->neg);
     unsigned which = repeats_low_half(l, operand) ? 0 : operand->half[half];
     wj_value element = wj_is_16_bit(type) ? wj_bits(l, raw, 16 * which, 16, type == WJ_DATA_I16)
                                           : wj_dword(l, raw, which);
-    bool is_float = type == WJ_DATA_F16 || type == WJ_DATA_BF16 || type == WJ_DATA_F32;
-    return apply_signs(l, element, type, is_float && operand->abs,
-                       is_float && (half ? operand->neg_hi : operand->neg));
+    if (l->in->opcode == WJ_V_DOT2C_F32_BF16) // CDNA4's manual makes its abs a neg_hi.
+        return apply_signs(l, element, type, false, half ? operand->abs : operand->neg);
+    return apply_signs(l, element, type, operand->abs, half ? operand->neg_hi : operand->neg);
 }
 
 wj_value wj_join_elements(wj_lifter *l, const wj_operand *operand, wj_value low, wj_value high) {
@@ -64,7 +78,7 @@ wj_value wj_join_elements(wj_lifter *l, const wj_operand *operand, wj_value low,
 wj_value wj_prepare_source(wj_lifter *l, const wj_operand *operand, wj_value raw) {
     if (wj_element_type(operand->type) == operand->type)
         return wj_prepare_element(l, operand, raw, 0);
-    bool in_place = operand->half[0] == 0 && operand->half[1] == 1 && !repeats_low_half(l, operand);
+    bool in_place = !wj_moves_halves(operand) && !repeats_low_half(l, operand);
     if (in_place && !operand->abs && !operand->neg && !operand->neg_hi)
         return raw;
     wj_value low = wj_prepare_element(l, operand, raw, 0);

@@ -129,6 +129,7 @@ wj_value wj_write_mask(wj_lifter *l, const wj_operand *operand, wj_value conditi
 
 // The whole register, with `value` in the destination's selection.
 static wj_value place(wj_lifter *l, const wj_operand *operand, wj_value value) {
+    wj_take(l, WJ_RESULT_SELECTION);
     bool word = operand->select >= WJ_SELECT_WORD0;
     unsigned count = word ? 16 : 8;
     unsigned first = count * (operand->select - (word ? WJ_SELECT_WORD0 : WJ_SELECT_BYTE0));

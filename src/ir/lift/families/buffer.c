@@ -49,6 +49,7 @@ static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
 static wj_value store_from_lds(wj_lifter *l, const wj_value *s, uint32_t unused) {
     if (l->in->offen || l->in->idxen) // It has no vector operand.
         return wj_unsupported(l);
+    wj_take(l, WJ_LDS);
     wj_value data = wj_load_from(l, wj_location_by_lane(l));
     wj_store_to(l, wj_location_of(l, 4), data);
     return WJ_NONE;

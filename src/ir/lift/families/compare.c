@@ -17,6 +17,7 @@ static const uint32_t f64_starts[] = {0,          1,          0x100000,  0x7ff00
                                       0x7ff00001, 0x7ff80000, 0x80000000};
 
 static wj_value finish(wj_lifter *l, wj_value condition, uint32_t flags) {
+    wj_take(l, WJ_CLAMP); // It only makes a NaN raise an exception.
     wj_value bits = wj_write_mask(l, &l->in->dst[0], condition);
     if (l->in->family == WJ_FAMILY_SALU)
         wj_write_scc(l, wj_is_nonzero(l, bits));

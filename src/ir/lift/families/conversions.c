@@ -40,7 +40,7 @@ static wj_value saturate_to_word(wj_lifter *l, wj_value a, bool is_signed) {
 
 static wj_value to_dword(wj_lifter *l, const wj_value *s, uint32_t is_signed) {
     wj_op op = is_signed ? WJ_OP_I32_FROM_FLOAT : WJ_OP_U32_FROM_FLOAT;
-    return wj_op1(l, op, wj_float_source(l, s, 0));
+    return wj_always_in_range(l, wj_op1(l, op, wj_float_source(l, s, 0)));
 }
 
 static wj_value to_word(wj_lifter *l, const wj_value *s, uint32_t is_signed) {
@@ -52,7 +52,8 @@ static wj_value to_floor(wj_lifter *l, const wj_value *s, uint32_t add_half) {
     if (add_half)
         x = wj_rounded(l, WJ_OP_FADD, x, wj_float_like(l, x, 0.5),
                        wj_float_rounding(l, WJ_DATA_F32));
-    return wj_op1(l, WJ_OP_I32_FROM_FLOAT, wj_rounded(l, WJ_OP_FROUND, x, WJ_NONE, WJ_ROUND_DOWN));
+    x = wj_rounded(l, WJ_OP_FROUND, x, WJ_NONE, WJ_ROUND_DOWN);
+    return wj_always_in_range(l, wj_op1(l, WJ_OP_I32_FROM_FLOAT, x));
 }
 
 // Puts the first source into the third, as the byte that the second names.
@@ -62,7 +63,7 @@ static wj_value to_byte(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value shift = wj_op_k(l, WJ_OP_SHL, s[1], 3);
     wj_value place = wj_op2(l, WJ_OP_SHL, wj_ir_u32(l->ir, UINT8_MAX), shift);
     wj_value others = wj_op2(l, WJ_OP_AND, s[2], wj_ir_not(l->ir, place));
-    return wj_op2(l, WJ_OP_OR, others, wj_op2(l, WJ_OP_SHL, byte, shift));
+    return wj_always_in_range(l, wj_op2(l, WJ_OP_OR, others, wj_op2(l, WJ_OP_SHL, byte, shift)));
 }
 
 static wj_value join(wj_lifter *l, wj_value low, wj_value high) {
@@ -74,7 +75,8 @@ static wj_value normalised(wj_lifter *l, wj_value x, bool is_signed) {
     x = wj_ir_select(l->ir, wj_float_is_nan(l, x), wj_like(l, x, 0), x);
     x = wj_float_op_k(l, WJ_OP_FMIN, wj_float_op_k(l, WJ_OP_FMAX, x, is_signed ? -1 : 0), 1);
     wj_value steps = wj_float_like(l, x, is_signed ? INT16_MAX : UINT16_MAX);
-    return wj_fma(l, x, steps, wj_float_like(l, x, WJ_INTEGER_SHIFTER), WJ_ROUND_NEAREST);
+    wj_value shifter = wj_float_like(l, x, WJ_INTEGER_SHIFTER);
+    return wj_always_in_range(l, wj_fma(l, x, steps, shifter, WJ_ROUND_NEAREST));
 }
 
 static wj_value to_norm(wj_lifter *l, const wj_value *s, uint32_t is_signed) {
@@ -88,7 +90,7 @@ static wj_value pack_norms(wj_lifter *l, const wj_value *s, uint32_t is_signed) 
 
 static wj_value pack_words(wj_lifter *l, const wj_value *s, uint32_t is_signed) {
     wj_value low = saturate_to_word(l, s[0], is_signed);
-    return join(l, low, saturate_to_word(l, s[1], is_signed));
+    return wj_always_in_range(l, join(l, low, saturate_to_word(l, s[1], is_signed)));
 }
 
 static wj_value pack_truncated(wj_lifter *l, const wj_value *s, uint32_t is_signed) {

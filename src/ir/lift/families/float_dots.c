@@ -32,9 +32,16 @@ static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t type) {
     }
     if (result == WJ_DATA_BF16)
         return nearest_bf16(l, sum);
-    wj_lifter nearest = *l;
-    nearest.mode &= ~(3U << WJ_MODE_ROUND_F32);
-    return wj_float_modify(&nearest, wj_float_narrow(l, sum, result, WJ_ROUND_NEAREST), result);
+    sum = wj_float_narrow(l, sum, result, WJ_ROUND_NEAREST);
+    if (l->generation >= 11) { // The manuals say that their float dot products ignore a clamp.
+        wj_take(l, WJ_CLAMP);
+        return sum;
+    }
+    uint32_t mode = l->mode;
+    l->mode &= ~(3U << WJ_MODE_ROUND_F32);
+    sum = wj_float_modify(l, sum, result);
+    l->mode = mode;
+    return sum;
 }
 
 // A bf8 is the top of an f16. An fp8 is one too once it has another bit of exponent, but 256 times

@@ -70,7 +70,8 @@ static wj_value exponent(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_rare_begin(l, is_not_normal(l, x));
     wj_value small =
         wj_op_k(l, WJ_OP_SUB, wj_float_exponent(l, lifted(l, x)), of_half + SUBNORMAL_LIFT);
-    return wj_ir_rare_end(l->ir, if_subnormal(l, x, small, wj_ir_u32(l->ir, 0)), usual);
+    wj_value rare = if_subnormal(l, x, small, wj_ir_u32(l->ir, 0));
+    return wj_always_in_range(l, wj_ir_rare_end(l->ir, rare, usual));
 }
 
 const wj_meaning wj_float_parts_meanings[] = {

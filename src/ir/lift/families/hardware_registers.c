@@ -107,6 +107,10 @@ static wj_value set_register(wj_lifter *l, const wj_value *s, uint32_t unused) {
         return r ? WJ_NONE : wj_unsupported(l);
     wj_value changed =
         wj_insert(l, scalar(l, r->argument), l->in->hwreg.offset, l->in->hwreg.size, s[0]);
+    uint64_t mode;
+    if (r->argument == WJ_SREG_MODE && l->generation < 12 &&
+        wj_ir_is_constant(l->ir, changed, &mode) && mode & WJ_MODE_EXCEPTIONS)
+        return wj_unsupported(l); // Arithmetic raises none here.
     if (r->argument == WJ_SREG_MODE)
         wj_set_mode(l, changed);
     else

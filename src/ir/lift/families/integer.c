@@ -11,7 +11,7 @@ static wj_value carry_in(wj_lifter *l, wj_value bits) {
 static wj_value carry_out(wj_lifter *l, wj_value result, wj_value carry, uint64_t limit) {
     if (l->in->dst[1].kind != WJ_OPERAND_NONE)
         wj_write_mask(l, &l->in->dst[1], carry);
-    return l->in->clamp ? wj_ir_select(l->ir, carry, wj_like(l, result, limit), result) : result;
+    return wj_clamps(l) ? wj_ir_select(l->ir, carry, wj_like(l, result, limit), result) : result;
 }
 
 static wj_value add_u32(wj_lifter *l, const wj_value *s, uint32_t unused) {
@@ -33,7 +33,7 @@ static wj_value saturating(wj_lifter *l, const wj_value *s, uint32_t op) {
 
 static wj_value subtract_u16(wj_lifter *l, const wj_value *s, uint32_t reversed) {
     wj_value a = wj_with_headroom(l, s[reversed]), b = wj_with_headroom(l, s[!reversed]);
-    return wj_op2(l, WJ_OP_SUB, l->in->clamp ? wj_op2(l, WJ_OP_MAX_U, a, b) : a, b);
+    return wj_op2(l, WJ_OP_SUB, wj_clamps(l) ? wj_op2(l, WJ_OP_MAX_U, a, b) : a, b);
 }
 
 static wj_value multiply_low_16(wj_lifter *l, const wj_value *s, uint32_t unused) {
@@ -74,7 +74,7 @@ static wj_value multiply_add_i64(wj_lifter *l, const wj_value *s, uint32_t unuse
     wj_value negated = wj_op2(l, WJ_OP_SUB, wj_like(l, product, 0), product); // Cannot overflow.
     wj_value negative = wj_ir_compare(l->ir, s[2], WJ_LESS | WJ_SIGNED, negated);
     wj_write_mask(l, &l->in->dst[1], negative);
-    if (!l->in->clamp)
+    if (!wj_clamps(l))
         return sum;
     wj_value limit = wj_ir_select(l->ir, negative, wj_like(l, sum, (uint64_t)INT64_MIN),
                                   wj_like(l, sum, INT64_MAX));
@@ -84,7 +84,7 @@ static wj_value multiply_add_i64(wj_lifter *l, const wj_value *s, uint32_t unuse
 // Of two or three sources.
 static wj_value extreme(wj_lifter *l, const wj_value *s, uint32_t op) {
     wj_value best = wj_op2(l, op, s[0], s[1]);
-    return s[2] ? wj_op2(l, op, best, s[2]) : best;
+    return wj_always_in_range(l, s[2] ? wj_op2(l, op, best, s[2]) : best);
 }
 
 static wj_value median(wj_lifter *l, const wj_value *s, uint32_t unused) {
@@ -92,7 +92,7 @@ static wj_value median(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_op min = is_signed ? WJ_OP_MIN_S : WJ_OP_MIN_U, max = is_signed ? WJ_OP_MAX_S : WJ_OP_MAX_U;
     // The last two are usually constant bounds, which fold.
     wj_value low = wj_op2(l, min, s[1], s[2]), high = wj_op2(l, max, s[1], s[2]);
-    return wj_op2(l, min, wj_op2(l, max, s[0], low), high);
+    return wj_always_in_range(l, wj_op2(l, min, wj_op2(l, max, s[0], low), high));
 }
 
 static wj_value saturate_to_bytes(wj_lifter *l, const wj_value *s, uint32_t unused) {

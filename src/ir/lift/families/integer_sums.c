@@ -4,15 +4,28 @@
 // Flags beside the width of an element.
 enum { WIDTH = 0xff, SKIP_ZEROS = 1 << 8, INTO_HIGH_HALF = 1 << 9, OWN_SIGNS = 1 << 10 };
 
+// op_sel moves the halves of bytes and nibbles too, unless they are an inline constant.
+static wj_value factors(wj_lifter *l, const wj_value *s, unsigned index) {
+    const wj_operand *source = &l->in->src[index];
+    wj_take(l, wj_selection_of(l->in, source));
+    bool is_inline = source->kind == WJ_OPERAND_CONSTANT && !source->is_literal;
+    if (source->type != WJ_DATA_B32 || is_inline || !wj_moves_halves(source))
+        return s[index];
+    wj_value high = wj_bits(l, s[index], 16 * source->half[1], 16, false);
+    return wj_insert(l, wj_op_k(l, WJ_OP_SHL, high, 16), 0, 16,
+                     wj_bits(l, s[index], 16 * source->half[0], 16, false));
+}
+
 static wj_value dot(wj_lifter *l, const wj_value *s, uint32_t how) {
     unsigned width = how & WIDTH;
     bool is_signed[2];
     for (unsigned i = 0; i < 2; i++)
         is_signed[i] = how & OWN_SIGNS ? l->in->src[i].sext : wj_is_signed(&l->in->dst[0]);
     wj_value sum = wj_with_headroom(l, s[2]), products = WJ_NONE;
+    wj_value left = factors(l, s, 0), right = factors(l, s, 1);
     for (unsigned first = 0; first < 32; first += width) {
-        wj_value a = wj_bits(l, s[0], first, width, is_signed[0]);
-        wj_value b = wj_bits(l, s[1], first, width, is_signed[1]);
+        wj_value a = wj_bits(l, left, first, width, is_signed[0]);
+        wj_value b = wj_bits(l, right, first, width, is_signed[1]);
         wj_value product = wj_op2(l, WJ_OP_MUL, a, b);
         if (width == 16) // Two such products can overflow a dword.
             product = wj_with_headroom(l, product);
@@ -40,7 +53,7 @@ static wj_value differences(wj_lifter *l, wj_value values, wj_value references, 
 
 static wj_value accumulate(wj_lifter *l, wj_value sum, wj_value more) {
     wj_value room = wj_ir_not(l->ir, sum);
-    return wj_op2(l, WJ_OP_ADD, sum, l->in->clamp ? wj_op2(l, WJ_OP_MIN_U, more, room) : more);
+    return wj_op2(l, WJ_OP_ADD, sum, wj_clamps(l) ? wj_op2(l, WJ_OP_MIN_U, more, room) : more);
 }
 
 static wj_value sum_of_differences(wj_lifter *l, const wj_value *s, uint32_t how) {
@@ -69,7 +82,7 @@ static wj_value four_sums_u16(wj_lifter *l, const wj_value *s, uint32_t how) {
         unsigned first = i % 2 * 16;
         wj_value old = wj_bits(l, wj_dword(l, s[2], i / 2), first, 16, false);
         wj_value sum = wj_op2(l, WJ_OP_ADD, old, window(l, s, i, how));
-        sum = wj_op_k(l, l->in->clamp ? WJ_OP_MIN_U : WJ_OP_AND, sum, UINT16_MAX);
+        sum = wj_op_k(l, wj_clamps(l) ? WJ_OP_MIN_U : WJ_OP_AND, sum, UINT16_MAX);
         pairs[i / 2] = wj_op2(l, WJ_OP_OR, pairs[i / 2], wj_op_k(l, WJ_OP_SHL, sum, first));
     }
     return wj_op2(l, WJ_OP_PACK, pairs[0], pairs[1]);

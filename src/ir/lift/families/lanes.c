@@ -14,8 +14,11 @@ static wj_value swap(wj_lifter *l, const wj_value *s, uint32_t unused) {
 // Each source gives one dword, which op_sel chooses.
 static wj_value move_pair(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value dwords[2];
-    for (unsigned i = 0; i < 2; i++)
-        dwords[i] = wj_dword(l, wj_read_raw(l, &l->in->src[i]), l->in->src[i].half[0]);
+    for (unsigned i = 0; i < 2; i++) {
+        const wj_operand *source = &l->in->src[i];
+        wj_take(l, wj_selection_of(l->in, source));
+        dwords[i] = wj_dword(l, wj_read_raw(l, source), source->half[0]);
+    }
     return wj_op2(l, WJ_OP_PACK, dwords[0], dwords[1]);
 }
 

@@ -14,12 +14,17 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     matrix.flush = l->target == WJ_GFX90A &&
                    (matrix.element == WJ_ELEMENT_F16 || matrix.element == WJ_ELEMENT_BF16);
     if (!doubles) {
+        // The manuals leave a broadcast to more blocks than there are undefined.
+        if (1U << in->matrix.cbsz > matrix.blocks || in->matrix.abid >> in->matrix.cbsz)
+            return wj_unsupported(l);
         matrix.cbsz = in->matrix.cbsz;
         matrix.abid = in->matrix.abid;
         matrix.blgp = in->matrix.blgp;
     }
+    wj_take(l, WJ_CBSZ | WJ_ABID | (doubles ? 0 : WJ_BLGP)); // f64 ignores the first two.
     wj_value inputs[WJ_MAX_SOURCES] = {WJ_NONE};
     for (unsigned i = 0; i < 3; i++) {
+        wj_take(l, wj_signs_of(in, &in->src[i]));
         uint64_t negated = in->src[i].neg; // Only f64 can be.
         inputs[i] = wj_change_signs(l, wj_read_matrix(l, &in->src[i]), 0, negated << 63);
     }

@@ -14,7 +14,8 @@ enum {
     SUM_BF16 = WJ_ELEMENT_BF16,
 };
 
-static wj_element element_of(const wj_lifter *l, const wj_operand *input, wj_element named) {
+static wj_element element_of(wj_lifter *l, const wj_operand *input, wj_element named) {
+    wj_take(l, wj_selection_of(l->in, input));
     if (input->sext && (named == WJ_ELEMENT_U8 || named == WJ_ELEMENT_U4))
         return named == WJ_ELEMENT_U8 ? WJ_ELEMENT_I8 : WJ_ELEMENT_I4;
     return wj_native_element(l, named);
@@ -24,6 +25,7 @@ static wj_value read_input(wj_lifter *l, const wj_operand *input, wj_element ele
     wj_value bits = wj_read_matrix(l, input);
     if (wj_element_format_of(element).width != 16)
         return bits;
+    wj_take(l, wj_signs_of(l->in, input));
     return wj_change_signs(l, bits, 0, (uint32_t)input->neg << 15 | (uint32_t)input->neg_hi << 31);
 }
 
@@ -31,6 +33,7 @@ static wj_value read_input(wj_lifter *l, const wj_operand *input, wj_element ele
 static wj_value read_sums(wj_lifter *l, wj_element element) {
     const wj_operand *c = &l->in->src[2];
     wj_value bits = wj_read_matrix(l, c), sums[MAX_DWORDS];
+    wj_take(l, wj_signs_of(l->in, c) | wj_selection_of(l->in, c));
     if (element != WJ_ELEMENT_F32) {
         unsigned count = 16 * 16 / l->lanes;
         for (unsigned i = 0; i < count; i++) {
@@ -40,7 +43,7 @@ static wj_value read_sums(wj_lifter *l, wj_element element) {
         }
         bits = wj_ir_join_all(l->ir, sums, count);
     }
-    if (c->type == WJ_DATA_I32)
+    if (c->type == WJ_DATA_I32) // rocBLAS sets its neg, and expects no effect.
         return bits;
     return wj_change_signs(l, bits, (uint32_t)c->abs << 31, (uint32_t)c->neg << 31);
 }
@@ -49,6 +52,7 @@ static void write_halves(wj_lifter *l, wj_value sums, wj_element element) {
     const wj_operand *d = &l->in->dst[0];
     unsigned count = wj_ir_dwords(l->ir, sums), high = d->select == WJ_SELECT_WORD1;
     wj_value dwords[MAX_DWORDS];
+    wj_take(l, WJ_RESULT_SELECTION);
     for (unsigned i = 0; i < count; i++) {
         wj_value half = wj_element_narrow(l, wj_dword(l, sums, i), element, WJ_NONE);
         if (d->dwords < count) {
@@ -67,6 +71,7 @@ static void write_halves(wj_lifter *l, wj_value sums, wj_element element) {
 static wj_value read_indices(wj_lifter *l, wj_matrix matrix) {
     const wj_instruction *in = l->in;
     unsigned bits = 2 * 32 * in->src[0].dwords / wj_element_format_of(matrix.element).width;
+    wj_take(l, WJ_CBSZ | WJ_ABID | WJ_INDEX_KEY);
     unsigned set = in->matrix.cbsz & 3 ? 0 : in->matrix.abid;
     if (matrix.layout == WJ_LAYOUT_GFX12)
         set = in->matrix.index_key;
@@ -75,6 +80,7 @@ static wj_value read_indices(wj_lifter *l, wj_matrix matrix) {
 
 // A constant is an f32, whose exponent is the scale.
 static wj_value read_scale(wj_lifter *l, const wj_operand *scale) {
+    wj_take(l, wj_selection_of(l->in, scale));
     unsigned byte = scale->select == WJ_SELECT_DWORD ? 0 : scale->select - WJ_SELECT_BYTE0;
     unsigned first = scale->kind == WJ_OPERAND_CONSTANT ? 23 : 8 * byte;
     return wj_op_k(l, WJ_OP_SHR_U, wj_read_raw(l, scale), first);
@@ -94,12 +100,13 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
                         .layout = l->generation == 9    ? WJ_LAYOUT_MFMA
                                   : l->generation == 11 ? WJ_LAYOUT_GFX11
                                                         : WJ_LAYOUT_GFX12,
-                        .clamp = in->clamp,
+                        .clamp = wj_clamps(l),
                         .sparse = (shape & SPARSE) != 0,
                         .scaled = in->source_count == 5};
     if (shape & CHOSEN_FORMATS) {
         if (WJ_MAX(in->matrix.cbsz, in->matrix.blgp) >= WJ_COUNT(formats))
             return wj_unsupported(l);
+        wj_take(l, WJ_CBSZ | WJ_BLGP);
         matrix.element = formats[in->matrix.cbsz];
         matrix.b_element = formats[in->matrix.blgp];
     }

@@ -33,6 +33,7 @@ static wj_value load_transposed(wj_lifter *l, const wj_value *s, uint32_t width)
 // Swaps the odd runs of `distance` lanes in the first register with the even ones in the second.
 static wj_value swap_rows(wj_lifter *l, const wj_value *s, uint32_t distance) {
     const wj_operand *first = &l->in->dst[0], *second = &l->in->src[0];
+    wj_take(l, WJ_DPP); // Compilers pass fi and bound_ctrl on, and the manual gives them no effect.
     wj_lane_table partners;
     uint64_t odd_lanes = 0;
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++) {

@@ -5,6 +5,7 @@ enum { RESOURCE_BASE_BIT = 16, RESOURCE_BASE_BITS = 6 }; // In M0.
 
 // A wave that has to wait runs the instruction again.
 static wj_value synchronise(wj_lifter *l, const wj_value *s, uint32_t action) {
+    wj_take(l, WJ_GDS); // Nothing else does: the driver gives queues no global data share.
     wj_value m0 = wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1);
     wj_value resource =
         wj_op_k(l, WJ_OP_ADD, wj_bits(l, m0, RESOURCE_BASE_BIT, RESOURCE_BASE_BITS, false),
