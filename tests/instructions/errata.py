@@ -30,22 +30,24 @@ OPERAND_TYPES = [
 
 DIVIDE_SCALE = """
     D0.{f} = S0.{f};
-    if S2.{f} == 0.0 || S1.{f} == 0.0 then D0.{f} = NAN
+    if S2.{f} == 0.0 || S1.{f} == 0.0 then
+        VCC[laneId] = 1;
+        D0.{f} = NAN
     elsif exponent(S2.{f}) - exponent(S1.{f}) >= {huge} then
         VCC[laneId] = 1;
         if S0.{f} == S1.{f} then D0.{f} = ldexp(S0.{f}, {step}) endif
     elsif exponent(S1.{f}) == 0 then D0.{f} = ldexp(S0.{f}, {step})
-    elsif tiny_quotient({one}, S1.{f}) && tiny_quotient(S2.{f}, S1.{f}) then
+    elsif tiny_quotient({one}, S1.{f}) && may_be_tiny(S2.{f}, S1.{f}) then
         VCC[laneId] = 1;
         if S0.{f} == S1.{f} then D0.{f} = ldexp(S0.{f}, -{step}) endif
     elsif tiny_quotient({one}, S1.{f}) then D0.{f} = ldexp(S0.{f}, -{step})
-    elsif tiny_quotient(S2.{f}, S1.{f}) then
+    elsif may_be_tiny(S2.{f}, S1.{f}) then
         VCC[laneId] = 1;
         if S0.{f} == S2.{f} then D0.{f} = ldexp(S0.{f}, {step}) endif
     elsif exponent(S2.{f}) <= {small} then D0.{f} = ldexp(S0.{f}, {step})
     endif"""
 DIVIDE_FMAS = """
-    power = !VCC[laneId] ? 0 : exponent(S2.{f}) >= {bias} ? {step} : -{step};
+    power = !VCC[laneId] ? 0 : exponent(S2.{f}) > {bias} ? {step} : -{step};
     D0.{f} = scaled_fma(S0.{f}, S1.{f}, S2.{f}, power)"""
 DIVIDE_CONSTANTS = {
     "f32": {"huge": 96, "step": 64, "small": 23, "bias": 127, "one": "1.0F"},

@@ -110,6 +110,12 @@ def tiny_quotient(a, b):
     return 0 < exact < a.fmt.decode(a.fmt.smallest_normal)
 
 
+def may_be_tiny(a, b):
+    """By the exponents too, as hardware judges a quotient."""
+    above, below = (x.bits % x.fmt.sign >> x.fmt.fraction for x in (a, b))
+    return tiny_quotient(a, b) or (a.fmt.bias - 1 <= below - above and below <= 2 * b.fmt.bias)
+
+
 @cache
 def two_over_pi():
     # `int` alone would round to nearest.
@@ -193,6 +199,7 @@ FUNCTIONS = {
     "binade": lambda x: math.frexp(x.value)[1],
     "scaled_fma": scaled_fma,
     "tiny_quotient": tiny_quotient,
+    "may_be_tiny": may_be_tiny,
     "f32_to_f16_rtz": lambda x: to_float(F16, x, floats.TOWARD_ZERO),
     "sixteenths": lambda count: constant(F32, count / 16),
     "signed_power": lambda x, negative, power: result(

@@ -57,7 +57,9 @@ class SmallFloat:
 
     def encode(self, number, random=None, saturate=False):
         overflow = len(self.values) - 1
-        if math.isfinite(number):
+        if saturate and self.width == 8 and math.isinf(number):
+            code = overflow - 1
+        elif math.isfinite(number):
             code = min(self.round(abs(number), random), overflow - saturate)
         else:
             code = overflow + (math.isnan(number) and self.beyond == math.inf)

@@ -81,9 +81,11 @@ static wj_value limit(wj_lifter *l, wj_value code, wj_value original, wj_element
     uint32_t largest = wj_element_largest(format);
     if (format.specials == WJ_SPECIALS_NONE)
         return wj_op_k(l, WJ_OP_MIN_U, code, largest);
+    // FP16_OVFL keeps a true infinity in 16 bits, but not in 8.
+    unsigned unsaturated = WJ_GREATER | (format.width == 16 ? WJ_EQUAL : 0);
     if (l->mode & WJ_MODE_FP16_OVERFLOW)
-        code = replace(l, wj_compare_k(l, original, WJ_GREATER | WJ_EQUAL, F32_INFINITY),
-                       largest + 1, wj_op_k(l, WJ_OP_MIN_U, code, largest));
+        code = replace(l, wj_compare_k(l, original, unsaturated, F32_INFINITY), largest + 1,
+                       wj_op_k(l, WJ_OP_MIN_U, code, largest));
     else
         code = wj_op_k(l, WJ_OP_MIN_U, code, largest + 1);
     if (format.specials != WJ_SPECIALS_IEEE)

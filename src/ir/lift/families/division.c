@@ -36,6 +36,16 @@ static wj_value is_tiny_quotient(wj_lifter *l, wj_value numerator, wj_value deno
     return wj_op2(l, WJ_OP_AND, below, wj_float_compare_k(l, denominator, WJ_LESS, INFINITY));
 }
 
+// Hardware goes by the exponents, so one that is just normal may count too.
+static wj_value has_tiny_quotient(wj_lifter *l, wj_value denominator, wj_value numerator) {
+    wj_value size = wj_float_abs(l, denominator), below = wj_float_exponent(l, denominator);
+    wj_value gap = wj_op2(l, WJ_OP_SUB, below, wj_float_exponent(l, numerator));
+    wj_value is_far = wj_compare_k(l, gap, WJ_GREATER | WJ_EQUAL | WJ_SIGNED,
+                                   (uint32_t)wj_value_format(l, size)->bias - 1);
+    is_far = wj_op2(l, WJ_OP_AND, is_far, wj_float_compare_k(l, size, WJ_LESS, INFINITY));
+    return wj_op2(l, WJ_OP_OR, is_far, is_tiny_quotient(l, wj_float_abs(l, numerator), size));
+}
+
 static wj_value has_huge_quotient(wj_lifter *l, wj_value denominator, wj_value numerator) {
     wj_value above = wj_float_exponent(l, numerator);
     wj_value gap = wj_op2(l, WJ_OP_SUB, above, wj_float_exponent(l, denominator));
@@ -54,7 +64,7 @@ static wj_value scaling_factor(wj_lifter *l, wj_value x, wj_value denominator, w
     const division_limits *limits = limits_of(l, x);
     wj_value one = wj_float_like(l, x, 1), up = wj_float_like(l, x, limits->step);
     wj_value size = wj_float_abs(l, denominator);
-    wj_value tiny = is_tiny_quotient(l, wj_float_abs(l, numerator), size);
+    wj_value tiny = has_tiny_quotient(l, denominator, numerator);
     wj_value small = wj_compare_k(l, wj_float_exponent(l, numerator), WJ_LESS | WJ_EQUAL,
                                   limits->small_numerator);
     wj_value subnormal = wj_float_compare_k(l, size, WJ_LESS, limits->smallest);
@@ -71,13 +81,12 @@ static wj_value scaling_factor(wj_lifter *l, wj_value x, wj_value denominator, w
     return wj_ir_select(l->ir, zero, wj_float_like(l, x, NAN), factor);
 }
 
-// Whether only one operand is scaled, which v_div_fmas then has to undo.
+// Whether only one operand is scaled, which v_div_fmas then has to undo. Hardware counts a zero
+// too.
 static wj_value is_lopsided(wj_lifter *l, wj_value denominator, wj_value numerator) {
-    wj_value size = wj_float_abs(l, denominator);
-    wj_value tiny = is_tiny_quotient(l, wj_float_abs(l, numerator), size);
+    wj_value tiny = has_tiny_quotient(l, denominator, numerator);
     wj_value either = wj_op2(l, WJ_OP_OR, tiny, has_huge_quotient(l, denominator, numerator));
-    return wj_op2(l, WJ_OP_AND, either,
-                  wj_ir_not(l->ir, wj_either_is_zero(l, denominator, numerator)));
+    return wj_op2(l, WJ_OP_OR, either, wj_either_is_zero(l, denominator, numerator));
 }
 
 static wj_value scale(wj_lifter *l, const wj_value *s, uint32_t unused) {
@@ -128,7 +137,7 @@ static wj_value fused_and_scaled(wj_lifter *l, const wj_value *s, uint32_t unuse
     wj_ir_rare_begin(l->ir, wj_op1(l, WJ_OP_LANE_BIT, s[3]));
     wj_value step = wj_float_like(l, sum, limits_of(l, sum)->step);
     wj_value up = wj_rounded(l, WJ_OP_FMUL, sum, step, rounding);
-    wj_value is_small = wj_float_compare_k(l, wj_float_abs(l, s[2]), WJ_LESS, 1);
+    wj_value is_small = wj_float_compare_k(l, wj_float_abs(l, s[2]), WJ_LESS, 2);
     wj_value scaled = wj_ir_select(l->ir, is_small, scaled_down(l, s, sum, rounding), up);
     return wj_float_result(l, wj_ir_rare_end(l->ir, scaled, sum));
 }
