@@ -51,7 +51,9 @@ def entries(book, file):
 
 def look_up(target, file, mnemonic):
     name = errata.TWINS.get(mnemonic, mnemonic)
-    for book, gpu in target.books:
+    # Of two NaNs, RDNA2's manual takes the second as CDNA's does, and RDNA3's the first.
+    like_cdna = target.generation == 10 and re.fullmatch(r"v_(min|max)_f\d+", name)
+    for book, gpu in reversed(target.books) if like_cdna else target.books:
         if found := entries(book, file).get(dialect.spelling(gpu, name)):
             return found
     return {}

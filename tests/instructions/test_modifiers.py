@@ -35,6 +35,8 @@ RESULTS = [
     ("gfx1100", SWAPPED_DOT4, (0x04030201, 0x00000A01), 3 + 4 * 10),
     ("gfx90a", "v_dot2_u32_u16 v0, v1, v1, v2 neg_lo:[0,0,1]", (3, 1), 10),
     ("gfx950", "v_dot2c_f32_bf16_e64 v0, |v1|, v2", (0x40003F80, 0x3F803F80), single(1 - 2)),
+    ("gfx1100", "v_min_f32 v0, v1, v2", (0x7FC00001, 0x7FC00002), 0x7FC00001),
+    ("gfx1030", "v_min_f32 v0, v1, v2", (0x7FC00001, 0x7FC00002), 0x7FC00002),
     ("gfx1100", "v_add_f32 v0, v1, v1 mul:2", (single(3),), single(6)),
     ("gfx1201", "v_add_f32 v0, v1, v1 mul:2", (single(3),), single(12)),
     ("gfx950", f"{SATURATING}v_cvt_pk_bf8_f32 v0, v1, -v1", (single(float("inf")),), 0xFB7B),

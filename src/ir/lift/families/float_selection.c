@@ -29,9 +29,10 @@ static wj_value quiet_if_signalling(wj_lifter *l, wj_value bits, wj_value otherw
 }
 
 // A NaN loses to the other operand, except a signalling one in IEEE mode. gfx12 has no such mode,
-// but makes the last of two NaNs quiet.
+// but makes the last of two NaNs quiet. gfx11 alone takes the first of them.
 static wj_value extreme_with_nan(wj_lifter *l, wj_value a, wj_value b) {
-    wj_value other = wj_ir_select(l->ir, wj_float_is_nan(l, value_of(l, a)), b, a);
+    wj_value tested = l->generation == 11 ? b : a, rival = l->generation == 11 ? a : b;
+    wj_value other = wj_ir_select(l->ir, wj_float_is_nan(l, value_of(l, tested)), rival, tested);
     if (l->generation >= 12)
         return quiet_if_signalling(l, other, other);
     if (!wj_mode_has(l, WJ_MODE_IEEE))
