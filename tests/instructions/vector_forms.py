@@ -78,7 +78,8 @@ class Form:
         if encoding.endswith("dpp8"):
             form.modifiers["dpp8"] = [0] * 8
         elif encoding.endswith("dpp"):
-            wide = any(operand.dwords > 1 for operand in types if operand.kind != "m")
+            operands = [each for each in (form.result, *types) if each and each.kind != "m"]
+            wide = any(operand.dwords > 1 for operand in operands)
             form.modifiers["row_newbcast" if wide else "row_shr"] = 1
         return form
 
