@@ -12,6 +12,8 @@ enum { // Counted from the first compute register.
     RESOURCES1 = 0x12,
     RESOURCES2 = 0x13,
     SCRATCH_SIZE = 0x18,
+    RESOURCES3 = 0x28,
+    RESOURCES3_GFX9 = 0x2d,
     USER_DATA = 0x40,
 };
 enum { PARTIAL_GROUPS = 1 << 1, FROM_ORIGIN = 1 << 2, IN_WORK_ITEMS = 1 << 5, WAVE32 = 1 << 15 };
@@ -46,8 +48,10 @@ static bool set_grid(wj_launch *launch, const uint32_t *registers, const uint32_
 bool wj_pm4_dispatch(wj_queue *queue, const uint32_t size[3], uint32_t initiator) {
     const uint32_t *registers = queue->pm4.registers;
     wj_target target = queue->gpu->config.target;
+    bool is_rdna = wj_generation(target) >= 10;
     wj_launch_registers given = {registers[RESOURCES1], registers[RESOURCES2],
-                                 .is_wave32 = wj_generation(target) >= 10 && initiator & WAVE32};
+                                 registers[is_rdna ? RESOURCES3 : RESOURCES3_GFX9],
+                                 .is_wave32 = is_rdna && initiator & WAVE32};
     memcpy(given.user_data, registers + USER_DATA, sizeof given.user_data);
     wj_launch launch = {
         .descriptor = (registers[PROGRAM] | (uint64_t)(uint8_t)registers[PROGRAM + 1] << 32) << 8,

@@ -123,6 +123,27 @@ static void gfx12_keeps_a_placement_beside_the_workgroup_size(void **state) {
     assert_memory_equal(rig.last_launch.workgroup, ((uint32_t[]){32, 2, 1}), 12);
 }
 
+static void the_third_resource_register_is_where_each_generation_has_it(void **state) {
+    (void)state;
+    static const uint32_t offsets[WJ_TARGET_COUNT] = {
+        [WJ_GFX90A] = 0x22d, [WJ_GFX942] = 0x22d, [WJ_GFX1030] = 0x228, [WJ_GFX1201] = 0x228};
+    uint64_t entry = wj_round_up(gpu_address(rig_allocate(512)), 256);
+    *(script **)host_address(entry) = count;
+    for (wj_target target = 0; target < WJ_TARGET_COUNT; target++) {
+        if (!offsets[target])
+            continue;
+        rig.gpu->config.target = target;
+        pm4_queue *queue = new_pm4_queue();
+        send_words(queue,
+                   WORDS(HEADER(0x76, 3), 0x20c, (uint32_t)(entry >> 8), (uint32_t)(entry >> 40),
+                         HEADER(0x76, 4), 0x207, 64, 1, 1, HEADER(0x76, 2), offsets[target],
+                         16 + target, HEADER(0x15, 4), 1, 1, 1, 5, RELEASE(&queue->marks[0], 1)));
+        EVENTUALLY(queue->marks[0] == 1);
+        assert_int_equal(rig.last_registers.resources3, 16 + target);
+        destroy_queues();
+    }
+}
+
 // An address at the start of the rig's memory, which is left for it.
 #define A 0, 5
 
@@ -181,6 +202,7 @@ int main(void) {
         RIG_TEST(registers_describe_a_launch),
         RIG_TEST(a_write_to_unmapped_memory_faults),
         RIG_TEST(gfx12_keeps_a_placement_beside_the_workgroup_size),
+        RIG_TEST(the_third_resource_register_is_where_each_generation_has_it),
         RIG_TEST(fields_that_change_the_meaning_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

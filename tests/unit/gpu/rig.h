@@ -77,6 +77,7 @@ static struct rig {
     atomic_uint dispatch_events;
     wj_dispatch_event last_event;
     wj_launch last_launch;
+    wj_launch_registers last_registers;
     wj_kernel_needs needs; // Of every kernel.
 } rig;
 
@@ -146,6 +147,8 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const c
             (launch->grid[i] + launch->workgroup[i] - 1) / launch->workgroup[i];
     kernel->info.code = (wj_kernel_code){.memory = rig.map, .descriptor = launch->descriptor};
     rig.last_launch = *launch;
+    if (launch->registers)
+        rig.last_registers = *launch->registers;
     rig.kernels++;
     return kernel;
 }
