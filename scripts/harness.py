@@ -256,10 +256,16 @@ def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = 
     return build_hip(source, *flags, gpu=gpu, stack=stack)
 
 
+def mpi_flags(stack: str) -> list[str]:
+    """How to build against the stack's Open MPI, whose libraries differ between versions."""
+    libraries = execute(["mpicc", "--showme:link"], stack=stack).check().stdout.split()
+    return [f"-I/{MPI_HEADERS}", *libraries]
+
+
 def build_with_mpi(source: Path, stack: str) -> Path:
     """Like build_hip, for a program that uses RCCL and runs under mpirun in a namespace."""
     install(stack, "librccl-dev", "libopenmpi-dev", "openmpi-bin", "iproute2", "hostname", "mount")
-    return build_hip(source, "-O3", f"-I/{MPI_HEADERS}", "-lmpi", "-lrccl", stack=stack)
+    return build_hip(source, "-O3", *mpi_flags(stack), "-lrccl", stack=stack)
 
 
 def build_host(source: Path, *flags: str, stack: str = "host") -> Path:

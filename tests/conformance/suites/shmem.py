@@ -31,8 +31,7 @@ def under_mpirun(stack, pes, python):
 
 def from_communicators(stack):
     harness.install(stack, "openmpi-bin", "libopenmpi-dev", "iproute2", rocm=False)
-    mpi = harness.execute(["mpicc", "--showme:link"], stack=stack).check().stdout.split()
-    flags = [f"-I/{harness.MPI_HEADERS}", *rocshmem.flags(stack), "-lamdhip64", *mpi]
+    flags = [*rocshmem.flags(stack), "-lamdhip64", *harness.mpi_flags(stack)]
     program = harness.build_host(shmem.HERE / "with_mpi.cpp", *flags, stack=stack)
     command = [*harness.ON_LOOPBACK, *MPIRUN, "-np", 4, "wavejit", "--", program]
     result = harness.execute(command, stack=stack).check()
