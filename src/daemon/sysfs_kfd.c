@@ -35,7 +35,30 @@ static void write_properties(wj_tree *tree, const property *properties, size_t c
     wj_tree_file(tree, "properties", "%s", text);
 }
 
-static void write_link(wj_tree *tree, uint32_t from, uint32_t index, uint32_t to, link_kind kind) {
+// As in Linux's kfd_topology.c, a link recommends all the SDMA engines of its kind. But eight GPUs
+// that are made of chiplets have one engine for each peer.
+static uint32_t recommended_engines(const wj_machine *machine, uint32_t from, uint32_t to) {
+    enum { BOARD = 8, HALF_THE_ENGINES = 6 };
+    static const uint8_t engine_to_peer[BOARD][BOARD] = {
+        {0, 14, 12, 2, 4, 8, 10, 6}, {14, 0, 2, 10, 8, 4, 6, 12}, {10, 2, 0, 12, 14, 6, 4, 8},
+        {2, 12, 10, 0, 6, 14, 8, 4}, {4, 8, 14, 6, 0, 10, 12, 2}, {8, 4, 6, 14, 12, 0, 2, 10},
+        {10, 6, 4, 8, 12, 2, 0, 14}, {6, 12, 8, 4, 2, 10, 14, 0},
+    };
+    const wj_device *device = &machine->devices[(from ? from : to) - 1];
+    uint32_t count = device->sdma_xgmi_engines;
+    if (!from || !to || !count)
+        return (uint32_t)wj_low_bits(device->sdma_engines);
+    uint32_t all = (uint32_t)(wj_low_bits(count) << device->sdma_engines);
+    if (machine->count != BOARD || device->chiplets <= 1 || count < HALF_THE_ENGINES)
+        return all;
+    uint32_t one = 1U << (engine_to_peer[from - 1][to - 1] >> (count == HALF_THE_ENGINES));
+    return one & all ? one : all;
+}
+
+// Node 0 is the host.
+static void write_link(wj_tree *tree, const wj_machine *machine, uint32_t from, uint32_t index,
+                       uint32_t to) {
+    link_kind kind = from && to ? xgmi : pcie;
     const property properties[] = {
         {"type", kind.type},
         {"version_major", 0},
@@ -48,6 +71,7 @@ static void write_link(wj_tree *tree, uint32_t from, uint32_t index, uint32_t to
         {"min_bandwidth", kind.megabytes_per_second},
         {"max_bandwidth", kind.megabytes_per_second},
         {"recommended_transfer_size", 0},
+        {"recommended_sdma_engine_id_mask", recommended_engines(machine, from, to)},
         {"flags", LINK_ENABLED},
     };
     wj_tree_enter(tree, TOPOLOGY "/nodes/%u/io_links/%u", from, index);
@@ -116,7 +140,7 @@ static void write_host_node(wj_tree *tree, const wj_machine *machine) {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     write_memory(tree, 0, HEAP_SYSTEM, bytes, 64, 3200);
     for (uint32_t gpu = 0; gpu < machine->count; gpu++)
-        write_link(tree, 0, gpu, gpu + 1, pcie);
+        write_link(tree, machine, 0, gpu, gpu + 1);
 }
 
 // Runtimes divide by this, so a GPU whose size was changed may have to show fewer.
@@ -139,10 +163,10 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
     const wj_device *device = &machine->devices[gpu];
     uint32_t node = gpu + 1;
     uint32_t links = 0;
-    write_link(tree, node, links++, 0, pcie);
+    write_link(tree, machine, node, links++, 0);
     for (uint32_t peer = 0; peer < machine->count; peer++)
         if (peer != gpu)
-            write_link(tree, node, links++, peer + 1, xgmi);
+            write_link(tree, machine, node, links++, peer + 1);
     write_memory(tree, node, HEAP_VISIBLE_VRAM, device->vram_bytes, device->vram_width,
                  device->vram_clock_mhz);
     write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes, device->l1_ways);

@@ -11,12 +11,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#define UNSUPPORTED_QUERY 0
+#define INVALID_QUERY SIZE_MAX // Linux refuses it too.
+
 typedef union {
     uint32_t word;
     uint64_t bytes;
     struct drm_amdgpu_info_device device;
     struct drm_amdgpu_info_vram_gtt sizes;
     struct drm_amdgpu_memory_info memory;
+    struct drm_amdgpu_info_vbios vbios;
 } info_answer;
 
 static void give_string(const char *text, char *buffer, __kernel_size_t *length) {
@@ -93,7 +97,16 @@ static struct drm_amdgpu_info_device describe(const wj_device *device) {
     return info;
 }
 
-// Returns the size of the answer, or 0 for a query that is not supported.
+// As Linux answers for a GPU that has no VBIOS: zeros, and no image.
+static size_t size_of_vbios_answer(uint32_t type) {
+    switch (type) {
+    case AMDGPU_INFO_VBIOS_SIZE: return sizeof(uint32_t);
+    case AMDGPU_INFO_VBIOS_INFO: return sizeof(struct drm_amdgpu_info_vbios);
+    default: return INVALID_QUERY;
+    }
+}
+
+// Returns the size of the answer, or one of the two failures.
 static size_t answer_query(wj_process *process, uint32_t gpu, const struct drm_amdgpu_info *query,
                            info_answer *answer) {
     const wj_device *device = process->gpus[gpu].device;
@@ -122,7 +135,8 @@ static size_t answer_query(wj_process *process, uint32_t gpu, const struct drm_a
     case AMDGPU_INFO_MEMORY:
         answer->memory = (struct drm_amdgpu_memory_info){vram, vram, {host, host, 0, host}};
         return sizeof answer->memory;
-    default: return 0;
+    case AMDGPU_INFO_VBIOS: return size_of_vbios_answer(query->vbios_info.type);
+    default: return UNSUPPORTED_QUERY;
     }
 }
 
@@ -133,10 +147,10 @@ static int get_info(wj_process *process, uint32_t gpu, void *argument) {
     info_answer answer;
     memset(&answer, 0, sizeof answer);
     size_t size = answer_query(process, gpu, query, &answer);
-    if (!size) {
+    if (size == UNSUPPORTED_QUERY)
         wj_log("AMDGPU_INFO query 0x%02x is not supported", query->query);
+    if (size == UNSUPPORTED_QUERY || size == INVALID_QUERY)
         return EINVAL;
-    }
     memcpy(wj_user_pointer(query->return_pointer), &answer, WJ_MIN(size, query->return_size));
     return 0;
 }

@@ -34,6 +34,24 @@ def test_nothing_starts_until_a_gpu_is_opened():
     """)
 
 
+def test_there_is_no_vbios():
+    """The answers are those of Linux's amdgpu_kms.c for a GPU without one."""
+    result = run("""
+        import ctypes, libdrm
+        SIZE, IMAGE, INFO = 1, 2, 3
+
+        def vbios(kind):
+            out = ctypes.create_string_buffer(b"?" * 256, 256)
+            query = struct.pack("QIIII8x", ctypes.addressof(out), len(out), 0x1B, kind, 0)
+            libdrm.drm("CommandWrite", ctypes.c_ulong(5), query, ctypes.c_ulong(len(query)))
+            return out.raw.rstrip(b"?")
+
+        assert vbios(SIZE) == bytes(4) and vbios(INFO) == bytes(200)
+        assert error_of(vbios, IMAGE) == error_of(vbios, 4) == errno.EINVAL
+    """)
+    assert not result.stderr
+
+
 def test_paths_look_like_the_real_ones():
     run(
         """

@@ -57,6 +57,25 @@ def test_gpus_of_any_kind_are_in_one_hive(target):
     assert (link["type"], link["node_to"]) == (11, 2)  # KFD's number for xGMI.
 
 
+@pytest.mark.parametrize(
+    ("target", "gpus", "link", "engines"),
+    [
+        ("gfx90a", 2, "0/io_links/1", [0, 1]),
+        ("gfx90a", 2, "2/io_links/0", [0, 1]),
+        ("gfx908", 8, "1/io_links/1", range(2, 8)),
+        ("gfx1030", 2, "1/io_links/1", range(4)),
+        ("gfx942", 7, "1/io_links/1", range(2, 16)),
+        ("gfx942", 8, "1/io_links/0", [0, 1]),
+        ("gfx942", 8, "1/io_links/2", [12]),
+        ("gfx950", 8, "3/io_links/1", [10]),
+    ],
+)
+def test_a_link_recommends_the_copy_engines_that_linux_does(target, gpus, link, engines):
+    *_, mask, last = properties("--gpu", target, "--gpus", gpus, path=link).items()
+    assert mask == ("recommended_sdma_engine_id_mask", sum(1 << engine for engine in engines))
+    assert last[0] == "flags"
+
+
 def test_the_program_chooses_unless_told(hip):
     program = harness.build_hip_text(SHOW_TARGET, gpu="gfx1030", stack=hip.stack)
     assert re.match(r"gfx1030\b", harness.run(program, stack=hip.stack).check().stdout)
