@@ -1,10 +1,10 @@
 #include "check/allocations.h"
 
-#include "base/code_object.h"
 #include "base/util.h"
 #include "check/definedness.h"
 #include "check/host_writes.h"
 #include "check/journal.h"
+#include "object/loaded.h"
 
 #include <execinfo.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 #include "check/source_lines.h"
 
-#include "base/code_object.h"
 #include "base/installation.h"
 #include "base/spawn.h"
 #include "base/util.h"
 #include "check/originals.h"
 #include "check/records.h"
+#include "object/loaded.h"
 
 #include <stdlib.h>
 #include <sys/socket.h>

@@ -1,7 +1,7 @@
-// Goes through a code object's instructions, a function at a time. An embedded image may be
-// unaligned, so everything is copied out of it.
+// An embedded image may be unaligned, so everything is copied out of it.
+#include "cli/code_lines.h"
+
 #include "base/util.h"
-#include "cli/code_objects.h"
 
 #include <elf.h>
 #include <stdlib.h>

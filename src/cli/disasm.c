@@ -2,7 +2,7 @@
 
 #include "base/device.h"
 #include "base/log.h"
-#include "cli/code_objects.h"
+#include "cli/code_lines.h"
 #include "cli/command.h"
 
 #include <inttypes.h>

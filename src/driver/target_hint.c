@@ -1,7 +1,7 @@
 #include "driver/target_hint.h"
 
-#include "base/bundle.h"
 #include "base/log.h"
+#include "object/bundle.h"
 
 #include <errno.h>
 #include <stdio.h>

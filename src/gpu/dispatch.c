@@ -1,6 +1,5 @@
 #include "gpu/dispatch.h"
 
-#include "base/code_object.h"
 #include "base/host_fault.h"
 #include "base/log.h"
 #include "base/shuffle.h"
@@ -11,6 +10,7 @@
 #include "gpu/fault.h"
 #include "gpu/futex.h"
 #include "gpu/spans.h"
+#include "object/loaded.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "gpu/fault.h"
 
-#include "base/code_object.h"
 #include "check/findings.h"
 #include "check/journal.h"
 #include "check/source_lines.h"
+#include "object/loaded.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

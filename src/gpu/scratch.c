@@ -1,11 +1,11 @@
 #include "gpu/scratch.h"
 
-#include "base/code_object.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "gpu/fault.h"
 #include "gpu/futex.h"
 #include "gpu/signal.h"
+#include "object/loaded.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

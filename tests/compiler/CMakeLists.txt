@@ -1,7 +1,7 @@
 # The real compiler process around a stand-in for LLVM, and a client that takes commands.
 file(GLOB process_sources CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/compiler/process/*.c)
 add_executable(mock_compiler mock_compile.c ${process_sources})
-target_link_libraries(mock_compiler PRIVATE wj_base)
+target_link_libraries(mock_compiler PRIVATE wj_object)
 add_executable(service_client service_client.c)
 target_link_libraries(service_client PRIVATE wj_engine)
 add_dependencies(service_client mock_compiler)

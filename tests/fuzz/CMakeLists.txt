@@ -9,5 +9,5 @@ foreach(source IN LISTS sources)
   else()
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source}) # For the linter.
   endif()
-  target_link_libraries(${name} PRIVATE wj_driver wj_daemon wj_report wj_code_objects)
+  target_link_libraries(${name} PRIVATE wj_driver wj_daemon wj_report wj_code_lines)
 endforeach()

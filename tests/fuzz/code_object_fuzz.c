@@ -1,8 +1,8 @@
 // Reads a file as `wavejit disasm` and the launcher do, and as code that a runtime has loaded.
-#include "base/bundle.h"
-#include "base/code_object.h"
-#include "cli/code_objects.h"
+#include "cli/code_lines.h"
 #include "fuzz.h"
+#include "object/bundle.h"
+#include "object/loaded.h"
 
 enum { BASE = 0x10000 };
 

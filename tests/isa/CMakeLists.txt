@@ -1,6 +1,6 @@
 add_executable(isa_disassemble disassemble.c)
 target_link_libraries(isa_disassemble PRIVATE wj_isa)
 add_executable(isa_distinct distinct.c)
-target_link_libraries(isa_distinct PRIVATE wj_code_objects)
+target_link_libraries(isa_distinct PRIVATE wj_code_lines)
 set_target_properties(isa_disassemble isa_distinct PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

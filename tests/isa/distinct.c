@@ -2,7 +2,7 @@
 // to FOLDER/TARGET-WAVE_SIZE.bin, and prints how many there were in all. Words that wavejit refuses
 // are written with those that follow, so that another disassembler can say what they are.
 #include "base/util.h"
-#include "cli/code_objects.h"
+#include "cli/code_lines.h"
 
 #include <stdio.h>
 #include <stdlib.h>

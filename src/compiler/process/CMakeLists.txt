@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(wavejit-compiler ${sources})
-target_link_libraries(wavejit-compiler PRIVATE wj_codegen wj_base)
+target_link_libraries(wavejit-compiler PRIVATE wj_codegen wj_object)
 # Relocating LLVM's tables would be most of the time that it takes to start.
 target_link_options(wavejit-compiler PRIVATE -no-pie -Wl,--gc-sections -Wl,--as-needed)
 include(CheckLinkerFlag)

@@ -3,8 +3,8 @@
 // when one of its kernels is next launched. A load then costs nothing for what else is loaded.
 #include "engine/launch/translations.h"
 
-#include "base/code_object.h"
 #include "engine/watch/watch.h"
+#include "object/loaded.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "engine/service/remote.h"
 
-#include "base/build_id.h"
 #include "base/runtime_folder.h"
 #include "base/util.h"
 #include "base/wire.h"
+#include "object/build_id.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -1,4 +1,3 @@
-#include "base/build_id.h"
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
@@ -7,6 +6,7 @@
 #include "engine/service/job.h"
 #include "engine/service/listings.h"
 #include "engine/service/remote.h"
+#include "object/build_id.h"
 
 #include <errno.h>
 #include <stdlib.h>

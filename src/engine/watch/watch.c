@@ -1,11 +1,11 @@
 #include "engine/watch/watch.h"
 
-#include "base/code_object.h"
 #include "base/memo.h"
 #include "base/pattern.h"
 #include "check/definedness.h"
 #include "check/journal.h"
 #include "engine/watch/shadows.h"
+#include "object/loaded.h"
 
 #include <stdlib.h>
 

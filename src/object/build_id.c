@@ -1,4 +1,4 @@
-#include "base/build_id.h"
+#include "object/build_id.h"
 
 #include "base/util.h"
 

@@ -1,6 +1,6 @@
 // The loader copies a code object's segments into one allocation, ELF header first, so its dynamic
 // symbols can be read in place. A kernel may have written anything there, so every read is bounded.
-#include "base/code_object.h"
+#include "object/loaded.h"
 
 #include "base/demangle.h"
 #include "base/util.h"

@@ -1,6 +1,6 @@
 // Code objects are found by their magic numbers alone. That covers plain offload bundles, archives
 // and the arrays in which runtimes keep their own kernels, without a parser for each.
-#include "cli/code_objects.h"
+#include "object/code_objects.h"
 
 #include "base/log.h"
 #include "base/util.h"

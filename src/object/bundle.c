@@ -1,4 +1,4 @@
-#include "base/bundle.h"
+#include "object/bundle.h"
 
 #include <elf.h>
 #include <fcntl.h>
