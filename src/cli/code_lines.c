@@ -1,9 +1,7 @@
-// An embedded image may be unaligned, so everything is copied out of it.
 #include "cli/code_lines.h"
 
 #include "base/util.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,47 +14,22 @@ typedef struct {
 
 typedef struct {
     const wj_code_object *object;
-    Elf64_Ehdr header;
     symbol *symbols; // In the order of sections and addresses.
     size_t symbol_count;
     unsigned wave_sizes; // All that the kernels have, ORed together.
 } image;
 
-static Elf64_Shdr section_at(const image *elf, size_t number) {
-    Elf64_Shdr section = {0};
-    if (number < elf->header.e_shnum)
-        memcpy(&section, elf->object->bytes + elf->header.e_shoff + number * sizeof section,
-               sizeof section);
-    return section.sh_type == SHT_NOBITS ? (Elf64_Shdr){0} : section;
-}
-
-static Elf64_Shdr symbol_table(const image *elf) {
-    Elf64_Shdr table = {0};
-    for (size_t i = 0; i < elf->header.e_shnum && table.sh_type != SHT_SYMTAB; i++) {
-        Elf64_Shdr section = section_at(elf, i);
-        if (section.sh_type == SHT_SYMTAB || section.sh_type == SHT_DYNSYM)
-            table = section;
-    }
-    return table;
-}
-
-static const char *name_at(const image *elf, const Elf64_Shdr *names, size_t offset) {
-    if (offset >= names->sh_size)
-        return "";
-    const char *name = (const char *)elf->object->bytes + names->sh_offset + offset;
-    return memchr(name, 0, names->sh_size - offset) ? name : "";
-}
-
 // Returns 0 unless the symbol is a kernel descriptor.
-static unsigned described_wave_size(const image *elf, const Elf64_Sym *entry, const char *name) {
+static unsigned described_wave_size(const wj_elf *elf, const Elf64_Sym *entry, const char *name) {
     enum { DESCRIPTOR_BYTES = 64, PROPERTIES_HIGH_BYTE = 57, WAVE32 = 1 << 2 };
-    Elf64_Shdr section = section_at(elf, entry->st_shndx);
-    uint64_t offset = entry->st_value - section.sh_addr;
+    Elf64_Shdr section;
+    uint8_t descriptor[DESCRIPTOR_BYTES];
     const char *suffix = strrchr(name, '.');
-    if (!suffix || strcmp(suffix, ".kd") != 0 || offset > section.sh_size ||
-        section.sh_size - offset < DESCRIPTOR_BYTES)
+    if (!suffix || strcmp(suffix, ".kd") != 0 || !wj_elf_section(elf, entry->st_shndx, &section) ||
+        !wj_bytes_read(wj_elf_contents(elf, &section), entry->st_value - section.sh_addr,
+                       descriptor, sizeof descriptor))
         return 0;
-    return elf->object->bytes[section.sh_offset + offset + PROPERTIES_HIGH_BYTE] & WAVE32 ? 32 : 64;
+    return descriptor[PROPERTIES_HIGH_BYTE] & WAVE32 ? 32 : 64;
 }
 
 static int by_place(const void *left, const void *right) {
@@ -67,14 +40,12 @@ static int by_place(const void *left, const void *right) {
 }
 
 static void read_symbols(image *elf) {
-    Elf64_Shdr table = symbol_table(elf), names = section_at(elf, table.sh_link);
-    size_t count = table.sh_size / sizeof(Elf64_Sym);
-    elf->symbols = wj_allocate(count + 1, sizeof *elf->symbols);
-    for (size_t i = 0; i < count; i++) {
-        Elf64_Sym entry;
-        memcpy(&entry, elf->object->bytes + table.sh_offset + i * sizeof entry, sizeof entry);
-        const char *name = name_at(elf, &names, entry.st_name);
-        unsigned wave_size = described_wave_size(elf, &entry, name);
+    wj_elf_symbols table = wj_elf_file_symbols(&elf->object->elf);
+    Elf64_Sym entry;
+    elf->symbols = wj_allocate(table.entries.size / sizeof entry + 1, sizeof *elf->symbols);
+    for (size_t i = 0; wj_elf_symbol(table, i, &entry); i++) {
+        const char *name = wj_elf_symbol_name(table, &entry);
+        unsigned wave_size = described_wave_size(&elf->object->elf, &entry, name);
         elf->wave_sizes |= wave_size;
         if (wave_size || ELF64_ST_TYPE(entry.st_info) == STT_FUNC)
             elf->symbols[elf->symbol_count++] =
@@ -117,10 +88,12 @@ static void visit_function(wj_target target, wj_code_line *line, wj_line_visitor
 
 static void visit_section(const image *elf, unsigned number, wj_line_visitor *visit,
                           void *context) {
-    Elf64_Shdr section = section_at(elf, number);
-    if (!(section.sh_flags & SHF_EXECINSTR))
+    Elf64_Shdr section;
+    if (!wj_elf_section(&elf->object->elf, number, &section) || !(section.sh_flags & SHF_EXECINSTR))
         return;
-    const uint8_t *code = elf->object->bytes + section.sh_offset;
+    const uint8_t *code = wj_elf_contents(&elf->object->elf, &section).data;
+    if (!code)
+        return;
     const char *label = NULL;
     uint64_t start = 0;
     for (size_t i = 0; i <= elf->symbol_count; i++) {
@@ -144,9 +117,8 @@ static void visit_section(const image *elf, unsigned number, wj_line_visitor *vi
 
 void wj_visit_instructions(const wj_code_object *object, wj_line_visitor *visit, void *context) {
     image elf = {.object = object};
-    memcpy(&elf.header, object->bytes, sizeof elf.header);
     read_symbols(&elf);
-    for (unsigned i = 0; i < elf.header.e_shnum; i++)
+    for (unsigned i = 0; i < object->elf.header.e_shnum; i++)
         visit_section(&elf, i, visit, context);
     free(elf.symbols);
 }

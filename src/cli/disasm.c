@@ -39,8 +39,8 @@ static void print_object(const wj_code_object *object, void *context) {
         list->passed_over++;
         return;
     }
-    printf("%s// Code object for %s, %zu bytes\n", list->shown++ ? "\n" : "",
-           wj_target_name(object->target), object->size);
+    printf("%s// Code object for %s, %" PRIu64 " bytes\n", list->shown++ ? "\n" : "",
+           wj_target_name(object->target), object->elf.image.size);
     wj_visit_instructions(object, print_line, NULL);
 }
 

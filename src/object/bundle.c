@@ -1,10 +1,12 @@
 #include "object/bundle.h"
 
-#include <elf.h>
-#include <fcntl.h>
+#include "object/compressed.h"
+#include "object/elf.h"
+#include "object/file.h"
+
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // As in Clang's guide to the offload bundler. Each entry is followed by its name.
 typedef struct {
@@ -18,41 +20,25 @@ typedef struct {
     uint64_t name_length;
 } bundle_entry;
 
-static bool read_at(int fd, uint64_t offset, void *buffer, size_t size) {
-    return pread(fd, buffer, size, (off_t)offset) == (ssize_t)size;
-}
+enum {
+    LARGEST_TABLE = sizeof(bundle_header) +
+                    WJ_MAX_BUNDLE_TARGETS * (sizeof(bundle_entry) + WJ_BUNDLE_NAME_BYTES)
+};
 
-// Returns the file offset of the first code bundle, or 0.
-static uint64_t find_bundle(int fd) {
-    static const char wanted[] = ".hip_fatbin";
-    Elf64_Ehdr file;
-    Elf64_Shdr names;
-    if (!read_at(fd, 0, &file, sizeof file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
-        !read_at(fd, file.e_shoff + file.e_shstrndx * sizeof names, &names, sizeof names))
-        return 0;
-    for (size_t i = 0; i < file.e_shnum; i++) {
-        Elf64_Shdr section;
-        char name[sizeof wanted];
-        if (read_at(fd, file.e_shoff + i * sizeof section, &section, sizeof section) &&
-            read_at(fd, names.sh_offset + section.sh_name, name, sizeof name) &&
-            memcmp(name, wanted, sizeof name) == 0)
-            return section.sh_offset;
-    }
-    return 0;
-}
-
-static bool read_names(int fd, uint64_t offset, wj_bundle_targets *targets) {
+static bool read_table(wj_bytes bundle, wj_bundle_targets *targets) {
     bundle_header header;
-    if (!read_at(fd, offset, &header, sizeof header) ||
+    if (!wj_bytes_read(bundle, 0, &header, sizeof header) ||
         header.entry_count > WJ_MAX_BUNDLE_TARGETS ||
         memcmp(header.magic, "__CLANG_OFFLOAD_BUNDLE__", sizeof header.magic) != 0)
         return false;
-    offset += sizeof header;
+    uint64_t offset = sizeof header;
     for (uint64_t i = 0; i < header.entry_count; i++) {
         bundle_entry entry;
         char name[WJ_BUNDLE_NAME_BYTES] = "";
-        if (!read_at(fd, offset, &entry, sizeof entry) || entry.name_length >= sizeof name ||
-            !read_at(fd, offset + sizeof entry, name, entry.name_length) || strstr(name, "spirv"))
+        if (!wj_bytes_read(bundle, offset, &entry, sizeof entry) ||
+            entry.name_length >= sizeof name ||
+            !wj_bytes_read(bundle, offset + sizeof entry, name, entry.name_length) ||
+            strstr(name, "spirv"))
             return false;
         offset += sizeof entry + entry.name_length;
         const char *target = strstr(name, "-gfx");
@@ -62,15 +48,27 @@ static bool read_names(int fd, uint64_t offset, wj_bundle_targets *targets) {
     return true;
 }
 
+// The table comes first, so the code behind it stays compressed, however much there is.
+static bool read_bundle(wj_bytes bundle, wj_bundle_targets *targets) {
+    wj_compressed compressed;
+    if (!wj_compressed_open(bundle, &compressed))
+        return read_table(bundle, targets);
+    uint8_t *table = malloc(LARGEST_TABLE);
+    size_t size = table ? wj_decompress_start(&compressed, table, LARGEST_TABLE) : 0;
+    bool is_read = read_table((wj_bytes){table, size}, targets);
+    free(table);
+    return is_read;
+}
+
 void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets) {
+    wj_bytes file;
+    wj_elf elf;
     targets->count = 0;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
+    if (!wj_map_file(path, &file))
         return;
-    uint64_t bundle = find_bundle(fd);
-    if (bundle && !read_names(fd, bundle, targets))
+    if (wj_elf_open(file, &elf) && !read_bundle(wj_elf_find_section(&elf, ".hip_fatbin"), targets))
         targets->count = 0;
-    close(fd);
+    wj_unmap_file(file);
 }
 
 static bool is_named(const char *target, const char *name) {

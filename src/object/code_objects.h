@@ -2,14 +2,10 @@
 #pragma once
 
 #include "base/target.h"
-
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "object/elf.h"
 
 typedef struct {
-    const uint8_t *bytes; // An ELF image whose section headers and sections lie within `size`.
-    size_t size;
+    wj_elf elf;       // Its image holds all its sections, and ends with them.
     wj_target target; // WJ_TARGET_COUNT for one that wavejit does not know.
 } wj_code_object;
 

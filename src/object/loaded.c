@@ -4,8 +4,8 @@
 
 #include "base/demangle.h"
 #include "base/util.h"
+#include "object/elf.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,85 +14,28 @@
 #define LOAD_ALIGNMENT 4096
 #define DESCRIPTOR_SUFFIX ".kd"
 
-typedef struct {
-    const uint8_t *bytes;
-    uint64_t size;
-} image;
-
-typedef struct {
-    uint64_t symbols;
-    uint64_t strings;
-    uint64_t hash;
-} tables;
-
-static bool read_at(image from, uint64_t offset, void *to, size_t size) {
-    if (offset > from.size || size > from.size - offset)
-        return false;
-    memcpy(to, from.bytes + offset, size);
-    return true;
-}
-
-static tables read_dynamic(image object, uint64_t offset) {
-    tables found = {0};
-    Elf64_Dyn entry;
-    for (; read_at(object, offset, &entry, sizeof entry) && entry.d_tag; offset += sizeof entry) {
-        if (entry.d_tag == DT_SYMTAB)
-            found.symbols = entry.d_un.d_ptr;
-        else if (entry.d_tag == DT_STRTAB)
-            found.strings = entry.d_un.d_ptr;
-        else if (entry.d_tag == DT_HASH)
-            found.hash = entry.d_un.d_ptr;
-    }
-    return found;
-}
-
-static tables find_tables(image object, const Elf64_Ehdr *header) {
-    for (uint64_t i = 0; i < header->e_phnum; i++) {
-        Elf64_Phdr segment;
-        if (read_at(object, header->e_phoff + i * sizeof segment, &segment, sizeof segment) &&
-            segment.p_type == PT_DYNAMIC)
-            return read_dynamic(object, segment.p_vaddr);
-    }
-    return (tables){0};
-}
-
-static uint64_t count_symbols(image object, tables in) {
-    uint32_t buckets_and_chains[2];
-    if (in.hash && read_at(object, in.hash, buckets_and_chains, sizeof buckets_and_chains))
-        return buckets_and_chains[1];
-    // With no hash table to say, the strings, which linkers put later, give a bound.
-    return in.strings > in.symbols ? (in.strings - in.symbols) / sizeof(Elf64_Sym) : 0;
-}
-
 // Finds the symbol that starts at or covers `*offset`, and makes that relative to it.
-static const char *find_symbol(image object, tables in, uint64_t *offset) {
-    uint64_t count = count_symbols(object, in);
+static const char *find_symbol(wj_elf_symbols symbols, uint64_t *offset) {
     Elf64_Sym symbol;
-    for (uint64_t i = 0;
-         i < count && read_at(object, in.symbols + i * sizeof symbol, &symbol, sizeof symbol);
-         i++) {
-        uint64_t name = in.strings + symbol.st_name;
+    for (uint64_t i = 0; wj_elf_symbol(symbols, i, &symbol); i++) {
         if (*offset - symbol.st_value < WJ_MAX(symbol.st_size, 1) &&
-            ELF64_ST_TYPE(symbol.st_info) != STT_NOTYPE && name < object.size &&
-            memchr(object.bytes + name, '\0', object.size - name)) {
+            ELF64_ST_TYPE(symbol.st_info) != STT_NOTYPE && *wj_elf_symbol_name(symbols, &symbol)) {
             *offset -= symbol.st_value;
-            return (const char *)object.bytes + name;
+            return wj_elf_symbol_name(symbols, &symbol);
         }
     }
     return "";
 }
 
 // Finds the nearest object that starts at or before `address`, and gives the offset in it.
-static bool find_image(wj_address_map *memory, uint64_t address, image *object, Elf64_Ehdr *header,
-                       uint64_t *offset) {
+static bool find_image(wj_address_map *memory, uint64_t address, wj_elf *elf, uint64_t *offset) {
     wj_region region;
     if (!wj_address_map_find(memory, address, &region))
         return false;
     for (uint64_t base = address / LOAD_ALIGNMENT * LOAD_ALIGNMENT;
          base - region.base < region.size; base -= LOAD_ALIGNMENT) {
-        *object = (image){region.host + (base - region.base), region.size - (base - region.base)};
-        if (read_at(*object, 0, header, sizeof *header) &&
-            memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_machine == EM_AMDGPU) {
+        wj_bytes image = wj_bytes_from((wj_bytes){region.host, region.size}, base - region.base);
+        if (wj_elf_open(image, elf) && elf->header.e_machine == EM_AMDGPU) {
             *offset = address - base;
             return true;
         }
@@ -102,28 +45,25 @@ static bool find_image(wj_address_map *memory, uint64_t address, image *object, 
 
 // With no symbol, `offset` is from the start of the code object, or else the address itself.
 static const char *locate(wj_address_map *memory, uint64_t address, uint64_t *offset) {
-    image object;
-    Elf64_Ehdr header;
+    wj_elf elf;
     *offset = address;
-    if (!find_image(memory, address, &object, &header, offset))
+    if (!find_image(memory, address, &elf, offset))
         return "";
-    return find_symbol(object, find_tables(object, &header), offset);
+    return find_symbol(wj_elf_loaded_symbols(&elf), offset);
 }
 
 bool wj_code_object_at(wj_address_map *memory, uint64_t address, wj_region *loaded) {
-    image object;
-    Elf64_Ehdr header;
+    wj_elf elf;
     Elf64_Phdr segment;
     uint64_t offset, end = 0;
-    if (!find_image(memory, address, &object, &header, &offset))
+    if (!find_image(memory, address, &elf, &offset))
         return false;
-    for (uint64_t i = 0; i < header.e_phnum; i++)
-        if (read_at(object, header.e_phoff + i * sizeof segment, &segment, sizeof segment) &&
-            segment.p_type == PT_LOAD)
+    for (uint64_t i = 0; wj_elf_segment(&elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
             end = WJ_MAX(end, segment.p_vaddr + segment.p_memsz);
     *loaded = (wj_region){.base = address - offset,
-                          .size = WJ_MIN(wj_round_up(end, LOAD_ALIGNMENT), object.size),
-                          .host = (uint8_t *)object.bytes};
+                          .size = WJ_MIN(wj_round_up(end, LOAD_ALIGNMENT), elf.image.size),
+                          .host = (uint8_t *)elf.image.data};
     return offset < loaded->size;
 }
 

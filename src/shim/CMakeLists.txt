@@ -8,6 +8,8 @@ if(NOT WAVEJIT_SANITIZE) # A sanitizer's functions come from the program.
   target_link_options(wj_shim PRIVATE -Wl,-z,defs)
 endif()
 target_link_options(wj_shim PRIVATE -Wl,-z,nodelete -Wl,--as-needed)
+# The program may have a zlib or zstd of its own, and must never get this library's.
+target_link_options(wj_shim PRIVATE -Wl,--exclude-libs,libz.a:libzstd.a)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(wj_shim PRIVATE -Wl,--version-script=${versions})
 set_target_properties(wj_shim PROPERTIES LINK_DEPENDS ${versions})

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import bundles
 import harness
 
 KEPT = harness.BUILD / "fuzz"
@@ -24,7 +25,12 @@ def configurations():
 def code_objects():
     kernel = 'extern "C" __attribute__((global)) void store(int *to) { *to = 1; }'
     bundle = harness.build_hip_text(kernel, "--genco").read_bytes()
-    return [bundle, bundle[bundle.index(b"\x7fELF") :]]
+    table = bundles.plain("gfx908", "gfx11-generic")
+    compressed = [
+        bundles.compressed(plain, *kind) for plain in (bundle, table) for kind in bundles.KINDS
+    ]
+    programs = [bundles.in_program(inner) for inner in (table, *compressed)]
+    return [bundle, bundle[bundle.index(b"\x7fELF") :], *compressed, *programs]
 
 
 def suppressions():

@@ -2,12 +2,11 @@
 
 import random
 import re
-import struct
-import zlib
 
 import pytest
 
 import harness
+from bundles import KINDS, compressed
 from isa import objdump
 
 CODE = "s_mov_b32 s1, 0x1234\nv_cmp_eq_u32 {mask}, v1, v2\n.long 0xffffffff\ns_endpgm"
@@ -57,23 +56,7 @@ def test_a_hip_program(hip):
     assert "s_endpgm" in result.stdout and ".long" not in result.stdout
 
 
-def stored_as_zstd(data):
-    """A frame with one raw block."""
-    return b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<II", len(data), len(data) << 3 | 1)[:7] + data
-
-
-def compressed(data, version, method):
-    stream = stored_as_zstd(data) if method else zlib.compress(data)
-    sizes = {
-        1: struct.pack("<I", len(data)),
-        2: struct.pack("<II", 24 + len(stream), len(data)),
-        3: struct.pack("<QQ", 32 + len(stream), len(data)),
-    }
-    return b"CCOB" + struct.pack("<HH", version, method) + sizes[version] + bytes(8) + stream
-
-
-@pytest.mark.parametrize("method", [0, 1], ids=["zlib", "zstd"])
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize(("version", "method"), KINDS)
 def test_compressed_bundles_among_plain_ones(tmp_path, three_objects, version, method):
     bundle = compressed(three_objects, version, method)
     path = tmp_path / "library"
@@ -82,12 +65,20 @@ def test_compressed_bundles_among_plain_ones(tmp_path, three_objects, version, m
     assert targets_in(disasm("--gpu", "mi300x", path).check()) == ["gfx942"] * 3
 
 
+@pytest.mark.parametrize(("version", "method"), KINDS)
+def test_a_bundle_that_is_cut_short_is_named(tmp_path, three_objects, version, method):
+    bundle = compressed(three_objects, version, method)
+    for length in (8, 19, 40, len(bundle) - 1):
+        (tmp_path / "cut").write_bytes(bundle[:length])
+        result = disasm(tmp_path / "cut")
+        assert (result.returncode, "bundle is damaged" in result.stderr) == (1, True), result
+
+
 def test_errors_name_their_cause(tmp_path, three_objects):
     files = {
         "empty": b"",
         "objects": three_objects,
         "short": three_objects[:200],
-        "bundle": compressed(three_objects, 3, 0)[:-20],
     }
     for name, contents in files.items():
         (tmp_path / name).write_bytes(contents)
@@ -99,7 +90,6 @@ def test_errors_name_their_cause(tmp_path, three_objects):
         ([tmp_path], 1, "Is a directory"),
         ([tmp_path / "empty"], 1, "no AMD GPU code"),
         ([tmp_path / "short"], 1, "cut short"),
-        ([tmp_path / "bundle"], 1, "damaged"),
     ]:
         result = disasm(*arguments)
         assert (result.returncode, message in result.stderr) == (status, True), result
