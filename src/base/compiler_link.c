@@ -11,9 +11,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-void wj_compiler_locate(wj_compiler *compiler) {
-    const char *chosen = getenv("WAVEJIT_COMPILER");
-    if (chosen && *chosen) {
+void wj_compiler_locate(wj_compiler *compiler, const char *chosen) {
+    if (chosen) {
         if (!realpath(chosen, compiler->path))
             (void)snprintf(compiler->path, PATH_MAX, "%s", chosen);
     } else {

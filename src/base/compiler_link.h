@@ -16,8 +16,8 @@ typedef struct {
     wj_socket control;
 } wj_compiler;
 
-// WAVEJIT_COMPILER, or else ../libexec/wavejit-compiler from the file that holds this code.
-void wj_compiler_locate(wj_compiler *compiler);
+// The chosen path, or for NULL ../libexec/wavejit-compiler from the file that holds this code.
+void wj_compiler_locate(wj_compiler *compiler, const char *chosen);
 
 // Returns a connection for one request, or -1 and why. The compiler is started if need be, and the
 // caller's wait() never sees it. One that has died is reported once, then started again.

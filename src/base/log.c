@@ -41,3 +41,12 @@ void wj_give_up(const char *format, ...) {
     va_end(arguments);
     _exit(EXIT_FAILURE);
 }
+
+void wj_reject(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(format, arguments);
+    va_end(arguments);
+    (void)fflush(stdout);
+    _exit(WJ_EXIT_USAGE); // The program's exit handlers might wait for a lock that this holds.
+}

@@ -1,18 +1,20 @@
 #include "base/parse.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+
+bool wj_parse_number(const char *text, uint64_t *number) {
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && !errno;
+}
 
 bool wj_parse_count(const char *text, uint32_t limit, uint32_t *count) {
-    char *end = NULL;
-    unsigned long long value = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || value < 1 || value > limit)
+    uint64_t value;
+    if (!wj_parse_number(text, &value) || value < 1 || value > limit)
         return false;
     *count = (uint32_t)value;
     return true;
-}
-
-bool wj_parse_switch(const char *text) {
-    return text && *text && strcmp(text, "0") != 0;
 }

@@ -1,11 +1,10 @@
-// Reads settings that users type.
+// Reads numbers that users type.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// Accepts a decimal number from 1 to `limit`, and nothing else.
+// Accepts a decimal number of 64 bits, and nothing else.
+bool wj_parse_number(const char *text, uint64_t *number);
+// Likewise, from 1 to `limit`.
 bool wj_parse_count(const char *text, uint32_t limit, uint32_t *count);
-
-// The variable of a flag is on unless it is missing, empty or "0".
-bool wj_parse_switch(const char *text);

@@ -2,22 +2,6 @@
 
 #include "base/util.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-
-bool wj_parse_seed(const char *text, uint64_t *seed) {
-    char *end;
-    errno = 0;
-    *seed = strtoull(text, &end, 10);
-    return isdigit((unsigned char)*text) && !*end && !errno;
-}
-
-bool wj_schedule_seed(uint64_t *seed) {
-    const char *text = getenv(WJ_SEED_VARIABLE);
-    return text && wj_parse_seed(text, seed);
-}
-
 // SplitMix64.
 uint64_t wj_shuffle_step(uint64_t *state) {
     uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);

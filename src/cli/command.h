@@ -1,7 +1,5 @@
 // How the command and its subcommands end.
 #pragma once
 
-enum { WJ_EXIT_USAGE = 2 };
-
 // Gives the exit status of a command that has printed all it has, and says if some was lost.
 int wj_finish_output(void);

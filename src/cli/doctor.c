@@ -9,6 +9,7 @@
 #include "cli/trial.h"
 #include "engine/host.h"
 #include "engine/service/cache.h"
+#include "protocol/settings.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -69,7 +70,7 @@ static bool describe_host(void) {
 
 static bool find_compiler(void) {
     wj_compiler compiler = {0};
-    wj_compiler_locate(&compiler);
+    wj_compiler_locate(&compiler, wj_settings()->compiler);
     bool found = access(compiler.path, X_OK) == 0;
     say("Compiler", compiler.path,
         found ? NULL : "it is missing; install wavejit again, or correct WAVEJIT_COMPILER");
@@ -106,6 +107,7 @@ int wj_doctor_command(char **arguments) {
         wj_log("doctor takes no arguments; put -- before a program of that name");
         return WJ_EXIT_USAGE;
     }
+    wj_settings(); // A wrong one is named before anything else is said.
     char *version = wj_format(WJ_VERSION ", in %s", wj_installation());
     say("wavejit", version, NULL);
     free(version);

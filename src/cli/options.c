@@ -2,10 +2,11 @@
 
 #include "base/installation.h"
 #include "base/log.h"
-#include "base/parse.h"
 #include "base/util.h"
+#include "cli/command.h"
 #include "cli/gpus.h"
 #include "cli/option_table.h"
+#include "protocol/settings.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -26,7 +27,7 @@ static void choose_gpu(wj_options *options, const char *value, uint32_t number) 
     (void)number;
     options->model = wj_device_find_preset(value);
     if (!options->model)
-        WJ_REJECT("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
+        wj_reject("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
 }
 
 static void set_gpus(wj_options *options, const char *value, uint32_t number) {
@@ -56,7 +57,7 @@ static void add_plugin(wj_options *options, const char *value, uint32_t number) 
 
 static void choose_daemon(wj_options *options, wj_daemon_choice choice) {
     if (options->daemon != WJ_PRIVATE_DAEMON && options->daemon != choice)
-        WJ_REJECT("--daemon and --attach exclude each other");
+        wj_reject("--daemon and --attach exclude each other");
     options->daemon = choice;
 }
 
@@ -93,22 +94,6 @@ static const wj_option general[] = {
     {"--daemon", .apply = start_daemon,
      .help = "share the GPUs, until the program ends or, with none, until SIGTERM"},
     {"--attach", .apply = attach, .help = "use the GPUs of a running --daemon"},
-    {"--threads", .value = "N", .limit = WJ_MAX_THREADS, .variable = "WAVEJIT_THREADS",
-     .help = "host threads that run kernels (default: one for each usable core)"},
-    {"--simd", .choices = "auto|avx512|avx2|portable", .variable = "WAVEJIT_SIMD",
-     .help = "the host's vector instructions to use (default: auto)"},
-    {"--engine", .choices = "auto|interpreter|jit", .variable = "WAVEJIT_ENGINE",
-     .help = "compile hot code in the background, nothing, or everything (default: auto)"},
-    {"--cache", .choices = "on|off", .variable = "WAVEJIT_CACHE",
-     .help = "keep compiled code on disk (default: on)"},
-    {"--cache-dir", .value = "DIR", .is_path = true, .variable = "WAVEJIT_CACHE_DIR",
-     .help = "where to keep it (default: ~/.cache/wavejit)"},
-    {"--cache-size", .value = "MIB", .limit = 1 << 20, .variable = "WAVEJIT_CACHE_SIZE",
-     .help = "how much of it to keep (default: 512)"},
-    {"--stats", .variable = "WAVEJIT_STATS", .help = "at exit, say where kernels spent their time"},
-    {"--dump", .value = "DIR", .is_path = true, .variable = "WAVEJIT_DUMP",
-     .help = "write the wave IR, LLVM IR and assembly of compiled code there"},
-    {"--perf-map", .variable = "WAVEJIT_PERF_MAP", .help = "name compiled code for perf"},
     {"--help", .apply = show_help, .help = "show this help"},
     {"--version", .apply = show_version, .help = "show the version"},
 };
@@ -121,13 +106,22 @@ static const wj_option *row_at(size_t index) {
     return row->name ? row : NULL;
 }
 
-static const char *value_name(const wj_option *row) {
-    return row->choices ? row->choices : row->value;
+static void print_option(const char *name, const char *value, const char *help) {
+    enum { COLUMN = 18 };
+    int width = printf("  %s %s", name, value ? value : "");
+    // help2man and zsh find the text by the two spaces before it, on the same line.
+    printf("%*s%s\n", WJ_MAX(COLUMN - width, 2), "", help);
+}
+
+static void print_settings(bool finds_bugs) {
+    const wj_setting *row;
+    for (size_t i = 0; (row = wj_setting_at(i)); i++)
+        if (row->option && row->finds_bugs == finds_bugs)
+            print_option(row->option, row->value ? row->value : row->words, row->help);
 }
 
 static void show_help(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
-    enum { COLUMN = 18 };
     puts("Usage: wavejit [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
          "  or:  wavejit doctor\n"
          "  or:  wavejit gpus\n"
@@ -137,102 +131,63 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
          "Runs a ROCm program on emulated AMD GPUs.\n");
     const wj_option *row;
     for (size_t i = 0; (row = row_at(i)); i++) {
+        if (row->apply == show_help)
+            print_settings(false);
         if (row == wj_watching_options)
             puts("\nFinding bugs, and profiling:");
-        int width = printf("  %s %s", row->name, value_name(row) ? value_name(row) : "");
-        // help2man and zsh find the text by the two spaces before it, on the same line.
-        printf("%*s%s\n", WJ_MAX(COLUMN - width, 2), "", row->help);
+        print_option(row->name, row->value, row->help);
     }
+    print_settings(true);
     printf("\nGPUs: %s\n", gpu_names());
     exit(wj_finish_output());
 }
 
-static bool is_word(const char *word, const char *text, size_t length) {
-    return strlen(word) == length && strncmp(word, text, length) == 0;
-}
-
-static bool is_choice(const char *value, const char *choices) {
-    for (;;) {
-        size_t length = strcspn(choices, "|");
-        if (is_word(value, choices, length))
-            return true;
-        if (!choices[length])
-            return false;
-        choices += length + 1;
-    }
-}
-
-static const wj_option *find_option(const char *argument) {
+static bool is_named(const char *argument, const char *name) {
     size_t length = strcspn(argument, "=");
-    for (size_t i = 0; row_at(i); i++)
-        if (is_word(row_at(i)->name, argument, length))
-            return row_at(i);
-    WJ_REJECT("unknown option '%.*s'; see wavejit --help", (int)length, argument);
+    return name && strlen(name) == length && strncmp(name, argument, length) == 0;
 }
 
-static void export_path(const wj_option *row, const char *path) {
-    char here[PATH_MAX];
-    char *absolute = NULL;
-    if (*path != '/' &&
-        (!getcwd(here, sizeof here) || asprintf(&absolute, "%s/%s", here, path) < 0))
-        WJ_REJECT("cannot find '%s' for %s: %m", path, row->name);
-    setenv(row->variable, absolute ? absolute : path, 1);
-    free(absolute);
+// Moves `*arguments` past an option and its value. A flag's value is "1".
+static const char *take_value(char ***arguments, const char *name, bool has_value) {
+    const char *equals = strchr(*(*arguments)++, '='), *next = **arguments;
+    if (equals && !has_value)
+        wj_reject("%s takes no value", name);
+    if (equals || !has_value)
+        return equals ? equals + 1 : "1";
+    if (!next || strcmp(next, "--") == 0)
+        wj_reject("%s needs a value", name);
+    return *(*arguments)++;
 }
 
 static void apply(const wj_option *row, wj_options *options, const char *value) {
     uint32_t number = 0;
-    if (row->value && !row->limit && !*value)
-        WJ_REJECT("%s needs a value", row->name);
-    if (row->limit && !wj_parse_count(value, row->limit, &number))
-        WJ_REJECT("%s takes a number from 1 to %u, not '%s'", row->name, row->limit, value);
-    if (row->choices && !is_choice(value, row->choices))
-        WJ_REJECT("%s takes %s, not '%s'", row->name, row->choices, value);
-    if (row->is_path)
-        export_path(row, value);
-    else if (row->variable)
-        setenv(row->variable, value, 1);
-    if (row->apply)
-        row->apply(options, value, number);
+    if (row->limit)
+        wj_setting_parse(&(wj_setting){WJ_SETTING_COUNT, .limit = row->limit}, row->name, value,
+                         &number);
+    else if (!*value)
+        wj_reject("%s needs a value", row->name);
+    row->apply(options, value, number);
 }
 
 // Returns the arguments that follow the option.
 static char **parse_option(wj_options *options, char **arguments) {
     const char *argument = strcmp(*arguments, "-h") == 0 ? "--help" : *arguments;
-    arguments++;
-    const wj_option *row = find_option(argument);
-    const char *equals = strchr(argument, '=');
-    if (!value_name(row)) {
-        if (equals)
-            WJ_REJECT("%s takes no value", row->name);
-        apply(row, options, "1");
-    } else if (equals) {
-        apply(row, options, equals + 1);
-    } else if (*arguments && strcmp(*arguments, "--") != 0) {
-        apply(row, options, *arguments++);
-    } else {
-        WJ_REJECT("%s needs a value", row->name);
-    }
-    return arguments;
-}
-
-// A variable that the user set directly gets the checks of its option.
-static void check_environment(void) {
     const wj_option *row;
     for (size_t i = 0; (row = row_at(i)); i++) {
-        const char *value = row->variable ? getenv(row->variable) : NULL;
-        if (value && *value && row->is_path)
-            export_path(row, value);
-        else if (value && *value)
-            apply(&(wj_option){row->variable, .choices = row->choices, .limit = row->limit,
-                               .apply = row->apply},
-                  NULL, value);
+        if (is_named(argument, row->name)) {
+            apply(row, options, take_value(&arguments, row->name, row->value));
+            return arguments;
+        }
     }
-}
-
-static bool is_set_to(const char *variable, const char *value) {
-    const char *actual = getenv(variable);
-    return actual && strcmp(actual, value) == 0;
+    const wj_setting *setting;
+    for (size_t i = 0; (setting = wj_setting_at(i)); i++) {
+        if (is_named(argument, setting->option)) {
+            bool has_value = setting->kind != WJ_SETTING_FLAG;
+            wj_setting_export(setting, take_value(&arguments, setting->option, has_value));
+            return arguments;
+        }
+    }
+    wj_reject("unknown option '%.*s'; see wavejit --help", (int)strcspn(argument, "="), argument);
 }
 
 static void read_config(wj_options *options, const char *file) {
@@ -246,12 +201,12 @@ static void read_config(wj_options *options, const char *file) {
 
 static void settle_config(wj_options *options) {
     wj_config *config = &options->config;
-    const char *file = options->config_file ? options->config_file : getenv("WAVEJIT_CONFIG");
+    const char *file = options->config_file ? options->config_file : wj_settings()->config;
     if (options->model)
         config->model = *options->model;
     else if (*options->program)
         config->model = *wj_gpu_for_program(*options->program);
-    if (file && *file)
+    if (file)
         read_config(options, file);
     // The file's fields describe its own target.
     if (options->model && options->model->target_version != config->model.target_version)
@@ -276,12 +231,10 @@ wj_options wj_options_parse(char **arguments) {
     if (*arguments && strcmp(*arguments, "--") == 0)
         arguments++;
     if (!*arguments && options.daemon != WJ_START_DAEMON && !options.prints_config)
-        WJ_REJECT("no program to run; see wavejit --help");
+        wj_reject("no program to run; see wavejit --help");
     if (!*arguments && wj_needs_supervisor(&options.watching))
-        WJ_REJECT("checks and profiles need a program; give their options to the daemon's clients");
-    check_environment();
-    if (is_set_to("WAVEJIT_ENGINE", "jit") && is_set_to("WAVEJIT_SIMD", "portable"))
-        WJ_REJECT("--engine jit needs the AVX2 or the AVX-512 vector path");
+        wj_reject("checks and profiles need a program; give their options to the daemon's clients");
+    wj_settings_export_paths();
     options.program = options.watching.program = arguments;
     char path[PATH_MAX];
     if (*arguments && wj_find_program(*arguments, path))

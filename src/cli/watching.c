@@ -1,10 +1,11 @@
 // The options of a watched run.
+#include "base/log.h"
 #include "base/parse.h"
-#include "base/shuffle.h"
 #include "base/util.h"
 #include "cli/option_table.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_TIMEOUT 1e9
@@ -22,7 +23,7 @@ static wj_watch_flag check_named(const char *name) {
     for (size_t i = 0; i < WJ_COUNT(checks); i++)
         if (strcmp(checks[i].name, name) == 0)
             return checks[i].flags;
-    WJ_REJECT("--check takes all, or a list of memory, race, waitcnt and init, not '%s'", name);
+    wj_reject("--check takes all, or a list of memory, race, waitcnt and init, not '%s'", name);
 }
 
 static void add_checks(wj_options *options, const char *value, uint32_t number) {
@@ -43,16 +44,8 @@ static void set_timeout(wj_options *options, const char *value, uint32_t number)
     char *end;
     double seconds = strtod(value, &end);
     if (*end || !(seconds >= 1e-3 && seconds <= LONGEST_TIMEOUT))
-        WJ_REJECT("--timeout takes seconds, from 0.001 to %.0f, not '%s'", LONGEST_TIMEOUT, value);
+        wj_reject("--timeout takes seconds, from 0.001 to %.0f, not '%s'", LONGEST_TIMEOUT, value);
     options->watching.settings.timeout = (uint64_t)(seconds * 1e9);
-}
-
-static void check_seed(wj_options *options, const char *value, uint32_t number) {
-    (void)number;
-    uint64_t seed;
-    if (!wj_parse_seed(value, &seed))
-        WJ_REJECT("%s takes a whole number of at most 64 bits, not '%s'",
-                  options ? "--schedule-seed" : WJ_SEED_VARIABLE, value);
 }
 
 static void add_kernel(wj_options *options, const char *value, uint32_t number) {
@@ -60,7 +53,7 @@ static void add_kernel(wj_options *options, const char *value, uint32_t number) 
     wj_run_settings *settings = &options->watching.settings;
     size_t used = strlen(settings->kernels), room = sizeof settings->kernels - used;
     if ((size_t)snprintf(settings->kernels + used, room, "%s\n", value) >= room)
-        WJ_REJECT("the patterns of --kernel-filter take more than %zu bytes",
+        wj_reject("the patterns of --kernel-filter take more than %zu bytes",
                   sizeof settings->kernels - 1);
 }
 
@@ -78,7 +71,7 @@ static void read_suppressions(wj_options *options, const char *value, uint32_t n
 
 static void set_error_status(wj_options *options, const char *value, uint32_t number) {
     if (strcmp(value, "0") != 0 && !wj_parse_count(value, UINT8_MAX, &number))
-        WJ_REJECT("--error-exitcode takes a number from 0 to %d, not '%s'", UINT8_MAX, value);
+        wj_reject("--error-exitcode takes a number from 0 to %d, not '%s'", UINT8_MAX, value);
     options->watching.error_status = (int)number;
 }
 
@@ -116,8 +109,6 @@ const wj_option wj_watching_options[] = {
     {"--leaks", .apply = list_leaks, .help = "at exit, list device memory that was never freed"},
     {"--timeout", .value = "SECONDS", .apply = set_timeout,
      .help = "stop a kernel that runs longer, and say where its waves stand"},
-    {"--schedule-seed", .value = "N", .variable = WJ_SEED_VARIABLE, .apply = check_seed,
-     .help = "run waves and workgroups in an order that this number chooses"},
     {"--kernel-filter", .value = "PATTERN", .apply = add_kernel,
      .help = "check and profile only kernels whose names hold it; * stands for anything"},
     {"--suppressions", .value = "FILE", .apply = read_suppressions,

@@ -7,6 +7,7 @@
 #include "daemon/folder.h"
 #include "daemon/loop.h"
 #include "daemon/sysfs.h"
+#include "protocol/settings.h"
 #include "json/json.h"
 
 #include <dirent.h>
@@ -58,7 +59,7 @@ static wj_server *open_server(const wj_config *config, wj_folder *folder) {
     server->machine = machine;
     server->folder = folder->path;
     server->listener = listener;
-    wj_compiler_locate(&server->compiler);
+    wj_compiler_locate(&server->compiler, wj_settings()->compiler);
     return server;
 }
 

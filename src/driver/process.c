@@ -2,13 +2,13 @@
 
 #include "base/guard.h"
 #include "base/log.h"
-#include "base/parse.h"
 #include "base/util.h"
 #include "driver/driver.h"
 #include "driver/host_memory.h"
 #include "driver/huge_pages.h"
 #include "driver/runtime_threads.h"
 #include "driver/target_hint.h"
+#include "protocol/settings.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -163,6 +163,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
 }
 
 static wj_process *start(void) {
+    const wj_setting_values *settings = wj_settings();
     wj_process *process = wj_allocate(1, sizeof *process);
     if (!wj_session_open(&process->session)) {
         free(process);
@@ -172,10 +173,8 @@ static wj_process *start(void) {
     wj_guard(&process->arenas.folder);
     process->events = wj_events_create();
     pthread_mutex_init(&process->queue_lock, NULL);
-    const char *setting = getenv("WAVEJIT_THREADS");
-    uint32_t threads = 0;
-    if (setting && wj_parse_count(setting, WJ_MAX_THREADS, &threads))
-        wj_gpu_set_threads(threads);
+    if (settings->threads)
+        wj_gpu_set_threads(settings->threads);
     for (uint32_t i = 0; i < process->session.machine.count; i++)
         start_gpu(process, i);
     wj_hint_at_other_target("/proc/self/exe", process->gpus[0].device);

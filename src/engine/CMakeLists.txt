@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c launch/*.c service/*.c watch/*.c)
 add_library(wj_engine STATIC ${sources})
-target_link_libraries(wj_engine PUBLIC wj_check wj_ir m)
+target_link_libraries(wj_engine PUBLIC wj_check wj_ir wj_protocol m)
 # Conditional branches are predicted from history even where indirect ones are not.
 target_compile_options(wj_engine PRIVATE -fno-jump-tables)
 

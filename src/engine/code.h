@@ -27,8 +27,6 @@ struct wj_code_block {
     uint32_t words[]; // What it was made from.
 };
 
-typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
-
 enum {
     WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_LDS_WRITES,
     WJ_WATCHES_OF_ACCESSES = WJ_WATCHES_OF_BARRIERS | WJ_WATCH_PROFILE,

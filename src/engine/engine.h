@@ -6,6 +6,7 @@
 #include "base/target.h"
 #include "check/kernel_code.h"
 #include "check/records.h"
+#include "protocol/setting_table.h"
 
 #include <stdbool.h>
 #include <stddef.h>

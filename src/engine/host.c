@@ -1,9 +1,7 @@
 #include "engine/host.h"
 
 #include "base/log.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "protocol/settings.h"
 
 const char *wj_simd_name(wj_simd simd) {
     static const char *const names[] = {"portable", "avx2", "avx512"};
@@ -22,14 +20,14 @@ wj_simd wj_simd_widest(void) {
 }
 
 wj_simd wj_simd_choose(void) {
-    const char *wanted = getenv("WAVEJIT_SIMD");
-    wj_simd best = wj_simd_widest();
-    if (!wanted || !*wanted || strcmp(wanted, "auto") == 0)
-        return best;
-    for (wj_simd simd = 0; simd <= best; simd++)
-        if (strcmp(wanted, wj_simd_name(simd)) == 0)
-            return simd;
-    wj_log("this host has no vector path '%s' (WAVEJIT_SIMD); using %s", wanted,
+    static const wj_simd paths[] = {[WJ_WANT_AVX512] = WJ_SIMD_AVX512,
+                                    [WJ_WANT_AVX2] = WJ_SIMD_AVX2,
+                                    [WJ_WANT_PORTABLE] = WJ_SIMD_PORTABLE};
+    uint32_t choice = wj_settings()->simd;
+    wj_simd best = wj_simd_widest(), wanted = choice == WJ_WANT_ANY_SIMD ? best : paths[choice];
+    if (wanted <= best)
+        return wanted;
+    wj_log("this host has no vector path '%s' (WAVEJIT_SIMD); using %s", wj_simd_name(wanted),
            wj_simd_name(best));
     return best;
 }

@@ -2,9 +2,9 @@
 
 #include "base/demangle.h"
 #include "base/log.h"
-#include "base/parse.h"
 #include "base/util.h"
 #include "engine/service/service.h"
+#include "protocol/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -202,7 +202,7 @@ static void reset(void) {
 }
 
 static void read_setting(void) {
-    wj_stats_enabled = wj_parse_switch(getenv("WAVEJIT_STATS"));
+    wj_stats_enabled = wj_settings()->stats;
     if (!wj_stats_enabled)
         return;
     reset();

@@ -1,6 +1,5 @@
 #include "gpu/gpu.h"
 
-#include "base/shuffle.h"
 #include "base/util.h"
 #include "check/originals.h"
 #include "gpu/device.h"
@@ -10,6 +9,7 @@
 #include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "object/loaded.h"
+#include "protocol/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 import re
 import shutil
 import signal
+import sys
 
 import pytest
 
@@ -52,10 +53,38 @@ def test_output_that_is_lost_is_a_failure(arguments):
     assert (result.returncode, "No space left" in result.stderr) == (1, True)
 
 
-def test_a_bad_variable_is_named():
-    result = wavejit("true", env={"WAVEJIT_THREADS": "many"})
-    assert result.returncode == 2
-    assert "WAVEJIT_THREADS takes a number" in result.stderr
+@pytest.mark.parametrize(
+    ("option", "variable", "value"),
+    [
+        ("--threads", "WAVEJIT_THREADS", "many"),
+        ("--simd", "WAVEJIT_SIMD", "avx"),
+        ("--engine", "WAVEJIT_ENGINE", "jit|auto"),
+        ("--cache", "WAVEJIT_CACHE", "no"),
+        ("--cache-size", "WAVEJIT_CACHE_SIZE", "0"),
+        ("--schedule-seed", "WAVEJIT_SCHEDULE_SEED", str(1 << 64)),
+    ],
+)
+def test_a_bad_value_gets_one_error_wherever_it_is_given(option, variable, value):
+    flagged = wavejit(option, value, "true")
+    assert flagged.returncode == 2
+    assert re.fullmatch(f"wavejit: {option} takes .*, not '{re.escape(value)}'\n", flagged.stderr)
+    in_program = f"import os; os.environ['{variable}'] = '{value}'; os.open('/dev/kfd', os.O_RDWR)"
+    for result in (
+        wavejit("true", env={variable: value}),
+        wavejit(sys.executable, "-S", "-c", in_program),
+    ):
+        assert (result.returncode, result.stderr) == (2, flagged.stderr.replace(option, variable))
+
+
+def test_a_bad_variable_harms_nothing_that_does_not_read_it():
+    wavejit("--threads", 1, "true", env={"WAVEJIT_THREADS": "many", "WAVEJIT_SIMD": ""}).check()
+    wavejit("env", "WAVEJIT_THREADS=many", "ls", "/dev").check()
+
+
+def test_paths_hold_wherever_the_program_goes(tmp_path):
+    command = [harness.WAVEJIT, "--dump", "a", "printenv", "WAVEJIT_DUMP", "WAVEJIT_CACHE_DIR"]
+    result = harness.execute(["env", "-C", tmp_path, "WAVEJIT_CACHE_DIR=b", *command]).check()
+    assert result.stdout.split() == [f"{tmp_path}/a", f"{tmp_path}/b"]
 
 
 def test_version():

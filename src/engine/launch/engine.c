@@ -1,28 +1,14 @@
 #include "base/log.h"
-#include "base/shuffle.h"
 #include "engine/handlers.h"
 #include "engine/launch/translations.h"
+#include "protocol/settings.h"
 
 #include <stdlib.h>
 
 static _Atomic uint64_t code_versions;
 
-static wj_engine_mode choose_mode(void) {
-    static const char *const names[] = {[WJ_ENGINE_AUTO] = "auto",
-                                        [WJ_ENGINE_INTERPRETER] = "interpreter",
-                                        [WJ_ENGINE_JIT] = "jit"};
-    const char *wanted = getenv("WAVEJIT_ENGINE");
-    if (!wanted || !*wanted)
-        return WJ_ENGINE_AUTO;
-    for (wj_engine_mode mode = 0; mode < WJ_COUNT(names); mode++)
-        if (strcmp(wanted, names[mode]) == 0)
-            return mode;
-    wj_log("there is no engine '%s' (WAVEJIT_ENGINE); using auto", wanted);
-    return WJ_ENGINE_AUTO;
-}
-
 static wj_tiers choose_tiers(void) {
-    wj_tiers tiers = {.mode = choose_mode(), .simd = wj_simd_choose()};
+    wj_tiers tiers = {.mode = wj_settings()->engine, .simd = wj_simd_choose()};
     tiers.handlers = wj_handlers(tiers.simd);
     // Compiled code would yield in other places, and from a moment that differs between runs.
     tiers.shuffles = wj_schedule_seed(&tiers.seed);

@@ -1,9 +1,9 @@
 #include "engine/service/cache.h"
 
 #include "base/log.h"
-#include "base/parse.h"
 #include "base/util.h"
 #include "engine/service/eviction.h"
+#include "protocol/settings.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,7 +18,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { DEFAULT_MEBIBYTES = 512 };
 // An entry's modification time is its last use, to within this.
 enum { TOUCH_SECONDS = 60 };
 
@@ -35,11 +34,11 @@ static bool is_private(const struct stat *status) {
 }
 
 static bool choose_folder(char *folder, size_t size) {
-    const char *chosen = getenv("WAVEJIT_CACHE_DIR");
+    const char *chosen = wj_settings()->cache_folder;
     const char *base = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
     struct stat status;
-    if (chosen && *chosen)
+    if (chosen)
         return (size_t)snprintf(folder, size, "%s", chosen) < size;
     if (base && *base == '/')
         return (size_t)snprintf(folder, size, "%s/wavejit", base) < size;
@@ -61,14 +60,9 @@ static bool is_usable(const char *folder) {
 }
 
 void wj_cache_open(wj_cache *cache) {
-    const char *size = getenv("WAVEJIT_CACHE_SIZE");
-    const char *use = getenv("WAVEJIT_CACHE");
-    uint32_t mebibytes = DEFAULT_MEBIBYTES;
-    if (size)
-        wj_parse_count(size, UINT32_MAX, &mebibytes);
-    cache->limit = (uint64_t)mebibytes << 20;
-    if ((use && strcmp(use, "off") == 0) || !choose_folder(cache->folder, sizeof cache->folder) ||
-        !is_usable(cache->folder))
+    cache->limit = (uint64_t)wj_settings()->cache_mebibytes << 20;
+    if (wj_settings()->cache == WJ_CACHE_OFF ||
+        !choose_folder(cache->folder, sizeof cache->folder) || !is_usable(cache->folder))
         cache->folder[0] = '\0';
 }
 

@@ -1,8 +1,8 @@
 #include "engine/service/listings.h"
 
 #include "base/log.h"
-#include "base/parse.h"
 #include "base/util.h"
+#include "protocol/settings.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -17,12 +17,6 @@ enum { LONGEST_STEM = 160, STEM_TAIL = 24 };
 
 static const char *const extensions[WJ_PART_COUNT] = {
     [WJ_PART_WAVE_IR] = "wave", [WJ_PART_LLVM_IR] = "ll", [WJ_PART_ASSEMBLY] = "s"};
-
-wj_listings wj_listings_choose(void) {
-    const char *folder = getenv("WAVEJIT_DUMP");
-    return (wj_listings){.dump_folder = folder && *folder ? strdup(folder) : NULL,
-                         .perf_map = wj_parse_switch(getenv("WAVEJIT_PERF_MAP"))};
-}
 
 // A long name loses its middle, as its end holds the offset.
 static void make_stem(const char *name, char stem[LONGEST_STEM + 1]) {
@@ -44,18 +38,18 @@ static bool write_file(const char *path, const char *text, size_t size) {
     return close(fd) == 0 && written >= 0;
 }
 
-void wj_listings_dump(const wj_listings *listings, const char *name, wj_key key,
-                      const wj_reply *reply) {
+void wj_listings_dump(const char *name, wj_key key, const wj_reply *reply) {
     static atomic_bool warned;
-    if (!listings->dump_folder)
+    const char *folder = wj_settings()->dump_folder;
+    if (!folder)
         return;
     char stem[LONGEST_STEM + 1], path[PATH_MAX];
     make_stem(name, stem);
-    wj_make_folders(listings->dump_folder, 0777);
+    wj_make_folders(folder, 0777);
     for (unsigned part = 0; part < WJ_PART_COUNT; part++) {
         if (!extensions[part] || !reply->answer.sizes[part])
             continue;
-        (void)snprintf(path, sizeof path, "%s/%s.%08" PRIx32 ".%s", listings->dump_folder, stem,
+        (void)snprintf(path, sizeof path, "%s/%s.%08" PRIx32 ".%s", folder, stem,
                        (uint32_t)(key.high >> 32), extensions[part]);
         if (!write_file(path, reply->parts[part], reply->answer.sizes[part]) &&
             !atomic_exchange(&warned, true))
@@ -71,10 +65,9 @@ static int open_perf_map(const char *path, bool first) {
                 0600);
 }
 
-void wj_listings_add_symbol(const wj_listings *listings, const char *name, const void *code,
-                            size_t size) {
+void wj_listings_add_symbol(const char *name, const void *code, size_t size) {
     static pid_t started_by, failed_in;
-    if (!listings->perf_map || failed_in == getpid())
+    if (!wj_settings()->perf_map || failed_in == getpid())
         return;
     char path[64];
     (void)snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());

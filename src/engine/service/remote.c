@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "base/wire.h"
 #include "object/build_id.h"
+#include "protocol/settings.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ static char daemon_folder[PATH_MAX];
 uint64_t wj_remote_prepare(void) {
     const char *folder = wj_current_daemon();
     (void)snprintf(daemon_folder, sizeof daemon_folder, "%s", folder ? folder : "");
-    wj_compiler_locate(&private_compiler);
+    wj_compiler_locate(&private_compiler, wj_settings()->compiler);
     return build_id = wj_file_build_id(private_compiler.path);
 }
 

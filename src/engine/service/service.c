@@ -7,6 +7,7 @@
 #include "engine/service/listings.h"
 #include "engine/service/remote.h"
 #include "object/build_id.h"
+#include "protocol/settings.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,7 +25,6 @@ struct wj_service_totals wj_service_totals;
 static struct {
     uint64_t builds;
     wj_cache cache;
-    wj_listings listings;
 } settings;
 
 static struct service {
@@ -53,7 +53,6 @@ static void reset_after_fork(void) {
 static void prepare(void) {
     uint64_t builds[] = {wj_own_build_id(), wj_remote_prepare()};
     settings.builds = XXH3_64bits(builds, sizeof builds);
-    settings.listings = wj_listings_choose();
     if (builds[0] && builds[1])
         wj_cache_open(&settings.cache);
     pthread_cond_init(&self.settled, NULL);
@@ -108,7 +107,7 @@ static bool install(wj_job *job, wj_blob blob) {
         return false;
     }
     job->placed = (wj_blob){.size = blob.size, .entry = blob.entry};
-    wj_listings_add_symbol(&settings.listings, job->request.name, job->memory, blob.size);
+    wj_listings_add_symbol(job->request.name, job->memory, blob.size);
     return true;
 }
 
@@ -116,7 +115,7 @@ static bool install(wj_job *job, wj_blob blob) {
 static bool fill_from_cache(wj_job *job) {
     wj_blob blob = {0};
     pthread_mutex_unlock(&wj_service_lock);
-    bool found = !settings.listings.dump_folder && wj_cache_load(&settings.cache, job->key, &blob);
+    bool found = !wj_settings()->dump_folder && wj_cache_load(&settings.cache, job->key, &blob);
     pthread_mutex_lock(&wj_service_lock);
     found = found && install(job, blob);
     free(blob.bytes);
@@ -139,8 +138,8 @@ static void compile_and_keep(void *context) {
     trip *made = context;
     const wj_job *job = made->job;
     made->reply =
-        wj_remote_compile(job->request.bytes, job->request.size, settings.listings.dump_folder);
-    wj_listings_dump(&settings.listings, job->request.name, job->key, &made->reply);
+        wj_remote_compile(job->request.bytes, job->request.size, wj_settings()->dump_folder);
+    wj_listings_dump(job->request.name, job->key, &made->reply);
     if (made->reply.answer.status == WJ_COMPILE_DONE)
         wj_cache_store(&settings.cache, job->key, code_of(&made->reply));
 }

@@ -1,0 +1,37 @@
+// The settings, one row each: ROW(KIND, field, variable, option, more members of wj_setting...).
+// A row gives the field of wj_settings(), the checks, the command's option and its line of help.
+// docs/command.md needs a line too.
+//
+// The folders through which processes find one another are not here, since the library needs them
+// while it is still being loaded: see base/runtime_folder.h and check/journal.h.
+#pragma once
+
+#include "base/device.h"
+
+// A choice's values are in the order of its words.
+typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
+enum { WJ_WANT_ANY_SIMD, WJ_WANT_AVX512, WJ_WANT_AVX2, WJ_WANT_PORTABLE };
+enum { WJ_CACHE_ON, WJ_CACHE_OFF };
+
+#define WJ_SETTING_TABLE(ROW)                                                                      \
+    ROW(COUNT, threads, "WAVEJIT_THREADS", "--threads", "N", .limit = WJ_MAX_THREADS,              \
+        .help = "host threads that run kernels (default: one for each usable core)")               \
+    ROW(CHOICE, simd, "WAVEJIT_SIMD", "--simd", .words = "auto|avx512|avx2|portable",              \
+        .help = "the host's vector instructions to use (default: auto)")                           \
+    ROW(CHOICE, engine, "WAVEJIT_ENGINE", "--engine", .words = "auto|interpreter|jit",             \
+        .help = "compile hot code in the background, nothing, or everything (default: auto)")      \
+    ROW(CHOICE, cache, "WAVEJIT_CACHE", "--cache", .words = "on|off",                              \
+        .help = "keep compiled code on disk (default: on)")                                        \
+    ROW(PATH, cache_folder, "WAVEJIT_CACHE_DIR", "--cache-dir", "DIR",                             \
+        .help = "where to keep it (default: ~/.cache/wavejit)")                                    \
+    ROW(COUNT, cache_mebibytes, "WAVEJIT_CACHE_SIZE", "--cache-size", "MIB", .limit = 1 << 20,     \
+        .usual = "512", .help = "how much of it to keep (default: 512)")                           \
+    ROW(FLAG, stats, "WAVEJIT_STATS", "--stats",                                                   \
+        .help = "at exit, say where kernels spent their time")                                     \
+    ROW(PATH, dump_folder, "WAVEJIT_DUMP", "--dump", "DIR",                                        \
+        .help = "write the wave IR, LLVM IR and assembly of compiled code there")                  \
+    ROW(FLAG, perf_map, "WAVEJIT_PERF_MAP", "--perf-map", .help = "name compiled code for perf")   \
+    ROW(NUMBER, seed, "WAVEJIT_SCHEDULE_SEED", "--schedule-seed", "N", .finds_bugs = true,         \
+        .help = "run waves and workgroups in an order that this number chooses")                   \
+    ROW(PATH, compiler, "WAVEJIT_COMPILER", .option = NULL)                                        \
+    ROW(TEXT, config, "WAVEJIT_CONFIG", .option = NULL)
