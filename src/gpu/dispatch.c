@@ -54,7 +54,7 @@ typedef struct {
     wj_fault fault;
 } turn;
 
-static bool take_turn(wj_task *task, wj_runner *runner);
+static bool take_turn(wj_task *task, void **cache);
 
 static uint64_t count_unclaimed(const wj_dispatch *dispatch) {
     uint64_t first = atomic_load_explicit(&dispatch->unclaimed, memory_order_relaxed);
@@ -337,7 +337,8 @@ static bool hold_census(wj_dispatch *dispatch) {
     return false;
 }
 
-static bool take_turn(wj_task *task, wj_runner *runner) {
+static bool take_turn(wj_task *task, void **cache) {
+    wj_runner *runner = *cache ? *cache : (*cache = wj_runner_create());
     seat *self = (seat *)task;
     wj_dispatch *dispatch = self->dispatch;
     if (WJ_UNLIKELY(dispatch->supervised) && hold_census(dispatch)) {

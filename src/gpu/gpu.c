@@ -103,8 +103,10 @@ static void ring_any(void) {
 void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags) {
     flags = (flags & ~MAP_TYPE) | MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
     void *pages = mmap(address, size, protection, flags, -1, 0);
-    if (pages != MAP_FAILED)
-        wj_doorbells_watch(pages, size, ring_any);
+    if (pages == MAP_FAILED)
+        return pages;
+    wj_pool_set_alarm(wj_doorbells_arm);
+    wj_doorbells_watch(pages, size, ring_any);
     return pages;
 }
 

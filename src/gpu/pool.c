@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "gpu/doorbell.h"
 #include "gpu/futex.h"
 #include "gpu/guest.h"
 
@@ -20,7 +19,7 @@
 #define LONGEST_IDLE_NAP (20 * WJ_MILLISECOND)
 #define LONGEST_STALLED_NAP WJ_MILLISECOND
 #define NAP_FRACTION 8
-// Catching a doorbell costs its ringer two context switches, so short naps go without.
+// The alarm costs whoever rings it two context switches, so short naps go without.
 #define LONGEST_UNARMED_NAP (200 * WJ_MICROSECOND)
 // Stalled tasks usually wait for another rank, which needs the core for only a moment.
 #define YIELD_TIME WJ_MILLISECOND
@@ -49,7 +48,7 @@ static struct pool {
     unsigned spinning;
     unsigned busy;         // Threads that are taking a turn.
     unsigned busy_stalled; // Those of them whose task was stalled.
-    wj_runner *guest_runner;
+    void *callers_cache;
     uint64_t last_visit; // Of a waiting thread.
     uint64_t last_look;  // No later than the sources were last polled or looked at.
     uint64_t wakes_at;   // The watcher, from its nap.
@@ -65,6 +64,7 @@ static struct pool {
           .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
 
 static unsigned requested_threads;
+static bool (*_Atomic arm_alarm)(void);
 
 static void start_worker(void);
 
@@ -92,11 +92,11 @@ static wj_task *take_task(void) {
     return task;
 }
 
-static bool take_turn(wj_task *task, wj_runner *runner) {
+static bool take_turn(wj_task *task, void **cache) {
     bool stalled = task->stalled;
     pool.busy++;
     pool.busy_stalled += stalled;
-    bool progress = task->turn(task, runner);
+    bool progress = task->turn(task, cache);
     pool.busy_stalled -= stalled;
     pool.busy--;
     pthread_cond_broadcast(&pool.turn_taken);
@@ -166,11 +166,11 @@ static void spin(const worker *self, unsigned calls) {
     pool.spinning--;
 }
 
-// Naps go on while doorbells are armed, since a queue may be waiting for memory to change.
+// Naps go on while the alarm is armed, since a source may be waiting for memory to change.
 static void watch(worker *self, unsigned calls, uint64_t now) {
     uint64_t length = nap_length(quiet_time(self, now), LONGEST_IDLE_NAP);
-    if (length > LONGEST_UNARMED_NAP && wj_doorbells_arm())
-        return; // One may have rung just before.
+    if (length > LONGEST_UNARMED_NAP && arm_alarm && arm_alarm())
+        return; // Work may have come just before.
     pool.last_look = now;
     pool.wakes_at = now + length;
     nap(self, calls, length);
@@ -206,7 +206,7 @@ static void reset_thread_state(void) {
 
 static void *work(void *unused) {
     reset_thread_state();
-    wj_runner *runner = wj_runner_create();
+    void *cache = NULL;
     worker self = {.last_progress = wj_now()};
     wj_pool_lock();
     if (!pool.watcher)
@@ -220,7 +220,7 @@ static void *work(void *unused) {
             if (pool.eager_tasks)
                 call_workers(pool.eager_tasks);
             self.last_turn_was_brief = task->brief;
-            progress |= take_turn(task, runner);
+            progress |= take_turn(task, &cache);
         }
         self.polls_in_a_row = progress && !task ? self.polls_in_a_row + 1 : 0;
         if (self.polls_in_a_row == MOST_POLLS_IN_A_ROW) {
@@ -284,6 +284,10 @@ unsigned wj_pool_threads(void) {
     return pool.threads;
 }
 
+void wj_pool_set_alarm(bool (*arm)(void)) {
+    arm_alarm = arm;
+}
+
 bool wj_pool_may_spin(void) {
     return pool.cores > 1;
 }
@@ -298,17 +302,17 @@ void wj_pool_nudge(void) {
 }
 
 // The ringer often waits next, and then runs a brief kernel sooner than a worker would wake.
-void wj_pool_ring(uint64_t queue) {
+void wj_pool_ring(uint64_t ringing) {
     wj_pool_lock();
     uint64_t now = wj_now();
     wj_source *source;
     LIST_FOREACH(source, &pool.sources, link) {
-        source->look(source, queue, now, pool.last_look);
+        source->look(source, ringing, now, pool.last_look);
     }
     pool.last_look = now;
     bool naps_long = pool.wakes_at > now + LONGEST_UNARMED_NAP;
     wj_pool_unlock();
-    if (naps_long || !queue)
+    if (naps_long || !ringing)
         wj_pool_nudge();
 }
 
@@ -334,9 +338,7 @@ static void help(void) {
     poll_sources();
     while (!pool.busy && pool.waiting_tasks == 1 && STAILQ_FIRST(&pool.tasks)->brief &&
            wj_now() - start < HELP_TIME) {
-        if (!pool.guest_runner)
-            pool.guest_runner = wj_runner_create();
-        take_turn(take_task(), pool.guest_runner);
+        take_turn(take_task(), &pool.callers_cache);
         poll_sources();
     }
     if (pool.waiting_tasks)

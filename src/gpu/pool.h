@@ -3,15 +3,15 @@
 // dispatch too: tasks drop it while they work.
 #pragma once
 
-#include "engine/engine.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/queue.h>
 
 typedef struct wj_task {
     // Takes one turn, and returns whether that achieved anything. It is entered and left with the
-    // lock held. A task that wants another turn submits itself again.
-    bool (*turn)(struct wj_task *task, wj_runner *runner);
+    // lock held. A task that wants another turn submits itself again. `*cache` starts as NULL,
+    // and keeps what is put there for the thread's later turns. Callers that help share one.
+    bool (*turn)(struct wj_task *task, void **cache);
     bool stalled; // Not worth waking a thread for.
     bool brief;   // Likely to be over sooner than a thread would wake.
     STAILQ_ENTRY(wj_task) link;
@@ -39,12 +39,15 @@ void wj_pool_await_turn(void);
 // These do not.
 void wj_pool_set_threads(unsigned count);
 unsigned wj_pool_threads(void);
+// Before a long nap, the pool calls `arm` to have new work end it. That returns false if it was
+// already so, or cannot be.
+void wj_pool_set_alarm(bool (*arm)(void));
 // Whether a spinning thread leaves a core for the one that it waits for.
 bool wj_pool_may_spin(void);
 // Has the sources polled soon, and often for a while.
 void wj_pool_nudge(void);
-// Says that work has just come: to the queue at that GPU address, or with 0 to any.
-void wj_pool_ring(uint64_t queue);
+// Says that work has just come: to the source that goes by that name, or with 0 to any.
+void wj_pool_ring(uint64_t ringing);
 // Whether there is no work, or only work that waits. It says no sooner than wait for the lock.
 // One thread at a time.
 bool wj_pool_is_quiet(void);

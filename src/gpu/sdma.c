@@ -302,8 +302,8 @@ static bool explain_host_fault(void *context, uintptr_t host, bool write) {
     return wj_regions_address_of(self->queue->transferred, 2, host, &self->lost_address);
 }
 
-static bool take_turn(wj_task *task, wj_runner *runner) {
-    (void)runner;
+static bool take_turn(wj_task *task, void **cache) {
+    (void)cache;
     transfer *self = (transfer *)task;
     wj_queue *queue = self->queue;
     wj_pool_unlock();
