@@ -1,7 +1,7 @@
 #include "driver/runtime_threads.h"
 
+#include "base/futex.h"
 #include "base/util.h"
-#include "gpu/futex.h"
 #include "gpu/gpu.h"
 
 #include <errno.h>

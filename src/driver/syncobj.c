@@ -3,10 +3,10 @@
 // waits on such an object also look again from time to time.
 #include "driver/syncobj.h"
 
+#include "base/futex.h"
 #include "base/guard.h"
 #include "base/util.h"
 #include "driver/process.h"
-#include "gpu/futex.h"
 
 #include <errno.h>
 #include <fcntl.h>

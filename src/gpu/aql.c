@@ -1,8 +1,8 @@
 #include "gpu/aql.h"
 
+#include "base/futex.h"
 #include "base/util.h"
 #include "gpu/dispatch.h"
-#include "gpu/futex.h"
 #include "gpu/packet_layout.h"
 #include "gpu/signal.h"
 #include "gpu/spans.h"

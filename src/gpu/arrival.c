@@ -1,7 +1,7 @@
 #include "gpu/arrival.h"
 
+#include "base/futex.h"
 #include "base/util.h"
-#include "gpu/futex.h"
 #include "gpu/queue.h"
 
 #define LONGEST_LEAD (8 * WJ_MILLISECOND)

@@ -1,14 +1,14 @@
 #include "gpu/dispatch.h"
 
+#include "backend/cpu/census.h"
+#include "base/futex.h"
 #include "base/host_fault.h"
 #include "base/log.h"
 #include "base/shuffle.h"
 #include "base/util.h"
 #include "check/journal.h"
 #include "gpu/admission.h"
-#include "gpu/census.h"
 #include "gpu/fault.h"
-#include "gpu/futex.h"
 #include "gpu/spans.h"
 #include "object/loaded.h"
 

@@ -1,11 +1,11 @@
 #include "gpu/gpu.h"
 
+#include "base/futex.h"
+#include "base/pool.h"
 #include "base/util.h"
 #include "check/originals.h"
 #include "gpu/device.h"
 #include "gpu/doorbell.h"
-#include "gpu/futex.h"
-#include "gpu/pool.h"
 #include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "object/loaded.h"

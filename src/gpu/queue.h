@@ -1,10 +1,10 @@
 // What AQL, PM4 and SDMA queues share: a ring, and the ways in which a queue fails.
 #pragma once
 
+#include "base/pool.h"
 #include "gpu/arrival.h"
 #include "gpu/device.h"
 #include "gpu/pm4.h"
-#include "gpu/pool.h"
 #include "gpu/scratch.h"
 #include "gpu/streams.h"
 

@@ -1,9 +1,9 @@
 #include "gpu/scratch.h"
 
+#include "base/futex.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "gpu/fault.h"
-#include "gpu/futex.h"
 #include "gpu/signal.h"
 #include "object/loaded.h"
 

@@ -1,9 +1,9 @@
 #include "gpu/sdma.h"
 
+#include "base/futex.h"
 #include "base/host_fault.h"
 #include "base/util.h"
 #include "check/definedness.h"
-#include "gpu/futex.h"
 #include "gpu/sdma_layouts.h"
 #include "gpu/sdma_transfers.h"
 #include "gpu/spans.h"

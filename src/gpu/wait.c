@@ -1,8 +1,8 @@
 #include "gpu/wait.h"
 
+#include "base/futex.h"
+#include "base/pool.h"
 #include "base/util.h"
-#include "gpu/futex.h"
-#include "gpu/pool.h"
 
 #include <limits.h>
 

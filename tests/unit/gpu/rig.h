@@ -2,9 +2,9 @@
 // time. A "kernel" is a C function that is called for each slice of each workgroup.
 #pragma once
 
+#include "base/futex.h"
 #include "base/util.h"
 #include "engine/engine.h"
-#include "gpu/futex.h"
 #include "gpu/gpu.h"
 #include "gpu/packet.h"
 

@@ -1,6 +1,6 @@
 #include "rig.h"
 
-#include "gpu/pool.h"
+#include "base/pool.h"
 #include "gpu/wait.h"
 
 #include <pthread.h>

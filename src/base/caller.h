@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-// Returns false, without calling `function`, while another thread is a guest.
-bool wj_run_as_guest(void (*function)(void));
+// Returns false, without calling `function`, while another caller has them.
+bool wj_run_on_caller(void (*function)(void));
 
 // For a forked child.
-void wj_forget_guest(void);
+void wj_forget_caller(void);

@@ -1,11 +1,11 @@
-#include "gpu/pool.h"
+#include "base/pool.h"
 
+#include "base/caller.h"
 #include "base/cpu_count.h"
+#include "base/futex.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "gpu/futex.h"
-#include "gpu/guest.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -329,7 +329,7 @@ static void find_whether_quiet(void) {
 
 bool wj_pool_is_quiet(void) {
     found_quiet = false;
-    return wj_run_as_guest(find_whether_quiet) && found_quiet;
+    return wj_run_on_caller(find_whether_quiet) && found_quiet;
 }
 
 static void help(void) {
@@ -350,12 +350,12 @@ static void help(void) {
 }
 
 void wj_pool_help(void) {
-    if (!wj_run_as_guest(help))
+    if (!wj_run_on_caller(help))
         wj_pool_nudge();
 }
 
 void wj_pool_reset_after_fork(void) {
-    wj_forget_guest();
+    wj_forget_caller();
     pool = (struct pool){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                          .turn_taken = PTHREAD_COND_INITIALIZER,
                          .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};

@@ -1,4 +1,4 @@
-#include "gpu/guest.h"
+#include "base/caller.h"
 
 #include "base/thread.h"
 
@@ -9,7 +9,7 @@
 
 static atomic_bool occupied;
 
-void wj_forget_guest(void) {
+void wj_forget_caller(void) {
     occupied = false;
 }
 
@@ -51,7 +51,7 @@ static void *stack_top(void) {
     return top = bottom + STACK_BYTES - 64;
 }
 
-bool wj_run_as_guest(void (*function)(void)) {
+bool wj_run_on_caller(void (*function)(void)) {
     if (atomic_exchange(&occupied, true))
         return false;
     void *top = stack_top();
@@ -70,7 +70,7 @@ bool wj_run_as_guest(void (*function)(void)) {
     return top != NULL;
 }
 #else
-bool wj_run_as_guest(void (*function)(void)) {
+bool wj_run_on_caller(void (*function)(void)) {
     (void)function;
     return false;
 }

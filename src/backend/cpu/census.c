@@ -1,4 +1,4 @@
-#include "gpu/census.h"
+#include "backend/cpu/census.h"
 
 #include "base/util.h"
 #include "check/findings.h"
