@@ -92,6 +92,10 @@ static wj_task *take_task(void) {
     return task;
 }
 
+void wj_pool_end_waits(void) {
+    pthread_cond_broadcast(&pool.turn_taken);
+}
+
 static bool take_turn(wj_task *task, void **cache) {
     bool stalled = task->stalled;
     pool.busy++;
@@ -99,7 +103,7 @@ static bool take_turn(wj_task *task, void **cache) {
     bool progress = task->turn(task, cache);
     pool.busy_stalled -= stalled;
     pool.busy--;
-    pthread_cond_broadcast(&pool.turn_taken);
+    wj_pool_end_waits();
     return progress;
 }
 
@@ -322,6 +326,10 @@ static void find_whether_quiet(void) {
     if (pthread_mutex_trylock(&pool.lock) != 0)
         return;
     found_quiet = !poll_sources() && !pool.eager_tasks && pool.busy == pool.busy_stalled;
+    const wj_source *source;
+    LIST_FOREACH(source, &pool.sources, link) {
+        found_quiet &= !source->works_elsewhere;
+    }
     if (pool.eager_tasks)
         call_workers(pool.eager_tasks);
     wj_pool_unlock();

@@ -23,6 +23,7 @@ typedef struct wj_source {
     bool (*poll)(struct wj_source *source);
     // Only notes when new work came, which was after `last_look`. See wj_pool_ring for `ringing`.
     void (*look)(struct wj_source *source, uint64_t ringing, uint64_t now, uint64_t last_look);
+    bool works_elsewhere; // Work that it found is advancing outside the pool.
     LIST_ENTRY(wj_source) link;
 } wj_source;
 
@@ -33,8 +34,9 @@ void wj_pool_unlock(void);
 void wj_pool_add_source(wj_source *source);
 void wj_pool_remove_source(wj_source *source);
 void wj_pool_submit(wj_task *task);
-// Drops the lock until a task has taken a turn.
+// Drops the lock until a task has taken a turn, or the next function is called.
 void wj_pool_await_turn(void);
+void wj_pool_end_waits(void);
 
 // These do not.
 void wj_pool_set_threads(unsigned count);

@@ -1,5 +1,6 @@
 #include "driver/process.h"
 
+#include "backend/cpu/cpu.h"
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
@@ -159,6 +160,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
                       .worked = survey_arenas,
                       .will_write = expect_writes,
                       .context = gpu},
+        .backends = {wj_cpu_backend_create},
     });
 }
 

@@ -2,10 +2,8 @@
 // barriers; its caller decides which workgroup runs on which thread, and when.
 #pragma once
 
-#include "base/address_map.h"
-#include "base/target.h"
-#include "check/kernel_code.h"
 #include "check/records.h"
+#include "exec/backend.h"
 #include "protocol/setting_table.h"
 
 #include <stdbool.h>
@@ -21,88 +19,7 @@ typedef struct wj_runner wj_runner;
 // A resident workgroup. Between runs it may move to another runner.
 typedef struct wj_workgroup wj_workgroup;
 
-typedef struct {
-    wj_target target;
-    uint32_t gpu; // Which it is, for reports.
-    wj_address_map *memory;
-    uint64_t lds_aperture; // Bases of the 4 GiB flat apertures.
-    uint64_t scratch_aperture;
-    uint32_t compute_units;
-    uint32_t lds_bytes;       // The most that a workgroup may have.
-    uint32_t shader_clock_hz; // s_memtime, which follows wj_now().
-    uint32_t wall_clock_hz;   // s_memrealtime, likewise.
-    // s_sendmsg INTERRUPT, called on the thread that runs the wave.
-    void (*interrupt)(void *context, uint32_t payload);
-    // Optional: writes "symbol+0xoffset" for the code at `pc`. It may search a symbol table.
-    void (*name_code)(void *context, uint64_t pc, char *name, size_t size);
-    void *context;
-} wj_engine_config;
-
-// What a PM4 queue sets itself, in the place of a kernel descriptor.
-typedef struct {
-    uint32_t resources1, resources2, resources3;
-    bool is_wave32;
-    uint32_t user_data[16];
-} wj_launch_registers;
-
-typedef struct {
-    uint64_t descriptor; // GPU addresses.
-    uint64_t arguments;
-    uint64_t packet;
-    uint64_t queue;
-    uint64_t dispatch_id;
-    uint32_t grid[3]; // In work-items; the last workgroup of a dimension may be partial.
-    uint32_t workgroup[3];
-    uint32_t lds_bytes;
-    uint32_t private_bytes; // Per work-item. The engine supplies scratch itself.
-    uint64_t horizon;       // For the race check: see check/order.h.
-    // Or NULL. With them, `descriptor` is the address of the code. They are read only at the start.
-    const wj_launch_registers *registers;
-} wj_launch;
-
-// What a kernel's descriptor asks of the GPU.
-typedef struct {
-    uint32_t lanes;
-    uint32_t vgprs, sgprs;
-    uint32_t lds_bytes, private_bytes; // The fixed parts. A launch may add to them.
-    uint32_t lds_granule;
-    uint32_t waves_per_simd; // That its registers leave room for.
-    uint32_t units;          // The compute units that a workgroup may spread over.
-} wj_kernel_needs;
-
-typedef struct {
-    uint32_t vgprs;
-    uint32_t sgprs;
-    uint32_t lds_bytes;
-    uint32_t waves; // In a whole workgroup.
-    uint32_t workgroups[3];
-    wj_kernel_code code;
-} wj_kernel_info;
-
-typedef enum {
-    WJ_FAULT_UNMAPPED,
-    WJ_FAULT_READ_ONLY,
-    WJ_FAULT_APERTURE,   // An address that is neither canonical nor in an aperture.
-    WJ_FAULT_SCRATCH,    // Past the end of the work-item's private memory.
-    WJ_FAULT_MISALIGNED, // An atomic on an address that is not a multiple of its size.
-    WJ_FAULT_FETCH,      // The program counter points at unmapped memory.
-    WJ_FAULT_REVOKED,    // The host took memory away. Only the workgroup is known.
-    WJ_FAULT_HALT,
-    WJ_FAULT_TRAP,
-    WJ_FAULT_ILLEGAL,     // Not an instruction of this target.
-    WJ_FAULT_UNSUPPORTED, // An instruction that wavejit does not emulate.
-} wj_fault_kind;
-
-typedef struct {
-    wj_fault_kind kind;
-    uint64_t pc;
-    uint64_t address; // For memory faults.
-    bool write;
-    uint32_t workgroup[3];
-    uint32_t wave;
-    int lane;              // -1 for a scalar instruction.
-    char instruction[160]; // Disassembled.
-} wj_fault;
+typedef wj_backend_config wj_engine_config;
 
 typedef enum {
     WJ_RUN_DONE,

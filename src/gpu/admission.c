@@ -24,6 +24,7 @@ static bool sizes_suffice(wj_queue *queue, const wj_launch *launch, const wj_ker
 uint32_t wj_admit(wj_queue *queue, const wj_launch *launch) {
     const wj_gpu_config *gpu = &queue->gpu->config;
     uint64_t items = (uint64_t)launch->workgroup[0] * launch->workgroup[1] * launch->workgroup[2];
+    wj_backend *last = queue->gpu->backends[queue->gpu->backend_count - 1];
     wj_kernel_needs needs;
     const char *problem;
     if (items == 0 || items > LARGEST_WORKGROUP) {
@@ -31,7 +32,7 @@ uint32_t wj_admit(wj_queue *queue, const wj_launch *launch) {
                              "a workgroup must have from 1 to 1024 work-items");
         return 0;
     }
-    if ((problem = wj_kernel_measure(queue->gpu->engine, launch, &needs))) {
+    if ((problem = last->measure(last, launch, &needs))) {
         wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_CODE, "%s", problem);
         return 0;
     }

@@ -35,8 +35,9 @@ static void retire(wj_queue *queue, wj_packet *slot, uint64_t start) {
     uint64_t signal = slot->completion_signal;
     wj_stream_retire(queue, slot);
     __atomic_store_n(&slot->first_word, WJ_PACKET_INVALID, __ATOMIC_RELEASE);
-    const wj_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
-    atomic_store_explicit(queue->read_pointer, oldest ? oldest->launch.dispatch_id : queue->next,
+    const wj_queued_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
+    atomic_store_explicit(queue->read_pointer,
+                          oldest ? oldest->dispatch.launch.dispatch_id : queue->next,
                           memory_order_release);
     wj_signal_complete(queue, signal, start);
 }
@@ -97,12 +98,8 @@ static bool run_control_packet(wj_queue *queue, const wj_packet *packet) {
     }
 }
 
-static void finish_dispatch(const wj_dispatch *dispatch) {
-    wj_queue *queue = dispatch->queue;
-    TAILQ_REMOVE(&queue->dispatches, dispatch, link);
-    queue->running--;
-    if (!queue->stopped)
-        retire(queue, dispatch->slot, dispatch->start);
+static void complete_dispatch(const wj_queued_dispatch *ended) {
+    retire(ended->queue, ended->slot, ended->dispatch.start);
 }
 
 static bool check_dimensions(wj_queue *queue, const wj_packet *packet) {
@@ -137,28 +134,21 @@ static bool start_dispatch(wj_queue *queue, wj_packet *slot, const wj_packet *pa
         launch.grid[i] = packet->dispatch.grid[i];
         launch.workgroup[i] = packet->dispatch.workgroup[i];
     }
-    if (!check_dimensions(queue, packet))
-        return false;
-    wj_dispatch *dispatch = wj_dispatch_start(queue, &launch, finish_dispatch);
-    if (!dispatch)
-        return false;
-    dispatch->slot = slot;
-    TAILQ_INSERT_TAIL(&queue->dispatches, dispatch, link);
-    queue->running++;
-    return true;
+    return check_dimensions(queue, packet) &&
+           wj_dispatch_start(queue, &launch, slot, complete_dispatch);
 }
 
 // Like hardware, a queue launches in order: a kernel's last workgroup starts before the next
 // packet.
 static bool earlier_packets_allow(wj_queue *queue, const wj_packet *packet) {
-    const wj_dispatch *newest = TAILQ_LAST(&queue->dispatches, wj_dispatch_list);
+    wj_queued_dispatch *newest = TAILQ_LAST(&queue->dispatches, wj_dispatch_list);
     return !newest || (!(packet->flags & WJ_PACKET_BARRIER_BIT) &&
-                       queue->running < MOST_DISPATCHES && !wj_dispatch_has_unclaimed(newest));
+                       queue->running < MOST_DISPATCHES && wj_dispatch_has_started(newest));
 }
 
 static bool start_next_packet(wj_queue *queue) {
     // The write pointer moves before its packet is filled, and may be a whole ring ahead.
-    const wj_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
+    const wj_queued_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
     if (queue->next >= atomic_load_explicit(queue->write_pointer, memory_order_acquire) ||
         (oldest && slot_of(queue, queue->next) == oldest->slot))
         return false;

@@ -1,51 +1,31 @@
-// One running kernel: which of its workgroups are resident, and when more become so. All of this
-// needs the pool's lock. docs/scheduling.md gives the policy.
+// A queue's side of a running kernel. It admits the launch, hands it to a back end, and then
+// completes the packet or reports the fault. All of this needs the pool's lock.
 #pragma once
 
 #include "check/records.h"
+#include "exec/backend.h"
 #include "gpu/packet.h"
 #include "gpu/queue.h"
 
-typedef struct wj_dispatch {
+typedef struct wj_queued_dispatch {
+    wj_dispatch dispatch;
+    wj_backend *backend;
     wj_queue *queue;
-    wj_launch launch;
-    wj_kernel *kernel;
-    uint64_t start;
-    void (*finish)(const struct wj_dispatch *dispatch);
-
-    uint64_t workgroups;
-    struct wj_claim *returned; // Claimed but never started, lowest first.
-    atomic_bool has_returned;  // The same, for those without the lock.
-    atomic_bool interacts;     // Its workgroups have been seen to wait.
-
-    // A seat holds one resident workgroup at a time.
-    uint32_t seats;
-    uint32_t usual_seats, most_seats;
-    LIST_HEAD(, wj_seat) seat_list;
-    bool expected_short;
-    uint64_t round; // Ends when a seat makes progress, or seats are added.
-    uint32_t stalled_in_round;
-    uint64_t time_without_finishing;
-    uint64_t time;
-
-    bool supervised;
-    wj_span_record *span;
-    unsigned censuses; // Those that it has answered, or that came before it.
-    unsigned running;  // Seats that are taking a turn.
-
-    // For the queue's use.
+    TAILQ_ENTRY(wj_queued_dispatch) link;
     wj_packet *slot;
-    TAILQ_ENTRY(wj_dispatch) link;
+    void (*complete)(const struct wj_queued_dispatch *ended);
+    wj_span_record *span;
+    uint64_t ran; // At the last poll.
+    max_align_t state[];
+} wj_queued_dispatch;
 
-    // Every worker writes this, so it has a cache line to itself.
-    char padding[56];
-    _Atomic uint64_t unclaimed; // The first such workgroup.
-    char more_padding[56];
-} wj_dispatch;
+// Returns false for a launch that fails the queue, or that must be tried again later. `complete`
+// is optional. It is called once the kernel has left the queue, unless the queue has stopped.
+bool wj_dispatch_start(wj_queue *queue, const wj_launch *launch, wj_packet *slot,
+                       void (*complete)(const wj_queued_dispatch *ended));
 
-// Hands a launch to the pool, which calls `finish` when it is done or its queue has stopped, and
-// then frees it. It gives NULL for one that fails the queue, or that must be tried again later.
-wj_dispatch *wj_dispatch_start(wj_queue *queue, const wj_launch *launch,
-                               void (*finish)(const wj_dispatch *dispatch));
+// Whether all its workgroups have.
+bool wj_dispatch_has_started(wj_queued_dispatch *queued);
 
-bool wj_dispatch_has_unclaimed(const wj_dispatch *dispatch);
+// Polls the queue's kernels that run outside the pool. Returns whether any has ended.
+bool wj_dispatch_poll_asynchronous(wj_queue *queue);

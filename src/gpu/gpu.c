@@ -9,7 +9,6 @@
 #include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "object/loaded.h"
-#include "protocol/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,14 +28,15 @@ static void name_code(void *context, uint64_t pc, char *name, size_t size) {
     wj_name_code(((wj_gpu *)context)->config.memory, pc, name, size);
 }
 
+static void worked(void *context, uint64_t nanoseconds) {
+    wj_gpu_note_work(context, nanoseconds);
+}
+
 wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
     wj_gpu *gpu = wj_allocate(1, sizeof *gpu);
     gpu->config = *config;
-    gpu->shuffles = wj_schedule_seed(&gpu->seed);
-    if (gpu->shuffles) // Two threads would not repeat an order.
-        wj_pool_set_threads(1);
     wj_originals_prepare();
-    gpu->engine = wj_engine_create(&(wj_engine_config){
+    const wj_backend_config emulated = {
         .target = config->target,
         .gpu = config->index,
         .memory = config->memory,
@@ -48,13 +48,19 @@ wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
         .wall_clock_hz = config->wall_clock_hz,
         .interrupt = interrupt,
         .name_code = name_code,
+        .worked = worked,
         .context = gpu,
-    });
+    };
+    for (unsigned i = 0; i < WJ_MAX_BACKENDS && config->backends[i]; i++) {
+        wj_backend *backend = gpu->backends[gpu->backend_count++] = config->backends[i](&emulated);
+        gpu->state_bytes = WJ_MAX(gpu->state_bytes, backend->state_bytes);
+    }
     return gpu;
 }
 
 void wj_gpu_destroy(wj_gpu *gpu) {
-    wj_engine_destroy(gpu->engine);
+    for (unsigned i = 0; i < gpu->backend_count; i++)
+        gpu->backends[i]->destroy(gpu->backends[i]);
     free(gpu);
 }
 
@@ -63,18 +69,19 @@ uint64_t wj_gpu_clock(const wj_gpu *gpu, uint64_t now) {
     return now / WJ_SECOND * hz + now % WJ_SECOND * hz / WJ_SECOND;
 }
 
-wj_kernel_notes *wj_gpu_notes(wj_gpu *gpu, uint64_t descriptor) {
-    // Descriptors are 64 bytes apart within a code object, and code objects are pages apart.
-    wj_kernel_notes *notes =
-        &gpu->notes[(descriptor >> 6 ^ descriptor >> 14) % WJ_COUNT(gpu->notes)];
-    if (notes->descriptor != descriptor)
-        *notes = (wj_kernel_notes){.descriptor = descriptor};
-    return notes;
+const char *wj_gpu_kernel_symbol(wj_gpu *gpu, uint64_t descriptor) {
+    uint8_t at = wj_descriptor_hash(descriptor);
+    if (!gpu->symbols[at].symbol || gpu->symbols[at].descriptor != descriptor) {
+        gpu->symbols[at].descriptor = descriptor;
+        gpu->symbols[at].symbol = wj_kernel_symbol(gpu->config.memory, descriptor);
+    }
+    return gpu->symbols[at].symbol;
 }
 
 void wj_gpu_invalidate_code(wj_gpu *gpu) {
-    memset(gpu->notes, 0, sizeof gpu->notes);
-    wj_engine_invalidate_code(gpu->engine);
+    memset(gpu->symbols, 0, sizeof gpu->symbols);
+    for (unsigned i = 0; i < gpu->backend_count; i++)
+        gpu->backends[i]->invalidate_code(gpu->backends[i]);
 }
 
 void wj_gpu_note_work(wj_gpu *gpu, uint64_t nanoseconds) {

@@ -9,6 +9,7 @@
 
 #include "base/address_map.h"
 #include "base/target.h"
+#include "exec/backend.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,6 +55,8 @@ typedef struct {
     void *context;
 } wj_gpu_callbacks;
 
+enum { WJ_MAX_BACKENDS = 2 };
+
 typedef struct {
     wj_target target;
     uint32_t index;         // Which GPU this is, for messages.
@@ -68,6 +71,8 @@ typedef struct {
     uint32_t shader_clock_hz;
     uint32_t wall_clock_hz;
     wj_gpu_callbacks callbacks;
+    // At least one. A launch goes to the first that accepts it.
+    wj_backend_factory *backends[WJ_MAX_BACKENDS];
 } wj_gpu_config;
 
 typedef enum { WJ_QUEUE_AQL, WJ_QUEUE_SDMA, WJ_QUEUE_PM4 } wj_queue_kind;

@@ -18,10 +18,6 @@ enum { // Counted from the first compute register.
 };
 enum { PARTIAL_GROUPS = 1 << 1, FROM_ORIGIN = 1 << 2, IN_WORK_ITEMS = 1 << 5, WAVE32 = 1 << 15 };
 
-static void finish(const wj_dispatch *dispatch) {
-    dispatch->queue->running--;
-}
-
 // The register gives each wave's share.
 static uint32_t private_bytes(const uint32_t *registers, unsigned generation, bool wave32) {
     uint32_t size = registers[SCRATCH_SIZE];
@@ -66,7 +62,5 @@ bool wj_pm4_dispatch(wj_queue *queue, const uint32_t size[3], uint32_t initiator
                       "a PM4 dispatch must start at 0, and have under 2^32 work-items each way");
         return false;
     }
-    bool started = wj_dispatch_start(queue, &launch, finish);
-    queue->running += started;
-    return started;
+    return wj_dispatch_start(queue, &launch, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "gpu/aql.h"
+#include "gpu/dispatch.h"
 #include "gpu/sdma.h"
 #include "gpu/signal.h"
 
@@ -17,22 +18,22 @@ _Static_assert(offsetof(wj_queue_header, inactive_signal) == 192, "amd_queue_t")
 // NOLINTNEXTLINE(misc-no-recursion): to queues that are further ahead each time.
 static bool poll_queue(wj_source *source) {
     wj_queue *queue = (wj_queue *)source;
+    bool progress = queue->asynchronous && wj_dispatch_poll_asynchronous(queue);
     if (queue->paused || queue->stopped)
-        return false;
-    bool started = false;
+        return progress;
     wj_arrival_look(queue, 0);
     for (wj_queue *ahead; (ahead = wj_queue_ahead_of(queue));) {
-        started |= poll_queue(&ahead->source); // It may turn out to be blocked.
+        progress |= poll_queue(&ahead->source); // It may turn out to be blocked.
         if (wj_queue_ahead_of(queue) == ahead)
-            return started;
+            return progress;
     }
     static bool (*const polls[])(wj_queue *queue) = {
         [WJ_QUEUE_AQL] = wj_aql_poll, [WJ_QUEUE_SDMA] = wj_sdma_poll, [WJ_QUEUE_PM4] = wj_pm4_poll};
-    started |= polls[queue->kind](queue);
+    progress |= polls[queue->kind](queue);
     if (!queue->running)
         wj_arrival_waits(queue);
     wj_arrival_look(queue, 0);
-    return started;
+    return progress;
 }
 
 // Work on any other queue than the one that rings was there before, unannounced.
@@ -105,9 +106,19 @@ bool wj_queue_update(wj_queue *queue, uint64_t ring, uint64_t ring_bytes, bool a
     return valid;
 }
 
+bool wj_queue_stop(wj_queue *queue) {
+    if (atomic_exchange(&queue->stopped, true))
+        return false;
+    wj_queued_dispatch *each;
+    TAILQ_FOREACH(each, &queue->dispatches, link) {
+        each->backend->cancel(&each->dispatch);
+    }
+    return true;
+}
+
 void wj_queue_destroy(wj_queue *queue) {
     wj_pool_lock();
-    queue->stopped = true;
+    wj_queue_stop(queue);
     while (queue->running)
         wj_pool_await_turn();
     LIST_REMOVE(queue, in_gpu);
@@ -119,7 +130,7 @@ void wj_queue_destroy(wj_queue *queue) {
 
 __attribute__((format(printf, 2, 0))) static bool stop(wj_queue *queue, const char *format,
                                                        va_list arguments) {
-    if (atomic_exchange(&queue->stopped, true))
+    if (!wj_queue_stop(queue))
         return false;
     char message[WJ_LONGEST_FAILURE];
     vsnprintf(message, sizeof message, format, arguments);

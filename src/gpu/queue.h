@@ -50,7 +50,9 @@ struct wj_queue {
     _Atomic uint64_t next;
     bool paused;
     atomic_bool stopped; // For good: it failed, or is being destroyed.
-    unsigned running;    // Kernels or transfers that the pool still holds.
+    unsigned running;    // Kernels or transfers that have not ended.
+    TAILQ_HEAD(wj_dispatch_list, wj_queued_dispatch) dispatches; // Oldest first.
+    unsigned asynchronous; // Those of them that nothing will announce.
 
     // SDMA only: what the running transfer last read and wrote, in that order.
     wj_region transferred[2];
@@ -59,14 +61,17 @@ struct wj_queue {
     uint64_t header_address; // For PM4, only a name for the queue.
 
     // AQL only.
-    wj_queue_header *header;                              // NULL when the program keeps none.
-    TAILQ_HEAD(wj_dispatch_list, wj_dispatch) dispatches; // Oldest first.
-    uint64_t waiting_since; // When the next packet was first tried, or 0.
+    wj_queue_header *header; // NULL when the program keeps none.
+    uint64_t waiting_since;  // When the next packet was first tried, or 0.
     wj_stream stream;
     wj_scratch scratch;
 };
 
 enum { WJ_LONGEST_FAILURE = 3584 };
+
+// Stops it for good, and cancels its kernels. Returns false if it had stopped already. Only an SDMA
+// queue, which has none, may be stopped without the pool's lock.
+bool wj_queue_stop(wj_queue *queue);
 
 // Each failure stops the queue. Only the first is reported, and then raised to the runtime.
 __attribute__((format(printf, 3, 4))) void wj_queue_fail(wj_queue *queue, uint32_t error,

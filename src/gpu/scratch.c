@@ -61,7 +61,7 @@ static void await_answer(wj_queue *queue) {
     }
     if (wj_now() - queue->scratch.asked_at < PATIENCE)
         return;
-    queue->stopped = true;
+    wj_queue_stop(queue);
     report_refusal(queue);
     queue->gpu->config.callbacks.hang(queue->gpu->config.callbacks.context);
 }

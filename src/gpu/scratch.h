@@ -1,10 +1,10 @@
-// The engine supplies private memory itself, which saves a round trip to the runtime. But on
+// A back end supplies private memory itself, which saves a round trip to the runtime. But on
 // hardware it is VRAM, and may be refused. So when a launch would be short of it, the queue stops
 // and asks ROCr, as firmware does. ROCr then trims its caches, draws on its reserve, or fails the
 // queue, just as it would there. All of this needs the pool's lock.
 #pragma once
 
-#include "engine/engine.h"
+#include "exec/launch.h"
 
 typedef struct wj_queue wj_queue;
 

@@ -16,10 +16,9 @@ wj_span_record *wj_span_begin(const wj_queue *queue, wj_span_record span) {
 }
 
 wj_span_record *wj_kernel_span_begin(const wj_queue *queue, const wj_launch *launch,
-                                     const wj_kernel *kernel) {
+                                     const wj_kernel_info *info) {
     if (!wj_run() || !(wj_run()->traces || wj_run_watches(WJ_WATCH_PROFILE)))
         return NULL;
-    const wj_kernel_info *info = wj_kernel_describe(kernel);
     wj_span_record span = {
         .kind = WJ_SPAN_KERNEL, .name = wj_kernel_text(&info->code), .waves = info->waves};
     memcpy(span.grid, launch->grid, sizeof span.grid);

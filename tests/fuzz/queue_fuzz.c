@@ -1,4 +1,5 @@
 // Gives a queue arbitrary packets. FUZZ_QUEUE is its kind, as a number.
+#include "backend/cpu/cpu.h"
 #include "fuzz.h"
 #include "gpu/queue.h"
 
@@ -42,7 +43,8 @@ static void start(void) {
                                                       .callbacks = {.wake_event = ignore_event,
                                                                     .scan_mailboxes = ignore,
                                                                     .memory_fault = ignore_fault,
-                                                                    .hang = ignore}});
+                                                                    .hang = ignore},
+                                                      .backends = {wj_cpu_backend_create}});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -2,6 +2,7 @@
 // time. A "kernel" is a C function that is called for each slice of each workgroup.
 #pragma once
 
+#include "backend/cpu/cpu.h"
 #include "base/futex.h"
 #include "base/util.h"
 #include "engine/engine.h"
@@ -219,8 +220,9 @@ static void on_dispatch(void *context, const wj_dispatch_event *event) {
     rig.dispatch_events++;
 }
 
+// A test's initial state may point to a back end, which then comes before the CPU.
 static int rig_up(void **state) {
-    (void)state;
+    wj_backend_factory *const *first = *state;
     rig =
         (struct rig){.map = wj_address_map_create(),
                      .needs = {.lanes = 64, .lds_granule = 512, .waves_per_simd = 10, .units = 1}};
@@ -237,6 +239,7 @@ static int rig_up(void **state) {
         .callbacks = {.wake_event = on_event,
                       .memory_fault = on_memory_fault,
                       .dispatch = on_dispatch},
+        .backends = {first ? *first : wj_cpu_backend_create, first ? wj_cpu_backend_create : NULL},
     });
     return 0;
 }

@@ -47,7 +47,7 @@ static wj_run_status count(uint64_t workgroup, uint64_t slice, wj_fault *fault) 
     return WJ_RUN_DONE;
 }
 
-static void independent_workgroups_take_one_seat_a_thread(void **state) {
+static void independent_workgroups_take_one_slot_a_thread(void **state) {
     (void)state;
     run_to_the_end(launch_of(count, MANY));
     assert_each_ran_once(MANY);
@@ -239,14 +239,14 @@ static void waits_that_look_like_work_still_end(void **state) {
     run_to_the_end(launch_of(meet_in_disguise, 6));
 }
 
-// Claims have grown large by the time that one of these waits for the next.
+// Chunks have grown large by the time that one of these waits for the next.
 static wj_run_status wait_for_successor(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
     if (workgroup % 20000 == 19000 && !runs[workgroup + 1])
         return WJ_RUN_STALLED;
     return count(workgroup, slice, fault);
 }
 
-static void a_stall_frees_the_rest_of_its_claim(void **state) {
+static void a_stall_frees_the_rest_of_its_chunk(void **state) {
     (void)state;
     run_to_the_end(launch_of(wait_for_successor, MANY));
     assert_each_ran_once(MANY);
@@ -331,14 +331,14 @@ static void a_waiter_runs_brief_kernels_as_a_worker_would(void **state) {
 static int run_all(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(every_workgroup_runs_once),
-        RIG_TEST(independent_workgroups_take_one_seat_a_thread),
+        RIG_TEST(independent_workgroups_take_one_slot_a_thread),
         RIG_TEST(a_full_gpu_of_workgroups_can_meet),
         RIG_TEST(no_more_are_admitted_than_the_gpu_holds),
         RIG_TEST(launches_that_hardware_cannot_run_are_refused),
         RIG_TEST(scratch_over_the_limit_waits_for_the_runtime),
         RIG_TEST(kernels_on_different_queues_can_meet),
         RIG_TEST(waits_that_look_like_work_still_end),
-        RIG_TEST(a_stall_frees_the_rest_of_its_claim),
+        RIG_TEST(a_stall_frees_the_rest_of_its_chunk),
         RIG_TEST(a_chain_longer_than_the_gpu_ends),
         RIG_TEST(workers_inherit_nothing),
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
