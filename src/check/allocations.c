@@ -1,9 +1,9 @@
 #include "check/allocations.h"
 
 #include "base/util.h"
-#include "check/definedness.h"
-#include "check/host_writes.h"
 #include "check/journal.h"
+#include "check/poison.h"
+#include "check/shadow_memory.h"
 #include "object/loaded.h"
 
 #include <execinfo.h>

@@ -17,7 +17,7 @@ typedef struct {
     void *spacer;  // A page that was allocated just after it, or NULL.
     wj_allocation_state state;
     bool on_device;
-    bool is_poisoned;         // See check/host_writes.h.
+    bool is_poisoned;         // See check/poison.h.
     uint8_t *shadow;          // See check/definedness.h. NULL if all of it counts as defined.
     _Atomic uint64_t defined; // So many bytes from its start are known to be.
     void *made[WJ_HOST_FRAMES], *freed[WJ_HOST_FRAMES]; // Return addresses.

@@ -15,12 +15,6 @@ static inline bool wj_has_computed_byte(uint32_t shadow) {
     return false;
 }
 
-// All undefined, and backed only where it is written.
-uint8_t *wj_shadow_create(uint64_t size);
-// These two take NULL. The first makes it all defined, and gives its memory back.
-void wj_shadow_discard(uint8_t *shadow, uint64_t size);
-void wj_shadow_destroy(uint8_t *shadow, uint64_t size);
-
 // The shadow around any GPU address. Memory that the host may write unseen has none: reading there
 // gives zeros, and writing has no effect.
 wj_region wj_shadow_at(uint64_t address, bool write);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/util.h"
-#include "check/race.h"
+#include "check/race_state.h"
 #include "check/stamps.h"
 
 // What tells at a glance that a stamp comes before a wave's access.

@@ -3,33 +3,16 @@
 #include "base/guard.h"
 #include "base/util.h"
 #include "check/allocations.h"
+#include "check/poison.h"
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-// A larger allocation is fresh, so it holds zeros, and filling it would cost its size in memory.
-enum { LARGEST_POISONED = 2 << 20, PAGE_BYTES = 4096 };
-// Real data is unlikely to have this dword, and as a float or an index it stands out.
-#define POISON 0xdbe7a5c3U
+enum { PAGE_BYTES = 4096 };
 #define EACH_BYTE 0x01010101U
 
 static int page_table = -1;
-
-// The host may have no access, so this does not use a pointer.
-bool wj_poison(uint64_t base, uint64_t size) {
-    uint32_t pattern[PAGE_BYTES / 4];
-    for (size_t i = 0; i < WJ_COUNT(pattern); i++)
-        pattern[i] = POISON;
-    bool filled = size <= LARGEST_POISONED;
-    for (uint64_t done = 0; filled && done < size; done += PAGE_BYTES) {
-        struct iovec from = {pattern, WJ_MIN(PAGE_BYTES, size - done)};
-        struct iovec to = {(void *)(uintptr_t)(base + done), from.iov_len};
-        filled = process_vm_writev(getpid(), &from, 1, &to, 1, 0) > 0;
-    }
-    return filled;
-}
 
 static void open_page_table(void) {
     page_table = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
@@ -64,10 +47,11 @@ static void notice_in_page(const wj_stretch *stretch, uint64_t address, const ui
         uint32_t doubted = never_written(*shadow), value = *(const uint32_t *)host;
         // The few bytes at an allocation's end may look like the pattern by chance.
         bool is_tail = stretch->end - at < 4;
-        bool is_unsure = is_tail && (at == stretch->base || ((const uint32_t *)host)[-1] != POISON);
+        bool is_unsure =
+            is_tail && (at == stretch->base || ((const uint32_t *)host)[-1] != WJ_POISON);
         if (is_tail)
             doubted &= (uint32_t)wj_low_bits(8 * (unsigned)(stretch->end - at));
-        if (!((value ^ POISON) & doubted) && !is_unsure)
+        if (!((value ^ WJ_POISON) & doubted) && !is_unsure)
             continue;
         if (page == UNASKED && !(value & doubted))
             page = host_has_touched(at) ? TOUCHED : UNTOUCHED;

@@ -4,9 +4,6 @@
 
 #include "base/address_map.h"
 
-// Fills a small new allocation with a pattern. Says if it has.
-bool wj_poison(uint64_t base, uint64_t size);
-
 // The GPU address of a host byte, or 0. It is quick for one near the thread's last.
 uint64_t wj_gpu_address_of(wj_address_map *memory, uintptr_t host);
 
