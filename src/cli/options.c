@@ -5,7 +5,7 @@
 #include "base/util.h"
 #include "cli/command.h"
 #include "cli/gpus.h"
-#include "cli/option_table.h"
+#include "cli/watching_options.h"
 #include "protocol/settings.h"
 
 #include <limits.h>

@@ -1,8 +1,8 @@
-// The options of a watched run.
+#include "cli/watching_options.h"
+
 #include "base/log.h"
 #include "base/parse.h"
 #include "base/util.h"
-#include "cli/option_table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,11 +55,6 @@ static void add_kernel(wj_options *options, const char *value, uint32_t number) 
     if ((size_t)snprintf(settings->kernels + used, room, "%s\n", value) >= room)
         wj_reject("the patterns of --kernel-filter take more than %zu bytes",
                   sizeof settings->kernels - 1);
-}
-
-void wj_note_input(wj_watching *watching, const char *path, const char *role) {
-    watching->inputs = wj_reallocate(watching->inputs, watching->input_count + 1, sizeof(wj_input));
-    watching->inputs[watching->input_count++] = (wj_input){wj_copy_text(path), role};
 }
 
 static void read_suppressions(wj_options *options, const char *value, uint32_t number) {
