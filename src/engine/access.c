@@ -2,6 +2,7 @@
 
 #include "engine/atomic.h"
 #include "engine/bounds.h"
+#include "engine/buffer.h"
 #include "engine/indivisible.h"
 #include "isa/buffer_format.h"
 

@@ -1,5 +1,4 @@
-// Reads buffer descriptors.
-#include "engine/access.h"
+#include "engine/buffer.h"
 
 // Beyond any index or offset, and small enough for signed arithmetic.
 #define UNLIMITED (UINT64_C(1) << 62)

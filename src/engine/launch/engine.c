@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "engine/handlers.h"
+#include "engine/handler_table.h"
 #include "engine/launch/translations.h"
 #include "protocol/settings.h"
 

@@ -5,6 +5,7 @@
 #include "engine/launch/descriptor.h"
 #include "engine/launch/start.h"
 #include "engine/watch/shadows.h"
+#include "engine/watch/watch.h"
 
 #include <stdlib.h>
 

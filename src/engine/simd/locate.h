@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/access.h"
+#include "engine/buffer.h"
 #include "engine/simd/transfer.h"
 
 typedef struct {

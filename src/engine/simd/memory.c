@@ -1,7 +1,7 @@
 // Loads, stores and atomics for a whole wave.
 #include "engine/atomic.h"
 #include "engine/simd/locate.h"
-#include "engine/watch/watch.h"
+#include "engine/watch/state.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "engine/watch/direct_reads.h"
 
-#include "engine/watch/watch.h"
+#include "engine/watch/divergence.h"
 
 enum { PACKET_BYTES = 64, MOST_WAITING = 2048 };
 

@@ -2,7 +2,10 @@
 #include "base/memo.h"
 #include "check/counters.h"
 #include "engine/access.h"
+#include "engine/watch/direct_reads.h"
+#include "engine/watch/divergence.h"
 #include "engine/watch/shadows.h"
+#include "engine/watch/watch.h"
 
 static uint32_t follow_waits(wj_wave *wave, const wj_step *step, uint32_t state, uint64_t exec) {
     const wj_kernel *kernel = wave->kernel;

@@ -2,7 +2,7 @@
 // has the shadows in the place of its memory.
 #pragma once
 
-#include "engine/watch/watch.h"
+#include "engine/watch/state.h"
 
 // For `rows_read_first`, once the kernel has its code.
 const uint16_t *wj_rows_read_first(const wj_kernel *kernel);

@@ -1,3 +1,5 @@
+#include "engine/handler_table.h"
+
 #include "engine/handlers.h"
 
 #include <pthread.h>
