@@ -1,4 +1,5 @@
-// The thread that compiles waiting jobs, the most rewarding first, as the budget allows.
+#include "engine/service/background.h"
+
 #include "base/cpu_count.h"
 #include "base/log.h"
 #include "base/thread.h"
@@ -24,6 +25,9 @@ static struct background {
     uint64_t last_ranking;
     wj_budget budget;
 } self = {.called = PTHREAD_COND_INITIALIZER};
+
+pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
+static wj_job_compiler *compile_job;
 
 static _Alignas(64) _Atomic uint64_t credited;
 _Alignas(64) atomic_bool wj_service_awaits_work;
@@ -106,7 +110,7 @@ static void *work(void *unused) {
         wj_budget_observe(&self.budget, now);
         wj_job *job = most_rewarding();
         if (job && wj_budget_allows(&self.budget, now, job->request.instructions, job->runs)) {
-            wj_job_cost cost = wj_job_compile(job);
+            wj_job_cost cost = compile_job(job);
             wj_budget_charge(&self.budget, now, measure_unlocked(), cost.cpu_time, cost.wait_time);
             rested = false;
         } else if (job || (!rested && !LIST_EMPTY(&self.queue))) {
@@ -130,6 +134,10 @@ static void start(void) {
     self.started = true;
 }
 
+void wj_background_prepare(wj_job_compiler *compile) {
+    compile_job = compile;
+}
+
 void wj_background_add(wj_job *job) {
     job->heat = WJ_MAX(job->heat, FIRST_HEAT);
     LIST_INSERT_HEAD(&self.queue, job, in_queue);
@@ -143,6 +151,7 @@ void wj_background_remove(wj_job *job) {
 }
 
 void wj_background_reset_after_fork(void) {
+    wj_service_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self = (struct background){.called = PTHREAD_COND_INITIALIZER};
     credited = 0;
     wj_service_awaits_work = false;

@@ -3,9 +3,8 @@
 #pragma once
 
 #include "engine/service/blob.h"
-#include "engine/service/service.h"
+#include "engine/service/order.h"
 
-#include <pthread.h>
 #include <sys/queue.h>
 
 typedef enum { WJ_JOB_BUSY, WJ_JOB_WAITING, WJ_JOB_READY, WJ_JOB_FAILED } wj_job_state;
@@ -30,19 +29,3 @@ struct wj_job {
     uint64_t runs;
     double heat; // Runs, of which the old count less.
 };
-
-extern pthread_mutex_t wj_service_lock;
-
-typedef struct {
-    uint64_t cpu_time;
-    uint64_t wait_time;
-} wj_job_cost;
-
-// All of these need the lock.
-
-// Compiles a waiting job, with the lock dropped meanwhile. The job may be freed.
-wj_job_cost wj_job_compile(wj_job *job);
-
-void wj_background_add(wj_job *job);
-void wj_background_remove(wj_job *job);
-void wj_background_reset_after_fork(void);

@@ -1,3 +1,5 @@
+#include "engine/service/service.h"
+
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
@@ -19,7 +21,6 @@ enum { BUCKETS = 4096 };
 // A request may have been no cause of the compiler's death, so it gets another chance.
 enum { MOST_DEATHS = 2, MOST_ATTEMPTS = 4, MOST_LOSSES = 8 };
 
-pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
 struct wj_service_totals wj_service_totals;
 
 static struct {
@@ -43,20 +44,10 @@ static void count_unit(wj_unit_fate fate, uint32_t instructions, uint64_t compil
 
 // The parent's jobs are dropped rather than freed: threads that no longer exist were using them.
 static void reset_after_fork(void) {
-    wj_service_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self = (struct service){.settled = PTHREAD_COND_INITIALIZER, .generation = self.generation + 1};
     wj_background_reset_after_fork();
     wj_remote_reset_after_fork();
     wj_code_memory_forget();
-}
-
-static void prepare(void) {
-    uint64_t builds[] = {wj_own_build_id(), wj_remote_prepare()};
-    settings.builds = XXH3_64bits(builds, sizeof builds);
-    if (builds[0] && builds[1])
-        wj_cache_open(&settings.cache);
-    pthread_cond_init(&self.settled, NULL);
-    pthread_atfork(NULL, NULL, reset_after_fork);
 }
 
 static void free_job(wj_job *job) {
@@ -182,7 +173,7 @@ static void claim(wj_job *job) {
     job->state = WJ_JOB_BUSY;
 }
 
-wj_job_cost wj_job_compile(wj_job *job) {
+static wj_job_cost compile_waiting(wj_job *job) {
     wj_job_cost cost = {0};
     wj_job_state state = WJ_JOB_FAILED;
     claim(job);
@@ -205,6 +196,16 @@ static void attach(wj_job *job, wj_order *order) {
     order->job = job;
     if (job->state == WJ_JOB_READY)
         deliver(job, order);
+}
+
+static void prepare(void) {
+    uint64_t builds[] = {wj_own_build_id(), wj_remote_prepare()};
+    settings.builds = XXH3_64bits(builds, sizeof builds);
+    if (builds[0] && builds[1])
+        wj_cache_open(&settings.cache);
+    wj_background_prepare(compile_waiting);
+    pthread_cond_init(&self.settled, NULL);
+    pthread_atfork(NULL, NULL, reset_after_fork);
 }
 
 // Takes the lock, and gives the order its job. Returns whether that is new, and so busy.

@@ -1,0 +1,23 @@
+// What a caller hands to the service, and where the code arrives.
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct wj_job wj_job;
+
+typedef struct {
+    // Stays NULL until the code is ready, and for good if it cannot be made.
+    _Atomic(void *) code;
+    // How often the code has been wanted since it was asked for. The caller counts.
+    atomic_uint demand;
+    wj_job *job; // The service's.
+} wj_order;
+
+typedef struct {
+    void *bytes; // From malloc; the service frees them. Equal bytes give equal code.
+    size_t size;
+    uint32_t instructions; // GPU instructions in it.
+    const char *name;      // For perf and dumps. It is copied.
+} wj_request;
