@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/util.h"
-#include "driver/kfd.h"
 #include "driver/storage.h"
+#include "driver/svm.h"
 #include "driver/syncobj_calls.h"
 
 #include <drm/amdgpu_drm.h>

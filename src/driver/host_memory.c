@@ -2,7 +2,7 @@
 
 #include "base/util.h"
 #include "driver/driver.h"
-#include "driver/kfd.h"
+#include "driver/svm.h"
 #include "driver/userptr.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
-// The KFD ioctls that pass buffers between processes: by a handle, as in AMD's own driver, or by a
-// dmabuf descriptor, as in Linux.
-#include "driver/kfd.h"
+#include "driver/ipc.h"
+
+#include "driver/memory.h"
 #include "driver/storage.h"
 
 #include <errno.h>

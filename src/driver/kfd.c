@@ -1,11 +1,13 @@
 // The table of KFD ioctls, and those that are a few lines each.
-#include "driver/kfd.h"
-
 #include "base/log.h"
 #include "base/util.h"
 #include "driver/driver.h"
+#include "driver/ipc.h"
+#include "driver/memory.h"
+#include "driver/queues.h"
 #include "driver/runtime_threads.h"
 #include "driver/storage.h"
+#include "driver/svm.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,11 +1,12 @@
-// Buffers: VRAM, GTT and pinned host memory, and their mappings for the GPUs and the program.
+#include "driver/memory.h"
+
 #include "base/guard.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "check/allocations.h"
 #include "driver/driver.h"
-#include "driver/kfd.h"
 #include "driver/storage.h"
+#include "driver/svm.h"
 #include "driver/userptr.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
-// The ioctls that make and change queues. Running them is the GPU's job.
+#include "driver/queues.h"
+
 #include "base/log.h"
 #include "base/util.h"
-#include "driver/kfd.h"
 
 #include <errno.h>
 #include <stdlib.h>

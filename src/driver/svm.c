@@ -1,9 +1,7 @@
-// Shared virtual memory: ranges of the program's own memory that GPUs reach at the same addresses.
-// Nothing ever migrates, so attributes other than access are only remembered. As in Linux, a range
-// lasts until its pages are unmapped, which its witness shows, and counts as pinned until then.
+#include "driver/svm.h"
+
 #include "base/log.h"
 #include "base/util.h"
-#include "driver/kfd.h"
 
 #include <errno.h>
 #include <search.h>

@@ -2,7 +2,7 @@
 // with the memory lock held.
 #pragma once
 
-#include "driver/gem.h"
+#include "driver/handler.h"
 #include "driver/syncobj.h"
 
 wj_drm_handler wj_sync_create, wj_sync_destroy, wj_sync_to_fd, wj_sync_from_fd;

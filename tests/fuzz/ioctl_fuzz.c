@@ -1,7 +1,8 @@
 // Makes KFD and DRM calls with arbitrary arguments, under a daemon. The driver is in the program's
 // own process, and trusts its pointers as libc would, so those are made to point somewhere.
 #include "driver/driver.h"
-#include "driver/kfd.h"
+#include "driver/gem.h"
+#include "driver/process.h"
 #include "driver/syncobj_calls.h"
 #include "fuzz.h"
 
