@@ -11,11 +11,15 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+
+sys.path.append(str(Path(__file__).resolve().parent.parent / "src" / "target"))
+import target_table
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 BUILD = CHECKOUT / "build"
@@ -23,7 +27,7 @@ WAVEJIT = BUILD / "bin" / "wavejit"
 CACHE = Path(os.environ.get("WAVEJIT_DEV_CACHE", Path.home() / ".cache" / "wavejit-dev"))
 # Nothing that runs from here may touch the user's own cache of compiled code.
 os.environ["WAVEJIT_CACHE_DIR"] = str(BUILD / "code-cache")
-STACKS = ("host", "debian13", "rocm7")
+STACKS = tuple(target_table.STACKS)
 SIMD_NEEDS = {
     "portable": set(),
     "avx2": {"avx2", "fma", "f16c"},
@@ -33,7 +37,9 @@ HOST_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 SIMD_PATHS = [name for name, needs in SIMD_NEEDS.items() if needs <= HOST_FEATURES]
 # Compiled code needs AVX2.
 ENGINES = ("interpreter", "jit" if "avx2" in HOST_FEATURES else "auto")
-DEFAULT_GPU = "gfx90a"
+TARGETS = target_table.load()
+GPUS = tuple(TARGETS.chips)  # In the order of wj_target.
+DEFAULT_GPU = GPUS[0]
 COMPILE_SECONDS = 900
 SANITIZERS = {"address": "address,undefined,fuzzer-no-link", "thread": "thread"}
 MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, CACHE, CHECKOUT, MPI_HEADERS, install, locked
+from harness import BUILD, CACHE, CHECKOUT, DEFAULT_GPU, MPI_HEADERS, install, locked
 
 Command = list[str]
 
@@ -19,7 +19,7 @@ HIP_FLAGS = [
     "hip",
     "-std=c++17",
     "--cuda-host-only",
-    "--offload-arch=gfx90a",
+    f"--offload-arch={DEFAULT_GPU}",
     "-nogpulib",
     "--rocm-path=/usr",
 ]

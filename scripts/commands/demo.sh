@@ -7,8 +7,10 @@ need build hip
 build
 
 show() {
+    local gpu
+    gpu=$(build/bin/wavejit gpus | awk 'NR == 2 { print $1 }') # The default.
     set -x
-    hipcc -O3 --offload-arch=gfx90a examples/matmul.hip -o build/examples/matmul
+    hipcc -O3 --offload-arch="$gpu" examples/matmul.hip -o build/examples/matmul
     build/bin/wavejit -- build/examples/matmul
 }
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/activity.h"
-#include "base/device.h"
+#include "target/device.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/activity.h"
-#include "base/device.h"
 #include "base/share.h"
+#include "target/device.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,8 +1,8 @@
 // The pass that adds the checkers' work to a lifted block. Both engines then run it like any other.
 #pragma once
 
-#include "base/target.h"
 #include "ir/ir.h"
+#include "target/target.h"
 
 // Takes over a block that was lifted from `words`. `watches` is a set of wj_watch_flag.
 wj_block wj_instrument(wj_block block, unsigned watches, wj_target target, const uint32_t *words);

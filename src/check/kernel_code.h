@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "base/target.h"
+#include "target/target.h"
 
 typedef struct {
     wj_address_map *memory;

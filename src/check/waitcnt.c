@@ -53,9 +53,8 @@ static unsigned queue_of(const wj_instruction *in) {
     if (in->family == WJ_FAMILY_SMEM || in->opcode == WJ_S_SENDMSG_RTN_B32 ||
         in->opcode == WJ_S_SENDMSG_RTN_B64 || in->opcode == WJ_S_GET_BARRIER_STATE)
         return SCALAR_QUEUE;
-    // From gfx10 on, stores have a counter of their own.
-    bool counts =
-        wj_generation(in->target) == 9 || has_result(in) || in->lds || in->opcode == WJ_GLOBAL_INV;
+    bool counts = !wj_facts[in->target].store_counter || has_result(in) || in->lds ||
+                  in->opcode == WJ_GLOBAL_INV;
     return wj_is_vector_memory(in) && counts ? VECTOR_QUEUE : NO_QUEUE;
 }
 
@@ -85,7 +84,7 @@ bool wj_changes_counters(const wj_instruction *in) {
 }
 
 bool wj_drains_stores(const wj_instruction *in) {
-    return (wj_generation(in->target) == 9 ? in->wait.vm : in->wait.store) == 0;
+    return (wj_facts[in->target].store_counter ? in->wait.store : in->wait.vm) == 0;
 }
 
 bool wj_invalidates_caches(const wj_instruction *in) {
@@ -101,7 +100,7 @@ static void remove_at(state *now, unsigned index) {
 
 // A full counter holds up the next operation.
 static unsigned counter_limit(const wj_instruction *in, unsigned queue) {
-    return queue == LDS_QUEUE && wj_generation(in->target) == 9 ? 15 : 63;
+    return queue == LDS_QUEUE ? (unsigned)wj_low_bits(wj_facts[in->target].lgkm_bits) : 63;
 }
 
 static void advance_queues(state *now, const wj_instruction *in) {

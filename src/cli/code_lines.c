@@ -56,7 +56,7 @@ static void read_symbols(image *elf) {
 
 // Where kernels differ, other functions get the usual size.
 static unsigned wave_size_of(const image *elf, const char *function) {
-    if (wj_generation(elf->object->target) == 9 || elf->wave_sizes == 64)
+    if (!wj_facts[elf->object->target].wave32 || elf->wave_sizes == 64)
         return 64;
     size_t length = function ? strlen(function) : 0;
     for (size_t i = 0; function && elf->wave_sizes & 64 && i < elf->symbol_count; i++) {

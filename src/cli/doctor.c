@@ -10,6 +10,7 @@
 #include "engine/host.h"
 #include "engine/service/cache.h"
 #include "protocol/settings.h"
+#include "target/target.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -90,8 +91,9 @@ static void warn_of_variables(void) {
 
 static bool try_engine(const char *title, char *engine) {
     char *self = wj_format("%s/bin/wavejit", wj_installation());
-    char *arguments[] = {self, "--gpu=gfx90a", "--cache=off",     "--engine", engine,
-                         "--", self,           WJ_TRIAL_ARGUMENT, NULL};
+    char gpu[] = "--gpu=" WJ_DEFAULT_GPU;
+    char *arguments[] = {self, gpu,  "--cache=off",     "--engine", engine,
+                         "--", self, WJ_TRIAL_ARGUMENT, NULL};
     pid_t child;
     int status = -1;
     if (posix_spawn(&child, self, NULL, NULL, arguments, environ) == 0)

@@ -1,7 +1,7 @@
 // Which GPUs there are, and which suits a program.
 #pragma once
 
-#include "base/device.h"
+#include "target/device.h"
 
 #include <limits.h>
 #include <stdbool.h>

@@ -81,7 +81,8 @@ static void show_help(wj_options *options, const char *value, uint32_t number);
 
 static const wj_option general[] = {
     {"--gpu", .value = "NAME", .apply = choose_gpu,
-     .help = "a target or product (default: one that the program was built for, or gfx90a)"},
+     .help = "a target or product (default: one that the program was built for, or " WJ_DEFAULT_GPU
+             ")"},
     {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
      .help = "how many GPUs (default: 1)"},
     {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,

@@ -14,7 +14,7 @@
 enum { LANES = 64, QUEUE_SLOTS = 64, AGENT_INFO_DEVICE = 17, DEVICE_GPU = 1, STOP = 1 };
 #define PATIENCE_TICKS UINT64_C(30000000000)
 
-// For gfx90a. Each lane stores the square of its number.
+// For the default GPU. Each lane stores the square of its number.
 static const uint32_t code[] = {
     0xc0060000, 0x00000000, // s_load_dwordx2 s[0:1], s[0:1], 0
     0x24020082,             // v_lshlrev_b32 v1, 2, v0

@@ -60,15 +60,6 @@ static const struct {
     FIELD("num_sdma_queues_per_engine", sdma_queues_per_engine, 1, 64),
 };
 
-// What vm.arch stands for when the device names no target.
-static const struct {
-    const char *name;
-    uint32_t target_version;
-} architectures[] = {
-    {"cdna1", 90008},  {"cdna2", 90010},  {"cdna3", 90402},  {"cdna4", 90500},
-    {"rdna2", 100300}, {"rdna3", 110000}, {"rdna4", 120001},
-};
-
 // In the order of their bits.
 static const char *const sink_names[] = {"stderr", "stdout", "file"};
 
@@ -91,11 +82,11 @@ static bool read_target(const wj_json_place *vm, const wj_json_place *device, wj
     if (!wj_json_read_text(vm, "arch", &architecture) ||
         !wj_json_read_number(device, "gfx_target_version", 60000, 999999, &version))
         return false;
-    for (size_t i = 0; architecture && !version && i < WJ_COUNT(architectures); i++)
-        if (strcasecmp(architecture, architectures[i].name) == 0)
-            version = architectures[i].target_version;
+    for (wj_target target = 0; architecture && !version && target < WJ_TARGET_COUNT; target++)
+        if (strcasecmp(architecture, wj_identities[target].family) == 0)
+            version = wj_presets[target].target_version;
     if (architecture && !version)
-        return wj_json_reject(vm, "arch", "must be cdna1 to cdna4 or rdna2 to rdna4, not \"%s\"",
+        return wj_json_reject(vm, "arch", "must be one of " WJ_FAMILY_NAMES ", not \"%s\"",
                               architecture);
     if (version)
         *model = wj_device_of_version((uint32_t)version);

@@ -1,7 +1,7 @@
 // What a daemon serves, and its form as JSON, which is rocjitsu's. See docs/configuration.md.
 #pragma once
 
-#include "base/device.h"
+#include "target/device.h"
 
 #include <stdbool.h>
 

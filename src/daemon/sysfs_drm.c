@@ -153,20 +153,12 @@ static void write_hive(wj_tree *tree, const wj_machine *machine, uint32_t gpu,
 // The versions of a GPU's blocks, by which programs that drive it themselves choose registers.
 static void write_block_versions(wj_tree *tree, const wj_device *device, const pci_names *pci) {
     static const unsigned ids[] = {11, 42, 108}; // Graphics and compute, SDMA, and the bus.
-    static const uint8_t versions[WJ_TARGET_COUNT][WJ_COUNT(ids)][3] = {
-        [WJ_GFX908] = {{9, 4, 1}, {4, 2, 2}, {7, 4, 1}},
-        [WJ_GFX90A] = {{9, 4, 2}, {4, 4, 0}, {7, 4, 4}},
-        [WJ_GFX942] = {{9, 4, 3}, {4, 4, 2}, {7, 9, 0}},
-        [WJ_GFX950] = {{9, 5, 0}, {4, 4, 5}, {7, 9, 1}},
-        [WJ_GFX1030] = {{10, 3, 0}, {5, 2, 0}, {3, 3, 0}},
-        [WJ_GFX1100] = {{11, 0, 0}, {6, 0, 0}, {4, 3, 0}},
-        [WJ_GFX1201] = {{12, 0, 1}, {7, 0, 1}, {6, 3, 1}},
-    };
     static const char *const parts[] = {"major", "minor", "revision"};
     for (size_t block = 0; block < WJ_COUNT(ids) && device->target < WJ_TARGET_COUNT; block++) {
         wj_tree_enter(tree, "sys/%s/ip_discovery/die/0/%u/0", pci->path, ids[block]);
         for (size_t part = 0; part < WJ_COUNT(parts); part++)
-            wj_tree_file(tree, parts[part], "%u\n", versions[device->target][block][part]);
+            wj_tree_file(tree, parts[part], "%u\n",
+                         wj_identities[device->target].block_versions[block][part]);
     }
 }
 

@@ -151,11 +151,11 @@ static uint32_t equal_chiplets(const wj_device *device) {
     return count;
 }
 
-// From these versions on, ROCr takes a queue's scratch back while kernels run, and trusts the
+// From some version on, ROCr takes a queue's scratch back while kernels run, and trusts the
 // firmware to say which still use it. The emulated one does not, so KFD names the version before.
 static uint32_t firmware_for_runtimes(const wj_device *device) {
-    static const uint32_t first_to_reclaim[WJ_TARGET_COUNT] = {[WJ_GFX942] = 177, [WJ_GFX950] = 24};
-    uint32_t first = device->target < WJ_TARGET_COUNT ? first_to_reclaim[device->target] : 0;
+    uint32_t first =
+        device->target < WJ_TARGET_COUNT ? wj_facts[device->target].reclaiming_firmware : 0;
     return first ? WJ_MIN(device->firmware_version, first - 1) : device->firmware_version;
 }
 

@@ -1,9 +1,9 @@
 // A process's connection to the daemon.
 #pragma once
 
-#include "base/device.h"
 #include "base/ledger.h"
 #include "base/wire.h"
+#include "target/device.h"
 
 #include <pthread.h>
 

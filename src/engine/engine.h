@@ -5,6 +5,7 @@
 #include "check/records.h"
 #include "exec/backend.h"
 #include "protocol/setting_table.h"
+#include "target/target.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -21,28 +21,9 @@ struct wj_engine {
     wj_wave_sync sync;
 };
 
-// Which trap registers the target's manual gives a wave. On other targets, only trap handlers have
-// any.
-typedef enum { WJ_NO_TTMPS, WJ_TTMPS_OF_CDNA3, WJ_TTMPS_OF_RDNA4 } wj_trap_registers;
-
-// How targets differ in starting a wave.
-typedef struct {
-    uint8_t vgpr_granule; // In wave64. It is twice that in wave32.
-    uint16_t lds_granule;
-    uint16_t vgprs_in_simd;   // In wave64, likewise...
-    uint8_t vgpr_allocation;  // ...and the unit in which a wave gets them.
-    uint8_t wave_id_at;       // In the workgroup's info. 0 if that has only the count of waves.
-    uint8_t vgpr_size_at;     // In GPR_ALLOC.
-    bool packed_ids;          // The work-item ids share v0.
-    bool architected_scratch; // The hardware sets FLAT_SCRATCH.
-    bool preloads;            // Arguments may follow the other user registers.
-    wj_trap_registers trap_registers;
-    uint8_t chiplet_bits; // Workgroups are dealt to the chiplets in turn.
-} wj_start_facts;
-
 struct wj_kernel {
     wj_engine *engine;
-    const wj_start_facts *facts;
+    const wj_target_facts *facts;
     wj_code *code;
     wj_code_block *entry;
     wj_merged *merged;      // NULL if its waves cannot be.
@@ -63,7 +44,6 @@ struct wj_kernel {
     uint32_t user_scalars[WJ_MAX_USER_SCALARS];
     uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
     uint8_t after_ids;
-    bool rdna;
     bool has_usual_start; // It wants nothing else that differs between waves.
     unsigned id_axes;     // How many of the work-item's x, y and z it is given.
     unsigned id_rows;

@@ -14,8 +14,8 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "base/target.h"
 #include "exec/launch.h"
+#include "target/target.h"
 
 #include <stdbool.h>
 #include <stddef.h>

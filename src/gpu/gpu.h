@@ -8,8 +8,8 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "base/target.h"
 #include "exec/backend.h"
+#include "target/target.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -5,12 +5,10 @@
 
 #include <inttypes.h>
 
-_Static_assert(WJ_TARGET_COUNT <= 8, "a set of targets is a byte");
-
 enum { LARGEST_IN_A_SET = 14 };
 
-static bool applies(uint8_t targets, wj_target target) {
-    return !targets || targets >> target & 1;
+static bool applies(wj_target_set targets, wj_target target) {
+    return !targets || wj_target_in(target, targets);
 }
 
 size_t wj_find_layout(const wj_packet_layout *layouts, size_t count, wj_target target,

@@ -3,22 +3,13 @@
 // honoured, and otherwise fails its queue, with the field's name. docs/packets.md has the sources.
 #pragma once
 
-#include "base/target.h"
+#include "target/target.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct wj_queue;
-
-// Sets of targets. A row that names none is for all.
-enum {
-    WJ_FOR_GFX9 = 1 << WJ_GFX908 | 1 << WJ_GFX90A | 1 << WJ_GFX942 | 1 << WJ_GFX950,
-    WJ_FOR_GFX10_11 = 1 << WJ_GFX1030 | 1 << WJ_GFX1100,
-    WJ_FOR_GFX12 = 1 << WJ_GFX1201,
-    WJ_BEFORE_GFX12 = WJ_FOR_GFX9 | WJ_FOR_GFX10_11,
-    WJ_FROM_GFX10 = WJ_FOR_GFX10_11 | WJ_FOR_GFX12,
-};
 
 // What is accepted in a field. Any other number is a set of values, with a bit for each.
 enum {
@@ -31,7 +22,7 @@ typedef struct {
     const char *name; // AMD's. NULL ends a list.
     uint8_t word, first_bit, width;
     int16_t accepted;
-    uint8_t targets;
+    wj_target_set targets; // Here and in a layout, a row that names none is for all.
 } wj_packet_field;
 
 #define WJ_FIELD(name, word, first_bit, width, accepted) {name, word, first_bit, width, accepted, 0}
@@ -44,7 +35,7 @@ typedef struct {
     const char *name;
     uint32_t opcode, opcode_mask; // In the first dword.
     uint8_t words;                // At least.
-    uint8_t targets;
+    wj_target_set targets;
     const wj_packet_field *fields;
 } wj_packet_layout;
 

@@ -166,7 +166,7 @@ static const struct {
     [WJ_PM4_INDIRECT_BUFFER] = {4, enter_buffer},
     [WJ_PM4_EVENT_WRITE] = {4, NULL},
     [WJ_PM4_RELEASE_MEM] = {8, release},
-    [WJ_PM4_ACQUIRE_MEM_GFX9] = {7, acquire},
+    [WJ_PM4_SHORT_ACQUIRE_MEM] = {7, acquire},
     [WJ_PM4_ACQUIRE_MEM] = {8, acquire},
 };
 

@@ -12,23 +12,20 @@ enum { // Counted from the first compute register.
     RESOURCES1 = 0x12,
     RESOURCES2 = 0x13,
     SCRATCH_SIZE = 0x18,
-    RESOURCES3 = 0x28,
-    RESOURCES3_GFX9 = 0x2d,
     USER_DATA = 0x40,
 };
 enum { PARTIAL_GROUPS = 1 << 1, FROM_ORIGIN = 1 << 2, IN_WORK_ITEMS = 1 << 5, WAVE32 = 1 << 15 };
 
 // The register gives each wave's share.
-static uint32_t private_bytes(const uint32_t *registers, unsigned generation, bool wave32) {
-    uint32_t size = registers[SCRATCH_SIZE];
-    uint32_t bytes = generation < 11 ? wj_field(size, 12, 13) * 1024
-                                     : wj_field(size, 12, generation == 11 ? 15 : 18) * 256;
+static uint32_t private_bytes(const uint32_t *registers, const wj_target_facts *facts,
+                              bool wave32) {
+    uint32_t bytes =
+        wj_field(registers[SCRATCH_SIZE], 12, facts->scratch_size_bits) * facts->scratch_size_unit;
     return registers[RESOURCES2] & 1 ? bytes / (wave32 ? 32 : 64) : 0;
 }
 
 static bool set_grid(wj_launch *launch, const uint32_t *registers, const uint32_t size[3],
-                     uint32_t initiator, unsigned generation) {
-    unsigned bits = generation < 12 ? 16 : 13; // The rest says where workgroups are placed.
+                     uint32_t initiator, unsigned bits) {
     bool fits = true;
     for (unsigned i = 0; i < 3; i++) {
         uint32_t whole = launch->workgroup[i] = wj_field(registers[THREADS + i], 0, bits);
@@ -43,21 +40,20 @@ static bool set_grid(wj_launch *launch, const uint32_t *registers, const uint32_
 
 bool wj_pm4_dispatch(wj_queue *queue, const uint32_t size[3], uint32_t initiator) {
     const uint32_t *registers = queue->pm4.registers;
-    wj_target target = queue->gpu->config.target;
-    bool is_rdna = wj_generation(target) >= 10;
+    const wj_target_facts *facts = &wj_facts[queue->gpu->config.target];
     wj_launch_registers given = {registers[RESOURCES1], registers[RESOURCES2],
-                                 registers[is_rdna ? RESOURCES3 : RESOURCES3_GFX9],
-                                 .is_wave32 = is_rdna && initiator & WAVE32};
+                                 registers[facts->resources3_register],
+                                 .is_wave32 = facts->wave32 && initiator & WAVE32};
     memcpy(given.user_data, registers + USER_DATA, sizeof given.user_data);
     wj_launch launch = {
         .descriptor = (registers[PROGRAM] | (uint64_t)(uint8_t)registers[PROGRAM + 1] << 32) << 8,
         .registers = &given,
         .queue = queue->header_address,
         .horizon = UINT64_MAX,
-        .lds_bytes = wj_field(given.resources2, 15, 9) * (target == WJ_GFX950 ? 1280 : 512),
-        .private_bytes = private_bytes(registers, wj_generation(target), given.is_wave32),
+        .lds_bytes = wj_field(given.resources2, 15, 9) * facts->lds_size_unit,
+        .private_bytes = private_bytes(registers, facts, given.is_wave32),
     };
-    if (!set_grid(&launch, registers, size, initiator, wj_generation(target))) {
+    if (!set_grid(&launch, registers, size, initiator, facts->thread_count_bits)) {
         wj_queue_fail(queue, WJ_QUEUE_BAD_DIMENSIONS,
                       "a PM4 dispatch must start at 0, and have under 2^32 work-items each way");
         return false;

@@ -19,15 +19,15 @@
         WJ_FIELD("ORDER_MODE", word, 6, 1, WJ_HINT),                                               \
         WJ_FIELD("SCALAR_L1_INV_VOL", word, 10, 1, WJ_HINT),                                       \
         WJ_FIELD("VECTOR_L1_INV_VOL", word, 11, 1, WJ_HINT),                                       \
-        {"PING_PONG_EN", word, 12, 1, WJ_HINT, WJ_FOR_GFX12},                                      \
+        {"PING_PONG_EN", word, 12, 1, WJ_HINT, WJ_GROUP_GFX12},                                    \
         WJ_FIELD("TUNNEL_ENABLE", word, 13, 1, WJ_HINT),                                           \
         WJ_FIELD("RESTORE", word, 14, 1, WJ_REFUSED),                                              \
-        {"CS_W32_EN", word, 15, 1, WJ_HONOURED, WJ_FROM_GFX10},                                    \
+        {"CS_W32_EN", word, 15, 1, WJ_HONOURED, WJ_GROUP_GFX10_ON},                                \
         WJ_FIELD("AMP_SHADER_EN", word, 16, 1, WJ_REFUSED),                                        \
         WJ_FIELD("DISABLE_DISP_PREMPT_EN", word, 17, 1, WJ_HINT),                                  \
-        {"INTERLEAVE_2D_EN", word, 18, 1, WJ_REFUSED, WJ_FOR_GFX12},                               \
-        {"WGS_DISPATCH", word, 19, 1, WJ_REFUSED, WJ_FOR_GFX12}, {                                 \
-        "TTRACE_QUEUE_ID", word, 29, 3, WJ_HINT, WJ_FOR_GFX12                                      \
+        {"INTERLEAVE_2D_EN", word, 18, 1, WJ_REFUSED, WJ_GROUP_GFX12},                             \
+        {"WGS_DISPATCH", word, 19, 1, WJ_REFUSED, WJ_GROUP_GFX12}, {                               \
+        "TTRACE_QUEUE_ID", word, 29, 3, WJ_HINT, WJ_GROUP_GFX12                                    \
     }
 
 static const wj_packet_field header_alone[] = {HEADER, {0}};
@@ -102,12 +102,12 @@ static const wj_packet_field event_write[] = {
 static const wj_packet_field release[] = {
     HEADER,
     WJ_FIELD("event_type", 1, 0, 6, WJ_HINT),
-    {"wait_sync", 1, 7, 1, WJ_HINT, WJ_FOR_GFX12},
+    {"wait_sync", 1, 7, 1, WJ_HINT, WJ_GROUP_GFX12},
     WJ_FIELD("event_index", 1, 8, 4, 1 << 5 | 1 << 6), // The end of the pipe, or of shaders.
     WJ_FIELD("gcr_cntl", 1, 12, 13, WJ_HINT),
     WJ_FIELD("cache_policy", 1, 25, 2, WJ_HINT),
-    {"pq_exe_status", 1, 28, 1, WJ_REFUSED, WJ_FROM_GFX10},
-    {"pq_exe_status", 1, 29, 1, WJ_REFUSED, WJ_FOR_GFX9},
+    {"pq_exe_status", 1, 28, 1, WJ_REFUSED, WJ_GROUP_GFX10_ON},
+    {"pq_exe_status", 1, 29, 1, WJ_REFUSED, WJ_GROUP_GFX9},
     WJ_FIELD("glk_inv", 1, 30, 1, WJ_HINT),
     WJ_FIELD("pws_enable", 1, 31, 1, WJ_REFUSED),
     WJ_FIELD("dst_sel", 2, 16, 2, 1 << 0 | 1 << 1), // The others are a queue's registers.
@@ -132,6 +132,6 @@ const wj_packet_layout wj_pm4_layouts[WJ_PM4_KINDS] = {
     [WJ_PM4_EVENT_WRITE] = {"PM4 EVENT_WRITE", OPCODE(0x46), 2, .fields = event_write},
     [WJ_PM4_RELEASE_MEM] = {"PM4 RELEASE_MEM", OPCODE(0x49), 7, .fields = release},
     // Its whole body is about caches.
-    [WJ_PM4_ACQUIRE_MEM_GFX9] = {"PM4 ACQUIRE_MEM", OPCODE(0x58), 7, WJ_FOR_GFX9, header_alone},
-    [WJ_PM4_ACQUIRE_MEM] = {"PM4 ACQUIRE_MEM", OPCODE(0x58), 8, WJ_FROM_GFX10, header_alone},
+    [WJ_PM4_SHORT_ACQUIRE_MEM] = {"PM4 ACQUIRE_MEM", OPCODE(0x58), 7, WJ_GROUP_GFX9, header_alone},
+    [WJ_PM4_ACQUIRE_MEM] = {"PM4 ACQUIRE_MEM", OPCODE(0x58), 8, WJ_GROUP_GFX10_ON, header_alone},
 };

@@ -117,8 +117,9 @@ static window window_at(const packet *self, int word, rectangle_fields bits) {
 }
 
 static bool copy_rectangle(wj_queue *queue, packet *self) {
-    static const rectangle_fields older = {14, 13, 19, 28}, from_gfx12 = {16, 14, 16, 32};
-    rectangle_fields bits = wj_generation(queue->gpu->config.target) >= 12 ? from_gfx12 : older;
+    static const rectangle_fields narrow = {14, 13, 19, 28}, wide = {16, 14, 16, 32};
+    rectangle_fields bits =
+        wj_facts[queue->gpu->config.target].wide_sdma_rectangles ? wide : narrow;
     window from = window_at(self, 1, bits);
     window to = window_at(self, 6, bits);
     uint64_t width = ((uint64_t)wj_field(self->words[11], 0, bits.side) + 1)

@@ -9,7 +9,7 @@
 // Its upper bits came with SDMA 4.4.
 #define COUNT(word)                                                                                \
     WJ_FIELD("count", word, 0, 30, WJ_HONOURED), {                                                 \
-        "count above bit 21", word, 22, 8, WJ_REFUSED, 1 << WJ_GFX908                              \
+        "count above bit 21", word, 22, 8, WJ_REFUSED, WJ_GROUP_CDNA1                              \
     }
 #define PROTECTION WJ_FIELD("encrypt", 0, 16, 1, WJ_REFUSED), WJ_FIELD("tmz", 0, 18, 1, WJ_REFUSED)
 // The swap of bytes and the cache policy for one side of a transfer.
@@ -23,26 +23,26 @@
 #define CACHE_POLICY WJ_FIELD("cache_policy", 0, 24, 5, WJ_HINT)
 // On gfx12 it asks for compression, and adds a dword.
 #define CPV_OR_DCC                                                                                 \
-    {"cpv", 0, 19, 1, WJ_HINT, WJ_BEFORE_GFX12}, {                                                 \
-        "dcc", 0, 19, 1, WJ_REFUSED, WJ_FOR_GFX12                                                  \
+    {"cpv", 0, 19, 1, WJ_HINT, ~WJ_GROUP_GFX12}, {                                                 \
+        "dcc", 0, 19, 1, WJ_REFUSED, WJ_GROUP_GFX12                                                \
     }
 #define NO_PRIOR_DEPENDENCY WJ_FIELD("npd", 0, 28, 1, WJ_HINT)
 
 #define X_AND_Y(name, word)                                                                        \
-    {name "_x", word, 0, 14, WJ_HONOURED, WJ_BEFORE_GFX12}, {                                      \
-        name "_y", word, 16, 14, WJ_HONOURED, WJ_BEFORE_GFX12                                      \
+    {name "_x", word, 0, 14, WJ_HONOURED, ~WJ_GROUP_GFX12}, {                                      \
+        name "_y", word, 16, 14, WJ_HONOURED, ~WJ_GROUP_GFX12                                      \
     }
 #define Z(name, word)                                                                              \
-    {name "_z", word, 0, 11, WJ_HONOURED, WJ_FOR_GFX9},                                            \
-        {name "_z", word, 0, 13, WJ_HONOURED, WJ_FOR_GFX10_11}, {                                  \
-        name "_z", word, 0, 14, WJ_HONOURED, WJ_FOR_GFX12                                          \
+    {name "_z", word, 0, 11, WJ_HONOURED, WJ_GROUP_GFX9},                                          \
+        {name "_z", word, 0, 13, WJ_HONOURED, WJ_GROUP_GFX10 | WJ_GROUP_GFX11}, {                  \
+        name "_z", word, 0, 14, WJ_HONOURED, WJ_GROUP_GFX12                                        \
     }
 // On gfx12, x and y fill their dword, and so does the slice pitch.
 #define WINDOW(name, word)                                                                         \
     X_AND_Y(name, word), Z(name, (word) + 1),                                                      \
-        {name "_pitch", (word) + 1, 13, 19, WJ_HONOURED, WJ_BEFORE_GFX12},                         \
-        {name "_pitch", (word) + 1, 16, 16, WJ_HONOURED, WJ_FOR_GFX12}, {                          \
-        name "_slice_pitch", (word) + 2, 0, 28, WJ_HONOURED, WJ_BEFORE_GFX12                       \
+        {name "_pitch", (word) + 1, 13, 19, WJ_HONOURED, ~WJ_GROUP_GFX12},                         \
+        {name "_pitch", (word) + 1, 16, 16, WJ_HONOURED, WJ_GROUP_GFX12}, {                        \
+        name "_slice_pitch", (word) + 2, 0, 28, WJ_HONOURED, ~WJ_GROUP_GFX12                       \
     }
 
 static const wj_packet_field nop[] = {WJ_FIELD("count", 0, 16, 14, WJ_HONOURED), {0}};
@@ -85,8 +85,8 @@ static const wj_packet_field swap[] = {
 };
 
 static const wj_packet_field write_linear[] = {
-    {"encrypt", 0, 16, 1, WJ_REFUSED, WJ_BEFORE_GFX12},
-    {"nopte_comp", 0, 16, 1, WJ_HINT, WJ_FOR_GFX12},
+    {"encrypt", 0, 16, 1, WJ_REFUSED, ~WJ_GROUP_GFX12},
+    {"nopte_comp", 0, 16, 1, WJ_HINT, WJ_GROUP_GFX12},
     WJ_FIELD("tmz", 0, 18, 1, WJ_REFUSED),
     WJ_FIELD("cpv", 0, 28, 1, WJ_HINT),
     WJ_FIELD("dst_addr modulo 4", 1, 0, 2, WJ_REFUSED),
@@ -106,10 +106,10 @@ static const wj_packet_field fence[] = {
 };
 
 static const wj_packet_field poll_memory[] = {
-    {"virtual_die_id, domain and bridge", 0, 16, 4, WJ_REFUSED, WJ_FOR_GFX12},
+    {"virtual_die_id, domain and bridge", 0, 16, 4, WJ_REFUSED, WJ_GROUP_GFX12},
     WJ_FIELD("cache_policy", 0, 20, 5, WJ_HINT),
-    {"hdp_flush", 0, 26, 1, WJ_HONOURED, WJ_BEFORE_GFX12},
-    {"mode", 0, 26, 2, 1 << 0 | 1 << 1, WJ_FOR_GFX12}, // 1 is hdp_flush.
+    {"hdp_flush", 0, 26, 1, WJ_HONOURED, ~WJ_GROUP_GFX12},
+    {"mode", 0, 26, 2, 1 << 0 | 1 << 1, WJ_GROUP_GFX12}, // 1 is hdp_flush.
     WJ_FIELD("func", 0, 28, 3, 0x7f),
     WJ_FIELD("mem_poll", 0, 31, 1, WJ_HONOURED),
     WJ_FIELD("interval", 5, 0, 16, WJ_HINT),
@@ -124,8 +124,8 @@ static const wj_packet_field atomic[] = {
 };
 
 static const wj_packet_field fill[] = {
-    {"sw", 0, 16, 2, WJ_REFUSED, WJ_BEFORE_GFX12},
-    {"nopte_comp", 0, 16, 1, WJ_HINT, WJ_FOR_GFX12},
+    {"sw", 0, 16, 2, WJ_REFUSED, ~WJ_GROUP_GFX12},
+    {"nopte_comp", 0, 16, 1, WJ_HINT, WJ_GROUP_GFX12},
     MEMORY_PATH(0),
     CACHE_POLICY,
     WJ_FIELD("fillsize", 0, 30, 2, 1 << 0 | 1 << 2), // Bytes or dwords.
@@ -159,5 +159,5 @@ const wj_packet_layout wj_sdma_layouts[WJ_SDMA_KINDS] = {
     [WJ_SDMA_LOCAL_TIMESTAMP] = {"SDMA TIMESTAMP_GET", OPCODE(13, 1), 3, .fields = timestamp},
     [WJ_SDMA_GLOBAL_TIMESTAMP] = {"SDMA TIMESTAMP_GET_GLOBAL", OPCODE(13, 2), 3,
                                   .fields = timestamp},
-    [WJ_SDMA_CACHE_CONTROL] = {"SDMA GCR_USER", OPCODE(17, 1), 5, WJ_FROM_GFX10, cache_control},
+    [WJ_SDMA_CACHE_CONTROL] = {"SDMA GCR_USER", OPCODE(17, 1), 5, WJ_GROUP_GFX10_ON, cache_control},
 };

@@ -247,13 +247,13 @@ typedef enum {
 } wj_atomic;
 
 typedef enum {
-    WJ_ACCESS_SIGNED = 1,    // Sign-extend a load of one or two bytes.
-    WJ_ACCESS_COHERENT = 2,  // A load that bypasses the caches, as polling ones do.
-    WJ_ACCESS_FORMATTED = 4, // One dword per component, converted as the descriptor says.
-    WJ_ACCESS_HALVES = 8,    // Formatted components are 16 bits, in the low half of each dword.
-    WJ_ACCESS_FLUSH = 16,    // A float atomic that flushes subnormals.
-    WJ_ACCESS_DIRECT = 32,   // At host address BASE plus the form INDEX, if any, in every lane.
-    WJ_ACCESS_RDNA = 64,     // The buffer's descriptor says which range check applies.
+    WJ_ACCESS_SIGNED = 1,      // Sign-extend a load of one or two bytes.
+    WJ_ACCESS_COHERENT = 2,    // A load that bypasses the caches, as polling ones do.
+    WJ_ACCESS_FORMATTED = 4,   // One dword per component, converted as the descriptor says.
+    WJ_ACCESS_HALVES = 8,      // Formatted components are 16 bits, in the low half of each dword.
+    WJ_ACCESS_FLUSH = 16,      // A float atomic that flushes subnormals.
+    WJ_ACCESS_DIRECT = 32,     // At host address BASE plus the form INDEX, if any, in every lane.
+    WJ_ACCESS_OOB_SELECT = 64, // The buffer's descriptor says which range check applies.
     // A nontemporal load that bypasses the caches, and is too wide for an atomic.
     WJ_ACCESS_STREAMING = 128,
 } wj_access_flag;
@@ -330,8 +330,8 @@ typedef enum {
 typedef enum {
     WJ_LAYOUT_BLOCKS, // The shapes of gfx90a's MFMA. The others have one block, and never flush.
     WJ_LAYOUT_MFMA,
-    WJ_LAYOUT_GFX11,
-    WJ_LAYOUT_GFX12,
+    WJ_LAYOUT_WMMA_COPIES, // Each 16 lanes hold all of A and B.
+    WJ_LAYOUT_WMMA,
 } wj_matrix_layout;
 
 // `blocks` products of size x depth by depth x size. Each sum is a chain of fused multiply-adds in

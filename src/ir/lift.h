@@ -1,9 +1,9 @@
 // Turns GPU code into IR, one basic block at a time.
 #pragma once
 
-#include "base/target.h"
 #include "ir/ir.h"
 #include "isa/opcodes.h"
+#include "target/target.h"
 
 #include <stddef.h>
 

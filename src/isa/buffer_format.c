@@ -51,7 +51,7 @@ static unsigned number_formats_of(wj_target target, unsigned data_format) {
         {0, FIXED, ALL, FIXED, WIDE, ALL, 1 << FLOAT, 1 << FLOAT, UNSCALED, FIXED, FIXED, WIDE, ALL,
          WIDE, WIDE},
     };
-    return sets[wj_generation(target) >= 11][data_format];
+    return sets[wj_facts[target].fewer_formats][data_format];
 }
 
 bool wj_format_split(wj_target target, unsigned unified, unsigned *data_format, unsigned *number) {
@@ -68,11 +68,11 @@ bool wj_format_split(wj_target target, unsigned unified, unsigned *data_format, 
 }
 
 static unsigned format_width(wj_target target) {
-    return wj_generation(target) >= 11 ? 6 : 7;
+    return wj_facts[target].fewer_formats ? 6 : 7;
 }
 
 static format format_of(wj_target target, uint32_t word3) {
-    if (wj_generation(target) >= 10) {
+    if (wj_facts[target].unified_formats) {
         unsigned data_format, number;
         wj_format_split(target, wj_field(word3, NUMBER_FORMAT_BIT, format_width(target)),
                         &data_format, &number);
@@ -194,7 +194,7 @@ uint32_t wj_format_typed_mask(wj_target target) {
 }
 
 uint32_t wj_format_typed_bits(wj_target target, unsigned data_format, unsigned number) {
-    uint32_t bits = wj_generation(target) >= 10
+    uint32_t bits = wj_facts[target].unified_formats
                         ? data_format << NUMBER_FORMAT_BIT & wj_format_typed_mask(target)
                         : data_format << DATA_FORMAT_BIT | number << NUMBER_FORMAT_BIT;
     for (unsigned i = 0; i < CHANNELS; i++)

@@ -2,7 +2,7 @@
 // bits, or 16 with `halves`.
 #pragma once
 
-#include "base/target.h"
+#include "target/target.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -7,10 +7,6 @@ const char *wj_opcode_name(wj_opcode opcode) {
     return wj_mnemonics[opcode];
 }
 
-const char *wj_target_name(wj_target target) {
-    return wj_targets[target].name;
-}
-
 static uint8_t wait_count(unsigned count, unsigned width) {
     return count >= wj_low_bits(width) ? WJ_NO_WAIT : count;
 }
@@ -23,7 +19,7 @@ static void read_waits(wj_instruction *in) {
         in->wait.vm = wait_count(wj_read_field(in, WJ_FIELD_VMCNT), 6);
         in->wait.exp = wait_count(wj_read_field(in, WJ_FIELD_EXPCNT), 3);
         in->wait.lgkm =
-            wait_count(wj_read_field(in, WJ_FIELD_LGKMCNT), wj_generation(in->target) == 9 ? 4 : 6);
+            wait_count(wj_read_field(in, WJ_FIELD_LGKMCNT), wj_facts[in->target].lgkm_bits);
         break;
     case WJ_S_WAITCNT_VMCNT:
     case WJ_S_WAIT_LOADCNT: in->wait.vm = count; break;

@@ -18,10 +18,10 @@ static void print_literal(wj_text *text, wj_operand operand) {
 }
 
 static void print_smem_offset(wj_text *text, const wj_instruction *instruction) {
-    unsigned generation = wj_generation(text->target);
     bool has_register = instruction->scalar_offset.kind != WJ_OPERAND_NONE;
-    bool has_offset = generation == 9 ? wj_read_field(instruction, WJ_FIELD_HAS_OFFSET)
-                                      : instruction->offset || generation >= 12;
+    bool has_offset = wj_has_field(instruction, WJ_FIELD_HAS_OFFSET)
+                          ? wj_read_field(instruction, WJ_FIELD_HAS_OFFSET)
+                          : instruction->offset || wj_facts[text->target].shows_zero_offset;
     if (has_register)
         wj_print_operand(text, &instruction->scalar_offset, 0);
     if (has_register == has_offset)
@@ -40,7 +40,7 @@ static const wj_operand *operand_of(const wj_instruction *instruction, const wj_
 
 static unsigned style_of(const wj_text *text, const wj_row *row, const wj_operand *operand) {
     bool is_plain = row->family == WJ_FAMILY_VALU || row->family == WJ_FAMILY_COMPARE;
-    bool has_half = is_plain && wj_generation(text->target) >= 11 && wj_is_16_bit(operand->type);
+    bool has_half = is_plain && wj_facts[text->target].true16 && wj_is_16_bit(operand->type);
     bool is_sop1_or_sopc = row->family == WJ_FAMILY_SALU && row->operand_count < 3;
     return (is_plain || row->flags & WJ_ROW_MIX ? WJ_SHOW_MODIFIERS : 0) |
            (has_half ? WJ_SHOW_HALF : 0) | (is_sop1_or_sopc ? WJ_SHOW_BARE_F16 : 0);

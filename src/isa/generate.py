@@ -8,6 +8,7 @@ from pathlib import Path
 from isa_forms import Field, Form, TableError
 from isa_model import Table
 from isa_rows import DECODER_FLAGS, Operand, Row
+from write_records import write_lines
 
 NOTICE = "// Generated from the instruction table by generate.py."
 MATCHED_WORDS = 3
@@ -108,8 +109,7 @@ def source(table: Table) -> Iterator[str]:
                 entry = row_entry(table, row, names.setdefault(row.name, len(names)))
                 by_opcode[form.first + row.opcode] = rows.setdefault(entry, len(rows))
             index += by_opcode
-        members = braces(first_form, len(forms), f'"{target}"')
-        targets.append(f"[{constant('', target)}] = {members}")
+        targets.append(f"[{constant('', target)}] = {braces(first_form, len(forms))}")
     yield NOTICE
     yield '#include "isa/table.h"'
     yield from array("char wj_mnemonics[][WJ_MNEMONIC_SIZE]", [f'"{name}"' for name in names])
@@ -125,11 +125,8 @@ def main() -> None:
         table = Table(folder)
     except TableError as error:
         sys.exit(f"instruction table: {error}")
-    for name, lines in (("opcodes.h", header(table)), ("tables.c", source(table))):
-        path, text = output / name, "\n".join(lines) + "\n"
-        # An untouched header spares everything that includes it a rebuild.
-        if not path.exists() or path.read_text() != text:
-            path.write_text(text)
+    write_lines(output / "opcodes.h", header(table))
+    write_lines(output / "tables.c", source(table))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@
 // WJ_GLOBAL_LOAD_DWORD, v_add_nc_u32 is WJ_V_ADD_U32, and gfx12's v_min_num_f32 is WJ_V_MIN_F32.
 #pragma once
 
-#include "base/target.h"
 #include "isa/opcodes.h" // Generated: wj_opcode (WJ_V_ADD_F32, ...) and WJ_OPCODE_COUNT.
+#include "target/target.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -291,6 +291,3 @@ void wj_disassemble(const wj_instruction *instruction, char *text, size_t size);
 
 // The oldest mnemonic, without a form suffix, such as "v_add_f32".
 const char *wj_opcode_name(wj_opcode opcode);
-
-// Such as "gfx90a".
-const char *wj_target_name(wj_target target);

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from isa_forms import Form, Keys, TableError, forms_of
 from isa_rows import Row, RowReader
+from target_table import load
 
 
 class Table:
     def __init__(self, folder: Path) -> None:
         layout = tomllib.loads((folder / "encodings.toml").read_text())
         layout |= tomllib.loads((folder / "forms.toml").read_text())
+        layout["groups"] = load().groups
         self.targets: list[str] = layout["groups"]["all"]
         self.roles: dict[str, Keys] = layout["roles"]
         self.encodings: dict[str, dict[str, str]] = layout["encodings"]
@@ -22,7 +24,7 @@ class Table:
         # For each target, its forms with the rows that they take.
         self.forms: dict[str, list[tuple[Form, list[Row]]]] = {}
         for target in self.targets:
-            groups = [target, *(name for name, its in layout["groups"].items() if target in its)]
+            groups = [name for name, its in layout["groups"].items() if target in its]
             rows = [row for row in self.rows if row.target == target]
             self.forms[target] = sort_into(forms_of(layout, groups), rows)
             self._check_rows(rows, self.forms[target])

@@ -63,9 +63,9 @@ class RowReader:
             self.renames.append((self.targets(group), encoding, re.compile(pattern), replacement))
 
     def targets(self, name: str) -> list[str]:
-        if name not in self.groups and name not in self.groups["all"]:
-            raise TableError(f"unknown target {name}")
-        return self.groups.get(name, [name])
+        if name not in self.groups:
+            raise TableError(f"unknown group {name}")
+        return self.groups[name]
 
     def read(self, path: Path) -> Iterator[Row]:
         for text, place in lines_of(path):

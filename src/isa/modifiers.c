@@ -30,9 +30,12 @@ static bool has_bit(const wj_instruction *instruction, wj_field_name field, unsi
 static bool target_has_dpp(wj_target target, wj_dpp_kind kind) {
     bool crosses_rows = (kind >= WJ_DPP_WAVE_SHL && kind <= WJ_DPP_WAVE_ROR) ||
                         kind == WJ_DPP_ROW_BCAST15 || kind == WJ_DPP_ROW_BCAST31;
-    if (wj_generation(target) >= 10)
-        return !crosses_rows;
-    return kind != WJ_DPP_ROW_XMASK && (kind != WJ_DPP_ROW_SHARE || target != WJ_GFX908);
+    const wj_target_facts *facts = &wj_facts[target];
+    if (kind == WJ_DPP_ROW_SHARE)
+        return facts->dpp_row_share || facts->dpp_row_newbcast;
+    if (kind == WJ_DPP_ROW_XMASK)
+        return facts->dpp_row_share;
+    return !crosses_rows || facts->dpp_across_rows;
 }
 
 static bool read_dpp(wj_instruction *instruction) {
@@ -71,10 +74,9 @@ static bool read_lane_controls(wj_instruction *instruction, const wj_row *row) {
     return !wj_has_field(instruction, WJ_FIELD_DPP_CONTROL) || read_dpp(instruction);
 }
 
-// From gfx11 on, op_sel can choose the half of every 16-bit operand.
 static bool is_high_half(const wj_instruction *instruction, const wj_row *row,
                          const wj_operand *operand, unsigned bit) {
-    bool chooses = wj_generation(instruction->target) >= 11 || row->flags & WJ_ROW_OP_SEL;
+    bool chooses = wj_facts[instruction->target].true16 || row->flags & WJ_ROW_OP_SEL;
     return chooses && wj_is_16_bit(operand->type) && has_bit(instruction, WJ_FIELD_OP_SEL, bit);
 }
 
@@ -160,7 +162,7 @@ static void select_result_half(const wj_instruction *instruction, const wj_row *
                 is_high_half(instruction, row, result, OP_SEL_DESTINATION);
     result->select = high ? WJ_SELECT_WORD1 : WJ_SELECT_WORD0;
     bool is_sdwa = wj_has_field(instruction, WJ_FIELD_DST_SELECT);
-    bool keeps_rest = (wj_generation(instruction->target) >= 10 && !is_sdwa) ||
+    bool keeps_rest = (wj_facts[instruction->target].keeps_other_half && !is_sdwa) ||
                       row->flags & (WJ_ROW_OP_SEL | WJ_ROW_KEEPS_HALF);
     if (keeps_rest && result->kind == WJ_OPERAND_VGPR)
         result->unused = WJ_UNUSED_PRESERVE;

@@ -16,7 +16,7 @@ static bool set_scalar(const decoder *d, wj_operand *operand, unsigned encoded) 
     operand->kind = WJ_OPERAND_SGPR;
     operand->reg = reg;
     if (reg == WJ_REG_NULL)
-        return operand->dwords <= 2 || wj_generation(d->instruction->target) >= 10;
+        return operand->dwords <= 2 || wj_facts[d->instruction->target].null_register;
     unsigned alignment = operand->dwords > 2 ? 4 : operand->dwords;
     return reg % alignment == 0 && reg + operand->dwords <= SCALAR_REGISTERS &&
            (reg != WJ_REG_M0 || operand->dwords == 1);
@@ -185,7 +185,7 @@ static unsigned spread_dwords(const decoder *d, const wj_row_operand *spec) {
     bool is_factor = !spec->is_destination && spec->slot < 2;
     if (d->row->family != WJ_FAMILY_MATRIX && !spec->is_destination)
         return spec->dwords;
-    if (wj_generation(d->instruction->target) == 11)
+    if (wj_facts[d->instruction->target].wmma_copies_inputs)
         return is_factor ? 2u * spec->dwords : 8 * 32 / d->wave_size;
     return WJ_MAX(spec->dwords * 32u / d->wave_size, 1);
 }

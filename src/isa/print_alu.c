@@ -49,7 +49,7 @@ static void print_dpp(wj_text *text, const wj_dpp *dpp) {
         [WJ_DPP_ROW_SHARE] = {"row_share", true},
         [WJ_DPP_ROW_XMASK] = {"row_xmask", true},
     };
-    bool has_old_name = dpp->kind == WJ_DPP_ROW_SHARE && wj_generation(text->target) == 9;
+    bool has_old_name = dpp->kind == WJ_DPP_ROW_SHARE && wj_facts[text->target].dpp_row_newbcast;
     wj_text_add(text, " %s", has_old_name ? "row_newbcast" : controls[dpp->kind].name);
     if (controls[dpp->kind].has_number)
         wj_text_add(text, ":%u", dpp->argument);
@@ -69,7 +69,7 @@ static void print_lane_controls(wj_text *text, const wj_dpp *dpp) {
         wj_text_add(text, "]");
     } else if (dpp->kind != WJ_DPP_NONE) {
         print_dpp(text, dpp);
-    } else if (wj_generation(text->target) >= 10) {
+    } else if (wj_facts[text->target].fetch_inactive) {
         print_bits(text, "op_sel", dpp->fetch_inactive | dpp->bound_ctrl << 1, 2, 0);
         return;
     } else {
@@ -134,7 +134,7 @@ static unsigned selected_byte(const wj_operand *operand) {
 static bool shows_op_sel(const wj_instruction *instruction, const wj_row *row) {
     if (row->flags & WJ_ROW_BYTE_SOURCE)
         return wj_has_field(instruction, WJ_FIELD_SOURCE_BYTE);
-    if (wj_generation(instruction->target) < 11)
+    if (!wj_facts[instruction->target].true16)
         return row->flags & (WJ_ROW_OP_SEL | WJ_ROW_BYTE_RESULT);
     bool has_halves = false;
     for (unsigned i = 0; i < row->operand_count; i++)
@@ -145,14 +145,13 @@ static bool shows_op_sel(const wj_instruction *instruction, const wj_row *row) {
 
 // Bits that choose nothing are shown too, so this goes by the words. The result's bit comes last.
 static void print_op_sel(wj_text *text, const wj_instruction *instruction, const wj_row *row) {
-    if (wj_generation(text->target) >= 12 &&
-        row->flags & (WJ_ROW_BYTE_SOURCE | WJ_ROW_BYTE_RESULT)) {
+    if (wj_facts[text->target].byte_sel && row->flags & (WJ_ROW_BYTE_SOURCE | WJ_ROW_BYTE_RESULT)) {
         wj_print_number(text, "byte_sel",
                         selected_byte(instruction->dst) | selected_byte(instruction->src));
     } else if (shows_op_sel(instruction, row)) {
         unsigned bits = wj_read_field(instruction, WJ_FIELD_OP_SEL);
         unsigned count = row->flags & WJ_ROW_BYTE_RESULT ? 3 : WJ_MIN(instruction->source_count, 3);
-        if (row->operands[1].type >= WJ_DATA_PK_I16 && wj_generation(text->target) >= 11)
+        if (row->operands[1].type >= WJ_DATA_PK_I16 && wj_facts[text->target].true16)
             bits &= ~3u;
         if (row->family == WJ_FAMILY_COMPARE)
             bits &= 3;

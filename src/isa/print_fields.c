@@ -2,20 +2,12 @@
 #include "base/util.h"
 #include "isa/text.h"
 
-enum {
-    GFX942_ON = 1 << WJ_GFX942 | 1 << WJ_GFX950,
-    GFX9 = 1 << WJ_GFX908 | 1 << WJ_GFX90A | GFX942_ON,
-    GFX10 = 1 << WJ_GFX1030,
-    GFX11 = 1 << WJ_GFX1100,
-    GFX12 = 1 << WJ_GFX1201,
-    TO_GFX10 = GFX9 | GFX10,
-    TO_GFX11 = TO_GFX10 | GFX11,
-    GFX11_ON = GFX11 | GFX12,
-    ALL = TO_GFX11 | GFX12,
-};
+#define TO_GFX10 (WJ_GROUP_GFX9 | WJ_GROUP_GFX10)
+#define TO_GFX11 (TO_GFX10 | WJ_GROUP_GFX11)
 
 typedef struct {
-    uint8_t number, targets;
+    uint8_t number;
+    wj_target_set targets;
     char name[24];
 } named_number;
 
@@ -26,53 +18,53 @@ static const named_number hardware_registers[] = {
     {5, TO_GFX11, "GPR_ALLOC"},
     {6, TO_GFX11, "LDS_ALLOC"},
     {15, TO_GFX11, "SH_MEM_BASES"},
-    {4, GFX9, "HW_ID"},
-    {7, ALL, "IB_STS"},
+    {4, WJ_GROUP_GFX9, "HW_ID"},
+    {7, WJ_GROUP_ALL, "IB_STS"},
     {16, TO_GFX10, "TBA_LO"},
     {17, TO_GFX10, "TBA_HI"},
     {18, TO_GFX10, "TMA_LO"},
     {19, TO_GFX10, "TMA_HI"},
-    {20, GFX942_ON, "XCC_ID"},
-    {21, GFX942_ON, "SQ_PERF_SNAPSHOT_DATA"},
-    {22, GFX942_ON, "SQ_PERF_SNAPSHOT_DATA1"},
-    {23, GFX942_ON, "SQ_PERF_SNAPSHOT_PC_LO"},
-    {24, GFX942_ON, "SQ_PERF_SNAPSHOT_PC_HI"},
-    {20, GFX10 | GFX11, "FLAT_SCR_LO"},
-    {21, GFX10 | GFX11, "FLAT_SCR_HI"},
-    {23, GFX10 | GFX11, "HW_ID1"},
-    {24, GFX10 | GFX11, "HW_ID2"},
-    {29, GFX10 | GFX11, "SHADER_CYCLES"},
-    {25, GFX10, "POPS_PACKER"},
-    {18, GFX11, "PERF_SNAPSHOT_PC_LO"},
-    {19, GFX11, "PERF_SNAPSHOT_PC_HI"},
-    {27, GFX11, "PERF_SNAPSHOT_DATA"},
-    {1, GFX12, "WAVE_MODE"},
-    {2, GFX12, "WAVE_STATUS"},
-    {4, GFX12, "WAVE_STATE_PRIV"},
-    {5, GFX12, "WAVE_GPR_ALLOC"},
-    {6, GFX12, "WAVE_LDS_ALLOC"},
-    {10, GFX12, "PERF_SNAPSHOT_DATA"},
-    {11, GFX12, "PERF_SNAPSHOT_PC_LO"},
-    {12, GFX12, "PERF_SNAPSHOT_PC_HI"},
-    {15, GFX12, "PERF_SNAPSHOT_DATA1"},
-    {16, GFX12, "PERF_SNAPSHOT_DATA2"},
-    {17, GFX12, "WAVE_EXCP_FLAG_PRIV"},
-    {18, GFX12, "WAVE_EXCP_FLAG_USER"},
-    {19, GFX12, "WAVE_TRAP_CTRL"},
-    {20, GFX12, "WAVE_SCRATCH_BASE_LO"},
-    {21, GFX12, "WAVE_SCRATCH_BASE_HI"},
-    {23, GFX12, "WAVE_HW_ID1"},
-    {24, GFX12, "WAVE_HW_ID2"},
-    {26, GFX12, "WAVE_SCHED_MODE"},
-    {29, GFX12, "SHADER_CYCLES_LO"},
-    {30, GFX12, "SHADER_CYCLES_HI"},
-    {31, GFX12, "WAVE_DVGPR_ALLOC_LO"},
-    {32, GFX12, "WAVE_DVGPR_ALLOC_HI"},
+    {20, WJ_GROUP_CDNA3_ON, "XCC_ID"},
+    {21, WJ_GROUP_CDNA3_ON, "SQ_PERF_SNAPSHOT_DATA"},
+    {22, WJ_GROUP_CDNA3_ON, "SQ_PERF_SNAPSHOT_DATA1"},
+    {23, WJ_GROUP_CDNA3_ON, "SQ_PERF_SNAPSHOT_PC_LO"},
+    {24, WJ_GROUP_CDNA3_ON, "SQ_PERF_SNAPSHOT_PC_HI"},
+    {20, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "FLAT_SCR_LO"},
+    {21, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "FLAT_SCR_HI"},
+    {23, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "HW_ID1"},
+    {24, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "HW_ID2"},
+    {29, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "SHADER_CYCLES"},
+    {25, WJ_GROUP_GFX10, "POPS_PACKER"},
+    {18, WJ_GROUP_GFX11, "PERF_SNAPSHOT_PC_LO"},
+    {19, WJ_GROUP_GFX11, "PERF_SNAPSHOT_PC_HI"},
+    {27, WJ_GROUP_GFX11, "PERF_SNAPSHOT_DATA"},
+    {1, WJ_GROUP_GFX12, "WAVE_MODE"},
+    {2, WJ_GROUP_GFX12, "WAVE_STATUS"},
+    {4, WJ_GROUP_GFX12, "WAVE_STATE_PRIV"},
+    {5, WJ_GROUP_GFX12, "WAVE_GPR_ALLOC"},
+    {6, WJ_GROUP_GFX12, "WAVE_LDS_ALLOC"},
+    {10, WJ_GROUP_GFX12, "PERF_SNAPSHOT_DATA"},
+    {11, WJ_GROUP_GFX12, "PERF_SNAPSHOT_PC_LO"},
+    {12, WJ_GROUP_GFX12, "PERF_SNAPSHOT_PC_HI"},
+    {15, WJ_GROUP_GFX12, "PERF_SNAPSHOT_DATA1"},
+    {16, WJ_GROUP_GFX12, "PERF_SNAPSHOT_DATA2"},
+    {17, WJ_GROUP_GFX12, "WAVE_EXCP_FLAG_PRIV"},
+    {18, WJ_GROUP_GFX12, "WAVE_EXCP_FLAG_USER"},
+    {19, WJ_GROUP_GFX12, "WAVE_TRAP_CTRL"},
+    {20, WJ_GROUP_GFX12, "WAVE_SCRATCH_BASE_LO"},
+    {21, WJ_GROUP_GFX12, "WAVE_SCRATCH_BASE_HI"},
+    {23, WJ_GROUP_GFX12, "WAVE_HW_ID1"},
+    {24, WJ_GROUP_GFX12, "WAVE_HW_ID2"},
+    {26, WJ_GROUP_GFX12, "WAVE_SCHED_MODE"},
+    {29, WJ_GROUP_GFX12, "SHADER_CYCLES_LO"},
+    {30, WJ_GROUP_GFX12, "SHADER_CYCLES_HI"},
+    {31, WJ_GROUP_GFX12, "WAVE_DVGPR_ALLOC_LO"},
+    {32, WJ_GROUP_GFX12, "WAVE_DVGPR_ALLOC_HI"},
 };
 
 static const named_number messages[] = {
-    {1, ALL, "INTERRUPT"},
-    {9, ALL, "GS_ALLOC_REQ"},
+    {1, WJ_GROUP_ALL, "INTERRUPT"},
+    {9, WJ_GROUP_ALL, "GS_ALLOC_REQ"},
     {2, TO_GFX10, "GS"},
     {3, TO_GFX10, "GS_DONE"},
     {4, TO_GFX10, "SAVEWAVE"},
@@ -82,23 +74,23 @@ static const named_number messages[] = {
     {15, TO_GFX10, "SYSMSG"},
     {5, TO_GFX11, "STALL_WAVE_GEN"},
     {6, TO_GFX11, "HALT_WAVES"},
-    {11, GFX10, "GET_DDID"},
-    {2, GFX11_ON, "HS_TESSFACTOR"},
-    {3, GFX11_ON, "DEALLOC_VGPRS"},
-    {128, GFX11_ON, "RTN_GET_DOORBELL"},
-    {129, GFX11_ON, "RTN_GET_DDID"},
-    {130, GFX11_ON, "RTN_GET_TMA"},
-    {131, GFX11_ON, "RTN_GET_REALTIME"},
-    {132, GFX11_ON, "RTN_SAVE_WAVE"},
-    {133, GFX11_ON, "RTN_GET_TBA"},
-    {134, GFX11_ON, "RTN_GET_TBA_TO_PC"},
-    {135, GFX12, "RTN_GET_SE_AID_ID"},
+    {11, WJ_GROUP_GFX10, "GET_DDID"},
+    {2, WJ_GROUP_GFX11_ON, "HS_TESSFACTOR"},
+    {3, WJ_GROUP_GFX11_ON, "DEALLOC_VGPRS"},
+    {128, WJ_GROUP_GFX11_ON, "RTN_GET_DOORBELL"},
+    {129, WJ_GROUP_GFX11_ON, "RTN_GET_DDID"},
+    {130, WJ_GROUP_GFX11_ON, "RTN_GET_TMA"},
+    {131, WJ_GROUP_GFX11_ON, "RTN_GET_REALTIME"},
+    {132, WJ_GROUP_GFX11_ON, "RTN_SAVE_WAVE"},
+    {133, WJ_GROUP_GFX11_ON, "RTN_GET_TBA"},
+    {134, WJ_GROUP_GFX11_ON, "RTN_GET_TBA_TO_PC"},
+    {135, WJ_GROUP_GFX12, "RTN_GET_SE_AID_ID"},
 };
 
 static const char *name_of(const named_number *names, size_t count, wj_target target,
                            unsigned number) {
     for (size_t i = 0; i < count; i++) {
-        if (names[i].number == number && names[i].targets >> target & 1)
+        if (names[i].number == number && wj_target_in(target, names[i].targets))
             return names[i].name;
     }
     return NULL;
@@ -111,7 +103,8 @@ void wj_print_counters(wj_text *text, const wj_instruction *instruction) {
     } counters[] = {
         {"vmcnt", instruction->wait.vm, 63},
         {"expcnt", instruction->wait.exp, 7},
-        {"lgkmcnt", instruction->wait.lgkm, wj_generation(text->target) >= 10 ? 63 : 15},
+        {"lgkmcnt", instruction->wait.lgkm,
+         (unsigned)wj_low_bits(wj_facts[text->target].lgkm_bits)},
     };
     bool waits_for_nothing =
         (instruction->wait.vm & instruction->wait.exp & instruction->wait.lgkm) == WJ_NO_WAIT;
@@ -142,7 +135,7 @@ void wj_print_message(wj_text *text, unsigned bits) {
     static const char gs_operations[8][12] = {"NOP", "CUT", "EMIT", "EMIT_CUT"};
     static const char system_operations[8][20] = {
         [1] = "ECC_ERR_INTERRUPT", [2] = "REG_RD", [4] = "TTRACE_PC"};
-    bool has_operation = wj_generation(text->target) <= 10;
+    bool has_operation = !wj_facts[text->target].wide_messages;
     unsigned known_bits = has_operation ? 0x37f : 0xff, known = bits & known_bits;
     unsigned id = has_operation ? wj_field(known, 0, 4) : known;
     unsigned operation = has_operation ? wj_field(known, 4, 3) : 0, stream = wj_field(known, 8, 2);

@@ -56,7 +56,7 @@ static void print_buffer_format(wj_text *text, const wj_instruction *instruction
     static const char number_formats[8][12] = {
         "UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "RESERVED_6", "FLOAT",
     };
-    if (wj_generation(text->target) >= 10) {
+    if (wj_facts[text->target].unified_formats) {
         unsigned unified = instruction->data_format, data, number;
         if (unified == 0)
             wj_text_add(text, " format:[BUF_FMT_INVALID]");

@@ -23,7 +23,7 @@ static void print_range(wj_text *text, const char *prefix, unsigned first, unsig
 }
 
 static void print_scalar(wj_text *text, unsigned reg, unsigned dwords) {
-    bool is_plain = wj_generation(text->target) >= 10 && reg < WJ_REG_VCC;
+    bool is_plain = !wj_facts[text->target].flat_scratch_sgprs && reg < WJ_REG_VCC;
     for (size_t i = 0; i < WJ_COUNT(register_pairs) && !is_plain; i++) {
         if (reg / 2 == register_pairs[i].reg / 2u && dwords <= 2) {
             const char *half = reg % 2 ? "_hi" : "_lo";

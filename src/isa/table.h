@@ -203,7 +203,6 @@ typedef struct {
 
 typedef struct {
     uint16_t first_form, end_form;
-    char name[8];
 } wj_target_entry;
 
 extern const char wj_mnemonics[][WJ_MNEMONIC_SIZE]; // By opcode, and then the later names.
@@ -244,9 +243,8 @@ static inline unsigned wj_slot_of(const wj_row *row, const wj_row_operand *spec)
     return swaps ? DATA + DATA2 - spec->slot : spec->slot;
 }
 
-// gfx11 gives M0 and NULL each other's numbers.
 static inline unsigned wj_scalar_number(wj_target target, unsigned encoded) {
-    bool swaps = wj_generation(target) >= 11 && encoded / 2 == WJ_REG_M0 / 2;
+    bool swaps = wj_facts[target].swaps_m0_and_null && encoded / 2 == WJ_REG_M0 / 2;
     return swaps ? encoded ^ 1 : encoded;
 }
 

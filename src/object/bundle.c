@@ -73,19 +73,14 @@ void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets) {
 
 static bool is_named(const char *target, const char *name) {
     size_t length = strcspn(target, ":");
-    return name && length == strlen(name) && strncmp(target, name, length) == 0;
+    return *name && length == strlen(name) && strncmp(target, name, length) == 0;
 }
 
 bool wj_bundle_runs_on(const wj_bundle_targets *targets, const wj_device *device) {
-    static const char *const generic_names[WJ_TARGET_COUNT] = {
-        [WJ_GFX942] = "gfx9-4-generic",   [WJ_GFX950] = "gfx9-4-generic",
-        [WJ_GFX1030] = "gfx10-3-generic", [WJ_GFX1100] = "gfx11-generic",
-        [WJ_GFX1201] = "gfx12-generic",
-    };
+    const char *generic = wj_identities[device->target].generic;
     for (size_t i = 0; i < targets->count; i++) {
         const char *name = targets->names[i];
-        if ((is_named(name, device->name) || is_named(name, generic_names[device->target])) &&
-            !strstr(name, "xnack+"))
+        if ((is_named(name, device->name) || is_named(name, generic)) && !strstr(name, "xnack+"))
             return true;
     }
     return false;

@@ -1,7 +1,7 @@
 // The targets that a HIP program was built for, as its file shows them.
 #pragma once
 
-#include "base/device.h"
+#include "target/device.h"
 
 #include <stdbool.h>
 

@@ -20,20 +20,12 @@ typedef struct {
 
 // A generic target counts as its first member.
 static wj_target target_of(const Elf64_Ehdr *header) {
-    switch (header->e_flags & 0xff) {
-    case 0x30: return WJ_GFX908;
-    case 0x3f: return WJ_GFX90A;
-    case 0x4c:
-    case 0x5f: return WJ_GFX942;
-    case 0x4f: return WJ_GFX950;
-    case 0x36:
-    case 0x53: return WJ_GFX1030;
-    case 0x41:
-    case 0x54: return WJ_GFX1100;
-    case 0x4e:
-    case 0x59: return WJ_GFX1201;
-    default: return WJ_TARGET_COUNT;
-    }
+    unsigned machine = header->e_flags & 0xff;
+    wj_target target = 0;
+    while (target < WJ_TARGET_COUNT && wj_identities[target].elf_machine != machine &&
+           wj_identities[target].generic_elf_machine != machine)
+        target++;
+    return target;
 }
 
 // This and take_bundle return where to go on.

@@ -1,8 +1,8 @@
 // Finds the GPU code in a file.
 #pragma once
 
-#include "base/target.h"
 #include "object/elf.h"
+#include "target/target.h"
 
 typedef struct {
     wj_elf elf;       // Its image holds all its sections, and ends with them.

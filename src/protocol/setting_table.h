@@ -6,7 +6,7 @@
 // while it is still being loaded: see base/runtime_folder.h and check/journal.h.
 #pragma once
 
-#include "base/device.h"
+#include "target/device.h"
 
 // A choice's values are in the order of its words.
 typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;

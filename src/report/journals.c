@@ -2,8 +2,8 @@
 
 #include "base/demangle.h"
 #include "base/log.h"
-#include "base/target.h"
 #include "base/util.h"
+#include "target/target.h"
 
 #include <dirent.h>
 #include <errno.h>

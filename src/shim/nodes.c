@@ -1,8 +1,8 @@
 #include "shim/nodes.h"
 
-#include "base/device.h"
 #include "base/util.h"
 #include "shim/paths.h"
+#include "target/device.h"
 
 #include <dirent.h>
 #include <errno.h>

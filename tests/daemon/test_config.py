@@ -102,7 +102,7 @@ def test_a_whole_number_with_a_point_keeps_all_its_digits(rig):
         ("[]", "one object"),
         ("{\0}\0", "save it as UTF-8"),
         ({"vm": 3}, ": vm must be an object, not 3"),
-        ({"vm": {"arch": "gcn"}}, ': vm.arch must be cdna1 to cdna4 or rdna2 to rdna4, not "gcn"'),
+        ({"vm": {"arch": "gcn"}}, ": vm.arch must be one of cdna1, cdna2, "),
         (with_device(gpus=9), ": vm.gpu.num_gpus must be a whole number from 1 to 8, not 9"),
         (with_device(gpus=1.5), "not 1.5"),
         (with_device(gpus=None), "not null"),

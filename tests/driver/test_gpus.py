@@ -32,8 +32,9 @@ def properties(*options, path="1"):
 
 def test_the_list_has_each_gpu():
     lines = harness.execute([harness.WAVEJIT, "gpus"]).check().stdout.splitlines()
-    wanted = [[target, product] for target, (product, _) in GPUS.items()]
-    assert [line.split()[:2] for line in lines[1:]] == wanted
+    products = dict(line.split()[:2] for line in lines[1:])
+    assert tuple(products) == harness.GPUS
+    assert all(products[target] == product for target, (product, _) in GPUS.items())
 
 
 @pytest.mark.parametrize("target", GPUS)

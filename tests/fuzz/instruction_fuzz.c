@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     input from = {data, size};
     wj_target target = take_byte(&from) % WJ_TARGET_COUNT;
-    unsigned lanes = wj_generation(target) > 9 && take_byte(&from) & 1 ? 32 : 64;
+    unsigned lanes = wj_facts[target].wave32 && take_byte(&from) & 1 ? 32 : 64;
     uint32_t mode;
     take(&from, &mode, sizeof mode);
     size_t count = from.size / sizeof(uint32_t);

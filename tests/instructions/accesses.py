@@ -191,9 +191,9 @@ class Transfer:
         # Before gfx12, this one always returns a value.
         returns |= access.action == "csub" and target.generation < 12
         # gfx908's floating sums never do, except in LDS, whose models decide for themselves.
-        returns &= not (target.name == "gfx908" and access.action in ("fadd", "fpk_add"))
+        returns &= not (target.family == "cdna1" and access.action in ("fadd", "fpk_add"))
         bank = rng.choice(target.memory_banks)
-        if returns and access.action in ("fadd", "fpk_add") and target.name != "gfx90a":
+        if returns and access.action in ("fadd", "fpk_add") and target.family != "cdna2":
             bank = "v"  # llvm-mc refuses accumulation registers for some of them.
         return cls(access, returns, bank, ADDRESS if bank == "v" and rng.random() < 0.3 else RESULT)
 

@@ -4,12 +4,12 @@ import re
 import subprocess
 import sys
 
-from harness import CHECKOUT
+from harness import CHECKOUT, GPUS
 from isa import formats, llvm_mc
 
 from . import dialect, dual, families, scalar_alu, scalar_floats, vector_alu
 from .machine import RUNNER
-from .targets import GPUS, targets_of
+from .targets import targets_of
 
 PAGE = CHECKOUT / "docs" / "coverage.md"
 SUFFIX = re.compile(r"(_e32|_e64)?(_sdwa|_dpp)?$")

@@ -58,7 +58,7 @@ def coherent(target, mnemonic):
     """What stands for `glc`."""
     if target.generation == 12:
         return "th:TH_ATOMIC_RETURN" if "_atomic_" in mnemonic else "scope:SCOPE_SYS"
-    return "sc0" if target.name in ("gfx942", "gfx950") and mnemonic[:2] != "s_" else "glc"
+    return "sc0" if target.family in ("cdna3", "cdna4") and mnemonic[:2] != "s_" else "glc"
 
 
 def translate(target, text):

@@ -162,7 +162,7 @@ def effective_mode(target, mnemonic, mode):
     for pattern, cleared, forced in FIXED_MODES:
         if re.fullmatch(pattern, mnemonic):
             mode = mode & ~cleared | forced
-    if mnemonic.startswith("v_dot2") and target.name != "gfx90a":
+    if mnemonic.startswith("v_dot2") and target.family != "cdna2":
         mode |= KEEP_HALF_SUBNORMALS
     return mode
 

@@ -110,7 +110,7 @@ def can_load_into_lds(target, access):
     return (
         target.generation < 11
         and access.action == "load"
-        and (access.size <= 4 or (target.name == "gfx950" and access.size >= 12))
+        and (access.size <= 4 or (target.family == "cdna4" and access.size >= 12))
         and access.half is None
     )
 
@@ -129,7 +129,7 @@ def direct_case(target, mnemonic, rng, access):
         locations = [Bytes.span("memory", start, access.size) for start in starts]
     after = load_into_lds(target, rng, wave, access, locations, offset)
     operands = f"{vector}, {scalar} offset:{offset}"
-    if target.name in ("gfx942", "gfx950"):
+    if target.family in ("cdna3", "cdna4"):
         return Case(f"{mnemonic.replace('_load_', '_load_lds_')} {operands}", wave, after)
     return Case(f"{mnemonic} {operands} lds", wave, after)
 

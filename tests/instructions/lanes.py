@@ -45,7 +45,7 @@ def swap(rng, wave, after):
 def bank_move(mnemonic, destination, source):
     def make(target, rng, wave, after):
         uniforms = [("7", 7), ("-2.0", 0xC0000000)] if source == "v" else []
-        if uniforms and target.name != "gfx908":
+        if uniforms and target.family != "cdna1":
             uniforms.append(("s5", wave.s[5]))
         text, value = rng.choice([(f"{source}2", None)] * 3 + uniforms)
         for lane in wave.active:

@@ -6,10 +6,9 @@ import subprocess
 from dataclasses import dataclass, field
 from functools import cache
 
-from harness import BUILD, SIMD_PATHS
+from harness import BUILD, GPUS, SIMD_PATHS
 
 from .floats import DEFAULT_MODE
-from .targets import GPUS
 
 RUNNER = BUILD / "tests" / "instructions" / "instruction_runner"
 LDS_APERTURE = 0x0001_0000_0000_0000

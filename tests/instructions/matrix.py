@@ -108,12 +108,12 @@ def make_case(target, mnemonic, rng, shape, style):
     wave = Wave.random(rng, vgprs=max(16, rows), agprs=rows)
     wave.s[MODE] ^= rng.getrandbits(4)
     a_bank, b_bank, bank = rng.choice("vva"), rng.choice("vva"), rng.choice("va")
-    bank = "a" if target.name == "gfx908" else bank
+    bank = "a" if target.family == "cdna1" else bank
     result = rng.choice((C, C + shape.output_dwords))
     # MI200 flushes subnormals in the instructions that take 16-bit floats, and in no others.
-    flush = shape.input.width == 16 and target.name == "gfx90a"
+    flush = shape.input.width == 16 and target.family == "cdna2"
     # From gfx942 on, f64 instructions can negate their inputs.
-    negates = shape.input.width == 64 and target.name != "gfx90a"
+    negates = shape.input.width == 64 and target.family != "cdna2"
     neg = [rng.getrandbits(1) * negates for _ in range(3)]
     columns = []
     for register, input_bank, sign in ((A, a_bank, (-1) ** neg[0]), (B, b_bank, (-1) ** neg[1])):
@@ -129,7 +129,7 @@ def make_case(target, mnemonic, rng, shape, style):
             bank,
         )
     # gfx908 has a bug with constants here, so llvm-mc refuses them.
-    constant = None if target.name == "gfx908" else rng.choice((None, None, None, 0, 2))
+    constant = None if target.family == "cdna1" else rng.choice((None, None, None, 0, 2))
     cbsz = rng.randrange(shape.blocks.bit_length()) if shape.output.width == 32 else 0
     abid, blgp = rng.randrange(1 << cbsz), rng.randrange(8) if shape.output.width == 32 else 0
 

@@ -82,7 +82,7 @@ FNUZ = {"fp8": SmallFloat(8, 3, 8, 240, math.nan), "bf8": SmallFloat(8, 2, 16, 5
 
 
 def format_of(target, name):
-    return (FORMATS | FNUZ if target.name == "gfx942" else FORMATS)[name]
+    return (FORMATS | FNUZ if target.family == "cdna3" else FORMATS)[name]
 
 
 def pack(items, width):

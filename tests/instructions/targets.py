@@ -1,9 +1,11 @@
-"""What the tests must know about each GPU, in each size of wave."""
+"""What the tests must know about each GPU, in each size of wave.
+
+What a family does is stated here again, so that a mistake in targets.toml shows.
+"""
 
 from dataclasses import dataclass
 
-# In the order of wj_target.
-GPUS = ("gfx90a", "gfx908", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201")
+from harness import TARGETS
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,10 @@ class Target:
 
     def __str__(self):
         return self.name if self.generation == 9 else f"{self.name}-wave{self.lanes}"
+
+    @property
+    def family(self):
+        return TARGETS.chips[self.name].family
 
     @property
     def generation(self):
@@ -43,7 +49,7 @@ class Target:
     @property
     def unified_registers(self):
         """Accumulation registers follow the others, in one file."""
-        return self.generation == 9 and self.name != "gfx908"
+        return self.generation == 9 and self.family != "cdna1"
 
     @property
     def memory_banks(self):
@@ -52,11 +58,11 @@ class Target:
 
     @property
     def architected_scratch(self):
-        return self.name in ("gfx942", "gfx950") or self.generation >= 11
+        return self.family in ("cdna3", "cdna4") or self.generation >= 11
 
     @property
     def packed_ids(self):
-        return self.name not in ("gfx908", "gfx1030")
+        return self.family not in ("cdna1", "rdna2")
 
     @property
     def offset_reach(self):
@@ -65,4 +71,4 @@ class Target:
 
 
 def targets_of(gpu):
-    return [Target(gpu)] if gpu.startswith("gfx9") else [Target(gpu, 32), Target(gpu)]
+    return [Target(gpu, lanes) for lanes in TARGETS.chips[gpu].wave_sizes]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEFAULT_GPU
+from harness import DEFAULT_GPU, GPUS
 
 from . import checker, dialect, families
-from .targets import GPUS, targets_of
+from .targets import targets_of
 from .wave import Case, Wave
 
 OTHER_TARGETS = [target for gpu in GPUS if gpu != DEFAULT_GPU for target in targets_of(gpu)]

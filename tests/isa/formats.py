@@ -2,6 +2,8 @@
 
 import random
 
+from harness import TARGETS
+
 # Each format's fixed bits, the first bit and the width of its opcode, and operand bits that between
 # them suit every opcode.
 SDWA, DPP, ROW_DPP, DPP8 = (0xF9, 0x60600), (0xFA, 0), (0xFA, 0x15100), (0xE9, 0)
@@ -58,11 +60,15 @@ GFX12 = GFX11 | {
     "mimg": (0xD0000000, 14, 8, [(1 << 22, 0, 0), (3 << 22, 0, 0), (15 << 22 | 16, 0, 0)]),
     "vsample": (0xE4000000, 14, 8, [(1 << 22, 0, 0), (1 << 22 | 6, 0, 0), (15 << 22, 0, 0)]),
 }
-FORMATS = {"gfx1030": GFX10, "gfx1100": GFX11, "gfx1201": GFX12}
+FORMATS = {
+    target: formats
+    for group, formats in {"gfx9": GFX9, "gfx10": GFX10, "gfx11": GFX11, "gfx12": GFX12}.items()
+    for target in TARGETS.groups[group]
+}
 
 
 def every_opcode(target):
-    for fixed, first, width, patterns in FORMATS.get(target, GFX9).values():
+    for fixed, first, width, patterns in FORMATS[target].values():
         for opcode in range(1 << width):
             for pattern in patterns:
                 words = [fixed | pattern[0], *pattern[1:]]
@@ -80,7 +86,7 @@ def random_words(target, count):
             bits &= generator.getrandbits(32)
         return bits
 
-    formats = FORMATS.get(target, GFX9).values()
+    formats = FORMATS[target].values()
     prefixes = [0, *(fixed for fixed, *_ in formats), 0xD3800000, 0xF9, 0xFA]
     for _ in range(count):
         words = (word() | generator.choice(prefixes), word(), word(), word())

@@ -4,6 +4,8 @@ import re
 import struct
 import subprocess
 
+from harness import TARGETS
+
 # Put before every item, so that output can be matched to input whatever is rejected.
 SEPARATOR_TEXT, SEPARATOR_WORDS = "s_nop 0xfedc", (0xBF80FEDC,)
 
@@ -12,7 +14,7 @@ def _run(machine, option, items, separator):
     """Returns the output line of each item, or None unless it made one line and no complaint."""
     target, wave_size = machine
     features = f"+wavefrontsize{wave_size}"
-    if target in ("gfx1100", "gfx1201"):
+    if target in TARGETS.groups["gfx11+"]:
         features += ",+real-true16"  # Without it, LLVM cannot read the halves of registers.
     command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", f"-mattr={features}"]
     text = "".join(f"{separator}\n{item}\n" for item in items)

@@ -26,7 +26,7 @@ LINE = re.compile(r"\t(.*?) *// ([0-9A-F]+:(?: [0-9A-F]{8})+)")
 
 
 def kernel(target, wave_size, name, code):
-    settings = ".amdhsa_accum_offset 4" if target in ("gfx90a", "gfx942", "gfx950") else ""
+    settings = ".amdhsa_accum_offset 4" if target in harness.TARGETS.groups["cdna2+"] else ""
     if target.startswith("gfx1"):
         settings = f".amdhsa_wavefront_size32 {int(wave_size == 32)}"
     return KERNEL.format(name=name, code=code, settings=settings)
@@ -49,7 +49,9 @@ def _lines(command):
 
 def differences(target, wave_size, path):
     """Yields None for each instruction that both read alike, and a complaint for any other."""
-    features = f"+wavefrontsize{wave_size}" + ",+real-true16" * (target in ("gfx1100", "gfx1201"))
+    features = f"+wavefrontsize{wave_size}" + ",+real-true16" * (
+        target in harness.TARGETS.groups["gfx11+"]
+    )
     theirs = _lines(["llvm-objdump-22", "-d", "-z", f"--mattr={features}", path])
     ours = _lines([harness.WAVEJIT, "disasm", path])
     for (our_text, our_words), (text, words) in itertools.zip_longest(

@@ -1,5 +1,7 @@
 """Encodings to try, made from the table's rows."""
 
+from harness import TARGETS
+
 LITERAL = 255
 FIRST_VGPR = 256
 
@@ -78,7 +80,11 @@ def usual_values(table, form, row):
         values["op_sel_hi"] = 5
     if "lds" in form.fields and form.fields["lds"].bias:
         del values["vdst"]
-    if row.target == "gfx908" and "atomic" in row.flags and "f" in row.operands[0].type:
+    if (
+        row.target in TARGETS.groups["cdna1"]
+        and "atomic" in row.flags
+        and "f" in row.operands[0].type
+    ):
         values["vdst"] = 0  # These cannot return a value.
     elif "atomic" in row.flags:
         values[next(name for name in ("glc", "sc0", "hint") if name in form.fields)] = 1
@@ -94,7 +100,11 @@ def usual_values(table, form, row):
         values["src0"] = 4
     if "barrier_" in row.mnemonic and "src0" in values:
         values["src0"] = 193
-    if row.mnemonic.startswith("s_waitcnt_") and row.target == "gfx1100" and "sdst" in values:
+    if (
+        row.mnemonic.startswith("s_waitcnt_")
+        and row.target in TARGETS.groups["gfx11"]
+        and "sdst" in values
+    ):
         values["sdst"] = 124
     return values
 

@@ -10,9 +10,10 @@ from bundles import KINDS, compressed
 from isa import objdump
 
 CODE = "s_mov_b32 s1, 0x1234\nv_cmp_eq_u32 {mask}, v1, v2\n.long 0xffffffff\ns_endpgm"
+GROUPS = harness.TARGETS.groups
 MACHINES = [
-    *((target, 64) for target in ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030")),
-    *((target, 32) for target in ("gfx1030", "gfx1100", "gfx1201")),
+    *((target, 64) for target in GROUPS["gfx9"] + GROUPS["gfx10"]),
+    *((target, 32) for target in GROUPS["gfx10+"]),
 ]
 
 

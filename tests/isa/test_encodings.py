@@ -2,13 +2,13 @@
 
 import pytest
 
-from harness import CHECKOUT, build_native
+from harness import CHECKOUT, TARGETS, build_native
 from isa import agreement, formats, llvm_mc, samples
 from isa.agreement import differences, show
 from isa_model import Table
 
-INSTINCT = [(target, 64) for target in ("gfx908", "gfx90a", "gfx942", "gfx950")]
-RADEON = [(target, 32) for target in ("gfx1030", "gfx1100", "gfx1201")]
+INSTINCT = [(target, 64) for target in TARGETS.groups["gfx9"]]
+RADEON = [(target, 32) for target in TARGETS.groups["gfx10+"]]
 RADEON_WAVE64 = [(target, 64) for target, _ in RADEON]
 
 
@@ -105,7 +105,9 @@ def test_every_opcode_that_llvm_knows_has_a_row(table, tool, machine):
         return {part.split()[0] for text in texts if text for part in text.split("::")}
 
     their_forms = forms(theirs.values())
-    if machine[0] == "gfx908":  # LLVM reads DPP on doubles here too, but only gfx90a brought it.
+    if (
+        machine[0] in TARGETS.groups["cdna1"]
+    ):  # LLVM reads DPP on doubles here too, but only gfx90a brought it.
         their_forms = {name for name in their_forms if not ("64_" in name and "_dpp" in name)}
     report(sorted(forms(text for _, text in ours.values()) ^ their_forms))
     names = {row.name for row in table.rows if row.target == machine[0]}

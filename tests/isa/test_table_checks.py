@@ -23,9 +23,10 @@ def load(folder, row):
     ("row", "complaint"),
     [
         ("v_x vop9 gfx9=2", "unknown encoding vop9"),
-        ("v_x vop2 gfx2=2", "unknown target gfx2"),
+        ("v_x vop2 gfx2=2", "unknown group gfx2"),
+        ("v_x vop2 gfx90a=2", "unknown group gfx90a"),
         ("v_x vop2 gfx9=vop9:2", "unknown encoding vop9"),
-        ("v_x vop2 gfx9=2 | gfx2:dpp", "unknown target gfx2"),
+        ("v_x vop2 gfx9=2 | gfx2:dpp", "unknown group gfx2"),
         ("v_x vop2 gfx9=2/vopd:2", "no form takes v_x"),
         ("v_x vop2 gfx9=2 | fast", "unknown flag fast"),
         ("v_x vop2 gfx9=2 f31 <-", "unknown type f31"),
@@ -47,9 +48,9 @@ def test_faulty_row(tmp_path, row, complaint):
     ("opcodes", "expected"),
     [
         ("gfx9=2", [("vop2", 2)]),
-        ("gfx9=2,gfx90a+=vop3:600", [("vop3", 600)]),
+        ("gfx9=2,cdna2+=vop3:600", [("vop3", 600)]),
         ("gfx9=2/vop3:600", [("vop2", 2), ("vop3", 600)]),
-        ("gfx9=2,gfx90a=-", []),
+        ("gfx9=2,cdna2=-", []),
     ],
 )
 def test_a_later_opcode_overrides_an_earlier_one(tmp_path, opcodes, expected):

@@ -26,32 +26,28 @@
 enum { DESCRIPTOR_ALIGNMENT = 64, ENTRY_ALIGNMENT = 256, UNDEFINED_WORK_ITEM_IDS = 3 };
 
 typedef struct {
-    uint8_t word; // 1 to 3, of COMPUTE_PGM_RSRC.
+    uint8_t word; // 1 or 2, of COMPUTE_PGM_RSRC.
     uint8_t first, count;
-    uint8_t first_generation, last_generation;
     const char *problem;
 } refusal;
 
 #define NOT_EMULATED(field) "its descriptor sets " field ", which is not emulated"
 static const refusal refusals[] = {
-    {1, 22, 1, 9, 12, NOT_EMULATED("DEBUG_MODE")},
-    {2, 13, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_ADDRESS_WATCH")},
-    {2, 14, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_MEMORY")},
-    {2, 24, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_INVALID_OPERATION")},
-    {2, 25, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_FP_DENORMAL_SOURCE")},
-    {2, 26, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_DIVISION_BY_ZERO")},
-    {2, 27, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_OVERFLOW")},
-    {2, 28, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_UNDERFLOW")},
-    {2, 29, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_INEXACT")},
-    {2, 30, 1, 9, 12, NOT_EMULATED("ENABLE_EXCEPTION_INT_DIVIDE_BY_ZERO")},
-    {3, 0, 4, 10, 11, NOT_EMULATED("SHARED_VGPR_COUNT")},
-    {3, 10, 1, 11, 11, NOT_EMULATED("TRAP_ON_START")},
-    {3, 11, 1, 11, 11, NOT_EMULATED("TRAP_ON_END")},
+    {1, 22, 1, NOT_EMULATED("DEBUG_MODE")},
+    {2, 13, 1, NOT_EMULATED("ENABLE_EXCEPTION_ADDRESS_WATCH")},
+    {2, 14, 1, NOT_EMULATED("ENABLE_EXCEPTION_MEMORY")},
+    {2, 24, 1, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_INVALID_OPERATION")},
+    {2, 25, 1, NOT_EMULATED("ENABLE_EXCEPTION_FP_DENORMAL_SOURCE")},
+    {2, 26, 1, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_DIVISION_BY_ZERO")},
+    {2, 27, 1, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_OVERFLOW")},
+    {2, 28, 1, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_UNDERFLOW")},
+    {2, 29, 1, NOT_EMULATED("ENABLE_EXCEPTION_IEEE_754_FP_INEXACT")},
+    {2, 30, 1, NOT_EMULATED("ENABLE_EXCEPTION_INT_DIVIDE_BY_ZERO")},
 };
 
 const char *wj_descriptor_problem(const wj_descriptor *d, uint64_t address, wj_target target) {
-    const uint32_t words[] = {d->resources1, d->resources2, d->resources3};
-    unsigned generation = wj_generation(target);
+    const uint32_t words[] = {d->resources1, d->resources2};
+    const wj_target_facts *facts = &wj_facts[target];
     if (address % DESCRIPTOR_ALIGNMENT)
         return "its descriptor is not aligned to 64 bytes";
     if ((address + (uint64_t)d->entry_offset) % ENTRY_ALIGNMENT)
@@ -61,8 +57,13 @@ const char *wj_descriptor_problem(const wj_descriptor *d, uint64_t address, wj_t
     if (wj_field(d->resources2, 11, 2) == UNDEFINED_WORK_ITEM_IDS)
         return "its descriptor's ENABLE_VGPR_WORKITEM_ID is 3, which is undefined";
     for (const refusal *r = refusals; r < refusals + WJ_COUNT(refusals); r++)
-        if (wj_field(words[r->word - 1], r->first, r->count) && r->first_generation <= generation &&
-            generation <= r->last_generation)
+        if (wj_field(words[r->word - 1], r->first, r->count))
             return r->problem;
+    if (facts->shared_vgprs && wj_field(d->resources3, 0, 4))
+        return NOT_EMULATED("SHARED_VGPR_COUNT");
+    if (facts->traps_at_start_and_end && wj_field(d->resources3, 10, 1))
+        return NOT_EMULATED("TRAP_ON_START");
+    if (facts->traps_at_start_and_end && wj_field(d->resources3, 11, 1))
+        return NOT_EMULATED("TRAP_ON_END");
     return NULL;
 }

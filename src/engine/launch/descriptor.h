@@ -1,7 +1,7 @@
 // The kernel descriptor, as LLVM's AMDGPUUsage lays it out. descriptor.c accounts for each field.
 #pragma once
 
-#include "base/target.h"
+#include "target/target.h"
 
 #include <stdint.h>
 

@@ -18,52 +18,34 @@ enum {
     MAX_WORKGROUP_SIZE = 1024,
 };
 
-static const wj_start_facts start_facts[WJ_TARGET_COUNT] = {
-    [WJ_GFX908] = {4, 512, 256, 4, .wave_id_at = 6, .vgpr_size_at = 8},
-    [WJ_GFX90A] = {8, 512, 512, 8, .wave_id_at = 6, .vgpr_size_at = 6, .packed_ids = true,
-                   .preloads = true},
-    [WJ_GFX942] = {8, 512, 512, 8, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
-                   .packed_ids = true, .architected_scratch = true, .preloads = true,
-                   .trap_registers = WJ_TTMPS_OF_CDNA3},
-    [WJ_GFX950] = {8, 1280, 512, 8, .wave_id_at = 20, .vgpr_size_at = 6, .chiplet_bits = 3,
-                   .packed_ids = true, .architected_scratch = true, .preloads = true,
-                   .trap_registers = WJ_TTMPS_OF_CDNA3},
-    [WJ_GFX1030] = {4, 1024, 512, 8, .wave_id_at = 20, .vgpr_size_at = 8},
-    [WJ_GFX1100] = {4, 1024, 768, 12, .wave_id_at = 20, .vgpr_size_at = 12, .packed_ids = true,
-                    .architected_scratch = true},
-    [WJ_GFX1201] = {4, 1024, 768, 12, .vgpr_size_at = 12, .packed_ids = true,
-                    .architected_scratch = true, .trap_registers = WJ_TTMPS_OF_RDNA4},
-};
-
-// gfx12 has neither DX10_CLAMP nor IEEE, and uses their bits of the descriptor for other things.
-static uint32_t initial_mode(const wj_descriptor *d, unsigned generation) {
+// A target without DX10_CLAMP and IEEE uses their bits of the descriptor for other things.
+static uint32_t initial_mode(const wj_descriptor *d, const wj_target_facts *facts) {
     uint32_t mode = wj_field(d->resources1, 12, 8) | wj_field(d->resources1, 26, 1) << 23;
-    if (generation >= 12)
+    if (!facts->ieee_mode)
         return mode;
     return mode | wj_field(d->resources1, 21, 1) << 8 | wj_field(d->resources1, 23, 1) << 9;
 }
 
 // GPR_ALLOC, as Linux's trap handlers read it.
 static uint32_t register_allocation(const wj_kernel *kernel, const wj_descriptor *d) {
-    const wj_start_facts *facts = kernel->facts;
+    const wj_target_facts *facts = kernel->facts;
     uint32_t bits = (kernel->info.vgprs / facts->vgpr_granule - 1) << facts->vgpr_size_at;
-    if (wj_generation(kernel->engine->config.target) >= 10)
+    if (!facts->allocates_sgprs)
         return bits;
-    bool has_accum_offset = facts->vgpr_granule == 8;
-    return bits | (has_accum_offset ? wj_field(d->resources3, 0, 6) << 12 : 0) |
+    return bits | (facts->accum_offset ? wj_field(d->resources3, 0, 6) << 12 : 0) |
            (kernel->info.sgprs - 1) / 16 << 24;
 }
 
 // Private memory is swizzled by dword across the lanes of a wave, with the lane number added to the
 // index.
-static uint32_t scratch_format(unsigned generation, unsigned lanes) {
-    return generation == 9 ? 0x00ea4fac : lanes == 32 ? 0x21c14fac : 0x21e14fac;
+static uint32_t scratch_format(const wj_target_facts *facts, unsigned lanes) {
+    return !facts->unified_formats ? 0x00ea4fac : lanes == 32 ? 0x21c14fac : 0x21e14fac;
 }
 
 // Returns how many registers it filled.
 static unsigned fill_user_scalars(wj_kernel *kernel, const wj_descriptor *d, unsigned lanes) {
     const wj_launch *launch = &kernel->launch;
-    uint64_t format = scratch_format(wj_generation(kernel->engine->config.target), lanes);
+    uint64_t format = scratch_format(kernel->facts, lanes);
     const uint64_t scratch_buffer[2] = {WJ_SCRATCH_ADDRESS | UINT64_C(1) << 63,
                                         format << 32 | UINT32_MAX};
     const uint64_t flat_scratch = WJ_SCRATCH_ADDRESS;
@@ -133,7 +115,7 @@ static const char *read_descriptor(const wj_engine *engine, const wj_launch *lau
                              .resources2 = given->resources2,
                              .resources3 = given->resources3,
                              .properties = given->is_wave32 ? WJ_PROPERTY_WAVE32 : 0};
-        return launch->private_bytes && !start_facts[engine->config.target].architected_scratch
+        return launch->private_bytes && !wj_facts[engine->config.target].architected_scratch
                    ? "on this target, private memory is not supported in PM4 queues"
                    : NULL;
     }
@@ -147,20 +129,21 @@ static const char *read_descriptor(const wj_engine *engine, const wj_launch *lau
 // The register files are those of LLVM's back end.
 static wj_kernel_needs needs_of(wj_target target, const wj_descriptor *d) {
     enum { SGPRS_IN_SIMD = 800, SGPR_ALLOCATION = 16, WGP_MODE = 1 << 29 };
-    const wj_start_facts *facts = &start_facts[target];
-    bool is_rdna = wj_generation(target) >= 10;
-    unsigned lanes = is_rdna && d->properties & WJ_PROPERTY_WAVE32 ? 32 : 64;
+    const wj_target_facts *facts = &wj_facts[target];
+    unsigned lanes = facts->wave32 && d->properties & WJ_PROPERTY_WAVE32 ? 32 : 64;
     unsigned wide_vgprs = (wj_field(d->resources1, 0, 6) + 1) * facts->vgpr_granule;
+    unsigned sgprs = facts->allocates_sgprs ? (wj_field(d->resources1, 6, 4) + 1) * 8 : 128;
+    bool spans_pair = facts->workgroup_processors && d->resources1 & WGP_MODE;
     wj_kernel_needs needs = {.lanes = lanes,
                              .vgprs = wide_vgprs * (64 / lanes),
-                             .sgprs = is_rdna ? 128 : (wj_field(d->resources1, 6, 4) + 1) * 8,
+                             .sgprs = sgprs,
                              .lds_bytes = d->lds_bytes,
                              .private_bytes = d->private_bytes,
                              .lds_granule = facts->lds_granule,
                              .waves_per_simd = facts->vgprs_in_simd /
                                                wj_round_up(wide_vgprs, facts->vgpr_allocation),
-                             .units = is_rdna && d->resources1 & WGP_MODE ? 2 : 1};
-    if (!is_rdna)
+                             .units = spans_pair ? 2 : 1};
+    if (facts->allocates_sgprs)
         needs.waves_per_simd =
             WJ_MIN(needs.waves_per_simd, SGPRS_IN_SIMD / wj_round_up(needs.sgprs, SGPR_ALLOCATION));
     return needs;
@@ -185,8 +168,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     if (*problem)
         return NULL;
 
-    const wj_start_facts *facts = &start_facts[engine->config.target];
-    unsigned generation = wj_generation(engine->config.target);
+    const wj_target_facts *facts = &wj_facts[engine->config.target];
     wj_kernel_needs needs = needs_of(engine->config.target, &d);
     unsigned lanes = needs.lanes;
     unsigned slots = (unsigned)wj_round_up(
@@ -232,7 +214,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     wj_watch_launch(kernel, entry);
     kernel->code = wj_engine_code(engine, entry, kernel->watches);
     kernel->entry =
-        wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, generation), lanes});
+        wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, facts), lanes});
     if (kernel->watches & WJ_CHECK_INIT)
         kernel->rows_read_first = wj_rows_read_first(kernel);
     wj_plan_start(kernel);

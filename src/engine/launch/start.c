@@ -41,8 +41,7 @@ static uint32_t packet_index(const wj_kernel *kernel) {
 
 void wj_plan_start(wj_kernel *kernel) {
     unsigned enables = kernel->system_enables, next = wj_field(enables, 1, 5);
-    bool ids_in_ttmps = kernel->facts->trap_registers == WJ_TTMPS_OF_RDNA4;
-    kernel->rdna = wj_generation(kernel->engine->config.target) >= 10;
+    bool ids_in_ttmps = kernel->facts->ids_in_ttmps;
     kernel->has_usual_start =
         !(enables & WJ_ENABLE_WORKGROUP_INFO) && !kernel->facts->architected_scratch;
     if (ids_in_ttmps)
@@ -66,8 +65,8 @@ void wj_plan_start(wj_kernel *kernel) {
 }
 
 // HW_ID, or RDNA's HW_ID1: where a wave runs. A pair of RDNA's units counts as one.
-static uint32_t hardware_id(unsigned unit, bool rdna) {
-    if (rdna)
+static uint32_t hardware_id(unsigned unit, bool in_pairs) {
+    if (in_pairs)
         return unit / 2 % 4 << 10 | unit / 8 % 2 << 16 | unit / 16 % 8 << 18;
     return unit % 16 << 8 | unit / 16 % 8 << 13;
 }
@@ -75,7 +74,8 @@ static uint32_t hardware_id(unsigned unit, bool rdna) {
 static void assign_unit(const wj_kernel *kernel, uint32_t unit, wj_placement *place) {
     place->unit = unit;
     place->chiplet = unit & ((1U << kernel->facts->chiplet_bits) - 1);
-    place->hardware_id = hardware_id(unit >> kernel->facts->chiplet_bits, kernel->rdna);
+    place->hardware_id =
+        hardware_id(unit >> kernel->facts->chiplet_bits, kernel->facts->workgroup_processors);
 }
 
 void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place) {
@@ -133,19 +133,17 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     set_pair(wave->scalars + WJ_SREG_LDS_APERTURE, engine->config.lds_aperture);
     set_pair(wave->scalars + WJ_SREG_SCRATCH_APERTURE, engine->config.scratch_aperture);
     wave->scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
-    // The units are those of Linux's trap handlers.
-    unsigned lds_unit = wj_generation(engine->config.target) >= 12 ? 512 : 256;
-    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / lds_unit << 12;
+    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / kernel->facts->lds_alloc_unit << 12;
 }
 
 static void start_trap_registers(uint32_t *ttmp, const wj_kernel *kernel, const wj_placement *place,
                                  unsigned index) {
-    if (kernel->facts->trap_registers == WJ_TTMPS_OF_CDNA3) {
+    if (kernel->facts->dispatch_in_ttmps) {
         set_pair(ttmp + 4, 0);
         set_pair(ttmp + 6, kernel->launch.packet);
         memcpy(ttmp + 8, place->id, sizeof place->id);
         ttmp[11] = index;
-    } else if (kernel->facts->trap_registers == WJ_TTMPS_OF_RDNA4) {
+    } else if (kernel->facts->ids_in_ttmps) {
         uint32_t y = kernel->dispatch_bits & GRID_YZ_VALID ? place->id[1] : 0;
         uint32_t z = kernel->system_enables & WJ_ENABLE_WORKGROUP_Z ? place->id[2] : 0;
         ttmp[7] = z << 16 | (y & UINT16_MAX);
@@ -170,7 +168,8 @@ static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
     }
     scalars[WJ_SREG_CHIPLET] = place->chiplet;
     if (kernel->facts->architected_scratch)
-        set_pair(scalars + (kernel->rdna ? WJ_SREG_SCRATCH_BASE : WJ_SREG_FLAT_SCRATCH),
+        set_pair(scalars + (kernel->facts->flat_scratch_sgprs ? WJ_SREG_FLAT_SCRATCH
+                                                              : WJ_SREG_SCRATCH_BASE),
                  kernel->system_enables & WJ_ENABLE_PRIVATE_SEGMENT ? WJ_SCRATCH_ADDRESS : 0);
 }
 
@@ -200,7 +199,8 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     set_pair(scalars + WJ_SREG_EXEC, exec);
     scalars[WJ_SREG_MODE] = kernel->entry->key.mode;
     scalars[WJ_SREG_TRAP_STATUS] = 0;
-    scalars[WJ_SREG_HW_ID] = place->hardware_id | index / 4 | index % 4 << (kernel->rdna ? 8 : 4);
+    scalars[WJ_SREG_HW_ID] =
+        place->hardware_id | index / 4 | index % 4 << kernel->facts->simd_id_at;
     scalars[WJ_SREG_WAVE_INDEX] = index;
     wave->repeated_polls = 0;
     wave->stall_places = wave->poll_pc = 0;

@@ -43,18 +43,18 @@ WJ_INLINE unsigned depth_of(dealing how, unsigned item, unsigned group) {
 }
 
 WJ_INLINE dealing deal_input(wj_matrix shape, unsigned lanes, unsigned depth, unsigned width) {
-    if (shape.layout == WJ_LAYOUT_GFX11) // The other groups hold copies.
+    if (shape.layout == WJ_LAYOUT_WMMA_COPIES) // The other groups hold copies.
         return (dealing){logarithm(depth), 0, false};
     unsigned groups = logarithm(WJ_MIN(lanes >> logarithm(shape.size), depth * width / 32));
     unsigned items = depth >> groups;
-    bool gfx12 = shape.layout == WJ_LAYOUT_GFX12;
-    bool two_runs = gfx12 ? width == 16 && lanes == 32 : items * width == 8 * 32;
-    return (dealing){logarithm(items) - two_runs, groups, gfx12 && groups == 2 && width < 16};
+    bool wmma = shape.layout == WJ_LAYOUT_WMMA;
+    bool two_runs = wmma ? width == 16 && lanes == 32 : items * width == 8 * 32;
+    return (dealing){logarithm(items) - two_runs, groups, wmma && groups == 2 && width < 16};
 }
 
 WJ_INLINE void place_rows(product *p, wj_matrix shape, unsigned lanes, unsigned size) {
-    dealing how = {2, logarithm(lanes / size), shape.layout == WJ_LAYOUT_GFX12 && lanes == 64};
-    if (shape.layout == WJ_LAYOUT_GFX11)
+    dealing how = {2, logarithm(lanes / size), shape.layout == WJ_LAYOUT_WMMA && lanes == 64};
+    if (shape.layout == WJ_LAYOUT_WMMA_COPIES)
         how.run = 0;
     else if (lanes == 32)
         how.run = 3;

@@ -30,7 +30,7 @@ const uint16_t *wj_rows_read_first(const wj_kernel *kernel) {
     wj_registers_add(&live.active, &live.inactive);
     unsigned each = WJ_MIN(kernel->info.vgprs, WJ_REG_AGPR0), count = 0;
     list = wj_allocate(2 * each + 1, sizeof *list);
-    for (unsigned row = 0; row < (kernel->rdna ? WJ_REG_AGPR0 : WJ_VREG_SHADOWS); row++)
+    for (unsigned row = 0; row < (kernel->facts->agprs ? WJ_VREG_SHADOWS : WJ_REG_AGPR0); row++)
         if (row % WJ_REG_AGPR0 < each && wj_registers_any(&live.active, WJ_VREG_SHADOWS + row, 1))
             list[count++] = (uint16_t)(WJ_VREG_SHADOWS + row);
     return wj_memo_add(&lists, key, list);

@@ -28,7 +28,7 @@ static bool keeps(const wj_lifter *l, wj_data_type type, unsigned which) {
 // Before gfx12, omod is ignored in IEEE mode and where subnormal results are kept.
 static bool scales(const wj_lifter *l, wj_data_type type) {
     bool is_ignored = wj_mode_has(l, WJ_MODE_IEEE) || keeps(l, type, KEEPS_RESULTS);
-    return l->in->omod != WJ_OMOD_NONE && (l->generation >= 12 || !is_ignored);
+    return l->in->omod != WJ_OMOD_NONE && (l->facts->omod_in_any_mode || !is_ignored);
 }
 
 wj_value wj_float_flush(wj_lifter *l, wj_value bits, wj_data_type type) {

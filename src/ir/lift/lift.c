@@ -48,9 +48,9 @@ wj_value wj_unsupported(wj_lifter *l) {
 }
 
 bool wj_mode_has(const wj_lifter *l, uint32_t bit) {
-    if (bit & (WJ_MODE_INDEXED | WJ_MODE_SKIP_VECTORS) && l->generation > 9)
+    if (bit & (WJ_MODE_INDEXED | WJ_MODE_SKIP_VECTORS) && !l->facts->vector_modes)
         return false;
-    if (bit & (WJ_MODE_DX10_CLAMP | WJ_MODE_IEEE) && l->generation >= 12)
+    if (bit & (WJ_MODE_DX10_CLAMP | WJ_MODE_IEEE) && !l->facts->ieee_mode)
         return bit == WJ_MODE_DX10_CLAMP;
     return l->mode & bit;
 }
@@ -171,7 +171,7 @@ wj_block wj_lift_at_most(unsigned instructions, wj_target target, unsigned lanes
                          const uint32_t *words, size_t word_count) {
     wj_lifter l = {.ir = wj_ir_begin(lanes),
                    .target = target,
-                   .generation = wj_generation(target),
+                   .facts = &wj_facts[target],
                    .lanes = lanes,
                    .mode = mode,
                    .indexable = 0xf};

@@ -22,7 +22,7 @@ enum {
 typedef struct {
     wj_builder *ir;
     wj_target target;
-    unsigned generation;
+    const wj_target_facts *facts;
     unsigned lanes;
     uint32_t mode;
     const wj_instruction *in;

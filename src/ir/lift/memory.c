@@ -16,8 +16,8 @@ static void locate_in_buffer(wj_lifter *l, wj_location *at) {
     at->access.space = WJ_SPACE_BUFFER;
     at->arg[WJ_ARG_INDEX] = in->idxen ? wj_dword(l, both, 0) : WJ_NONE;
     at->arg[WJ_ARG_ADDRESS] = in->offen ? wj_dword(l, both, in->idxen) : WJ_NONE;
-    if (l->generation >= 10)
-        at->access.flags = WJ_ACCESS_RDNA;
+    if (l->facts->oob_select)
+        at->access.flags = WJ_ACCESS_OOB_SELECT;
     wj_value skipped = wj_read_raw(l, &in->scalar_offset);
     if (skipped != wj_ir_u32(l->ir, 0))
         at->arg[WJ_ARG_SCALAR_OFFSET] = skipped;
@@ -91,7 +91,7 @@ void wj_store_to(wj_lifter *l, wj_location to, wj_value data) {
 // had them.
 static bool flushes(const wj_lifter *l, wj_access access) {
     bool keeps = access.space == WJ_SPACE_LDS ? l->mode >> WJ_MODE_DENORMALS_F32 & 1
-                                              : l->target != WJ_GFX908 && l->target != WJ_GFX90A;
+                                              : !l->facts->atomic_add_flushes;
     return access.atomic == WJ_ATOMIC_FADD && access.bytes == 4 && !keeps;
 }
 
@@ -114,17 +114,17 @@ unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic) {
 wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high) {
     if (high)
         bits = wj_op_k(l, WJ_OP_SHL, bits, 16);
-    if (l->generation == 9)
+    if (l->facts->d16_clears)
         return bits;
     wj_value old = wj_ir_get_vector(l->ir, l->in->dst[0].reg + dword, 1);
     return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, high ? 0xffff : 0xffff0000), bits);
 }
 
-// A lane has a dword of LDS, or four if it loaded more. gfx950's LDS needs 18 bits of M0.
+// A lane has a dword of LDS, or four if it loaded more.
 static void store_by_lane(wj_lifter *l, wj_value value) {
     unsigned dwords = wj_ir_dwords(l->ir, value);
     wj_value m0 = wj_ir_get_scalar(l->ir, WJ_SREG_M0, 1);
-    wj_value start = wj_bits(l, m0, 0, l->target == WJ_GFX950 ? 18 : 16, false);
+    wj_value start = wj_bits(l, m0, 0, l->facts->lds_address_bits, false);
     wj_value offsets = wj_op_k(l, WJ_OP_SHL, wj_lane_offsets(l), dwords > 1 ? 2 : 0);
     wj_location to = {
         {.space = WJ_SPACE_LDS, .bytes = (uint8_t)(4 * dwords), .offset = l->in->offset},

@@ -45,7 +45,8 @@ static wj_value select_bits(wj_lifter *l, const wj_operand *operand, wj_value ra
 // From gfx11 on, a few instructions that have no op_sel_hi see an inline constant in both halves.
 static bool repeats_low_half(const wj_lifter *l, const wj_operand *operand) {
     wj_opcode opcode = l->in->opcode;
-    return l->generation >= 11 && operand->kind == WJ_OPERAND_CONSTANT && !operand->is_literal &&
+    return l->facts->repeats_constants && operand->kind == WJ_OPERAND_CONSTANT &&
+           !operand->is_literal &&
            (opcode == WJ_V_PK_FMAC_F16 || opcode == WJ_V_DOT2_F16_F16 ||
             opcode == WJ_V_DOT2_BF16_BF16);
 }

@@ -5,9 +5,9 @@
 enum { F32_FRACTION = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000, F32_NAN = 0x7fc00000 };
 
 wj_element wj_native_element(const wj_lifter *l, wj_element element) {
-    if (l->target == WJ_GFX942 && element == WJ_ELEMENT_FP8)
+    if (l->facts->fnuz_fp8 && element == WJ_ELEMENT_FP8)
         return WJ_ELEMENT_FP8_FNUZ;
-    return l->target == WJ_GFX942 && element == WJ_ELEMENT_BF8 ? WJ_ELEMENT_BF8_FNUZ : element;
+    return l->facts->fnuz_fp8 && element == WJ_ELEMENT_BF8 ? WJ_ELEMENT_BF8_FNUZ : element;
 }
 
 static wj_value replace(wj_lifter *l, wj_value when, uint32_t constant, wj_value otherwise) {

@@ -35,8 +35,8 @@ static wj_value field_is(wj_guesser *g, wj_value whole, unsigned dword, uint32_t
 static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj_access access) {
     const uint32_t swizzles = 1U << 31, adds_lane = 1U << 23, interleave = 3U << 21;
     // RDNA has a second bit for swizzling, and a choice of range checks.
-    const bool rdna = access.flags & WJ_ACCESS_RDNA;
-    const uint32_t swizzle_field = rdna ? 3U << 30 : swizzles, check = rdna ? 3U << 28 : 0;
+    const bool selects = access.flags & WJ_ACCESS_OOB_SELECT;
+    const uint32_t swizzle_field = selects ? 3U << 30 : swizzles, check = selects ? 3U << 28 : 0;
     const uint32_t only_if_empty = check & 2U << 28, raw = check;
     unsigned lanes = g->sample->lanes;
     wj_value descriptor = forms[WJ_ARG_BASE].base, skipped = forms[WJ_ARG_SCALAR_OFFSET].base;
@@ -50,7 +50,7 @@ static target in_buffer(wj_guesser *g, const wj_form *forms, wj_form address, wj
     wj_value own_memory = wj_apply(
         g, WJ_OP_AND, field_is(g, descriptor, 1, swizzle_field, swizzles),
         field_is(g, descriptor, 3, adds_lane | interleave | check, by_wave | only_if_empty));
-    if (rdna)
+    if (selects)
         own_memory = wj_apply(g, WJ_OP_AND, own_memory, wj_test_k(g, size, WJ_GREATER, 0));
     if (wj_sample_of(g, own_memory))
         return wj_require(g, own_memory) ? in_scratch(g, frame, address, access) : (target){0};

@@ -4,7 +4,6 @@ import re
 
 import harness
 from conformance import Case
-from instructions.targets import GPUS
 
 STACKS = ("host",)
 
@@ -18,7 +17,7 @@ def case(name, *arguments):
 
 
 def cases(_stack, seed):
-    for gpu in GPUS:
+    for gpu in harness.GPUS:
         options = "--gpu", gpu, "--seed", seed
         listing = dev("test", "tests/instructions", "--collect-only", "--verbosity=-1", *options)
         for test, label in re.findall(r"^(\S+::test_family\[(\S+)\])$", listing, re.MULTILINE):

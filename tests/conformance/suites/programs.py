@@ -6,15 +6,8 @@ import harness
 from conformance import Case
 
 STACKS = ("host",)
-COMPILERS = {
-    "gfx908": "host",
-    "gfx90a": "host",
-    "gfx1030": "host",
-    "gfx1100": "debian13",
-    "gfx942": "rocm7",
-    "gfx950": "rocm7",
-    "gfx1201": "rocm7",
-}
+COMPILERS = {gpu: chip.oldest_stack for gpu, chip in harness.TARGETS.chips.items()}
+COMPILERS["gfx942"] = "rocm7"
 
 
 def check(gpu, level, timeout):

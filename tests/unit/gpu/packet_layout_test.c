@@ -7,7 +7,7 @@ static void check_fields(const wj_packet_layout *layout, wj_target target) {
     uint32_t taken[WJ_LONGEST_LAYOUT] = {layout->opcode_mask};
     assert_in_range(layout->words, 1, WJ_LONGEST_LAYOUT);
     for (const wj_packet_field *field = layout->fields; field && field->name; field++) {
-        if (field->targets && !(field->targets >> target & 1))
+        if (field->targets && !wj_target_in(target, field->targets))
             continue;
         assert_in_range(field->word, 0, layout->words - 1);
         assert_in_range(field->first_bit + field->width, 1, 32);
@@ -22,7 +22,7 @@ static void check_fields(const wj_packet_layout *layout, wj_target target) {
 static void check_table(const wj_packet_layout *layouts, size_t count) {
     for (wj_target target = 0; target < WJ_TARGET_COUNT; target++) {
         for (size_t i = 0; i < count; i++) {
-            if (layouts[i].targets && !(layouts[i].targets >> target & 1))
+            if (layouts[i].targets && !wj_target_in(target, layouts[i].targets))
                 continue;
             assert_int_equal(wj_find_layout(layouts, count, target, layouts[i].opcode), i);
             check_fields(&layouts[i], target);
@@ -32,7 +32,6 @@ static void check_table(const wj_packet_layout *layouts, size_t count) {
 
 static void each_layout_is_reached_and_its_fields_fit(void **state) {
     (void)state;
-    assert_int_equal(WJ_BEFORE_GFX12 | WJ_FOR_GFX12, wj_low_bits(WJ_TARGET_COUNT));
     check_table(wj_sdma_layouts, WJ_SDMA_KINDS);
     check_table(wj_pm4_layouts, WJ_PM4_KINDS);
 }

@@ -146,7 +146,7 @@ static void explain(const wj_instruction *in, wj_field_name name, unsigned bit) 
 }
 
 static void try_row(wj_target target, const wj_form *form, const wj_row *row, unsigned opcode) {
-    unsigned lanes = wj_generation(target) >= 10 ? 32 : 64;
+    unsigned lanes = wj_facts[target].wave32 ? 32 : 64;
     code words = plain(target, form, row, opcode);
     wj_instruction in;
     assert_true(wj_decode(target, lanes, words.word, WJ_COUNT(words.word), &in));

@@ -8,7 +8,7 @@
 
 static wj_instruction decode(wj_target target, wj_opcode opcode, const uint32_t words[4]) {
     wj_instruction instruction;
-    assert_true(wj_decode(target, wj_generation(target) == 9 ? 64 : 32, words, 4, &instruction));
+    assert_true(wj_decode(target, wj_facts[target].wave32 ? 32 : 64, words, 4, &instruction));
     assert_string_equal(wj_opcode_name(instruction.opcode), wj_opcode_name(opcode));
     return instruction;
 }

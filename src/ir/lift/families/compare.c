@@ -21,7 +21,7 @@ static wj_value finish(wj_lifter *l, wj_value condition, uint32_t flags) {
     wj_value bits = wj_write_mask(l, &l->in->dst[0], condition);
     if (l->in->family == WJ_FAMILY_SALU)
         wj_write_scc(l, wj_is_nonzero(l, bits));
-    else if (flags & SETS_EXEC && l->generation == 9) // Later, EXEC is the destination.
+    else if (flags & SETS_EXEC && l->facts->cmpx_writes_mask) // Otherwise EXEC is the destination.
         wj_write_scalar(l, WJ_SREG_EXEC, bits);
     return WJ_NONE;
 }

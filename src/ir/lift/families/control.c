@@ -40,8 +40,8 @@ static wj_value trap(wj_lifter *l, const wj_value *s, uint32_t unused) {
 }
 
 static wj_value send_message(wj_lifter *l, const wj_value *s, uint32_t unused) {
-    uint64_t message = l->in->src[0].value & (l->generation >= 11 ? 0xff : 0xf);
-    if (message == MESSAGE_FREE_REGISTERS && l->generation >= 11)
+    uint64_t message = l->in->src[0].value & (l->facts->wide_messages ? 0xff : 0xf);
+    if (message == MESSAGE_FREE_REGISTERS && l->facts->wide_messages)
         return WJ_NONE;
     if (message != MESSAGE_INTERRUPT)
         return wj_unsupported(l);

@@ -6,13 +6,13 @@ static wj_value flush(wj_lifter *l, wj_value x) {
     return wj_float_flush(l, x, WJ_DATA_F32);
 }
 
-// Only gfx90a flushes f16.
 static wj_value element(wj_lifter *l, wj_value pair, wj_data_type type, unsigned half) {
     if (type == WJ_DATA_BF16)
         return flush(l, half ? wj_op_k(l, WJ_OP_AND, pair, 0xffff0000)
                              : wj_op_k(l, WJ_OP_SHL, pair, 16));
     wj_value bits = wj_op_k(l, WJ_OP_SHR_U, pair, UINT64_C(16) * half);
-    return wj_float_widen(l, l->target == WJ_GFX90A ? wj_float_flush(l, bits, type) : bits, type);
+    return wj_float_widen(
+        l, l->facts->flushes_16_bit_products ? wj_float_flush(l, bits, type) : bits, type);
 }
 
 static wj_value nearest_bf16(wj_lifter *l, wj_value x) {
@@ -33,7 +33,7 @@ static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t type) {
     if (result == WJ_DATA_BF16)
         return nearest_bf16(l, sum);
     sum = wj_float_narrow(l, sum, result, WJ_ROUND_NEAREST);
-    if (l->generation >= 11) { // The manuals say that their float dot products ignore a clamp.
+    if (l->facts->dots_ignore_clamp) {
         wj_take(l, WJ_CLAMP);
         return sum;
     }

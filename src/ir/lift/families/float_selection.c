@@ -31,9 +31,10 @@ static wj_value quiet_if_signalling(wj_lifter *l, wj_value bits, wj_value otherw
 // A NaN loses to the other operand, except a signalling one in IEEE mode. gfx12 has no such mode,
 // but makes the last of two NaNs quiet. gfx11 alone takes the first of them.
 static wj_value extreme_with_nan(wj_lifter *l, wj_value a, wj_value b) {
-    wj_value tested = l->generation == 11 ? b : a, rival = l->generation == 11 ? a : b;
+    bool takes_first = l->facts->min_max_first_nan;
+    wj_value tested = takes_first ? b : a, rival = takes_first ? a : b;
     wj_value other = wj_ir_select(l->ir, wj_float_is_nan(l, value_of(l, tested)), rival, tested);
-    if (l->generation >= 12)
+    if (l->facts->min_max_num)
         return quiet_if_signalling(l, other, other);
     if (!wj_mode_has(l, WJ_MODE_IEEE))
         return other;
@@ -72,7 +73,7 @@ static bool reads_one_register_twice(const wj_lifter *l) {
 static wj_value extreme(wj_lifter *l, const wj_value *s, uint32_t how) {
     wj_value bits = source_bits(l, s, 0);
     // Compilers put max(x, x) before most uses, only to make NaNs quiet.
-    bool quietens = l->generation >= 12 || wj_mode_has(l, WJ_MODE_IEEE);
+    bool quietens = l->facts->min_max_num || wj_mode_has(l, WJ_MODE_IEEE);
     if (l->in->source_count == 2 && quietens && reads_one_register_twice(l))
         return wj_float_result(l, wj_float_op_k(l, WJ_OP_FMUL, value_of(l, bits), 1));
     for (unsigned i = 1; i < l->in->source_count; i++) {

@@ -14,7 +14,7 @@ static wj_value zero(wj_lifter *l, uint32_t unused) {
 }
 
 static wj_value chiplet(wj_lifter *l, uint32_t unused) {
-    if (l->target != WJ_GFX942 && l->target != WJ_GFX950)
+    if (!l->facts->chiplet_bits)
         wj_unsupported(l);
     return scalar(l, WJ_SREG_CHIPLET);
 }
@@ -51,7 +51,7 @@ static wj_value short_clock(wj_lifter *l, uint32_t unused) {
 
 typedef struct {
     uint8_t id;
-    uint8_t first_generation, last_generation;
+    wj_target_set targets;
     wj_value (*read)(wj_lifter *l, uint32_t argument);
     uint32_t argument;
     bool writable; // Then the argument is its place. Others are read-only outside a trap handler.
@@ -59,36 +59,35 @@ typedef struct {
 
 // Those that read zero count what is outstanding, which nothing ever is, or give hints.
 static const hardware_register registers[] = {
-    {1, 9, 12, scalar, WJ_SREG_MODE, true},
-    {2, 9, 11, status, true},
-    {2, 12, 12, status, false},
-    {3, 9, 11, scalar, WJ_SREG_TRAP_STATUS, true},
-    {4, 9, 10, scalar, WJ_SREG_HW_ID},
-    {4, 12, 12, scc_at, PRIVILEGED_SCC_BIT},
-    {5, 9, 12, scalar, WJ_SREG_GPR_ALLOC},
-    {6, 9, 12, scalar, WJ_SREG_LDS_ALLOC},
-    {7, 9, 12, zero}, // IB_STS
-    {15, 9, 11, apertures},
-    {18, 12, 12, scalar, WJ_SREG_TRAP_STATUS, true}, // EXCP_FLAG_USER
-    {20, 9, 9, chiplet},
-    {20, 10, 10, scalar, WJ_SREG_SCRATCH_BASE, true},
-    {21, 10, 10, scalar, WJ_SREG_SCRATCH_BASE + 1, true},
-    {20, 11, 12, scalar, WJ_SREG_SCRATCH_BASE},
-    {21, 11, 12, scalar, WJ_SREG_SCRATCH_BASE + 1},
-    {23, 10, 12, scalar, WJ_SREG_HW_ID},
-    {24, 10, 12, zero}, // HW_ID2
-    {26, 12, 12, zero}, // SCHED_MODE
-    {28, 10, 12, zero}, // IB_STS2
-    {29, 10, 11, short_clock},
-    {29, 12, 12, clock_dword, 0},
-    {30, 12, 12, clock_dword, 1},
+    {1, WJ_GROUP_ALL, scalar, WJ_SREG_MODE, true},
+    {2, ~WJ_GROUP_GFX12, status, true},
+    {2, WJ_GROUP_GFX12, status, false},
+    {3, ~WJ_GROUP_GFX12, scalar, WJ_SREG_TRAP_STATUS, true},
+    {4, ~WJ_GROUP_GFX11_ON, scalar, WJ_SREG_HW_ID},
+    {4, WJ_GROUP_GFX12, scc_at, PRIVILEGED_SCC_BIT},
+    {5, WJ_GROUP_ALL, scalar, WJ_SREG_GPR_ALLOC},
+    {6, WJ_GROUP_ALL, scalar, WJ_SREG_LDS_ALLOC},
+    {7, WJ_GROUP_ALL, zero}, // IB_STS
+    {15, ~WJ_GROUP_GFX12, apertures},
+    {18, WJ_GROUP_GFX12, scalar, WJ_SREG_TRAP_STATUS, true}, // EXCP_FLAG_USER
+    {20, WJ_GROUP_GFX9, chiplet},
+    {20, WJ_GROUP_GFX10, scalar, WJ_SREG_SCRATCH_BASE, true},
+    {21, WJ_GROUP_GFX10, scalar, WJ_SREG_SCRATCH_BASE + 1, true},
+    {20, WJ_GROUP_GFX11_ON, scalar, WJ_SREG_SCRATCH_BASE},
+    {21, WJ_GROUP_GFX11_ON, scalar, WJ_SREG_SCRATCH_BASE + 1},
+    {23, WJ_GROUP_GFX10_ON, scalar, WJ_SREG_HW_ID},
+    {24, WJ_GROUP_GFX10_ON, zero}, // HW_ID2
+    {26, WJ_GROUP_GFX12, zero},    // SCHED_MODE
+    {28, WJ_GROUP_GFX10_ON, zero}, // IB_STS2
+    {29, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, short_clock},
+    {29, WJ_GROUP_GFX12, clock_dword, 0},
+    {30, WJ_GROUP_GFX12, clock_dword, 1},
 };
 
 // NULL for one that is not emulated.
 static const hardware_register *named_register(const wj_lifter *l) {
     for (const hardware_register *r = registers; r < registers + WJ_COUNT(registers); r++)
-        if (r->id == l->in->hwreg.id && r->first_generation <= l->generation &&
-            l->generation <= r->last_generation)
+        if (r->id == l->in->hwreg.id && wj_target_in(l->target, r->targets))
             return r;
     return NULL;
 }
@@ -108,7 +107,7 @@ static wj_value set_register(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value changed =
         wj_insert(l, scalar(l, r->argument), l->in->hwreg.offset, l->in->hwreg.size, s[0]);
     uint64_t mode;
-    if (r->argument == WJ_SREG_MODE && l->generation < 12 &&
+    if (r->argument == WJ_SREG_MODE && l->facts->exceptions_in_mode &&
         wj_ir_is_constant(l->ir, changed, &mode) && mode & WJ_MODE_EXCEPTIONS)
         return wj_unsupported(l); // Arithmetic raises none here.
     if (r->argument == WJ_SREG_MODE)

@@ -16,7 +16,7 @@ static wj_value addressed_lanes(wj_lifter *l) {
     wj_value address =
         wj_op_k(l, WJ_OP_ADD, wj_read_raw(l, &l->in->address), (uint32_t)l->in->offset);
     wj_value lanes = wj_op_k(l, WJ_OP_SHR_U, address, 2);
-    if (l->lanes == GROUP_LANES || l->generation == 9 || l->generation >= 12)
+    if (l->lanes == GROUP_LANES || !l->facts->permutes_within_halves)
         return lanes;
     // Each half of the wave keeps to itself.
     wj_value half = wj_op_k(l, WJ_OP_AND, wj_ir_lane_id(l->ir), GROUP_LANES);

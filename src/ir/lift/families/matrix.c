@@ -11,7 +11,7 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
                         .element = wj_field(shape, 16, 8)};
     bool doubles = matrix.element == WJ_ELEMENT_F64;
     matrix.blocks = (in->dst[0].dwords >> doubles) * l->lanes / (matrix.size * matrix.size);
-    matrix.flush = l->target == WJ_GFX90A &&
+    matrix.flush = l->facts->flushes_16_bit_products &&
                    (matrix.element == WJ_ELEMENT_F16 || matrix.element == WJ_ELEMENT_BF16);
     if (!doubles) {
         // The manuals leave a broadcast to more blocks than there are undefined.

@@ -73,7 +73,7 @@ static wj_value read_indices(wj_lifter *l, wj_matrix matrix) {
     unsigned bits = 2 * 32 * in->src[0].dwords / wj_element_format_of(matrix.element).width;
     wj_take(l, WJ_CBSZ | WJ_ABID | WJ_INDEX_KEY);
     unsigned set = in->matrix.cbsz & 3 ? 0 : in->matrix.abid;
-    if (matrix.layout == WJ_LAYOUT_GFX12)
+    if (matrix.layout == WJ_LAYOUT_WMMA)
         set = in->matrix.index_key;
     return wj_op_k(l, WJ_OP_SHR_U, wj_read_raw(l, &in->src[3]), set * bits % 32);
 }
@@ -97,9 +97,9 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
                         .blocks = 1,
                         .element = element_of(l, &in->src[0], wj_field(shape, 16, 4)),
                         .b_element = element_of(l, &in->src[1], wj_field(shape, 20, 4)),
-                        .layout = l->generation == 9    ? WJ_LAYOUT_MFMA
-                                  : l->generation == 11 ? WJ_LAYOUT_GFX11
-                                                        : WJ_LAYOUT_GFX12,
+                        .layout = !l->facts->wmma                ? WJ_LAYOUT_MFMA
+                                  : l->facts->wmma_copies_inputs ? WJ_LAYOUT_WMMA_COPIES
+                                                                 : WJ_LAYOUT_WMMA,
                         .clamp = wj_clamps(l),
                         .sparse = (shape & SPARSE) != 0,
                         .scaled = in->source_count == 5};
@@ -137,7 +137,7 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     ROW(kind, F32, n, k, FP8_FP8, FP8, FP8, flags), ROW(kind, F32, n, k, FP8_BF8, FP8, BF8, flags),\
     ROW(kind, F32, n, k, BF8_FP8, BF8, FP8, flags), ROW(kind, F32, n, k, BF8_BF8, BF8, BF8, flags)
 #define BYTES(kind, n, k, flags) SMALL_FLOATS(kind, n, k, flags), ALIKE(kind, I32, n, k, I8, flags)
-#define RDNA(kind, k, flags)                                                                       \
+#define WAVE_PRODUCTS(kind, k, flags)                                                                       \
     HALVES(kind, 16, k, flags), SMALL_FLOATS(kind, 16, k, flags),                                  \
     ALIKE(kind, F16, 16, k, F16, flags), ALIKE(kind, BF16, 16, k, BF16, flags),                    \
     ROW(kind, I32, 16, k, IU8, U8, U8, flags), ROW(kind, I32, 16, k, IU4, U4, U4, flags)
@@ -164,9 +164,9 @@ const wj_meaning wj_tiles_meanings[] = {
     BYTES(SMFMAC, 16, 128, SPARSE),
     BYTES(SMFMAC, 32, 32, SPARSE),
     BYTES(SMFMAC, 32, 64, SPARSE),
-    RDNA(WMMA, 16, 0),
+    WAVE_PRODUCTS(WMMA, 16, 0),
     ROW(WMMA, I32, 16, 32, IU4, U4, U4, 0),
-    RDNA(SWMMAC, 32, SPARSE),
+    WAVE_PRODUCTS(SWMMAC, 32, SPARSE),
     ROW(SWMMAC, I32, 16, 64, IU4, U4, U4, SPARSE),
     {0},
 };

@@ -1,4 +1,4 @@
-#include "base/device.h"
+#include "target/device.h"
 
 // cmocka.h needs these first.
 #include <setjmp.h>

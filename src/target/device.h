@@ -1,7 +1,7 @@
-// What an emulated GPU looks like to programs. A new GPU is a new record in presets.c.
+// What an emulated GPU looks like to programs. The presets come from targets.toml.
 #pragma once
 
-#include "base/target.h"
+#include "target/target.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -74,6 +74,8 @@ typedef struct {
     uint32_t count;
     wj_device devices[WJ_MAX_GPUS];
 } wj_machine;
+
+extern const wj_device wj_presets[WJ_TARGET_COUNT];
 
 // The presets in order, then NULL. The first is the default.
 const wj_device *wj_device_preset(size_t index);

@@ -1,6 +1,29 @@
-#include "base/device.h"
+#include "target/device.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+const char *wj_target_name(wj_target target) {
+    return wj_presets[target].name;
+}
+
+const wj_device *wj_device_preset(size_t index) {
+    return index < WJ_TARGET_COUNT ? &wj_presets[index] : NULL;
+}
+
+const char *wj_device_product(const wj_device *device) {
+    const char *space = strrchr(device->marketing_name, ' ');
+    return space ? space + 1 : device->marketing_name;
+}
+
+const wj_device *wj_device_find_preset(const char *name) {
+    for (const wj_device *preset = wj_presets; preset < wj_presets + WJ_TARGET_COUNT; preset++)
+        if (strcasecmp(name, preset->name) == 0 || strcasecmp(name, preset->marketing_name) == 0 ||
+            strcasecmp(name, wj_device_product(preset)) == 0)
+            return preset;
+    return NULL;
+}
 
 wj_device wj_device_of_version(uint32_t target_version) {
     for (size_t i = 0; wj_device_preset(i); i++)
