@@ -3,6 +3,7 @@
 #include "base/util.h"
 #include "driver/driver.h"
 #include "driver/gem.h"
+#include "driver/start.h"
 #include "driver/syncobj_calls.h"
 
 #include <drm/amdgpu_drm.h>

@@ -6,6 +6,7 @@
 #include "driver/memory.h"
 #include "driver/queues.h"
 #include "driver/runtime_threads.h"
+#include "driver/start.h"
 #include "driver/storage.h"
 #include "driver/svm.h"
 

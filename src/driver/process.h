@@ -51,14 +51,12 @@ struct wj_process {
     wj_handles queues;
 };
 
-// Connects on first use. Returns NULL, having logged why, when it cannot.
-wj_process *wj_process_get(void);
-
 // NULL unless the process is connected.
 wj_process *wj_process_peek(void);
 
-// Whether this is the child of a process that had /dev/kfd open, and has not opened it afresh.
-bool wj_process_inherited_kfd(void);
+// For driver/start.c. The second also frees the memory lock, and gives the parent's state, or NULL.
+void wj_process_set(wj_process *process);
+wj_process *wj_process_forget_after_fork(void);
 
 // The index of the GPU with a KFD id, or -1.
 int wj_process_find_gpu(const wj_process *process, uint32_t gpu_id);
@@ -66,6 +64,7 @@ int wj_process_find_gpu(const wj_process *process, uint32_t gpu_id);
 // Returns false, with nothing to undo, in a thread that already holds the lock. That happens when
 // the driver's own calls of mmap or malloc come back through the shim.
 bool wj_lock_memory(void);
+bool wj_try_lock_memory(void); // False too if another thread holds it.
 void wj_unlock_memory(void);
 
 // ioctls carry pointers as integers.

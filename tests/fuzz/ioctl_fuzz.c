@@ -2,7 +2,7 @@
 // own process, and trusts its pointers as libc would, so those are made to point somewhere.
 #include "driver/driver.h"
 #include "driver/gem.h"
-#include "driver/process.h"
+#include "driver/start.h"
 #include "driver/syncobj_calls.h"
 #include "fuzz.h"
 
