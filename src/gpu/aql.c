@@ -4,8 +4,10 @@
 #include "base/util.h"
 #include "gpu/dispatch.h"
 #include "gpu/packet_layout.h"
+#include "gpu/pm4.h"
 #include "gpu/signal.h"
 #include "gpu/spans.h"
+#include "gpu/streams.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,6 @@
 
 #include "base/futex.h"
 #include "base/util.h"
-#include "gpu/queue.h"
 
 #define LONGEST_LEAD (8 * WJ_MILLISECOND)
 // A turn that seems longer has usually lost its core for a while.

@@ -5,17 +5,7 @@
 // wait for something. All of this needs the pool's lock.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct wj_queue wj_queue;
-
-// Of the work that a queue has had since it was last idle.
-typedef struct {
-    uint64_t time; // By wj_now(), or 0 while the queue is idle.
-    uint64_t ran;
-    bool has_begun;
-} wj_arrival;
+#include "gpu/queue.h"
 
 // Notes whether the queue is idle, and takes `time`, or with 0 the present, for that of new work.
 void wj_arrival_look(wj_queue *queue, uint64_t time);

@@ -1,8 +1,7 @@
 // What this folder keeps for one GPU.
 #pragma once
 
-#include "exec/backend.h"
-#include "gpu/gpu.h"
+#include "gpu/config.h"
 
 #include <sys/queue.h>
 
@@ -18,6 +17,9 @@ struct wj_gpu {
         const char *symbol;
     } symbols[UINT8_MAX + 1];
 };
+
+// A timestamp for `now`, a value of wj_now().
+uint64_t wj_gpu_ticks(const wj_gpu *gpu, uint64_t now);
 
 // These need the pool's lock. The first is wj_kernel_symbol, with a cache.
 const char *wj_gpu_kernel_symbol(wj_gpu *gpu, uint64_t descriptor);

@@ -2,7 +2,9 @@
 
 #include "base/util.h"
 #include "gpu/admission.h"
+#include "gpu/arrival.h"
 #include "gpu/fault.h"
+#include "gpu/scratch.h"
 #include "gpu/spans.h"
 #include "object/loaded.h"
 

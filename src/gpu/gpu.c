@@ -1,6 +1,5 @@
 #include "gpu/gpu.h"
 
-#include "base/futex.h"
 #include "base/pool.h"
 #include "base/util.h"
 #include "check/originals.h"
@@ -11,7 +10,6 @@
 #include "object/loaded.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 // The payload may hold only part of an event id, so it is of no use.
@@ -65,33 +63,7 @@ void wj_gpu_destroy(wj_gpu *gpu) {
 }
 
 uint64_t wj_gpu_clock(const wj_gpu *gpu, uint64_t now) {
-    uint64_t hz = gpu->config.wall_clock_hz;
-    return now / WJ_SECOND * hz + now % WJ_SECOND * hz / WJ_SECOND;
-}
-
-const char *wj_gpu_kernel_symbol(wj_gpu *gpu, uint64_t descriptor) {
-    uint8_t at = wj_descriptor_hash(descriptor);
-    if (!gpu->symbols[at].symbol || gpu->symbols[at].descriptor != descriptor) {
-        gpu->symbols[at].descriptor = descriptor;
-        gpu->symbols[at].symbol = wj_kernel_symbol(gpu->config.memory, descriptor);
-    }
-    return gpu->symbols[at].symbol;
-}
-
-void wj_gpu_invalidate_code(wj_gpu *gpu) {
-    memset(gpu->symbols, 0, sizeof gpu->symbols);
-    for (unsigned i = 0; i < gpu->backend_count; i++)
-        gpu->backends[i]->invalidate_code(gpu->backends[i]);
-}
-
-void wj_gpu_note_work(wj_gpu *gpu, uint64_t nanoseconds) {
-    const uint64_t report_time = WJ_MILLISECOND / 2, lease_time = 16 * WJ_MILLISECOND;
-    const wj_gpu_callbacks *callbacks = &gpu->config.callbacks;
-    uint64_t before = atomic_fetch_add(&gpu->work_time, nanoseconds), after = before + nanoseconds;
-    if (before / report_time != after / report_time && callbacks->worked)
-        callbacks->worked(callbacks->context);
-    if (before / lease_time != after / lease_time)
-        wj_address_map_expire(gpu->config.memory);
+    return wj_gpu_ticks(gpu, now);
 }
 
 void wj_gpu_set_threads(unsigned count) {

@@ -130,7 +130,7 @@ static bool release(wj_queue *queue, packet *self) {
     uint32_t data = wj_field(word(self, 2), 29, 3), interrupt = wj_field(word(self, 2), 24, 3);
     if (interrupt == INTERRUPT_ONLY && data != NOTHING)
         return refuse(queue, self, "int_sel = 1 needs data_sel = 0");
-    uint64_t value = data <= TWO_DWORDS ? pair(self, 5) : wj_gpu_clock(queue->gpu, wj_now());
+    uint64_t value = data <= TWO_DWORDS ? pair(self, 5) : wj_gpu_ticks(queue->gpu, wj_now());
     if (wj_run_watches(WJ_CHECK_RACE))
         wj_order_signal(queue->header_address);
     if (data != NOTHING && !store(queue, address_at(self, 3), value, data == DWORD ? 4 : 8))

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "base/pool.h"
-#include "gpu/arrival.h"
+#include "check/records.h"
 #include "gpu/device.h"
-#include "gpu/pm4.h"
-#include "gpu/scratch.h"
-#include "gpu/streams.h"
+#include "gpu/packet.h"
 
 #include <stdatomic.h>
 
@@ -34,6 +32,62 @@ typedef enum {
     WJ_QUEUE_ILLEGAL_INSTRUCTION = 0x40000000,
 } wj_queue_error;
 #define WJ_QUEUE_TRAP UINT32_C(0x80000000) // Too large for an enumerator.
+
+// Of the work that a queue has had since it was last idle: see gpu/arrival.h.
+typedef struct {
+    uint64_t time; // By wj_now(), or 0 while the queue is idle.
+    uint64_t ran;
+    bool has_begun;
+} wj_arrival;
+
+// See gpu/pm4.h.
+enum { WJ_COMPUTE_REGISTERS = 0x100, WJ_DEEPEST_BUFFER = 2 };
+typedef struct {
+    uint32_t registers[WJ_COMPUTE_REGISTERS];
+    unsigned depth;
+    struct {
+        uint64_t address;
+        uint32_t left; // In dwords.
+    } buffers[WJ_DEEPEST_BUFFER];
+} wj_pm4;
+
+// See gpu/streams.h.
+enum { WJ_SUBMISSIONS = 16 };
+typedef struct wj_stream {
+    wj_queue *queue; // NULL until it is open.
+    LIST_ENTRY(wj_stream) link;
+    uint64_t waited_until; // When its last barrier packet ended.
+    unsigned count;
+    struct {
+        uint64_t end, time; // The packets below `end` had been submitted by then.
+    } submissions[WJ_SUBMISSIONS];
+} wj_stream;
+
+// See gpu/scratch.h.
+typedef struct {
+    enum {
+        WJ_SCRATCH_SETTLED,
+        WJ_SCRATCH_ASKED,
+        WJ_SCRATCH_LENT, // For the one kernel that is running.
+        WJ_SCRATCH_RETURNED,
+    } state;
+    uint64_t descriptor; // Of the kernel that asked.
+    uint32_t private_bytes;
+    uint64_t asked_at;
+} wj_scratch;
+
+// A kernel that has not ended: see gpu/dispatch.h.
+typedef struct wj_queued_dispatch {
+    wj_dispatch dispatch;
+    wj_backend *backend;
+    wj_queue *queue;
+    TAILQ_ENTRY(wj_queued_dispatch) link;
+    wj_packet *slot;
+    void (*complete)(const struct wj_queued_dispatch *ended);
+    wj_span_record *span;
+    uint64_t ran; // At the last poll.
+    max_align_t state[];
+} wj_queued_dispatch;
 
 struct wj_queue {
     wj_source source;

@@ -5,20 +5,7 @@
 #pragma once
 
 #include "exec/launch.h"
-
-typedef struct wj_queue wj_queue;
-
-typedef struct {
-    enum {
-        WJ_SCRATCH_SETTLED,
-        WJ_SCRATCH_ASKED,
-        WJ_SCRATCH_LENT, // For the one kernel that is running.
-        WJ_SCRATCH_RETURNED,
-    } state;
-    uint64_t descriptor; // Of the kernel that asked.
-    uint32_t private_bytes;
-    uint64_t asked_at;
-} wj_scratch;
+#include "gpu/queue.h"
 
 // Returns false if the launch has to be tried again later, or has failed the queue.
 bool wj_scratch_secure(wj_queue *queue, const wj_launch *launch, uint32_t lanes,

@@ -4,6 +4,7 @@
 #include "base/host_fault.h"
 #include "base/util.h"
 #include "check/definedness.h"
+#include "gpu/arrival.h"
 #include "gpu/sdma_layouts.h"
 #include "gpu/sdma_transfers.h"
 #include "gpu/spans.h"
@@ -216,7 +217,7 @@ static bool atomic(wj_queue *queue, packet *self) {
 static bool timestamp(wj_queue *queue, packet *self) {
     _Atomic uint64_t *word = operand(queue, self, sizeof *word, true);
     if (word)
-        *word = wj_gpu_clock(queue->gpu, wj_now());
+        *word = wj_gpu_ticks(queue->gpu, wj_now());
     return word != NULL;
 }
 

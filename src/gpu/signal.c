@@ -73,8 +73,8 @@ void wj_signal_complete(wj_queue *queue, uint64_t signal, uint64_t start) {
     if (!record)
         return;
     if (queue->header && (queue->header->properties & PROFILING_PROPERTY)) {
-        record->start = wj_gpu_clock(queue->gpu, start);
-        record->end = wj_gpu_clock(queue->gpu, wj_now());
+        record->start = wj_gpu_ticks(queue->gpu, start);
+        record->end = wj_gpu_ticks(queue->gpu, wj_now());
     }
     listener whom = listener_of(queue, record);
     record->value--;

@@ -3,7 +3,6 @@
 #include "base/util.h"
 #include "check/journal.h"
 #include "check/order.h"
-#include "gpu/queue.h"
 
 #include <string.h>
 

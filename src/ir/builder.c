@@ -85,6 +85,8 @@ static wj_value share(wj_builder *ir, wj_node node) {
     return *slot = append(ir, node);
 }
 
+// Mutual recursion with ir/simplify.c: an identity builds the simpler value, to which others may
+// apply in turn.
 static wj_value make(wj_builder *ir, wj_node node) {
     wj_value simpler = wj_simplify(ir, &node);
     return simpler ? simpler : share(ir, node);

@@ -1,6 +1,7 @@
 // Gives a queue arbitrary packets. FUZZ_QUEUE is its kind, as a number.
 #include "backend/cpu/cpu.h"
 #include "fuzz.h"
+#include "gpu/gpu.h"
 #include "gpu/queue.h"
 
 // The input is the start of GPU memory, so small numbers are addresses of things that it holds.
