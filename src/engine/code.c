@@ -4,6 +4,7 @@
 #include "check/instrument.h"
 #include "engine/barrier_order.h"
 #include "ir/lift.h"
+#include "ir/tso.h"
 #include "isa/isa.h"
 
 #include <stdlib.h>
@@ -59,8 +60,9 @@ wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *word
     unsigned most = code->tiers.shuffles                  ? SHUFFLED_INSTRUCTIONS
                     : code->tiers.watches & WJ_CHECK_INIT ? SHADOWED_INSTRUCTIONS
                                                           : WJ_BLOCK_INSTRUCTIONS;
-    return wj_instrument(wj_lift_at_most(most, target, key.lanes, key.mode, words, count),
-                         code->tiers.watches, target, words);
+    wj_block block = wj_lift_at_most(most, target, key.lanes, key.mode, words, count);
+    wj_lower_for_tso(&block);
+    return wj_instrument(block, code->tiers.watches, target, words);
 }
 
 static wj_code_block *translate(const wj_code *code, wj_code_key key) {

@@ -40,7 +40,7 @@ wj_footprint wj_footprint_of(const wj_node *node) {
         return (wj_footprint){.writes = ANYWHERE};
     case WJ_OP_STORE:
     case WJ_OP_ATOMIC: return (wj_footprint){.writes = spaces_of(node->access)};
-    case WJ_OP_FENCE:
+    case WJ_OP_FENCE: return (wj_footprint){.writes = node->fence.is_wait ? 0 : ANYWHERE};
     case WJ_OP_CLOCK:
     case WJ_OP_INTERRUPT:
     case WJ_OP_ARRIVALS:

@@ -142,8 +142,8 @@ typedef enum {
     X(SET_VECTOR_AT, EFFECT)                                                                       \
     X(LOAD, EFFECT) /* These three take wj_memory_argument and `access`. */                        \
     X(STORE, EFFECT)                                                                               \
-    X(ATOMIC, EFFECT) /* Gives the old value. */                                                   \
-    X(FENCE, EFFECT)                                                                               \
+    X(ATOMIC, EFFECT)    /* Gives the old value. */                                                \
+    X(FENCE, EFFECT)     /* Takes `fence`. */                                                      \
     X(CLOCK, EFFECT)     /* imm is a wj_clock. */                                                  \
     X(INTERRUPT, EFFECT) /* Sends uniform a to the host. */                                        \
     X(ARRIVALS, EFFECT)  /* From wj_barrier_news a: members, and above them arrivals. */           \
@@ -246,9 +246,20 @@ typedef enum {
     WJ_ATOMIC_ADD_PACKED_BF16,
 } wj_atomic;
 
+// docs/memory-model.md says what scopes and orders promise.
+typedef enum { WJ_AT_WAVEFRONT, WJ_AT_WORKGROUP, WJ_AT_AGENT, WJ_AT_SYSTEM } wj_memory_scope;
+typedef enum { WJ_ACQUIRE = 1, WJ_RELEASE = 2 } wj_memory_order;
+
+typedef struct {
+    uint8_t order; // One or both.
+    uint8_t scope;
+    bool is_wait; // It only waits for accesses, and touches no cache. Most just guard registers.
+} wj_fence;
+
+// COHERENT and STREAMING are the CPU's guesses, which ir/tso.h makes. The lifter sets neither.
 typedef enum {
     WJ_ACCESS_SIGNED = 1,      // Sign-extend a load of one or two bytes.
-    WJ_ACCESS_COHERENT = 2,    // A load that bypasses the caches, as polling ones do.
+    WJ_ACCESS_COHERENT = 2,    // A load that may be polling.
     WJ_ACCESS_FORMATTED = 4,   // One dword per component, converted as the descriptor says.
     WJ_ACCESS_HALVES = 8,      // Formatted components are 16 bits, in the low half of each dword.
     WJ_ACCESS_FLUSH = 16,      // A float atomic that flushes subnormals.
@@ -259,7 +270,10 @@ typedef enum {
 } wj_access_flag;
 
 typedef struct {
-    uint8_t space : 7;
+    uint8_t space : 3;
+    uint8_t scope : 2;          // It is a relaxed atomic at this wj_memory_scope.
+    uint8_t is_explicit : 1;    // A hint: it is a read-modify-write, or has cache bits for a scope.
+    uint8_t is_nontemporal : 1; // Another.
     // It goes to the shadow of that memory. DATA2 is then not 0 in lanes whose address is
     // undefined.
     uint8_t shadow : 1;
@@ -362,6 +376,7 @@ typedef struct {
     union {
         uint64_t imm;
         wj_access access;
+        wj_fence fence;
         wj_matrix matrix;
         wj_window window;
         wj_probe probe;
@@ -409,7 +424,8 @@ typedef struct {
 } wj_block;
 
 // The memory that a node reads and writes, with a bit for global memory, LDS and scratch by their
-// wj_space. One that orders accesses, as a fence does, counts as writing all three.
+// wj_space. One that orders accesses, as cache control does, counts as writing all three.
+// A wait counts as nothing, so a back end that needs it must look for it.
 typedef struct {
     unsigned reads, writes;
 } wj_footprint;

@@ -7,6 +7,22 @@ static void print_value(const wj_block *block, unsigned value, FILE *file) {
     (void)fprintf(file, "%c%u", block->nodes[value].uniform ? '$' : '%', value);
 }
 
+static const char *const scopes[] = {"wavefront", "workgroup", "agent", "system"};
+
+static void print_ordering(const wj_node *node, FILE *file) {
+    if (wj_op_accesses(node->op))
+        (void)fprintf(file, " scope=%s%s%s%s%s", scopes[node->access.scope],
+                      node->access.is_explicit ? " explicit" : "",
+                      node->access.is_nontemporal ? " nontemporal" : "",
+                      node->access.flags & WJ_ACCESS_COHERENT ? " coherent" : "",
+                      node->access.flags & WJ_ACCESS_STREAMING ? " streaming" : "");
+    else if (node->op == WJ_OP_FENCE) // A malformed one is printed too.
+        (void)fprintf(file, "%s%s scope=%s%s", node->fence.order & WJ_ACQUIRE ? " acquire" : "",
+                      node->fence.order & WJ_RELEASE ? " release" : "",
+                      node->fence.scope <= WJ_AT_SYSTEM ? scopes[node->fence.scope] : "?",
+                      node->fence.is_wait ? " wait" : "");
+}
+
 static void print_immediate(const wj_node *node, FILE *file) {
     static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer"};
     if (wj_op_accesses(node->op))
@@ -18,7 +34,7 @@ static void print_immediate(const wj_node *node, FILE *file) {
     else if (node->op == WJ_OP_TRANSLATE)
         (void)fprintf(file, " %s bytes=%u offset=%d", spaces[node->window.space],
                       node->window.bytes, node->window.first);
-    else if (node->imm || wj_op_kind_of(node->op) == WJ_KIND_LEAF)
+    else if (node->op != WJ_OP_FENCE && (node->imm || wj_op_kind_of(node->op) == WJ_KIND_LEAF))
         (void)fprintf(file, " #0x%" PRIx64, node->imm);
 }
 
@@ -34,6 +50,7 @@ static void print_node(const wj_block *block, unsigned index, FILE *file) {
         }
     }
     print_immediate(node, file);
+    print_ordering(node, file);
     (void)fputc('\n', file);
 }
 

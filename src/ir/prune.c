@@ -62,10 +62,7 @@ static void mark_needed(const wj_block *block, live_registers *live, wj_value *n
     }
 }
 
-static void prune(wj_block *block, live_registers live) {
-    wj_value *renamed = wj_allocate(block->node_count, sizeof *renamed);
-    mark_needed(block, &live, renamed);
-
+void wj_keep_nodes(wj_block *block, wj_value *renamed) {
     renamed[WJ_NONE] = WJ_NONE;
     unsigned kept = 1;
     for (unsigned i = 1; i < block->node_count; i++) {
@@ -80,7 +77,13 @@ static void prune(wj_block *block, live_registers live) {
     block->exit.value = renamed[block->exit.value];
     block->node_count = kept;
     block->nodes = wj_reallocate(block->nodes, kept, sizeof *block->nodes);
-    free(renamed);
+}
+
+static void prune(wj_block *block, live_registers live) {
+    wj_value *needed = wj_allocate(block->node_count, sizeof *needed);
+    mark_needed(block, &live, needed);
+    wj_keep_nodes(block, needed);
+    free(needed);
     if (WJ_ASSERTS)
         wj_block_validate(block, "pruning");
 }

@@ -11,3 +11,6 @@ void wj_prune(wj_block *block, const wj_registers *live_scalars);
 // block starts with, which `full` says are all of them.
 void wj_prune_vectors(wj_block *block, const wj_registers *live_scalars,
                       const wj_registers *live_vectors, bool full);
+
+// Keeps the nodes whose entries are not 0, and leaves their new numbers there.
+void wj_keep_nodes(wj_block *block, wj_value *renamed);

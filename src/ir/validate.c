@@ -224,6 +224,12 @@ static const char *access_problem(const wj_block *block, const wj_node *node) {
         return "there is no such atomic";
     if (is_direct && (access.space == WJ_SPACE_FLAT || access.space == WJ_SPACE_BUFFER))
         return "a direct access must know its memory";
+    // A direct one may have been flat.
+    if (!is_direct && ((access.space == WJ_SPACE_LDS && access.scope > WJ_AT_WORKGROUP) ||
+                       (access.space == WJ_SPACE_SCRATCH && access.scope > WJ_AT_WAVEFRONT)))
+        return "its scope is wider than its memory";
+    if (node->op != WJ_OP_LOAD && access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_STREAMING))
+        return "only a load can poll or stream";
     if (is_global && !node->arg[WJ_ARG_BASE] && !node->arg[WJ_ARG_ADDRESS])
         return "a global access has no address";
     bool is_scalar = node->op == WJ_OP_LOAD && (is_global || is_direct) &&
@@ -263,6 +269,10 @@ static const char *immediate_problem(const wj_block *block, const wj_node *node)
     case WJ_OP_LOAD:
     case WJ_OP_STORE:
     case WJ_OP_ATOMIC: return access_problem(block, node);
+    case WJ_OP_FENCE:
+        return unless(node->fence.order && node->fence.order <= (WJ_ACQUIRE | WJ_RELEASE) &&
+                          node->fence.scope <= WJ_AT_SYSTEM,
+                      "a fence needs an order and a scope");
     case WJ_OP_CLOCK: return unless(imm <= WJ_CLOCK_WALL, unknown);
     case WJ_OP_WAVE_SYNC: return unless(imm <= WJ_SYNC_RELEASE_ALL, unknown);
     case WJ_OP_PROBE: return unless(node->probe.kind <= WJ_PROBE_UNDEFINED_ADDRESS, unknown);

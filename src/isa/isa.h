@@ -242,7 +242,10 @@ typedef struct {
     // sc1 or a scope above the unit's.
     bool glc;
     bool slc; // The data is not expected to be used again: slc, nt or such a temporal hint.
-    bool tfe; // dst[0] ends in an extra dword, which says whether the buffer access failed.
+    bool dlc;
+    bool has_scope; // The encoding gives one, in sc0 and sc1 or in a field.
+    uint8_t scope;  // 0 to 3: the wave or its unit, the workgroup, the GPU, or the system.
+    bool tfe;       // dst[0] ends in an extra dword, which says whether the buffer access failed.
     bool gds;
     bool lds; // The load writes to LDS, as global_load_lds_* do. dst[0] is NONE, but has a size.
     bool idxen, offen;

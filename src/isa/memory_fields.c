@@ -1,15 +1,26 @@
 // Reads the offsets and flags of memory instructions.
 #include "isa/table.h"
 
+static unsigned read_scope(const wj_instruction *instruction, bool is_atomic) {
+    enum { AGENT = 2 };
+    if (!wj_has_field(instruction, WJ_FIELD_SC1))
+        return wj_read_field(instruction, WJ_FIELD_SCOPE);
+    unsigned sc1 = wj_read_field(instruction, WJ_FIELD_SC1);
+    // An atomic's sc0 says that it returns a value.
+    return is_atomic ? AGENT + sc1 : sc1 << 1 | wj_read_field(instruction, WJ_FIELD_SC0);
+}
+
 static void read_cache_policy(wj_instruction *instruction, const wj_row *row) {
     enum { RETURNS = 1, ATOMIC_STREAMS = 2, STREAMS = 1 };
     bool is_atomic = row->flags & WJ_ROW_ATOMIC;
     unsigned hint = wj_read_field(instruction, WJ_FIELD_HINT);
-    bool goes_further =
-        wj_read_field(instruction, WJ_FIELD_SC1) || wj_read_field(instruction, WJ_FIELD_SCOPE);
+    instruction->has_scope =
+        wj_has_field(instruction, WJ_FIELD_SC1) || wj_has_field(instruction, WJ_FIELD_SCOPE);
+    instruction->scope = read_scope(instruction, is_atomic);
+    instruction->dlc = wj_read_field(instruction, WJ_FIELD_DLC);
     instruction->glc = wj_read_field(instruction, WJ_FIELD_GLC) ||
                        wj_read_field(instruction, WJ_FIELD_SC0) ||
-                       (is_atomic ? hint & RETURNS : goes_further);
+                       (is_atomic ? hint & RETURNS : instruction->scope);
     instruction->slc = wj_read_field(instruction, WJ_FIELD_SLC) ||
                        wj_read_field(instruction, WJ_FIELD_NT) ||
                        (is_atomic ? hint & ATOMIC_STREAMS : hint == STREAMS);

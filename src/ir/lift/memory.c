@@ -1,5 +1,6 @@
 #include "ir/lift/memory.h"
 
+#include "ir/lift/ordering.h"
 #include "isa/buffer_format.h"
 
 static wj_value typed_descriptor(wj_lifter *l, wj_value descriptor) {
@@ -64,27 +65,12 @@ wj_location wj_location_by_lane(wj_lifter *l) {
 }
 
 wj_value wj_load_from(wj_lifter *l, wj_location from) {
-    if (l->in->glc)
-        from.access.flags |= WJ_ACCESS_COHERENT;
-    if (l->in->glc && l->in->slc && from.access.bytes > sizeof(uint64_t))
-        from.access.flags |= WJ_ACCESS_STREAMING;
-    return wj_ir_memory(l->ir, WJ_OP_LOAD, from.access, from.arg);
-}
-
-// Programs both copy and poll with streaming loads. A loop that polls stores nothing but spills.
-static void relax_streaming_loads(wj_lifter *l) {
-    for (unsigned value = 1; value < wj_ir_node_count(l->ir); value++) {
-        wj_node *node = wj_ir_edit(l->ir, (wj_value)value);
-        if (node->op == WJ_OP_LOAD && node->access.flags & WJ_ACCESS_STREAMING)
-            node->access.flags &= (uint8_t)~WJ_ACCESS_COHERENT;
-    }
+    return wj_ir_memory(l->ir, WJ_OP_LOAD, wj_with_scope(l, WJ_OP_LOAD, from.access), from.arg);
 }
 
 void wj_store_to(wj_lifter *l, wj_location to, wj_value data) {
-    if (to.access.space == WJ_SPACE_GLOBAL || to.access.space == WJ_SPACE_FLAT)
-        relax_streaming_loads(l);
     to.arg[WJ_ARG_DATA] = data;
-    wj_ir_memory(l->ir, WJ_OP_STORE, to.access, to.arg);
+    wj_ir_memory(l->ir, WJ_OP_STORE, wj_with_scope(l, WJ_OP_STORE, to.access), to.arg);
 }
 
 // Only single-precision sums flush: in LDS as the mode says, and elsewhere on the first chips that
@@ -103,7 +89,7 @@ wj_value wj_update(wj_lifter *l, wj_location at, wj_atomic atomic, wj_value data
     at.arg[WJ_ARG_DATA] = wj_ir_part(l->ir, data, 0, dwords);
     at.arg[WJ_ARG_DATA2] =
         wj_ir_dwords(l->ir, data) > dwords ? wj_ir_part(l->ir, data, dwords, dwords) : data2;
-    return wj_ir_memory(l->ir, WJ_OP_ATOMIC, at.access, at.arg);
+    return wj_ir_memory(l->ir, WJ_OP_ATOMIC, wj_with_scope(l, WJ_OP_ATOMIC, at.access), at.arg);
 }
 
 unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic) {
@@ -174,10 +160,4 @@ wj_value wj_lift_atomic(wj_lifter *l, const wj_value *s, uint32_t atomic) {
     if (atomic == WJ_ATOMIC_WRAP && !data2) // A conditional subtraction.
         data2 = wj_ir_u32(l->ir, 0);
     return wj_update(l, at, atomic, data, data2);
-}
-
-wj_value wj_lift_fence(wj_lifter *l, const wj_value *s, uint32_t argument) {
-    (void)s, (void)argument;
-    wj_ir_effect(l->ir, WJ_OP_FENCE, WJ_NONE, 0);
-    return WJ_NONE;
 }

@@ -40,7 +40,6 @@ wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move);
 
 wj_arithmetic wj_lift_load, wj_lift_store;
 wj_arithmetic wj_lift_atomic; // Takes a wj_atomic.
-wj_arithmetic wj_lift_fence;
 
 // Rows for the instructions that several families have, where P starts their opcodes' names.
 // clang-format off

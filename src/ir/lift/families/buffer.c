@@ -77,11 +77,5 @@ const wj_meaning wj_buffer_meanings[] = {
     {WJ_BUFFER_LOAD_FORMAT_D16_HI_X, load_format, 1 | HALVES | HIGH},
     {WJ_BUFFER_STORE_FORMAT_D16_HI_X, store_format, 1 | HALVES | HIGH},
     {WJ_BUFFER_STORE_LDS_DWORD, store_from_lds},
-    {WJ_BUFFER_WBL2, wj_lift_fence},
-    {WJ_BUFFER_INVL2, wj_lift_fence},
-    {WJ_BUFFER_WBINVL1, wj_lift_fence},
-    {WJ_BUFFER_WBINVL1_VOL, wj_lift_fence},
-    {WJ_BUFFER_GL1_INV, wj_lift_fence},
-    {WJ_BUFFER_GL0_INV, wj_lift_nothing}, // The waves of a workgroup share a thread.
     {0},
 };

@@ -1,4 +1,4 @@
-// Scalar loads, stores, atomics, cache control and clocks. Only plain loads are common, so the
+// Scalar loads, stores, atomics, prefetches and clocks. Only plain loads are common, so the
 // other accesses run as vector ones in lane 0.
 #include "base/util.h"
 #include "ir/lift/memory.h"
@@ -139,11 +139,6 @@ const wj_meaning wj_scalar_memory_meanings[] = {
     {WJ_S_BUFFER_STORE_DWORDX4, store, BYTES},
     WJ_INTEGER_ATOMIC_MEANINGS(WJ_S, update),
     WJ_INTEGER_ATOMIC_MEANINGS(WJ_S_BUFFER, update),
-    {WJ_S_DCACHE_INV, wj_lift_fence},
-    {WJ_S_DCACHE_WB, wj_lift_fence},
-    {WJ_S_DCACHE_INV_VOL, wj_lift_fence},
-    {WJ_S_DCACHE_WB_VOL, wj_lift_fence},
-    {WJ_S_GL1_INV, wj_lift_fence},
     {WJ_S_PREFETCH_INST, wj_lift_nothing},
     {WJ_S_PREFETCH_INST_PC_REL, wj_lift_nothing},
     {WJ_S_PREFETCH_DATA, wj_lift_nothing},

@@ -1,0 +1,8 @@
+// Lowers the IR's memory model for the CPU engines. docs/memory-model.md has the reasons.
+#pragma once
+
+#include "ir/ir.h"
+
+// Takes a block from the lifter. Removes the fences that total store order and one thread for each
+// workgroup already give, and sets WJ_ACCESS_COHERENT and WJ_ACCESS_STREAMING.
+void wj_lower_for_tso(wj_block *block);
