@@ -3,8 +3,8 @@
 #include "base/util.h"
 #include "compiler/compile.h"
 #include "engine/service/code_memory.h"
+#include "object/elf.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,59 +35,35 @@ static const struct {
 typedef struct {
     Elf64_Shdr header;
     const char *name;
+    wj_bytes contents;
     uint64_t place; // In the blob.
 } section;
 
 typedef struct {
-    const uint8_t *object;
     section *sections;
     unsigned count;
-    const section *symbols;
+    wj_elf_symbols symbols;
     wj_blob *blob;
     char *problem;
 } linker;
 
-static const char *string_at(const linker *self, uint32_t table, uint32_t offset) {
-    if (table >= self->count)
-        return "";
-    const Elf64_Shdr *strings = &self->sections[table].header;
-    if (strings->sh_type != SHT_STRTAB || offset >= strings->sh_size)
-        return "";
-    const char *text = (const char *)self->object + strings->sh_offset + offset;
-    return memchr(text, '\0', strings->sh_size - offset) ? text : "";
-}
-
-static bool read_item(const linker *self, const section *table, uint64_t index, void *item,
-                      size_t size) {
-    if (!table || index >= table->header.sh_size / size)
-        return false;
-    memcpy(item, self->object + table->header.sh_offset + index * size, size);
-    return true;
-}
-
-static bool read_sections(linker *self, size_t size) {
-    Elf64_Ehdr file;
-    if (size < sizeof file || memcmp(self->object, ELFMAG, SELFMAG) != 0)
+static bool read_sections(linker *self, wj_bytes object) {
+    wj_elf elf;
+    if (!wj_elf_open(object, &elf))
         return FAIL(self, "the object is not an ELF file");
-    memcpy(&file, self->object, sizeof file);
-    if (file.e_ident[EI_CLASS] != ELFCLASS64 || file.e_type != ET_REL ||
-        file.e_machine != EM_X86_64)
+    if (elf.header.e_type != ET_REL || elf.header.e_machine != EM_X86_64)
         return FAIL(self, "the object is not relocatable x86-64 code");
-    if (file.e_shoff > size || file.e_shnum * sizeof(Elf64_Shdr) > size - file.e_shoff)
+    if (!wj_elf_file_size(&elf))
         return DAMAGED(self);
-    self->count = file.e_shnum;
+    self->count = elf.header.e_shnum;
     self->sections = wj_allocate(self->count, sizeof *self->sections);
+    self->symbols = wj_elf_file_symbols(&elf);
     for (unsigned i = 0; i < self->count; i++) {
-        Elf64_Shdr *header = &self->sections[i].header;
-        memcpy(header, self->object + file.e_shoff + i * sizeof *header, sizeof *header);
-        if (header->sh_type != SHT_NOBITS &&
-            (header->sh_offset > size || header->sh_size > size - header->sh_offset))
-            return DAMAGED(self);
-        if (header->sh_type == SHT_SYMTAB)
-            self->symbols = &self->sections[i];
+        section *each = &self->sections[i];
+        wj_elf_section(&elf, i, &each->header);
+        each->name = wj_elf_section_name(&elf, &each->header);
+        each->contents = wj_elf_contents(&elf, &each->header);
     }
-    for (section *each = self->sections; each < self->sections + self->count; each++)
-        each->name = string_at(self, file.e_shstrndx, each->header.sh_name);
     return true;
 }
 
@@ -118,15 +94,14 @@ static bool place_sections(linker *self) {
     *self->blob = (wj_blob){.bytes = wj_allocate(end, 1), .size = (uint32_t)end};
     for (const section *each = self->sections; each < self->sections + self->count; each++)
         if (each->place != NOT_PLACED)
-            memcpy(self->blob->bytes + each->place, self->object + each->header.sh_offset,
-                   each->header.sh_size);
+            memcpy(self->blob->bytes + each->place, each->contents.data, each->contents.size);
     return true;
 }
 
 static const char *name_of(const linker *self, const Elf64_Sym *symbol) {
     if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION && symbol->st_shndx < self->count)
         return self->sections[symbol->st_shndx].name;
-    return string_at(self, self->symbols->header.sh_link, symbol->st_name);
+    return wj_elf_symbol_name(self->symbols, symbol);
 }
 
 static uint64_t place_of(const linker *self, const Elf64_Sym *symbol) {
@@ -137,7 +112,7 @@ static uint64_t place_of(const linker *self, const Elf64_Sym *symbol) {
 
 static bool relocate(linker *self, const section *target, const Elf64_Rela *relocation) {
     Elf64_Sym symbol;
-    if (!read_item(self, self->symbols, ELF64_R_SYM(relocation->r_info), &symbol, sizeof symbol))
+    if (!wj_elf_symbol(self->symbols, ELF64_R_SYM(relocation->r_info), &symbol))
         return DAMAGED(self);
     if (place_of(self, &symbol) == NOT_PLACED)
         return FAIL(self, "the code refers to %s, which it does not hold", name_of(self, &symbol));
@@ -168,7 +143,7 @@ static bool relocate_all(linker *self) {
         if (target->place == NOT_PLACED)
             continue;
         Elf64_Rela relocation;
-        for (uint64_t i = 0; read_item(self, table, i, &relocation, sizeof relocation); i++)
+        for (uint64_t i = 0; wj_bytes_item(table->contents, i, &relocation, sizeof relocation); i++)
             if (!relocate(self, target, &relocation))
                 return false;
     }
@@ -177,7 +152,7 @@ static bool relocate_all(linker *self) {
 
 static bool find_entry(linker *self) {
     Elf64_Sym symbol;
-    for (uint64_t i = 0; read_item(self, self->symbols, i, &symbol, sizeof symbol); i++) {
+    for (uint64_t i = 0; wj_elf_symbol(self->symbols, i, &symbol); i++) {
         if (strcmp(name_of(self, &symbol), WJ_UNIT_SYMBOL) == 0 &&
             place_of(self, &symbol) < self->blob->size) {
             self->blob->entry = (uint32_t)place_of(self, &symbol);
@@ -188,10 +163,10 @@ static bool find_entry(linker *self) {
 }
 
 bool wj_link(const void *object, size_t size, wj_blob *blob, char problem[WJ_PROBLEM_BYTES]) {
-    linker self = {.object = object, .blob = blob, .problem = problem};
+    linker self = {.blob = blob, .problem = problem};
     *blob = (wj_blob){0};
-    bool linked = read_sections(&self, size) && place_sections(&self) && relocate_all(&self) &&
-                  find_entry(&self);
+    bool linked = read_sections(&self, (wj_bytes){object, size}) && place_sections(&self) &&
+                  relocate_all(&self) && find_entry(&self);
     free(self.sections);
     if (!linked) {
         free(blob->bytes);
