@@ -1,4 +1,7 @@
 // The pass that adds the checkers' work to a lifted block. Both engines then run it like any other.
+// It needs the block's instruction words too, since waits leave no node.
+//
+//     INSTRUCTION;  LOAD ...     ->     INSTRUCTION;  PROBE waits;  LOAD ...
 #pragma once
 
 #include "ir/ir.h"

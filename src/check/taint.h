@@ -1,5 +1,9 @@
 // The init check's part of the pass. Each value gets a shadow of its own type, whose set bits are
 // the undefined ones. check/definedness.h tells copies from what has been computed.
+// It needs the nodes in order, with the shadows of the earlier ones.
+//
+//     %1 = GET_VECTOR #4               %1 = GET_VECTOR #4;  %2 = GET_VECTOR of its shadow
+//     %3 = AND %1 0xff         ->      %3 = AND %1 0xff;    %4 = AND %2 0xff
 #pragma once
 
 #include "ir/copy.h"

@@ -8,6 +8,7 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define TRIPLE "x86_64-unknown-linux-gnu"
 // The specialiser has done the rest, and further passes gain nothing for the time that they take.
@@ -76,13 +77,15 @@ static char *emit(LLVMTargetMachineRef machine, LLVMModuleRef module, LLVMCodeGe
 static char *print_unit(const wj_unit *unit) {
     const wj_block *blocks[] = {&unit->enter, &unit->body, &unit->leave};
     static const char *const titles[] = {"enter", "body", "leave"};
+    static const char *const scopes[] = {"a wave", "a cohort", "a workgroup"};
     char *text = NULL;
     size_t size;
     FILE *file = open_memstream(&text, &size);
     for (unsigned i = 0; file && i < WJ_COUNT(blocks); i++) {
         if (!blocks[i]->node_count)
             continue;
-        (void)fprintf(file, "%s, for %s EXEC:\n", titles[i], unit->full ? "a full" : "any");
+        (void)fprintf(file, "%s, for %s with %s EXEC:\n", titles[i], scopes[unit->scope],
+                      unit->full ? "a full" : "any");
         wj_block_print(blocks[i], file);
     }
     if (file)

@@ -149,7 +149,7 @@ static uint64_t lane_value(const lane_access *access, uint32_t operand, unsigned
 
 static void locate(lane_access *access) {
     const wj_step *step = access->step;
-    const wj_engine_config *config = access->wave->config;
+    const wj_backend_config *config = access->wave->config;
     access->space = step->access.space;
     access->address = lane_value(access, step->arg[WJ_ARG_ADDRESS], step->address_dwords);
     if (access->space == WJ_SPACE_FLAT) { // The offset plays no part in choosing the aperture.

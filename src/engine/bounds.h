@@ -2,6 +2,7 @@
 // regions exact: a correct access costs nothing more, and a wrong one ends up here.
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/step.h"
 
 wj_region_source wj_regions_of_kernel(const wj_kernel *kernel);

@@ -3,8 +3,9 @@
 // the old one lasts as long as its kernels.
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/lower.h"
-#include "engine/merged.h"
+#include "engine/version.h"
 
 #include <stdatomic.h>
 
@@ -12,13 +13,18 @@
 typedef struct {
     uint64_t pc;
     uint32_t mode;
-    uint32_t lanes;
+    uint16_t lanes;
+    uint16_t instructions; // If the block is cut short. Otherwise 0.
 } wj_code_key;
 
 struct wj_code_block {
-    wj_variant variants[2];      // By whether EXEC is full.
-    _Atomic(wj_merged *) merged; // If a kernel starts here.
     wj_code_key key;
+    bool can_stall, counts_arrivals;
+    _Atomic int32_t loop_bytes; // See wj_reading_loop_end. Negative until that is known.
+    _Atomic(wj_shape *) shapes; // If a kernel starts here.
+    _Atomic(wj_versions *) for_workgroups;
+    wj_versions versions[WJ_SCOPE_WORKGROUP][2]; // By scope, and by whether EXEC is full.
+    _Atomic(wj_code_block *) shortened;          // The latest such copy.
     _Atomic(wj_code_block *) successors[2]; // The next block and the exit's target, once known.
     wj_lowered lowered;
     wj_source source;
@@ -36,14 +42,15 @@ enum {
 typedef struct {
     const wj_handler *handlers;
     wj_engine_mode mode;
-    wj_simd simd;     // Of compiled code.
-    unsigned watches; // A set of wj_watch_flag.
-    bool shuffles;    // The schedule is random, by this seed.
+    wj_simd simd;      // Of compiled code.
+    unsigned watches;  // A set of wj_watch_flag.
+    unsigned disabled; // A set of wj_pass.
+    bool shuffles;     // The schedule is random, by this seed.
     uint64_t seed;
 } wj_tiers;
 
 typedef struct {
-    const wj_engine_config *config;
+    const wj_backend_config *config;
     wj_tiers tiers;
     atomic_uint references;
     unsigned bucket_count; // A power of two.
@@ -51,16 +58,27 @@ typedef struct {
 } wj_code;
 
 // `bytes` is the size of the code object.
-wj_code *wj_code_create(const wj_engine_config *config, wj_tiers tiers, uint64_t bytes);
+wj_code *wj_code_create(const wj_backend_config *config, wj_tiers tiers, uint64_t bytes);
 wj_code *wj_code_retain(wj_code *code);
 void wj_code_release(wj_code *code);
 
-static inline wj_variant *wj_first_variant(wj_code_block *block, const wj_wave *wave) {
-    return &block->variants[(~wj_read64(wave->scalars + WJ_SREG_EXEC) & wave->all_lanes) == 0];
+// The address of the barrier at which a wave waits.
+static inline uint64_t wj_barrier_of(const wj_wave *wave) {
+    enum { BARRIER_BYTES = 4 };
+    return wave->resume->key.pc - BARRIER_BYTES;
 }
 
 // Translates the block if it is new. An address that is not mapped gives one that faults.
 wj_code_block *wj_code_find(wj_code *code, wj_code_key key);
+
+// The block with only the instructions of another that start within `bytes`.
+wj_code_block *wj_code_shorten(wj_code *code, wj_code_block *whole, uint32_t bytes);
+// Its key.
+wj_code_key wj_shortened_key(const wj_code_block *whole, uint32_t bytes);
+
+// If a loop that writes no memory starts at the block, the address past it. Otherwise 0. Waves
+// cannot see one another there, and leave only forwards, so each may run all its rounds by itself.
+uint64_t wj_reading_loop_end(wj_code *code, wj_code_block *head);
 
 // A block's IR, with what the checkers add.
 wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count);

@@ -20,8 +20,6 @@ typedef struct wj_runner wj_runner;
 // A resident workgroup. Between runs it may move to another runner.
 typedef struct wj_workgroup wj_workgroup;
 
-typedef wj_backend_config wj_engine_config;
-
 typedef enum {
     WJ_RUN_DONE,
     WJ_RUN_BUSY,    // Used its slice, of about a millisecond at most, on what looks like work.
@@ -40,7 +38,7 @@ typedef struct {
 
 enum { WJ_MAX_WAVES = 32 }; // In a workgroup.
 
-wj_engine *wj_engine_create(const wj_engine_config *config);
+wj_engine *wj_engine_create(const wj_backend_config *config);
 void wj_engine_destroy(wj_engine *engine);
 
 // Says that code in GPU memory may have changed. Later launches never run stale translations.
@@ -63,10 +61,11 @@ void wj_runner_destroy(wj_runner *runner);
 // the runner, so this is cheap. Returns NULL when the host has none left.
 wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t index);
 
-// Runs one slice. If the workgroup ends early in it, as many as `*followers` of the next ones may
-// take its place in turn, and are taken off that count. `fault` is written only for WJ_RUN_FAULT.
-wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, uint64_t *followers,
-                               wj_fault *fault);
+// Runs one slice. If the workgroup ends early in it, as many as `*next_workgroups` of the next ones
+// may take its place in turn, and are taken off that count. `fault` is written only for
+// WJ_RUN_FAULT.
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup,
+                               uint64_t *next_workgroups, wj_fault *fault);
 
 // For a run that an access to a host address has cut short. Says whether that was GPU memory, and
 // if so writes `fault`. It is safe in a signal handler.

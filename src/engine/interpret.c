@@ -1,6 +1,6 @@
 // Some hosts, above all under hypervisors, predict only that an indirect call goes where it went
 // last time. A loop around one call would then mispredict nearly every step. So there are many
-// calls, and each block starts at its own: in a hot loop, every call keeps to one handler.
+// calls, and each phase starts at its own: in a hot loop, every call keeps to one handler.
 #include "engine/interpret.h"
 
 #include <stdatomic.h>
@@ -26,9 +26,8 @@ unsigned wj_reserve_calls(unsigned count) {
 __attribute__((optimize("no-crossjumping", "no-tree-tail-merge")))
 #endif
 // NOLINTNEXTLINE(readability-function-size): it is one statement, repeated.
-void wj_run_steps(wj_wave *wave, const wj_lowered *block) {
-    const wj_step *step = block->steps;
-    for (unsigned first = block->first_call;; first = 0) {
+void wj_run_steps(wj_wave *wave, const wj_step *step, unsigned first_call) {
+    for (unsigned first = first_call;; first = 0) {
         switch (first) {
             SIXTEEN_GROUPS(0) SIXTEEN_GROUPS(1) SIXTEEN_GROUPS(2) SIXTEEN_GROUPS(3) default : break;
         }

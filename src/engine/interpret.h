@@ -1,9 +1,9 @@
-// Runs the steps of a block.
+// Runs the steps of a phase.
 #pragma once
 
-#include "engine/lower.h"
+#include "engine/step.h"
 
-// Gives a block that has `count` steps its `first_call`.
+// Gives a phase that has `count` steps its `first_call`.
 unsigned wj_reserve_calls(unsigned count);
 
-void wj_run_steps(wj_wave *wave, const wj_lowered *block);
+void wj_run_steps(wj_wave *wave, const wj_step *step, unsigned first_call);

@@ -11,7 +11,7 @@
 enum { WJ_MAX_USER_SCALARS = 16 };
 
 struct wj_engine {
-    wj_engine_config config;
+    wj_backend_config config;
     wj_tiers tiers;
     pthread_mutex_t lock; // Over the translations of code objects, which a tree and a list hold.
     void *objects;
@@ -26,8 +26,9 @@ struct wj_kernel {
     const wj_target_facts *facts;
     wj_code *code;
     wj_code_block *entry;
-    wj_merged *merged;      // NULL if its waves cannot be.
-    wj_kernel_stats *stats; // NULL unless statistics are on.
+    wj_shape *shape;            // NULL if no unit may run a whole workgroup.
+    uint8_t arguments_register; // The first of the two that point to them, or UINT8_MAX.
+    wj_kernel_stats *stats;     // NULL unless statistics are on.
     wj_launch launch;
     unsigned watches;                      // A set of wj_watch_flag.
     bool attended;                         // Its waves and barriers need more than the quick ways.
@@ -44,8 +45,9 @@ struct wj_kernel {
     uint32_t user_scalars[WJ_MAX_USER_SCALARS];
     uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
     uint8_t after_ids;
-    bool has_usual_start; // It wants nothing else that differs between waves.
-    unsigned id_axes;     // How many of the work-item's x, y and z it is given.
+    bool has_workgroup_info; // In the register after the ids.
+    bool has_usual_start;    // It wants nothing else that differs between waves.
+    unsigned id_axes;        // How many of the work-item's x, y and z it is given.
     unsigned id_rows;
     uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
 };

@@ -40,6 +40,8 @@ typedef struct {
     unsigned constant_count;
     unsigned bracket; // One more than the step that opened it, or 0.
     uint32_t wants;
+    unsigned phase_start; // A step.
+    wj_footprint phase;
     bool zips;
     wj_value in_hand; // What the last step gave, if that was a mixed one.
     splat_row splats[KEPT_SPLATS];
@@ -124,6 +126,14 @@ static void emit(lowering *l, wj_step step) {
     l->in_hand = is_mixed(&step) ? l->in_hand : WJ_NONE;
     step.instruction = l->out.last_instruction;
     l->out.steps[l->step_count++] = step;
+}
+
+static void end_phase(lowering *l) {
+    emit(l, wj_plain_step(WJ_STEP_STOP, WJ_ON_SCALARS, 0));
+    l->out.phases = wj_reallocate(l->out.phases, l->out.phase_count + 1, sizeof(wj_phase));
+    l->out.phases[l->out.phase_count++] =
+        (wj_phase){l->phase_start, wj_reserve_calls(l->step_count - l->phase_start)};
+    l->phase_start = l->step_count;
 }
 
 static wj_step copy_step(const lowering *l, wj_value value, uint32_t to, bool in_rows) {
@@ -249,6 +259,8 @@ static int choose_scalar_variant(const lowering *l, const wj_node *node, wj_step
 }
 
 static wj_step step_with_arguments(lowering *l, const wj_node *node) {
+    if (wj_starts_phase(&l->phase, node))
+        end_phase(l);
     if (is_worth_mixing(l, (wj_value)(node - l->block->nodes)))
         return mixed_step(l, (wj_value)(node - l->block->nodes));
     wj_step step = wj_step_for(l->block, node);
@@ -463,9 +475,8 @@ static wj_lowered lower(const wj_block *block, const wj_handler *handlers, bool 
             release_after(&l, at);
         }
     }
-    emit(&l, wj_plain_step(WJ_STEP_STOP, WJ_ON_SCALARS, 0));
+    end_phase(&l);
     l.out.exit_value = l.values[block->exit.value].offset;
-    l.out.first_call = wj_reserve_calls(l.step_count);
     assemble(&l);
     free(l.values);
     return l.out;
@@ -481,4 +492,9 @@ wj_lowered wj_lower(const wj_block *block, const wj_handler *handlers) {
     wj_lowered lowered = lower(&direct, handlers, true);
     free(direct.nodes);
     return lowered;
+}
+
+void wj_lowered_free(wj_lowered *lowered) {
+    free(lowered->steps);
+    free(lowered->phases);
 }

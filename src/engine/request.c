@@ -8,12 +8,12 @@ enum { BLOCKS = 3 };
 
 // Each block's nodes and then its tables follow.
 typedef struct {
-    wj_registers live_vectors;
+    wj_registers live_vectors, agreed;
     uint32_t simd, lanes, instructions, loops, full;
-    uint32_t exit_kind, waves;
+    uint32_t scope, waves, may_go_by_lane, unused;
     uint32_t node_count[BLOCKS], table_count[BLOCKS], exit_value[BLOCKS];
 } header;
-_Static_assert(sizeof(header) == sizeof(wj_registers) + 64,
+_Static_assert(sizeof(header) == 2 * sizeof(wj_registers) + 72,
                "padding would make equal units differ");
 
 // Only these affect the code, and what lies further ahead should not change the request.
@@ -30,6 +30,16 @@ static wj_registers live_and_written(const wj_unit *unit) {
     return found;
 }
 
+static wj_registers agreed_and_read(const wj_unit *unit) {
+    wj_registers found = {0};
+    for (const wj_node *node = unit->body.nodes; node < unit->body.nodes + unit->body.node_count;
+         node++)
+        if (node->op == WJ_OP_GET_SCALAR)
+            wj_registers_put(&found, (unsigned)node->imm, node->dwords, true);
+    wj_registers_intersect(&found, &unit->agreed);
+    return found;
+}
+
 static uint8_t *put(uint8_t *to, const void *from, size_t size) {
     return size ? mempcpy(to, from, size) : to;
 }
@@ -42,7 +52,9 @@ void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size) {
                    .instructions = unit->instructions,
                    .loops = unit->loops,
                    .full = unit->full,
-                   .exit_kind = unit->exit_kind,
+                   .scope = unit->scope,
+                   .may_go_by_lane = unit->may_go_by_lane,
+                   .agreed = agreed_and_read(unit),
                    .waves = unit->waves};
     *size = sizeof head;
     for (unsigned i = 0; i < BLOCKS; i++) {
@@ -84,7 +96,9 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
                       .waves = head.waves,
                       .loops = head.loops,
                       .full = head.full,
-                      .exit_kind = (wj_exit_kind)head.exit_kind};
+                      .scope = (wj_scope)head.scope,
+                      .agreed = head.agreed,
+                      .may_go_by_lane = head.may_go_by_lane};
     *simd = (wj_simd)head.simd;
     reader from = {(const uint8_t *)bytes + sizeof head, size - sizeof head};
     wj_block *blocks[BLOCKS] = {&unit->enter, &unit->body, &unit->leave};
@@ -101,6 +115,7 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
             (runs && !block->node_count))
             return false;
     }
-    return !from.left && head.waves <= (1U << WJ_FORM_BITS) / head.lanes &&
+    return !from.left && head.scope <= WJ_SCOPE_WORKGROUP && head.waves &&
+           head.waves <= (1U << WJ_FORM_BITS) / head.lanes &&
            (head.simd == WJ_SIMD_AVX2 || head.simd == WJ_SIMD_AVX512);
 }

@@ -1,32 +1,41 @@
 // What the engine asks the compiler for, and how it calls the result.
 #pragma once
 
-#include "engine/handlers.h"
+#include "engine/host.h"
+#include "engine/wave.h"
 #include "ir/specialise.h"
 
 typedef enum {
-    WJ_OUTCOME_DONE,    // The value is that of the last block's exit, or 1 from merged waves.
-    WJ_OUTCOME_MISSED,  // A guard failed. The wave stands at the start of the unit.
-    WJ_OUTCOME_FAULTED, // The wave has the fault.
+    WJ_OUTCOME_DONE,    // The value is that of the last block's exit.
+    WJ_OUTCOME_PARTED,  // Each wave has that value, in its `exit_value`.
+    WJ_OUTCOME_FAULTED, // A wave has the fault.
+    WJ_OUTCOME_MISSED,  // A guard failed. The waves stand at the start of the unit.
     WJ_OUTCOME_LOST, // Plus n: like a miss, because the address in the value lies outside site n.
 } wj_outcome_status;
 
+// The waves of a workgroup that are at one place, and so run together.
 typedef struct {
-    wj_wave *wave;
-    wj_variant *variant;
-    wj_region *sites; // The region cache's, of which a variant has one for each global TRANSLATE.
+    wj_wave *const *waves; // In the order of their numbers.
+    uint32_t count;
+    uint32_t guarded; // In a unit for any cohort, which of them failed a guard.
+    wj_region *sites; // The region cache's, of which a unit has one for each global TRANSLATE.
     uint32_t serial_instructions; // Of those that ran, how many did so a lane at a time.
-} wj_turn;
+} wj_cohort;
 
 typedef struct {
     uint64_t value;
     uint64_t status;
 } wj_outcome;
 
-// The code takes what it runs off the wave's budget. While some is left, it goes on by itself to
-// other compiled code: the next variant after a miss, the next block, or at a barrier the wave's
-// neighbour. The outcome is that of the last variant, which it leaves in the turn.
-typedef wj_outcome (*wj_unit_code)(wj_wave *wave, wj_variant *variant, wj_turn *turn);
+// Where one copy of a unit has been put to use.
+typedef struct {
+    uint64_t pc;
+    uint32_t first_site;
+} wj_unit_place;
+
+// The code takes the instructions that it runs, in all the waves, off the first one's budget. A
+// loop stops when none is left.
+typedef wj_outcome (*wj_unit_code)(wj_wave *first, const wj_unit_place *place, wj_cohort *cohort);
 
 // Holds no address, so equal code in any process gives equal bytes. The caller frees them.
 void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size);

@@ -1,7 +1,6 @@
 // Handlers that need no vector code: uniform values, conditions and the wave's surroundings.
 #include "engine/access.h"
 #include "engine/handlers.h"
-#include "engine/roll.h"
 #include "engine/wave_sync.h"
 #include "ir/evaluate.h"
 
@@ -139,7 +138,7 @@ static const wj_step *fence(wj_wave *wave, const wj_step *step) {
 
 static const wj_step *read_clock(wj_wave *wave, const wj_step *step) {
     const uint64_t second = 1000000000;
-    const wj_engine_config *config = wave->config;
+    const wj_backend_config *config = wave->config;
     uint64_t rate = step->imm == WJ_CLOCK_WALL ? config->wall_clock_hz : config->shader_clock_hz;
     uint64_t now = wj_now();
     return give(wave, step, now / second * rate + now % second * rate / second, true);
@@ -153,7 +152,11 @@ static const wj_step *interrupt(wj_wave *wave, const wj_step *step) {
 
 static const wj_step *arrivals(wj_wave *wave, const wj_step *step) {
     bool has_signalled = wj_read32(wj_at(wave, step->arg[0])) == WJ_WAVE_SIGNALLED;
-    return give(wave, step, wj_count_arrivals(wave, has_signalled), true);
+    const wj_barrier *barrier = wave->barrier;
+    uint32_t own = (uint32_t)has_signalled << wave->scalars[WJ_SREG_WAVE_INDEX];
+    uint32_t arrived = (barrier->waiting | barrier->signalled | own) & barrier->live;
+    uint64_t count = arrived == barrier->live ? 0 : (uint64_t)__builtin_popcount(arrived);
+    return give(wave, step, count << 32 | (uint64_t)__builtin_popcount(barrier->live), true);
 }
 
 static const wj_step *stop(wj_wave *wave, const wj_step *step) {

@@ -27,7 +27,7 @@ struct wj_kernel_stats {
 };
 
 typedef struct {
-    const wj_engine_config *config;
+    const wj_backend_config *config;
     uint64_t pc;
     wj_kernel_stats *kernel;
 } known_address;
@@ -50,7 +50,7 @@ static _Thread_local struct {
     uint64_t time[TIERS];
 } running;
 
-static wj_kernel_stats *find_kernel(const wj_engine_config *config, uint64_t pc) {
+static wj_kernel_stats *find_kernel(const wj_backend_config *config, uint64_t pc) {
     char name[LONGEST_NAME];
     (void)snprintf(name, sizeof name, "0x%" PRIx64, pc);
     if (config->name_code)
@@ -70,7 +70,7 @@ static wj_kernel_stats *find_kernel(const wj_engine_config *config, uint64_t pc)
     return stats.kernels = kernel;
 }
 
-wj_kernel_stats *wj_stats_count_launch(const wj_engine_config *config, uint64_t pc) {
+wj_kernel_stats *wj_stats_count_launch(const wj_backend_config *config, uint64_t pc) {
     pthread_mutex_lock(&stats.lock);
     known_address *known = &stats.known[(pc >> 8 ^ pc >> 18) % KNOWN_ADDRESSES];
     if (known->config != config || known->pc != pc)

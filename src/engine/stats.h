@@ -13,7 +13,7 @@ void wj_stats_prepare(void);
 typedef struct wj_kernel_stats wj_kernel_stats;
 
 // Counts a launch of the kernel whose code starts at `pc`.
-wj_kernel_stats *wj_stats_count_launch(const wj_engine_config *config, uint64_t pc);
+wj_kernel_stats *wj_stats_count_launch(const wj_backend_config *config, uint64_t pc);
 // Says that addresses may now belong to other kernels.
 void wj_stats_forget_addresses(void);
 

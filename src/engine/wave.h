@@ -2,8 +2,8 @@
 // and a temporary are the same kind of thing.
 #pragma once
 
-#include "engine/engine.h"
 #include "engine/region_cache.h"
+#include "exec/backend.h"
 #include "ir/ir.h"
 
 #include <stddef.h>
@@ -23,7 +23,15 @@ enum {
 typedef uint32_t wj_row[WJ_MAX_LANES];
 typedef struct wj_wave wj_wave;
 typedef struct wj_step wj_step;
-typedef struct wj_variant wj_variant;
+typedef struct wj_code_block wj_code_block;
+
+// Sets of a workgroup's waves.
+typedef struct {
+    uint32_t live;
+    uint32_t waiting;   // At its barrier.
+    uint32_t signalled; // They have arrived at a split barrier, and may run on.
+    uint32_t excused;   // A split barrier opened before they came to wait for it.
+} wj_barrier;
 
 // Returns the step to run next, or NULL after the last one and after a fault.
 typedef const wj_step *(*wj_handler)(wj_wave *wave, const wj_step *step);
@@ -34,18 +42,18 @@ struct wj_wave {
     uint32_t scalars[WJ_SCALAR_REGISTERS];
     uint64_t all_lanes;
     uint64_t pc;     // What steps measure their instruction's address from.
-    int32_t budget;  // Instructions left until the wave yields.
+    int32_t budget;  // Instructions left until the cohort that it leads yields.
     uint32_t chance; // For sampling.
     uint32_t lanes;
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per lane.
-    wj_variant *resume;     // Where it goes on when it next runs.
-    wj_wave *neighbour; // Which runs next when it reaches a barrier, or NULL to leave that open.
-    uint8_t *lds;       // With WJ_LDS_MARGIN bytes of zeros on each side.
-    uint8_t *scratch;   // Rows: the lanes' dwords are interleaved, as on hardware.
+    wj_code_block *resume;  // Where it goes on when it next runs.
+    uint64_t exit_value;    // Of the block that it last ran, if its cohort may part there.
+    uint8_t *lds;           // With WJ_LDS_MARGIN bytes of zeros on each side.
+    uint8_t *scratch;       // Rows: the lanes' dwords are interleaved, as on hardware.
     wj_region_cache *regions;
     const wj_handler *handlers;
-    const wj_engine_config *config;
+    const wj_backend_config *config;
     wj_fault *fault;
     bool faulted;
     bool stalled;
@@ -57,9 +65,9 @@ struct wj_wave {
     uint64_t stall_places; // A hashed set of where it has stalled since a poll last saw news.
     uint64_t polls[WJ_POLL_SITES];
     uint64_t polled, poll_pc; // The host or GPU address that it stalled on, if the second is not 0.
-    const wj_kernel *kernel;
+    const struct wj_kernel *kernel;
     const struct wj_placement *place;
-    const struct wj_roll *roll;
+    const wj_barrier *barrier;
     struct wj_wave_watch *watch; // While its kernel is watched.
     uint64_t launch;             // The serial number of the last one that it ran in.
     size_t scratch_capacity;

@@ -10,7 +10,7 @@ endforeach()
 file(CONFIGURE OUTPUT generated/ir/families.h
      CONTENT "#pragma once\n${declarations}#define WJ_FAMILY_TABLES ${tables}\n")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c lift/*.c specialise/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c analysis/*.c kernel/*.c lift/*.c specialise/*.c)
 add_library(wj_ir STATIC ${sources} ${families})
 target_include_directories(wj_ir PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(wj_ir PUBLIC wj_isa wj_base)

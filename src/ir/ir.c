@@ -49,6 +49,22 @@ wj_footprint wj_footprint_of(const wj_node *node) {
     }
 }
 
+bool wj_starts_phase(wj_footprint *phase, const wj_node *node) {
+    const unsigned between_waves = 1U << WJ_SPACE_GLOBAL | IN_LDS;
+    wj_footprint own = wj_footprint_of(node);
+    bool conflicts = ((own.writes & (phase->reads | phase->writes)) | (own.reads & phase->writes)) &
+                     between_waves;
+    *phase = conflicts ? own : (wj_footprint){phase->reads | own.reads, phase->writes | own.writes};
+    return conflicts;
+}
+
+bool wj_can_stall(const wj_block *block) {
+    for (unsigned i = 1; i < block->node_count; i++)
+        if (wj_footprint_of(&block->nodes[i]).writes && block->nodes[i].op != WJ_OP_STORE)
+            return true;
+    return false;
+}
+
 void wj_block_free(wj_block *block) {
     free(block->nodes);
     free(block->tables);

@@ -18,9 +18,9 @@
 enum { WJ_MAX_LANES = 64, WJ_VREG_SHADOWS = 512, WJ_VECTOR_REGISTERS = 2 * WJ_VREG_SHADOWS };
 
 // A form is a uniform value of a base and one step for each bit of a lane's number. It stands for
-// the base plus the steps of the bits that are set. In a unit that merges the waves of a workgroup,
-// the bits of the wave's number follow.
-enum { WJ_LANE_BITS = 6, WJ_FORM_BITS = 10 };
+// the base plus the steps of the bits that are set. In a unit for a whole workgroup, the bits of
+// the wave's number follow.
+enum { WJ_LANE_BITS = 6, WJ_FORM_BITS = 10, WJ_MAX_ITEMS = 1 << WJ_FORM_BITS };
 
 // Scalar registers follow gfx9's operand numbers; the rest of a wave's state comes after them.
 enum {
@@ -51,6 +51,10 @@ enum {
     WJ_SREG_SHADOWS = 256,
     WJ_SCALAR_REGISTERS = 2 * WJ_SREG_SHADOWS,
 };
+
+static inline bool wj_is_loop_state(unsigned scalar) {
+    return scalar >= WJ_SREG_REPEAT && scalar < WJ_SREG_LDS_SHADOW;
+}
 
 // What a wave and its workgroup tell each other about a split barrier.
 typedef enum { WJ_NONE_SIGNALLED, WJ_OTHERS_SIGNALLED, WJ_WAVE_SIGNALLED } wj_barrier_news;
@@ -151,6 +155,8 @@ typedef enum {
     X(PROBE, EFFECT)     /* Unless uniform dword a is 0, tells a checker. Gives a dword, or 0. */  \
     X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */         \
     X(LINEAR, LANES)       /* Only in specialised blocks, from here on. The dword with form a. */  \
+    X(READ_ITEM, LANES)    /* a in the unit's work-item imm. */                                    \
+    X(ITEM_RANGE, LANES)   /* The lanes of work-items a to b - 1. With imm, those are few. */      \
     X(IS_LINEAR, LANES)    /* Whether a has form b in the lanes of the uniform c. */               \
     X(GUARD, EFFECT)       /* Gives up, before any other effect, unless uniform a holds. */        \
     X(TRANSLATE, EFFECT)   /* Likewise unless `window`, and b bytes more, lies around address a    \
@@ -383,16 +389,16 @@ typedef struct {
     };
     wj_value arg[WJ_MAX_ARGUMENTS];
     uint8_t op;
-    uint8_t dwords : 7; // 0 for a condition, or for no value.
-    uint8_t uniform : 1;
+    uint8_t dwords : 6;  // 0 for a condition, or for no value.
+    uint8_t uniform : 1; // The same in all lanes of a wave.
+    uint8_t shared : 1;  // In a unit for a whole workgroup: the same in all its waves too.
 } wj_node;
 
 typedef enum {
-    WJ_EXIT_JUMP,        // To `target`.
-    WJ_EXIT_BRANCH,      // To `target` if the uniform condition `value` holds, or else to the next.
-    WJ_EXIT_INDIRECT,    // To the address `value`, in the mode that the MODE register then holds.
-    WJ_EXIT_BARRIER,     // These three go on with the next instruction.
-    WJ_EXIT_LED_BARRIER, // After it the waves run in the order of their numbers.
+    WJ_EXIT_JUMP,     // To `target`.
+    WJ_EXIT_BRANCH,   // To `target` if the uniform condition `value` holds, or else to the next.
+    WJ_EXIT_INDIRECT, // To the address `value`, in the mode that the MODE register then holds.
+    WJ_EXIT_BARRIER,  // These two go on with the next instruction.
     WJ_EXIT_SLEEP,
     WJ_EXIT_END,
     WJ_EXIT_HALT, // These five are faults of the block's last instruction.
@@ -431,6 +437,14 @@ typedef struct {
 } wj_footprint;
 
 wj_footprint wj_footprint_of(const wj_node *node);
+
+// Waves run in step only as far as they could tell. A phase is a stretch of code in which no two
+// accesses conflict, so that each wave may run all of it in turn. This adds a node's accesses to
+// those of a phase, and says whether they must start the next one instead.
+bool wj_starts_phase(wj_footprint *phase, const wj_node *node);
+
+// Whether a wave may find there that it is waiting for another.
+bool wj_can_stall(const wj_block *block);
 
 static inline bool wj_op_shifts(wj_op op) {
     return op == WJ_OP_SHL || op == WJ_OP_SHR_U || op == WJ_OP_SHR_S;

@@ -1,5 +1,9 @@
 // Finds which values of a block matter in lanes that are not active. Most do not, so a masked
 // write can be passed on unmerged, and lanes that are all inactive can be skipped.
+// It needs a block whose vector nodes come before any write of EXEC, or a unit.
+//
+//     %1 = ADD ...;  SET_VECTOR %1 (LANE_BIT EXEC)     %1 matters only in active lanes
+//     %2 = ADD ...;  READ_LANE %2 5                    %2 matters in every lane
 #pragma once
 
 #include "ir/ir.h"

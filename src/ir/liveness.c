@@ -44,6 +44,7 @@ static void note_node(wj_source *source, unsigned index, const uint8_t *uses) {
         note_read(&source->reads.scalars, &source->scalar_writes, first & WJ_SREG_SHADOWS,
                   WJ_INDEXED_SCALARS);
         break;
+    case WJ_OP_ARRIVALS: source->has_arrivals = true; break;
     case WJ_OP_GET_VECTOR: note_vector_read(source, first, node->dwords, uses[index]); break;
     case WJ_OP_GET_VECTOR_AT: note_vector_read(source, 0, WJ_VECTOR_REGISTERS, uses[index]); break;
     case WJ_OP_SET_SCALAR:

@@ -2,6 +2,10 @@
 //
 // A write under EXEC leaves the inactive lanes of a vector register alone, so those lanes are
 // tracked apart from the active ones, and the two mix where EXEC changes.
+// It needs only a way to find lifted blocks.
+//
+//     v1 = ...  under the lanes of a branch     v1 is live before this in the inactive lanes,
+//     EXEC = all;  STORE v1                     and dead in the active ones
 #pragma once
 
 #include "ir/registers.h"
@@ -19,11 +23,16 @@ typedef struct {
     wj_live reads; // Of the values that it starts with.
     wj_registers scalar_writes, vector_writes;
     unsigned exec_change; // It comes after every vector instruction.
-    bool has_vectors;
+    bool has_vectors, has_arrivals;
 } wj_source;
 
 // Takes the block over.
 wj_source wj_source_of(wj_block ir);
+
+// Such a block runs one wave at a time, since each must see those that came before it.
+static inline bool wj_counts_arrivals(const wj_source *source) {
+    return wj_registers_any(&source->reads.scalars, WJ_SREG_BARRIER, 1) || source->has_arrivals;
+}
 
 // A block's address, in bytes from some origin, and the MODE register there.
 typedef struct {
@@ -33,7 +42,7 @@ typedef struct {
 
 typedef struct {
     const wj_source *(*source_at)(void *context, wj_place place);
-    // Lifts at most `bytes` of a block. The caller frees it.
+    // Lifts the instructions of a block that start within `bytes`. The caller frees it.
     wj_block (*lift)(void *context, wj_place place, uint32_t bytes);
     void *context;
 } wj_program;

@@ -1,10 +1,12 @@
-// IR as text, for people. Uniform values start with $, and those that vary by lane with %.
+// IR as text, for people. Values that a workgroup shares start with @, other uniform ones with $,
+// and those that vary by lane with %.
 #include "ir/ir.h"
 
 #include <inttypes.h>
 
 static void print_value(const wj_block *block, unsigned value, FILE *file) {
-    (void)fprintf(file, "%c%u", block->nodes[value].uniform ? '$' : '%', value);
+    const wj_node *node = &block->nodes[value];
+    (void)fprintf(file, "%c%u", node->shared ? '@' : node->uniform ? '$' : '%', value);
 }
 
 static const char *const scopes[] = {"wavefront", "workgroup", "agent", "system"};
@@ -56,24 +58,20 @@ static void print_node(const wj_block *block, unsigned index, FILE *file) {
 
 void wj_block_print(const wj_block *block, FILE *file) {
     static const char *const exits[] = {
-        [WJ_EXIT_JUMP] = "jump",
-        [WJ_EXIT_BRANCH] = "branch",
-        [WJ_EXIT_INDIRECT] = "indirect",
-        [WJ_EXIT_BARRIER] = "barrier",
-        [WJ_EXIT_LED_BARRIER] = "led barrier",
-        [WJ_EXIT_SLEEP] = "sleep",
-        [WJ_EXIT_END] = "end",
-        [WJ_EXIT_HALT] = "halt",
-        [WJ_EXIT_TRAP] = "trap",
-        [WJ_EXIT_ILLEGAL] = "illegal",
-        [WJ_EXIT_UNSUPPORTED] = "unsupported",
+        [WJ_EXIT_JUMP] = "jump",         [WJ_EXIT_BRANCH] = "branch",
+        [WJ_EXIT_INDIRECT] = "indirect", [WJ_EXIT_BARRIER] = "barrier",
+        [WJ_EXIT_SLEEP] = "sleep",       [WJ_EXIT_END] = "end",
+        [WJ_EXIT_HALT] = "halt",         [WJ_EXIT_TRAP] = "trap",
+        [WJ_EXIT_ILLEGAL] = "illegal",   [WJ_EXIT_UNSUPPORTED] = "unsupported",
         [WJ_EXIT_UNMAPPED] = "unmapped",
     };
     for (unsigned i = 1; i < block->node_count; i++)
         print_node(block, i, file);
     (void)fprintf(file, "  %s", exits[block->exit.kind]);
-    if (block->exit.value)
-        (void)fprintf(file, " $%u", block->exit.value);
+    if (block->exit.value) {
+        (void)fputc(' ', file);
+        print_value(block, block->exit.value, file);
+    }
     if (block->exit.kind == WJ_EXIT_JUMP || block->exit.kind == WJ_EXIT_BRANCH)
         (void)fprintf(file, " %+d", block->exit.target);
     (void)fputc('\n', file);

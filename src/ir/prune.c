@@ -12,13 +12,20 @@ typedef struct {
     wj_registers scalars, vectors;
     const uint8_t *uses; // NULL keeps every write of a vector register.
     bool full;
+    wj_value *covers; // By register: the mask of the next write, if nothing reads it before that.
 } live_registers;
 
 static bool vector_write_matters(const wj_block *block, const wj_node *node, live_registers *live) {
     const wj_node *mask = &block->nodes[node->arg[1]];
     unsigned first = (unsigned)node->imm, dwords = block->nodes[node->arg[0]].dwords;
     unsigned mask_use = live->uses[node->arg[1]];
-    bool read = wj_registers_any(&live->vectors, first, dwords);
+    bool read = wj_registers_any(&live->vectors, first, dwords), covered = true;
+    for (unsigned i = first; i < first + dwords; i++)
+        covered &= live->covers[i] == node->arg[1];
+    if (covered)
+        return false;
+    for (unsigned i = first; i < first + dwords; i++)
+        live->covers[i] = node->arg[1];
     if (mask_use & WJ_IS_ACTIVE || wj_always_holds(mask))
         wj_registers_put(&live->vectors, first, dwords, false);
     return read || !(live->full || mask_use & WJ_WITHIN_ACTIVE);
@@ -46,6 +53,10 @@ static void note_read(const wj_node *node, live_registers *live) {
     case WJ_OP_GET_SCALAR_AT: memset(&live->scalars, 0xff, sizeof live->scalars); break;
     case WJ_OP_GET_VECTOR_AT: memset(&live->vectors, 0xff, sizeof live->vectors); break;
     }
+    if (live->covers && node->op == WJ_OP_GET_VECTOR)
+        memset(live->covers + first, 0, node->dwords * sizeof *live->covers);
+    if (live->covers && node->op == WJ_OP_GET_VECTOR_AT)
+        memset(live->covers, 0, WJ_VECTOR_REGISTERS * sizeof *live->covers);
 }
 
 static void mark_needed(const wj_block *block, live_registers *live, wj_value *needed) {
@@ -99,6 +110,7 @@ void wj_prune(wj_block *block, const wj_registers *live_scalars) {
 void wj_prune_vectors(wj_block *block, const wj_registers *live_scalars,
                       const wj_registers *live_vectors, bool full) {
     uint8_t *uses = wj_lane_uses(block);
-    prune(block, (live_registers){*live_scalars, *live_vectors, uses, full});
+    wj_value covers[WJ_VECTOR_REGISTERS] = {0};
+    prune(block, (live_registers){*live_scalars, *live_vectors, uses, full, covers});
     free(uses);
 }

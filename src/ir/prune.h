@@ -1,4 +1,8 @@
-// Removes what a block does not need.
+// Removes what a block does not need: values that nothing uses, and writes that nothing reads. It
+// needs to be told which registers are live after the block, or else keeps their last writes.
+//
+//     %1 = ADD ...;  SET_VECTOR %1 #4
+//     %2 = LOAD ...;  SET_VECTOR %2 #4     ->     %2 = LOAD ...;  SET_VECTOR %2 #4
 #pragma once
 
 #include "ir/registers.h"

@@ -30,3 +30,8 @@ static inline void wj_registers_remove(wj_registers *set, const wj_registers *fe
     for (unsigned i = 0; i < WJ_REGISTER_WORDS; i++)
         set->word[i] &= ~fewer->word[i];
 }
+
+static inline void wj_registers_intersect(wj_registers *set, const wj_registers *other) {
+    for (unsigned i = 0; i < WJ_REGISTER_WORDS; i++)
+        set->word[i] &= other->word[i];
+}

@@ -1,32 +1,50 @@
-// Makes the units that are compiled, by guessing that other waves will be like one sample.
+// Makes the units that are compiled. It needs a sample of the waves that are about to run one, and
+// takes whatever has been proved of their kernel.
 //
-// A unit follows the sample through several blocks. Addresses that are linear in the lane number
-// become scalar arithmetic and direct accesses. Every guess has a guard, and all guards come before
-// the first effect, so a wave that fails one can simply run other code.
+// A unit follows the sample through several blocks. Addresses that are affine in the work-item's
+// number become scalar arithmetic and direct accesses:
+//
+//     %2 = SHL (GET_VECTOR #0) 2               @5 = TRANSLATE global @1, 1024 bytes
+//     %3 = LOAD global @1 + %2          ->     %6 = LOAD direct @5 + (0; 4, 8, 16, ...)
+//
+// What is true of the sample and has no proof is speculated, behind a guard. All guards come before
+// the first effect, so waves that fail one can simply run other code.
 #pragma once
 
-#include "ir/liveness.h"
+#include "ir/analysis/facts.h"
+#include "protocol/setting_table.h"
 
-// What to guess. A wave that fails the guards of one level is the sample for the next.
+// The waves that one call of a unit runs.
 typedef enum {
-    WJ_GUESS_BOLDLY, // Even that large strides are constant.
-    WJ_GUESS_ANEW,   // Three times: the way of each branch, and that lanes agree in comparisons.
-    WJ_GUESS_SHAPES = WJ_GUESS_ANEW + 3, // Only that addresses are linear and in range.
-    WJ_GUESS_NOTHING,                    // The unit suits every wave.
-} wj_guess_level;
+    WJ_SCOPE_WAVE,   // One.
+    WJ_SCOPE_COHORT, // Any that are at the same place. Each has its own scalars and guards.
+    // All of a workgroup, with every lane active. Forms span the workgroup, and what is known is
+    // worked out and guarded once.
+    WJ_SCOPE_WORKGROUP,
+} wj_scope;
 
-// A wave at the start of a block.
+typedef const uint32_t (*wj_sampled_rows)[WJ_MAX_LANES];
+
+// A wave at the start of a block, or for a whole workgroup all of them.
 typedef struct {
     wj_program program; // Offsets count from `pc`.
     uint64_t pc;
+    int64_t limit; // The unit runs nothing from this offset on, where other waves wait.
     uint32_t mode;
     uint32_t lanes;
-    const uint32_t *scalars;
-    const uint32_t (*vectors)[WJ_MAX_LANES];
-    // To merge the waves of a workgroup that is about to start, of which this is the first: their
-    // number, and for each of them the first `id_rows` vector registers. Otherwise 0.
-    unsigned waves, id_rows;
-    const uint32_t *ids;
+    wj_scope scope;
+    bool full;
+    bool passes_barriers, splits_barriers;
+    unsigned disabled;     // A set of wj_pass.
+    bool may_decline;      // Waves that could do better than the sample will get another version.
+    unsigned vector_lanes; // Of the host.
+    const wj_facts_at *proved; // For a whole workgroup. It may be NULL.
+    unsigned waves;            // In the sample.
+    const uint32_t *const *scalars;
+    const wj_sampled_rows *vectors;
+    wj_registers differing; // The scalar registers that the waves may not share.
+    // If the workgroup is about to start: how many vector registers hold its ids. Otherwise 0.
+    unsigned id_rows;
     uint64_t scratch_address;
     bool exact_lds;      // Reading past its end must not pass for reading zeros.
     bool watches_memory; // A checker has to see each access, so none may be direct.
@@ -39,10 +57,14 @@ typedef struct {
 } wj_sample;
 
 static inline unsigned wj_items_of(const wj_sample *sample) {
-    return sample->lanes * (sample->waves ? sample->waves : 1);
+    return sample->lanes * sample->waves;
 }
 
-enum { WJ_MAX_TRACE = 24, WJ_MAX_TRANSLATIONS = 256 };
+static inline uint32_t wj_item_in(const wj_sample *sample, unsigned row, unsigned item) {
+    return sample->vectors[item / sample->lanes][row][item % sample->lanes];
+}
+
+enum { WJ_MAX_TRACE = 80, WJ_MAX_TRANSLATIONS = 256 };
 
 typedef struct {
     // A loop runs `enter`, then `body` until that clears WJ_SREG_REPEAT or fails a guard, and then
@@ -51,13 +73,19 @@ typedef struct {
     wj_registers live_vectors; // After the body.
     wj_exit_kind exit_kind;
     uint32_t instructions;
-    uint32_t waves; // If not 0, the body's guards run once, and the rest for each of so many waves.
+    wj_scope scope;
+    uint32_t waves;      // For a whole workgroup. Otherwise 1.
+    wj_registers agreed; // Scalar registers that its waves are sure to share as it starts.
+    bool knows_ids; // It starts the workgroup and has a form for each, so it does not read them.
     bool loops;
+    bool may_go_by_lane;
     bool full; // It serves waves with every lane active, or else any wave.
     unsigned block_count;
     wj_place blocks[WJ_MAX_TRACE];
+    int64_t end; // The offset past its highest instruction.
 } wj_unit;
 
-// The unit has no blocks if waves were to be merged and cannot be.
-wj_unit wj_specialise(const wj_sample *sample, wj_guess_level level);
+// A unit for a whole workgroup has no blocks if its waves would run faster with scalars of their
+// own.
+wj_unit wj_specialise(const wj_sample *sample);
 void wj_unit_free(wj_unit *unit);

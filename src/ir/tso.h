@@ -1,4 +1,5 @@
-// Lowers the IR's memory model for the CPU engines. docs/memory-model.md has the reasons.
+// Lowers the IR's memory model for the CPU engines. It needs a block as the lifter made it. tso.c
+// has an example, and docs/memory-model.md the reasons.
 #pragma once
 
 #include "ir/ir.h"

@@ -13,6 +13,21 @@ typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_
 enum { WJ_WANT_ANY_SIMD, WJ_WANT_AVX512, WJ_WANT_AVX2, WJ_WANT_PORTABLE };
 enum { WJ_CACHE_ON, WJ_CACHE_OFF };
 
+// The compiler's optional passes. docs/code-generation.md says what each does.
+typedef enum {
+    WJ_PASS_PROOFS = 1 << 0,
+    WJ_PASS_AFFINE = 1 << 1,
+    WJ_PASS_STRIDES = 1 << 2,
+    WJ_PASS_SPECULATION = 1 << 3,
+    WJ_PASS_VERSIONS = 1 << 4,
+    WJ_PASS_PREDICATION = 1 << 5,
+    WJ_PASS_RANGES = 1 << 6,
+    WJ_PASS_LOOPS = 1 << 7,
+    WJ_PASS_LANE_LOOPS = 1 << 8,
+    WJ_PASS_WORKGROUPS = 1 << 9,
+    WJ_PASS_DEAD_WRITES = 1 << 10,
+} wj_pass;
+
 #define WJ_SETTING_TABLE(ROW)                                                                      \
     ROW(COUNT, threads, "WAVEJIT_THREADS", "--threads", "N", .limit = WJ_MAX_THREADS,              \
         .help = "host threads that run kernels (default: one for each usable core)")               \
@@ -31,6 +46,10 @@ enum { WJ_CACHE_ON, WJ_CACHE_OFF };
     ROW(PATH, dump_folder, "WAVEJIT_DUMP", "--dump", "DIR",                                        \
         .help = "write the wave IR, LLVM IR and assembly of compiled code there")                  \
     ROW(FLAG, perf_map, "WAVEJIT_PERF_MAP", "--perf-map", .help = "name compiled code for perf")   \
+    ROW(LIST, disabled, "WAVEJIT_DISABLE", "--disable", "LIST",                                    \
+        .words = "proofs|affine|strides|speculation|versions|predication|ranges|loops|lane-loops|" \
+                 "workgroups|dead-writes",                                                         \
+        .help = "compile without these passes, to find the cause of a fault or a slowdown")        \
     ROW(NUMBER, seed, "WAVEJIT_SCHEDULE_SEED", "--schedule-seed", "N", .finds_bugs = true,         \
         .help = "run waves and workgroups in an order that this number chooses")                   \
     ROW(PATH, compiler, "WAVEJIT_COMPILER", .option = NULL)                                        \

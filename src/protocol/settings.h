@@ -39,10 +39,10 @@ typedef struct {
 // library makes it only once a GPU is used, so a program may set variables for itself until then.
 const wj_setting_values *wj_settings(void);
 
-// Whether there is a --schedule-seed, and which.
+// Whether a --schedule-seed asks for another order than the usual one, which is 0.
 static inline bool wj_schedule_seed(uint64_t *seed) {
     *seed = wj_settings()->seed.value;
-    return wj_settings()->seed.is_set;
+    return *seed;
 }
 
 typedef struct {

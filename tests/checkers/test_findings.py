@@ -63,6 +63,15 @@ def test_faulty_kernels_and_twins(target, check):
     assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
 
 
+@pytest.mark.usefixtures("each_engine")
+def test_races_that_the_schedule_hides_are_reported(target):
+    name = "../hip/in_step"
+    result, report = watch(target, build(target, name), options=["--check", "race"])
+    assert len(expectations(name)) == 6
+    assert found(report) == expectations(name), result
+    assert (result.returncode, result.stdout.split(", ")[-1]) == (1, "0 failures\n"), result
+
+
 def test_a_report_names_the_lane_and_the_allocation(hip):
     result, report = watch(hip, build(hip, "memory"), "faulty", options=["--check", "memory"])
     findings = {kernel_of(finding["sides"][0]): finding for finding in report["findings"]}

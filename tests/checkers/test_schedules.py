@@ -65,9 +65,9 @@ def test_a_seed_varies_the_order_and_repeats_it(hip, scenes):
     assert workgroups != sorted(workgroups)
 
 
-def test_seed_0_keeps_waves_in_step(hip, scenes):
+def test_seed_0_is_the_usual_order_and_others_part_the_waves(hip, scenes):
     def values(*options):
         return set(hip.run(scenes, "reverse", options=options).check().stdout.split())
 
-    assert values("--schedule-seed", 0, "--engine", "interpreter") == {"1"}
-    assert values() == {"1", "2"}
+    assert values() == values("--schedule-seed", 0) == {"1"}
+    assert set().union(*(values("--schedule-seed", seed) for seed in (1, 2, 3))) == {"1", "2"}

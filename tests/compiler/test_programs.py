@@ -47,7 +47,7 @@ def test_statistics_are_off_by_default(run):
 
 
 def test_a_second_run_comes_from_the_cache(run):
-    """Which variants get made depends on the wave that arrives first, so there is one thread."""
+    """Which versions get made depends on the wave that arrives first, so there is one thread."""
     cold, warm = (run("--engine", "jit", "--threads", "1", "--stats") for _ in range(2))
     assert figure(cold, "compile time") > 0 == figure(warm, "compile time")
     assert figure(warm, "cache hits") == figure(cold, "units compiled") > 0

@@ -22,15 +22,15 @@ static void start(void) {
     wj_address_map_insert(map, (wj_region){CODE, CODE_BYTES, code_memory, false});
     for (wj_target target = 0; target < WJ_TARGET_COUNT; target++)
         engines[target] =
-            wj_engine_create(&(wj_engine_config){.target = target,
-                                                 .memory = map,
-                                                 .lds_aperture = UINT64_C(1) << 48,
-                                                 .scratch_aperture = UINT64_C(2) << 48,
-                                                 .compute_units = 2,
-                                                 .lds_bytes = 65536,
-                                                 .shader_clock_hz = 1000000,
-                                                 .wall_clock_hz = 1000000,
-                                                 .interrupt = ignore_interrupt});
+            wj_engine_create(&(wj_backend_config){.target = target,
+                                                  .memory = map,
+                                                  .lds_aperture = UINT64_C(1) << 48,
+                                                  .scratch_aperture = UINT64_C(2) << 48,
+                                                  .compute_units = 2,
+                                                  .lds_bytes = 65536,
+                                                  .shader_clock_hz = 1000000,
+                                                  .wall_clock_hz = 1000000,
+                                                  .interrupt = ignore_interrupt});
     runner = wj_runner_create();
 }
 
@@ -62,12 +62,12 @@ static void load(input *from, bool keeps_descriptor) {
         memcpy(data_memory + at, code_memory, CODE_BYTES);
 }
 
-static void run(wj_kernel *kernel, uint64_t followers) {
+static void run(wj_kernel *kernel, uint64_t next_workgroups) {
     wj_workgroup *workgroup = wj_workgroup_start(runner, kernel, 0);
     REQUIRE(workgroup);
     for (unsigned slice = 0; slice < SLICES; slice++) {
         wj_fault fault;
-        wj_run_status status = wj_workgroup_run(runner, workgroup, &followers, &fault);
+        wj_run_status status = wj_workgroup_run(runner, workgroup, &next_workgroups, &fault);
         if (status == WJ_RUN_DONE || status == WJ_RUN_FAULT)
             break;
     }

@@ -137,7 +137,7 @@ int main(int count_of_arguments, char **arguments) {
     wj_test_setup setup;
     receive(&setup, sizeof setup);
     wj_test_reply reply;
-    wj_engine_config config = {
+    wj_backend_config config = {
         .target = (wj_target)setup.target,
         .memory = wj_address_map_create(),
         .lds_aperture = setup.lds_aperture,

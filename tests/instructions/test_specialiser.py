@@ -103,22 +103,22 @@ def test_access_is_direct(name, tmp_path):
 
 
 # v3 is the item's number in the grid, and s4 the workgroup's width. Each case leaves a word in v10.
-MERGED_START = """
+WORKGROUP_START = """
     v_and_b32 v1, 0x3ff, v0
     v_bfe_u32 v2, v0, 10, 10
     s_mov_b32 s4, {width}
     s_mul_i32 s5, s2, {items}
     v_mad_u32_u24 v3, v2, s4, v1
     v_add_u32 v3, s5, v3"""
-MERGED_END = "v_lshlrev_b32 v4, 2, v3\nglobal_store_dword v4, v10, s[0:1]\ns_endpgm"
+WORKGROUP_END = "v_lshlrev_b32 v4, 2, v3\nglobal_store_dword v4, v10, s[0:1]\ns_endpgm"
 ITEM = "v_lshl_add_u32 v10, v3, 10, v2"
 # By name: the workgroup's shape, the code, the word from the item's number and y, and whether the
-# waves can be merged.
-MERGES = {
+# whole kernel is one unit for the workgroup.
+WORKGROUPS_BY_NAME = {
     "line": ((256, 1), ITEM, lambda n, y: n << 10, True),
     "three waves": ((192, 1), ITEM, lambda n, y: n << 10, True),
     "tile": ((16, 16), ITEM, lambda n, y: (n << 10) + y, True),
-    "uneven rows": ((12, 16), ITEM, lambda n, y: (n << 10) + y, False),
+    "uneven rows": ((12, 16), ITEM, lambda n, y: (n << 10) + y, True),
     "first lane": (
         (256, 1),
         "v_readfirstlane_b32 s6, v3\nv_mov_b32 v10, s6",
@@ -135,41 +135,41 @@ MERGES = {
         (256, 1),
         "s_getreg_b32 s6, hwreg(HW_REG_HW_ID, 4, 2)\nv_mov_b32 v10, s6",
         lambda n, y: n // 64 % 4,
-        False,
+        True,
     ),
 }
 
 
 def run_workgroups(shape, text, words, folder):
     items = shape[0] * shape[1]
-    start = MERGED_START.format(width=shape[0], items=items)
+    start = WORKGROUP_START.format(width=shape[0], items=items)
     launch = Launch(
-        *assembler.assemble(GFX90A, [f"{start}\n{text}\n{MERGED_END}"]),
+        *assembler.assemble(GFX90A, [f"{start}\n{text}\n{WORKGROUP_END}"]),
         [Region(RESULTS, bytes(4 * words))],
         arguments=RESULTS,
         grid=(shape[0] * WORKGROUPS, shape[1], 1),
         workgroup=(*shape, 1),
     )
     (outcome,) = machine.run_on(machine.dumping_path(folder), GFX90A, [launch])
-    return outcome, any(folder.glob("*merged*.wave"))
+    return outcome, any(folder.glob("*_workgroup*.wave"))
 
 
-@pytest.mark.parametrize("name", MERGES)
-def test_waves_are_merged(name, tmp_path):
-    (width, height), text, word, possible = MERGES[name]
+@pytest.mark.parametrize("name", WORKGROUPS_BY_NAME)
+def test_a_workgroup_runs_as_one(name, tmp_path):
+    (width, height), text, word, possible = WORKGROUPS_BY_NAME[name]
     count = width * height * WORKGROUPS
-    outcome, merged = run_workgroups((width, height), text, count, tmp_path)
+    outcome, is_whole = run_workgroups((width, height), text, count, tmp_path)
     wanted = [word(n, n // width % height) for n in range(count)]
     assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted
-    assert merged == possible
+    assert is_whole == possible
 
 
 @pytest.mark.parametrize(
     "address", ["", "v_bfrev_b32 v3, v3\nv_bfrev_b32 v3, v3"], ids=["linear", "any"]
 )
-def test_merged_waves_fault_in_their_own_place(address, tmp_path):
-    outcome, merged = run_workgroups((256, 1), address, 3 * 256 + 2 * 64 + 5, tmp_path)
-    assert merged
+def test_waves_of_one_unit_fault_in_their_own_place(address, tmp_path):
+    outcome, is_whole = run_workgroups((256, 1), address, 3 * 256 + 2 * 64 + 5, tmp_path)
+    assert is_whole
     place = outcome.status, outcome.workgroup, outcome.wave, outcome.lane
     assert place == ("unmapped", (3, 0, 0), 2, 5)
 
@@ -213,4 +213,21 @@ def test_comparing_scalars_follows_a_wider_exec(lanes, tmp_path):
     count = 64 * WORKGROUPS
     outcome, _ = run_workgroups((64, 1), text, count, tmp_path)
     wanted = [64] * count
+    assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted
+
+
+@pytest.mark.parametrize("register", ["s0", "s1", "s9"])
+def test_each_wave_keeps_its_own_scalar_across_conflicting_accesses(register, tmp_path):
+    text = f"""
+        s_mov_b64 s[20:21], s[0:1]
+        v_readfirstlane_b32 {register}, v3
+        s_sleep 0
+        v_lshlrev_b32 v4, 2, v3
+        global_load_dword v5, v4, s[20:21]
+        v_mov_b32 v10, {register}
+        global_atomic_add v4, v10, s[20:21]
+        s_endpgm"""
+    count = 256 * WORKGROUPS
+    outcome, _ = run_workgroups((256, 1), text, count, tmp_path)
+    wanted = [n // 64 * 64 for n in range(count)]
     assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted

@@ -64,7 +64,7 @@ wj_backend *wj_cpu_backend_create(const wj_backend_config *config) {
                                 .destroy = destroy};
     cpu->config = *config;
     cpu->shuffles = wj_schedule_seed(&cpu->seed);
-    if (cpu->shuffles) // Two threads would not repeat an order.
+    if (wj_settings()->seed.is_set) // Two threads would not repeat an order.
         wj_pool_set_threads(1);
     cpu->engine = wj_engine_create(config);
     return &cpu->backend;

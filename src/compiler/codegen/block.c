@@ -1,4 +1,4 @@
-// Lays out the stages of a block.
+// Lays out the phases and stages of a block.
 #include "compiler/codegen/emitter.h"
 
 #include <stdlib.h>
@@ -6,25 +6,37 @@
 typedef struct {
     LLVMBasicBlockRef header, after;
     wj_llvm state; // The strip's first lane, or where strips are skipped, the lanes that are left.
+    wj_llvm end;
 } strip_loop;
 
 static strip_loop open_loop(wj_emitter *e) {
-    strip_loop loop = {.header = wj_new_block(e), .after = wj_new_block(e)};
-    wj_llvm start = wj_i64(e, 0);
-    e->preheader = LLVMGetInsertBlock(e->builder);
-    if (e->stage->skips) {
+    const wj_stage *stage = e->stage;
+    strip_loop loop = {.end = wj_i64(e, e->block->lanes)};
+    wj_llvm start = wj_i64(e, 0), any = NULL;
+    if (stage->range) {
+        start =
+            wj_binary_k(e, LLVMAnd, wj_range_lane(e, stage->range, false), -(uint64_t)stage->width);
+        loop.end = wj_range_lane(e, stage->range, true);
+        any = wj_test(e, start, LLVMIntULT, loop.end);
+        e->range_bits = wj_range_bits(e, stage->range);
+    } else if (stage->skips) {
         start = wj_resize(e, wj_scalar(e, e->plan->exec), e->i64, false);
-        LLVMBuildCondBr(e->builder, wj_nonzero(e, start), loop.header, loop.after);
-    } else {
-        LLVMBuildBr(e->builder, loop.header);
+        any = wj_nonzero(e, start);
     }
+    loop.header = wj_new_block(e);
+    loop.after = wj_new_block(e);
+    e->preheader = LLVMGetInsertBlock(e->builder);
+    if (any)
+        LLVMBuildCondBr(e->builder, any, loop.header, loop.after);
+    else
+        LLVMBuildBr(e->builder, loop.header);
     LLVMPositionBuilderAtEnd(e->builder, loop.header);
     e->lane = loop.state = LLVMBuildPhi(e->builder, e->i64, "");
     LLVMAddIncoming(loop.state, &start, &e->preheader, 1);
-    if (e->stage->skips) {
+    if (stage->skips) {
         wj_llvm first =
             wj_intrinsic(e, "llvm.cttz", (wj_llvm[]){loop.state, LLVMConstAllOnes(e->i1)}, 2);
-        e->lane = wj_binary_k(e, LLVMAnd, first, -(uint64_t)e->stage->width);
+        e->lane = wj_binary_k(e, LLVMAnd, first, -(uint64_t)stage->width);
     }
     return loop;
 }
@@ -38,12 +50,13 @@ static void close_loop(wj_emitter *e, const strip_loop *loop) {
         again = wj_nonzero(e, next);
     } else {
         next = wj_binary_k(e, LLVMAdd, loop->state, width);
-        again = wj_test(e, next, LLVMIntNE, wj_i64(e, e->block->lanes));
+        again = wj_test(e, next, LLVMIntULT, loop->end);
     }
     LLVMAddIncoming(loop->state, &next, &(LLVMBasicBlockRef){LLVMGetInsertBlock(e->builder)}, 1);
     LLVMBuildCondBr(e->builder, again, loop->header, loop->after);
     LLVMPositionBuilderAtEnd(e->builder, loop->after);
     e->preheader = NULL;
+    e->range_bits = NULL;
 }
 
 static void start_conditions(wj_emitter *e, const wj_value *nodes, unsigned count) {
@@ -86,13 +99,20 @@ static void find_writes(wj_emitter *e) {
     }
 }
 
+// Such a write waits until the block's end.
+static bool is_shared_write(const wj_emitter *e, wj_value value) {
+    const wj_node *node = wj_node_at(e, value);
+    return node->op == WJ_OP_SET_SCALAR && wj_writes_shared(e->block, node, &e->own_scalars);
+}
+
 static void emit_nodes(wj_emitter *e, unsigned first, unsigned last) {
     const wj_plan *plan = e->plan;
     for (unsigned end; first < last; first = end) {
         const wj_planned *planned = &plan->nodes[plan->order[first]];
         end = first + 1;
         if (planned->role == WJ_ROLE_UNIFORM) {
-            wj_emit_uniform(e, plan->order[first]);
+            if (!is_shared_write(e, plan->order[first]))
+                wj_emit_uniform(e, plan->order[first]);
         } else if (planned->role == WJ_ROLE_CALL) {
             wj_emit_call(e, plan->order[first]);
         } else {
@@ -100,48 +120,108 @@ static void emit_nodes(wj_emitter *e, unsigned first, unsigned last) {
                 end++;
             emit_stage(e, wj_stage_of(plan, plan->order[first]), plan->order + first, end - first);
         }
+        for (unsigned i = first; i < end; i++)
+            wj_put_aside(e, plan->order[i]);
     }
 }
 
-static void emit_for_each_wave(wj_emitter *e, unsigned first) {
-    unsigned lanes = e->block->lanes;
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder), header = wj_new_block(e);
-    LLVMBuildBr(e->builder, header);
-    LLVMPositionBuilderAtEnd(e->builder, header);
-    wj_llvm item = LLVMBuildPhi(e->builder, e->i64, "");
-    LLVMAddIncoming(item, &e->first_item, &before, 1);
-    e->first_item = item;
-    // For the report of a fault.
-    wj_store(e, wj_resize(e, wj_binary_k(e, LLVMUDiv, item, lanes), e->i32, false),
-             wj_in_wave(e, wj_scalar_offset(WJ_SREG_WAVE_INDEX)));
-    emit_nodes(e, first, e->plan->order_count);
-    wj_llvm next = wj_binary_k(e, LLVMAdd, item, lanes);
-    LLVMAddIncoming(item, &next, &(LLVMBasicBlockRef){LLVMGetInsertBlock(e->builder)}, 1);
-    LLVMBasicBlockRef after = wj_new_block(e);
-    wj_llvm last = wj_test(e, next, LLVMIntEQ, wj_i64(e, (uint64_t)lanes * e->waves));
-    LLVMBuildCondBr(e->builder, last, after, header);
-    LLVMPositionBuilderAtEnd(e->builder, after);
+static bool needs_pc(const wj_emitter *e, unsigned first, unsigned end) {
+    for (unsigned i = first; i < end; i++)
+        if (e->plan->nodes[e->plan->order[i]].role == WJ_ROLE_CALL)
+            return true;
+    return false;
 }
 
-wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live, bool full) {
-    wj_plan plan = wj_plan_block(block, live, full, e->host);
+static wj_llvm exit_value(wj_emitter *e) {
+    wj_value value = e->block->exit.value;
+    return value ? wj_resize(e, wj_scalar(e, value), e->i64, false) : wj_i64(e, 0);
+}
+
+static bool may_part(const wj_emitter *e) {
+    const wj_node *value = wj_node_at(e, e->block->exit.value);
+    return e->unit->scope != WJ_SCOPE_WAVE && value->op != WJ_OP_CONSTANT && !value->shared;
+}
+
+// The range outside which waves have nothing to do in a phase, if there is one.
+static wj_value range_of_phase(const wj_emitter *e, unsigned first, unsigned end) {
+    wj_value range = WJ_NONE;
+    for (unsigned i = first; i < end; i++) {
+        wj_value value = e->plan->order[i];
+        const wj_node *node = wj_node_at(e, value);
+        const wj_planned *planned = &e->plan->nodes[value];
+        bool is_local = planned->last_phase <= planned->phase;
+        if (is_shared_write(e, value) ||
+            (node->uniform && wj_op_kind_of(node->op) != WJ_KIND_EFFECT && is_local))
+            continue;
+        if (!planned->range || (range && planned->range != range) || (!node->dwords && !is_local))
+            return WJ_NONE;
+        range = planned->range;
+    }
+    return range;
+}
+
+static void emit_phase(wj_emitter *e, unsigned phase, unsigned first, unsigned end) {
+    bool parts = phase + 1 == e->plan->phase_count && may_part(e), has_work = parts;
+    bool is_whole = e->unit->scope == WJ_SCOPE_WORKGROUP;
+    for (unsigned i = first; i < end; i++)
+        has_work |= !is_shared_write(e, e->plan->order[i]);
+    if (!has_work)
+        return;
+    if (!phase && is_whole) {
+        emit_nodes(e, first, end);
+        first = end;
+        if (!parts)
+            return;
+    }
+    wj_value range = is_whole && !parts ? range_of_phase(e, first, end) : WJ_NONE;
+    wj_wave_loop loop = range ? wj_open_range_loop(e, range) : wj_open_wave_loop(e, 0);
+    if (!phase && loop.index)
+        wj_store(e, wj_resize(e, loop.index, e->i32, false),
+                 wj_member(e, e->cohort, offsetof(wj_cohort, guarded)));
+    if (needs_pc(e, first, end))
+        wj_store(e, wj_load_member(e, e->place, offsetof(wj_unit_place, pc), e->i64),
+                 wj_in_wave(e, offsetof(wj_wave, pc)));
+    wj_take_up(e, phase);
+    emit_nodes(e, first, end);
+    if (parts)
+        wj_store(e, exit_value(e), wj_in_wave(e, offsetof(wj_wave, exit_value)));
+    wj_close_wave_loop(e, &loop);
+}
+
+// The first wave gets them all, and the others those that they may read before a loop ends.
+static void emit_shared_writes(wj_emitter *e) {
+    for (unsigned others = 0; others < 2; others++) {
+        wj_wave_loop loop = {0};
+        for (unsigned i = 1; i < e->block->node_count; i++) {
+            const wj_node *node = wj_node_at(e, (wj_value)i);
+            if (!is_shared_write(e, (wj_value)i) ||
+                (others && (wj_is_loop_state((unsigned)node->imm) ||
+                            wj_registers_any(&e->leaders_scalars, (unsigned)node->imm, 1))))
+                continue;
+            if (others && !loop.index)
+                loop = wj_open_wave_loop(e, 1);
+            wj_emit_uniform(e, (wj_value)i);
+        }
+        wj_close_wave_loop(e, &loop);
+    }
+}
+
+wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live) {
+    wj_plan plan = wj_plan_block(block, live, e->unit, e->host);
     e->block = block;
     e->plan = &plan;
     e->slots = wj_allocate(plan.slot_count + 1, sizeof *e->slots);
     e->stage = NULL;
     e->next_scalar = offsetof(wj_wave, scalar_temporaries) + WJ_CALL_PLACES * WJ_CALL_PLACE_BYTES;
     find_writes(e);
-    unsigned guards = 0;
-    while (guards < plan.order_count && !plan.nodes[plan.order[guards]].position)
-        guards++;
-    e->first_item = wj_i64(e, 0);
-    emit_nodes(e, 0, guards);
-    if (e->waves)
-        emit_for_each_wave(e, guards);
-    else
-        emit_nodes(e, guards, plan.order_count);
-    wj_llvm value = block->exit.value ? wj_resize(e, wj_scalar(e, block->exit.value), e->i64, false)
-                                      : wj_i64(e, 0);
+    e->own_scalars = wj_sharing_of(block).own_writes;
+    for (unsigned phase = 0, first = 0, end = 0; phase < plan.phase_count; phase++, first = end) {
+        while (end < plan.order_count && plan.nodes[plan.order[end]].phase == phase)
+            end++;
+        emit_phase(e, phase, first, end);
+    }
+    wj_llvm value = may_part(e) ? NULL : exit_value(e);
+    emit_shared_writes(e);
     free(e->slots);
     wj_plan_free(&plan);
     return value;

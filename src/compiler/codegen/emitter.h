@@ -5,8 +5,12 @@
 // when something asks for it. Uniform values are plain integers.
 #pragma once
 
-#include "compiler/codegen/generate.h"
-#include "engine/variant.h"
+#include "compiler/plan/plan.h"
+#include "compiler/plan/sharing.h"
+#include "engine/request.h"
+
+#include <llvm-c/Core.h>
+#include <string.h>
 
 enum { WJ_MAX_PARTS = 8, WJ_CALL_PLACES = WJ_MAX_ARGUMENTS + 2, WJ_CALL_PLACE_BYTES = 64 };
 
@@ -23,7 +27,9 @@ typedef struct {
     wj_llvm scalar, scalar_pair; // The pair starts with this dword.
     wj_llvm address;             // Of a copy of the scalar, or the pair, that will not change.
     wj_llvm pair_address;
-    wj_llvm bits; // For a kept condition, the variable that collects its lanes.
+    wj_llvm bits;  // For a kept condition, the variable that collects its lanes.
+    bool has_home; // Each wave keeps a uniform value or a condition for later phases...
+    uint32_t home; // ...at this offset.
     wj_cached narrow[WJ_MAX_PARTS], wide[WJ_MAX_PARTS];
     wj_cached loaded[WJ_MAX_PARTS]; // For a direct load, the memory around its lanes.
 } wj_slot;
@@ -33,11 +39,12 @@ typedef struct {
     LLVMContextRef context;
     LLVMBuilderRef builder;
     LLVMTypeRef i1, i8, i32, i64, pointer;
-    wj_llvm function, wave, variant, turn, sites;
+    wj_llvm function, place, cohort, sites;
+    wj_llvm leader, wave; // The cohort's first, and the one at hand.
+    const wj_unit *unit;
     wj_host host;
     unsigned site_count;
-    unsigned waves;     // As in wj_unit.
-    wj_llvm first_item; // Of the wave at hand among those, as an i64.
+    wj_llvm first_item; // Of the wave at hand among those that forms span, as an i64.
     LLVMBasicBlockRef entry, miss, fault;
     wj_llvm outcome_value, outcome_status; // Variables, for `miss`.
 
@@ -45,15 +52,17 @@ typedef struct {
     const wj_block *block;
     const wj_plan *plan;
     wj_slot *slots;
-    wj_registers scalar_writes;
-    unsigned memory_writes; // As in wj_footprint.
-    uint32_t next_scalar;   // The offset of the first scalar temporary that is free.
+    wj_registers scalar_writes, own_scalars;
+    wj_registers leaders_scalars; // Only the first wave has these while a loop runs.
+    unsigned memory_writes;       // As in wj_footprint.
+    uint32_t next_scalar;         // The offset of the first scalar temporary that is free.
 
     // Of the stage.
     const wj_stage *stage;
     unsigned parts;
     wj_llvm lane;                // The strip's first, as an i64.
     LLVMBasicBlockRef preheader; // NULL if the stage has no loop.
+    wj_llvm range_bits;          // Of its range, if it has one.
     unsigned epoch, bracket_epoch, epochs;
     LLVMBasicBlockRef before_bracket, after_bracket;
 } wj_emitter;
@@ -122,6 +131,14 @@ wj_llvm wj_broadcast(wj_emitter *e, wj_piece piece, bool pair);
 wj_llvm wj_lane_bits(wj_emitter *e, wj_value condition); // As an i64.
 void wj_read_scalars(wj_emitter *e, wj_value value, wj_llvm address, bool stays);
 void wj_write_scalars(wj_emitter *e, wj_value value, uint32_t offset);
+
+// ranges.c: the start or the end of an ITEM_RANGE, in the unit and in the wave at hand, and its
+// mask there. Each is an i64.
+wj_llvm wj_range_item(wj_emitter *e, wj_value range, bool end);
+wj_llvm wj_range_lane(wj_emitter *e, wj_value range, bool end);
+wj_llvm wj_range_bits(wj_emitter *e, wj_value range);
+
+// uniform.c
 void wj_emit_uniform(wj_emitter *e, wj_value value);
 
 // guards.c
@@ -145,6 +162,9 @@ typedef struct {
 } wj_llvm_form;
 
 wj_llvm_form wj_form_in(wj_emitter *e, wj_value encoded);
+// Its value in an item, whose number is an i64 and a multiple of that power of two.
+wj_llvm wj_form_at(wj_emitter *e, const wj_llvm_form *form, wj_llvm item, unsigned multiple,
+                   LLVMTypeRef type);
 // Its value in the strip's first lane, and how much more it is so many lanes into the strip.
 wj_llvm wj_form_at_strip(wj_emitter *e, const wj_llvm_form *form, LLVMTypeRef type);
 wj_llvm wj_form_ahead(wj_emitter *e, const wj_llvm_form *form, unsigned lanes, LLVMTypeRef type);
@@ -165,23 +185,39 @@ void wj_emit_lanes(wj_emitter *e, wj_value value);
 wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
                           wj_llvm ahead);
 void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
-                       unsigned run_bits, wj_llvm address);
+                       unsigned run_bits, unsigned lane, wj_llvm address);
 wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide);
 void wj_emit_store(wj_emitter *e, const wj_node *node);
 
 // calls.c
 void wj_emit_call(wj_emitter *e, wj_value value);
 
-// exits.c. Each ends the current block, by going on to other compiled code if it can.
-void wj_emit_return(wj_emitter *e, wj_llvm value, wj_llvm status);
-void wj_emit_exit(wj_emitter *e, const wj_unit *unit, wj_llvm value);
-void wj_emit_miss(wj_emitter *e);
-bool wj_can_stall(const wj_block *block);
+// waves.c: code between these two runs for each wave from `first` on, with `wave` set to it.
+typedef struct {
+    LLVMBasicBlockRef header;
+    LLVMBasicBlockRef after;
+    wj_llvm index, end;
+    wj_llvm outer_wave, outer_first_item;
+} wj_wave_loop;
+
+wj_wave_loop wj_open_wave_loop(wj_emitter *e, unsigned first);
+// Likewise for the waves of a whole workgroup that have an item in an ITEM_RANGE.
+wj_wave_loop wj_open_range_loop(wj_emitter *e, wj_value range);
+void wj_close_wave_loop(wj_emitter *e, const wj_wave_loop *loop);
+wj_llvm wj_wave_at(wj_emitter *e, wj_llvm index);
+wj_llvm wj_wave_count(wj_emitter *e); // As an i32.
+// These pass a wave's own values from the phase that makes them to later ones.
+void wj_put_aside(wj_emitter *e, wj_value value);
+void wj_take_up(wj_emitter *e, unsigned phase);
+// Gives the other waves the first one's values of these scalar registers.
+void wj_spread_scalars(wj_emitter *e, const wj_registers *scalars);
+// Misses unless all waves have the same in these scalar registers.
+void wj_guard_agreement(wj_emitter *e, const wj_registers *scalars);
 
 // serial.c. If the loop suits that, it runs a lane at a time, sets `outcome_value` and goes to
 // `done`, or else changes nothing and goes to `lockstep`. Says whether it has emitted that.
 bool wj_emit_serial(wj_emitter *e, const wj_unit *unit, LLVMBasicBlockRef lockstep,
                     LLVMBasicBlockRef done);
 
-// block.c. Gives the exit value, as an i64.
-wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live, bool full);
+// block.c. Gives the exit value, as an i64, or NULL if each wave has its own in `exit_value`.
+wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live);

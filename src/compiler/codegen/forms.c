@@ -11,7 +11,7 @@ wj_llvm_form wj_form_in(wj_emitter *e, wj_value encoded) {
 }
 
 static unsigned item_count(const wj_emitter *e) {
-    return e->block->lanes * WJ_MAX(e->waves, 1);
+    return e->block->lanes * e->unit->waves;
 }
 
 // The stride that the steps from `first` on add up to, if they are constant and have one.
@@ -29,10 +29,11 @@ static bool has_stride(const wj_emitter *e, const wj_llvm_form *form, unsigned f
     return true;
 }
 
-wj_llvm wj_form_at_strip(wj_emitter *e, const wj_llvm_form *form, LLVMTypeRef type) {
+wj_llvm wj_form_at(wj_emitter *e, const wj_llvm_form *form, wj_llvm item, unsigned multiple,
+                   LLVMTypeRef type) {
     wj_llvm sum = wj_resize(e, form->base, type, true);
-    wj_llvm lane = wj_resize(e, wj_binary(e, LLVMAdd, e->lane, e->first_item), type, false);
-    unsigned first = (unsigned)__builtin_ctz(e->stage->width);
+    wj_llvm lane = wj_resize(e, item, type, false);
+    unsigned first = (unsigned)__builtin_ctz(multiple);
     int64_t stride = 0;
     if (has_stride(e, form, first, &stride))
         return stride ? wj_binary(e, LLVMAdd, wj_binary_k(e, LLVMMul, lane, (uint64_t)stride), sum)
@@ -43,6 +44,11 @@ wj_llvm wj_form_at_strip(wj_emitter *e, const wj_llvm_form *form, LLVMTypeRef ty
         sum = wj_binary(e, LLVMAdd, wj_binary(e, LLVMMul, is_set, step), sum);
     }
     return sum;
+}
+
+wj_llvm wj_form_at_strip(wj_emitter *e, const wj_llvm_form *form, LLVMTypeRef type) {
+    return wj_form_at(e, form, wj_binary(e, LLVMAdd, e->lane, e->first_item), e->stage->width,
+                      type);
 }
 
 wj_llvm wj_form_ahead(wj_emitter *e, const wj_llvm_form *form, unsigned lanes, LLVMTypeRef type) {

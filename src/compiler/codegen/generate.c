@@ -1,4 +1,6 @@
 // The function around a unit's blocks.
+#include "compiler/codegen/generate.h"
+
 #include "compiler/codegen/emitter.h"
 
 static void add_attribute(wj_emitter *e, const char *name, const char *value) {
@@ -16,9 +18,10 @@ static void declare(wj_emitter *e, const char *name) {
     LLVMTypeRef parameters[] = {e->pointer, e->pointer, e->pointer};
     LLVMTypeRef type = LLVMFunctionType(outcome, parameters, WJ_COUNT(parameters), false);
     e->function = LLVMAddFunction(e->module, name, type);
-    e->wave = LLVMGetParam(e->function, 0);
-    e->variant = LLVMGetParam(e->function, 1);
-    e->turn = LLVMGetParam(e->function, 2);
+    e->leader = e->wave = LLVMGetParam(e->function, 0);
+    e->first_item = wj_i64(e, 0);
+    e->place = LLVMGetParam(e->function, 1);
+    e->cohort = LLVMGetParam(e->function, 2);
     add_attribute(e, "nounwind", NULL);
     add_attribute(e, "prefer-vector-width", "512");
     add_attribute(e, "min-legal-vector-width", "512");
@@ -30,64 +33,91 @@ static void declare(wj_emitter *e, const char *name) {
     LLVMBuildStore(e->builder, wj_i64(e, WJ_OUTCOME_MISSED), e->outcome_status);
 }
 
-static bool needs_pc(const wj_block *block) {
-    for (unsigned i = 1; i < block->node_count; i++) {
-        const wj_node *node = &block->nodes[i];
-        wj_footprint memory = wj_footprint_of(node);
-        if (node->op == WJ_OP_PC || node->op == WJ_OP_PROBE ||
-            (memory.reads | memory.writes && !wj_is_direct(node)))
-            return true;
-    }
-    return false;
-}
-
-static void begin(wj_emitter *e, const wj_unit *unit) {
-    wj_llvm first = wj_load_member(e, e->variant, offsetof(wj_variant, first_site), e->i32);
+static void find_sites(wj_emitter *e) {
+    wj_llvm first = wj_load_member(e, e->place, offsetof(wj_unit_place, first_site), e->i32);
     e->sites =
-        wj_offset(e, wj_load_member(e, e->turn, offsetof(wj_turn, sites), e->pointer),
+        wj_offset(e, wj_load_member(e, e->cohort, offsetof(wj_cohort, sites), e->pointer),
                   wj_binary_k(e, LLVMMul, wj_resize(e, first, e->i64, false), sizeof(wj_region)));
-    if (needs_pc(&unit->body))
-        wj_store(e, wj_load_member(e, e->variant, offsetof(wj_variant, pc), e->i64),
-                 wj_in_wave(e, offsetof(wj_wave, pc)));
 }
 
 // Gives what is left.
-static wj_llvm spend_budget(wj_emitter *e, uint32_t instructions) {
+static wj_llvm spend_budget(wj_emitter *e) {
     wj_llvm budget = wj_in_wave(e, offsetof(wj_wave, budget));
-    wj_llvm left = wj_binary_k(e, LLVMSub, wj_load(e, e->i32, budget), instructions);
+    wj_llvm spent = wj_binary_k(e, LLVMMul, wj_wave_count(e), e->unit->instructions);
+    wj_llvm left = wj_binary(e, LLVMSub, wj_load(e, e->i32, budget), spent);
     wj_store(e, left, budget);
     return left;
 }
 
-static void emit_loop(wj_emitter *e, const wj_unit *unit) {
-    LLVMBasicBlockRef miss = e->miss;
-    wj_emit_block(e, &unit->enter, NULL, unit->full);
+static void finish(wj_emitter *e, wj_llvm value) {
+    if (value)
+        LLVMBuildStore(e->builder, value, e->outcome_value);
+    LLVMBuildStore(e->builder, wj_i64(e, value ? WJ_OUTCOME_DONE : WJ_OUTCOME_PARTED),
+                   e->outcome_status);
+    LLVMBuildBr(e->builder, e->miss);
+}
+
+static void stop_unless_all_repeat(wj_emitter *e, bool each_decides, LLVMBasicBlockRef stop) {
+    uint32_t repeat = wj_scalar_offset(WJ_SREG_REPEAT);
+    bool can_stall = wj_can_stall(&e->unit->body);
+    if (!each_decides)
+        wj_leave_unless(e, wj_nonzero(e, wj_load_member(e, e->wave, repeat, e->i32)), stop);
+    if (!each_decides && !can_stall)
+        return;
+    wj_wave_loop loop = wj_open_wave_loop(e, 0);
+    if (each_decides)
+        wj_leave_unless(e, wj_nonzero(e, wj_load_member(e, e->wave, repeat, e->i32)), stop);
+    if (can_stall) {
+        wj_llvm stalled = wj_load_member(e, e->wave, offsetof(wj_wave, stalled), e->i8);
+        wj_leave_unless(e, LLVMBuildIsNull(e->builder, stalled, ""), stop);
+    }
+    wj_close_wave_loop(e, &loop);
+}
+
+static void spread_if(wj_emitter *e, wj_llvm has_run, const wj_registers *scalars) {
+    if (!wj_registers_any(scalars, 0, WJ_SCALAR_REGISTERS))
+        return;
+    LLVMBasicBlockRef after = wj_new_block(e);
+    wj_leave_unless(e, LLVMBuildLoad2(e->builder, e->i1, has_run, ""), after);
+    wj_spread_scalars(e, scalars);
+    LLVMBuildBr(e->builder, after);
+    LLVMPositionBuilderAtEnd(e->builder, after);
+}
+
+// However the loop ends, it writes back what it has kept.
+static void emit_loop(wj_emitter *e, const wj_sharing *scalars) {
+    const wj_unit *unit = e->unit;
+    LLVMBasicBlockRef end = e->miss;
+    wj_llvm has_run = wj_variable(e, e->i1);
+    LLVMBuildStore(e->builder, LLVMConstNull(e->i1), has_run);
+    wj_emit_block(e, &unit->enter, NULL);
     LLVMBasicBlockRef round = wj_new_block(e), stop = wj_new_block(e), done = wj_new_block(e);
     e->miss = wj_new_block(e);
     if (!wj_emit_serial(e, unit, round, done))
         LLVMBuildBr(e->builder, round);
     LLVMPositionBuilderAtEnd(e->builder, round);
-    wj_llvm value = wj_emit_block(e, &unit->body, &unit->live_vectors, unit->full);
-    wj_llvm repeat = wj_load(e, e->i32, wj_in_wave(e, wj_scalar_offset(WJ_SREG_REPEAT)));
-    wj_llvm left = spend_budget(e, unit->instructions);
-    wj_leave_unless(e, wj_nonzero(e, repeat), stop);
-    if (wj_can_stall(&unit->body)) {
-        wj_llvm stalled = wj_load(e, e->i8, wj_in_wave(e, offsetof(wj_wave, stalled)));
-        wj_leave_unless(e, wj_nonzero(e, wj_binary_k(e, LLVMXor, stalled, 1)), stop);
-    }
+    wj_registers may_differ = scalars->shared_reads;
+    wj_registers_intersect(&may_differ, &scalars->own_writes);
+    wj_guard_agreement(e, &may_differ);
+    e->leaders_scalars = scalars->leaders;
+    wj_llvm value = wj_emit_block(e, &unit->body, &unit->live_vectors);
+    LLVMBuildStore(e->builder, LLVMConstAllOnes(e->i1), has_run);
+    wj_llvm left = spend_budget(e);
+    stop_unless_all_repeat(e, wj_registers_any(&scalars->own_writes, WJ_SREG_REPEAT, 1), stop);
     wj_branch_seldom(e, wj_test(e, left, LLVMIntSLE, wj_k(left, 0)), stop, round);
 
     LLVMPositionBuilderAtEnd(e->builder, stop);
-    LLVMBuildStore(e->builder, value, e->outcome_value);
-    LLVMBuildBr(e->builder, done);
+    finish(e, value);
     LLVMPositionBuilderAtEnd(e->builder, done);
-    LLVMBuildStore(e->builder, wj_i64(e, WJ_OUTCOME_DONE), e->outcome_status);
-    LLVMBuildBr(e->builder, e->miss);
+    finish(e, LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, ""));
     LLVMPositionBuilderAtEnd(e->builder, e->miss);
-    wj_emit_block(e, &unit->leave, NULL, unit->full);
-    wj_llvm status = LLVMBuildLoad2(e->builder, e->i64, e->outcome_status, "");
-    wj_leave_unless(e, LLVMBuildIsNull(e->builder, status, ""), miss);
-    wj_emit_exit(e, unit, LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, ""));
+    spread_if(e, has_run, &scalars->leaders);
+    wj_emit_block(e, &unit->leave, NULL);
+    LLVMBuildBr(e->builder, end);
+}
+
+static void emit_return(wj_emitter *e, wj_llvm value, wj_llvm status) {
+    LLVMBuildAggregateRet(e->builder, (wj_llvm[]){value, status}, 2);
 }
 
 void wj_generate(LLVMModuleRef module, const char *name, const wj_unit *unit, wj_host host) {
@@ -101,21 +131,26 @@ void wj_generate(LLVMModuleRef module, const char *name, const wj_unit *unit, wj
                     .i64 = LLVMInt64TypeInContext(context),
                     .pointer = LLVMPointerTypeInContext(context, 0),
                     .host = host,
-                    .waves = unit->waves};
+                    .unit = unit};
     declare(&e, name);
-    begin(&e, unit);
-    LLVMBasicBlockRef miss = e.miss = wj_new_block(&e);
+    find_sites(&e);
+    LLVMBasicBlockRef end = e.miss = wj_new_block(&e);
     e.fault = wj_new_block(&e);
+    wj_sharing scalars = wj_sharing_of(&unit->body);
+    wj_registers unproved = scalars.shared_reads;
+    wj_registers_remove(&unproved, &unit->agreed);
+    wj_guard_agreement(&e, &unproved);
     if (unit->loops) {
-        emit_loop(&e, unit);
+        emit_loop(&e, &scalars);
     } else {
-        wj_llvm value = wj_emit_block(&e, &unit->body, &unit->live_vectors, unit->full);
-        spend_budget(&e, unit->instructions * WJ_MAX(unit->waves, 1));
-        wj_emit_exit(&e, unit, unit->waves ? wj_i64(&e, true) : value);
+        wj_llvm value = wj_emit_block(&e, &unit->body, &unit->live_vectors);
+        spend_budget(&e);
+        finish(&e, value);
     }
-    LLVMPositionBuilderAtEnd(e.builder, miss);
-    wj_emit_miss(&e);
+    LLVMPositionBuilderAtEnd(e.builder, end);
+    wj_llvm value = LLVMBuildLoad2(e.builder, e.i64, e.outcome_value, "");
+    emit_return(&e, value, LLVMBuildLoad2(e.builder, e.i64, e.outcome_status, ""));
     LLVMPositionBuilderAtEnd(e.builder, e.fault);
-    wj_emit_return(&e, wj_i64(&e, 0), wj_i64(&e, WJ_OUTCOME_FAULTED));
+    emit_return(&e, wj_i64(&e, 0), wj_i64(&e, WJ_OUTCOME_FAULTED));
     LLVMDisposeBuilder(e.builder);
 }

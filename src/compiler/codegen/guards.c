@@ -50,22 +50,35 @@ wj_llvm wj_translate(wj_emitter *e, const wj_node *node) {
     return wj_binary_k(e, LLVMSub, wj_binary(e, LLVMAdd, host, offset), (uint64_t)window.first);
 }
 
-wj_llvm wj_is_linear(wj_emitter *e, const wj_node *node) {
+// For the wave at hand.
+static wj_llvm find_differences(wj_emitter *e, const wj_node *node) {
     unsigned width = e->host.lanes;
     wj_llvm_form form = wj_form_in(e, node->arg[1]);
     wj_llvm mask = wj_scalar(e, node->arg[2]), none = LLVMConstNull(LLVMVectorType(e->i32, width));
-    wj_llvm wrong = none;
+    wj_llvm wrong = none, start = wj_form_at(e, &form, e->first_item, e->block->lanes, e->i32);
     LLVMTypeRef bits = LLVMIntTypeInContext(e->context, width);
     for (unsigned lane = 0; lane < e->block->lanes; lane += width) {
         wj_llvm row = wj_in_wave(e, wj_rows_of(e, node->arg[0]) + 4 * lane);
-        wj_llvm difference =
-            wj_binary(e, LLVMXor, wj_form_vector(e, &form, form.base, lane / width),
-                      wj_load(e, LLVMTypeOf(none), row));
+        wj_llvm difference = wj_binary(e, LLVMXor, wj_form_vector(e, &form, start, lane / width),
+                                       wj_load(e, LLVMTypeOf(none), row));
         wj_llvm active = wj_resize(e, wj_binary_k(e, LLVMLShr, mask, lane), bits, false);
         if (!LLVMIsConstant(mask))
             difference = wj_choose(e, wj_recast(e, active, e->i1), difference, none);
         wrong = wj_binary(e, LLVMOr, difference, wrong);
     }
-    wrong = LLVMBuildBitCast(e->builder, wj_nonzero(e, wrong), bits, "");
+    return wrong;
+}
+
+wj_llvm wj_is_linear(wj_emitter *e, const wj_node *node) {
+    LLVMTypeRef type = LLVMVectorType(e->i32, e->host.lanes);
+    wj_llvm all = wj_variable(e, type);
+    LLVMBuildStore(e->builder, LLVMConstNull(type), all);
+    wj_wave_loop loop = node->shared ? wj_open_wave_loop(e, 0) : (wj_wave_loop){0};
+    wj_llvm wrong = find_differences(e, node);
+    wrong = wj_binary(e, LLVMOr, wrong, LLVMBuildLoad2(e->builder, type, all, ""));
+    LLVMBuildStore(e->builder, wrong, all);
+    wj_close_wave_loop(e, &loop);
+    wrong = LLVMBuildBitCast(e->builder, wj_nonzero(e, wrong),
+                             LLVMIntTypeInContext(e->context, e->host.lanes), "");
     return wj_test(e, wrong, LLVMIntEQ, wj_k(wrong, 0));
 }

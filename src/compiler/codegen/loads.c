@@ -21,6 +21,12 @@ wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form
                           wj_llvm ahead) {
     wj_llvm base = wj_scalar(e, node->arg[WJ_ARG_BASE]);
     wj_llvm address = LLVMBuildIntToPtr(e->builder, base, e->pointer, "");
+    if (node->access.space == WJ_SPACE_SCRATCH && e->unit->scope == WJ_SCOPE_WORKGROUP) {
+        // It was found in the leader's.
+        wj_llvm own = wj_load_member(e, e->wave, offsetof(wj_wave, scratch), e->i64);
+        wj_llvm leaders = wj_load_member(e, e->leader, offsetof(wj_wave, scratch), e->i64);
+        address = wj_offset(e, address, wj_binary(e, LLVMSub, own, leaders));
+    }
     if (form)
         address = wj_offset(e, wj_offset(e, address, wj_form_at_strip(e, form, e->i64)), ahead);
     return wj_offset(e, address, wj_i64(e, (uint64_t)node->access.offset));
@@ -30,8 +36,13 @@ wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form
 // lanes. The host's own prefetcher is late for stores, and loses track when a wave touches many
 // rows.
 void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
-                       unsigned run_bits, wj_llvm address) {
+                       unsigned run_bits, unsigned lane, wj_llvm address) {
     if (node->access.space != WJ_SPACE_GLOBAL || run_bits < 3 || LLVMIsNull(form->step[0]))
+        return;
+    // A run that follows on from another may be in the same line.
+    wj_llvm skipped =
+        wj_form_ahead(e, form, lane % WJ_MAX(CACHE_LINE / node->access.bytes, 1), e->i64);
+    if (LLVMIsAConstantInt(skipped) && LLVMConstIntGetZExtValue(skipped) - 1 < CACHE_LINE - 1)
         return;
     bool has_rows = false;
     for (unsigned bit = run_bits; 1U << bit < e->block->lanes; bit++)
@@ -101,7 +112,7 @@ static wj_llvm load_runs(wj_emitter *e, const wj_node *node, const layout *l, un
             continue;
         wj_llvm ahead = wj_form_ahead(e, &l->form, part * e->host.lanes + lane, e->i64);
         wj_llvm run = wj_direct_address(e, node, &l->form, ahead);
-        wj_prefetch_after(e, node, &l->form, l->run_bits, run);
+        wj_prefetch_after(e, node, &l->form, l->run_bits, part * e->host.lanes + lane, run);
         for (unsigned i = 0; i < pieces_in_run(l); i++)
             pieces[count++] = wj_load(
                 e, type, wj_offset(e, run, wj_i64(e, (uint64_t)l->first + piece_start(l, i))));

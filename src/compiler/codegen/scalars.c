@@ -20,6 +20,10 @@ static bool follows(wj_piece low, wj_piece high) {
 
 static wj_llvm dword_of(wj_emitter *e, wj_piece piece) {
     const wj_node *node = wj_node_at(e, piece.value);
+    if (node->op == WJ_OP_ITEM_RANGE)
+        return wj_resize(e,
+                         wj_binary_k(e, LLVMLShr, wj_range_bits(e, piece.value), 32 * piece.dword),
+                         e->i32, false);
     if (node->op == WJ_OP_CONSTANT)
         return node->dwords ? LLVMConstInt(e->i32, (uint32_t)(node->imm >> 32 * piece.dword), false)
                             : LLVMConstInt(e->i1, node->imm & 1, false);
@@ -34,6 +38,8 @@ wj_llvm wj_scalar_piece(wj_emitter *e, wj_piece piece, bool pair) {
     if (!pair)
         return dword_of(e, low);
     wj_piece high = resolve(e, (wj_piece){piece.value, piece.dword + 1});
+    if (follows(low, high) && wj_node_at(e, low.value)->op == WJ_OP_ITEM_RANGE)
+        return wj_range_bits(e, low.value);
     if (follows(low, high) && wj_slot_of(e, low)->scalar_pair)
         return wj_slot_of(e, low)->scalar_pair;
     const wj_node *top = wj_node_at(e, high.value), *count = wj_node_at(e, top->arg[1]);
@@ -64,7 +70,7 @@ wj_llvm wj_broadcast(wj_emitter *e, wj_piece piece, bool pair) {
     wj_piece low = resolve(e, piece);
     wj_piece high = pair ? resolve(e, (wj_piece){piece.value, piece.dword + 1}) : low;
     wj_slot *slot = wj_slot_of(e, low), scattered = {0};
-    if (pair && !follows(low, high))
+    if ((pair && !follows(low, high)) || wj_node_at(e, low.value)->op == WJ_OP_ITEM_RANGE)
         slot = &scattered;
     wj_llvm *address = pair ? &slot->pair_address : &slot->address;
     bool constant = wj_node_at(e, low.value)->op == WJ_OP_CONSTANT &&
@@ -108,57 +114,4 @@ void wj_write_scalars(wj_emitter *e, wj_value value, uint32_t offset) {
     for (unsigned i = 0; i < dwords; i += 2)
         wj_store(e, wj_scalar_piece(e, (wj_piece){value, i}, i + 1 < dwords),
                  wj_in_wave(e, offset + 4 * i));
-}
-
-static wj_llvm read_lane(wj_emitter *e, const wj_node *node) {
-    wj_llvm lane = wj_binary_k(e, LLVMAnd, wj_scalar(e, node->arg[1]), e->block->lanes - 1);
-    wj_llvm bytes = wj_binary_k(e, LLVMShl, wj_resize(e, lane, e->i64, false), 2);
-    return wj_load(e, e->i32, wj_offset(e, wj_in_wave(e, wj_rows_of(e, node->arg[0])), bytes));
-}
-
-static wj_llvm arithmetic(wj_emitter *e, const wj_node *node) {
-    wj_llvm arguments[3] = {0};
-    for (unsigned i = 0; i < 3 && node->arg[i]; i++)
-        arguments[i] = wj_scalar(e, node->arg[i]);
-    return wj_integer(e, node, arguments);
-}
-
-static wj_llvm compute(wj_emitter *e, const wj_node *node) {
-    switch (node->op) {
-    case WJ_OP_PC:
-        return wj_binary_k(e, LLVMAdd, wj_load(e, e->i64, wj_in_wave(e, offsetof(wj_wave, pc))),
-                           node->imm);
-    case WJ_OP_BALLOT:
-        return wj_resize(e, wj_lane_bits(e, node->arg[0]), node->dwords == 2 ? e->i64 : e->i32,
-                         false);
-    case WJ_OP_READ_LANE: return read_lane(e, node);
-    case WJ_OP_IS_LINEAR: return wj_is_linear(e, node);
-    case WJ_OP_TRANSLATE: return wj_translate(e, node);
-    default: return arithmetic(e, node);
-    }
-}
-
-void wj_emit_uniform(wj_emitter *e, wj_value value) {
-    const wj_node *node = wj_node_at(e, value);
-    unsigned first = (unsigned)node->imm;
-    switch (node->op) {
-    case WJ_OP_PACK: break;
-    case WJ_OP_GET_SCALAR:
-        wj_read_scalars(e, value, wj_in_wave(e, wj_scalar_offset(first)),
-                        !wj_registers_any(&e->scalar_writes, first, node->dwords));
-        break;
-    case WJ_OP_SET_SCALAR: wj_write_scalars(e, node->arg[0], wj_scalar_offset(first)); break;
-    case WJ_OP_LOAD:
-        wj_read_scalars(e, value, wj_direct_address(e, node, NULL, NULL),
-                        !(e->memory_writes >> node->access.space & 1));
-        break;
-    case WJ_OP_FENCE:
-        LLVMBuildFence(e->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");
-        break;
-    case WJ_OP_GUARD: wj_leave_unless(e, wj_scalar(e, node->arg[0]), e->miss); break;
-    default: {
-        wj_slot *slot = wj_slot_of(e, (wj_piece){value, 0});
-        *(node->dwords == 2 ? &slot->scalar_pair : &slot->scalar) = compute(e, node);
-    }
-    }
 }

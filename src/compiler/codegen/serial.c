@@ -1,5 +1,5 @@
 // Runs a loop a lane at a time: the registers that a lane carries, and the loops around its round.
-#include "compiler/codegen/serial.h"
+#include "compiler/codegen/serial_round.h"
 
 #include <stdlib.h>
 
@@ -134,7 +134,7 @@ static void back_up(loop *l, bool restore) {
 static void find_reaches(wj_serial *s) {
     wj_emitter *e = s->e;
     wj_llvm cache = wj_load_member(e, e->wave, offsetof(wj_wave, regions), e->pointer);
-    wj_llvm start = wj_load_member(e, e->wave, offsetof(wj_wave, pc), e->i64), pc = start;
+    wj_llvm start = wj_load_member(e, e->place, offsetof(wj_unit_place, pc), e->i64), pc = start;
     for (unsigned i = 1; i < s->body->node_count; i++) {
         const wj_node *node = &s->body->nodes[i];
         if (node->op == WJ_OP_INSTRUCTION)
@@ -317,7 +317,7 @@ static void count_instructions(loop *l, wj_llvm budget) {
     wj_emitter *e = l->s.e;
     wj_llvm rounds = wj_binary_k(e, LLVMLShr, get(e, l->furthest), 1);
     wj_llvm spent = wj_binary_k(e, LLVMMul, rounds, l->unit->instructions);
-    wj_llvm total = wj_member(e, e->turn, offsetof(wj_turn, serial_instructions));
+    wj_llvm total = wj_member(e, e->cohort, offsetof(wj_cohort, serial_instructions));
     wj_store(e, wj_binary(e, LLVMSub, budget, spent), wj_in_wave(e, offsetof(wj_wave, budget)));
     wj_store(e, wj_binary(e, LLVMAdd, wj_load(e, e->i32, total), spent), total);
 }
@@ -357,7 +357,7 @@ static void emit(loop *l, LLVMBasicBlockRef lockstep, LLVMBasicBlockRef done) {
 bool wj_emit_serial(wj_emitter *e, const wj_unit *unit, LLVMBasicBlockRef lockstep,
                     LLVMBasicBlockRef done) {
     wj_serial_plan plan;
-    if (!wj_plan_serial(unit, &plan))
+    if (!unit->may_go_by_lane || !wj_plan_serial(unit, &plan))
         return false;
     loop *l = wj_allocate(1, sizeof *l);
     l->unit = unit;

@@ -1,5 +1,5 @@
 // The nodes of a loop's body, as scalar code for one lane.
-#include "compiler/codegen/serial.h"
+#include "compiler/codegen/serial_round.h"
 
 void wj_split(wj_emitter *e, wj_llvm value, wj_dword *to) {
     if (LLVMTypeOf(value) != e->i64) {

@@ -2,7 +2,7 @@
 // their lanes, so that the highest lane wins.
 #include "compiler/codegen/emitter.h"
 
-enum { MAX_DWORDS = 4 };
+enum { MAX_DWORDS = 4, MAX_WINDOWS = 2, MIN_RUN = 4 };
 
 static unsigned lanes_in_run(const wj_emitter *e, const wj_llvm_form *form, unsigned bytes) {
     unsigned bit = 0;
@@ -49,8 +49,57 @@ static void store_where(wj_emitter *e, const wj_node *node, wj_llvm mask, wj_llv
         wj_store(e, wj_choose(e, mask, value, wj_load(e, LLVMTypeOf(value), address)), address);
 }
 
+// Gives each lane's place in dwords, if the lanes of a host vector lie in order and close together.
+static bool find_places(const wj_emitter *e, const wj_llvm_form *form, unsigned *places) {
+    for (unsigned lane = 1; lane < e->host.lanes; lane++) {
+        wj_llvm step = form->step[__builtin_ctz(lane)];
+        if (!LLVMIsAConstantInt(step) || LLVMConstIntGetZExtValue(step) % 4)
+            return false;
+        places[lane] = places[lane & (lane - 1)] + (unsigned)LLVMConstIntGetZExtValue(step) / 4;
+        if (places[lane] <= places[lane - 1] || places[lane] >= MAX_WINDOWS * e->host.lanes)
+            return false;
+    }
+    return true;
+}
+
+// Merges the lanes into whole vectors of LDS. The last overlaps the one before, so that nothing
+// past the lanes is touched.
+static void store_windows(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
+                          const unsigned *places, unsigned part) {
+    unsigned width = e->host.lanes, extent = places[width - 1] + 1, count = 0;
+    wj_llvm data = wj_narrow(e, (wj_piece){node->arg[WJ_ARG_DATA], 0}, part);
+    wj_llvm mask = wj_resize(e, wj_condition_in(e, node->arg[WJ_ARG_MASK], part), e->i32, true);
+    wj_llvm first = wj_direct_address(e, node, form, wj_form_ahead(e, form, part * width, e->i64));
+    wj_llvm merged[MAX_WINDOWS], addresses[MAX_WINDOWS];
+    for (; count * width < extent; count++) {
+        unsigned start = WJ_MIN(count * width, extent - width);
+        uint32_t lanes[WJ_MAX_LANES] = {0}, used[WJ_MAX_LANES] = {0};
+        for (unsigned lane = 0; lane < width; lane++) {
+            if (places[lane] - start < width) {
+                lanes[places[lane] - start] = lane;
+                used[places[lane] - start] = UINT32_MAX;
+            }
+        }
+        wj_llvm taken = wj_binary(e, LLVMAnd, wj_shuffle(e, mask, NULL, lanes, width),
+                                  wj_numbers(e, used, width));
+        addresses[count] = wj_member(e, first, 4 * start);
+        merged[count] = wj_choose(e, wj_test(e, taken, LLVMIntSLT, wj_k(taken, 0)),
+                                  wj_shuffle(e, data, NULL, lanes, width),
+                                  wj_load(e, LLVMTypeOf(data), addresses[count]));
+    }
+    for (unsigned i = 0; i < count; i++)
+        wj_store(e, merged[i], addresses[i]);
+}
+
 void wj_emit_store(wj_emitter *e, const wj_node *node) {
     wj_llvm_form form = wj_form_in(e, node->arg[WJ_ARG_INDEX]);
+    unsigned places[WJ_MAX_LANES] = {0};
+    if (node->access.space == WJ_SPACE_LDS && node->access.bytes == 4 &&
+        lanes_in_run(e, &form, 4) < MIN_RUN && find_places(e, &form, places)) {
+        for (unsigned part = 0; part < e->parts; part++)
+            store_windows(e, node, &form, places, part);
+        return;
+    }
     unsigned run = lanes_in_run(e, &form, node->access.bytes), each = (node->access.bytes + 3U) / 4;
     bool masked = !wj_always_holds(wj_node_at(e, node->arg[WJ_ARG_MASK]));
     for (unsigned part = 0; part < e->parts; part++) {
@@ -58,8 +107,9 @@ void wj_emit_store(wj_emitter *e, const wj_node *node) {
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {
             wj_llvm ahead = wj_form_ahead(e, &form, part * e->host.lanes + lane, e->i64);
             wj_llvm address = wj_direct_address(e, node, &form, ahead);
-            wj_prefetch_after(e, node, &form, (unsigned)__builtin_ctz(run), address);
-            wj_llvm some = run * each == 1
+            wj_prefetch_after(e, node, &form, (unsigned)__builtin_ctz(run),
+                              part * e->host.lanes + lane, address);
+            wj_llvm some = run * each == 1 && !masked
                                ? LLVMBuildExtractElement(e->builder, data, wj_i64(e, lane), "")
                                : wj_slice(e, data, lane * each, run * each, 1);
             if (masked)

@@ -4,9 +4,12 @@
 // uniform work and calls, and then a loop that takes a strip of lanes at a time through all its
 // per-lane work. It ends where lanes could see one another: through a mask that scalar code reads,
 // a call, or memory. All guards come before the first stage.
+//
+// With several waves, the stages are grouped in phases, and each phase is a loop over the waves.
+// What a workgroup shares is worked out once, with the guards.
 #pragma once
 
-#include "ir/registers.h"
+#include "ir/specialise.h"
 
 typedef enum {
     WJ_ROLE_VIEW,    // Only names other values, or a constant.
@@ -21,17 +24,20 @@ typedef struct {
     uint8_t use;     // A set of wj_lane_use.
     bool kept;       // Its value is needed outside its own region, so it has a home.
     wj_value direct; // For a call, the SET_VECTOR whose registers it writes itself.
+    wj_value range;  // An ITEM_RANGE outside which it does not matter, if there is one.
     uint32_t position;
     uint32_t slot;   // Of its first dword, among those of the block.
     uint32_t stored; // For SET_VECTOR, a bit for each dword that must reach its register.
     uint32_t home;   // Of kept rows, as an offset in the wave.
     int32_t instruction;
     uint32_t last_position;
+    uint16_t phase, last_phase; // The latter is that of its last use.
 } wj_planned;
 
 typedef struct {
     unsigned width; // Lanes in a strip, or 0 if the stage has no loop.
     bool skips;     // Nothing matters in inactive lanes, so writes merge only when they are stored.
+    wj_value range; // That of its nodes.
     unsigned region; // Stages that take the whole wave at once can share host registers.
     bool continues;  // The next stage has the same region.
 } wj_stage;
@@ -47,7 +53,8 @@ typedef struct {
     unsigned stage_count;
     wj_value *order; // The nodes other than views, by position.
     unsigned order_count;
-    wj_value exec;       // As the block starts, if it is read.
+    wj_value exec; // As the block starts, if it is read.
+    unsigned phase_count;
     uint32_t spare_rows; // The offset of rows for the arguments of one call.
 } wj_plan;
 
@@ -56,11 +63,14 @@ typedef struct {
     unsigned registers;
 } wj_host;
 
-wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, bool full, wj_host host);
+wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_unit *unit,
+                      wj_host host);
 void wj_plan_free(wj_plan *plan);
 
 // The steps of planning, in their order.
+void wj_plan_ranges(wj_plan *plan);
 void wj_plan_positions(wj_plan *plan);
+void wj_plan_phases(wj_plan *plan, wj_scope scope);
 void wj_plan_stages(wj_plan *plan, bool full, wj_host host);
 void wj_plan_storage(wj_plan *plan, const wj_registers *live);
 

@@ -1,5 +1,12 @@
+// Puts each node in a stage. It needs the nodes' roles and ranges.
+//
 // Per-lane nodes keep their order, and go into the current loop for as long as they can. Uniform
 // nodes and calls go before that loop if they do not depend on it, and otherwise after it.
+//
+//     %1 = COMPARE ...     loop 2
+//     @2 = ADD @8 4        prologue 1
+//     @3 = BALLOT %1       prologue 3
+//     %4 = MUL %9 @3       loop 4
 #include "base/util.h"
 #include "compiler/plan/plan.h"
 
@@ -15,7 +22,9 @@ typedef struct {
 typedef struct {
     wj_plan *plan;
     const wj_node *nodes;
-    unsigned loop; // The current one's position.
+    unsigned loop;      // The current one's position.
+    unsigned last_loop; // That has a node, whose range is `range`.
+    wj_value range;
     unsigned last_call, last_scalar_write, last_indexed_write;
     unsigned call_rows;
     history spaces[SPACES], rows[WJ_VECTOR_REGISTERS];
@@ -129,7 +138,10 @@ static void move_on(placer *p, unsigned loop) {
 }
 
 static void place_in_loop(placer *p, wj_value value) {
-    move_on(p, (earliest(p, value) + 1) & ~1U);
+    wj_value range = p->plan->nodes[value].range;
+    move_on(p, WJ_MAX((earliest(p, value) + 1) & ~1U, range == p->range ? 0 : p->last_loop + 2));
+    p->last_loop = p->loop;
+    p->range = range;
     settle(p, value, p->loop);
 }
 
@@ -173,7 +185,8 @@ static bool *find_guards(const wj_plan *plan) {
     early[plan->exec] = true;
     for (unsigned i = block->node_count - 1; i > 0; i--) {
         const wj_node *node = &block->nodes[i];
-        early[i] |= node->op == WJ_OP_GUARD || node->op == WJ_OP_TRANSLATE;
+        early[i] |= node->shared || node->op == WJ_OP_GUARD || node->op == WJ_OP_TRANSLATE ||
+                    node->op == WJ_OP_ITEM_RANGE;
         for (unsigned a = 0; early[i] && a < WJ_MAX_ARGUMENTS; a++)
             early[node->arg[a]] = true;
     }

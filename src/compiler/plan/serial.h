@@ -3,6 +3,10 @@
 // When each lane walks a list of its own, lockstep spends most of its time on gathers and on lanes
 // that have finished. If such a loop stores nothing and its lanes never see one another, each can
 // run through its rounds alone, in scalar code, and leave the wave just as lockstep would.
+// It needs a loop's unit for one wave.
+//
+//     do { sum += values[i]; } while (++i < end)     ->     for each active lane: the same, in
+//     scalars
 #pragma once
 
 #include "ir/specialise.h"

@@ -1,5 +1,10 @@
 // Chooses how many lanes each stage takes at once. More of them hide the latency of dependent
 // operations, but need more host registers and take longer to compile.
+// It needs the nodes in the order of their positions, and their phases.
+//
+//     3 operations, 2 values live        all 64 lanes, as 8 vectors or 4
+//     200 operations, 14 values live     one vector at a time
+//     under a short ITEM_RANGE           one vector at a time, and only within the range
 #include "base/util.h"
 #include "compiler/plan/plan.h"
 #include "ir/lane_use.h"
@@ -95,7 +100,8 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
     for (unsigned first = 0, end; first < plan->order_count; first = end) {
         const wj_planned *planned = &plan->nodes[plan->order[first]];
         end = first + 1;
-        if (planned->role == WJ_ROLE_CALL)
+        if (planned->role == WJ_ROLE_CALL ||
+            (first && planned->phase != plan->nodes[plan->order[first - 1]].phase))
             joinable = NULL;
         if (planned->role != WJ_ROLE_LANES)
             continue;
@@ -106,7 +112,8 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
         work.pressure = pressure_of(plan, first, end, ends);
         wj_stage *stage = wj_stage_of(plan, plan->order[first]);
         stage->skips = !full && plan->exec && !work.every_lane;
-        stage->width = width_for(work, stage->skips, host, lanes);
+        stage->range = planned->range;
+        stage->width = stage->range ? host.lanes : width_for(work, stage->skips, host, lanes);
         bool joins = joinable && stage->width == lanes && stage->skips == joinable->skips;
         if (joins)
             joinable->continues = true;

@@ -1,5 +1,10 @@
 // Within a region, values and registers pass in host registers. This finds what must also reach
 // memory, because it is read elsewhere.
+// It needs the stages and their regions.
+//
+//     region 1    %1 = FMUL ...;  SET_VECTOR %1 #4     not stored, unless v4 is live afterwards
+//     region 1    %2 = FADD (GET_VECTOR #4) ...        kept in a temporary row
+//     region 2    STORE %2
 #include "base/util.h"
 #include "compiler/plan/plan.h"
 #include "engine/signature.h"

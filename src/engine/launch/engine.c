@@ -9,6 +9,7 @@ static _Atomic uint64_t code_versions;
 
 static wj_tiers choose_tiers(void) {
     wj_tiers tiers = {.mode = wj_settings()->engine, .simd = wj_simd_choose()};
+    tiers.disabled = (unsigned)wj_settings()->disabled;
     tiers.handlers = wj_handlers(tiers.simd);
     // Compiled code would yield in other places, and from a moment that differs between runs.
     tiers.shuffles = wj_schedule_seed(&tiers.seed);
@@ -22,7 +23,7 @@ static wj_tiers choose_tiers(void) {
     return tiers;
 }
 
-wj_engine *wj_engine_create(const wj_engine_config *config) {
+wj_engine *wj_engine_create(const wj_backend_config *config) {
     wj_stats_prepare();
     wj_engine *engine = wj_allocate(1, sizeof *engine);
     engine->config = *config;

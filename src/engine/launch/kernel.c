@@ -59,10 +59,13 @@ static unsigned fill_user_scalars(wj_kernel *kernel, const wj_descriptor *d, uns
         {&private_bytes, 1},
     };
     uint32_t *next = kernel->user_scalars;
+    kernel->arguments_register = UINT8_MAX;
     if (launch->registers)
         memcpy(next, launch->registers->user_data, sizeof launch->registers->user_data);
     for (unsigned bit = 0; bit < WJ_COUNT(by_property_bit); bit++) {
         if (d->properties >> bit & 1) {
+            if (by_property_bit[bit].value == &launch->arguments)
+                kernel->arguments_register = (uint8_t)(next - kernel->user_scalars);
             memcpy(next, by_property_bit[bit].value, sizeof *next * by_property_bit[bit].dwords);
             next += by_property_bit[bit].dwords;
         }
@@ -81,7 +84,7 @@ static const char *preload_arguments(wj_kernel *kernel, const wj_descriptor *d, 
     return NULL;
 }
 
-static const char *check_launch(const wj_engine_config *config, const wj_launch *launch) {
+static const char *check_launch(const wj_backend_config *config, const wj_launch *launch) {
     uint64_t work_items = 1;
     for (unsigned i = 0; i < 3; i++)
         work_items *= WJ_MIN(launch->workgroup[i], MAX_WORKGROUP_SIZE + 1);
@@ -213,8 +216,8 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
     describe_code(kernel, lanes);
     wj_watch_launch(kernel, entry);
     kernel->code = wj_engine_code(engine, entry, kernel->watches);
-    kernel->entry =
-        wj_code_find(kernel->code, (wj_code_key){entry, initial_mode(&d, facts), lanes});
+    kernel->entry = wj_code_find(kernel->code,
+                                 (wj_code_key){entry, initial_mode(&d, facts), (uint16_t)lanes, 0});
     if (kernel->watches & WJ_CHECK_INIT)
         kernel->rows_read_first = wj_rows_read_first(kernel);
     wj_plan_start(kernel);

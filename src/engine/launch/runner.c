@@ -1,12 +1,20 @@
 #include "engine/launch/runner.h"
 
+#include "engine/launch/workgroup.h"
+
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum { MAX_SPARE_WAVES = 64 };
+// Waves in step use the same registers, which must not all fall in the same sets of the host's
+// cache.
+enum { PAGE_BYTES = 4096, STAGGER = 5 * WJ_ROW_BYTES };
 
 static wj_wave *create_wave(void) {
-    wj_wave *wave = wj_reserve(sizeof *wave, "a wave");
+    static atomic_uint made;
+    uint8_t *pages = wj_reserve(sizeof(wj_wave) + PAGE_BYTES, "a wave");
+    wj_wave *wave = (wj_wave *)(pages + made++ * STAGGER % PAGE_BYTES);
     for (int i = WJ_SMALLEST_CONSTANT; i <= WJ_LARGEST_CONSTANT; i++)
         wave->constants[i - WJ_SMALLEST_CONSTANT] = i;
     return wave;
@@ -19,7 +27,7 @@ static void free_scratch(wj_wave *wave) {
 
 static void destroy_wave(wj_wave *wave) {
     free_scratch(wave);
-    munmap(wave, sizeof *wave);
+    munmap((uint8_t *)wave - (uintptr_t)wave % PAGE_BYTES, sizeof *wave + PAGE_BYTES);
 }
 
 wj_wave *wj_runner_take_wave(wj_runner *runner, size_t scratch_bytes) {
@@ -46,6 +54,12 @@ void wj_runner_return_wave(wj_runner *runner, wj_wave *wave) {
     wave->next_spare = runner->spare_waves;
     runner->spare_waves = wave;
     runner->spare_wave_count++;
+}
+
+void wj_workgroup_free(wj_workgroup *group) {
+    if (group)
+        wj_group_watch_free(group->watch);
+    free(group);
 }
 
 wj_runner *wj_runner_create(void) {

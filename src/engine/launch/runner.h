@@ -1,6 +1,7 @@
 // What a host thread keeps from one workgroup to the next.
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/wave.h"
 
 struct wj_runner {

@@ -39,11 +39,27 @@ static uint32_t packet_index(const wj_kernel *kernel) {
     return wj_field((uint32_t)((launch->packet - ring) / PACKET_BYTES), 0, 25);
 }
 
+// The key has all that launch_facts.c looks at.
+static wj_shape *find_shape(const wj_kernel *kernel) {
+    enum { SIZE_BITS = 11, ENABLE_BITS = 13 };
+    const uint32_t *size = kernel->launch.workgroup;
+    const wj_tiers *tiers = &kernel->code->tiers;
+    if (kernel->info.waves == 1 || size[0] * size[1] * size[2] % kernel->entry->key.lanes ||
+        kernel->watches & ~WJ_CHECK_MEMORY || tiers->shuffles ||
+        tiers->mode == WJ_ENGINE_INTERPRETER || tiers->disabled & WJ_PASS_WORKGROUPS)
+        return NULL;
+    uint64_t key = (uint64_t)kernel->arguments_register << ENABLE_BITS |
+                   wj_field(kernel->system_enables, 0, ENABLE_BITS);
+    for (unsigned i = 0; i < 3; i++)
+        key = key << SIZE_BITS | size[i];
+    return wj_shape_for(&kernel->entry->shapes, kernel->entry, key);
+}
+
 void wj_plan_start(wj_kernel *kernel) {
     unsigned enables = kernel->system_enables, next = wj_field(enables, 1, 5);
     bool ids_in_ttmps = kernel->facts->ids_in_ttmps;
-    kernel->has_usual_start =
-        !(enables & WJ_ENABLE_WORKGROUP_INFO) && !kernel->facts->architected_scratch;
+    kernel->has_workgroup_info = enables & WJ_ENABLE_WORKGROUP_INFO;
+    kernel->has_usual_start = !kernel->has_workgroup_info && !kernel->facts->architected_scratch;
     if (ids_in_ttmps)
         kernel->dispatch_bits =
             packet_index(kernel) |
@@ -57,11 +73,7 @@ void wj_plan_start(wj_kernel *kernel) {
     for (unsigned wave = 0; wave < kernel->info.waves; wave++)
         number_work_items(kernel, kernel->launch.workgroup, wave,
                           kernel->work_item_ids + wave * kernel->id_rows * lanes, lanes);
-    const uint32_t *size = kernel->launch.workgroup;
-    if (kernel->info.waves > 1 && size[0] * size[1] * size[2] % lanes == 0 &&
-        !(enables & WJ_ENABLE_WORKGROUP_INFO) && !(kernel->watches & WJ_WATCHES_OF_ACCESSES) &&
-        !kernel->code->tiers.shuffles && kernel->code->tiers.mode != WJ_ENGINE_INTERPRETER)
-        kernel->merged = wj_merged_for(kernel->entry, size, kernel->id_axes);
+    kernel->shape = find_shape(kernel);
 }
 
 // HW_ID, or RDNA's HW_ID1: where a wave runs. A pair of RDNA's units counts as one.
@@ -162,7 +174,7 @@ static uint32_t workgroup_info(const wj_kernel *kernel, const wj_placement *plac
 static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
                                 const wj_placement *place, unsigned index) {
     start_trap_registers(scalars + WJ_SREG_TTMP, kernel, place, index);
-    if (kernel->system_enables & WJ_ENABLE_WORKGROUP_INFO) {
+    if (kernel->has_workgroup_info) {
         scalars[kernel->after_ids] = workgroup_info(kernel, place, index);
         scalars[kernel->after_ids + 1] = 0;
     }
@@ -205,9 +217,8 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     wave->repeated_polls = 0;
     wave->stall_places = wave->poll_pc = 0;
     scalars[WJ_SREG_PENDING] = 0;
-    wave->resume = &kernel->entry->variants[exec == wave->all_lanes];
-    if (!index && kernel->merged && !place->partial && wj_merged_is_useful(kernel->merged))
-        wave->resume = &kernel->merged->first;
+    scalars[WJ_SREG_BARRIER] = WJ_NONE_SIGNALLED;
+    wave->resume = kernel->entry;
     if (place->partial || !kernel->has_usual_start || kernel->id_rows > 1)
         start_unusually(wave, kernel, place, index);
     else

@@ -26,7 +26,7 @@ static void find_lds_poll(const wj_wave *wave, wj_standing *standing) {
 wj_standing wj_survey_wave(const wj_wave *wave, bool at_barrier) {
     wj_standing standing = {.workgroup = wave->place->index,
                             .wave = wave->scalars[WJ_SREG_WAVE_INDEX],
-                            .pc = wave->resume->pc};
+                            .pc = wave->resume->key.pc};
     if (at_barrier) {
         standing.state = WJ_AT_BARRIER;
         standing.pc = wj_barrier_of(wave);

@@ -137,6 +137,13 @@ static void update_unshared(atomic_lanes *atomic, span at) {
     }
 }
 
+// The commonest case, as in a histogram.
+static void count_unshared(const uint32_t *data, span at, unsigned lanes) {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < lanes; lane++)
+        *(uint32_t *)lane_bytes(at, lane) += data[lane];
+}
+
 // Lanes that share an address take effect together, as one host atomic.
 static void update_one_address(atomic_lanes *atomic, uint64_t mask, void *memory) {
     uint64_t old, value;
@@ -183,6 +190,9 @@ static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
     atomic.data2 = wj_at(wave, step->arg[WJ_ARG_DATA2]);
     if (found.shared)
         update_shared(&atomic, found.at);
+    else if (step->result == WJ_ABSENT && step->access.atomic == WJ_ATOMIC_ADD &&
+             step->access.bytes == 4 && found.at.mask == wave->all_lanes)
+        count_unshared(atomic.data[0], found.at, wave->lanes);
     else
         update_unshared(&atomic, found.at);
     if (step->result == WJ_ABSENT)

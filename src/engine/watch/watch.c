@@ -42,8 +42,7 @@ static unsigned choose_watches(const wj_kernel_code *code, uint64_t entry) {
 void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
     const wj_launch *launch = &kernel->launch;
     kernel->watches = wj_run_watches(~0U) ? choose_watches(&kernel->info.code, entry) : 0;
-    kernel->attended = kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT) ||
-                       kernel->engine->tiers.shuffles;
+    kernel->attended = kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT);
     // The host may have written them straight into device memory.
     wj_mark_defined(launch->arguments, wj_readable_argument_bytes(kernel));
     if (!(kernel->watches & WJ_CHECK_RACE))
@@ -59,11 +58,8 @@ void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
                                                                 .waves = kernel->info.waves});
 }
 
-void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_t index,
+void wj_watch_workgroup(wj_group_watch *watch, const wj_kernel *kernel, uint64_t index,
                         const uint8_t *lds) {
-    if (!*place)
-        *place = wj_allocate(1, sizeof **place);
-    wj_group_watch *watch = *place;
     uint32_t lds_bytes = kernel->info.lds_bytes;
     watch->deserter.access[0] = watch->deserter.access[1] = 0;
     watch->waiting = (wj_waiting_reads){.reads = watch->waiting.reads};
@@ -76,8 +72,11 @@ void wj_watch_workgroup(wj_group_watch **place, const wj_kernel *kernel, uint64_
         wj_shadow_workgroup(watch, lds_bytes);
 }
 
-void wj_watch_slice(wj_group_watch *watch, struct wj_runner_watch **runner,
+void wj_watch_slice(wj_group_watch **place, struct wj_runner_watch **runner,
                     const wj_kernel *kernel) {
+    if (!*place)
+        *place = wj_allocate(1, sizeof **place);
+    wj_group_watch *watch = *place;
     if (!*runner) {
         *runner =
             wj_allocate_aligned(_Alignof(struct wj_runner_watch), sizeof **runner, "the checkers");

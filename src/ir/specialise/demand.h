@@ -1,6 +1,10 @@
 // Which values are worth a form. A form costs its guards, so it pays only where an address or a
 // branch depends on it. A first pass makes every form that it can and notes which are wanted, and a
 // second makes only those.
+// Both must give each value the same id.
+//
+//     %2 = SHL %1 2;  LOAD %2          %2 is wanted, and so %1 is
+//     %4 = XOR %3 5;  STORE ... %4     %4 is only data, so %3 needs no guard
 #pragma once
 
 #include "ir/ir.h"

@@ -27,18 +27,25 @@ static wj_value lacks(wj_guesser *g, wj_value value, wj_value bits) {
 // For a form whose sum never carries, as that of a work-item's id, each bit can be taken alone.
 static wj_form bit_by_bit(wj_guesser *g, wj_op op, wj_form a, wj_value operand) {
     uint32_t bits;
-    a = wj_form_pin_steps(g, a, ANY_STRIDE);
+    a = wj_form_pin_steps(g, a, ANY_STRIDE, WJ_MAX_ITEMS);
     if (!step_bits(g, a, &bits) || !wj_require(g, lacks(g, a.base, wj_ir_u32(g->ir, bits))))
         return wj_no_form;
-    wj_value overlap = wj_pin(g, wj_apply_k(g, WJ_OP_AND, operand, bits));
+    // Only the steps within a host vector decide how it is moved. Others may vary, if they
+    // cannot be negative.
+    uint32_t pinned = op == WJ_OP_XOR ? bits : 0;
+    for (unsigned bit = 0; 1U << bit < g->sample->vector_lanes; bit++)
+        pinned |= a.step[bit] ? (uint32_t)wj_sample_of(g, a.step[bit]) : 0;
+    wj_value overlap = wj_pin(g, wj_apply_k(g, WJ_OP_AND, operand, pinned));
     if (!overlap)
         return wj_no_form;
     wj_form result = {.base = wj_apply(g, op, a.base, operand)};
     for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
-        uint32_t step = a.step[bit] ? (uint32_t)wj_sample_of(g, a.step[bit]) : 0;
-        uint32_t hit = step & (uint32_t)wj_sample_of(g, overlap);
-        step = op == WJ_OP_AND ? hit : op == WJ_OP_OR ? step - hit : step - 2 * hit;
-        wj_form_set_step(g, &result, bit, wj_ir_u32(g->ir, step));
+        if (!a.step[bit])
+            continue;
+        wj_value other = wj_sample_of(g, a.step[bit]) & pinned ? overlap : operand;
+        wj_value step = wj_apply(g, op, other, a.step[bit]);
+        wj_form_set_step(g, &result, bit,
+                         op == WJ_OP_AND ? step : wj_apply(g, WJ_OP_SUB, step, other));
     }
     return result;
 }
@@ -150,7 +157,7 @@ static wj_form carry_out(wj_guesser *g, wj_op op, const wj_form *s) {
 // Guesses that all lanes agree, which they do if the ends of the two ranges do.
 static wj_form compare(wj_guesser *g, wj_form a, unsigned relations, wj_form b) {
     unsigned sign = relations & WJ_SIGNED, order = relations & ~WJ_SIGNED;
-    if (g->level >= WJ_GUESS_SHAPES || !wj_form_never_wraps(g, a, sign) ||
+    if (!wj_uses(g, WJ_PASS_SPECULATION) || !wj_form_never_wraps(g, a, sign) ||
         !wj_form_never_wraps(g, b, sign))
         return wj_no_form;
     // Equality is a case of its own only if the set treats it unlike both neighbours.
@@ -177,7 +184,8 @@ static wj_form choose(wj_guesser *g, wj_form when, wj_form a, wj_form b) {
         return a;
     }
     wj_form chosen = wj_sample_of(g, when.base) ? a : b;
-    return chosen.base && g->level < WJ_GUESS_SHAPES && wj_pin(g, when.base) ? chosen : wj_no_form;
+    return chosen.base && wj_uses(g, WJ_PASS_SPECULATION) && wj_pin(g, when.base) ? chosen
+                                                                                  : wj_no_form;
 }
 
 static wj_form extreme(wj_guesser *g, wj_form a, unsigned relations, wj_form b) {

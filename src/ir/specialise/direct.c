@@ -93,7 +93,9 @@ static target locate(wj_guesser *g, const wj_node *node, const wj_form *forms) {
     wj_access access = node->access;
     wj_form address =
         node->arg[WJ_ARG_ADDRESS] ? forms[WJ_ARG_ADDRESS] : wj_uniform_form(wj_ir_u32(g->ir, 0));
-    address = wj_form_pin_steps(g, address, DENSE_STRIDE);
+    address =
+        wj_form_pin_steps(g, address, DENSE_STRIDE,
+                          wj_uses(g, WJ_PASS_STRIDES) ? WJ_MAX_ITEMS : g->sample->vector_lanes);
     switch (access.space == WJ_SPACE_FLAT ? flat_space(g, address) : access.space) {
     case WJ_SPACE_BUFFER: return in_buffer(g, forms, address, access);
     case WJ_SPACE_LDS:
@@ -169,15 +171,19 @@ static wj_value translate(wj_guesser *g, wj_translations *made, wj_value base, w
     return value;
 }
 
-static bool step_is(wj_guesser *g, wj_value step, uint64_t expected) {
-    uint64_t constant;
-    return wj_ir_is_constant(g->ir, step, &constant) && constant == expected;
-}
-
-// Storing lane by lane under a mask is the interpreter's job.
+// Storing lane by lane under a mask is the interpreter's job. In LDS, the bytes between lanes can
+// be stored again.
 static bool worth_storing(wj_guesser *g, const target *to, unsigned bytes) {
-    return wj_runs_full(g) || (bytes >= 4 && step_is(g, to->at.step[0], bytes) &&
-                               step_is(g, to->at.step[1], 2 * (uint64_t)bytes));
+    if (wj_runs_full(g))
+        return true;
+    bool adjoin = bytes >= 4, are_near = to->space == WJ_SPACE_LDS && bytes == 4;
+    for (unsigned bit = 0; bit < 2; bit++) {
+        uint64_t step = 0;
+        wj_ir_is_constant(g->ir, to->at.step[bit], &step);
+        adjoin &= step == bytes << bit;
+        are_near &= step == bytes << bit || step == 2 * bytes << bit;
+    }
+    return adjoin || are_near;
 }
 
 static wj_value load_uniform(wj_guesser *g, wj_node load, wj_value host) {
@@ -214,7 +220,7 @@ static bool can_be_direct(wj_guesser *g, const wj_node *node, const wj_form *for
     if (g->sample->watches_memory ||
         (node->access.shadow && astray && !wj_ir_is_zeros(g->ir, astray)))
         return false;
-    return g->level != WJ_GUESS_NOTHING && node->op != WJ_OP_ATOMIC && !node->arg[WJ_ARG_INDEX] &&
+    return wj_uses(g, WJ_PASS_AFFINE) && node->op != WJ_OP_ATOMIC && !node->arg[WJ_ARG_INDEX] &&
            !(node->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_FORMATTED)) &&
            (node->uniform || values[WJ_ARG_MASK] == g->lanes);
 }
@@ -315,7 +321,7 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
                         (uint8_t)to.space, write || exact};
     wj_value span = wj_apply_k(g, WJ_OP_SUB, reach.up, (uint64_t)reach.down);
     // The first waves are often at an edge, where inactive lanes point past an array.
-    bool hoping = g->level == WJ_GUESS_BOLDLY && to.space == WJ_SPACE_GLOBAL && !wj_runs_full(g) &&
+    bool hoping = wj_uses(g, WJ_PASS_STRIDES) && to.space == WJ_SPACE_GLOBAL && !wj_runs_full(g) &&
                   !node->uniform && !wj_form_is_uniform(pattern);
     wj_value host = translate(g, made, to.at.base, span, window, hoping);
     if (!host)

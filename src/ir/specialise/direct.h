@@ -1,4 +1,9 @@
-// Turns loads and stores whose addresses have a form into direct ones.
+// Turns loads and stores whose addresses have a form into direct ones, which share one check of
+// their range. It needs those forms, and a sample whose addresses are in range.
+//
+//     LOAD lds (@1; 4, 8, ...) offset 0             @2 = TRANSLATE lds @1, 512 bytes
+//     LOAD lds (@1; 4, 8, ...) offset 256    ->     LOAD direct @2 (0; 4, 8, ...) offset 0
+//                                                   LOAD direct @2 (0; 4, 8, ...) offset 256
 #pragma once
 
 #include "ir/specialise/form.h"

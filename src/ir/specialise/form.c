@@ -15,11 +15,11 @@ void wj_form_set_step(wj_guesser *g, wj_form *form, unsigned bit, wj_value step)
     form->step[bit] = wj_ir_is_constant(g->ir, step, &constant) && !constant ? WJ_NONE : step;
 }
 
-static wj_value step_of(wj_guesser *g, wj_form form, unsigned bit) {
+wj_value wj_form_step(wj_guesser *g, wj_form form, unsigned bit) {
     return form.step[bit] ? form.step[bit] : wj_constant_like(g, form.base, 0);
 }
 
-static wj_value wide_step(wj_guesser *g, wj_value step) {
+wj_value wj_wide_step(wj_guesser *g, wj_value step) {
     if (wj_ir_dwords(g->ir, step) == 2)
         return step;
     return wj_ir_widen(g->ir, step, wj_ir_is_constant(g->ir, step, NULL));
@@ -31,7 +31,7 @@ wj_reach wj_form_reach(wj_guesser *g, wj_form form) {
     for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         wj_value step = form.step[bit];
         if (step && !wj_ir_is_constant(g->ir, step, NULL))
-            varying = wj_apply(g, WJ_OP_ADD, varying, wide_step(g, step));
+            varying = wj_apply(g, WJ_OP_ADD, varying, wj_wide_step(g, step));
         else if (step)
             *(wj_signed_sample_of(g, step) < 0 ? &down : &up) +=
                 (uint64_t)wj_signed_sample_of(g, step);
@@ -39,8 +39,8 @@ wj_reach wj_form_reach(wj_guesser *g, wj_form form) {
     return (wj_reach){(int64_t)down, wj_apply_k(g, WJ_OP_ADD, varying, up)};
 }
 
-wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride) {
-    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
+wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride, unsigned items) {
+    for (unsigned bit = 0; 1U << bit < items; bit++) {
         int64_t sample = form.step[bit] ? wj_signed_sample_of(g, form.step[bit]) : 0;
         wj_value pinned = form.step[bit] && sample <= stride << bit && sample >= -(stride << bit)
                               ? wj_pin(g, form.step[bit])
@@ -72,8 +72,9 @@ wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b) {
     wj_form sum = {.base = wj_apply(g, add_or_sub, a.base, b.base)};
     for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if (add_or_sub == WJ_OP_ADD || a.step[bit] != b.step[bit])
-            wj_form_set_step(g, &sum, bit,
-                             wj_apply(g, add_or_sub, step_of(g, a, bit), step_of(g, b, bit)));
+            wj_form_set_step(
+                g, &sum, bit,
+                wj_apply(g, add_or_sub, wj_form_step(g, a, bit), wj_form_step(g, b, bit)));
     return sum;
 }
 
@@ -85,57 +86,4 @@ wj_form wj_form_scale(wj_guesser *g, wj_op mul_or_shl, wj_form a, wj_value facto
         if (a.step[bit])
             wj_form_set_step(g, &product, bit, wj_apply(g, mul_or_shl, a.step[bit], factor));
     return product;
-}
-
-wj_form wj_form_pack(wj_guesser *g, wj_form low, wj_form high) {
-    if (!low.base || !high.base)
-        return wj_no_form;
-    wj_form whole = {.base = wj_apply(g, WJ_OP_PACK, low.base, high.base)};
-    if (wj_form_is_uniform(low) && wj_form_is_uniform(high))
-        return whole;
-    if (wj_ir_dwords(g->ir, whole.base) != 2 || !wj_form_never_wraps(g, low, false))
-        return wj_no_form;
-    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
-        wj_value above = wj_apply(g, WJ_OP_PACK, wj_ir_u32(g->ir, 0), step_of(g, high, bit));
-        wj_form_set_step(g, &whole, bit,
-                         wj_apply(g, WJ_OP_ADD, wide_step(g, step_of(g, low, bit)), above));
-    }
-    return whole;
-}
-
-wj_form wj_form_widen(wj_guesser *g, wj_form a, bool is_signed) {
-    if (!a.base || !wj_form_never_wraps(g, a, is_signed))
-        return wj_no_form;
-    wj_form wide = {.base = wj_ir_widen(g->ir, a.base, is_signed)};
-    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
-        wide.step[bit] = a.step[bit] ? wide_step(g, a.step[bit]) : WJ_NONE;
-    return wide;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): once, for the high dword.
-wj_form wj_form_dword(wj_guesser *g, wj_form a, unsigned index) {
-    if (index && a.base && !wj_form_is_uniform(a))
-        return wj_form_dword(g, wj_form_shift_right(g, WJ_OP_SHR_S, a, wj_ir_u32(g->ir, 32)), 0);
-    if (!a.base)
-        return a;
-    wj_form dword = {.base = wj_ir_part(g->ir, a.base, index, 1)};
-    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
-        if (a.step[bit])
-            wj_form_set_step(g, &dword, bit, wj_ir_part(g->ir, a.step[bit], 0, 1));
-    return dword;
-}
-
-wj_value wj_form_encode(wj_guesser *g, wj_form form) {
-    form = wj_form_dword(g, form, 0);
-    wj_value steps = step_of(g, form, 0);
-    for (unsigned bit = 1; 1U << bit < wj_items_of(g->sample); bit++)
-        steps = wj_apply(g, WJ_OP_PACK, steps, step_of(g, form, bit));
-    return wj_apply(g, WJ_OP_PACK, form.base, steps);
-}
-
-wj_value wj_form_value(wj_guesser *g, wj_form form) {
-    if (wj_form_is_uniform(form))
-        return form.base;
-    return wj_ir_append(
-        g->ir, (wj_node){.op = WJ_OP_LINEAR, .arg = {wj_form_encode(g, form)}, .dwords = 1});
 }

@@ -29,12 +29,14 @@ static inline bool wj_form_is_narrow(const wj_guesser *g, wj_form form) {
 }
 
 bool wj_form_is_uniform(wj_form form);
+wj_value wj_form_step(wj_guesser *g, wj_form form, unsigned bit); // Also if it is zero.
+wj_value wj_wide_step(wj_guesser *g, wj_value step);              // In two dwords.
 void wj_form_set_step(wj_guesser *g, wj_form *form, unsigned bit, wj_value step);
 // Guards that the steps are small, which the reach of a form of two dwords relies on.
 bool wj_form_is_bounded(wj_guesser *g, wj_form form);
 wj_reach wj_form_reach(wj_guesser *g, wj_form form);
-// Pins the steps that are at most `stride` for each lane.
-wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride);
+// Pins the steps that are at most `stride` for each lane, among the first so many items.
+wj_form wj_form_pin_steps(wj_guesser *g, wj_form form, int64_t stride, unsigned items);
 
 // Each of these gives no form if an argument has none, or if the sample fails a guard.
 wj_form wj_form_add(wj_guesser *g, wj_op add_or_sub, wj_form a, wj_form b);
@@ -58,6 +60,8 @@ wj_form wj_form_derive(wj_guesser *g, const wj_node *node, const wj_form argumen
 
 // The form of a register that the unit has not written, and of a table.
 wj_form wj_form_of_row(wj_guesser *g, unsigned row);
+// Likewise, with no guard, for ids that are the same in every workgroup.
+wj_form wj_form_of_ids(wj_guesser *g, unsigned row);
 wj_form wj_form_of_table(wj_guesser *g, const wj_lane_table *table);
 
 // The low dwords of base and steps as one value, and the value in each lane of a form that

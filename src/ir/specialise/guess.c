@@ -32,10 +32,15 @@ static bool evaluate(const wj_guesser *g, const wj_node *node, wj_observed *resu
     case WJ_OP_CONSTANT: return give(result, &number, node->dwords);
     case WJ_OP_PC: number += g->sample->pc; return give(result, &number, 2);
     case WJ_OP_GET_SCALAR:
-        return !g->indexed && give(result, g->sample->scalars + node->imm, node->dwords);
+        return !g->indexed &&
+               !wj_registers_any(&g->sample->differing, (unsigned)node->imm, node->dwords) &&
+               give(result, g->sample->scalars[0] + node->imm, node->dwords);
     case WJ_OP_READ_LANE:
-        return a->untouched && b->known &&
-               give(result, &g->sample->vectors[first->imm][b->dwords[0] % g->sample->lanes], 1);
+        return a->untouched && b->known && g->sample->waves == 1 &&
+               give(result, &g->sample->vectors[0][first->imm][b->dwords[0] % g->sample->lanes], 1);
+    case WJ_OP_READ_ITEM:
+        number = wj_item_in(g->sample, (unsigned)first->imm, (unsigned)node->imm);
+        return give(result, &number, 1);
     }
     if (wj_op_kind_of(node->op) != WJ_KIND_INTEGER || !a->known || !b->known || !c->known)
         return false;
@@ -65,11 +70,10 @@ static wj_observed *observed(wj_guesser *g, wj_value value) {
     return &g->observed[value];
 }
 
-wj_guesser wj_guess_begin(const wj_sample *sample, wj_guess_level level) {
-    wj_guesser g = {.ir = wj_ir_begin(sample->lanes), .sample = sample, .level = level};
-    uint64_t exec = 0, all = wj_low_bits(sample->lanes);
-    memcpy(&exec, sample->scalars + WJ_SREG_EXEC, sample->lanes / 8);
-    g.full = exec == all;
+wj_guesser wj_guess_begin(const wj_sample *sample) {
+    wj_guesser g = {.ir = wj_ir_begin(sample->lanes), .sample = sample};
+    uint64_t all = wj_low_bits(sample->lanes);
+    g.full = sample->full;
     g.exec = g.full ? wj_ir_constant(g.ir, sample->lanes / 32, all)
                     : wj_ir_get_scalar(g.ir, WJ_SREG_EXEC, sample->lanes / 32);
     g.active = wj_ir_unary(g.ir, WJ_OP_LANE_BIT, g.exec);
@@ -80,6 +84,11 @@ wj_guesser wj_guess_begin(const wj_sample *sample, wj_guess_level level) {
 }
 
 wj_block wj_guess_finish(wj_guesser *g, wj_exit exit) {
+    for (unsigned i = 1; i < wj_ir_node_count(g->ir) && g->sample->scope == WJ_SCOPE_WORKGROUP;
+         i++) {
+        wj_node *node = wj_ir_edit(g->ir, (wj_value)i);
+        node->shared = node->op == WJ_OP_GUARD || wj_is_known(g, (wj_value)i);
+    }
     free(g->observed);
     return wj_ir_finish(g->ir, exit, 0);
 }
@@ -129,7 +138,7 @@ bool wj_require(wj_guesser *g, wj_value condition) {
         g->failed = wj_ir_is_constant(g->ir, condition, NULL) ? WJ_NONE : condition;
         return false;
     }
-    if (g->level == WJ_GUESS_NOTHING)
+    if (!wj_uses(g, WJ_PASS_AFFINE))
         return wj_ir_is_constant(g->ir, condition, NULL);
     guard(g, condition);
     return true;

@@ -9,7 +9,6 @@ typedef struct wj_observed wj_observed;
 typedef struct {
     wj_builder *ir;
     const wj_sample *sample;
-    wj_guess_level level;
     bool full;
     wj_value exec;   // As the unit starts, in bits,
     wj_value active; // and as a condition.
@@ -21,15 +20,20 @@ typedef struct {
     unsigned observed_count, observed_capacity;
 } wj_guesser;
 
-wj_guesser wj_guess_begin(const wj_sample *sample, wj_guess_level level);
+wj_guesser wj_guess_begin(const wj_sample *sample);
 wj_block wj_guess_finish(wj_guesser *g, wj_exit exit);
+
+static inline bool wj_uses(const wj_guesser *g, wj_pass pass) {
+    return !(g->sample->disabled & pass);
+}
 
 // Whether the block at hand runs in every lane.
 static inline bool wj_runs_full(const wj_guesser *g) {
     return g->full && g->mask == g->exec;
 }
 
-// Whether a value is uniform and can be computed before any effect, as those of guards must be.
+// Whether a value is the same in all the sample and can be computed before any effect, as those of
+// guards must be.
 bool wj_is_known(wj_guesser *g, wj_value value);
 // The sample of a known value of at most two dwords.
 uint64_t wj_sample_of(wj_guesser *g, wj_value value);

@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "ir/lane_use.h"
+#include "ir/specialise/item_range.h"
 #include "ir/specialise/masks.h"
 
 enum { EXTREME_DEPTH = 3 };
@@ -9,6 +10,12 @@ enum { EXTREME_DEPTH = 3 };
 void wj_want(wj_rewriter *r, wj_id id) {
     if (r->demand->exploring && (id >= WJ_LOW_DWORD || r->values[id].form.base))
         r->demand->wanted[id] = true;
+}
+
+void wj_regret(wj_rewriter *r, wj_id id) {
+    wj_id cause = r->values[id].regret;
+    if (r->demand->exploring && cause && !r->demand->regret && r->g.sample->may_decline)
+        r->demand->wanted[r->demand->regret = cause] = true;
 }
 
 // Gives the form of a value's dword, and in `id` what that depends on.
@@ -54,6 +61,9 @@ wj_value wj_rewrite_exec(wj_rewriter *r) {
     for (unsigned i = WJ_SREG_EXEC; i < WJ_SREG_EXEC + dwords; i++)
         if (r->scalars[i].written)
             wj_want(r, r->scalars[i].id);
+    // The first workgroups often lie at an edge, where lanes part that elsewhere stay together.
+    if (r->scalars[WJ_SREG_EXEC].written && r->g.sample->id_rows)
+        wj_regret(r, r->scalars[WJ_SREG_EXEC].id);
     return wj_ir_get_scalar(r->g.ir, WJ_SREG_EXEC, dwords);
 }
 
@@ -222,4 +232,19 @@ wj_rewritten wj_infer(wj_rewriter *r, const wj_lifted *in) {
         if (in->forms[a].base || (in->values[a] && wj_ir_is_uniform(g->ir, in->values[a])))
             wj_depend(r->demand, in->id, in->argument_ids[a]);
     return made;
+}
+
+wj_value wj_infer_range(wj_rewriter *r, const wj_lifted *in) {
+    wj_guesser *g = &r->g;
+    if (in->node->op != WJ_OP_COMPARE || in->node->uniform || !g->full ||
+        !wj_uses(g, WJ_PASS_RANGES) || !suits_form(r, in) || !wj_may_derive(r, in->id) ||
+        wj_ir_table_of(g->ir, in->values[0]) || wj_ir_table_of(g->ir, in->values[1]))
+        return WJ_NONE;
+    wj_value mask = wj_item_range(g, in->forms[0], (unsigned)in->node->imm, in->forms[1]);
+    if (!mask)
+        return WJ_NONE;
+    for (unsigned a = 0; a < 2; a++)
+        wj_depend(r->demand, in->id, in->argument_ids[a]);
+    r->demand->wanted[in->id] = true;
+    return wj_ir_unary(g->ir, WJ_OP_LANE_BIT, mask);
 }

@@ -1,5 +1,7 @@
 #include "ir/specialise/loop.h"
 
+#include "ir/specialise/infer.h"
+
 static uint32_t step_sample(wj_guesser *g, wj_form form, unsigned bit) {
     return form.step[bit] ? (uint32_t)wj_sample_of(g, form.step[bit]) : 0;
 }
@@ -9,9 +11,11 @@ static wj_kept_row describe(wj_rewriter *r, unsigned row, unsigned state) {
     wj_form form = r->values[row].form;
     wj_kept_row kept = {.row = row,
                         .changes = r->rows[row].written,
+                        .base_is_constant =
+                            !r->rows[row].written && wj_ir_is_constant(g->ir, form.base, NULL),
                         .state = state,
                         .base = (uint32_t)wj_sample_of(g, form.base)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++) {
         kept.step_is_constant[bit] =
             !form.step[bit] || wj_ir_is_constant(g->ir, form.step[bit], NULL);
         kept.step[bit] = step_sample(g, form, bit);
@@ -21,7 +25,7 @@ static wj_kept_row describe(wj_rewriter *r, unsigned row, unsigned state) {
 
 static unsigned state_dwords(const wj_kept_row *kept) {
     unsigned dwords = 1;
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         dwords += !kept->step_is_constant[bit];
     return dwords;
 }
@@ -29,7 +33,7 @@ static unsigned state_dwords(const wj_kept_row *kept) {
 // Guards that the constant steps come round again.
 static bool comes_round(wj_guesser *g, const wj_kept_row *kept, wj_form next) {
     wj_value same = wj_ir_bool(g->ir, next.base);
-    for (unsigned bit = 0; next.base && bit < WJ_LANE_BITS; bit++) {
+    for (unsigned bit = 0; next.base && bit < WJ_FORM_BITS; bit++) {
         wj_value step = next.step[bit] ? next.step[bit] : wj_ir_u32(g->ir, 0);
         if (kept->step_is_constant[bit])
             same = wj_apply(g, WJ_OP_AND, same, wj_test_k(g, step, WJ_EQUAL, kept->step[bit]));
@@ -68,7 +72,9 @@ static wj_value read_state(wj_guesser *g, unsigned index, uint32_t sample) {
 static wj_form read_form(wj_guesser *g, const wj_kept_row *kept) {
     unsigned state = kept->state;
     wj_form form = {.base = read_state(g, state++, kept->base)};
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    if (kept->base_is_constant)
+        form.base = wj_ir_u32(g->ir, kept->base);
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         wj_form_set_step(g, &form, bit,
                          kept->step_is_constant[bit] ? wj_ir_u32(g->ir, kept->step[bit])
                                                      : read_state(g, state++, kept->step[bit]));
@@ -77,8 +83,10 @@ static wj_form read_form(wj_guesser *g, const wj_kept_row *kept) {
 
 static void write_form(wj_guesser *g, const wj_kept_row *kept, wj_form form) {
     unsigned state = kept->state;
-    wj_ir_set_scalar(g->ir, state++, form.base);
-    for (unsigned bit = 0; bit < WJ_LANE_BITS; bit++)
+    if (!kept->base_is_constant)
+        wj_ir_set_scalar(g->ir, state, form.base);
+    state++;
+    for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if (!kept->step_is_constant[bit])
             wj_ir_set_scalar(g->ir, state++, form.step[bit] ? form.step[bit] : wj_ir_u32(g->ir, 0));
 }
@@ -100,9 +108,8 @@ bool wj_loop_end_round(const wj_loop *loop, wj_rewriter *r) {
     return true;
 }
 
-void wj_loop_surround(const wj_loop *loop, const wj_sample *sample, wj_guess_level level,
-                      wj_unit *unit) {
-    wj_guesser enter = wj_guess_begin(sample, level), leave = wj_guess_begin(sample, level);
+void wj_loop_surround(const wj_loop *loop, const wj_sample *sample, wj_unit *unit) {
+    wj_guesser enter = wj_guess_begin(sample), leave = wj_guess_begin(sample);
     wj_value lanes = leave.active;
     if (!enter.full) { // The last round may change EXEC.
         wj_ir_set_scalar(enter.ir, WJ_SREG_LOOP_EXEC, enter.exec);

@@ -1,15 +1,20 @@
 // Keeps the forms of vector registers in spare scalars while a unit repeats. They are checked once
 // before the loop, and those that it changes are written back once after it.
+// It needs the first pass's forms of a trace that comes back to its start.
+//
+//     body    v2 = v2 + 1024;  LOAD v2     ->     enter   GUARD v2 is (@1; 4, 8, ...);  state = @1
+//                                                 body    state += 1024;  LOAD direct
+//                                                 leave   v2 = LINEAR state; 4, 8, ...
 #pragma once
 
 #include "ir/specialise/rewrite.h"
 
 typedef struct {
     unsigned row;
-    bool changes;
+    bool changes, base_is_constant;
     unsigned state; // Its first spare scalar.
-    bool step_is_constant[WJ_LANE_BITS];
-    uint32_t step[WJ_LANE_BITS];
+    bool step_is_constant[WJ_FORM_BITS];
+    uint32_t step[WJ_FORM_BITS];
     uint32_t base; // In the sample.
 } wj_kept_row;
 
@@ -29,5 +34,4 @@ bool wj_loop_end_round(const wj_loop *loop, wj_rewriter *r);
 
 // Makes the blocks that enter and leave the loop, and takes the rows off those that the body
 // has to write.
-void wj_loop_surround(const wj_loop *loop, const wj_sample *sample, wj_guess_level level,
-                      wj_unit *unit);
+void wj_loop_surround(const wj_loop *loop, const wj_sample *sample, wj_unit *unit);

@@ -1,8 +1,8 @@
-// A short divergent branch costs less to run under its mask than to leave the unit for.
+#include "ir/specialise/predicate.h"
+
 #include "base/util.h"
 #include "ir/lane_use.h"
 #include "ir/specialise/masks.h"
-#include "ir/specialise/trace.h"
 
 #include <stdlib.h>
 
@@ -62,12 +62,7 @@ static wj_source source_before(const wj_trace *t, wj_place place, wj_place join)
     wj_program program = t->r->g.sample->program;
     int64_t distance = join.offset - place.offset;
     uint32_t limit = distance > 0 ? (uint32_t)WJ_MIN(distance, INT32_MAX) : UINT32_MAX;
-    wj_block ir = program.lift(program.context, place, limit);
-    // A block that ends before a vector instruction looked one word further.
-    uint32_t whole = program.source_at(program.context, place)->ir.bytes;
-    if (ir.exit.kind == WJ_EXIT_UNMAPPED && ir.bytes == WJ_MIN(limit, whole) && ir.bytes)
-        ir.exit = (wj_exit){WJ_EXIT_JUMP, WJ_NONE, (int32_t)ir.bytes, ir.exit.mode};
-    return wj_source_of(ir);
+    return wj_source_of(program.lift(program.context, place, limit));
 }
 
 typedef struct {
@@ -80,9 +75,9 @@ typedef struct {
 static bool add_block(walk *w, wj_place place, const wj_source *source, wj_value bound) {
     wj_trace *t = w->t;
     wj_value exec = wj_rewrite_exec(t->r);
-    if (!wj_trace_has_room(t, &source->ir) || t->r->next_id + source->ir.node_count > w->last_id ||
-        wj_trace_covers(t, place) || !is_harmless(&source->ir) ||
-        !wj_mask_within(&t->r->g, exec, bound))
+    if (!wj_trace_has_room(t, place, source) ||
+        t->r->next_id + source->ir.node_count > w->last_id || wj_trace_covers(t, place) ||
+        !is_harmless(&source->ir) || !wj_mask_within(&t->r->g, exec, bound))
         return false;
     for (unsigned i = 0; i < w->depth; i++)
         remember(&t->r->g, &source->scalar_writes, w->outer[i]);

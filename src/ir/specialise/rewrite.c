@@ -12,9 +12,9 @@
 // Values that are passed on may each need temporary rows, which calls need too.
 enum { MAX_PASSED_DWORDS = 112 };
 
-wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_guess_level level, wj_demand *demand) {
+wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_demand *demand) {
     wj_rewriter *r = wj_allocate(1, sizeof *r);
-    r->g = wj_guess_begin(sample, level);
+    r->g = wj_guess_begin(sample);
     r->demand = demand;
     r->next_id = WJ_VECTOR_REGISTERS;
     r->values = wj_allocate(r->next_id, sizeof *r->values);
@@ -90,10 +90,8 @@ static wj_value access_memory(wj_rewriter *r, const wj_lifted *in) {
                                              in->values, wj_may_derive(r, in->id))
                           : WJ_NONE;
     if (!direct) {
-        wj_id regret = r->values[in->argument_ids[WJ_ARG_ADDRESS]].regret;
-        if (r->demand->exploring && regret && !r->demand->regret && in->node->op != WJ_OP_ATOMIC &&
-            r->g.level + 1 < WJ_GUESS_SHAPES)
-            r->demand->wanted[r->demand->regret = regret] = true;
+        if (in->node->op != WJ_OP_ATOMIC)
+            wj_regret(r, in->argument_ids[WJ_ARG_ADDRESS]);
         r->translations.written |= wj_footprint_of(in->node).writes;
         return wj_ir_memory(r->g.ir, in->node->op, in->node->access, in->values);
     }
@@ -186,7 +184,7 @@ static wj_value copy(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
 static wj_value stand_in(wj_rewriter *r, const wj_lifted *in, wj_form form) {
     const wj_node *node = in->node;
     bool in_register = node->op == WJ_OP_GET_VECTOR && !r->rows[node->imm].written;
-    if (!form.base || (!wj_form_is_uniform(form) && (in_register || node->dwords == 2)))
+    if (!wj_form_is_uniform(form) && (in_register || node->dwords == 2))
         return WJ_NONE;
     wj_value value = wj_form_value(&r->g, form);
     if (node->dwords == 0 && in->use & WJ_WITHIN_ACTIVE)
@@ -199,7 +197,7 @@ static void rewrite(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
     wj_rewritten made = {.value = wj_guess_defined(r, in)};
     if (!made.value) {
         made = wj_infer(r, in);
-        made.value = stand_in(r, in, made.form);
+        made.value = made.form.base ? stand_in(r, in, made.form) : wj_infer_range(r, in);
     }
     made.value = made.value ? made.value : copy(r, in, offset);
     if (!made.form.base && wj_is_known(g, made.value))

@@ -1,45 +1,14 @@
-// Copies lifted blocks into a unit, and puts forms in the place of what they stand for.
+// Copies lifted blocks into a unit, and puts forms in the place of what they stand for. It needs to
+// be given the blocks in the order in which they run.
+//
+//     %1 = GET_VECTOR #0                      (the form 0; 1, 2, 4, ...)
+//     %2 = ADD %1 @9                   ->     %2 = LINEAR @9; 1, 2, 4, ...
+//     %3 = COMPARE %2 < @8                    GUARD that all lanes agree;  @3 = COMPARE @9 < @8
 #pragma once
 
-#include "ir/specialise/demand.h"
-#include "ir/specialise/direct.h"
+#include "ir/specialise/rewriter.h"
 
-// Where a register's content came from.
-typedef struct {
-    wj_id id;
-    uint8_t dword;
-    bool written;
-    wj_value mask; // The EXEC that it was written under, or WJ_NONE if not in all its lanes.
-} wj_origin;
-
-typedef struct {
-    wj_op op; // A minimum or a maximum, or else 0.
-    wj_id arguments[2];
-} wj_extreme;
-
-typedef struct {
-    wj_value value;
-    wj_form form, low;
-    wj_extreme extreme;
-    wj_id regret; // The value whose failed guard left this one without a form.
-} wj_rewritten;
-
-typedef struct {
-    wj_guesser g;
-    wj_demand *demand;
-    wj_translations translations;
-    wj_rewritten *values; // By id.
-    wj_id next_id;
-    uint32_t instructions;
-    uint32_t branch_dwords; // Written to vector registers under a narrower mask.
-    bool in_bracket;
-    int64_t instruction; // The offset of the one at hand.
-    bool row_examined[WJ_VECTOR_REGISTERS];
-    bool row_is_zero[WJ_VECTOR_REGISTERS]; // A shadow that has been guarded, and is still so.
-    wj_origin rows[WJ_VECTOR_REGISTERS], scalars[WJ_SCALAR_REGISTERS];
-} wj_rewriter;
-
-wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_guess_level level, wj_demand *demand);
+wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_demand *demand);
 wj_block wj_rewrite_finish(wj_rewriter *r, wj_value exit_value);
 
 // Before any block: says what a register holds, or should hold if it is `stale`.
@@ -47,7 +16,3 @@ void wj_rewrite_assume_row(wj_rewriter *r, unsigned row, wj_form form, bool stal
 
 // Adds a block that starts `offset` bytes into the unit. Gives its exit value, which is wanted.
 wj_value wj_rewrite_block(wj_rewriter *r, const wj_block *block, int64_t offset);
-
-// These two are wanted too.
-wj_value wj_rewrite_exec(wj_rewriter *r);
-wj_form wj_rewrite_row(wj_rewriter *r, unsigned row);

@@ -1,21 +1,20 @@
-// Makes a unit in two passes, and drops the writes that nothing reads.
+// Makes a unit in two passes, as demand.h explains, and drops the writes that nothing reads.
 #include "base/util.h"
 #include "ir/lane_use.h"
 #include "ir/prune.h"
+#include "ir/specialise/follow.h"
 #include "ir/specialise/loop.h"
 #include "ir/specialise/masks.h"
-#include "ir/specialise/merge.h"
-#include "ir/specialise/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     const wj_sample *sample;
-    wj_guess_level level;
     wj_refusals refusals;
     wj_loop loop;
     wj_demand demand;
+    bool knows_ids;
 } job;
 
 static void discard(wj_rewriter *r) {
@@ -24,8 +23,14 @@ static void discard(wj_rewriter *r) {
 }
 
 static wj_rewriter *begin(job *j) {
-    wj_rewriter *r = wj_rewrite_begin(j->sample, j->level, &j->demand);
-    wj_merge_begin(r);
+    wj_rewriter *r = wj_rewrite_begin(j->sample, &j->demand);
+    j->knows_ids = j->sample->id_rows;
+    for (unsigned row = 0; row < j->sample->id_rows; row++) {
+        wj_form ids = wj_form_of_ids(&r->g, row);
+        j->knows_ids &= ids.base != WJ_NONE;
+        if (ids.base)
+            wj_rewrite_assume_row(r, row, ids, true);
+    }
     return r;
 }
 
@@ -38,7 +43,7 @@ static bool explore(job *j) {
     j->demand.regret = 0;
     j->loop.count = 0;
     wj_trace t = wj_follow(begin(j), &unit, &j->refusals);
-    if (unit.loops && !j->sample->waves)
+    if (unit.loops)
         wj_loop_choose(&j->loop, t.r);
     wj_demand_close(&j->demand);
     j->demand.exploring = false;
@@ -70,12 +75,14 @@ static void keep_wider_writes(wj_unit *unit) {
 
 static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
     wj_live live = wj_live_after(j->sample->program, unit->blocks[unit->block_count - 1]);
+    if (j->sample->disabled & WJ_PASS_DEAD_WRITES)
+        memset(&live, 0xff, sizeof live);
     wj_registers_put(&live.scalars, WJ_SREG_REPEAT, WJ_SREG_SHADOWS - WJ_SREG_REPEAT, true);
     unit->live_vectors = live.active;
     if (!keeps_lanes)
         wj_registers_add(&unit->live_vectors, &live.inactive);
     if (unit->loops)
-        wj_loop_surround(&j->loop, j->sample, j->level, unit);
+        wj_loop_surround(&j->loop, j->sample, unit);
     wj_prune_vectors(&unit->body, &live.scalars, &unit->live_vectors, unit->full);
     if (!unit->full)
         keep_wider_writes(unit);
@@ -99,21 +106,80 @@ static bool build(job *j, wj_unit *unit) {
     return true;
 }
 
-wj_unit wj_specialise(const wj_sample *sample, wj_guess_level level) {
-    if (!wj_merge_has_forms(sample))
-        return (wj_unit){0};
+static wj_unit make_unit(const wj_sample *sample) {
     job *j = wj_allocate(1, sizeof *j);
     j->sample = sample;
-    j->level = level;
     wj_unit unit;
     while (!explore(j)) {
     }
     while (!build(j, &unit)) {
     }
+    unit.knows_ids = j->knows_ids;
+    for (unsigned i = 0; i < WJ_SCALAR_REGISTERS; i++)
+        wj_registers_put(&unit.agreed, i, 1,
+                         sample->id_rows ||
+                             (sample->proved && wj_is_proved_shared(sample->proved, i)));
     free(j->demand.dependences);
     free(j);
-    unit.waves = sample->waves;
-    if (!unit.waves || wj_merge_suits(&unit))
+    return unit;
+}
+
+// Finds the next instruction that has an access of the given kind. `*at` is a node, at first 0.
+static bool next_access(const wj_block *block, bool direct, unsigned *at, uint64_t *instruction) {
+    while (++*at < block->node_count) {
+        const wj_node *node = &block->nodes[*at];
+        if (node->op == WJ_OP_INSTRUCTION)
+            *instruction = node->imm;
+        else if (wj_op_accesses(node->op) && !(node->access.flags & WJ_ACCESS_DIRECT) != direct)
+            return true;
+    }
+    return false;
+}
+
+static bool is_direct_at(const wj_block *block, uint64_t wanted) {
+    uint64_t instruction = 0;
+    for (unsigned at = 0; next_access(block, true, &at, &instruction);)
+        if (instruction == wanted)
+            return true;
+    return false;
+}
+
+static wj_unit make_unit_for_wave(const wj_sample *whole, unsigned wave) {
+    wj_sample sample = *whole;
+    sample.scope = WJ_SCOPE_WAVE;
+    sample.waves = 1;
+    sample.scalars += wave;
+    sample.vectors += wave;
+    sample.differing = (wj_registers){0};
+    sample.id_rows = 0;
+    sample.proved = NULL;
+    return make_unit(&sample);
+}
+
+// Addresses may have a form in each wave and none across them, as when a scalar picks a wave's
+// tile.
+static bool loses_direct_access(const wj_sample *sample, const wj_unit *unit) {
+    uint64_t instruction = 0;
+    unsigned at = 0;
+    if (!next_access(&unit->body, false, &at, &instruction))
+        return false;
+    wj_unit first = make_unit_for_wave(sample, 0), last = {0};
+    bool loses = false;
+    do {
+        if (!is_direct_at(&first.body, instruction))
+            continue;
+        if (!last.block_count)
+            last = make_unit_for_wave(sample, sample->waves - 1);
+        loses = is_direct_at(&last.body, instruction);
+    } while (!loses && next_access(&unit->body, false, &at, &instruction));
+    wj_unit_free(&first);
+    wj_unit_free(&last);
+    return loses;
+}
+
+wj_unit wj_specialise(const wj_sample *sample) {
+    wj_unit unit = make_unit(sample);
+    if (sample->scope != WJ_SCOPE_WORKGROUP || !loses_direct_access(sample, &unit))
         return unit;
     wj_unit_free(&unit);
     return (wj_unit){0};

@@ -3,7 +3,7 @@
 #include "ir/lane_use.h"
 
 static bool may_guess(const wj_rewriter *r) {
-    return r->g.level != WJ_GUESS_NOTHING && !r->g.indexed && !r->in_bracket;
+    return wj_uses(&r->g, WJ_PASS_AFFINE) && !r->g.indexed && !r->in_bracket;
 }
 
 static void guess_scalar_zero(wj_guesser *g, unsigned index) {
@@ -14,7 +14,7 @@ static void guess_scalar_zero(wj_guesser *g, unsigned index) {
 static bool guess_row_zero(wj_guesser *g, unsigned row) {
     uint64_t exec = wj_sample_of(g, g->exec);
     for (unsigned lane = 0; lane < g->sample->lanes; lane++)
-        if (exec >> lane & 1 && g->sample->vectors[row][lane])
+        if (exec >> lane & 1 && wj_item_in(g->sample, row, lane))
             return false;
     wj_value zero = wj_form_encode(g, wj_uniform_form(wj_ir_u32(g->ir, 0)));
     wj_value holds = wj_ir_append(g->ir, (wj_node){.op = WJ_OP_IS_LINEAR,

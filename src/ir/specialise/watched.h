@@ -1,4 +1,8 @@
 // Takes the checkers' work out of a unit, where the sample suggests that they will find nothing.
+// It needs blocks that check/instrument has been through.
+//
+//     %1 = GET_VECTOR of v4's shadow     ->     GUARD that it is zero
+//     %2 = OR %1 ...                            (folds away)
 #pragma once
 
 #include "ir/specialise/infer.h"

@@ -108,7 +108,7 @@ struct wj_workgroup {
     uint64_t slices;
 };
 
-wj_engine *wj_engine_create(const wj_engine_config *config) {
+wj_engine *wj_engine_create(const wj_backend_config *config) {
     (void)config;
     return NULL;
 }
@@ -185,13 +185,13 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     return workgroup;
 }
 
-wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup, uint64_t *followers,
-                               wj_fault *fault) {
+wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *workgroup,
+                               uint64_t *next_workgroups, wj_fault *fault) {
     enum { MOST_FOLLOWERS = 3 };
     (void)runner;
-    for (unsigned followed = 0;; followed++, --*followers) {
+    for (unsigned followed = 0;; followed++, --*next_workgroups) {
         wj_run_status status = workgroup->kernel->run(workgroup->index, workgroup->slices++, fault);
-        if (status != WJ_RUN_DONE || !*followers || followed == MOST_FOLLOWERS)
+        if (status != WJ_RUN_DONE || !*next_workgroups || followed == MOST_FOLLOWERS)
             return status;
         *workgroup = (wj_workgroup){.kernel = workgroup->kernel, .index = workgroup->index + 1};
     }
