@@ -30,14 +30,24 @@ def folders_used():
 
 
 def test_no_folder_includes_itself_through_another():
-    order = list(graphlib.TopologicalSorter(folders_used()).static_order())
-    assert order.index("base") < order.index("engine") < order.index("cli")
+    graphlib.TopologicalSorter(folders_used()).prepare()
+
+
+def test_each_folder_uses_only_those_below_it():
+    """The order is that of the table in docs/architecture.md."""
+    manual = (harness.CHECKOUT / "docs" / "architecture.md").read_text()
+    table = manual[manual.index("| Under `src/`") :].split("\n\n")[0].splitlines()[2:]
+    order = [name for row in table for name in re.findall(r"`(\w+)", row.split("|")[1])]
+    assert sorted(order) == sorted(path.name for path in SOURCE.iterdir() if path.is_dir())
+    for folder, used in folders_used().items():
+        allowed = order[order.index(folder.split("/")[0]) :]
+        assert {name.split("/")[0] for name in used} <= {*allowed, "wavejit"}, folder
 
 
 def test_queues_and_back_ends_meet_only_at_the_seam():
     uses = folders_used()
     assert "exec" in uses["gpu"] & uses["backend/cpu"]
-    assert not {name.split("/")[0] for name in uses["gpu"] | uses["exec"]} & {"backend", "engine"}
+    assert "backend" not in {name.split("/")[0] for name in uses["gpu"] | uses["exec"]}
     assert "gpu" not in uses["backend/cpu"]
 
 

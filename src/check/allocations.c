@@ -1,10 +1,10 @@
 #include "check/allocations.h"
 
-#include "base/util.h"
 #include "check/journal.h"
 #include "check/poison.h"
 #include "check/shadow_memory.h"
 #include "object/loaded.h"
+#include "util/util.h"
 
 #include <execinfo.h>
 #include <inttypes.h>

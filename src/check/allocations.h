@@ -2,8 +2,8 @@
 // ones from blocks of its own. All of this is safe to call from any thread.
 #pragma once
 
-#include "base/address_map.h"
 #include "check/records.h"
+#include "util/address_map.h"
 
 typedef enum {
     WJ_LIVE,
@@ -18,7 +18,7 @@ typedef struct {
     wj_allocation_state state;
     bool on_device;
     bool is_poisoned;         // See check/poison.h.
-    uint8_t *shadow;          // See check/definedness.h. NULL if all of it counts as defined.
+    uint8_t *shadow;          // See check/init/definedness.h. NULL if all of it counts as defined.
     _Atomic uint64_t defined; // So many bytes from its start are known to be.
     void *made[WJ_HOST_FRAMES], *freed[WJ_HOST_FRAMES]; // Return addresses.
     void *made_next[WJ_HOST_FRAMES];                    // Those of the thread's next allocation.

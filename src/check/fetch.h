@@ -1,7 +1,7 @@
 // Reads instructions from GPU memory.
 #pragma once
 
-#include "check/kernel_code.h"
+#include "exec/kernel_code.h"
 #include "isa/isa.h"
 
 // The mapped words from `pc` on, if there are any.

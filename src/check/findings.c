@@ -1,10 +1,10 @@
 #include "check/findings.h"
 
-#include "base/memo.h"
-#include "base/util.h"
 #include "check/fetch.h"
 #include "check/journal.h"
 #include "check/places.h"
+#include "util/memo.h"
+#include "util/util.h"
 
 #include <stdarg.h>
 #include <stdio.h>

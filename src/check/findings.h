@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/allocations.h"
-#include "check/kernel_code.h"
+#include "exec/kernel_code.h"
 
 enum { WJ_NOBODY = -1 };
 

@@ -1,9 +1,9 @@
 #include "check/journal.h"
 
-#include "base/guard.h"
-#include "base/log.h"
-#include "base/memo.h"
-#include "base/util.h"
+#include "util/guard.h"
+#include "util/log.h"
+#include "util/memo.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 // "file://PATH#offset=N&size=N" or "memory://PID#offset=N&size=N".
 #include "check/originals.h"
 
-#include "base/hsa_runtime.h"
-#include "base/util.h"
+#include "object/hsa_runtime.h"
+#include "util/util.h"
 
 #include <fcntl.h>
 #include <limits.h>

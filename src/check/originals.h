@@ -1,7 +1,7 @@
 // The files that loaded code objects came from. Only those have debug information.
 #pragma once
 
-#include "base/address_map.h"
+#include "util/address_map.h"
 
 #include <stddef.h>
 

@@ -1,10 +1,10 @@
 #include "check/places.h"
 
-#include "base/memo.h"
-#include "base/util.h"
 #include "check/journal.h"
 #include "check/originals.h"
 #include "object/loaded.h"
+#include "util/memo.h"
+#include "util/util.h"
 
 #include <fcntl.h>
 #include <limits.h>

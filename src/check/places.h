@@ -1,8 +1,8 @@
 // Puts addresses of code in terms that the supervisor can look up, even after the process has gone.
 #pragma once
 
-#include "check/kernel_code.h"
 #include "check/records.h"
+#include "exec/kernel_code.h"
 
 wj_text wj_kernel_text(const wj_kernel_code *kernel);
 wj_code_place wj_gpu_place(const wj_kernel_code *kernel, uint64_t pc);

@@ -1,6 +1,6 @@
 #include "check/poison.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <sys/uio.h>
 #include <unistd.h>

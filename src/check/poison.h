@@ -1,4 +1,5 @@
-// The pattern in new device memory, by which check/host_writes.h sees what the host has changed.
+// The pattern in new device memory, by which check/init/host_writes.h sees what the host has
+// changed.
 #pragma once
 
 #include <stdbool.h>

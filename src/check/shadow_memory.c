@@ -1,8 +1,8 @@
 #include "check/shadow_memory.h"
 
-#include "base/guard.h"
-#include "base/log.h"
-#include "base/util.h"
+#include "util/guard.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-// The pages behind an allocation's shadow. check/definedness.h says what their bits mean.
+// The pages behind an allocation's shadow. check/init/definedness.h says what their bits mean.
 #pragma once
 
 #include <stdint.h>

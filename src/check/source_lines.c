@@ -1,11 +1,11 @@
 #include "check/source_lines.h"
 
-#include "base/installation.h"
-#include "base/spawn.h"
-#include "base/util.h"
 #include "check/originals.h"
 #include "check/records.h"
 #include "object/loaded.h"
+#include "util/installation.h"
+#include "util/spawn.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <sys/socket.h>

@@ -1,6 +1,6 @@
 #include "cli/code_lines.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "base/log.h"
+#include "util/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>

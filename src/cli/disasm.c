@@ -1,9 +1,9 @@
 #include "cli/disasm.h"
 
-#include "base/log.h"
 #include "cli/code_lines.h"
 #include "cli/command.h"
 #include "target/device.h"
+#include "util/log.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,16 +1,16 @@
 #include "cli/doctor.h"
 
-#include "base/compiler_link.h"
-#include "base/cpu_count.h"
-#include "base/installation.h"
-#include "base/log.h"
-#include "base/util.h"
+#include "backend/cpu/jit/cache.h"
 #include "cli/command.h"
 #include "cli/trial.h"
-#include "engine/host.h"
-#include "engine/service/cache.h"
+#include "exec/host.h"
+#include "protocol/compiler_link.h"
 #include "protocol/settings.h"
 #include "target/target.h"
+#include "util/cpu_count.h"
+#include "util/installation.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <dlfcn.h>
 #include <link.h>

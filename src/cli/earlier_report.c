@@ -1,8 +1,8 @@
 #include "cli/earlier_report.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "report/findings.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 // this one did not, is first copied beside it.
 #pragma once
 
-#include "json/json.h"
+#include "util/json/json.h"
 
 enum { WJ_REPORT_HEAD_BYTES = 64 };
 

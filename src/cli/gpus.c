@@ -1,8 +1,8 @@
 #include "cli/gpus.h"
 
-#include "base/log.h"
 #include "cli/command.h"
 #include "object/bundle.h"
+#include "util/log.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 #include "cli/job.h"
 
-#include "base/util.h"
-#include "base/wire.h"
 #include "daemon/procfs.h"
+#include "protocol/wire.h"
+#include "util/util.h"
 
 #define XXH_INLINE_ALL
 #include <limits.h>

@@ -1,8 +1,8 @@
 #include "cli/locate.h"
 
-#include "base/util.h"
 #include "report/describe.h"
 #include "report/text.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,4 @@
 // The launcher: it starts or joins a daemon, then becomes the program, with the library preloaded.
-#include "base/installation.h"
-#include "base/log.h"
-#include "base/util.h"
-#include "base/wire.h"
 #include "check/records.h"
 #include "cli/command.h"
 #include "cli/disasm.h"
@@ -15,6 +11,10 @@
 #include "cli/supervisor.h"
 #include "cli/trial.h"
 #include "daemon/daemon.h"
+#include "protocol/wire.h"
+#include "util/installation.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <stdio.h>

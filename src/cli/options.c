@@ -1,12 +1,12 @@
 #include "cli/options.h"
 
-#include "base/installation.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "cli/command.h"
 #include "cli/gpus.h"
 #include "cli/watching_options.h"
 #include "protocol/settings.h"
+#include "util/installation.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <limits.h>
 #include <stdio.h>

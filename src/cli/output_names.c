@@ -1,8 +1,8 @@
 #include "cli/output_names.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "cli/earlier_report.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,11 +1,11 @@
 #include "cli/outputs.h"
 
-#include "base/log.h"
 #include "cli/earlier_report.h"
 #include "cli/output_names.h"
 #include "report/page.h"
 #include "report/sarif.h"
 #include "report/trace.h"
+#include "util/log.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

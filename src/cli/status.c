@@ -1,13 +1,13 @@
 #include "cli/status.h"
 
-#include "base/demangle.h"
-#include "base/log.h"
-#include "base/runtime_folder.h"
-#include "base/util.h"
-#include "base/wire.h"
 #include "cli/command.h"
 #include "daemon/daemon.h"
-#include "json/json.h"
+#include "protocol/runtime_folder.h"
+#include "protocol/wire.h"
+#include "util/demangle.h"
+#include "util/json/json.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,5 @@
 #include "cli/supervisor.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "cli/outputs.h"
 #include "daemon/folder.h"
 #include "daemon/tree.h"
@@ -9,6 +7,8 @@
 #include "report/profile.h"
 #include "report/table.h"
 #include "report/text.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 // It declares the little that it needs of HSA, so that wavejit builds without ROCm's headers.
 #include "cli/trial.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "gpu/packet.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <dlfcn.h>
 #include <stdalign.h>

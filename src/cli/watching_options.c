@@ -1,8 +1,8 @@
 #include "cli/watching_options.h"
 
-#include "base/log.h"
-#include "base/parse.h"
-#include "base/util.h"
+#include "util/log.h"
+#include "util/parse.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

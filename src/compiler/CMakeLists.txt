@@ -14,10 +14,10 @@ endif()
 ask_llvm(llvm_headers --includedir)
 ask_llvm(llvm_libraries --link-static --libfiles core analysis passes x86codegen x86asmparser)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c codegen/*.c plan/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c llvm/*.c plan/*.c)
 add_library(wj_codegen STATIC ${sources})
 target_include_directories(wj_codegen SYSTEM PRIVATE ${llvm_headers})
-target_link_libraries(wj_codegen PUBLIC wj_engine PRIVATE ${llvm_libraries}
+target_link_libraries(wj_codegen PUBLIC wj_exec PRIVATE ${llvm_libraries}
                       -l:libz.a -l:libzstd.a -l:libstdc++.a m ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_subdirectory(process)

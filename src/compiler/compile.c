@@ -1,7 +1,7 @@
 #include "compiler/compile.h"
 
-#include "compiler/codegen/generate.h"
-#include "engine/request.h"
+#include "compiler/llvm/generate.h"
+#include "exec/request.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Support.h>

@@ -1,7 +1,7 @@
 #include "daemon/config.h"
 
-#include "base/util.h"
-#include "json/spelling.h"
+#include "util/json/spelling.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 #include "daemon/daemon.h"
 
-#include "base/descriptor.h"
-#include "base/log.h"
-#include "base/runtime_folder.h"
-#include "base/util.h"
 #include "daemon/folder.h"
 #include "daemon/loop.h"
 #include "daemon/sysfs.h"
+#include "protocol/runtime_folder.h"
 #include "protocol/settings.h"
-#include "json/json.h"
+#include "util/descriptor.h"
+#include "util/json/json.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "daemon/folder.h"
 
-#include "base/log.h"
-#include "base/runtime_folder.h"
-#include "base/util.h"
-#include "base/wire.h"
 #include "daemon/tree.h"
+#include "protocol/runtime_folder.h"
+#include "protocol/wire.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "daemon/loop.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "daemon/huge_pages.h"
 #include "daemon/requests.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

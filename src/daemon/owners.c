@@ -1,8 +1,8 @@
 #include "daemon/owners.h"
 
-#include "base/util.h"
-#include "base/wire.h"
 #include "daemon/procfs.h"
+#include "protocol/wire.h"
+#include "util/util.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,12 +1,12 @@
 #include "daemon/plugins.h"
 
-#include "base/demangle.h"
-#include "base/installation.h"
-#include "base/ledger.h"
-#include "base/log.h"
-#include "base/util.h"
-#include "base/wire.h"
-#include "json/json.h"
+#include "protocol/ledger.h"
+#include "protocol/wire.h"
+#include "util/demangle.h"
+#include "util/installation.h"
+#include "util/json/json.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 // Loads the configuration's plugins, gives them their sinks, and passes events on.
 #pragma once
 
-#include "base/activity.h"
 #include "daemon/config.h"
+#include "protocol/activity.h"
 
 #include <sys/types.h>
 

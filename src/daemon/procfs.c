@@ -1,6 +1,6 @@
 #include "daemon/procfs.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdio.h>

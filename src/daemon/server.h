@@ -1,13 +1,13 @@
 // A running daemon's state, and its clients.
 #pragma once
 
-#include "base/compiler_link.h"
-#include "base/ledger.h"
-#include "base/wire.h"
 #include "daemon/owners.h"
 #include "daemon/plugins.h"
 #include "daemon/shares.h"
 #include "daemon/tree.h"
+#include "protocol/compiler_link.h"
+#include "protocol/ledger.h"
+#include "protocol/wire.h"
 
 #include <limits.h>
 

@@ -3,7 +3,7 @@
 // So the daemon can tell whether one is still open, however it was passed around.
 #include "daemon/shares.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

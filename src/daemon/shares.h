@@ -1,8 +1,8 @@
-// The daemon's record of shared memory; see base/share.h.
+// The daemon's record of shared memory; see protocol/share.h.
 #pragma once
 
-#include "base/ledger.h"
-#include "base/share.h"
+#include "protocol/ledger.h"
+#include "protocol/share.h"
 
 typedef struct wj_shares wj_shares;
 

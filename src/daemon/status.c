@@ -1,7 +1,7 @@
 #include "daemon/status.h"
 
-#include "base/util.h"
-#include "json/json.h"
+#include "util/json/json.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdio.h>

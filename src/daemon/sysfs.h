@@ -1,8 +1,8 @@
 // The parts of /dev and /sys that describe a machine's GPUs.
 #pragma once
 
-#include "base/ledger.h"
 #include "daemon/tree.h"
+#include "protocol/ledger.h"
 
 #include <sys/types.h>
 

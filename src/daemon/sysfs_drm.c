@@ -1,6 +1,6 @@
 // The formats are those of Linux's pci-sysfs.c and amdgpu.
-#include "base/util.h"
 #include "daemon/sysfs.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <linux/pci_regs.h>

@@ -1,5 +1,5 @@
-#include "base/util.h"
 #include "daemon/sysfs.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "driver/arena.h"
 
-#include "base/guard.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "driver/huge_pages.h"
+#include "util/guard.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -15,7 +15,7 @@ typedef struct {
 } wj_arenas;
 
 typedef struct {
-    const int *fd; // With `offset`, all that another mapping or process needs. See base/guard.h.
+    const int *fd; // With `offset`, all that another mapping or process needs. See util/guard.h.
     uint64_t offset;
     uint64_t size;
     uint8_t *host;

@@ -1,11 +1,11 @@
 // Finds this process's daemon. The launcher names one. A library that was preloaded by hand takes
 // the shared daemon, or else has the command start a private one.
-#include "base/installation.h"
-#include "base/log.h"
-#include "base/runtime_folder.h"
-#include "base/spawn.h"
-#include "base/wire.h"
 #include "driver/driver.h"
+#include "protocol/runtime_folder.h"
+#include "protocol/wire.h"
+#include "util/installation.h"
+#include "util/log.h"
+#include "util/spawn.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 // The table of DRM ioctls, and those through which libdrm learns about a GPU.
-#include "base/log.h"
-#include "base/util.h"
 #include "driver/driver.h"
 #include "driver/gem.h"
 #include "driver/start.h"
 #include "driver/syncobj_calls.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <drm/amdgpu_drm.h>
 #include <errno.h>

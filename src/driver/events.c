@@ -1,8 +1,8 @@
 #include "driver/events.h"
 
-#include "base/util.h"
-#include "check/race.h"
+#include "check/race/race.h"
 #include "driver/handles.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,10 +1,10 @@
 #include "driver/gem.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "driver/storage.h"
 #include "driver/svm.h"
 #include "driver/syncobj_calls.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <drm/amdgpu_drm.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "driver/handles.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 uint32_t wj_handles_add(wj_handles *handles, void *object) {
     uint32_t number = handles->first_free;

@@ -1,9 +1,9 @@
 #include "driver/host_memory.h"
 
-#include "base/util.h"
 #include "driver/driver.h"
 #include "driver/svm.h"
 #include "driver/userptr.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <sys/mman.h>

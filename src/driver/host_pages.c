@@ -9,7 +9,7 @@
 // take one system call each, and need no privilege.
 #include "driver/host_pages.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <linux/futex.h>

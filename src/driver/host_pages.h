@@ -3,7 +3,7 @@
 // held. Addresses are the host's, and whole pages.
 #pragma once
 
-#include "base/address_map.h"
+#include "util/address_map.h"
 
 // Whether every page of a range is mapped in this process, with any protection.
 bool wj_host_is_mapped(uint64_t address, uint64_t size);

@@ -1,6 +1,6 @@
 #include "driver/huge_pages.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,6 +1,4 @@
 // The table of KFD ioctls, and those that are a few lines each.
-#include "base/log.h"
-#include "base/util.h"
 #include "driver/driver.h"
 #include "driver/ipc.h"
 #include "driver/memory.h"
@@ -9,6 +7,8 @@
 #include "driver/start.h"
 #include "driver/storage.h"
 #include "driver/svm.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <string.h>

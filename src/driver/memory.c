@@ -1,13 +1,13 @@
 #include "driver/memory.h"
 
-#include "base/guard.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "check/allocations.h"
 #include "driver/driver.h"
 #include "driver/storage.h"
 #include "driver/svm.h"
 #include "driver/userptr.h"
+#include "util/guard.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <stdlib.h>

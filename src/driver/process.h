@@ -2,13 +2,13 @@
 // often the device is closed, and a forked child starts without it.
 #pragma once
 
-#include "base/address_map.h"
 #include "driver/arena.h"
 #include "driver/events.h"
 #include "driver/handles.h"
 #include "driver/host_pages.h"
 #include "driver/session.h"
 #include "gpu/gpu.h"
+#include "util/address_map.h"
 
 #include <pthread.h>
 #include <sys/queue.h>

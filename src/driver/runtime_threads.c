@@ -1,8 +1,8 @@
 #include "driver/runtime_threads.h"
 
-#include "base/futex.h"
-#include "base/util.h"
 #include "gpu/gpu.h"
+#include "util/futex.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 #include "driver/session.h"
 
-#include "base/guard.h"
-#include "base/hsa_runtime.h"
-#include "base/log.h"
-#include "base/thread.h"
-#include "base/util.h"
 #include "driver/driver.h"
+#include "object/hsa_runtime.h"
+#include "util/guard.h"
+#include "util/log.h"
+#include "util/thread.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

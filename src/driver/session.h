@@ -1,8 +1,8 @@
 // A process's connection to the daemon.
 #pragma once
 
-#include "base/ledger.h"
-#include "base/wire.h"
+#include "protocol/ledger.h"
+#include "protocol/wire.h"
 #include "target/device.h"
 
 #include <pthread.h>

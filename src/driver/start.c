@@ -1,15 +1,15 @@
 #include "driver/start.h"
 
 #include "backend/cpu/cpu.h"
-#include "base/guard.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "driver/driver.h"
 #include "driver/host_memory.h"
 #include "driver/huge_pages.h"
 #include "driver/runtime_threads.h"
 #include "driver/target_hint.h"
 #include "protocol/settings.h"
+#include "util/guard.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "driver/storage.h"
 
-#include "base/guard.h"
-#include "base/util.h"
+#include "util/guard.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

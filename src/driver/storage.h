@@ -2,8 +2,8 @@
 // several. Call these with the memory lock held. Those that return int give 0 or an errno value.
 #pragma once
 
-#include "base/share.h"
 #include "driver/process.h"
+#include "protocol/share.h"
 
 // An mmap offset is a storage's number, shifted by this. So none is larger.
 enum { WJ_STORAGE_SHIFT = 40 };

@@ -1,7 +1,7 @@
 #include "driver/svm.h"
 
-#include "base/log.h"
-#include "base/util.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <search.h>

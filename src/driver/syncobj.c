@@ -3,10 +3,10 @@
 // waits on such an object also look again from time to time.
 #include "driver/syncobj.h"
 
-#include "base/futex.h"
-#include "base/guard.h"
-#include "base/util.h"
 #include "driver/process.h"
+#include "util/futex.h"
+#include "util/guard.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

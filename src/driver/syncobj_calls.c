@@ -1,7 +1,7 @@
 #include "driver/syncobj_calls.h"
 
-#include "base/futex.h"
-#include "base/util.h"
+#include "util/futex.h"
+#include "util/util.h"
 
 #include <drm/drm.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "driver/target_hint.h"
 
-#include "base/log.h"
 #include "object/bundle.h"
+#include "util/log.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 // an alias, and may go by free() while it is pinned, so it is only leased.
 #include "driver/userptr.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -9,13 +9,13 @@
 // polling. A back end that works in the pool's turns says when to poll, so the thread that ends a
 // kernel also completes its packet. One that works elsewhere needs no thread of the pool's.
 //
-// Apart from `destroy`, every operation is called with the pool's lock held (base/pool.h), on a
+// Apart from `destroy`, every operation is called with the pool's lock held (util/pool.h), on a
 // worker or on a waiting thread of the program. So none may wait for a kernel.
 #pragma once
 
-#include "base/address_map.h"
 #include "exec/launch.h"
 #include "target/target.h"
+#include "util/address_map.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 // A kernel launch, and the ways in which it can go wrong, wherever it runs.
 #pragma once
 
-#include "check/kernel_code.h"
+#include "exec/kernel_code.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,7 +23,7 @@ typedef struct {
     uint32_t workgroup[3];
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per work-item. A back end supplies scratch itself.
-    uint64_t horizon;       // For the race check: see check/order.h.
+    uint64_t horizon;       // For the race check: see check/race/order.h.
     // Or NULL. With them, `descriptor` is the address of the code. They last until it is prepared.
     const wj_launch_registers *registers;
 } wj_launch;

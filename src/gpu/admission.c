@@ -1,8 +1,8 @@
 #include "gpu/admission.h"
 
-#include "base/util.h"
 #include "gpu/fault.h"
 #include "gpu/scratch.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 

@@ -1,13 +1,13 @@
 #include "gpu/aql.h"
 
-#include "base/futex.h"
-#include "base/util.h"
 #include "gpu/dispatch.h"
 #include "gpu/packet_layout.h"
 #include "gpu/pm4.h"
 #include "gpu/signal.h"
 #include "gpu/spans.h"
 #include "gpu/streams.h"
+#include "util/futex.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "gpu/arrival.h"
 
-#include "base/futex.h"
-#include "base/util.h"
+#include "util/futex.h"
+#include "util/util.h"
 
 #define LONGEST_LEAD (8 * WJ_MILLISECOND)
 // A turn that seems longer has usually lost its core for a while.

@@ -1,7 +1,7 @@
 #include "gpu/device.h"
 
-#include "base/futex.h"
 #include "object/loaded.h"
+#include "util/futex.h"
 
 #include <stdatomic.h>
 #include <string.h>

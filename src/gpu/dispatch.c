@@ -1,12 +1,12 @@
 #include "gpu/dispatch.h"
 
-#include "base/util.h"
 #include "gpu/admission.h"
 #include "gpu/arrival.h"
 #include "gpu/fault.h"
 #include "gpu/scratch.h"
 #include "gpu/spans.h"
 #include "object/loaded.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

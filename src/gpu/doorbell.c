@@ -1,8 +1,8 @@
 #include "gpu/doorbell.h"
 
-#include "base/guard.h"
-#include "base/thread.h"
-#include "base/util.h"
+#include "util/guard.h"
+#include "util/thread.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

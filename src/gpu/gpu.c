@@ -1,13 +1,13 @@
 #include "gpu/gpu.h"
 
-#include "base/pool.h"
-#include "base/util.h"
 #include "check/originals.h"
 #include "gpu/device.h"
 #include "gpu/doorbell.h"
 #include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "object/loaded.h"
+#include "util/pool.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 #include "gpu/packet_layout.h"
 
-#include "base/util.h"
 #include "gpu/queue.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 

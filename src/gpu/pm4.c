@@ -1,11 +1,11 @@
 #include "gpu/pm4.h"
 
-#include "base/util.h"
 #include "check/journal.h"
-#include "check/order.h"
+#include "check/race/order.h"
 #include "gpu/pm4_dispatch.h"
 #include "gpu/pm4_layouts.h"
 #include "gpu/wait.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "gpu/pm4_dispatch.h"
 
-#include "base/util.h"
 #include "gpu/dispatch.h"
+#include "util/util.h"
 
 #include <string.h>
 

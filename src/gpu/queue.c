@@ -1,7 +1,7 @@
 #include "gpu/queue.h"
 
-#include "base/log.h"
 #include "gpu/signal.h"
+#include "util/log.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,10 +1,10 @@
 // What AQL, PM4 and SDMA queues share: a ring, and the ways in which a queue fails.
 #pragma once
 
-#include "base/pool.h"
 #include "check/records.h"
 #include "gpu/device.h"
 #include "gpu/packet.h"
+#include "util/pool.h"
 
 #include <stdatomic.h>
 

@@ -1,5 +1,4 @@
 // Makes and ends queues, and hands each ring to the packet processor of its kind.
-#include "base/util.h"
 #include "gpu/aql.h"
 #include "gpu/arrival.h"
 #include "gpu/dispatch.h"
@@ -8,6 +7,7 @@
 #include "gpu/scratch.h"
 #include "gpu/sdma.h"
 #include "gpu/streams.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 #include "gpu/scratch.h"
 
-#include "base/futex.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "gpu/fault.h"
 #include "gpu/signal.h"
 #include "object/loaded.h"
+#include "util/futex.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,14 +1,14 @@
 #include "gpu/sdma.h"
 
-#include "base/futex.h"
-#include "base/host_fault.h"
-#include "base/util.h"
-#include "check/definedness.h"
+#include "check/init/definedness.h"
 #include "gpu/arrival.h"
 #include "gpu/sdma_layouts.h"
 #include "gpu/sdma_transfers.h"
 #include "gpu/spans.h"
 #include "gpu/wait.h"
+#include "util/futex.h"
+#include "util/host_fault.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "gpu/sdma_transfers.h"
 
-#include "base/util.h"
-#include "check/definedness.h"
-#include "check/host_writes.h"
+#include "check/init/definedness.h"
+#include "check/init/host_writes.h"
 #include "check/journal.h"
 #include "gpu/bulk_copy.h"
+#include "util/util.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "gpu/signal.h"
 
-#include "base/util.h"
 #include "gpu/wait.h"
+#include "util/util.h"
 
 #define PROFILING_PROPERTY (1U << 3)
 

@@ -1,8 +1,8 @@
 #include "gpu/spans.h"
 
-#include "base/util.h"
 #include "check/journal.h"
 #include "check/places.h"
+#include "util/util.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "gpu/streams.h"
 
-#include "base/util.h"
 #include "check/journal.h"
-#include "check/order.h"
+#include "check/race/order.h"
+#include "util/util.h"
 
 #include <string.h>
 

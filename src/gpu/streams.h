@@ -11,7 +11,7 @@ void wj_stream_close(wj_queue *queue);
 
 // Call it before the packet's signal changes.
 void wj_stream_retire(wj_queue *queue, const wj_packet *packet);
-// The time, as check/order.h counts it, up to which the queue's next packet knows of others.
+// The time, as check/race/order.h counts it, up to which the queue's next packet knows of others.
 uint64_t wj_stream_horizon(wj_queue *queue);
 
 // For a forked child, without the lock.

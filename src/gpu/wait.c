@@ -1,8 +1,8 @@
 #include "gpu/wait.h"
 
-#include "base/futex.h"
-#include "base/pool.h"
-#include "base/util.h"
+#include "util/futex.h"
+#include "util/pool.h"
+#include "util/util.h"
 
 #include <limits.h>
 

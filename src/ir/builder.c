@@ -1,11 +1,11 @@
 #include "ir/builder.h"
 
-#include "base/assert.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "ir/prune.h"
 #include "ir/simplify.h"
 #include "ir/validate.h"
+#include "util/assert.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "ir/copy.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // The meaning of each integer operation in one lane. It folds constants and runs scalar code.
 #pragma once
 
-#include "base/util.h"
 #include "ir/ir.h"
+#include "util/util.h"
 
 static inline uint64_t wj_condition(bool holds) {
     return holds ? UINT64_MAX : 0;

@@ -262,7 +262,8 @@ typedef struct {
     bool is_wait; // It only waits for accesses, and touches no cache. Most just guard registers.
 } wj_fence;
 
-// COHERENT and STREAMING are the CPU's guesses, which ir/tso.h makes. The lifter sets neither.
+// COHERENT and STREAMING are the CPU's guesses, which ir/passes/tso.h makes. The lifter sets
+// neither.
 typedef enum {
     WJ_ACCESS_SIGNED = 1,      // Sign-extend a load of one or two bytes.
     WJ_ACCESS_COHERENT = 2,    // A load that may be polling.

@@ -1,6 +1,6 @@
 #include "ir/lane_use.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 enum { MASK_FACTS = WJ_IS_ACTIVE | WJ_WITHIN_ACTIVE };
 

@@ -1,7 +1,7 @@
 #include "ir/liveness.h"
 
-#include "base/util.h"
 #include "ir/lane_use.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "ir/prune.h"
 
-#include "base/assert.h"
-#include "base/util.h"
 #include "ir/lane_use.h"
 #include "ir/validate.h"
+#include "util/assert.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 // theirs from their space, and the few immediates with a meaning are checked one by one.
 #include "ir/validate.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "ir/polynomials.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

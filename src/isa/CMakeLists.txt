@@ -9,4 +9,4 @@ add_custom_command(OUTPUT ${generated}
                    DEPENDS ${table_files}
                    COMMENT "Generating the instruction tables")
 add_library(wj_isa STATIC ${sources} ${generated})
-target_link_libraries(wj_isa PUBLIC wj_base m)
+target_link_libraries(wj_isa PUBLIC wj_target wj_util m)

@@ -1,6 +1,6 @@
 #include "isa/buffer_format.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Prints the scalar immediates that have a notation of their own.
-#include "base/util.h"
 #include "isa/text.h"
+#include "util/util.h"
 
 #define TO_GFX10 (WJ_GROUP_GFX9 | WJ_GROUP_GFX10)
 #define TO_GFX11 (TO_GFX10 | WJ_GROUP_GFX11)

@@ -1,7 +1,7 @@
 // Prints registers and constants.
-#include "base/util.h"
 #include "isa/constants.h"
 #include "isa/text.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 

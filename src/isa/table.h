@@ -2,8 +2,8 @@
 // structures by position.
 #pragma once
 
-#include "base/util.h"
 #include "isa/isa.h"
+#include "util/util.h"
 
 // The fields that forms.toml may name. Those that end in a source's number are consecutive.
 typedef enum __attribute__((packed)) {

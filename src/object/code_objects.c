@@ -2,9 +2,9 @@
 // and the arrays in which runtimes keep their own kernels, without a parser for each.
 #include "object/code_objects.h"
 
-#include "base/log.h"
 #include "object/compressed.h"
 #include "object/file.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 #include <string.h>

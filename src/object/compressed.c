@@ -2,7 +2,7 @@
 // method come the sizes, and then a hash of the plain bundle, which LLVM does not require to match.
 #include "object/compressed.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <zlib.h>
 #include <zstd.h>

@@ -1,6 +1,6 @@
 #include "object/elf.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 bool wj_elf_open(wj_bytes image, wj_elf *elf) {
     elf->image = image;

@@ -2,9 +2,9 @@
 // symbols can be read in place. A kernel may have written anything there, so every read is bounded.
 #include "object/loaded.h"
 
-#include "base/demangle.h"
-#include "base/util.h"
 #include "object/elf.h"
+#include "util/demangle.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Kernel names, from the code objects that the loader put in GPU memory.
 #pragma once
 
-#include "base/address_map.h"
+#include "util/address_map.h"
 
 #include <stddef.h>
 

@@ -3,7 +3,7 @@
 // docs/command.md needs a line too.
 //
 // The folders through which processes find one another are not here, since the library needs them
-// while it is still being loaded: see base/runtime_folder.h and check/journal.h.
+// while it is still being loaded: see protocol/runtime_folder.h and check/journal.h.
 #pragma once
 
 #include "target/device.h"

@@ -1,8 +1,8 @@
 #include "report/describe.h"
 
-#include "base/pattern.h"
-#include "base/util.h"
 #include "report/escape.h"
+#include "util/pattern.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "report/escape.h"
 
-#include "base/log.h"
+#include "util/log.h"
 
 #include <ctype.h>
 #include <stdlib.h>

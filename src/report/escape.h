@@ -1,7 +1,7 @@
 // Names and paths come from the program, and may hold anything.
 #pragma once
 
-#include "json/json.h"
+#include "util/json/json.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "report/findings.h"
 
-#include "base/pattern.h"
-#include "base/util.h"
 #include "report/describe.h"
 #include "report/text.h"
+#include "util/pattern.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

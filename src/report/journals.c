@@ -1,9 +1,9 @@
 #include "report/journals.h"
 
-#include "base/demangle.h"
-#include "base/log.h"
-#include "base/util.h"
 #include "target/target.h"
+#include "util/demangle.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,9 +1,9 @@
 #include "report/page.h"
 
-#include "base/util.h"
 #include "report/escape.h"
 #include "report/profile.h"
 #include "report/table.h"
+#include "util/util.h"
 
 #include <string.h>
 #include <sys/stat.h>

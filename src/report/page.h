@@ -1,7 +1,7 @@
 // The profile as one HTML page, which has no scripts and loads nothing.
 #pragma once
 
-#include "json/json.h"
+#include "util/json/json.h"
 
 #include <stdio.h>
 

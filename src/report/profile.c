@@ -1,8 +1,8 @@
 #include "report/profile.h"
 
-#include "base/util.h"
 #include "isa/isa.h"
 #include "report/escape.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/journals.h"
-#include "json/json.h"
+#include "util/json/json.h"
 
 // X(name, title): the classes of instructions.
 // clang-format off

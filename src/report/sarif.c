@@ -1,9 +1,9 @@
 #include "report/sarif.h"
 
-#include "base/util.h"
 #include "report/describe.h"
 #include "report/escape.h"
 #include "report/text.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

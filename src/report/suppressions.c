@@ -1,10 +1,10 @@
 #include "report/suppressions.h"
 
-#include "base/log.h"
-#include "base/pattern.h"
-#include "base/text_file.h"
-#include "base/util.h"
 #include "report/describe.h"
+#include "util/log.h"
+#include "util/pattern.h"
+#include "util/text_file.h"
+#include "util/util.h"
 
 #include <ctype.h>
 #include <stdlib.h>

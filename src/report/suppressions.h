@@ -1,7 +1,7 @@
 // Files of lines such as "race:my_kernel", which name findings that the user does not want.
 #pragma once
 
-#include "json/json.h"
+#include "util/json/json.h"
 
 typedef struct {
     struct wj_suppression *list;

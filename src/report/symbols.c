@@ -1,7 +1,7 @@
 #include "report/symbols.h"
 
-#include "base/memo.h"
-#include "base/util.h"
+#include "util/memo.h"
+#include "util/util.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,7 +1,7 @@
 // The columns of a profile, and the table that --profile prints.
 #pragma once
 
-#include "json/json.h"
+#include "util/json/json.h"
 
 typedef struct {
     const char *heading;

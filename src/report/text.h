@@ -1,7 +1,7 @@
 // Findings as people read them. Standard error gets colour if it is a terminal.
 #pragma once
 
-#include "json/json.h"
+#include "util/json/json.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "report/trace.h"
 
-#include "base/util.h"
 #include "report/escape.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,11 +3,11 @@
 //
 // For the memory check, a small allocation is followed by one of a page, so that an overrun does
 // not land in its neighbour, and a free is passed on later, so that a stale pointer stays stale.
-#include "base/hsa_runtime.h"
-#include "base/util.h"
 #include "check/allocations.h"
 #include "check/journal.h"
-#include "check/leaks.h"
+#include "check/memory/leaks.h"
+#include "object/hsa_runtime.h"
+#include "util/util.h"
 
 #include <pthread.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // The libc functions that could take the library's own descriptors from it. Those of device nodes
 // need no such care; see nodes.h.
-#include "base/guard.h"
 #include "shim/intercept.h"
+#include "util/guard.h"
 
 #include <errno.h>
 #include <limits.h>

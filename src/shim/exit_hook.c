@@ -1,9 +1,9 @@
 // Finds ROCr's threads, and the moments at which they must be asleep: see driver/runtime_threads.h.
-#include "base/hsa_runtime.h"
-#include "base/util.h"
 #include "driver/process.h"
 #include "driver/runtime_threads.h"
+#include "object/hsa_runtime.h"
 #include "shim/intercept.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

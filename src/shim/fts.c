@@ -3,9 +3,9 @@
 //
 // The walk never changes the working directory, which a caller of fts_accpath cannot tell. libc's
 // fts_set only marks an entry, and serves both kinds.
-#include "base/util.h"
 #include "shim/intercept.h"
 #include "shim/paths.h"
+#include "util/util.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 // ftw and nftw, for walks that would meet the GPUs' files. They are made with fts.c, for its
 // reason.
-#include "base/util.h"
 #include "shim/intercept.h"
 #include "shim/paths.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -1,6 +1,6 @@
 #include "shim/host_limits.h"
 
-#include "base/log.h"
+#include "util/log.h"
 
 #include <errno.h>
 #include <limits.h>

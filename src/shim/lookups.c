@@ -1,9 +1,9 @@
 // A foreign function interface, such as Python's ctypes, asks libc's own handle for a function,
 // which passes over a preloaded library. For those that reach the driver, it gets a stand-in.
-#include "base/pattern.h"
 #include "shim/devices.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
+#include "util/pattern.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "shim/nodes.h"
 
-#include "base/util.h"
 #include "shim/paths.h"
 #include "target/device.h"
+#include "util/util.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -7,11 +7,11 @@
 // programs open files in signal handlers.
 #include "shim/paths.h"
 
-#include "base/pattern.h"
-#include "base/runtime_folder.h"
-#include "base/util.h"
-#include "base/wire.h"
 #include "driver/driver.h"
+#include "protocol/runtime_folder.h"
+#include "protocol/wire.h"
+#include "util/pattern.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <stdio.h>

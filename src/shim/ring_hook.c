@@ -1,8 +1,8 @@
 // HIP and OpenCL ring a doorbell by storing to its signal. These stand in front of ROCr's functions
 // and pass every call on. They tell the GPUs when each ring came, and wake them on hosts that
 // refuse what gpu/doorbell.h needs, as containers do.
-#include "base/hsa_runtime.h"
 #include "driver/process.h"
+#include "object/hsa_runtime.h"
 
 // The start of amd_signal_t. An hsa_signal_t is its address, and is passed as that integer is.
 typedef struct {

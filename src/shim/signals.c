@@ -1,10 +1,10 @@
-// wavejit has to see SIGSEGV and SIGBUS first: see base/host_fault.h. The program's actions are
+// wavejit has to see SIGSEGV and SIGBUS first: see util/host_fault.h. The program's actions are
 // kept here. It reads and sets them as usual, and they get every signal that is not an emulated
 // access's, with their own masks and flags.
 #include "shim/signals.h"
 
-#include "base/host_fault.h"
 #include "shim/intercept.h"
+#include "util/host_fault.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -3,9 +3,9 @@
 // program sees is ROCr's.
 //
 // The definitions have no symbol version, so they satisfy references to any.
-#include "base/hsa_runtime.h"
 #include "gpu/packet.h"
 #include "gpu/wait.h"
+#include "object/hsa_runtime.h"
 
 enum { WAIT_BLOCKED, WAIT_ACTIVE };
 enum { INFO_TIMESTAMP_FREQUENCY = 3 };

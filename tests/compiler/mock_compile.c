@@ -1,7 +1,7 @@
 // Stands in for LLVM. A request is a line, "VERB NUMBER TAG", and then the object that it compiles
 // to. Each is noted, with the ids of the worker and its parent, in the file that MOCK_LOG names.
-#include "base/util.h"
 #include "compiler/compile.h"
+#include "util/util.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 // Drives the compile service. Each line of input is "COMMAND SLOT NUMBER FILE", and gets one line
 // in answer. The code that it orders is `long unit(long)`.
-#include "base/log.h"
-#include "base/util.h"
-#include "engine/service/service.h"
+#include "backend/cpu/jit/service.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -13,7 +13,7 @@ import harness
 from daemon.rig import eventually, finish
 from daemon.stress import descriptors, is_idle, kill_at_random
 
-WIRE = (harness.CHECKOUT / "src" / "base" / "wire.h").read_text()
+WIRE = (harness.CHECKOUT / "src" / "protocol" / "wire.h").read_text()
 VERSION = int(re.search(r"WJ_WIRE_VERSION = (\d+)", WIRE)[1])
 TYPES = re.findall(r"^    WJ_MESSAGE_(\w+),", WIRE, re.MULTILINE)
 

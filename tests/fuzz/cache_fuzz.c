@@ -1,6 +1,6 @@
 // Stores an entry and damages its file. What loads must be what was stored.
-#include "engine/service/cache.h"
-#include "engine/service/eviction.h"
+#include "backend/cpu/jit/cache.h"
+#include "backend/cpu/jit/eviction.h"
 #include "fuzz.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 // What the fuzzers share.
 #pragma once
 
-#include "base/log.h"
-#include "base/util.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // Runs a kernel whose descriptor and code are arbitrary, on the engine that WAVEJIT_ENGINE names.
-#include "engine/engine.h"
+#include "backend/cpu/engine/engine.h"
 #include "fuzz.h"
 
 // Registers start as zeros, so the memory that a kernel may write is at 0.

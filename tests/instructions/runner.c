@@ -1,11 +1,11 @@
 // Runs kernels on the engine, with no driver. Launches arrive on standard input, each with the
 // memory that it may touch; its outcome and its writable memory leave on standard output.
 // machine.py is the other end. With --meanings, it lists the implemented instructions instead.
-#include "base/log.h"
-#include "base/util.h"
-#include "engine/engine.h"
+#include "backend/cpu/engine/engine.h"
 #include "ir/lift.h"
 #include "isa/isa.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Usage: isa_lift TARGET_NUMBER WAVE_SIZE. Reads lines of hexadecimal words. For each, prints the
 // IR of its first block, an empty line, that IR as the CPU engines get it, and a line of dashes.
 #include "ir/lift.h"
-#include "ir/tso.h"
+#include "ir/passes/tso.h"
 #include "ir/validate.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Several threads use memory, events and queues at once, through KFD's calls, under a daemon.
-#include "base/log.h"
 #include "driver/driver.h"
 #include "driver/start.h"
+#include "util/log.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -6,7 +6,7 @@ foreach(source IN LISTS sources)
   add_executable(${folder}_${name} ${source})
   target_link_libraries(${folder}_${name} PRIVATE wj_${folder} cmocka)
   if(folder STREQUAL gpu) # Their kernels have to run somewhere.
-    target_link_libraries(${folder}_${name} PRIVATE wj_cpu_backend)
+    target_link_libraries(${folder}_${name} PRIVATE wj_backend)
   endif()
   set_target_properties(${folder}_${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,7 +1,7 @@
 #include "backend/cpu/census.h"
 
-#include "base/util.h"
 #include "check/findings.h"
+#include "util/util.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Collects where the waves of a running kernel stand, when it times out or the user asks.
 #pragma once
 
-#include "engine/engine.h"
+#include "backend/cpu/engine/engine.h"
 
 typedef struct wj_census wj_census;
 

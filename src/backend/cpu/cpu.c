@@ -1,9 +1,9 @@
 #include "backend/cpu/cpu.h"
 
 #include "backend/cpu/scheduler.h"
-#include "base/pool.h"
-#include "base/util.h"
 #include "protocol/settings.h"
+#include "util/pool.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <string.h>

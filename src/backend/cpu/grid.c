@@ -1,7 +1,7 @@
 #include "backend/cpu/grid.h"
 
-#include "base/pool.h"
-#include "base/util.h"
+#include "util/pool.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -6,13 +6,13 @@
 #include "backend/cpu/scheduler.h"
 
 #include "backend/cpu/census.h"
-#include "base/futex.h"
-#include "base/host_fault.h"
-#include "base/log.h"
-#include "base/pool.h"
-#include "base/shuffle.h"
-#include "base/util.h"
 #include "check/journal.h"
+#include "util/futex.h"
+#include "util/host_fault.h"
+#include "util/log.h"
+#include "util/pool.h"
+#include "util/shuffle.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 // pool's lock.
 #pragma once
 
+#include "backend/cpu/engine/engine.h"
 #include "backend/cpu/grid.h"
-#include "engine/engine.h"
 #include "exec/backend.h"
 
 #include <sys/queue.h>

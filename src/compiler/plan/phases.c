@@ -6,8 +6,8 @@
 //     phase 2, each wave     STORE @1 %3 ...
 //
 // Phase 0 has the guards, so that all waves pass them before any has an effect.
-#include "base/util.h"
 #include "compiler/plan/plan.h"
+#include "util/util.h"
 
 static unsigned end_of_piece(const wj_plan *plan, unsigned first) {
     const wj_planned *start = &plan->nodes[plan->order[first]];

@@ -9,7 +9,7 @@
 // What a workgroup shares is worked out once, with the guards.
 #pragma once
 
-#include "ir/specialise.h"
+#include "ir/passes/specialise/specialise.h"
 
 typedef enum {
     WJ_ROLE_VIEW,    // Only names other values, or a constant.

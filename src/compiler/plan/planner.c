@@ -3,9 +3,9 @@
 //     %1 = GET_VECTOR #4          a view, since nothing overwrites v4 before its last use
 //     %2 = LOAD global ... %1     a call, which writes v5 itself
 //     SET_VECTOR %2 #5            a view, therefore
-#include "base/util.h"
 #include "compiler/plan/plan.h"
 #include "ir/lane_use.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

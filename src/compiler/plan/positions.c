@@ -7,8 +7,8 @@
 //     @2 = ADD @8 4        prologue 1
 //     @3 = BALLOT %1       prologue 3
 //     %4 = MUL %9 @3       loop 4
-#include "base/util.h"
 #include "compiler/plan/plan.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -4,8 +4,8 @@
 //     @1 = ITEM_RANGE 0, 16
 //     %2 = LOAD ...                       has range @1, like its only user
 //     STORE (LANE_BIT @1) ... %2          has range @1, from its mask
-#include "base/util.h"
 #include "compiler/plan/plan.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "compiler/plan/serial.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <string.h>
 

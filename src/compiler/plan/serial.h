@@ -9,7 +9,7 @@
 //     scalars
 #pragma once
 
-#include "ir/specialise.h"
+#include "ir/passes/specialise/specialise.h"
 
 enum { WJ_SERIAL_NODES = 256, WJ_SERIAL_DWORDS = 4, WJ_SERIAL_ROWS = 32 };
 

@@ -5,9 +5,9 @@
 //     3 operations, 2 values live        all 64 lanes, as 8 vectors or 4
 //     200 operations, 14 values live     one vector at a time
 //     under a short ITEM_RANGE           one vector at a time, and only within the range
-#include "base/util.h"
 #include "compiler/plan/plan.h"
 #include "ir/lane_use.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

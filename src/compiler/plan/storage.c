@@ -5,11 +5,11 @@
 //     region 1    %1 = FMUL ...;  SET_VECTOR %1 #4     not stored, unless v4 is live afterwards
 //     region 1    %2 = FADD (GET_VECTOR #4) ...        kept in a temporary row
 //     region 2    STORE %2
-#include "base/util.h"
 #include "compiler/plan/plan.h"
-#include "engine/signature.h"
-#include "engine/temporaries.h"
+#include "exec/signature.h"
+#include "exec/temporaries.h"
 #include "ir/lane_use.h"
+#include "util/util.h"
 
 enum { ROWS_FOR_ONE_CALL = 48 };
 

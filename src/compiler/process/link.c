@@ -1,9 +1,9 @@
 #include "compiler/process/link.h"
 
-#include "base/util.h"
+#include "backend/cpu/jit/code_memory.h"
 #include "compiler/compile.h"
-#include "engine/service/code_memory.h"
 #include "object/elf.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

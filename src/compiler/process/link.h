@@ -1,8 +1,8 @@
 // Turns a relocatable ELF object into bytes that run at any multiple of 64.
 #pragma once
 
-#include "base/compiler_link.h"
-#include "engine/service/blob.h"
+#include "protocol/blob.h"
+#include "protocol/compiler_link.h"
 
 // The blob's entry is WJ_UNIT_SYMBOL. Anything but code, constants and relative references between
 // them fails, with its name in `problem`.

@@ -2,12 +2,12 @@
 // which they came, to forked workers, of which there is at most one for each core. A client's
 // background thread asks for one thing at a time, so clients take turns. A crash costs one request
 // and a fork, and that request's client is told what happened.
-#include "base/compiler_link.h"
-#include "base/cpu_count.h"
-#include "base/log.h"
-#include "base/util.h"
-#include "base/wire.h"
 #include "compiler/process/worker.h"
+#include "protocol/compiler_link.h"
+#include "protocol/wire.h"
+#include "util/cpu_count.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 // The static LLVM and C++ libraries want this from glibc 2.36, and wavejit is to run with 2.34.
-#include "base/util.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 #include <sys/random.h>

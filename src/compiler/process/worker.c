@@ -1,10 +1,10 @@
 #include "compiler/process/worker.h"
 
-#include "base/util.h"
-#include "base/wire.h"
 #include "compiler/compile.h"
 #include "compiler/process/link.h"
 #include "object/build_id.h"
+#include "protocol/wire.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

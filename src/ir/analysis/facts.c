@@ -1,8 +1,8 @@
 #include "ir/analysis/facts.h"
 
-#include "base/util.h"
 #include "ir/kernel/control_flow.h"
 #include "ir/kernel/ssa.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "ir/kernel/control_flow.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

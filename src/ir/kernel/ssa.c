@@ -1,6 +1,6 @@
 #include "ir/kernel/ssa.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 #include <stdlib.h>
 

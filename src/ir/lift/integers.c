@@ -1,6 +1,6 @@
 #include "ir/lift/integers.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 bool wj_is_signed(const wj_operand *operand) {
     wj_data_type type = wj_element_type(operand->type);

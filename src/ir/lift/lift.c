@@ -1,9 +1,9 @@
 // Decodes a block's instructions and hands each to its meaning.
 #include "ir/lift.h"
 
-#include "base/log.h"
-#include "base/util.h"
 #include "ir/lift/operands.h"
+#include "util/log.h"
+#include "util/util.h"
 
 #include <pthread.h>
 #include <string.h>

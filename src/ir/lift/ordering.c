@@ -2,7 +2,7 @@
 // sequences are those of its AMDGPU usage guide, under "Memory Model".
 #include "ir/lift/ordering.h"
 
-#include "base/util.h"
+#include "util/util.h"
 
 static wj_memory_scope scope_of(const wj_lifter *l, wj_op op, wj_space space) {
     const wj_instruction *in = l->in;

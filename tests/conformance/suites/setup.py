@@ -23,7 +23,7 @@ COMMANDS = {
         "./dev test tests/test_build.py tests/test_examples.py -k 'generated or matmul'",
         "0 failed",
     ),
-    "lint": ("./dev lint dev scripts/load.py src/base/log.c examples/matmul.hip", ""),
+    "lint": ("./dev lint dev scripts/load.py src/util/log.c examples/matmul.hip", ""),
     "in": ("./dev in host wavejit rocminfo", "gfx90a"),
     "acceptance": ("./dev acceptance --help", "SUITE"),
     "bench": ("./dev bench --build-only opencl", "build/bench"),

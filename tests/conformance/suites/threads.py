@@ -8,7 +8,7 @@ from daemon.rig import finish, open_rig
 from daemon.stress import kill
 
 STACKS = ("host",)
-FOLDERS = ("base", "driver", "gpu")
+FOLDERS = ("util", "protocol", "driver", "gpu")
 STRICT = {"TSAN_OPTIONS": "halt_on_error=1 die_after_fork=0"}
 
 

@@ -1,9 +1,9 @@
 // The loader and the journal are stand-ins, so that only the copy of the code object is real.
-#include "base/util.h"
 #include "check/journal.h"
 #include "check/originals.h"
 #include "check/places.h"
 #include "object/loaded.h"
+#include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // on no thread: a test says how each stands.
 #include "refusals.h"
 
-#include "base/pool.h"
+#include "util/pool.h"
 
 #include <pthread.h>
 

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "backend/cpu/cpu.h"
-#include "base/futex.h"
-#include "base/util.h"
-#include "engine/engine.h"
+#include "backend/cpu/engine/engine.h"
 #include "gpu/gpu.h"
 #include "gpu/packet.h"
+#include "util/futex.h"
+#include "util/util.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 #include "rig.h"
 
-#include "base/pool.h"
 #include "gpu/wait.h"
+#include "util/pool.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 // What the IR's tests share.
 #pragma once
 
-#include "base/util.h"
 #include "ir/builder.h"
+#include "util/util.h"
 
 // cmocka.h needs these first.
 #include <setjmp.h>

@@ -1,4 +1,4 @@
-#include "ir/tso.h"
+#include "ir/passes/tso.h"
 
 #include "blocks.h"
 #include "ir/lift.h"

@@ -1,8 +1,8 @@
 #include "ir/validate.h"
 
-#include "base/assert.h"
 #include "blocks.h"
 #include "ir/prune.h"
+#include "util/assert.h"
 
 #include <signal.h>
 #include <string.h>

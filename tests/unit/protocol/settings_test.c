@@ -1,5 +1,5 @@
-#include "base/log.h"
 #include "protocol/settings.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 // The pieces of 2/pi by which libraries reduce a huge angle.
-#include "base/util.h"
 #include "ir/lift/floats.h"
+#include "util/util.h"
 
 #include <float.h>
 

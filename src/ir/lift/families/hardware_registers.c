@@ -1,6 +1,6 @@
 // s_getreg, s_setreg, and the instructions that set a field of MODE.
-#include "base/util.h"
 #include "ir/lift/integers.h"
+#include "util/util.h"
 
 enum { STATUS_EXECZ = 1 << 9, STATUS_VCCZ = 1 << 10, STATUS_VALID = 1 << 16 };
 enum { PRIVILEGED_SCC_BIT = 9, SHORT_CLOCK_BITS = 20 };

@@ -1,6 +1,6 @@
 // Moves between vector registers, and between one lane and a scalar.
-#include "base/util.h"
 #include "ir/lift/integers.h"
+#include "util/util.h"
 
 static wj_value choose(wj_lifter *l, const wj_value *s, uint32_t unused) {
     return wj_ir_select(l->ir, wj_op1(l, WJ_OP_LANE_BIT, s[2]), s[1], s[0]);

@@ -1,6 +1,6 @@
 // Instructions that move values between lanes through the LDS crossbar, and touch no memory.
-#include "base/util.h"
 #include "ir/lift/lifter.h"
+#include "util/util.h"
 
 // The first pattern of each mode of ds_swizzle. Below them, it applies three masks.
 enum { QUAD_MODE = 0x8000, ROTATE_MODE = 0xc000, FFT_MODE = 0xe000 };

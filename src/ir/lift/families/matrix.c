@@ -1,6 +1,6 @@
 // The MFMA shapes that gfx90a has. tiles.c has the later ones.
-#include "base/util.h"
 #include "ir/lift/matrices.h"
+#include "util/util.h"
 
 #define SHAPE(size, depth, element) ((size) | (depth) << 8 | WJ_ELEMENT_##element << 16)
 

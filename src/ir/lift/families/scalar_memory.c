@@ -1,7 +1,7 @@
 // Scalar loads, stores, atomics, prefetches and clocks. Only plain loads are common, so the
 // other accesses run as vector ones in lane 0.
-#include "base/util.h"
 #include "ir/lift/memory.h"
+#include "util/util.h"
 
 // The argument of a load or store: the bytes that one step of its offset register covers.
 enum { BYTES = 1, SCRATCH_ROWS = 64 };

@@ -1,10 +1,10 @@
 // Conversions to and from bf16 and the floats of 8, 6 and 4 bits, with scales and stochastic
 // rounding. An instruction's sources are its inputs, then any random bits, then any scale.
-#include "base/util.h"
 #include "ir/lift/floats.h"
 #include "ir/lift/integers.h"
 #include "ir/lift/operands.h"
 #include "ir/lift/small_floats.h"
+#include "util/util.h"
 
 enum { RANDOM = 1 << 16, SCALED = 1 << 17, MAX_ITEMS = 32 };
 #define FORMATS(to, from, count) (WJ_ELEMENT_##to | WJ_ELEMENT_##from << 4 | (count) << 8)

@@ -1,8 +1,8 @@
 // Matrix instructions with one block, from gfx942 on: MFMA, SMFMAC, WMMA and SWMMAC.
-#include "base/util.h"
 #include "ir/lift/integers.h"
 #include "ir/lift/matrices.h"
 #include "ir/lift/small_floats.h"
+#include "util/util.h"
 
 enum { SPARSE = 1 << 28, CHOSEN_FORMATS = 1 << 29, MAX_DWORDS = 8 };
 #define SHAPE(sum, size, depth, a, b)                                                              \

@@ -1,0 +1,87 @@
+// The blocks translated so far for the kernels of one code object, wherever their calls lead. They
+// are added without a lock and never removed: when code changes, the engine starts a new set, and
+// the old one lasts as long as its kernels.
+#pragma once
+
+#include "backend/cpu/engine/engine.h"
+#include "backend/cpu/interp/lower.h"
+#include "backend/cpu/jit/version.h"
+
+#include <stdatomic.h>
+
+// The same bytes mean different things in different modes.
+typedef struct {
+    uint64_t pc;
+    uint32_t mode;
+    uint16_t lanes;
+    uint16_t instructions; // If the block is cut short. Otherwise 0.
+} wj_code_key;
+
+struct wj_code_block {
+    wj_code_key key;
+    bool can_stall, counts_arrivals;
+    _Atomic int32_t loop_bytes; // See wj_reading_loop_end. Negative until that is known.
+    _Atomic(wj_shape *) shapes; // If a kernel starts here.
+    _Atomic(wj_versions *) for_workgroups;
+    wj_versions versions[WJ_SCOPE_WORKGROUP][2]; // By scope, and by whether EXEC is full.
+    _Atomic(wj_code_block *) shortened;          // The latest such copy.
+    _Atomic(wj_code_block *) successors[2]; // The next block and the exit's target, once known.
+    wj_lowered lowered;
+    wj_source source;
+    wj_code_block *next_in_bucket;
+    uint32_t word_count;
+    uint32_t words[]; // What it was made from.
+};
+
+enum {
+    WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_LDS_WRITES,
+    WJ_WATCHES_OF_ACCESSES = WJ_WATCHES_OF_BARRIERS | WJ_WATCH_PROFILE,
+};
+
+// How code runs.
+typedef struct {
+    const wj_handler *handlers;
+    wj_engine_mode mode;
+    wj_simd simd;      // Of compiled code.
+    unsigned watches;  // A set of wj_watch_flag.
+    unsigned disabled; // A set of wj_pass.
+    bool shuffles;     // The schedule is random, by this seed.
+    uint64_t seed;
+} wj_tiers;
+
+typedef struct {
+    const wj_backend_config *config;
+    wj_tiers tiers;
+    atomic_uint references;
+    unsigned bucket_count; // A power of two.
+    _Atomic(wj_code_block *) buckets[];
+} wj_code;
+
+// `bytes` is the size of the code object.
+wj_code *wj_code_create(const wj_backend_config *config, wj_tiers tiers, uint64_t bytes);
+wj_code *wj_code_retain(wj_code *code);
+void wj_code_release(wj_code *code);
+
+// The address of the barrier at which a wave waits.
+static inline uint64_t wj_barrier_of(const wj_wave *wave) {
+    enum { BARRIER_BYTES = 4 };
+    return wave->resume->key.pc - BARRIER_BYTES;
+}
+
+// Translates the block if it is new. An address that is not mapped gives one that faults.
+wj_code_block *wj_code_find(wj_code *code, wj_code_key key);
+
+// The block with only the instructions of another that start within `bytes`.
+wj_code_block *wj_code_shorten(wj_code *code, wj_code_block *whole, uint32_t bytes);
+// Its key.
+wj_code_key wj_shortened_key(const wj_code_block *whole, uint32_t bytes);
+
+// If a loop that writes no memory starts at the block, the address past it. Otherwise 0. Waves
+// cannot see one another there, and leave only forwards, so each may run all its rounds by itself.
+uint64_t wj_reading_loop_end(wj_code *code, wj_code_block *head);
+
+// A block's IR, with what the checkers add.
+wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count);
+
+// Whether every block still matches GPU memory.
+bool wj_code_is_current(const wj_code *code);

@@ -1,0 +1,71 @@
+// A launch, as its kernel descriptor describes it.
+#pragma once
+
+#include "backend/cpu/engine/code.h"
+#include "backend/cpu/engine/stats.h"
+#include "backend/cpu/engine/wave_sync.h"
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+enum { WJ_MAX_USER_SCALARS = 16 };
+
+struct wj_engine {
+    wj_backend_config config;
+    wj_tiers tiers;
+    pthread_mutex_t lock; // Over the translations of code objects, which a tree and a list hold.
+    void *objects;
+    LIST_HEAD(, wj_translations) object_list;
+    unsigned object_count, objects_after_sweep;
+    _Atomic uint64_t code_version; // It changes whenever code may have.
+    wj_wave_sync sync;
+};
+
+struct wj_kernel {
+    wj_engine *engine;
+    const wj_target_facts *facts;
+    wj_code *code;
+    wj_code_block *entry;
+    wj_shape *shape;            // NULL if no unit may run a whole workgroup.
+    uint8_t arguments_register; // The first of the two that point to them, or UINT8_MAX.
+    wj_kernel_stats *stats;     // NULL unless statistics are on.
+    wj_launch launch;
+    unsigned watches;                      // A set of wj_watch_flag.
+    bool attended;                         // Its waves and barriers need more than the quick ways.
+    struct wj_ordered_kernel *ordered;     // For the race check.
+    const uint16_t *rows_read_first;       // Shadows, for the init check. A 0 ends them.
+    uintptr_t host_arguments, host_packet; // Only for the race check.
+    uint32_t argument_bytes;
+    uint64_t serial; // No other launch of the process has it.
+    wj_kernel_info info;
+    uint32_t private_bytes;
+    uint32_t system_enables; // The descriptor's second resource word.
+    uint32_t register_allocation;
+    uint32_t dispatch_bits; // What all waves have in RDNA4's TTMP8.
+    uint32_t user_scalars[WJ_MAX_USER_SCALARS];
+    uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
+    uint8_t after_ids;
+    bool has_workgroup_info; // In the register after the ids.
+    bool has_usual_start;    // It wants nothing else that differs between waves.
+    unsigned id_axes;        // How many of the work-item's x, y and z it is given.
+    unsigned id_rows;
+    uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
+};
+
+// Where a workgroup lies in the grid.
+typedef struct wj_placement {
+    uint64_t index;
+    uint32_t id[3];
+    uint32_t size[3];
+    uint32_t work_items;
+    uint32_t waves;
+    uint32_t unit;
+    uint32_t hardware_id; // Of its first wave.
+    uint32_t chiplet;
+    bool partial;
+} wj_placement;
+
+// Compilers may round a load of arguments up.
+static inline uint64_t wj_readable_argument_bytes(const wj_kernel *kernel) {
+    return wj_round_up(kernel->argument_bytes, 16);
+}

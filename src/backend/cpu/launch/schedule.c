@@ -1,0 +1,221 @@
+#include "backend/cpu/launch/schedule.h"
+
+#include "backend/cpu/launch/start.h"
+#include "util/shuffle.h"
+
+enum { // In instructions of one wave.
+    TURN = 16384,
+    SPIN_WORK = 4096, // Waves that did no more than this in any round were only waiting.
+    LONGEST_SHUFFLED_TURN = 256,
+};
+
+// A round lasts until every wave has given way, ended or come to a barrier.
+typedef struct {
+    bool stalled;  // Some wave did.
+    bool advanced; // Some wave got further before it did.
+    int32_t work;
+} round;
+
+static void start(wj_workgroup *group, wj_execution *run) {
+    const wj_kernel *kernel = group->kernel;
+    group->barrier = (wj_barrier){.live = (uint32_t)wj_low_bits(group->place.waves)};
+    group->resting = 0;
+    group->lead = TURN;
+    group->has_started = true;
+    run->is_starting = run->has_only_leader =
+        kernel->shape && !group->place.partial && !kernel->entry->counts_arrivals;
+    if (WJ_UNLIKELY(kernel->attended))
+        wj_watch_workgroup(group->watch, kernel, group->place.index, group->waves[0]->lds);
+    for (unsigned i = 0; i < (run->has_only_leader ? 1 : group->place.waves); i++) {
+        wj_start_registers(group->waves[i], kernel, &group->place, i);
+        if (WJ_UNLIKELY(kernel->attended))
+            wj_watch_wave(group->watch, group->waves[i]);
+    }
+}
+
+// Waves that have ended are not waited for.
+static void try_barrier(wj_workgroup *group) {
+    wj_barrier *barrier = &group->barrier;
+    WJ_FOR_LANES (index, group->kernel->facts->split_barriers ? barrier->live : 0) {
+        uint32_t *news = &group->waves[index]->scalars[WJ_SREG_BARRIER];
+        barrier->signalled |= (uint32_t)(*news == WJ_WAVE_SIGNALLED) << index;
+        *news = WJ_NONE_SIGNALLED;
+    }
+    if (barrier->live & ~(barrier->waiting | barrier->signalled))
+        return;
+    if (WJ_UNLIKELY(group->kernel->attended))
+        wj_watch_barrier(group->watch, group->waves, barrier->waiting & barrier->live,
+                         (uint32_t)wj_low_bits(group->place.waves) & ~barrier->live);
+    barrier->excused |= barrier->signalled & ~barrier->waiting;
+    barrier->waiting = barrier->signalled = 0;
+}
+
+// Waves that meet at barriers of their own making stall at every one, and yet are not stuck.
+static bool stalls_afresh(wj_wave *wave) {
+    uint64_t place = UINT64_C(1) << ((uintptr_t)wave->resume * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+    bool fresh = !(wave->stall_places & place);
+    wave->stall_places |= place;
+    return fresh;
+}
+
+static void note_stalls(wj_workgroup *group, uint32_t members, round *now) {
+    WJ_FOR_LANES (index, members) {
+        wj_wave *wave = group->waves[index];
+        if (!wave->stalled)
+            continue;
+        wave->stalled = false;
+        group->resting |= 1U << index;
+        now->stalled = true;
+        now->advanced |= stalls_afresh(wave);
+    }
+}
+
+// Runs `members` for up to `turn` instructions each. Returns how many they ran, or -1 after a
+// fault.
+static int32_t take_turn(wj_workgroup *group, uint32_t members, int32_t turn, wj_slice *slice,
+                         round *now) {
+    wj_execution *run = &slice->run;
+    wj_barrier *barrier = &group->barrier;
+    wj_wave *some[WJ_MAX_WAVES];
+    bool is_all = members == wj_low_bits(group->place.waves);
+    run->cohort.waves = is_all ? group->waves : some;
+    run->cohort.count = is_all ? group->place.waves : 0;
+    WJ_FOR_LANES (index, is_all ? 0 : members)
+        some[run->cohort.count++] = group->waves[index];
+    if (WJ_UNLIKELY(run->cohort.waves[0]->resume->counts_arrivals)) {
+        try_barrier(group);
+        run->cohort.waves[0]->scalars[WJ_SREG_BARRIER] =
+            barrier->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
+    }
+    run->is_whole = is_all && !group->place.partial && !(barrier->signalled | barrier->excused) &&
+                    !(group->kernel->watches & WJ_WATCHES_OF_BARRIERS);
+    int32_t count = (int32_t)run->cohort.count, budget = WJ_MIN(turn * count, WJ_SLICE);
+    run->budget = budget;
+    run->finisher = NULL;
+    wj_cohort_status status = wj_execute(run);
+    slice->left -= budget - run->budget;
+    if (status == WJ_COHORT_ENDED) {
+        barrier->live &= ~members;
+        if (!barrier->live)
+            return 0;
+    } else if (status == WJ_COHORT_FAULTED) {
+        return -1;
+    } else if (status == WJ_COHORT_AT_BARRIER) {
+        barrier->waiting |= members & ~barrier->excused;
+        barrier->excused &= ~members;
+    }
+    note_stalls(group, members, now);
+    if (barrier->waiting)
+        try_barrier(group);
+    int32_t each = (budget - run->budget) / count;
+    now->work += each;
+    return each;
+}
+
+// Those of `ready` that are at the lowest address. `*limit` gets the next address of any.
+static uint32_t find_cohort(const wj_workgroup *group, uint32_t ready, uint64_t *limit) {
+    const wj_code_block *lowest = group->waves[__builtin_ctz(ready)]->resume;
+    WJ_FOR_LANES (index, ready)
+        if (group->waves[index]->resume->key.pc < lowest->key.pc)
+            lowest = group->waves[index]->resume;
+    uint32_t members = 0;
+    WJ_FOR_LANES (index, ready) {
+        const wj_code_block *block = group->waves[index]->resume;
+        if (block == lowest)
+            members |= 1U << index;
+        else if (block->key.pc > lowest->key.pc)
+            *limit = WJ_MIN(*limit, block->key.pc);
+    }
+    if (!lowest->counts_arrivals)
+        return members;
+    *limit = WJ_MIN(*limit, lowest->key.pc + lowest->source.ir.bytes);
+    return members & -members;
+}
+
+// Returns false after a fault.
+static bool run_round(wj_workgroup *group, wj_slice *slice, round *now) {
+    const wj_barrier *barrier = &group->barrier;
+    for (uint32_t ready; (ready = barrier->live & ~barrier->waiting & ~group->resting);) {
+        if (slice->left <= 0)
+            return true;
+        slice->run.limit = UINT64_MAX;
+        uint32_t members =
+            slice->run.is_starting ? ready : find_cohort(group, ready, &slice->run.limit);
+        // Only waves that keep others from running have to give way.
+        bool are_all = members == (barrier->live & ~barrier->waiting);
+        int32_t ran = take_turn(group, members, are_all ? TURN : group->lead, slice, now);
+        if (ran < 0)
+            return false;
+        group->lead = are_all ? TURN : group->lead - ran;
+        if (group->lead <= 0) {
+            group->resting |= members;
+            group->lead = TURN;
+        }
+    }
+    group->resting = 0;
+    return true;
+}
+
+// The waves come in any order, and run for any time.
+static bool run_shuffled_round(wj_workgroup *group, wj_slice *slice, round *now) {
+    uint64_t key = wj_shuffle_step(&group->random);
+    slice->run.limit = UINT64_MAX;
+    for (unsigned i = 0; i < group->place.waves; i++) {
+        uint32_t wave = 1U << wj_permute(key, i, group->place.waves);
+        uint64_t random = wj_shuffle_step(&group->random);
+        int32_t turn = 1 + (int32_t)((random >> 8) % (LONGEST_SHUFFLED_TURN >> random % 8));
+        if (group->barrier.live & ~group->barrier.waiting & wave &&
+            take_turn(group, wave, turn, slice, now) < 0)
+            return false;
+    }
+    return true;
+}
+
+// Turns a workgroup that has ended into the next one, if most of the slice is left.
+static bool take_next_workgroup(wj_workgroup *group, wj_slice *slice) {
+    if (!slice->next_workgroups || slice->left < WJ_SLICE - TURN ||
+        group->kernel->code->tiers.shuffles)
+        return false;
+    slice->next_workgroups--;
+    wj_place_next_workgroup(group->kernel, &group->place);
+    start(group, &slice->run);
+    return true;
+}
+
+// A short kernel's workgroups mostly run from start to end in the same unit.
+static wj_cohort_status run_next_workgroups(wj_workgroup *group, wj_slice *slice) {
+    wj_execution *run = &slice->run;
+    wj_cohort_status status = WJ_COHORT_ENDED;
+    while (status == WJ_COHORT_ENDED && take_next_workgroup(group, slice)) {
+        if (!run->finisher || !run->is_starting)
+            return WJ_COHORT_MOVED;
+        run->budget = slice->left;
+        status = wj_execute_again(run);
+        slice->left = run->budget;
+        group->barrier.live = status == WJ_COHORT_ENDED ? 0 : group->barrier.live;
+    }
+    return status;
+}
+
+wj_run_status wj_run_slice(wj_workgroup *group, wj_slice *slice) {
+    bool shuffles = group->kernel->code->tiers.shuffles, is_busy = false;
+    if (!group->has_started)
+        start(group, &slice->run);
+    for (;;) {
+        round now = {0};
+        if (!(shuffles ? run_shuffled_round : run_round)(group, slice, &now))
+            return WJ_RUN_FAULT;
+        if (!group->barrier.live) {
+            wj_cohort_status status = run_next_workgroups(group, slice);
+            if (status != WJ_COHORT_MOVED)
+                return status == WJ_COHORT_ENDED ? WJ_RUN_DONE : WJ_RUN_FAULT;
+            is_busy = true;
+            continue;
+        }
+        is_busy |= now.advanced || now.work > SPIN_WORK;
+        if (now.stalled && !now.advanced && slice->left > 0)
+            return is_busy ? WJ_RUN_BUSY : WJ_RUN_STALLED;
+        if (slice->left <= 0 || shuffles)
+            return WJ_RUN_BUSY;
+    }
+}

@@ -1,0 +1,7 @@
+// Says where a wave stands, for the report of a kernel that hangs.
+#pragma once
+
+#include "backend/cpu/engine/engine.h"
+#include "exec/wave.h"
+
+wj_standing wj_survey_wave(const wj_wave *wave, bool at_barrier);

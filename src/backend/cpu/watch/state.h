@@ -1,0 +1,79 @@
+// What the checkers keep for a wave, a workgroup and a host thread while a kernel runs.
+#pragma once
+
+#include "backend/cpu/engine/sides.h"
+#include "backend/cpu/handlers/access.h"
+#include "check/findings.h"
+#include "check/race/race.h"
+#include "check/waitcnt/lds_writes.h"
+
+// See direct_reads.h for these three.
+typedef struct {
+    uint64_t lanes, host;
+    int32_t base, steps[WJ_LANE_BITS];
+} wj_direct_read;
+
+typedef struct {
+    wj_direct_read read;
+    wj_race_wave *wave;
+    uint64_t pc;
+    unsigned bytes;
+} wj_waiting_read;
+
+typedef struct {
+    bool is_written;  // Since the last barrier.
+    bool has_atomics; // A read of their results orders waves, even in a later phase.
+    unsigned count;
+    wj_waiting_read *reads;
+} wj_waiting_reads;
+
+typedef struct wj_group_watch wj_group_watch;
+
+typedef struct {
+    uint64_t pc;
+    uintptr_t host; // If it was from global memory.
+    const char *space;
+} wj_undefined_load;
+
+typedef struct wj_wave_watch {
+    wj_group_watch *group;
+    wj_targets *targets; // Of its latest access.
+    wj_race_wave race;
+    uint64_t last_access[2]; // The instructions of a load and a store since the last barrier, or 0.
+    uint8_t *scratch_shadow;
+    size_t scratch_capacity;
+    wj_undefined_load origin; // Its last.
+} wj_wave_watch;
+
+struct wj_group_watch {
+    wj_race_group race;
+    wj_waiting_reads waiting;
+    wj_lds_writes *lds_writes;
+    uint8_t *lds_shadow;
+    uint32_t lds_capacity;
+    struct wj_runner_watch *runner; // That runs it now.
+    struct {                        // A wave that ended while others came to a barrier.
+        uint64_t access[2], barrier;
+        unsigned wave;
+    } deserter;
+    wj_wave_watch waves[WJ_MAX_WAVES];
+};
+
+struct wj_runner_watch {
+    wj_region_cache shadows[2]; // For loads and for stores.
+    wj_targets targets;
+};
+
+// Runs a step as if nothing were watched.
+static inline const wj_step *wj_run_plainly(wj_wave *wave, const wj_step *step) {
+    return wave->kernel->engine->tiers.handlers[step->id](wave, step);
+}
+
+// It holds until the runner's next use of it.
+static inline const wj_targets *wj_targets_of(wj_wave *wave, const wj_step *step) {
+    if (step->arg[WJ_ARG_MASK] == WJ_ABSENT)
+        wj_find_targets_by_lane(wave, step, wave->watch->targets);
+    else
+        wave->handlers[WJ_HANDLER(WJ_STEP_FIND_TARGETS, WJ_ON_ROWS, WJ_NARROW)](wave, step);
+    return wave->watch->targets;
+}

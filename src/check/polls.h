@@ -1,9 +1,0 @@
-// Tells accesses that synchronise from those that only carry data, where their encodings do not.
-// An atomic or volatile load of LDS is an ordinary instruction, so its loop has to give it away.
-#pragma once
-
-#include "check/kernel_code.h"
-
-// Whether the instruction is a store marked as coherent, or reads what a loop at or just after it
-// keeps reading.
-bool wj_synchronises(const wj_kernel_code *kernel, uint64_t pc, bool in_lds);

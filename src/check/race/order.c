@@ -1,0 +1,186 @@
+#include "check/race/order.h"
+
+#include "util/util.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+// Older kernels are taken to be before everything.
+enum { MOST_KERNELS = 1024 };
+
+// The last two releases of a wave or a workgroup, each a time above a clock. The older is taken to
+// be known to all who have acquired at all.
+typedef struct wj_releases {
+    _Atomic uint64_t older, newer;
+} releases;
+
+static TAILQ_HEAD(, wj_ordered_kernel) kernels = TAILQ_HEAD_INITIALIZER(kernels);
+static unsigned kernel_count;
+static uint32_t next_group = 1;
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static _Atomic uint64_t now, last_acquire;
+
+uint64_t wj_order_now(void) {
+    return now;
+}
+
+uint64_t wj_order_acquire(void) {
+    uint64_t time = now;
+    if (last_acquire < time)
+        last_acquire = time;
+    return time;
+}
+
+static bool precedes(const wj_ordered_kernel *earlier, const wj_ordered_kernel *later,
+                     uint64_t horizon) {
+    return (earlier->known && earlier->known <= horizon) ||
+           (earlier->queue == later->queue && earlier->ended && earlier->ended < later->started);
+}
+
+static void forget_settled(bool all, uint64_t oldest_horizon) {
+    wj_ordered_kernel *kernel, *next;
+    TAILQ_FOREACH(kernel, &kernels, link) {
+        if (!kernel->ended)
+            oldest_horizon = WJ_MIN(oldest_horizon, kernel->horizon);
+    }
+    for (kernel = TAILQ_FIRST(&kernels); kernel; kernel = next) {
+        next = TAILQ_NEXT(kernel, link);
+        bool settled = kernel->known && kernel->known <= oldest_horizon;
+        if (kernel->ended && (all || settled || kernel_count > MOST_KERNELS)) {
+            TAILQ_REMOVE(&kernels, kernel, link);
+            kernel_count--;
+            free(kernel->releases);
+            free(kernel);
+        }
+    }
+}
+
+wj_ordered_kernel *wj_order_start(const wj_ordered_kernel *kernel, bool *renumbered) {
+    const uint32_t *size = kernel->code.workgroups, most = (1U << WJ_GROUP_BITS) - 1;
+    wj_ordered_kernel *added = wj_allocate(1, sizeof *added), *other;
+    *added = *kernel;
+    added->count = (uint32_t)WJ_MIN((unsigned __int128)size[0] * size[1] * size[2], most);
+    pthread_rwlock_wrlock(&lock);
+    *renumbered = next_group + added->count - 1 > most;
+    added->started = ++now;
+    // A kernel before it in its queue may have waited for a flag, and it knows what that one did.
+    uint64_t acquired = last_acquire;
+    added->horizon = WJ_MIN(WJ_MAX(kernel->horizon, acquired), added->started);
+    forget_settled(*renumbered, added->horizon);
+    added->first = added->floor = *renumbered ? 1 : next_group;
+    next_group = added->first + added->count;
+    TAILQ_FOREACH(other, &kernels, link) {
+        if (!precedes(other, added, added->horizon))
+            added->floor = WJ_MIN(added->floor, other->first);
+    }
+    TAILQ_INSERT_TAIL(&kernels, added, link);
+    kernel_count++;
+    pthread_rwlock_unlock(&lock);
+    return added;
+}
+
+void wj_order_end(wj_ordered_kernel *kernel) {
+    pthread_rwlock_wrlock(&lock);
+    kernel->ended = ++now;
+    pthread_rwlock_unlock(&lock);
+}
+
+static void make_known(uint64_t queue, uint64_t ended_before) {
+    wj_ordered_kernel *kernel;
+    TAILQ_FOREACH(kernel, &kernels, link) {
+        if (kernel->ended && kernel->ended < ended_before && !kernel->known &&
+            (!queue || kernel->queue == queue))
+            kernel->known = ++now;
+    }
+}
+
+void wj_order_signal(uint64_t queue) {
+    pthread_rwlock_wrlock(&lock);
+    make_known(queue, UINT64_MAX);
+    pthread_rwlock_unlock(&lock);
+}
+
+static bool has_group(const wj_ordered_kernel *kernel, uint32_t group) {
+    return group - kernel->first < kernel->count;
+}
+
+// Needs the lock.
+static wj_ordered_kernel *kernel_of(uint32_t group) {
+    wj_ordered_kernel *kernel;
+    TAILQ_FOREACH(kernel, &kernels, link) {
+        if (has_group(kernel, group))
+            break;
+    }
+    return kernel;
+}
+
+// Those of each wave are followed by those of the workgroup.
+static releases *releases_of(const wj_ordered_kernel *kernel, uint32_t group) {
+    return kernel->releases + (size_t)(group - kernel->first) * (kernel->waves + 1);
+}
+
+static uint32_t clock_of(uint64_t release) {
+    return wj_field(release, 0, WJ_CLOCK_BITS);
+}
+
+static void advance(releases *last, uint32_t clock) {
+    for (uint64_t newer = last->newer; !newer || clock_of(newer) < clock;) {
+        last->older = newer;
+        if (atomic_compare_exchange_strong(&last->newer, &newer, ++now << WJ_CLOCK_BITS | clock))
+            break;
+    }
+}
+
+static void note_release(const wj_ordered_kernel *kernel, wj_moment moment) {
+    releases *group = releases_of(kernel, moment.group);
+    if (moment.clock >= WJ_TICKS_IN_A_PHASE)
+        advance(group + kernel->waves, moment.clock / WJ_TICKS_IN_A_PHASE * WJ_TICKS_IN_A_PHASE);
+    advance(group + moment.wave, moment.clock);
+}
+
+void wj_order_release(wj_ordered_kernel *own, wj_moment moment) {
+    if (has_group(own, moment.group) && own->releases) {
+        note_release(own, moment);
+        return;
+    }
+    pthread_rwlock_wrlock(&lock);
+    wj_ordered_kernel *kernel = kernel_of(moment.group);
+    if (kernel && !kernel->releases) {
+        make_known(kernel->queue, kernel->started);
+        kernel->releases =
+            wj_allocate((size_t)kernel->count * (kernel->waves + 1), sizeof(releases));
+    }
+    if (kernel)
+        note_release(kernel, moment);
+    pthread_rwlock_unlock(&lock);
+}
+
+static bool covers(const releases *last, uint32_t clock, uint64_t horizon) {
+    uint64_t newer = last->newer, older = last->older;
+    return (newer && clock <= clock_of(newer) && newer >> WJ_CLOCK_BITS <= horizon) ||
+           (older && clock <= clock_of(older));
+}
+
+static bool is_released(const wj_ordered_kernel *kernel, wj_moment access, bool is_store,
+                        uint64_t horizon) {
+    if (!kernel->releases || horizon <= kernel->started)
+        return false;
+    const releases *group = releases_of(kernel, access.group);
+    return covers(group + access.wave, access.clock + is_store, horizon) ||
+           covers(group + kernel->waves, access.clock + 1, horizon);
+}
+
+bool wj_order_holds(const wj_ordered_kernel *own, uint64_t horizon, wj_moment access, bool is_store,
+                    wj_ordered_kernel *other) {
+    if (has_group(own, access.group) && is_released(own, access, is_store, horizon))
+        return true;
+    pthread_rwlock_rdlock(&lock);
+    const wj_ordered_kernel *kernel = kernel_of(access.group);
+    bool holds = !kernel || (kernel != own && (precedes(kernel, own, horizon) ||
+                                               is_released(kernel, access, is_store, horizon)));
+    if (!holds)
+        *other = *kernel;
+    pthread_rwlock_unlock(&lock);
+    return holds;
+}

@@ -1,0 +1,53 @@
+// What orders the accesses of different workgroups, for the race check: streams, and atomics.
+//
+// There is one logical time. A kernel becomes known at the first completion signal behind it, and
+// an access is released when its wave next passes something on. Whoever is submitted, or acquires,
+// at a later time is taken to know of it, whichever signal or flag that was. This errs towards
+// silence, and costs the same however many workgroups there are.
+#pragma once
+
+#include "exec/kernel_code.h"
+
+#include <sys/queue.h>
+
+// The workgroups of all launches are numbered in turn, from 1.
+enum { WJ_GROUP_BITS = 30, WJ_CLOCK_BITS = 23 };
+// A workgroup's clock goes to the next multiple of this at a barrier.
+enum { WJ_TICKS_IN_A_PHASE = 16 };
+
+typedef struct wj_ordered_kernel {
+    wj_kernel_code code;
+    uint64_t entry;
+    uint64_t queue;
+    uint64_t horizon;      // It knows of the kernels that were known by this time.
+    uint32_t first, count; // Its workgroups' numbers.
+    uint32_t waves;
+    uint32_t floor;                 // All workgroups below this are before it.
+    uint64_t started, ended, known; // Times. The last two are 0 until then.
+    _Atomic(struct wj_releases *) releases;
+    TAILQ_ENTRY(wj_ordered_kernel) link;
+} wj_ordered_kernel;
+
+// When an access happened.
+typedef struct {
+    uint32_t group, wave, clock;
+} wj_moment;
+
+// Takes the code, entry, queue, horizon and waves from `kernel`. Says in `renumbered` if the
+// numbers ran out, and started again.
+wj_ordered_kernel *wj_order_start(const wj_ordered_kernel *kernel, bool *renumbered);
+void wj_order_end(wj_ordered_kernel *kernel);
+// A queue has signalled, so its kernels that have ended are known. Queue 0 stands for all.
+void wj_order_signal(uint64_t queue);
+
+uint64_t wj_order_now(void);
+// The same, for a wave that acquires.
+uint64_t wj_order_acquire(void);
+
+// Says that what the wave had done by then, and its workgroup before the last barrier, is released.
+void wj_order_release(wj_ordered_kernel *own, wj_moment moment);
+
+// Whether a wave of `own` that last acquired at `horizon` comes after an access. A store must have
+// been waited for before its release. If not, this copies the access's kernel to `other`.
+bool wj_order_holds(const wj_ordered_kernel *own, uint64_t horizon, wj_moment access, bool is_store,
+                    wj_ordered_kernel *other);

@@ -1,0 +1,73 @@
+#include "check/race/polls.h"
+
+#include "check/fetch.h"
+#include "util/memo.h"
+
+enum { LOOK_AHEAD = 48, LONGEST_LOOP_BYTES = 512 };
+
+static bool same_registers(const wj_operand *a, const wj_operand *b) {
+    return a->kind == b->kind && (!a->kind || a->reg == b->reg);
+}
+
+static bool overwrites(const wj_instruction *in, const wj_operand *operand) {
+    for (const wj_operand *result = in->dst; result < in->dst + in->destination_count; result++)
+        if (operand->kind && result->kind == operand->kind &&
+            result->reg < operand->reg + operand->dwords &&
+            operand->reg < result->reg + result->dwords)
+            return true;
+    return false;
+}
+
+// Setting the address to the same thing in each round does not change it.
+static bool changes_address(const wj_instruction *in, const wj_instruction *read) {
+    bool resets = in->opcode == WJ_V_MOV_B32 && in->src[0].kind == WJ_OPERAND_CONSTANT;
+    return !resets && (overwrites(in, &read->address) || overwrites(in, &read->base));
+}
+
+// A compiler would have hoisted an ordinary load out of such a loop.
+static bool keeps_reading(const wj_kernel_code *kernel, const wj_instruction *read, uint64_t pc,
+                          uint64_t end) {
+    bool reads = false, sleeps = false, works = false;
+    wj_instruction in;
+    for (; pc < end && wj_decode_at(kernel, pc, &in); pc += 4U * in.word_count) {
+        bool again = in.opcode == read->opcode && in.offset == read->offset &&
+                     same_registers(&in.base, &read->base);
+        reads |= again;
+        sleeps |= in.opcode == WJ_S_SLEEP;
+        works |= (!again && in.family == read->family && in.data.kind) ||
+                 (!read->glc && changes_address(&in, read));
+        if (wj_waits_at_barrier(&in))
+            return false;
+    }
+    return reads && (sleeps || !works);
+}
+
+// The first round of a loop often stands before it.
+static bool is_poll(const wj_kernel_code *kernel, const wj_instruction *read, uint64_t pc) {
+    wj_instruction in;
+    for (unsigned i = 0; i < LOOK_AHEAD && wj_decode_at(kernel, pc, &in); i++) {
+        pc += 4U * in.word_count;
+        if (wj_waits_at_barrier(&in))
+            break;
+        if (in.family == WJ_FAMILY_CONTROL && in.offset < 0 && in.offset > -LONGEST_LOOP_BYTES &&
+            keeps_reading(kernel, read, pc + (uint64_t)in.offset, pc))
+            return true;
+    }
+    return false;
+}
+
+static bool classify(const wj_kernel_code *kernel, uint64_t pc, bool in_lds) {
+    wj_instruction in;
+    if (!wj_decode_at(kernel, pc, &in) || in.family == WJ_FAMILY_SMEM)
+        return false;
+    return in.dst[0].kind ? is_poll(kernel, &in, pc) : in.glc && !in_lds;
+}
+
+bool wj_synchronises(const wj_kernel_code *kernel, uint64_t pc, bool in_lds) {
+    static wj_memo answers;
+    static bool truth[] = {false, true};
+    wj_memo_key key = {pc, kernel->version, in_lds};
+    const bool *answer = wj_memo_find(&answers, key);
+    return *(answer ? answer
+                    : (bool *)wj_memo_add(&answers, key, &truth[classify(kernel, pc, in_lds)]));
+}

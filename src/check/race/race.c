@@ -1,0 +1,302 @@
+// Threads share the stamps without a lock. Each is one word, so the worst that can come of that is
+// a missed race, or the wrong line for the earlier access.
+#include "check/race/race.h"
+
+#include "check/fetch.h"
+#include "check/findings.h"
+#include "check/race/glance.h"
+#include "check/race/polls.h"
+#include "util/util.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LAST_CLOCK ((1U << WJ_CLOCK_BITS) - 2 * WJ_TICKS_IN_A_PHASE)
+
+typedef struct {
+    wj_race_wave *wave;
+    const wj_race_access *access;
+    bool in_lds;
+    wj_yardstick by;
+    bool reported;
+} visit;
+
+static uintptr_t ignored, ignored_bytes;
+
+wj_ordered_kernel *wj_race_start_kernel(const wj_ordered_kernel *kernel) {
+    bool renumbered;
+    wj_ordered_kernel *started = wj_order_start(kernel, &renumbered);
+    if (renumbered)
+        wj_erase_stamps();
+    return started;
+}
+
+void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64_t index,
+                         const uint8_t *lds, uint32_t lds_bytes) {
+    wj_knowledge known = {kernel->horizon, kernel->horizon};
+    uint32_t lines = lds_bytes / WJ_LINE_BYTES + 1;
+    if (group->lds_lines != lines || (kernel->first == 1 && group->number > kernel->count)) {
+        size_t bytes = wj_round_up(wj_stamp_bytes(lines), WJ_LINE_BYTES);
+        free(group->lds_stamps);
+        group->lds_stamps = wj_allocate_aligned(WJ_LINE_BYTES, bytes, "the race check");
+        memset(group->lds_stamps, 0, bytes);
+    }
+    *group = (wj_race_group){.kernel = kernel,
+                             .number = kernel->first + (uint32_t)(index % kernel->count),
+                             .known = known,
+                             .pooled = known,
+                             .lds = lds,
+                             .lds_lines = lines,
+                             .lds_stamps = group->lds_stamps};
+}
+
+void wj_race_barrier(wj_race_group *group) {
+    if (group->clock < LAST_CLOCK)
+        group->barrier_clock = group->clock =
+            (uint32_t)wj_round_up(group->clock + 1, WJ_TICKS_IN_A_PHASE);
+    group->known = group->pooled;
+}
+
+static void tick(wj_race_group *group) {
+    group->clock += group->clock < LAST_CLOCK;
+}
+
+void wj_race_drain(wj_race_wave *wave) {
+    if (wave->last_clock > wave->group->clock)
+        tick(wave->group);
+}
+
+static wj_knowledge knowledge_of(const wj_race_wave *wave) {
+    wj_knowledge shared = wave->group->known;
+    return (wj_knowledge){WJ_MAX(wave->known.horizon, shared.horizon),
+                          WJ_MAX(wave->known.fresh, shared.fresh)};
+}
+
+// A workgroup's waves share a cache.
+void wj_race_refresh(wj_race_wave *wave) {
+    wave->known.fresh = knowledge_of(wave).horizon;
+    wave->group->pooled.fresh = WJ_MAX(wave->group->pooled.fresh, wave->known.fresh);
+}
+
+static void acquire(wj_race_wave *wave) {
+    wave->known.horizon = wave->group->pooled.horizon = wj_order_acquire();
+}
+
+void wj_race_arrive(wj_race_wave *wave) {
+    wj_race_group *group = wave->group;
+    wj_order_release(group->kernel, (wj_moment){group->number, wave->index, group->clock});
+}
+
+// Its users invalidate their caches before they arrive, and load nothing while they wait.
+void wj_race_depart(wj_race_wave *wave) {
+    acquire(wave);
+    wj_race_refresh(wave);
+}
+
+void wj_race_ignore(const void *host, uint64_t size) {
+    ignored = (uintptr_t)host;
+    ignored_bytes = size;
+}
+
+static wj_moment moment_of(wj_stamp stamp) {
+    return (wj_moment){(uint32_t)(stamp >> WJ_STAMP_GROUP_SHIFT),
+                       wj_field(stamp, WJ_STAMP_WAVE_SHIFT, 5),
+                       wj_field(stamp, WJ_STAMP_CLOCK_SHIFT, WJ_CLOCK_BITS)};
+}
+
+// An atomic store is often a plain instruction, so it shows what it is only when someone sees it.
+static void take_as_flag(wj_race_wave *wave, wj_yardstick by, wj_stamp *writer) {
+    wj_stamp seen = __atomic_load_n(writer, __ATOMIC_SEQ_CST);
+    if (!wj_is_open(by, seen) || seen & (WJ_STAMP_FLAG | WJ_STAMP_UPDATE))
+        return;
+    wj_order_release(wave->group->kernel, moment_of(seen));
+    __sync_bool_compare_and_swap(writer, seen, seen | WJ_STAMP_FLAG);
+}
+
+void wj_race_observe(wj_race_wave *wave, const wj_targets *targets) {
+    for (unsigned in_lds = 0; in_lds < 2; in_lds++) {
+        wj_yardstick by = wj_yardstick_of(wave, in_lds);
+        uint64_t lanes = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
+        for (; lanes; lanes &= lanes - 1) {
+            uintptr_t host = targets->host[__builtin_ctzll(lanes)];
+            wj_line line = wj_line_at(wave->group, in_lds, host);
+            wj_stamp summary = __atomic_load_n(&line.summary->stamps[WJ_WRITER], __ATOMIC_SEQ_CST);
+            if (wj_is_mixed(summary) || wj_is_open(by, summary))
+                take_as_flag(wave, by,
+                             &wj_cells_of(line, WJ_WRITER)->stamps[host / 4 % WJ_LINE_DWORDS]);
+        }
+    }
+    acquire(wave);
+}
+
+// One dword of a run, and an earlier access to it.
+typedef struct {
+    uintptr_t host;
+    unsigned bytes;
+    wj_run_of_lanes run;
+    wj_stamp stamp;
+    uint32_t site;
+    bool was_write;
+} encounter;
+
+static bool writes_what_is_there(const visit *v, const encounter *met) {
+    unsigned size = v->access->targets->bytes;
+    for (unsigned byte = 0; byte < 4; byte++) {
+        uintptr_t offset = met->host + byte - met->run.host, within = offset % size;
+        if (met->bytes & met->stamp & 1U << byte &&
+            ((const uint8_t *)&v->access
+                 ->data[within / 4][met->run.lane + offset / size])[within % 4] !=
+                ((const uint8_t *)met->host)[byte])
+            return false;
+    }
+    return true;
+}
+
+static void report(visit *v, const encounter *met, const wj_ordered_kernel *other, uint64_t pc) {
+    static const char *const actions[] = {"read", "write", "atomic update", "atomic exchange"};
+    const wj_ordered_kernel *own = v->wave->group->kernel;
+    wj_moment then = moment_of(met->stamp);
+    uintptr_t host = met->host + (unsigned)__builtin_ctz(met->bytes & (unsigned)met->stamp);
+    wj_instruction in;
+    bool is_read = !met->was_write && !(wj_decode_at(&other->code, pc, &in) && in.data.kind);
+    const char *earlier = is_read                        ? "earlier read"
+                          : met->stamp & WJ_STAMP_UPDATE ? "earlier atomic update"
+                                                         : "earlier write";
+    const wj_side sides[] = {
+        {&own->code, v->access->pc, actions[v->access->action], v->wave->group->number - own->first,
+         (int)v->wave->index,
+         (int)(met->run.lane + (host - met->run.host) / v->access->targets->bytes)},
+        {&other->code, pc, earlier, then.group - other->first, (int)then.wave, WJ_NOBODY},
+    };
+    wj_finding finding = {.kind = v->in_lds ? WJ_FINDING_LDS_RACE : WJ_FINDING_GLOBAL_RACE,
+                          .is_global = !v->in_lds,
+                          .sides = sides,
+                          .side_count = 2};
+    v->reported = true;
+    if (wj_is_repeat(&finding))
+        return;
+    finding.address = v->in_lds ? host - (uintptr_t)v->wave->group->lds
+                                : wj_address_map_address_of(own->code.memory, host);
+    wj_report(&finding, "%s of %s address 0x%" PRIx64 " races with an %s by another %s",
+              sides->action, v->in_lds ? "LDS" : "global", finding.address, earlier,
+              other->first != own->first             ? "kernel"
+              : then.group != v->wave->group->number ? "workgroup"
+                                                     : "wave");
+}
+
+// Another workgroup's store is seen only past the caches, and is sent only once it is waited for.
+static bool is_ordered(const visit *v, const encounter *met, wj_ordered_kernel *other) {
+    wj_moment then = moment_of(met->stamp);
+    bool travels = met->was_write && then.group != v->wave->group->number;
+    wj_knowledge known = knowledge_of(v->wave);
+    return wj_order_holds(v->wave->group->kernel,
+                          travels && v->access->action == WJ_READS ? known.fresh : known.horizon,
+                          then, travels, other);
+}
+
+static void examine(visit *v, const encounter *met, wj_stamp *writer) {
+    wj_race_action action = v->access->action;
+    wj_ordered_kernel other;
+    // The wave that was the last to add to a counter sees the others' additions too.
+    if (action == WJ_READS && met->stamp & WJ_STAMP_UPDATE &&
+        wj_synchronises(&v->wave->group->kernel->code, v->access->pc, v->in_lds))
+        acquire(v->wave);
+    if (v->reported || !wj_is_open(v->by, met->stamp) || !(met->stamp & met->bytes) ||
+        (met->stamp & WJ_STAMP_UPDATE && action == WJ_UPDATES))
+        return;
+    if (wj_synchronises(&v->wave->group->kernel->code, v->access->pc, v->in_lds)) {
+        if (action != WJ_WRITES) {
+            take_as_flag(v->wave, v->by, writer);
+            acquire(v->wave);
+        }
+        return;
+    }
+    if (met->stamp & WJ_STAMP_FLAG || is_ordered(v, met, &other) ||
+        (met->was_write && action == WJ_WRITES && writes_what_is_there(v, met)))
+        return;
+    uint64_t pc = other.entry + (uint64_t)(int32_t)(met->site - (uint32_t)other.entry);
+    if (!wj_synchronises(&other.code, pc, v->in_lds) && met->host - ignored >= ignored_bytes)
+        report(v, met, &other, pc);
+}
+
+// No store may slip in between looking at a stamp and replacing it: it may release a lock.
+static void stamp_exchange(visit *v, wj_stamp *writer) {
+    wj_stamp old;
+    do {
+        old = __atomic_load_n(writer, __ATOMIC_SEQ_CST);
+        take_as_flag(v->wave, v->by, writer);
+    } while (
+        !__sync_bool_compare_and_swap(writer, old, v->by.mine | WJ_STAMP_FLAG | WJ_STAMP_BYTES));
+}
+
+// Of two readers that nothing orders, the first stays, because it is the less likely to write next.
+static bool keeps_reader(const visit *v, const encounter *reader) {
+    wj_ordered_kernel other;
+    return wj_is_open(v->by, reader->stamp) &&
+           (reader->stamp >= v->by.kernel || !is_ordered(v, reader, &other));
+}
+
+// An atomic must not hide the write that cleared its counter, so that takes the reader's place.
+static bool is_plain_and_recent(const visit *v, wj_stamp writer) {
+    return writer - v->by.live < v->by.live_range && !(writer & (WJ_STAMP_UPDATE | WJ_STAMP_FLAG));
+}
+
+static void visit_run(visit *v, wj_run_of_lanes run) {
+    wj_race_action action = v->access->action;
+    for (uintptr_t host = run.host & ~(uintptr_t)3; host < run.host + run.bytes; host += 4) {
+        wj_line line = wj_line_at(v->wave->group, v->in_lds, host);
+        wj_line_cells *writers = wj_cells_of(line, WJ_WRITER),
+                      *readers = wj_cells_of(line, WJ_READER);
+        unsigned i = host / 4 % WJ_LINE_DWORDS;
+        unsigned bytes = (unsigned)(wj_low_bits((unsigned)WJ_MIN(run.host + run.bytes - host, 4)) &
+                                    ~wj_low_bits(host < run.host ? run.host % 4 : 0));
+        encounter writer = {host, bytes, run, writers->stamps[i], writers->sites[i], true};
+        encounter reader = {host, bytes, run, readers->stamps[i], readers->sites[i], false};
+        if (action == WJ_EXCHANGES) {
+            stamp_exchange(v, &writers->stamps[i]);
+            continue;
+        }
+        examine(v, &writer, &writers->stamps[i]);
+        if (action != WJ_READS) {
+            examine(v, &reader, &writers->stamps[i]);
+            if (action == WJ_UPDATES && is_plain_and_recent(v, writer.stamp)) {
+                readers->sites[i] = writer.site;
+                readers->stamps[i] = writer.stamp;
+            }
+            writers->sites[i] = (uint32_t)v->access->pc;
+            writers->stamps[i] = wj_with_bytes(v->by.mine, writer.stamp, bytes);
+        } else if (!keeps_reader(v, &reader)) {
+            readers->sites[i] = (uint32_t)v->access->pc;
+            readers->stamps[i] = wj_with_bytes(v->by.mine, reader.stamp, bytes);
+        }
+    }
+}
+
+static void visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
+    if (access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds))
+        return;
+    const wj_targets *targets = access->targets;
+    visit v = {wave, access, in_lds, wj_yardstick_of(wave, in_lds), false};
+    v.by.mine |= access->action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
+    for (uint64_t lanes = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
+         lanes;)
+        visit_run(&v, wj_take_run(targets, &lanes));
+}
+
+void wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
+    wj_race_group *group = wave->group;
+    bool is_atomic = access->action >= WJ_UPDATES;
+    if (group->clock >= LAST_CLOCK)
+        return;
+    if (is_atomic)
+        wj_race_arrive(wave);
+    if (access->targets->lds)
+        visit_lanes(wave, access, true);
+    if (access->targets->global)
+        visit_lanes(wave, access, false);
+    wave->last_clock = group->clock + 1;
+    if (is_atomic && wave->has_data) // What follows is not released yet.
+        tick(group);
+    wave->has_data = !is_atomic;
+}

@@ -1,0 +1,24 @@
+// The race check. check/race/stamps.h says who last used each dword, and when. check/race/order.h
+// knows what orders workgroups; within one, barriers do.
+#pragma once
+
+#include "check/race/race_state.h"
+
+wj_ordered_kernel *wj_race_start_kernel(const wj_ordered_kernel *kernel);
+void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64_t index,
+                         const uint8_t *lds, uint32_t lds_bytes);
+void wj_race_barrier(wj_race_group *group);
+void wj_race_drain(wj_race_wave *wave);
+void wj_race_refresh(wj_race_wave *wave);
+
+// Around the GPU's own barrier between workgroups.
+void wj_race_arrive(wj_race_wave *wave);
+void wj_race_depart(wj_race_wave *wave);
+
+// Leaves out the driver's mailboxes for events, which any wave may write to.
+void wj_race_ignore(const void *host, uint64_t size);
+
+// Call it before an access, unless that is a coherent load.
+void wj_race_check(wj_race_wave *wave, const wj_race_access *access);
+// Call it after a coherent load, or an atomic that returns a value.
+void wj_race_observe(wj_race_wave *wave, const wj_targets *targets);

@@ -1,0 +1,49 @@
+#include "check/race/stamps.h"
+
+#include "util/util.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#define SHADOW_BYTES wj_stamp_bytes(WJ_CHUNK_BYTES / WJ_LINE_BYTES)
+
+_Atomic(void *) *_Atomic wj_stamp_directory;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void **chunks;
+static size_t chunk_count;
+
+void *wj_add_chunk(size_t index) {
+    pthread_mutex_lock(&lock);
+    if (!wj_stamp_directory)
+        wj_stamp_directory = wj_reserve(WJ_CHUNKS * sizeof *wj_stamp_directory, "shadow memory");
+    if (!wj_stamp_directory[index]) {
+        chunks = (void **)wj_reallocate((void *)chunks, chunk_count + 1, sizeof *chunks);
+        wj_stamp_directory[index] = chunks[chunk_count++] =
+            wj_reserve(SHADOW_BYTES, "shadow memory");
+    }
+    pthread_mutex_unlock(&lock);
+    return wj_stamp_directory[index];
+}
+
+void wj_erase_stamps(void) {
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < chunk_count; i++)
+        madvise(chunks[i], SHADOW_BYTES, MADV_DONTNEED);
+    pthread_mutex_unlock(&lock);
+}
+
+// Two waves may use different dwords of the line at once, and neither's stamp may get lost.
+void wj_spread_summary(wj_line line, wj_role_in_race role) {
+    wj_stamp *summary = &line.summary->stamps[role], stamp;
+    do {
+        if ((stamp = __atomic_load_n(summary, __ATOMIC_ACQUIRE)) == WJ_MIXED)
+            return;
+    } while (stamp == WJ_BECOMING_MIXED ||
+             !__sync_bool_compare_and_swap(summary, stamp, WJ_BECOMING_MIXED));
+    uint32_t site = line.summary->sites[role];
+    for (unsigned i = 0; i < WJ_LINE_DWORDS; i++) {
+        line.cells[role]->stamps[i] = stamp;
+        line.cells[role]->sites[i] = site;
+    }
+    __atomic_store_n(summary, WJ_MIXED, __ATOMIC_RELEASE);
+}

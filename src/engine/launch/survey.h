@@ -1,6 +1,0 @@
-// Says where a wave stands, for the report of a kernel that hangs.
-#pragma once
-
-#include "engine/wave.h"
-
-wj_standing wj_survey_wave(const wj_wave *wave, bool at_barrier);

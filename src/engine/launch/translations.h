@@ -1,8 +1,0 @@
-// What a launch needs of its engine.
-#pragma once
-
-#include "engine/kernel.h"
-
-// The translations for the kernel that starts at `entry`, retained, and dropped first if stale.
-wj_code *wj_engine_code(wj_engine *engine, uint64_t entry, unsigned watches);
-void wj_engine_drop_code(wj_engine *engine);

@@ -1,0 +1,17 @@
+// Lane masks, which scalar instructions combine.
+#pragma once
+
+#include "ir/passes/specialise/guess.h"
+
+// Whether no lane of `a` can be missing from `b`, by the logic that made them alone.
+bool wj_mask_within(wj_guesser *g, wj_value a, wj_value b);
+
+static inline bool wj_masks_equal(wj_guesser *g, wj_value a, wj_value b) {
+    return wj_mask_within(g, a, b) && wj_mask_within(g, b, a);
+}
+
+// A mask as a condition. What came from lanes stays there, so that no stage has to end for it.
+wj_value wj_mask_lanes(wj_guesser *g, wj_value bits);
+
+// Makes `bits`, which lie within the unit's EXEC, the EXEC of the next block.
+void wj_run_under(wj_guesser *g, wj_value bits);

@@ -1,0 +1,32 @@
+#include "ir/passes/specialise/trace.h"
+
+#include "util/util.h"
+
+// These bound the time that a unit takes to compile.
+enum { MAX_BYTES = 3200, MAX_NODES = 9000 };
+
+void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir) {
+    t->extents[t->unit->block_count] = ir->bytes;
+    t->unit->blocks[t->unit->block_count++] = place;
+    t->unit->exit_kind = ir->exit.kind;
+    t->bytes += ir->bytes;
+    t->unit->end = WJ_MAX(t->unit->end, place.offset + ir->bytes);
+    t->exit_value = wj_rewrite_block(t->r, ir, place.offset);
+    const wj_sample *sample = t->r->g.sample;
+    if (ir->exit.kind == WJ_EXIT_BARRIER && sample->passes_barriers && sample->splits_barriers)
+        wj_ir_set_scalar(t->r->g.ir, WJ_SREG_BARRIER, wj_ir_u32(t->r->g.ir, WJ_NONE_SIGNALLED));
+}
+
+bool wj_trace_has_room(const wj_trace *t, wj_place place, const wj_source *source) {
+    const wj_block *ir = &source->ir;
+    return place.offset + ir->bytes <= t->r->g.sample->limit && !wj_counts_arrivals(source) &&
+           t->unit->block_count < WJ_MAX_TRACE && t->bytes + ir->bytes <= MAX_BYTES &&
+           t->r->next_id + ir->node_count <= MAX_NODES && !t->r->g.indexed;
+}
+
+bool wj_trace_covers(const wj_trace *t, wj_place place) {
+    for (unsigned i = 0; i < t->unit->block_count; i++)
+        if ((uint64_t)(place.offset - t->unit->blocks[i].offset) < t->extents[i])
+            return true;
+    return false;
+}

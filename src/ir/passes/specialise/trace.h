@@ -1,0 +1,27 @@
+// The blocks that a unit has taken so far.
+#pragma once
+
+#include "ir/passes/specialise/infer.h"
+#include "ir/passes/specialise/rewrite.h"
+
+// Branches that turned out not to suit predication, by the offset of their block.
+typedef struct {
+    int64_t offsets[2 * WJ_MAX_TRACE];
+    unsigned count;
+} wj_refusals;
+
+typedef struct {
+    wj_rewriter *r;
+    wj_unit *unit;
+    wj_refusals *refusals;
+    uint32_t extents[WJ_MAX_TRACE]; // The bytes that it takes of each block.
+    unsigned bytes;
+    wj_value exit_value;
+    wj_value repeats; // When it goes back to its start, if it can.
+    bool spoiled;     // By a new refusal, so that it has to be made again.
+} wj_trace;
+
+// Adds a block, of which `ir` may be only the first part.
+void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir);
+bool wj_trace_has_room(const wj_trace *t, wj_place place, const wj_source *source);
+bool wj_trace_covers(const wj_trace *t, wj_place place);

@@ -1,0 +1,192 @@
+// Makes a unit in two passes, as demand.h explains, and drops the writes that nothing reads.
+#include "ir/lane_use.h"
+#include "ir/passes/specialise/follow.h"
+#include "ir/passes/specialise/loop.h"
+#include "ir/passes/specialise/masks.h"
+#include "ir/prune.h"
+#include "util/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const wj_sample *sample;
+    wj_refusals refusals;
+    wj_loop loop;
+    wj_demand demand;
+    bool knows_ids;
+} job;
+
+static void discard(wj_rewriter *r) {
+    wj_block block = wj_rewrite_finish(r, WJ_NONE);
+    wj_block_free(&block);
+}
+
+static wj_rewriter *begin(job *j) {
+    wj_rewriter *r = wj_rewrite_begin(j->sample, &j->demand);
+    j->knows_ids = j->sample->id_rows;
+    for (unsigned row = 0; row < j->sample->id_rows; row++) {
+        wj_form ids = wj_form_of_ids(&r->g, row);
+        j->knows_ids &= ids.base != WJ_NONE;
+        if (ids.base)
+            wj_rewrite_assume_row(r, row, ids, true);
+    }
+    return r;
+}
+
+// Returns false if it has to be done again.
+static bool explore(job *j) {
+    wj_unit unit;
+    memset(j->demand.wanted, false, sizeof j->demand.wanted);
+    j->demand.dependence_count = 0;
+    j->demand.exploring = true;
+    j->demand.regret = 0;
+    j->loop.count = 0;
+    wj_trace t = wj_follow(begin(j), &unit, &j->refusals);
+    if (unit.loops)
+        wj_loop_choose(&j->loop, t.r);
+    wj_demand_close(&j->demand);
+    j->demand.exploring = false;
+    discard(t.r);
+    return !t.spoiled;
+}
+
+static void decide_repeat(const wj_trace *t, const wj_loop *loop) {
+    wj_guesser *g = &t->r->g;
+    wj_value again = t->repeats;
+    if (g->full || loop->count)
+        again = wj_apply(g, WJ_OP_AND, again,
+                         wj_ir_compare(g->ir, wj_rewrite_exec(t->r), WJ_EQUAL, g->exec));
+    wj_ir_set_scalar(g->ir, WJ_SREG_REPEAT,
+                     wj_ir_select(g->ir, again, wj_ir_u32(g->ir, 1), wj_ir_u32(g->ir, 0)));
+}
+
+// Writes outside EXEC are always kept, so their registers count as live.
+static void keep_wider_writes(wj_unit *unit) {
+    uint8_t *uses = wj_lane_uses(&unit->body);
+    for (unsigned i = 1; i < unit->body.node_count; i++) {
+        const wj_node *node = &unit->body.nodes[i];
+        if (node->op == WJ_OP_SET_VECTOR && uses[i] & WJ_EVERY_LANE)
+            wj_registers_put(&unit->live_vectors, (unsigned)node->imm,
+                             unit->body.nodes[node->arg[0]].dwords, true);
+    }
+    free(uses);
+}
+
+static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
+    wj_live live = wj_live_after(j->sample->program, unit->blocks[unit->block_count - 1]);
+    if (j->sample->disabled & WJ_PASS_DEAD_WRITES)
+        memset(&live, 0xff, sizeof live);
+    wj_registers_put(&live.scalars, WJ_SREG_REPEAT, WJ_SREG_SHADOWS - WJ_SREG_REPEAT, true);
+    unit->live_vectors = live.active;
+    if (!keeps_lanes)
+        wj_registers_add(&unit->live_vectors, &live.inactive);
+    if (unit->loops)
+        wj_loop_surround(&j->loop, j->sample, unit);
+    wj_prune_vectors(&unit->body, &live.scalars, &unit->live_vectors, unit->full);
+    if (!unit->full)
+        keep_wider_writes(unit);
+}
+
+// Returns false if it has to be done again.
+static bool build(job *j, wj_unit *unit) {
+    wj_rewriter *r = begin(j);
+    wj_loop_begin_round(&j->loop, r);
+    wj_trace t = wj_follow(r, unit, &j->refusals);
+    if (t.spoiled || (j->loop.count && !(unit->loops && wj_loop_end_round(&j->loop, r)))) {
+        j->loop.count = 0;
+        discard(r);
+        return false;
+    }
+    if (unit->loops)
+        decide_repeat(&t, &j->loop);
+    bool keeps_lanes = wj_mask_within(&r->g, r->g.exec, wj_rewrite_exec(r));
+    unit->body = wj_rewrite_finish(r, t.exit_value);
+    drop_dead_writes(j, unit, keeps_lanes);
+    return true;
+}
+
+static wj_unit make_unit(const wj_sample *sample) {
+    job *j = wj_allocate(1, sizeof *j);
+    j->sample = sample;
+    wj_unit unit;
+    while (!explore(j)) {
+    }
+    while (!build(j, &unit)) {
+    }
+    unit.knows_ids = j->knows_ids;
+    for (unsigned i = 0; i < WJ_SCALAR_REGISTERS; i++)
+        wj_registers_put(&unit.agreed, i, 1,
+                         sample->id_rows ||
+                             (sample->proved && wj_is_proved_shared(sample->proved, i)));
+    free(j->demand.dependences);
+    free(j);
+    return unit;
+}
+
+// Finds the next instruction that has an access of the given kind. `*at` is a node, at first 0.
+static bool next_access(const wj_block *block, bool direct, unsigned *at, uint64_t *instruction) {
+    while (++*at < block->node_count) {
+        const wj_node *node = &block->nodes[*at];
+        if (node->op == WJ_OP_INSTRUCTION)
+            *instruction = node->imm;
+        else if (wj_op_accesses(node->op) && !(node->access.flags & WJ_ACCESS_DIRECT) != direct)
+            return true;
+    }
+    return false;
+}
+
+static bool is_direct_at(const wj_block *block, uint64_t wanted) {
+    uint64_t instruction = 0;
+    for (unsigned at = 0; next_access(block, true, &at, &instruction);)
+        if (instruction == wanted)
+            return true;
+    return false;
+}
+
+static wj_unit make_unit_for_wave(const wj_sample *whole, unsigned wave) {
+    wj_sample sample = *whole;
+    sample.scope = WJ_SCOPE_WAVE;
+    sample.waves = 1;
+    sample.scalars += wave;
+    sample.vectors += wave;
+    sample.differing = (wj_registers){0};
+    sample.id_rows = 0;
+    sample.proved = NULL;
+    return make_unit(&sample);
+}
+
+// Addresses may have a form in each wave and none across them, as when a scalar picks a wave's
+// tile.
+static bool loses_direct_access(const wj_sample *sample, const wj_unit *unit) {
+    uint64_t instruction = 0;
+    unsigned at = 0;
+    if (!next_access(&unit->body, false, &at, &instruction))
+        return false;
+    wj_unit first = make_unit_for_wave(sample, 0), last = {0};
+    bool loses = false;
+    do {
+        if (!is_direct_at(&first.body, instruction))
+            continue;
+        if (!last.block_count)
+            last = make_unit_for_wave(sample, sample->waves - 1);
+        loses = is_direct_at(&last.body, instruction);
+    } while (!loses && next_access(&unit->body, false, &at, &instruction));
+    wj_unit_free(&first);
+    wj_unit_free(&last);
+    return loses;
+}
+
+wj_unit wj_specialise(const wj_sample *sample) {
+    wj_unit unit = make_unit(sample);
+    if (sample->scope != WJ_SCOPE_WORKGROUP || !loses_direct_access(sample, &unit))
+        return unit;
+    wj_unit_free(&unit);
+    return (wj_unit){0};
+}
+
+void wj_unit_free(wj_unit *unit) {
+    wj_block_free(&unit->enter);
+    wj_block_free(&unit->body);
+    wj_block_free(&unit->leave);
+}

@@ -1,0 +1,21 @@
+#include "util/thread.h"
+
+#include "util/util.h"
+
+void wj_block_signals(wj_blocking blocking, sigset_t *previous) {
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    if (blocking == WJ_BLOCK_ASYNCHRONOUS)
+        for (size_t i = 0; i < WJ_COUNT(synchronous); i++)
+            sigdelset(&blocked, synchronous[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, previous);
+}
+
+int wj_start_thread(pthread_t *thread, wj_blocking blocking, void *(*run)(void *), void *argument) {
+    sigset_t previous;
+    wj_block_signals(blocking, &previous);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return error;
+}
