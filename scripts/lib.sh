@@ -104,5 +104,7 @@ build() {
 
 # run_python MODULE [ARGS...]: runs tooling that needs only the standard library.
 run_python() {
-    PYTHONPATH=$checkout/scripts:$checkout/tests:$checkout exec python3 -m "$@"
+    local tests=$checkout/tests
+    PYTHONPATH=$checkout/scripts:$tests:$tests/system:$tests/external:$tests/hardening:$checkout \
+        exec python3 -m "$@"
 }

@@ -24,7 +24,7 @@ HIP_FLAGS = [
     "--rocm-path=/usr",
 ]
 SHMEM_HEADERS = f"-I{CHECKOUT / 'shmem' / 'include'}"
-SHMEM_USERS = ("shmem/", "tests/shmem/", "examples/halo/", "bench/programs/symmetric_put.c")
+SHMEM_USERS = ("shmem/", "tests/system/shmem/", "examples/halo/", "bench/programs/symmetric_put.c")
 
 
 def tracked_files() -> list[str]:

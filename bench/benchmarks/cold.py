@@ -24,7 +24,7 @@ class Program:
 
 
 def test_programs() -> Iterator[Program]:
-    folder = harness.CHECKOUT / "tests" / "hip"
+    folder = harness.CHECKOUT / "tests" / "system" / "hip"
     for source in sorted(folder.glob("*.hip")):
         directives = dict(re.findall(r"^// (\w+): (.*)", source.read_text(), re.MULTILINE))
         if harness.DEFAULT_GPU not in directives.get("targets", harness.DEFAULT_GPU).split():

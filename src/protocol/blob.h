@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+enum { WJ_CODE_ALIGNMENT = 64 };
+
 typedef struct {
     uint8_t *bytes; // From malloc.
     uint32_t size;

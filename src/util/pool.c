@@ -25,6 +25,8 @@
 #define YIELD_TIME WJ_MILLISECOND
 // A waiting thread helps for this long at most, and is expected back for as long after it came.
 #define HELP_TIME (100 * WJ_MICROSECOND)
+// For this long after a ring, a worker is awake or in a short nap.
+#define BURST_TIME (50 * WJ_MICROSECOND)
 // Polling holds the lock, and a queue's commands may loop for ever.
 #define MOST_POLLS_IN_A_ROW 16
 
@@ -59,6 +61,9 @@ static struct pool {
     atomic_uint started;
     atomic_uint sleeping;
     _Atomic uint64_t last_nudge;
+
+    _Alignas(64) _Atomic uint64_t last_ringer;
+    _Atomic uint64_t last_ring; // That looked at the sources.
 } pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
           .turn_taken = PTHREAD_COND_INITIALIZER,
           .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
@@ -305,10 +310,20 @@ void wj_pool_nudge(void) {
         wj_futex_wake(&pool.calls, 1);
 }
 
+// A burst of rings on one source changes no order, and would contend with the workers for the lock.
+static bool repeats_last_ring(uint64_t ringing, uint64_t now) {
+    return ringing && ringing == atomic_load_explicit(&pool.last_ringer, memory_order_relaxed) &&
+           now - atomic_load_explicit(&pool.last_ring, memory_order_relaxed) < BURST_TIME;
+}
+
 // The ringer often waits next, and then runs a brief kernel sooner than a worker would wake.
 void wj_pool_ring(uint64_t ringing) {
+    if (repeats_last_ring(ringing, wj_now()))
+        return;
     wj_pool_lock();
     uint64_t now = wj_now();
+    atomic_store_explicit(&pool.last_ringer, ringing, memory_order_relaxed);
+    atomic_store_explicit(&pool.last_ring, now, memory_order_relaxed);
     wj_source *source;
     LIST_FOREACH(source, &pool.sources, link) {
         source->look(source, ringing, now, pool.last_look);

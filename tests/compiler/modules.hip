@@ -1,5 +1,5 @@
 // Replaces a module again and again, as a JIT does, beside a kernel that stays.
-#include "../hip/check.h"
+#include "../system/hip/check.h"
 
 #include <fstream>
 #include <string>

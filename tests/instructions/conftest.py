@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from .families import FAMILIES, members
-from .targets import targets_of
+from .harness.targets import targets_of
+from .models.families import FAMILIES, members
 
 
 def pytest_generate_tests(metafunc):

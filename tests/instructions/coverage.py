@@ -7,9 +7,10 @@ import sys
 from harness import CHECKOUT, GPUS
 from isa import formats, llvm_mc
 
-from . import dialect, dual, families, scalar_alu, scalar_floats, vector_alu
-from .machine import RUNNER
-from .targets import targets_of
+from .harness import dialect
+from .harness.machine import RUNNER
+from .harness.targets import targets_of
+from .models import dual, families, scalar_alu, scalar_floats, vector_alu
 
 PAGE = CHECKOUT / "docs" / "coverage.md"
 SUFFIX = re.compile(r"(_e32|_e64)?(_sdwa|_dpp)?$")

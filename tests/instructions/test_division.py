@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from . import checker, dialect, floats, values
-from .floats import DEFAULT_MODE, F16, F32, F64
-from .wave import ALL_LANES, LANES, MODE, Wave
+from .harness import checker, dialect
+from .models import floats, values
+from .models.floats import DEFAULT_MODE, F16, F32, F64
+from .models.wave import ALL_LANES, LANES, MODE, Wave
 
 # Each divides v0 by v4 into v12.
 SINGLE = """

@@ -4,7 +4,8 @@ import pytest
 
 from harness import BUILD, build_native
 
-from . import machine, programs
+from .generators import programs
+from .harness import machine
 
 PROGRAMS = 12
 

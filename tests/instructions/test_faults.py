@@ -4,12 +4,13 @@ import random
 
 import pytest
 
-from . import checker, dialect, families
-from .buffers import Resource
-from .checker import BODY, INPUT
-from .machine import SCRATCH_APERTURE
-from .targets import Target
-from .wave import ALL_LANES, LANES, MEMORY, MEMORY_BYTES, Wave
+from .harness import checker, dialect
+from .harness.checker import BODY, INPUT
+from .harness.machine import SCRATCH_APERTURE
+from .harness.targets import Target
+from .models import families
+from .models.buffers import Resource
+from .models.wave import ALL_LANES, LANES, MEMORY, MEMORY_BYTES, Wave
 
 END = MEMORY + MEMORY_BYTES
 LANE = 21

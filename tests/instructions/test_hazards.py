@@ -4,9 +4,9 @@ import struct
 
 import pytest
 
-from . import assembler, machine
-from .machine import Launch, Region
-from .targets import Target
+from .harness import assembler, machine
+from .harness.machine import Launch, Region
+from .harness.targets import Target
 
 GFX90A = Target("gfx90a")
 DATA = 0x7F30_0000_0000

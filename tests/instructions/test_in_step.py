@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from . import collectives, in_step, machine, racy
-from .targets import Target
+from .generators import collectives, racy
+from .harness import machine
+from .harness.targets import Target
+from .models import in_step
 
 KERNELS = 6
 SHRINKING_SECONDS = 40

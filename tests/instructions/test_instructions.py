@@ -8,9 +8,10 @@ import pytest
 
 from harness import DEFAULT_GPU, GPUS
 
-from . import checker, dialect, families
-from .targets import targets_of
-from .wave import Case, Wave
+from .harness import checker, dialect
+from .harness.targets import targets_of
+from .models import families
+from .models.wave import Case, Wave
 
 OTHER_TARGETS = [target for gpu in GPUS if gpu != DEFAULT_GPU for target in targets_of(gpu)]
 

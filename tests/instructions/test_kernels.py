@@ -7,9 +7,9 @@ from array import array
 
 import pytest
 
-from . import dialect, machine
-from .kernels import launch, run, words
-from .wave import MEMORY
+from .harness import dialect, machine
+from .harness.kernels import launch, run, words
+from .models.wave import MEMORY
 
 
 def test_user_registers(target):

@@ -4,8 +4,8 @@ import struct
 
 import pytest
 
-from . import dialect, kernels, machine
-from .targets import Target
+from .harness import dialect, kernels, machine
+from .harness.targets import Target
 
 
 def single(number):

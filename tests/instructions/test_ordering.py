@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from .kernels import run
+from .harness.kernels import run
 
 WAVES = 4
 CELLS = 8

@@ -6,9 +6,10 @@ registers, folded constants, dropped writes and results that are computed in pla
 
 import pytest
 
-from . import checker, families, values
-from .floats import DEFAULT_MODE
-from .wave import MODE, Case, Wave
+from .harness import checker
+from .models import families, values
+from .models.floats import DEFAULT_MODE
+from .models.wave import MODE, Case, Wave
 
 FAMILIES = (
     "scalar_alu",

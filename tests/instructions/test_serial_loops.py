@@ -5,9 +5,9 @@ import struct
 
 import pytest
 
-from . import assembler, dialect, machine
-from .machine import Launch, Region
-from .targets import Target
+from .harness import assembler, dialect, machine
+from .harness.machine import Launch, Region
+from .harness.targets import Target
 
 # The words straddle a multiple of 4 GiB, so some pointers carry.
 WORDS, WORKGROUPS = 1 << 13, 4

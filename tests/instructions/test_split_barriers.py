@@ -2,9 +2,9 @@
 
 import pytest
 
-from . import machine
-from .kernels import launch, run
-from .targets import Target
+from .harness import machine
+from .harness.kernels import launch, run
+from .harness.targets import Target
 
 GFX12 = Target("gfx1201", 32)
 FOUR_WAVES = {"grid": (128, 1, 1), "workgroup": (128, 1, 1)}

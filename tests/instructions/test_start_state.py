@@ -8,10 +8,10 @@ import pytest
 
 from harness import GPUS
 
-from . import assembler, kernels, machine
-from .machine import Launch, Region
-from .targets import Target, targets_of
-from .wave import MEMORY
+from .harness import assembler, kernels, machine
+from .harness.machine import Launch, Region
+from .harness.targets import Target, targets_of
+from .models.wave import MEMORY
 
 EVERY_TARGET = [target for gpu in GPUS for target in targets_of(gpu)]
 each_target = pytest.mark.parametrize("each", EVERY_TARGET, ids=str)

@@ -1,9 +1,9 @@
-"""Global wave sync. tests/hip/cooperative_launch.hip uses it between workgroups."""
+"""Global wave sync. tests/system/hip/cooperative_launch.hip uses it between workgroups."""
 
 import pytest
 
-from . import dialect
-from .kernels import run
+from .harness import dialect
+from .harness.kernels import run
 
 
 @pytest.fixture(autouse=True)

@@ -185,8 +185,11 @@ void wj_store_in_order(wj_emitter *e, wj_llvm value, wj_llvm pointer) {
 }
 
 void wj_store_masked(wj_emitter *e, wj_llvm value, wj_llvm pointer, wj_llvm mask) {
+    // It cannot be volatile, so fences that make no code keep it in its place among stores.
+    LLVMBuildFence(e->builder, LLVMAtomicOrderingRelease, true, "");
     call_overloaded(e, "llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(value), e->pointer}, 2,
                     (wj_llvm[]){value, pointer, LLVMConstInt(e->i32, 1, false), mask}, 4);
+    LLVMBuildFence(e->builder, LLVMAtomicOrderingRelease, true, "");
 }
 
 void wj_prefetch(wj_emitter *e, wj_llvm pointer) {

@@ -1,6 +1,5 @@
 #include "compiler/process/link.h"
 
-#include "backend/cpu/jit/code_memory.h"
 #include "compiler/compile.h"
 #include "object/elf.h"
 #include "util/util.h"

@@ -15,6 +15,7 @@ typedef struct {
     unsigned jump_count;
     // Of the jump at hand.
     const wj_kernel_block *block;
+    uint64_t mask;
     uint32_t high_dword;
     wj_def phis[MAX_PHIS];
     unsigned phi_count;
@@ -22,7 +23,7 @@ typedef struct {
 
 // These say false if the jump has a target that cannot be found.
 static bool add_target(resolver *r, const wj_fact *low) {
-    uint64_t address = (uint64_t)r->high_dword << 32 | low->value.base;
+    uint64_t address = ((uint64_t)r->high_dword << 32 | low->value.base) & r->mask;
     wj_jump jump = {r->block->place.offset + r->block->ir.bytes,
                     {(int64_t)(address - r->launch->pc), r->block->ir.exit.mode}};
     if (low->level != WJ_CONSTANT)
@@ -62,9 +63,17 @@ static bool sets_unknown_mode(const wj_block *ir) {
     return false;
 }
 
+// A jump ignores the lowest bits of its address.
+static wj_value address_of_jump(const wj_block *ir, uint64_t *mask) {
+    const wj_node *address = &ir->nodes[ir->exit.value], *bits = &ir->nodes[address->arg[1]];
+    bool is_masked = address->op == WJ_OP_AND && bits->op == WJ_OP_CONSTANT;
+    *mask = is_masked ? bits->imm : UINT64_MAX;
+    return is_masked ? address->arg[0] : ir->exit.value;
+}
+
 static bool resolve_jump(resolver *r, const wj_kernel_block *block) {
     wj_fact *all = wj_facts_in_block(&r->facts->ir, r->launch, r->facts->by_definition, block);
-    uint32_t first = block->first_dword[block->ir.exit.value];
+    uint32_t first = block->first_dword[address_of_jump(&block->ir, &r->mask)];
     r->block = block;
     r->high_dword = all[first + 1].value.base;
     r->phi_count = 0;

@@ -1,9 +1,9 @@
 // Executable memory. The caller serialises these calls.
 #pragma once
 
-#include <stddef.h>
+#include "protocol/blob.h"
 
-enum { WJ_CODE_ALIGNMENT = 64 };
+#include <stddef.h>
 
 // Returns an executable copy, or NULL with errno set.
 void *wj_code_memory_add(const void *bytes, size_t size);

@@ -1,0 +1,1 @@
+"""Makes random kernels, each with what it must compute."""

@@ -1,0 +1,1 @@
+"""Assembles cases, runs them on the engines, and compares the results."""

@@ -1,0 +1,1 @@
+"""What each instruction must do, from sources that share nothing with wavejit."""
