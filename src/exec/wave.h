@@ -61,9 +61,9 @@ struct wj_wave {
     bool awaits_sync;
     uint32_t sync_releases; // Of the resource that it waits for, when it last looked.
     struct wj_wave_sync *sync;
-    uint32_t repeated_polls;
     uint64_t stall_places; // A hashed set of where it has stalled since a poll last saw news.
-    uint64_t polls[WJ_POLL_SITES];
+    uint64_t polls[WJ_POLL_SITES]; // Hashes of what was last seen, and where.
+    uint8_t repeated_polls[WJ_POLL_SITES];
     uint64_t polled, poll_pc; // The host or GPU address that it stalled on, if the second is not 0.
     const struct wj_kernel *kernel;
     const struct wj_placement *place;

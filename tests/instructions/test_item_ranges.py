@@ -58,3 +58,25 @@ def test_comparisons(gpu, kind, first, tmp_path):
         assert (words[::2], words[1::2]) == (wanted, list(range(ITEMS))), holds
     wraps = kind == "u32" and first < 0
     assert any("ITEM_RANGE" in path.read_text() for path in tmp_path.glob("*.wave")) != wraps
+
+
+@pytest.mark.parametrize("limit", [0, 3, 100])
+def test_a_shared_scalar_is_first_used_under_a_range(limit):
+    text = f"""s_add_u32 s8, s2, {limit}
+        s_add_u32 s9, s2, 0x1234
+        v_lshlrev_b32 v2, 2, v0
+        v_mov_b32 v3, 0
+        ds_write_b32 v2, v3
+        v_cmp_gt_u32 vcc, s8, v0
+        s_and_saveexec_b64 s[6:7], vcc
+        v_mov_b32 v3, s9
+        ds_write_b32 v2, v3
+        s_or_b64 exec, exec, s[6:7]
+        s_barrier
+        ds_read_b32 v4, v2
+        s_waitcnt 0
+        v_add_u32 v4, s9, v4
+        global_store_dword v2, v4, s[0:1]"""
+    shape = dict.fromkeys(("grid", "workgroup"), (256, 1, 1))
+    words = kernels.run(TARGETS[0], text, 256, lds_bytes=1024, **shape)
+    assert words == [0x1234 * (1 + (n < limit)) for n in range(256)]

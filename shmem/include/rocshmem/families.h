@@ -9,8 +9,8 @@
     X(schar_, signed char)                                                                         \
     X(uchar_, unsigned char)                                                                       \
     X(short_, short)                                                                               \
-    X(ushort_, unsigned short) X(int8_, int8_t) X(uint8_, uint8_t) X(int16_, int16_t)              \
-        X(uint16_, uint16_t)
+    X(ushort_, unsigned short)                                                                     \
+    X(int8_, int8_t) X(uint8_, uint8_t) X(int16_, int16_t) X(uint16_, uint16_t)
 #define ROCSHMEMX_WORD_INTEGERS(X)                                                                 \
     X(int_, int)                                                                                   \
     X(uint_, unsigned)                                                                             \

@@ -186,6 +186,9 @@ static void emit_phase(wj_emitter *e, unsigned phase, unsigned first, unsigned e
     if (parts)
         wj_store(e, exit_value(e), wj_in_wave(e, offsetof(wj_wave, exit_value)));
     wj_close_wave_loop(e, &loop);
+    // Such a loop may not have run, so later phases cannot use the copies that it has made.
+    for (unsigned i = 0; range && i < e->plan->slot_count; i++)
+        e->slots[i].address = e->slots[i].pair_address = NULL;
 }
 
 // The first wave gets them all, and the others those that they may read before a loop ends.

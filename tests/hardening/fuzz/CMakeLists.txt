@@ -11,3 +11,6 @@ foreach(source IN LISTS sources)
   endif()
   target_link_libraries(${name} PRIVATE wj_driver wj_daemon wj_report wj_code_lines)
 endforeach()
+
+# Programs that link the engine look for the compiler at ../libexec, as the library does.
+file(CREATE_LINK ../../libexec ${CMAKE_CURRENT_BINARY_DIR}/../libexec SYMBOLIC)

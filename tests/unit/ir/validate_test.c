@@ -163,7 +163,8 @@ static void accesses(void **state) {
     BREAK(n[LOAD].access.scope = WJ_AT_AGENT, LOAD, "wider than its memory");
     BREAK(n[STORE].access.flags = WJ_ACCESS_COHERENT, STORE, "only a load can poll");
     BREAK((n[BOTH] = (wj_node){.op = WJ_OP_FENCE}), BOTH, "needs an order");
-    BREAK((n[BOTH] = (wj_node){.op = WJ_OP_FENCE, .fence = {WJ_RELEASE, 4}}), BOTH, "a scope");
+    BREAK((n[BOTH] = (wj_node){.op = WJ_OP_FENCE, .fence = {WJ_RELEASE, 4, false}}), BOTH,
+          "a scope");
     BREAK(n[LOAD].access.bytes = 3, LOAD, "whole dwords");
     BREAK(n[LOAD].access.bytes = 8, LOAD, "not as wide");
     BREAK(n[LOAD].arg[WJ_ARG_MASK] = WJ_NONE, LOAD, "missing");

@@ -23,13 +23,14 @@ void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *tar
 static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t where, uint32_t seen) {
     enum { REPEATS_THAT_STALL = 4 };
     uint64_t pc = wj_pc_of(wave, step);
-    uint64_t *last = &wave->polls[(pc / 8 ^ pc / 32) % WJ_POLL_SITES];
+    unsigned site = (pc / 8 ^ pc / 32) % WJ_POLL_SITES;
     uint64_t signature = (where ^ pc << 20) + seen * UINT64_C(0x9e3779b97f4a7c15);
-    if (*last != signature) {
-        *last = signature;
+    if (wave->polls[site] != signature) {
+        wave->polls[site] = signature;
+        wave->repeated_polls[site] = 0;
         wave->stall_places = wave->poll_pc = 0;
-    } else if (++wave->repeated_polls >= REPEATS_THAT_STALL) {
-        wave->repeated_polls = 0;
+    } else if (++wave->repeated_polls[site] >= REPEATS_THAT_STALL) {
+        wave->repeated_polls[site] = 0;
         wave->stalled = true;
         wave->polled = where;
         wave->poll_pc = pc;

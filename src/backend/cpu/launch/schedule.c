@@ -146,7 +146,8 @@ static bool run_round(wj_workgroup *group, wj_slice *slice, round *now) {
         int32_t ran = take_turn(group, members, are_all ? TURN : group->lead, slice, now);
         if (ran < 0)
             return false;
-        group->lead = are_all ? TURN : group->lead - ran;
+        bool have_stopped = !(members & barrier->live & ~barrier->waiting);
+        group->lead = are_all || have_stopped ? TURN : group->lead - ran;
         if (group->lead <= 0) {
             group->resting |= members;
             group->lead = TURN;

@@ -214,7 +214,8 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     scalars[WJ_SREG_HW_ID] =
         place->hardware_id | index / 4 | index % 4 << kernel->facts->simd_id_at;
     scalars[WJ_SREG_WAVE_INDEX] = index;
-    wave->repeated_polls = 0;
+    memset(wave->polls, 0, sizeof wave->polls);
+    wave->stalled = false;
     wave->stall_places = wave->poll_pc = 0;
     scalars[WJ_SREG_PENDING] = 0;
     scalars[WJ_SREG_BARRIER] = WJ_NONE_SIGNALLED;

@@ -24,8 +24,9 @@ static bool only_jumps(const wj_block *block) {
 static wj_place past_jumps(const wj_trace *t, wj_place place) {
     for (unsigned i = 0; i < JUMPS_IN_A_ROW && place.offset; i++) {
         const wj_block *block = &source_at(t, place)->ir;
-        if (!only_jumps(block))
+        if (!only_jumps(block) || place.offset + block->bytes > t->r->g.sample->limit)
             break;
+        t->unit->end = WJ_MAX(t->unit->end, place.offset + block->bytes);
         wj_successor(block, place.offset, true, &place);
     }
     return place;
