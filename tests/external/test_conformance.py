@@ -8,7 +8,18 @@ from xml.etree import ElementTree
 
 import pytest
 
-from conformance import Outcome, case_tables, frameworks, libraries, results, sampling, usage
+import harness
+from acceptance import suites as acceptance_suites
+from conformance import (
+    Outcome,
+    case_tables,
+    frameworks,
+    libraries,
+    results,
+    sampling,
+    suites,
+    usage,
+)
 
 PROGRAM = """
 import os, sys, time
@@ -146,3 +157,10 @@ def test_known_failures_hold_only_in_their_place(tmp_path, monkeypatch):
         assert results.explained(unlike, "s", "rocm7", "gfx90a") == unlike
     other = Outcome("p:a.b", "failed", detail="a crash")
     assert results.explained(other, "s", "rocm7", "gfx90a") == other
+
+
+@pytest.mark.parametrize("package", [suites, acceptance_suites], ids=lambda each: each.__name__)
+def test_every_long_suite_can_be_loaded(package):
+    modules = harness.modules_of(package)
+    assert modules
+    assert all(module.STACKS for module in modules.values())
