@@ -10,7 +10,7 @@ enum { BLOCKS = 3 };
 typedef struct {
     wj_registers live_vectors, agreed;
     uint32_t simd, lanes, instructions, loops, full;
-    uint32_t scope, waves, may_go_by_lane, unused;
+    uint32_t scope, waves, may_go_by_lane, final_exits;
     uint32_t node_count[BLOCKS], table_count[BLOCKS], exit_value[BLOCKS];
 } header;
 _Static_assert(sizeof(header) == 2 * sizeof(wj_registers) + 72,
@@ -54,6 +54,7 @@ void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size) {
                    .full = unit->full,
                    .scope = unit->scope,
                    .may_go_by_lane = unit->may_go_by_lane,
+                   .final_exits = unit->final_exits,
                    .agreed = agreed_and_read(unit),
                    .waves = unit->waves};
     *size = sizeof head;
@@ -98,6 +99,7 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
                       .full = head.full,
                       .scope = (wj_scope)head.scope,
                       .agreed = head.agreed,
+                      .final_exits = (uint8_t)head.final_exits,
                       .may_go_by_lane = head.may_go_by_lane};
     *simd = (wj_simd)head.simd;
     reader from = {(const uint8_t *)bytes + sizeof head, size - sizeof head};

@@ -61,7 +61,8 @@ static void close_loop(wj_emitter *e, const strip_loop *loop) {
 
 static void start_conditions(wj_emitter *e, const wj_value *nodes, unsigned count) {
     for (unsigned i = 0; i < count; i++) {
-        if (!e->plan->nodes[nodes[i]].kept || wj_node_at(e, nodes[i])->dwords)
+        const wj_planned *planned = &e->plan->nodes[nodes[i]];
+        if (!planned->kept || !planned->needs_bits || wj_node_at(e, nodes[i])->dwords)
             continue;
         wj_slot *slot = wj_slot_of(e, (wj_piece){nodes[i], 0});
         slot->bits = wj_variable(e, e->i64);

@@ -84,11 +84,12 @@ static void spread_if(wj_emitter *e, wj_llvm has_run, const wj_registers *scalar
     LLVMPositionBuilderAtEnd(e->builder, after);
 }
 
-// However the loop ends, it writes back what it has kept.
+// However the loop ends, it writes back what it has kept, unless nothing will read that.
 static void emit_loop(wj_emitter *e, const wj_sharing *scalars) {
     const wj_unit *unit = e->unit;
     LLVMBasicBlockRef end = e->miss;
-    wj_llvm has_run = wj_variable(e, e->i1);
+    wj_llvm has_run = wj_variable(e, e->i1), is_over = wj_variable(e, e->i1);
+    LLVMBuildStore(e->builder, LLVMConstNull(e->i1), is_over);
     LLVMBuildStore(e->builder, LLVMConstNull(e->i1), has_run);
     wj_emit_block(e, &unit->enter, NULL);
     LLVMBasicBlockRef round = wj_new_block(e), stop = wj_new_block(e), done = wj_new_block(e);
@@ -107,11 +108,20 @@ static void emit_loop(wj_emitter *e, const wj_sharing *scalars) {
     wj_branch_seldom(e, wj_test(e, left, LLVMIntSLE, wj_k(left, 0)), stop, round);
 
     LLVMPositionBuilderAtEnd(e->builder, stop);
+    if (value && unit->final_exits)
+        LLVMBuildStore(
+            e->builder,
+            wj_nonzero(e,
+                       wj_binary_k(e, LLVMAnd,
+                                   wj_binary(e, LLVMLShr, wj_i64(e, unit->final_exits), value), 1)),
+            is_over);
     finish(e, value);
     LLVMPositionBuilderAtEnd(e->builder, done);
     finish(e, LLVMBuildLoad2(e->builder, e->i64, e->outcome_value, ""));
     LLVMPositionBuilderAtEnd(e->builder, e->miss);
     spread_if(e, has_run, &scalars->leaders);
+    wj_leave_unless(
+        e, LLVMBuildIsNull(e->builder, LLVMBuildLoad2(e->builder, e->i1, is_over, ""), ""), end);
     wj_emit_block(e, &unit->leave, NULL);
     LLVMBuildBr(e->builder, end);
 }

@@ -2,7 +2,7 @@
 // their lanes, so that the highest lane wins.
 #include "compiler/llvm/emitter.h"
 
-enum { MAX_DWORDS = 4, MAX_WINDOWS = 2, MIN_RUN = 4 };
+enum { MAX_DWORDS = 4, MAX_WINDOWS = 2, MIN_RUN = 8 };
 
 static unsigned lanes_in_run(const wj_emitter *e, const wj_llvm_form *form, unsigned bytes) {
     unsigned bit = 0;

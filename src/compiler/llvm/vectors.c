@@ -168,6 +168,11 @@ wj_llvm wj_condition_in(wj_emitter *e, wj_value condition, unsigned part) {
         return wj_splat(e, wj_scalar(e, condition), e->host.lanes);
     wj_cached *cached = &wj_slot_of(e, (wj_piece){condition, 0})->narrow[part];
     wj_llvm known = wj_recall(e, *cached);
+    const wj_planned *planned = &e->plan->nodes[condition];
+    if (!known && planned->role == WJ_ROLE_LANES && !planned->needs_bits) {
+        wj_llvm row = load_row(e, planned->home, part);
+        return wj_remember(e, cached, wj_test(e, row, LLVMIntSLT, wj_k(row, 0)));
+    }
     return known ? known : wj_remember(e, cached, spread_bits(e, wj_lane_bits(e, condition), part));
 }
 
@@ -229,8 +234,12 @@ static void keep_condition(wj_emitter *e, wj_value value) {
 
 void wj_keep(wj_emitter *e, wj_value value) {
     unsigned dwords = wj_node_at(e, value)->dwords;
-    if (!dwords)
+    const wj_planned *planned = &e->plan->nodes[value];
+    if (!dwords && planned->needs_bits)
         keep_condition(e, value);
+    for (unsigned part = 0; !dwords && !planned->needs_bits && part < e->parts; part++)
+        wj_store(e, wj_resize(e, wj_condition_in(e, value, part), e->i32, true),
+                 row_address(e, planned->home, part));
     for (unsigned i = 0; i < dwords; i++)
         for (unsigned part = 0; part < e->parts; part++)
             wj_store(e, wj_narrow(e, (wj_piece){value, i}, part),

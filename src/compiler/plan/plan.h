@@ -23,6 +23,7 @@ typedef struct {
     uint8_t role;
     uint8_t use;     // A set of wj_lane_use.
     bool kept;       // Its value is needed outside its own region, so it has a home.
+    bool needs_bits; // A condition that is kept as a mask, and not as a row.
     wj_value direct; // For a call, the SET_VECTOR whose registers it writes itself.
     wj_value range;  // An ITEM_RANGE outside which it does not matter, if there is one.
     uint32_t position;
@@ -61,6 +62,7 @@ typedef struct {
 typedef struct {
     unsigned lanes; // In one vector.
     unsigned registers;
+    bool has_masks; // Registers with a bit for each lane.
 } wj_host;
 
 wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_unit *unit,
@@ -72,7 +74,7 @@ void wj_plan_ranges(wj_plan *plan);
 void wj_plan_positions(wj_plan *plan);
 void wj_plan_phases(wj_plan *plan, wj_scope scope);
 void wj_plan_stages(wj_plan *plan, bool full, wj_host host);
-void wj_plan_storage(wj_plan *plan, const wj_registers *live);
+void wj_plan_storage(wj_plan *plan, const wj_registers *live, wj_host host);
 
 static inline bool wj_is_direct(const wj_node *node) {
     return (node->op == WJ_OP_LOAD || node->op == WJ_OP_STORE) &&

@@ -132,6 +132,6 @@ wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_
     sort_nodes(&plan);
     wj_plan_phases(&plan, unit->scope);
     wj_plan_stages(&plan, unit->full, host);
-    wj_plan_storage(&plan, live);
+    wj_plan_storage(&plan, live, host);
     return plan;
 }

@@ -139,6 +139,9 @@ static void move_on(placer *p, unsigned loop) {
 
 static void place_in_loop(placer *p, wj_value value) {
     wj_value range = p->plan->nodes[value].range;
+    // What is loaded together is mostly used together, and would have to be kept across the call.
+    if (p->nodes[value].op == WJ_OP_LOAD)
+        move_on(p, (p->last_call + 1) & ~1U);
     move_on(p, WJ_MAX((earliest(p, value) + 1) & ~1U, range == p->range ? 0 : p->last_loop + 2));
     p->last_loop = p->loop;
     p->range = range;

@@ -11,7 +11,7 @@
 #include "ir/lane_use.h"
 #include "util/util.h"
 
-enum { ROWS_FOR_ONE_CALL = 48 };
+enum { ROWS_FOR_ONE_CALL = 48, ROWS_FOR_CONDITIONS = 16 };
 
 static void read_written(wj_plan *plan, wj_value writer, unsigned row, unsigned region) {
     if (writer && (!region || wj_region_of_node(plan, writer) != region))
@@ -33,6 +33,7 @@ static void read_value(wj_plan *plan, wj_value value, wj_value reader) {
     if (source->role == WJ_ROLE_CALL ||
         (source->role == WJ_ROLE_LANES && wj_region_of_node(plan, piece.value) != region))
         source->kept = true;
+    source->needs_bits |= plan->nodes[reader].role != WJ_ROLE_LANES;
     source->last_position = WJ_MAX(source->last_position, plan->nodes[reader].position);
 }
 
@@ -82,9 +83,30 @@ static void find_reads(wj_plan *plan, const wj_registers *live) {
     read_all(plan, writers, live);
 }
 
+// Without mask registers, bits cost several operations each way. But only they are false in the
+// lanes that a stage skips.
+static void choose_rows_for_conditions(wj_plan *plan, wj_host host) {
+    for (unsigned i = 0, rows = 0; i < plan->order_count; i++) {
+        wj_planned *planned = &plan->nodes[plan->order[i]];
+        if (planned->role != WJ_ROLE_LANES || !planned->kept ||
+            plan->block->nodes[plan->order[i]].dwords)
+            continue;
+        const wj_stage *stage = wj_stage_of(plan, plan->order[i]);
+        planned->needs_bits |=
+            host.has_masks || stage->skips || stage->range || rows == ROWS_FOR_CONDITIONS;
+        rows += !planned->needs_bits;
+    }
+}
+
+static unsigned rows_in(const wj_plan *plan, wj_value value) {
+    return WJ_MAX((unsigned)plan->block->nodes[value].dwords, 1U);
+}
+
 static bool needs_home(const wj_plan *plan, wj_value value) {
     const wj_planned *planned = &plan->nodes[value];
     const wj_node *node = &plan->block->nodes[value];
+    if (!node->dwords)
+        return planned->role == WJ_ROLE_LANES && planned->kept && !planned->needs_bits;
     return wj_in_rows(node) && (planned->role == WJ_ROLE_CALL ? !planned->direct : planned->kept);
 }
 
@@ -101,15 +123,16 @@ static void assign_homes(wj_plan *plan) {
             const wj_planned *old = &plan->nodes[held[h]];
             if (old->last_position >= plan->nodes[value].position)
                 continue;
-            wj_temporary_return(&pool, old->home, plan->block->nodes[held[h]].dwords);
+            wj_temporary_return(&pool, old->home, rows_in(plan, held[h]));
             held[h] = held[--held_count];
         }
-        plan->nodes[value].home = wj_temporary_take(&pool, true, plan->block->nodes[value].dwords);
+        plan->nodes[value].home = wj_temporary_take(&pool, true, rows_in(plan, value));
         held[held_count++] = value;
     }
 }
 
-void wj_plan_storage(wj_plan *plan, const wj_registers *live) {
+void wj_plan_storage(wj_plan *plan, const wj_registers *live, wj_host host) {
     find_reads(plan, live);
+    choose_rows_for_conditions(plan, host);
     assign_homes(plan);
 }

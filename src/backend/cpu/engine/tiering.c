@@ -175,6 +175,14 @@ static bool reads_own_scalars(const wj_block *body) {
     return false;
 }
 
+static bool writes_scalars(const wj_block *body) {
+    for (const wj_node *node = body->nodes; node < body->nodes + body->node_count; node++)
+        if ((node->op == WJ_OP_SET_SCALAR && node->imm < WJ_SREG_BARRIER) ||
+            node->op == WJ_OP_SET_SCALAR_AT)
+            return true;
+    return false;
+}
+
 static void link_successors(const position *at, const wj_unit *unit, wj_version *version) {
     const wj_block *last = &version->last->source.ir;
     bool passes = last->exit.kind == WJ_EXIT_BARRIER && unit->scope == WJ_SCOPE_WORKGROUP;
@@ -203,6 +211,7 @@ static void order(position at, wj_version *version) {
     version->can_stall = wj_can_stall(&unit.body);
     version->needs_only_leader =
         unit.knows_ids && unit.exit_kind == WJ_EXIT_END && !reads_own_scalars(&unit.body);
+    version->can_run_again = version->needs_only_leader && !writes_scalars(&unit.body);
     version->blocks = wj_allocate(unit.block_count + 1, sizeof(wj_code_block *));
     for (unsigned i = 0; i < unit.block_count; i++)
         version->last = version->blocks[i] = block_at(&at, unit.blocks[i]);

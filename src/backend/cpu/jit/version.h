@@ -17,7 +17,9 @@ typedef struct {
     uint64_t end; // Past its highest instruction.
     uint8_t index;
     bool needs_only_leader; // Started, since it ends the kernel and reads no other's registers.
+    bool can_run_again; // With only new ids, since it also changes none of the leader's scalars.
     bool can_stall;
+    atomic_uchar successor; // The version that last took over when its loop missed.
     atomic_bool ordered;
     atomic_uchar refusals; // Samples that gave no unit.
     atomic_ushort heat;    // Waves that have wanted it, until it is ordered.

@@ -1,31 +1,7 @@
 // Runs a cohort from block to block, in compiled code where it has some, while it stays together.
 #pragma once
 
-#include "backend/cpu/engine/kernel.h"
-
-// After the first two, each wave's `resume` says where it goes on.
-typedef enum {
-    WJ_COHORT_MOVED, // It has parted, come to the limit, spent its budget, or has a stalled wave.
-    WJ_COHORT_AT_BARRIER,
-    WJ_COHORT_ENDED,
-    WJ_COHORT_FAULTED, // In the first wave that says so.
-} wj_cohort_status;
-
-typedef struct {
-    wj_cohort cohort;
-    const wj_kernel *kernel;
-    uint64_t limit; // The lowest address at which other waves wait, above the cohort's.
-    int32_t budget; // Instructions, counted in each wave.
-    // It is all of a workgroup with full waves, and may pass barriers and use units for the whole.
-    bool is_whole;
-    bool has_only_leader; // Its other waves have yet to be started.
-    bool is_starting;     // It is whole, and has run nothing.
-    wj_version *finisher; // The unit that ran all of the last workgroup, if one did.
-    uint64_t interpreted; // A running count of instructions.
-} wj_execution;
+#include "backend/cpu/launch/cohort.h"
 
 // Its waves are at the first one's `resume`.
 wj_cohort_status wj_execute(wj_execution *run);
-
-// Tries the `finisher` on a workgroup that is starting. With WJ_COHORT_MOVED, nothing has run.
-wj_cohort_status wj_execute_again(wj_execution *run);

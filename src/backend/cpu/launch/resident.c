@@ -53,7 +53,7 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
     for (unsigned i = group->kernel->info.waves; i--;) {
-        if (group->has_started && group->barrier.live)
+        if (group->waves[i]->faulted || (group->has_started && group->barrier.live))
             group->waves[i]->launch = 0; // It was cut short, perhaps by a fault.
         wj_runner_return_wave(runner, group->waves[i]);
     }

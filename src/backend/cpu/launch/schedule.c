@@ -1,5 +1,6 @@
 #include "backend/cpu/launch/schedule.h"
 
+#include "backend/cpu/launch/compiled.h"
 #include "backend/cpu/launch/start.h"
 #include "util/shuffle.h"
 
@@ -173,29 +174,34 @@ static bool run_shuffled_round(wj_workgroup *group, wj_slice *slice, round *now)
 }
 
 // Turns a workgroup that has ended into the next one, if most of the slice is left.
-static bool take_next_workgroup(wj_workgroup *group, wj_slice *slice) {
+static bool place_next_workgroup(wj_workgroup *group, wj_slice *slice) {
     if (!slice->next_workgroups || slice->left < WJ_SLICE - TURN ||
         group->kernel->code->tiers.shuffles)
         return false;
     slice->next_workgroups--;
     wj_place_next_workgroup(group->kernel, &group->place);
-    start(group, &slice->run);
     return true;
 }
 
-// A short kernel's workgroups mostly run from start to end in the same unit.
+// A short kernel's workgroups mostly run from start to end in the same unit, which then needs only
+// their ids.
 static wj_cohort_status run_next_workgroups(wj_workgroup *group, wj_slice *slice) {
     wj_execution *run = &slice->run;
-    wj_cohort_status status = WJ_COHORT_ENDED;
-    while (status == WJ_COHORT_ENDED && take_next_workgroup(group, slice)) {
-        if (!run->finisher || !run->is_starting)
-            return WJ_COHORT_MOVED;
-        run->budget = slice->left;
-        status = wj_execute_again(run);
-        slice->left = run->budget;
-        group->barrier.live = status == WJ_COHORT_ENDED ? 0 : group->barrier.live;
+    const wj_kernel *kernel = group->kernel;
+    while (place_next_workgroup(group, slice)) {
+        wj_cohort_status status = WJ_COHORT_MOVED;
+        if (run->finisher && !group->place.partial && !kernel->attended) {
+            wj_give_workgroup_ids(group->waves[0], kernel, &group->place, 0);
+            run->budget = slice->left;
+            status = wj_execute_again(run);
+            slice->left = run->budget;
+        }
+        if (status == WJ_COHORT_MOVED)
+            start(group, run);
+        if (status != WJ_COHORT_ENDED)
+            return status;
     }
-    return status;
+    return WJ_COHORT_ENDED;
 }
 
 wj_run_status wj_run_slice(wj_workgroup *group, wj_slice *slice) {

@@ -171,8 +171,10 @@ static uint32_t workgroup_info(const wj_kernel *kernel, const wj_placement *plac
     return (at ? (uint32_t)(index == 0) << 31 | index << at : 0) | place->waves;
 }
 
-static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
-                                const wj_placement *place, unsigned index) {
+__attribute__((noinline)) static void start_other_scalars(uint32_t *scalars,
+                                                          const wj_kernel *kernel,
+                                                          const wj_placement *place,
+                                                          unsigned index) {
     start_trap_registers(scalars + WJ_SREG_TTMP, kernel, place, index);
     if (kernel->has_workgroup_info) {
         scalars[kernel->after_ids] = workgroup_info(kernel, place, index);
@@ -189,8 +191,6 @@ static void start_other_scalars(uint32_t *scalars, const wj_kernel *kernel,
 __attribute__((noinline)) static void start_unusually(wj_wave *wave, const wj_kernel *kernel,
                                                       const wj_placement *place, unsigned index) {
     unsigned lanes = wave->lanes;
-    if (!kernel->has_usual_start)
-        start_other_scalars(wave->scalars, kernel, place, index);
     if (place->partial)
         number_work_items(kernel, place->size, index, wave->vectors[0], WJ_MAX_LANES);
     for (unsigned row = 0; !place->partial && row < kernel->id_rows; row++)
@@ -198,13 +198,20 @@ __attribute__((noinline)) static void start_unusually(wj_wave *wave, const wj_ke
                lanes * sizeof(uint32_t));
 }
 
+void wj_give_workgroup_ids(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
+                           unsigned index) {
+    for (unsigned i = 0; i < 3; i++)
+        wave->scalars[kernel->workgroup_id_registers[i]] = place->id[i];
+    if (!kernel->has_usual_start)
+        start_other_scalars(wave->scalars, kernel, place, index);
+}
+
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index) {
     uint32_t *scalars = wave->scalars;
     memcpy(scalars, kernel->user_scalars, sizeof kernel->user_scalars);
-    for (unsigned i = 0; i < 3; i++)
-        scalars[kernel->workgroup_id_registers[i]] = place->id[i];
     scalars[kernel->after_ids] = 0; // The wave's offset in scratch.
+    wj_give_workgroup_ids(wave, kernel, place, index);
 
     unsigned lanes = wave->lanes;
     uint64_t exec = wj_low_bits(WJ_MIN(place->work_items - index * lanes, lanes));
@@ -220,7 +227,7 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     scalars[WJ_SREG_PENDING] = 0;
     scalars[WJ_SREG_BARRIER] = WJ_NONE_SIGNALLED;
     wave->resume = kernel->entry;
-    if (place->partial || !kernel->has_usual_start || kernel->id_rows > 1)
+    if (place->partial || kernel->id_rows > 1)
         start_unusually(wave, kernel, place, index);
     else
         memcpy(wave->vectors[0], kernel->work_item_ids + index * lanes, lanes * sizeof(uint32_t));

@@ -15,3 +15,6 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel);
 // Sets the registers of a workgroup's wave as the hardware does.
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index);
+// Sets only those that tell one workgroup from another.
+void wj_give_workgroup_ids(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
+                           unsigned index);

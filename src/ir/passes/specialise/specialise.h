@@ -79,7 +79,8 @@ typedef struct {
     bool knows_ids; // It starts the workgroup and has a form for each, so it does not read them.
     bool loops;
     bool may_go_by_lane;
-    bool full; // It serves waves with every lane active, or else any wave.
+    uint8_t final_exits; // A bit for each exit value after which nothing reads what `leave` writes.
+    bool full;           // It serves waves with every lane active, or else any wave.
     unsigned block_count;
     wj_place blocks[WJ_MAX_TRACE];
     int64_t end; // The offset past its highest instruction.

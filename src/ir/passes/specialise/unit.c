@@ -73,6 +73,24 @@ static void keep_wider_writes(wj_unit *unit) {
     free(uses);
 }
 
+static uint8_t find_final_exits(const job *j, const wj_unit *unit) {
+    wj_program program = j->sample->program;
+    wj_place last = unit->blocks[unit->block_count - 1], next;
+    const wj_block *ir = &program.source_at(program.context, last)->ir;
+    unsigned exits = 0;
+    for (unsigned value = 0;
+         value < 2 && ir->exit.kind == WJ_EXIT_BRANCH && unit->leave.node_count > 1; value++) {
+        wj_successor(ir, last.offset, value, &next);
+        wj_live live = wj_live_before(program, next);
+        wj_registers_add(&live.active, &live.inactive);
+        bool is_read = false;
+        for (const wj_kept_row *kept = j->loop.rows; kept < j->loop.rows + j->loop.count; kept++)
+            is_read |= kept->changes && wj_registers_any(&live.active, kept->row, 1);
+        exits |= (unsigned)!is_read << value;
+    }
+    return j->sample->disabled & WJ_PASS_DEAD_WRITES ? 0 : (uint8_t)exits;
+}
+
 static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
     wj_live live = wj_live_after(j->sample->program, unit->blocks[unit->block_count - 1]);
     if (j->sample->disabled & WJ_PASS_DEAD_WRITES)
@@ -81,8 +99,10 @@ static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
     unit->live_vectors = live.active;
     if (!keeps_lanes)
         wj_registers_add(&unit->live_vectors, &live.inactive);
-    if (unit->loops)
+    if (unit->loops) {
         wj_loop_surround(&j->loop, j->sample, unit);
+        unit->final_exits = find_final_exits(j, unit);
+    }
     wj_prune_vectors(&unit->body, &live.scalars, &unit->live_vectors, unit->full);
     if (!unit->full)
         keep_wider_writes(unit);
