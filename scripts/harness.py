@@ -35,8 +35,11 @@ SIMD_NEEDS = {
 }
 HOST_FEATURES = set(Path("/proc/cpuinfo").read_text().split())
 SIMD_PATHS = [name for name, needs in SIMD_NEEDS.items() if needs <= HOST_FEATURES]
-# Compiled code needs AVX2.
-ENGINES = ("interpreter", "jit" if "avx2" in HOST_FEATURES else "auto")
+# The variables that choose each tier. Compiled code needs AVX2.
+ENGINES = {"interpreter": {"WAVEJIT_ENGINE": "interpreter"}}
+if "avx2" in HOST_FEATURES:
+    ENGINES["quick"] = {"WAVEJIT_ENGINE": "jit", "WAVEJIT_DISABLE": "llvm"}
+    ENGINES["jit"] = {"WAVEJIT_ENGINE": "jit"}
 TARGETS = target_table.load()
 GPUS = tuple(TARGETS.chips)  # In the order of wj_target.
 DEFAULT_GPU = GPUS[0]

@@ -31,7 +31,7 @@ def pytest_addoption(parser):
     parser.addoption("--stack", choices=harness.STACKS, default="host", help="the ROCm stack")
     parser.addoption("--gpu", default=harness.DEFAULT_GPU, help="the emulated target")
     parser.addoption(
-        "--every-program", action="store_true", help="run all HIP programs on both engines"
+        "--every-program", action="store_true", help="run all HIP programs on every engine"
     )
     parser.addoption("--check", help="run programs under these of wavejit's checks")
     parser.addoption("--seed", type=int, default=1, help="the first seed of the instruction tests")
@@ -51,7 +51,8 @@ def hip(request):
 
 @pytest.fixture(params=harness.ENGINES)
 def each_engine(request, monkeypatch):
-    monkeypatch.setenv("WAVEJIT_ENGINE", request.param)
+    for name, value in harness.ENGINES[request.param].items():
+        monkeypatch.setenv(name, value)
 
 
 def pytest_unconfigure(config):

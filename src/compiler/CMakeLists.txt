@@ -1,3 +1,8 @@
+# The planner and the quick tier also run in the program.
+file(GLOB sources CONFIGURE_DEPENDS plan/*.c x86/*.c)
+add_library(wj_quick STATIC ${sources})
+target_link_libraries(wj_quick PUBLIC wj_exec)
+
 # LLVM is linked statically, so that one build runs in every distribution that is not older.
 find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22
              llvm-config REQUIRED)
@@ -14,10 +19,10 @@ endif()
 ask_llvm(llvm_headers --includedir)
 ask_llvm(llvm_libraries --link-static --libfiles core analysis passes x86codegen x86asmparser)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c llvm/*.c plan/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c llvm/*.c)
 add_library(wj_codegen STATIC ${sources})
 target_include_directories(wj_codegen SYSTEM PRIVATE ${llvm_headers})
-target_link_libraries(wj_codegen PUBLIC wj_exec PRIVATE ${llvm_libraries}
+target_link_libraries(wj_codegen PUBLIC wj_quick PRIVATE ${llvm_libraries}
                       -l:libz.a -l:libzstd.a -l:libstdc++.a m ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_subdirectory(process)

@@ -18,8 +18,8 @@ static const struct {
     const char *cpu;
     wj_host host;
 } kinds[WJ_SIMD_COUNT] = {
-    [WJ_SIMD_AVX2] = {"x86-64-v3", {8, 16, false}},
-    [WJ_SIMD_AVX512] = {"x86-64-v4", {16, 32, true}},
+    [WJ_SIMD_AVX2] = {"x86-64-v3", {.lanes = 8, .registers = 16}},
+    [WJ_SIMD_AVX512] = {"x86-64-v4", {.lanes = 16, .registers = 32, .has_masks = true}},
 };
 
 static void start_llvm(void) {

@@ -27,9 +27,12 @@ typedef struct {
     uint64_t status;
 } wj_outcome;
 
+enum { WJ_DEMAND_BITS = 14 };
+
 // Where one copy of a unit has been put to use.
 typedef struct {
     uint64_t pc;
+    _Atomic unsigned *demand; // Quick code adds the instructions that it runs, less so many bits.
     uint32_t first_site;
 } wj_unit_place;
 

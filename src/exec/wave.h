@@ -43,7 +43,7 @@ struct wj_wave {
     uint64_t all_lanes;
     uint64_t pc;     // What steps measure their instruction's address from.
     int32_t budget;  // Instructions left until the cohort that it leads yields.
-    uint32_t chance; // For sampling.
+    uint32_t uncounted; // Instructions of quick code that no unit's demand includes yet.
     uint32_t lanes;
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per lane.

@@ -29,6 +29,14 @@ static inline uint32_t wj_select_bytes(uint64_t bytes, uint32_t selectors) {
     return result;
 }
 
+static inline uint32_t wj_dot_bytes(uint32_t a, uint32_t b, uint64_t signs) {
+    int32_t sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        sum += (signs & 1 ? (int8_t)(a >> shift) : (uint8_t)(a >> shift)) *
+               (signs & 2 ? (int8_t)(b >> shift) : (uint8_t)(b >> shift));
+    return (uint32_t)sum;
+}
+
 // Arguments are zero-extended, and `wide` says whether they have two dwords. A true condition has
 // every bit set. Bits of the result beyond its width are unspecified.
 __attribute__((always_inline)) static inline uint64_t
@@ -66,6 +74,7 @@ wj_evaluate(wj_op op, bool wide, uint64_t a, uint64_t b, uint64_t c, uint64_t im
     case WJ_OP_LEADING_ZEROS: return a ? (uint64_t)__builtin_clz((uint32_t)a) : 32;
     case WJ_OP_POPCOUNT: return (uint64_t)__builtin_popcountll(a);
     case WJ_OP_REVERSE_BITS: return wj_reverse_bits((uint32_t)a);
+    case WJ_OP_DOT_BYTES: return wj_dot_bytes((uint32_t)a, (uint32_t)b, imm);
     case WJ_OP_SELECT_BYTES: return wj_select_bytes(a << 32 | b, (uint32_t)c);
     default: __builtin_trap();
     }

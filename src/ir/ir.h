@@ -105,6 +105,7 @@ typedef enum {
     X(LEADING_ZEROS, INTEGER) /* 32 for zero. */                                                   \
     X(POPCOUNT, INTEGER)                                                                           \
     X(REVERSE_BITS, INTEGER)                                                                       \
+    X(DOT_BYTES, INTEGER)    /* Bits 0 and 1 of imm say that those of a and of b are signed. */   \
     X(SELECT_BYTES, INTEGER) /* v_perm_b32: bytes of a:b, chosen by those of c. */                 \
     X(FADD, FLOAT)                                                                                 \
     X(FSUB, FLOAT)                                                                                 \

@@ -72,6 +72,7 @@ static const signature signatures[WJ_OP_COUNT] = {
     [WJ_OP_LEADING_ZEROS] = INTEGER(DWORD, DWORD),
     [WJ_OP_POPCOUNT] = INTEGER(DWORD, DWORD),
     [WJ_OP_REVERSE_BITS] = INTEGER(DWORD, DWORD),
+    [WJ_OP_DOT_BYTES] = INTEGER(DWORD, DWORD, DWORD),
     [WJ_OP_SELECT_BYTES] = INTEGER(DWORD, DWORD, DWORD, DWORD),
     [WJ_OP_FADD] = LANEWISE(LIKE_A, NUMBER, LIKE_A),
     [WJ_OP_FSUB] = LANEWISE(LIKE_A, NUMBER, LIKE_A),
@@ -275,6 +276,7 @@ static const char *immediate_problem(const wj_block *block, const wj_node *node)
         return unless(node->fence.order && node->fence.order <= (WJ_ACQUIRE | WJ_RELEASE) &&
                           node->fence.scope <= WJ_AT_SYSTEM,
                       "a fence needs an order and a scope");
+    case WJ_OP_DOT_BYTES: return unless(imm < 4, unknown);
     case WJ_OP_CLOCK: return unless(imm <= WJ_CLOCK_WALL, unknown);
     case WJ_OP_WAVE_SYNC: return unless(imm <= WJ_SYNC_RELEASE_ALL, unknown);
     case WJ_OP_PROBE: return unless(node->probe.kind <= WJ_PROBE_UNDEFINED_ADDRESS, unknown);

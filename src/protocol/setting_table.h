@@ -26,6 +26,7 @@ typedef enum {
     WJ_PASS_LANE_LOOPS = 1 << 8,
     WJ_PASS_WORKGROUPS = 1 << 9,
     WJ_PASS_DEAD_WRITES = 1 << 10,
+    WJ_PASS_LLVM = 1 << 11,
 } wj_pass;
 
 #define WJ_SETTING_TABLE(ROW)                                                                      \
@@ -34,7 +35,7 @@ typedef enum {
     ROW(CHOICE, simd, "WAVEJIT_SIMD", "--simd", .words = "auto|avx512|avx2|portable",              \
         .help = "the host's vector instructions to use (default: auto)")                           \
     ROW(CHOICE, engine, "WAVEJIT_ENGINE", "--engine", .words = "auto|interpreter|jit",             \
-        .help = "compile hot code in the background, nothing, or everything (default: auto)")      \
+        .help = "compile hot code, nothing, or everything (default: auto)")\
     ROW(CHOICE, cache, "WAVEJIT_CACHE", "--cache", .words = "on|off",                              \
         .help = "keep compiled code on disk (default: on)")                                        \
     ROW(PATH, cache_folder, "WAVEJIT_CACHE_DIR", "--cache-dir", "DIR",                             \
@@ -48,7 +49,7 @@ typedef enum {
     ROW(FLAG, perf_map, "WAVEJIT_PERF_MAP", "--perf-map", .help = "name compiled code for perf")   \
     ROW(LIST, disabled, "WAVEJIT_DISABLE", "--disable", "LIST",                                    \
         .words = "proofs|affine|strides|speculation|versions|predication|ranges|loops|lane-loops|" \
-                 "workgroups|dead-writes",                                                         \
+                 "workgroups|dead-writes|llvm",                                                    \
         .help = "compile without these passes, to find the cause of a fault or a slowdown")        \
     ROW(NUMBER, seed, "WAVEJIT_SCHEDULE_SEED", "--schedule-seed", "N", .finds_bugs = true,         \
         .help = "run waves and workgroups in an order that this number chooses")                   \

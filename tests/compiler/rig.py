@@ -14,7 +14,6 @@ import harness
 CLIENT = harness.BUILD / "tests" / "compiler" / "service_client"
 MOCK = harness.BUILD / "tests" / "compiler" / "mock_compiler"
 PATIENCE = 60
-PLENTY = 10**9
 
 
 @functools.cache
@@ -82,8 +81,7 @@ class Client:
         return self.ask("order", slot, instructions, request)
 
     def insist(self, slot, until=None):
-        """Keeps wanting an order, with budget to spare, until it is ready or `until` holds."""
-        self.ask("credit", 0, PLENTY)
+        """Keeps wanting an order until it is ready or `until` holds."""
         return eventually(lambda: self.ask("want", slot, 10**5) or (until and until()))
 
     def call(self, slot, argument):

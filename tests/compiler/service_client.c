@@ -34,7 +34,7 @@ static wj_request read_request(arguments with) {
     void *bytes = wj_allocate((size_t)status.st_size, 1);
     size_t size = (size_t)read(fd, bytes, (size_t)status.st_size);
     close(fd);
-    return (wj_request){bytes, size, (uint32_t)with.number, "kernel+0x40"};
+    return (wj_request){bytes, size, (uint32_t)with.number, "kernel+0x40", NULL};
 }
 
 static long address(arguments with) {
@@ -63,11 +63,6 @@ static long call(arguments with) {
 
 static long cancel(arguments with) {
     wj_service_cancel(with.order);
-    return 0;
-}
-
-static long credit(arguments with) {
-    wj_service_credit((uint64_t)with.number);
     return 0;
 }
 
@@ -114,7 +109,7 @@ static const struct {
     {"order", order},         {"now", now},
     {"want", want},           {"address", address},
     {"call", call},           {"cancel", cancel},
-    {"credit", credit},       {"close_all", close_all},
+           {"close_all", close_all},
     {"closed", count_closed}, {"children", sees_children},
     {"fork", split},          {"exit", leave},
 };

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import harness
 
-from .rig import PLENTY, adder, eventually
+from .rig import adder, eventually
 
 
 def test_code_arrives_in_the_background(rig, launcher):
@@ -90,16 +90,13 @@ def falls_silent(client):
     return context_switches(client) == before
 
 
-def test_on_a_busy_core_code_waits_for_budget_and_then_for_demand(rig):
+def test_on_a_busy_core_code_waits_until_it_has_run_for_long(rig):
     core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     with subprocess.Popen([*core, "timeout", "60", "sh", "-c", "while :; do :; done"]) as busy:
         try:
             client = rig.start(*core)
             client.order(0, rig.request(), instructions=1000)
-            client.ask("want", 0, 10**6)
-            eventually(lambda: falls_silent(client))
-            client.ask("credit", 0, PLENTY)
-            client.ask("want", 0, 0)
+            client.ask("want", 0, 100)
             eventually(lambda: falls_silent(client))
             assert rig.compiled() == []
             assert client.insist(0)

@@ -83,10 +83,8 @@ def test_program(hip, program, sdma):
 
 def test_engines_agree(hip, compared):
     name, level = compared
-    interpreted, compiled = (
-        check_program(hip, name, f"-{level}", {"WAVEJIT_ENGINE": engine}) for engine in ENGINES
-    )
-    assert interpreted == compiled
+    interpreted, *compiled = (check_program(hip, name, f"-{level}", env) for env in ENGINES.values())
+    assert compiled == [interpreted] * len(compiled)
 
 
 @pytest.mark.parametrize("path", SIMD_PATHS)

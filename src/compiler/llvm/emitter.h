@@ -5,14 +5,14 @@
 // when something asks for it. Uniform values are plain integers.
 #pragma once
 
-#include "compiler/plan/plan.h"
+#include "compiler/plan/calls.h"
 #include "compiler/plan/sharing.h"
 #include "exec/request.h"
 
 #include <llvm-c/Core.h>
 #include <string.h>
 
-enum { WJ_MAX_PARTS = 8, WJ_CALL_PLACES = WJ_MAX_ARGUMENTS + 2, WJ_CALL_PLACE_BYTES = 64 };
+enum { WJ_MAX_PARTS = 8 };
 
 typedef LLVMValueRef wj_llvm;
 
@@ -52,9 +52,7 @@ typedef struct {
     const wj_block *block;
     const wj_plan *plan;
     wj_slot *slots;
-    wj_registers scalar_writes, own_scalars;
     wj_registers leaders_scalars; // Only the first wave has these while a loop runs.
-    unsigned memory_writes;       // As in wj_footprint.
     uint32_t next_scalar;         // The offset of the first scalar temporary that is free.
 
     // Of the stage.

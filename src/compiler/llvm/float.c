@@ -1,13 +1,9 @@
 // Float operations. Most are assembly, because x86 takes a NaN result from the first operand, just
 // as the IR asks, and LLVM would feel free to swap operands or to fold them.
 #include "compiler/llvm/emitter.h"
+#include "compiler/plan/rounding.h"
 #include "ir/polynomials.h"
 #include "util/log.h"
-
-enum { DEFAULT_MXCSR = 0x1f80, MXCSR_ROUNDING = 13, SUPPRESS_INEXACT = 8 };
-
-static const unsigned host_rounding[] = {
-    [WJ_ROUND_NEAREST] = 0, [WJ_ROUND_DOWN] = 1, [WJ_ROUND_UP] = 2, [WJ_ROUND_ZERO] = 3};
 
 static bool is_wide(const wj_emitter *e, wj_llvm value) {
     return LLVMTypeOf(value) == wj_shaped(value, e->i64);
@@ -33,8 +29,7 @@ static wj_llvm assemble(wj_emitter *e, assembly code, LLVMTypeRef result, const 
     memcpy(arguments, inputs, count * sizeof *inputs);
     bool rounds = code.rounding != WJ_ROUND_NEAREST;
     if (rounds) {
-        uint32_t modes[] = {DEFAULT_MXCSR | host_rounding[code.rounding] << MXCSR_ROUNDING,
-                            DEFAULT_MXCSR};
+        uint32_t modes[] = {wj_mxcsr_for(code.rounding), wj_mxcsr_for(WJ_ROUND_NEAREST)};
         arguments[count++] = wj_data(e, modes, sizeof modes);
         (void)snprintf(text, sizeof text, "vldmxcsr ($%u); %s %s; vldmxcsr 4($%u)", count,
                        code.mnemonic, code.operands, count);
@@ -138,14 +133,14 @@ static wj_llvm extreme(wj_emitter *e, bool smaller, wj_llvm a, wj_llvm b) {
 static wj_llvm integral(wj_emitter *e, wj_llvm a, wj_rounding rounding) {
     char operands[32];
     (void)snprintf(operands, sizeof operands, "$$%u, $1, $0",
-                   SUPPRESS_INEXACT | host_rounding[rounding]);
+                   WJ_SUPPRESS_INEXACT | wj_host_rounding(rounding));
     return arithmetic_with(e, e->host.lanes == 16 ? "vrndscale" : "vround", operands, &a, 1,
                            WJ_ROUND_NEAREST);
 }
 
 static wj_llvm to_half(wj_emitter *e, wj_llvm a, wj_rounding rounding) {
     char operands[32];
-    (void)snprintf(operands, sizeof operands, "$$%u, $1, $0", host_rounding[rounding]);
+    (void)snprintf(operands, sizeof operands, "$$%u, $1, $0", wj_host_rounding(rounding));
     assembly code = {"vcvtps2ph", operands, plain_constraints[1], WJ_ROUND_NEAREST};
     return wj_resize(e, run(e, code, LLVMInt16TypeInContext(e->context), &a, 1), e->i32, false);
 }

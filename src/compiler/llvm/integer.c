@@ -117,6 +117,28 @@ static wj_llvm select_bytes(wj_emitter *e, const wj_node *node, const wj_llvm *s
     return wj_recast(e, wj_shuffle(e, low, high, indexes, bytes), e->i32);
 }
 
+// The even or the odd bytes, widened to 16 bits.
+static wj_llvm widen_bytes(wj_emitter *e, wj_llvm a, bool odd, bool is_signed) {
+    a = wj_binary_k(e, LLVMShl, wj_recast(e, a, LLVMInt16TypeInContext(e->context)), odd ? 0 : 8);
+    return wj_binary_k(e, is_signed ? LLVMAShr : LLVMLShr, a, 8);
+}
+
+// A scalar goes through the narrowest vector.
+static wj_llvm dot_bytes(wj_emitter *e, const wj_node *node, const wj_llvm *s) {
+    unsigned count = wj_count_of(s[0]);
+    const char *name = count == 16  ? "llvm.x86.avx512.pmaddw.d.512"
+                       : count == 8 ? "llvm.x86.avx2.pmadd.wd"
+                                    : "llvm.x86.sse2.pmadd.wd";
+    wj_llvm sums[2], factors[2];
+    for (unsigned odd = 0; odd < 2; odd++) {
+        for (unsigned i = 0; i < 2; i++)
+            factors[i] = widen_bytes(e, count == 1 ? wj_splat(e, s[i], 4) : s[i], odd, node->imm >> i & 1);
+        sums[odd] = wj_intrinsic(e, name, factors, 2);
+    }
+    wj_llvm sum = wj_binary(e, LLVMAdd, sums[0], sums[1]);
+    return count == 1 ? LLVMBuildExtractElement(e->builder, sum, wj_i64(e, 0), "") : sum;
+}
+
 wj_llvm wj_integer(wj_emitter *e, const wj_node *node, const wj_llvm *arguments) {
     wj_llvm s[3] = {arguments[0], arguments[1], arguments[2]};
     switch (node->op) {
@@ -132,6 +154,7 @@ wj_llvm wj_integer(wj_emitter *e, const wj_node *node, const wj_llvm *arguments)
     case WJ_OP_SUB_BORROW: return with_carry(e, LLVMSub, s[0], s[1], s[2]);
     case WJ_OP_CARRY_OUT: return carry_out(e, LLVMAdd, s);
     case WJ_OP_BORROW_OUT: return carry_out(e, LLVMSub, s);
+    case WJ_OP_DOT_BYTES: return dot_bytes(e, node, s);
     case WJ_OP_SELECT_BYTES: return select_bytes(e, node, s);
     case WJ_OP_LEADING_ZEROS:
         return wj_intrinsic(e, "llvm.ctlz", (wj_llvm[]){s[0], LLVMConstNull(e->i1)}, 2);

@@ -124,7 +124,8 @@ wj_llvm wj_concatenate(wj_emitter *e, const wj_llvm *vectors, unsigned count) {
 static wj_llvm call_overloaded(wj_emitter *e, const char *name, LLVMTypeRef *types,
                                unsigned type_count, wj_llvm *arguments, unsigned count) {
     unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    wj_llvm function = LLVMGetIntrinsicDeclaration(e->module, id, types, type_count);
+    wj_llvm function = LLVMGetIntrinsicDeclaration(e->module, id, types,
+                                                   LLVMIntrinsicIsOverloaded(id) ? type_count : 0);
     return LLVMBuildCall2(e->builder, LLVMGlobalGetValueType(function), function, arguments, count,
                           "");
 }

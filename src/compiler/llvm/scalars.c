@@ -1,19 +1,6 @@
 // Uniform values. All are made in prologues, so they can be used anywhere later.
 #include "compiler/llvm/emitter.h"
 
-// Sees through PART and PACK, which make no code.
-static wj_piece resolve(const wj_emitter *e, wj_piece piece) {
-    for (;;) {
-        piece = wj_past_parts(e->block, piece);
-        const wj_node *node = wj_node_at(e, piece.value);
-        if (node->op != WJ_OP_PACK)
-            return piece;
-        unsigned split = wj_node_at(e, node->arg[0])->dwords;
-        piece = piece.dword < split ? (wj_piece){node->arg[0], piece.dword}
-                                    : (wj_piece){node->arg[1], piece.dword - split};
-    }
-}
-
 static bool follows(wj_piece low, wj_piece high) {
     return low.value == high.value && low.dword + 1 == high.dword;
 }
@@ -34,18 +21,18 @@ static wj_llvm dword_of(wj_emitter *e, wj_piece piece) {
 }
 
 wj_llvm wj_scalar_piece(wj_emitter *e, wj_piece piece, bool pair) {
-    wj_piece low = resolve(e, piece);
+    wj_piece low = wj_scalar_source(e->block, piece);
     if (!pair)
         return dword_of(e, low);
-    wj_piece high = resolve(e, (wj_piece){piece.value, piece.dword + 1});
+    wj_piece high = wj_scalar_source(e->block, (wj_piece){piece.value, piece.dword + 1});
     if (follows(low, high) && wj_node_at(e, low.value)->op == WJ_OP_ITEM_RANGE)
         return wj_range_bits(e, low.value);
     if (follows(low, high) && wj_slot_of(e, low)->scalar_pair)
         return wj_slot_of(e, low)->scalar_pair;
     const wj_node *top = wj_node_at(e, high.value), *count = wj_node_at(e, top->arg[1]);
     if (top->op == WJ_OP_SHR_S && top->dwords == 1 && count->op == WJ_OP_CONSTANT &&
-        count->imm == 31 && resolve(e, (wj_piece){top->arg[0], 0}).value == low.value &&
-        resolve(e, (wj_piece){top->arg[0], 0}).dword == low.dword)
+        count->imm == 31 && wj_scalar_source(e->block, (wj_piece){top->arg[0], 0}).value == low.value &&
+        wj_scalar_source(e->block, (wj_piece){top->arg[0], 0}).dword == low.dword)
         return wj_resize(e, dword_of(e, low), e->i64, true);
     wj_llvm upper = dword_of(e, high);
     return wj_pair_of(e, dword_of(e, low), upper);
@@ -67,8 +54,8 @@ static wj_llvm spill(wj_emitter *e, wj_piece piece, bool pair) {
 }
 
 wj_llvm wj_broadcast(wj_emitter *e, wj_piece piece, bool pair) {
-    wj_piece low = resolve(e, piece);
-    wj_piece high = pair ? resolve(e, (wj_piece){piece.value, piece.dword + 1}) : low;
+    wj_piece low = wj_scalar_source(e->block, piece);
+    wj_piece high = pair ? wj_scalar_source(e->block, (wj_piece){piece.value, piece.dword + 1}) : low;
     wj_slot *slot = wj_slot_of(e, low), scattered = {0};
     if ((pair && !follows(low, high)) || wj_node_at(e, low.value)->op == WJ_OP_ITEM_RANGE)
         slot = &scattered;

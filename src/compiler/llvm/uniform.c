@@ -44,12 +44,12 @@ void wj_emit_uniform(wj_emitter *e, wj_value value) {
     case WJ_OP_PACK: break;
     case WJ_OP_GET_SCALAR:
         wj_read_scalars(e, value, wj_in_wave(e, wj_scalar_offset(first)),
-                        !wj_registers_any(&e->scalar_writes, first, node->dwords));
+                        !wj_registers_any(&e->plan->scalar_writes, first, node->dwords));
         break;
     case WJ_OP_SET_SCALAR: wj_write_scalars(e, node->arg[0], wj_scalar_offset(first)); break;
     case WJ_OP_LOAD:
         wj_read_scalars(e, value, wj_direct_address(e, node, NULL, NULL),
-                        !(e->memory_writes >> node->access.space & 1));
+                        !(e->plan->memory_writes >> node->access.space & 1));
         break;
     case WJ_OP_FENCE:
         LLVMBuildFence(e->builder, LLVMAtomicOrderingSequentiallyConsistent, false, "");

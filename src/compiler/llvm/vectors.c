@@ -56,20 +56,13 @@ static wj_llvm load_row(wj_emitter *e, uint32_t row, unsigned part) {
     return wj_load(e, LLVMVectorType(e->i32, e->host.lanes), row_address(e, row, part));
 }
 
-static uint32_t offset_of(const wj_emitter *e, wj_piece piece) {
-    uint32_t first = is_register_view(e, piece.value)
-                         ? wj_vector_offset((unsigned)wj_node_at(e, piece.value)->imm)
-                         : e->plan->nodes[piece.value].home;
-    return first + piece.dword * WJ_ROW_BYTES;
-}
-
 uint32_t wj_rows_of(const wj_emitter *e, wj_value value) {
-    return offset_of(e, wj_past_parts(e->block, (wj_piece){value, 0}));
+    return wj_row_of(e->plan, (wj_piece){value, 0});
 }
 
 static wj_llvm make_narrow(wj_emitter *e, wj_piece piece, unsigned part) {
     if (!is_here(e, piece.value))
-        return load_row(e, offset_of(e, piece), part);
+        return load_row(e, wj_row_of(e->plan, piece), part);
     if (wj_is_direct(wj_node_at(e, piece.value)))
         return wj_loaded(e, piece, part, false);
     wj_llvm pair = wj_recall(e, wj_slot_of(e, (wj_piece){piece.value, 0})->wide[part]);
@@ -243,5 +236,5 @@ void wj_keep(wj_emitter *e, wj_value value) {
     for (unsigned i = 0; i < dwords; i++)
         for (unsigned part = 0; part < e->parts; part++)
             wj_store(e, wj_narrow(e, (wj_piece){value, i}, part),
-                     row_address(e, offset_of(e, (wj_piece){value, i}), part));
+                     row_address(e, wj_row_of(e->plan, (wj_piece){value, i}), part));
 }

@@ -79,7 +79,7 @@ void wj_put_aside(wj_emitter *e, wj_value value) {
         return;
     slot->has_home = true;
     if (node->op == WJ_OP_GET_SCALAR &&
-        !wj_registers_any(&e->scalar_writes, (unsigned)node->imm, node->dwords)) {
+        !wj_registers_any(&e->plan->scalar_writes, (unsigned)node->imm, node->dwords)) {
         slot->home = wj_scalar_offset((unsigned)node->imm);
         return;
     }

@@ -9,15 +9,6 @@
 #include "compiler/plan/plan.h"
 #include "util/util.h"
 
-static unsigned end_of_piece(const wj_plan *plan, unsigned first) {
-    const wj_planned *start = &plan->nodes[plan->order[first]];
-    unsigned end = first + 1;
-    while (start->role == WJ_ROLE_LANES && end < plan->order_count &&
-           plan->nodes[plan->order[end]].position == start->position)
-        end++;
-    return end;
-}
-
 static bool starts_phase(const wj_plan *plan, wj_footprint *phase, unsigned first, unsigned end) {
     wj_footprint own = {0};
     bool starts = false;
@@ -59,12 +50,13 @@ static bool has_guards(const wj_block *block) {
     return false;
 }
 
-void wj_plan_phases(wj_plan *plan, wj_scope scope) {
+void wj_plan_phases(wj_plan *plan) {
+    wj_scope scope = plan->scope;
     unsigned number = scope == WJ_SCOPE_COHORT && !has_guards(plan->block);
     wj_footprint phase = {0};
     for (unsigned first = 0, end; first < plan->order_count && scope != WJ_SCOPE_WAVE;
          first = end) {
-        end = end_of_piece(plan, first);
+        end = wj_end_of_piece(plan, first);
         if (plan->nodes[plan->order[first]].position &&
             (starts_phase(plan, &phase, first, end) || !number))
             number++;
@@ -73,4 +65,34 @@ void wj_plan_phases(wj_plan *plan, wj_scope scope) {
     }
     plan->phase_count = number + 1;
     find_last_uses(plan);
+}
+
+static wj_value range_of_phase(const wj_plan *plan, unsigned first, unsigned end) {
+    wj_value range = WJ_NONE;
+    for (unsigned i = first; i < end; i++) {
+        wj_value value = plan->order[i];
+        const wj_node *node = &plan->block->nodes[value];
+        const wj_planned *planned = &plan->nodes[value];
+        bool is_local = planned->last_phase <= planned->phase;
+        if (wj_is_shared_write(plan, value) ||
+            (node->uniform && wj_op_kind_of(node->op) != WJ_KIND_EFFECT && is_local))
+            continue;
+        if (!planned->range || (range && planned->range != range) || (!node->dwords && !is_local))
+            return WJ_NONE;
+        range = planned->range;
+    }
+    return range;
+}
+
+wj_phase_work wj_work_of_phase(const wj_plan *plan, unsigned phase, unsigned first) {
+    wj_phase_work work = {first, first, .parts = phase + 1 == plan->phase_count && wj_may_part(plan)};
+    work.has_work = work.parts;
+    for (; work.end < plan->order_count && plan->nodes[plan->order[work.end]].phase == phase;
+         work.end++) {
+        work.has_work |= !wj_is_shared_write(plan, plan->order[work.end]);
+        work.has_calls |= plan->nodes[plan->order[work.end]].role == WJ_ROLE_CALL;
+    }
+    if (plan->scope == WJ_SCOPE_WORKGROUP && phase && !work.parts)
+        work.range = range_of_phase(plan, first, work.end);
+    return work;
 }

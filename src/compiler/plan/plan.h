@@ -57,13 +57,25 @@ typedef struct {
     wj_value exec; // As the block starts, if it is read.
     unsigned phase_count;
     uint32_t spare_rows; // The offset of rows for the arguments of one call.
+    wj_scope scope;
+    wj_registers scalar_writes, own_scalars; // The second is as in wj_sharing.
+    unsigned memory_writes;                  // As in wj_footprint.
 } wj_plan;
 
 typedef struct {
     unsigned lanes; // In one vector.
     unsigned registers;
-    bool has_masks; // Registers with a bit for each lane.
+    bool has_masks;      // Registers with a bit for each lane.
+    bool has_one_vector; // In every strip.
 } wj_host;
+
+// The nodes of a phase, as indexes into the plan's order.
+typedef struct {
+    unsigned first, end;
+    bool has_work, has_calls;
+    bool parts;     // It ends the block, and each wave has an exit value of its own.
+    wj_value range; // Waves outside it have nothing to do.
+} wj_phase_work;
 
 wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_unit *unit,
                       wj_host host);
@@ -72,7 +84,7 @@ void wj_plan_free(wj_plan *plan);
 // The steps of planning, in their order.
 void wj_plan_ranges(wj_plan *plan);
 void wj_plan_positions(wj_plan *plan);
-void wj_plan_phases(wj_plan *plan, wj_scope scope);
+void wj_plan_phases(wj_plan *plan);
 void wj_plan_stages(wj_plan *plan, bool full, wj_host host);
 void wj_plan_storage(wj_plan *plan, const wj_registers *live, wj_host host);
 
@@ -111,3 +123,22 @@ static inline unsigned wj_region_of_node(const wj_plan *plan, wj_value value) {
 
 // Whether SET_VECTOR needs what the register held before.
 bool wj_write_merges(const wj_plan *plan, wj_value write);
+
+// Sees through PART and PACK, which make no code for uniform values.
+wj_piece wj_scalar_source(const wj_block *block, wj_piece piece);
+
+// The offset in the wave of a per-lane dword, once it is stored.
+uint32_t wj_row_of(const wj_plan *plan, wj_piece piece);
+
+// How many lanes a GATHER_LANES by a table must see at once.
+unsigned wj_reach_of(const wj_block *block, const wj_node *gather);
+
+// Such a write waits until the block's end.
+bool wj_is_shared_write(const wj_plan *plan, wj_value value);
+
+// Whether the waves may leave the block by different ways.
+bool wj_may_part(const wj_plan *plan);
+
+// These take an index into the plan's order. A piece is a stage's loop, or any other one node.
+unsigned wj_end_of_piece(const wj_plan *plan, unsigned first);
+wj_phase_work wj_work_of_phase(const wj_plan *plan, unsigned phase, unsigned first);

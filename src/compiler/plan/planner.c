@@ -4,12 +4,13 @@
 //     %2 = LOAD global ... %1     a call, which writes v5 itself
 //     SET_VECTOR %2 #5            a view, therefore
 #include "compiler/plan/plan.h"
+#include "compiler/plan/sharing.h"
 #include "ir/lane_use.h"
 #include "util/util.h"
 
 #include <stdlib.h>
 
-static wj_role role_of(const wj_block *block, const wj_node *node) {
+static wj_role role_of(const wj_block *block, const wj_node *node, wj_host host) {
     switch (node->op) {
     case WJ_OP_CONSTANT:
     case WJ_OP_PART:
@@ -20,7 +21,10 @@ static wj_role role_of(const wj_block *block, const wj_node *node) {
     case WJ_OP_SET_SCALAR:
     case WJ_OP_FENCE: return WJ_ROLE_UNIFORM;
     case WJ_OP_GATHER_LANES:
-        return block->nodes[node->arg[1]].op == WJ_OP_LANE_CONSTANT ? WJ_ROLE_LANES : WJ_ROLE_CALL;
+        if (block->nodes[node->arg[1]].op != WJ_OP_LANE_CONSTANT ||
+            (host.has_one_vector && wj_reach_of(block, node) > host.lanes))
+            return WJ_ROLE_CALL;
+        break;
     case WJ_OP_LOAD:
     case WJ_OP_STORE:
         if (!wj_is_direct(node))
@@ -81,7 +85,7 @@ static void find_direct_results(wj_plan *plan, const wj_value *last_use) {
     }
 }
 
-static void assign_roles(wj_plan *plan) {
+static void assign_roles(wj_plan *plan, wj_host host) {
     const wj_block *block = plan->block;
     uint8_t *uses = wj_lane_uses(block);
     wj_value *last_use = wj_allocate(block->node_count, sizeof *last_use);
@@ -92,7 +96,7 @@ static void assign_roles(wj_plan *plan) {
             instruction = (int32_t)node->imm;
         if (node->op == WJ_OP_GET_SCALAR && uses[i] & WJ_IS_ACTIVE)
             plan->exec = (wj_value)i;
-        plan->nodes[i] = (wj_planned){.role = (uint8_t)role_of(block, node),
+        plan->nodes[i] = (wj_planned){.role = (uint8_t)role_of(block, node, host),
                                       .use = uses[i],
                                       .slot = plan->slot_count,
                                       .instruction = instruction};
@@ -104,6 +108,20 @@ static void assign_roles(wj_plan *plan) {
     find_direct_results(plan, last_use);
     free(last_use);
     free(uses);
+}
+
+static void find_writes(wj_plan *plan) {
+    const wj_block *block = plan->block;
+    for (const wj_node *node = block->nodes + 1; node < block->nodes + block->node_count; node++) {
+        plan->memory_writes |= wj_footprint_of(node).writes;
+        if (node->op == WJ_OP_SET_SCALAR)
+            wj_registers_put(&plan->scalar_writes, (unsigned)node->imm,
+                             block->nodes[node->arg[0]].dwords, true);
+        if (node->op == WJ_OP_SET_SCALAR_AT)
+            wj_registers_put(&plan->scalar_writes, node->imm & WJ_SREG_SHADOWS, WJ_INDEXED_SCALARS,
+                             true);
+    }
+    plan->own_scalars = wj_sharing_of(block).own_writes;
 }
 
 static int by_position(const void *a, const void *b, void *nodes) {
@@ -125,12 +143,14 @@ static void sort_nodes(wj_plan *plan) {
 wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_unit *unit,
                       wj_host host) {
     wj_plan plan = {.block = block, .nodes = wj_allocate(block->node_count, sizeof(wj_planned))};
-    assign_roles(&plan);
+    plan.scope = unit->scope;
+    find_writes(&plan);
+    assign_roles(&plan, host);
     plan.writers = wj_allocate(plan.slot_count + 1, sizeof *plan.writers);
     wj_plan_ranges(&plan);
     wj_plan_positions(&plan);
     sort_nodes(&plan);
-    wj_plan_phases(&plan, unit->scope);
+    wj_plan_phases(&plan);
     wj_plan_stages(&plan, unit->full, host);
     wj_plan_storage(&plan, live, host);
     return plan;

@@ -27,6 +27,7 @@ static bool is_plain_load(const wj_node *node) {
 static bool has_scalar_code(const wj_node *node) {
     switch (node->op) {
     case WJ_OP_LOAD: return is_plain_load(node);
+    case WJ_OP_DOT_BYTES:
     case WJ_OP_SELECT_BYTES: return false;
     case WJ_OP_CONSTANT:
     case WJ_OP_FADD:

@@ -22,3 +22,9 @@ static inline bool wj_writes_shared(const wj_block *block, const wj_node *write,
     const wj_node *value = &block->nodes[write->arg[0]];
     return value->shared && !wj_registers_any(own_writes, (unsigned)write->imm, value->dwords);
 }
+
+// Whether the other waves can do without a shared write for now. A loop gives its `leaders`.
+static inline bool wj_stays_with_leader(const wj_node *write, const wj_registers *leaders) {
+    return wj_is_loop_state((unsigned)write->imm) ||
+           wj_registers_any(leaders, (unsigned)write->imm, 1);
+}

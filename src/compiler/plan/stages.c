@@ -16,7 +16,6 @@ enum {
     WORTH_SKIPPING = 6,   // Operations for which it pays to test whether a strip is active.
     SKIPPED_WIDTH = 16,
     ROOM_FOR_CONSTANTS = 4,
-    SMALLEST_REACH = 8,
 };
 
 typedef struct {
@@ -52,19 +51,6 @@ static unsigned pressure_of(const wj_plan *plan, unsigned first, unsigned end, u
     return most;
 }
 
-// How many lanes a gather by this table must see at once.
-static unsigned table_reach(const wj_lane_table *table, unsigned lanes) {
-    unsigned reach = SMALLEST_REACH;
-    for (unsigned lane = 0; lane < lanes && reach < lanes; lane++) {
-        unsigned first = table->lane[lane % reach] % lanes;
-        if (first >= reach || table->lane[lane] % lanes != first + lane / reach * reach) {
-            reach *= 2;
-            lane = (unsigned)-1;
-        }
-    }
-    return reach;
-}
-
 static workload measure(const wj_plan *plan, unsigned first, unsigned end) {
     const wj_block *block = plan->block;
     workload work = {0};
@@ -72,10 +58,8 @@ static workload measure(const wj_plan *plan, unsigned first, unsigned end) {
         const wj_node *node = &block->nodes[plan->order[i]];
         work.operations += node->op != WJ_OP_SET_VECTOR && node->op != WJ_OP_PACK;
         work.every_lane |= plan->nodes[plan->order[i]].use & WJ_EVERY_LANE;
-        if (node->op == WJ_OP_GATHER_LANES) {
-            const wj_lane_table *table = &block->tables[block->nodes[node->arg[1]].imm];
-            work.reach = WJ_MAX(work.reach, table_reach(table, block->lanes));
-        }
+        if (node->op == WJ_OP_GATHER_LANES)
+            work.reach = WJ_MAX(work.reach, wj_reach_of(block, node));
     }
     return work;
 }
@@ -99,21 +83,18 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
     wj_stage *joinable = NULL;
     for (unsigned first = 0, end; first < plan->order_count; first = end) {
         const wj_planned *planned = &plan->nodes[plan->order[first]];
-        end = first + 1;
+        end = wj_end_of_piece(plan, first);
         if (planned->role == WJ_ROLE_CALL ||
             (first && planned->phase != plan->nodes[plan->order[first - 1]].phase))
             joinable = NULL;
         if (planned->role != WJ_ROLE_LANES)
             continue;
-        while (end < plan->order_count &&
-               plan->nodes[plan->order[end]].position == planned->position)
-            end++;
         workload work = measure(plan, first, end);
         work.pressure = pressure_of(plan, first, end, ends);
         wj_stage *stage = wj_stage_of(plan, plan->order[first]);
         stage->skips = !full && plan->exec && !work.every_lane;
         stage->range = planned->range;
-        stage->width = stage->range ? host.lanes : width_for(work, stage->skips, host, lanes);
+        stage->width = stage->range || host.has_one_vector ? host.lanes : width_for(work, stage->skips, host, lanes);
         bool joins = joinable && stage->width == lanes && stage->skips == joinable->skips;
         if (joins)
             joinable->continues = true;

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass, field
 from functools import cache
 
-from harness import BUILD, GPUS, SIMD_PATHS
+from harness import BUILD, ENGINES, GPUS, SIMD_PATHS
 from instructions.models.floats import DEFAULT_MODE
 
 RUNNER = BUILD / "tests" / "instructions" / "instruction_runner"
@@ -121,6 +121,7 @@ def paths():
     compiler = {"WAVEJIT_COMPILER": str(BUILD / "libexec" / "wavejit-compiler")}
     every = [
         *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "interpreter"} for kind in SIMD_PATHS),
+        *({"WAVEJIT_SIMD": kind, **ENGINES["quick"]} for kind in SIMD_PATHS[1:][-1:]),
         *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "jit", **compiler} for kind in SIMD_PATHS[1:]),
     ]
     chosen = {name: os.environ.get(name) for name in ("WAVEJIT_SIMD", "WAVEJIT_ENGINE")}
@@ -198,8 +199,8 @@ def difference(first, other):
 
 
 def share_of(path, count):
-    """Compiling is slow, so the kinds of compiled code share a long list of launches."""
-    compiling = [other for other in paths()[1:] if other["WAVEJIT_ENGINE"] == "jit"]
+    """LLVM is slow, so its kinds of code share a long list of launches."""
+    compiling = [other for other in paths()[1:] if "WAVEJIT_COMPILER" in other]
     if path not in compiling or count < MANY_LAUNCHES:
         return range(count)
     return range(compiling.index(path), count, len(compiling))

@@ -14,8 +14,8 @@ def run(text, level, gpu, stack, engine, timeout):
     # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
     flags = ["-fno-offload-uniform-block"] if stack == "rocm7" else []
     program = harness.build_hip_text(start + text, level, *flags, gpu=gpu, stack=stack)
-    options = ["--gpu", gpu, "--engine", engine]
-    return harness.run(program, options=options, stack=stack, timeout=timeout)
+    env = harness.ENGINES[engine]
+    return harness.run(program, options=["--gpu", gpu], env=env, stack=stack, timeout=timeout)
 
 
 def check(numbers, level, gpu, stack, timeout=300, engines=harness.ENGINES):

@@ -10,7 +10,7 @@
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
 // A unit of this size is expected to compile in 31.6 ms.
-enum { CORES = 2, INSTRUCTIONS = 86, HOT = 1000000 };
+enum { CORES = 2, INSTRUCTIONS = 86, HOT = 12000000 };
 
 // A process with endless code to compile, on a host whose load is given as a function of time.
 typedef struct {
@@ -101,16 +101,14 @@ static void short_lulls_do_not_open_the_gate(void **state) {
     assert_in_range(simulate(bursts, CORES).crowding, 1, 1400 * MILLISECOND);
 }
 
-static void compiled_code_earns_more(void **state) {
+static void code_that_has_lost_its_cost_needs_no_share(void **state) {
     (void)state;
-    wj_budget budget = {.cores = CORES, .compiler_started = true};
-    // 31.6 ms, at 3 ns each.
-    assert_false(
-        wj_budget_allows(&budget, (wj_usage){.instructions = 10400000}, INSTRUCTIONS, HOT));
-    assert_true(wj_budget_allows(&budget, (wj_usage){.instructions = 10600000}, INSTRUCTIONS, HOT));
+    wj_budget budget = {.cores = CORES, .compiler_started = true, .spent = SECOND};
+    // 31.6 ms, at 2 ns each.
+    assert_false(wj_budget_allows(&budget, (wj_usage){0}, INSTRUCTIONS, 15700000));
+    assert_true(wj_budget_allows(&budget, (wj_usage){0}, INSTRUCTIONS, 15900000));
     budget.compiler_started = false;
-    assert_false(
-        wj_budget_allows(&budget, (wj_usage){.instructions = 10600000}, INSTRUCTIONS, HOT));
+    assert_false(wj_budget_allows(&budget, (wj_usage){0}, INSTRUCTIONS, 15900000));
 }
 
 static void lukewarm_code_leaves_a_reserve(void **state) {
@@ -128,7 +126,7 @@ int main(void) {
         cmocka_unit_test(an_idle_core_is_free),
         cmocka_unit_test(a_core_beyond_the_quota_is_not),
         cmocka_unit_test(short_lulls_do_not_open_the_gate),
-        cmocka_unit_test(compiled_code_earns_more),
+        cmocka_unit_test(code_that_has_lost_its_cost_needs_no_share),
         cmocka_unit_test(lukewarm_code_leaves_a_reserve),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -53,6 +53,7 @@ typedef struct {
     const wj_backend_config *config;
     wj_tiers tiers;
     atomic_uint references;
+    atomic_uint orders_under_way;
     unsigned bucket_count; // A power of two.
     _Atomic(wj_code_block *) buckets[];
 } wj_code;

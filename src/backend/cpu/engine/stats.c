@@ -159,7 +159,7 @@ static void print_totals(FILE *text, const row *sum) {
         fprintf(text, "  lane by lane    %" PRIu64 " wave instructions\n",
                 (uint64_t)stats.serial_instructions);
     fprintf(text, "  compile time    %.2f ms\n", (double)wj_service_totals.compile_time / 1e6);
-    static const char *const fates[] = {[WJ_UNIT_COMPILED] = "units compiled",
+    static const char *const fates[] = {[WJ_UNIT_QUICK] = "quick units", [WJ_UNIT_COMPILED] = "units compiled",
                                         [WJ_UNIT_CACHED] = "cache hits",
                                         [WJ_UNIT_FAILED] = "units failed"};
     for (unsigned fate = 0; fate < WJ_UNIT_FATES; fate++)

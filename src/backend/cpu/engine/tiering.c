@@ -7,13 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
-enum {
-    HOT = 400,         // Executions that take about as long as specialising a block does.
-    SAMPLING_BITS = 6, // Threads that all counted every execution would slow one another down.
-    // Specialising may take the first of these, and then one part in so many of all time.
-    FREE_NANOSECONDS = 3000000,
-    SHARE_OF_TIME = 40,
-};
+enum { HOT = 400 }; // Waves whose interpreting takes about as long as making a unit does.
 
 typedef struct {
     wj_wave *wave;
@@ -212,20 +206,18 @@ static void order(position at, wj_version *version) {
     version->needs_only_leader =
         unit.knows_ids && unit.exit_kind == WJ_EXIT_END && !reads_own_scalars(&unit.body);
     version->can_run_again = version->needs_only_leader && !writes_scalars(&unit.body);
-    version->blocks = wj_allocate(unit.block_count + 1, sizeof(wj_code_block *));
-    for (unsigned i = 0; i < unit.block_count; i++)
-        version->last = version->blocks[i] = block_at(&at, unit.blocks[i]);
+    version->last = block_at(&at, unit.blocks[unit.block_count - 1]);
     link_successors(&at, &unit, version);
     version->place.first_site = reserve_sites(&unit.body);
     char name[432];
     name_unit(&at, &unit, version->index, name, sizeof name);
-    wj_request request = {.instructions = unit.instructions, .name = name};
+    wj_request request = {.instructions = unit.instructions, .name = name, .unit = &unit};
     request.bytes = wj_request_encode(&unit, at.code->tiers.simd, &request.size);
-    wj_unit_free(&unit);
-    if (at.code->tiers.mode == WJ_ENGINE_JIT)
+    if (at.code->tiers.mode == WJ_ENGINE_JIT || at.code->tiers.disabled & WJ_PASS_LLVM)
         wj_service_order_now(&version->order, request);
     else
         wj_service_order(&version->order, request);
+    wj_unit_free(&unit);
     atomic_store_explicit(&version->ordered, true, memory_order_release);
 }
 
@@ -243,16 +235,14 @@ static void order_now(position at, wj_version *version) {
     wj_stats_resume();
 }
 
-static void order_if_affordable(position at, wj_version *version) {
-    static atomic_uint_least64_t began, spent;
-    uint64_t now = wj_now();
-    atomic_compare_exchange_strong(&began, &(uint_least64_t){0}, now);
-    if (spent > FREE_NANOSECONDS + (now - WJ_MIN(began, now)) / SHARE_OF_TIME) {
-        atomic_compare_exchange_strong(&version->heat, &(unsigned short){HOT}, 0);
-    } else if (claim(version)) {
-        order(at, version);
-        spent += wj_now() - now;
-    }
+// The unit is about to take most waves away from the blocks that follow, so those get no hotter
+// meanwhile.
+static void order_hot(position at, wj_version *version) {
+    if (!claim(version))
+        return;
+    at.code->orders_under_way++;
+    order(at, version);
+    at.code->orders_under_way--;
 }
 
 void wj_want_version(wj_callers callers, wj_version *version) {
@@ -261,15 +251,10 @@ void wj_want_version(wj_callers callers, wj_version *version) {
                    callers.cohort, callers.limit,      callers.table};
     unsigned count = callers.cohort->count;
     unsigned short heat = atomic_load_explicit(&version->heat, memory_order_relaxed);
-    if (at.code->tiers.mode == WJ_ENGINE_JIT) {
+    if (at.code->tiers.mode == WJ_ENGINE_JIT)
         order_now(at, version);
-    } else if (heat < HOT) {
+    else if (heat == HOT)
+        order_hot(at, version);
+    else if (heat < HOT && !at.code->orders_under_way)
         atomic_compare_exchange_weak(&version->heat, &heat, WJ_MIN(heat + count, HOT));
-    } else if (heat == HOT) {
-        order_if_affordable(at, version);
-    } else {
-        wave->chance = wave->chance * 1664525 + 1013904223;
-        if (wave->chance >> (32 - SAMPLING_BITS) == 0)
-            version->order.demand += count << SAMPLING_BITS;
-    }
 }

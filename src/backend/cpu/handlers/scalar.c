@@ -33,7 +33,7 @@ integer(wj_wave *wave, const wj_step *step, wj_op op, bool wide) {
     X(ADD) X(SUB) X(MUL) X(AND) X(OR) X(XOR) X(SHL) X(SHR_U) X(SHR_S) X(COMPARE) X(SELECT) \
     X(MUL_HIGH_U) X(MUL_HIGH_S) X(MUL_WIDE_U) X(FUNNEL) X(MIN_U) X(MIN_S) X(MAX_U) X(MAX_S) \
     X(ADD_CARRY) X(CARRY_OUT) X(SUB_BORROW) X(BORROW_OUT) \
-    X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(SELECT_BYTES)
+    X(LEADING_ZEROS) X(POPCOUNT) X(REVERSE_BITS) X(DOT_BYTES) X(SELECT_BYTES)
 // clang-format on
 
 #define X(op)                                                                                      \

@@ -14,7 +14,7 @@
 #include <time.h>
 
 #define HALF_LIFE 50e6 // Of heat, in nanoseconds.
-#define FIRST_HEAT 100 // What a new job starts with, so that it is not cold at once.
+#define FIRST_HEAT 4 // What a new job starts with, so that it is not cold at once.
 #define LEAST_HEAT 1   // Below this, nobody wants the code any more.
 
 static struct background {
@@ -29,15 +29,10 @@ static struct background {
 pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
 static wj_job_compiler *compile_job;
 
-static _Alignas(64) _Atomic uint64_t credited;
 _Alignas(64) atomic_bool wj_service_awaits_work;
 
-void wj_service_credit(uint64_t instructions) {
-    atomic_fetch_add_explicit(&credited, instructions, memory_order_relaxed);
-}
-
 static wj_usage measure(void) {
-    return (wj_usage){wj_now(), wj_cpu_time(), wj_idle_time(), credited};
+    return (wj_usage){wj_now(), wj_cpu_time(), wj_idle_time()};
 }
 
 static void update_heat(wj_job *job, double cooling) {
@@ -46,7 +41,7 @@ static void update_heat(wj_job *job, double cooling) {
         demand += atomic_load_explicit(&job->orders[i]->demand, memory_order_relaxed);
     unsigned fresh = demand - job->seen_demand;
     job->seen_demand = demand;
-    job->runs += fresh;
+    job->demand += fresh;
     job->heat = job->heat * cooling + fresh;
 }
 
@@ -59,8 +54,7 @@ static wj_job *most_rewarding(void) {
     double best_reward = -1;
     LIST_FOREACH(job, &self.queue, in_queue) {
         update_heat(job, cooling);
-        uint32_t size = job->request.instructions;
-        double reward = wj_compile_gain(size, job->heat) / (double)wj_compile_cost(size);
+        double reward = job->heat / (double)wj_compile_cost(job->request.instructions);
         if (job->heat >= LEAST_HEAT && reward > best_reward) {
             best = job;
             best_reward = reward;
@@ -109,7 +103,7 @@ static void *work(void *unused) {
         wj_usage now = measure_unlocked();
         wj_budget_observe(&self.budget, now);
         wj_job *job = most_rewarding();
-        if (job && wj_budget_allows(&self.budget, now, job->request.instructions, job->runs)) {
+        if (job && wj_budget_allows(&self.budget, now, job->request.instructions, job->demand << WJ_DEMAND_BITS)) {
             wj_job_cost cost = compile_job(job);
             wj_budget_charge(&self.budget, now, measure_unlocked(), cost.cpu_time, cost.wait_time);
             rested = false;
@@ -128,7 +122,7 @@ static void start(void) {
     pthread_t thread;
     int error = wj_start_thread(&thread, WJ_BLOCK_ALL, work, NULL);
     if (error)
-        wj_log("cannot start a thread to compile on, so code is interpreted: %s", strerror(error));
+        wj_log("cannot start a thread to compile on, so code stays slower: %s", strerror(error));
     else
         pthread_detach(thread);
     self.started = true;
@@ -153,6 +147,5 @@ void wj_background_remove(wj_job *job) {
 void wj_background_reset_after_fork(void) {
     wj_service_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self = (struct background){.called = PTHREAD_COND_INITIALIZER};
-    credited = 0;
     wj_service_awaits_work = false;
 }

@@ -6,9 +6,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-// Counts GPU instructions that ran as compiled code, which earns time for more compiling.
-void wj_service_credit(uint64_t instructions);
-
 extern atomic_bool wj_service_awaits_work;
 void wj_service_wake(void);
 

@@ -6,8 +6,8 @@ enum { // In nanoseconds.
     START_COST = 15000000,
     UNIT_COST = 1500000,
     INSTRUCTION_COST = 350000,
-    INSTRUCTION_GAIN = 5,
-    INSTRUCTION_CREDIT = 3,
+    // What LLVM saves on an instruction of quick code, in this run and in later ones.
+    INSTRUCTION_GAIN = 2,
     // Code that is only lukewarm leaves this much for whatever becomes hot.
     RESERVE = 100000000,
     // How long a core that was seen idle is taken to stay so.
@@ -18,10 +18,6 @@ enum { SHARE_PERCENT = 7, MOST_FALSE_ALARMS = 5 };
 
 uint64_t wj_compile_cost(uint32_t instructions) {
     return UNIT_COST + (uint64_t)instructions * INSTRUCTION_COST;
-}
-
-double wj_compile_gain(uint32_t instructions, double runs) {
-    return runs * instructions * INSTRUCTION_GAIN;
 }
 
 // The cores that this process left unused, which a CPU quota may make fewer than look idle.
@@ -47,14 +43,14 @@ void wj_budget_observe(wj_budget *budget, wj_usage now) {
         budget->idle_windows >= 1U << budget->false_alarms ? now.time + SPARE_TIME : 0;
 }
 
-// The share is of CPU time rather than of wall time on every core, which is the same for a process
+// Code that has already lost what compiling costs is likely to lose as much again. The share for
+// other code is of CPU time rather than of wall time on every core, which is the same for a process
 // that fills the machine, and does not multiply when several share it.
-bool wj_budget_allows(const wj_budget *budget, wj_usage now, uint32_t instructions, uint64_t runs) {
-    uint64_t earned = now.cpu_time / 100 * SHARE_PERCENT + now.instructions * INSTRUCTION_CREDIT;
-    uint64_t cost = wj_compile_cost(instructions);
-    bool hot = wj_compile_gain(instructions, (double)runs) >= (double)cost / 4;
-    cost += (budget->compiler_started ? 0 : START_COST) + (hot ? 0 : RESERVE);
-    return now.time < budget->spare_until || budget->spent + cost <= earned;
+bool wj_budget_allows(const wj_budget *budget, wj_usage now, uint32_t instructions, uint64_t ran) {
+    uint64_t earned = now.cpu_time / 100 * SHARE_PERCENT, lost = ran * INSTRUCTION_GAIN;
+    uint64_t cost = wj_compile_cost(instructions) + (budget->compiler_started ? 0 : START_COST);
+    return now.time < budget->spare_until || lost >= cost ||
+           budget->spent + cost + (lost >= cost / 4 ? 0 : RESERVE) <= earned;
 }
 
 void wj_budget_charge(wj_budget *budget, wj_usage before, wj_usage after, uint64_t cpu_time,

@@ -10,7 +10,6 @@ typedef struct {
     uint64_t time;
     uint64_t cpu_time;     // Of this process.
     uint64_t idle_time;    // Of the cores that it may run on.
-    uint64_t instructions; // That ran compiled.
 } wj_usage;
 
 typedef struct {
@@ -26,15 +25,14 @@ typedef struct {
 // Idle time is judged over windows this long, two ticks of the kernel's count of it.
 #define WJ_BUDGET_WINDOW UINT64_C(20000000)
 
-// What compiling is expected to cost, and what running compiled code `runs` times saves.
+// What compiling is expected to cost.
 uint64_t wj_compile_cost(uint32_t instructions);
-double wj_compile_gain(uint32_t instructions, double runs);
 
 // Call it now and then while code waits, and not during a compile.
 void wj_budget_observe(wj_budget *budget, wj_usage now);
 
-// `runs` is how often the code has been wanted.
-bool wj_budget_allows(const wj_budget *budget, wj_usage now, uint32_t instructions, uint64_t runs);
+// `ran` counts the instructions that its quick code has run.
+bool wj_budget_allows(const wj_budget *budget, wj_usage now, uint32_t instructions, uint64_t ran);
 
 // Accounts for a compile that took `cpu_time`, and waited `wait_time` for a core.
 void wj_budget_charge(wj_budget *budget, wj_usage before, wj_usage after, uint64_t cpu_time,

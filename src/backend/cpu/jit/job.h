@@ -21,11 +21,13 @@ struct wj_job {
     char *problem;
     char *memory;
     wj_blob placed; // With no bytes.
+    char *quick;
+    size_t quick_size;
     LIST_ENTRY(wj_job) in_bucket;
 
     // While it waits.
     LIST_ENTRY(wj_job) in_queue;
     unsigned seen_demand; // The sum over its orders, which wraps.
-    uint64_t runs;
-    double heat; // Runs, of which the old count less.
+    uint64_t demand;
+    double heat; // Demand, of which the old counts less.
 };

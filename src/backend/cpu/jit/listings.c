@@ -65,7 +65,7 @@ static int open_perf_map(const char *path, bool first) {
                 0600);
 }
 
-void wj_listings_add_symbol(const char *name, const void *code, size_t size) {
+void wj_listings_add_symbol(const char *name, const char *suffix, const void *code, size_t size) {
     static pid_t started_by, failed_in;
     if (!wj_settings()->perf_map || failed_in == getpid())
         return;
@@ -73,7 +73,7 @@ void wj_listings_add_symbol(const char *name, const void *code, size_t size) {
     (void)snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     int fd = open_perf_map(path, started_by != getpid());
     started_by = getpid();
-    if (fd < 0 || dprintf(fd, "%" PRIxPTR " %zx %s\n", (uintptr_t)code, size, name) < 0) {
+    if (fd < 0 || dprintf(fd, "%" PRIxPTR " %zx %s%s\n", (uintptr_t)code, size, name, suffix) < 0) {
         wj_log("cannot write %s: %m", path);
         failed_in = getpid();
     }

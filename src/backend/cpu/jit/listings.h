@@ -7,4 +7,4 @@
 void wj_listings_dump(const char *name, wj_key key, const wj_reply *reply);
 
 // The caller serialises these calls.
-void wj_listings_add_symbol(const char *name, const void *code, size_t size);
+void wj_listings_add_symbol(const char *name, const char *suffix, const void *code, size_t size);

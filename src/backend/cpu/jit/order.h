@@ -1,6 +1,8 @@
 // What a caller hands to the service, and where the code arrives.
 #pragma once
 
+#include "exec/request.h"
+
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -8,9 +10,10 @@
 typedef struct wj_job wj_job;
 
 typedef struct {
-    // Stays NULL until the code is ready, and for good if it cannot be made.
+    // Stays NULL until the code is ready, and for good if it cannot be made. LLVM's code later
+    // takes the place of quick code, which stays valid.
     _Atomic(void *) code;
-    // How often the code has been wanted since it was asked for. The caller counts.
+    // What the quick code has counted.
     atomic_uint demand;
     wj_job *job; // The service's.
 } wj_order;
@@ -20,4 +23,5 @@ typedef struct {
     size_t size;
     uint32_t instructions; // GPU instructions in it.
     const char *name;      // For perf and dumps. It is copied.
+    const wj_unit *unit;   // For quick code, during the call. It may be NULL.
 } wj_request;

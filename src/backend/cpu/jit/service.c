@@ -5,6 +5,7 @@
 #include "backend/cpu/jit/job.h"
 #include "backend/cpu/jit/listings.h"
 #include "backend/cpu/jit/remote.h"
+#include "compiler/x86/generate.h"
 #include "object/build_id.h"
 #include "protocol/settings.h"
 #include "util/guard.h"
@@ -55,6 +56,8 @@ static void free_job(wj_job *job) {
         wj_background_remove(job);
     if (job->memory)
         wj_code_memory_remove(job->memory, job->placed.size);
+    if (job->quick)
+        wj_code_memory_remove(job->quick, job->quick_size);
     LIST_REMOVE(job, in_bucket);
     free(job->request.bytes);
     free((char *)job->request.name);
@@ -64,7 +67,8 @@ static void free_job(wj_job *job) {
 }
 
 static void deliver(const wj_job *job, wj_order *order) {
-    atomic_store_explicit(&order->code, job->memory + job->placed.entry, memory_order_release);
+    char *code = job->memory ? job->memory + job->placed.entry : job->quick;
+    atomic_store_explicit(&order->code, code, memory_order_release);
 }
 
 // Ends a job's time as busy. It is freed if all its orders were cancelled meanwhile.
@@ -80,9 +84,9 @@ static void settle(wj_job *job, wj_job_state state) {
     } else if (state == WJ_JOB_READY) {
         free(job->request.bytes);
         job->request.bytes = NULL;
-        for (unsigned i = 0; i < job->order_count; i++)
-            deliver(job, job->orders[i]);
     }
+    for (unsigned i = 0; i < job->order_count; i++)
+        deliver(job, job->orders[i]);
 }
 
 static void set_problem(wj_job *job, const char *problem) {
@@ -90,16 +94,32 @@ static void set_problem(wj_job *job, const char *problem) {
     job->problem = wj_copy_text(problem);
 }
 
-static bool install(wj_job *job, wj_blob blob) {
-    job->memory = wj_code_memory_add(blob.bytes, blob.size);
-    if (!job->memory) {
+static char *place_code(wj_job *job, const void *bytes, size_t size, const char *suffix) {
+    char *code = wj_code_memory_add(bytes, size);
+    if (code)
+        wj_listings_add_symbol(job->request.name, suffix, code, size);
+    else
         set_problem(job, errno == ENOMEM ? "there is no memory left for code"
                                          : "the host forbids executable memory");
-        return false;
-    }
+    return code;
+}
+
+static bool install(wj_job *job, wj_blob blob) {
     job->placed = (wj_blob){.size = blob.size, .entry = blob.entry};
-    wj_listings_add_symbol(job->request.name, job->memory, blob.size);
-    return true;
+    return (job->memory = place_code(job, blob.bytes, blob.size, ""));
+}
+
+static bool fill_quickly(wj_job *job, const wj_unit *unit) {
+    size_t size;
+    pthread_mutex_unlock(&wj_service_lock);
+    uint8_t *bytes = wj_quick_generate(unit, &size);
+    pthread_mutex_lock(&wj_service_lock);
+    job->quick = place_code(job, bytes, size, ".quick");
+    job->quick_size = size;
+    free(bytes);
+    if (job->quick)
+        count_unit(WJ_UNIT_QUICK, job->request.instructions, 0);
+    return job->quick;
 }
 
 // With dumps, every unit must pass through the compiler.
@@ -183,7 +203,8 @@ static wj_job_cost compile_waiting(wj_job *job) {
         state = fill_from_compiler(job, &cost);
     if (state != WJ_JOB_READY && job->problem && !self.warned) {
         self.warned = true;
-        wj_log("cannot compile %.200s, so the interpreter goes on: %s", job->request.name,
+        wj_log("cannot compile %.200s, so %s goes on: %s", job->request.name,
+               job->quick ? "slower code" : "the interpreter",
                job->problem);
     }
     settle(job, state);
@@ -194,8 +215,7 @@ static void attach(wj_job *job, wj_order *order) {
     job->orders = wj_reallocate(job->orders, job->order_count + 1, sizeof(wj_order *));
     job->orders[job->order_count++] = order;
     order->job = job;
-    if (job->state == WJ_JOB_READY)
-        deliver(job, order);
+    deliver(job, order);
 }
 
 static void prepare(void) {
@@ -232,14 +252,22 @@ static bool take_order(wj_order *order, wj_request request) {
 }
 
 void wj_service_order(wj_order *order, wj_request request) {
-    if (take_order(order, request))
-        settle(order->job, fill_from_cache(order->job) ? WJ_JOB_READY : WJ_JOB_WAITING);
+    if (take_order(order, request)) {
+        bool is_cached = fill_from_cache(order->job);
+        if (!is_cached && request.unit)
+            fill_quickly(order->job, request.unit);
+        settle(order->job, is_cached ? WJ_JOB_READY : WJ_JOB_WAITING);
+    }
     pthread_mutex_unlock(&wj_service_lock);
 }
 
-static void fill_now(wj_job *job) {
+static void fill_now(wj_job *job, const wj_unit *unit) {
     wj_job_cost cost;
-    wj_job_state state = fill_from_cache(job) ? WJ_JOB_READY : WJ_JOB_WAITING;
+    wj_job_state state = WJ_JOB_WAITING;
+    if (wj_settings()->disabled & WJ_PASS_LLVM)
+        state = fill_quickly(job, unit) ? WJ_JOB_READY : WJ_JOB_FAILED;
+    else if (fill_from_cache(job))
+        state = WJ_JOB_READY;
     while (state == WJ_JOB_WAITING)
         state = fill_from_compiler(job, &cost);
     if (state == WJ_JOB_FAILED)
@@ -254,7 +282,7 @@ void wj_service_order_now(wj_order *order, wj_request request) {
         pthread_cond_wait(&self.settled, &wj_service_lock);
     if (job->state != WJ_JOB_READY) {
         claim(job);
-        fill_now(job);
+        fill_now(job, request.unit);
     }
     pthread_mutex_unlock(&wj_service_lock);
 }

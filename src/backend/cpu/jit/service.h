@@ -1,11 +1,11 @@
-// Turns requests into executable code, from the disk cache or the compiler process. There is one
+// Turns requests into executable code, from the disk cache, the quick tier or LLVM. There is one
 // service in a process, and any thread may call it.
 #pragma once
 
 #include "backend/cpu/jit/background.h"
 #include "backend/cpu/jit/order.h"
 
-// Returns at once. Cached code arrives soon; the rest is compiled when its demand justifies that.
+// Gives cached code, or else quick code, which LLVM replaces when its demand justifies that.
 void wj_service_order(wj_order *order, wj_request request);
 
 // Returns when the code is ready. Ends the process with the cause if it cannot be made.
@@ -14,7 +14,7 @@ void wj_service_order_now(wj_order *order, wj_request request);
 // Frees the code, or forgets the request. No thread may run the code any more.
 void wj_service_cancel(wj_order *order);
 
-typedef enum { WJ_UNIT_COMPILED, WJ_UNIT_CACHED, WJ_UNIT_FAILED, WJ_UNIT_FATES } wj_unit_fate;
+typedef enum { WJ_UNIT_QUICK, WJ_UNIT_COMPILED, WJ_UNIT_CACHED, WJ_UNIT_FAILED, WJ_UNIT_FATES } wj_unit_fate;
 
 // For --stats.
 extern struct wj_service_totals {

@@ -25,6 +25,7 @@ unsigned wj_version_after(const wj_versions *table, unsigned index, bool disagre
 wj_version *wj_make_version(wj_versions *table, unsigned index, uint64_t pc) {
     wj_version *made = wj_allocate(1, sizeof *made), *known = NULL;
     made->place.pc = pc;
+    made->place.demand = &made->order.demand;
     made->index = (uint8_t)index;
     if (atomic_compare_exchange_strong(&table->at[index], &known, made))
         return made;
@@ -72,7 +73,6 @@ void wj_versions_clear(wj_versions *table) {
             continue;
         if (version->ordered)
             wj_service_cancel(&version->order);
-        free(version->blocks);
         free(version);
     }
 }

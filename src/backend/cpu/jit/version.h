@@ -26,7 +26,6 @@ typedef struct {
     wj_code_block *last;   // Whose exit the code takes.
     wj_code_block
         *next[2]; // By the exit's value, where waves go on with nothing to see to, or NULL.
-    wj_code_block **blocks; // Those that it covers, up to a NULL.
 } wj_version;
 
 typedef struct wj_versions {

@@ -21,7 +21,6 @@ typedef struct {
     bool has_only_leader; // Its other waves have yet to be started.
     bool is_starting;     // It is whole, and has run nothing.
     wj_version *finisher; // The unit that ran all of the last workgroup, if one did.
-    uint64_t interpreted; // A running count of instructions.
 } wj_execution;
 
 // The exit that the waves have come to.

@@ -33,18 +33,6 @@ static wj_reached end_of(const wj_version *version, wj_outcome outcome) {
                         outcome.status, version->can_stall};
 }
 
-static bool finds_code(wj_callers callers, wj_version *version, wj_coverage *covered) {
-    if (*covered && **covered == callers.table->block) {
-        ++*covered;
-        return false;
-    }
-    wj_want_version(callers, version);
-    bool ready = wj_version_code(version);
-    bool coming = !ready && atomic_load_explicit(&version->ordered, memory_order_acquire);
-    *covered = coming ? version->blocks + 1 : NULL;
-    return ready;
-}
-
 typedef enum { RAN, NOT_READY, UNSUITED } attempt;
 
 // The waves of a cohort may need different regions in one site, and would take turns to lose it.
@@ -64,8 +52,7 @@ static wj_version *version_in(wj_versions *table, unsigned index) {
 }
 
 // Goes through a table until some version runs to its end.
-static attempt try_versions(wj_execution *run, wj_versions *table, wj_coverage *covered,
-                            wj_reached *end) {
+static attempt try_versions(wj_execution *run, wj_versions *table, wj_reached *end) {
     wj_cohort *cohort = &run->cohort;
     wj_wave *leader = cohort->waves[0], *sample = leader;
     unsigned disabled = run->kernel->code->tiers.disabled;
@@ -78,9 +65,9 @@ static attempt try_versions(wj_execution *run, wj_versions *table, wj_coverage *
         if (WJ_UNLIKELY(!code)) {
             if (wj_version_is_refused(version))
                 return UNSUITED;
-            if (!finds_code((wj_callers){cohort, table, sample, run->limit}, version, covered))
+            wj_want_version((wj_callers){cohort, table, sample, run->limit}, version);
+            if (!(code = wj_version_code(version)))
                 return version->refusals && !version->ordered ? UNSUITED : NOT_READY;
-            code = wj_version_code(version);
         }
         if (WJ_UNLIKELY(version->end > run->limit)) {
             index = wj_version_after(table, index, false, disabled);
@@ -172,8 +159,7 @@ static bool run_ready_versions(wj_execution *run, wj_code_block **block, wj_reac
     }
 }
 
-wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_coverage *covered,
-                                  wj_reached *end) {
+wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_reached *end) {
     const wj_cohort *cohort = &run->cohort;
     wj_code *code = run->kernel->code;
     bool compiles = code->tiers.mode != WJ_ENGINE_INTERPRETER;
@@ -184,9 +170,9 @@ wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_c
         *block = here = wj_code_shorten(code, here, (uint32_t)(run->limit - here->key.pc));
     attempt outcome = compiles ? UNSUITED : NOT_READY;
     if (run->is_starting)
-        outcome = try_versions(run, &run->kernel->shape->start, covered, end);
+        outcome = try_versions(run, &run->kernel->shape->start, end);
     else if (run->is_whole && run->kernel->shape && is_full(cohort))
-        outcome = try_versions(run, versions_for_workgroup(run->kernel, here), covered, end);
+        outcome = try_versions(run, versions_for_workgroup(run->kernel, here), end);
     run->is_starting = false;
     if (outcome == UNSUITED) {
         if (run->has_only_leader)
@@ -194,7 +180,7 @@ wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_c
         if (cohort->count > 1 && wj_reading_loop_end(code, here))
             return WJ_MAY_GO_ALONE;
         wj_scope scope = cohort->count > 1 ? WJ_SCOPE_COHORT : WJ_SCOPE_WAVE;
-        outcome = try_versions(run, &here->versions[scope][is_full(cohort)], covered, end);
+        outcome = try_versions(run, &here->versions[scope][is_full(cohort)], end);
     }
     return outcome == RAN ? WJ_RAN_COMPILED : WJ_MUST_INTERPRET;
 }

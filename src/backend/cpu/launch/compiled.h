@@ -3,9 +3,6 @@
 
 #include "backend/cpu/launch/cohort.h"
 
-// The blocks that are left of a unit which is on its way, so that they are not ordered again.
-typedef wj_code_block *const *wj_coverage;
-
 typedef enum {
     WJ_RAN_COMPILED,
     WJ_MUST_INTERPRET,
@@ -14,8 +11,7 @@ typedef enum {
 
 // Runs one unit from `*block`, or several in a row, and gives their `end`. Otherwise it gives the
 // block that the waves have come to, cut short at the limit.
-wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_coverage *covered,
-                                  wj_reached *end);
+wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_reached *end);
 
 // Tries the `finisher` on a workgroup that is starting. With WJ_COHORT_MOVED, nothing has run.
 wj_cohort_status wj_execute_again(wj_execution *run);

@@ -8,9 +8,7 @@ static wj_reached interpret(wj_execution *run, wj_code_block *block) {
     const wj_lowered *lowered = &block->lowered;
     if (WJ_UNLIKELY(wj_stats_enabled))
         wj_stats_tier(false);
-    uint32_t instructions = lowered->instructions * run->cohort.count;
-    run->budget -= (int32_t)instructions;
-    run->interpreted += instructions;
+    run->budget -= (int32_t)(lowered->instructions * run->cohort.count);
     for (const wj_phase *phase = lowered->phases; phase < lowered->phases + lowered->phase_count;
          phase++) {
         WJ_FOR_WAVES (wave, &run->cohort) {
@@ -105,7 +103,6 @@ static wj_cohort_status run_one_by_one(wj_execution *run, wj_code_block *head, u
         status = wj_execute(&alone);
         run->budget -= share - alone.budget;
     }
-    run->interpreted = alone.interpreted;
     run->cohort.serial_instructions = alone.cohort.serial_instructions;
     return status;
 }
@@ -113,10 +110,9 @@ static wj_cohort_status run_one_by_one(wj_execution *run, wj_code_block *head, u
 // NOLINTNEXTLINE(misc-no-recursion)
 wj_cohort_status wj_execute(wj_execution *run) {
     const wj_cohort *cohort = &run->cohort;
-    wj_coverage covered = NULL;
     for (wj_code_block *block = cohort->waves[0]->resume;;) {
         wj_reached end = {0};
-        wj_attempt_result result = wj_run_compiled(run, &block, &covered, &end);
+        wj_attempt_result result = wj_run_compiled(run, &block, &end);
         if (result == WJ_MAY_GO_ALONE)
             return run_one_by_one(run, block, wj_reading_loop_end(run->kernel->code, block));
         if (result == WJ_MUST_INTERPRET)

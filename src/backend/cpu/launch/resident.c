@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WORTH_REPORTING = 1 << 18 }; // Instructions.
 
 static void take_waves(wj_runner *runner, wj_workgroup *group) {
     const wj_kernel *kernel = group->kernel;
@@ -118,11 +117,6 @@ wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t 
     uint64_t instructions = (uint64_t)(WJ_SLICE - slice.left);
     if (WJ_UNLIKELY(kernel->stats))
         wj_stats_end(instructions, slice.run.cohort.serial_instructions);
-    runner->compiled_instructions += instructions - slice.run.interpreted;
-    if (runner->compiled_instructions > WORTH_REPORTING) {
-        wj_service_credit(runner->compiled_instructions);
-        runner->compiled_instructions = 0;
-    }
     wj_service_notice_work();
     return status;
 }

@@ -10,7 +10,6 @@ struct wj_runner {
     wj_wave *spare_waves; // Last in, first out, so the next wave finds its registers in cache.
     unsigned spare_wave_count;
     wj_workgroup *spare_workgroup;
-    uint64_t compiled_instructions; // Those that the compile service has not heard of yet.
 };
 
 // A wave with at least `scratch_bytes` of scratch and undefined registers.

@@ -93,8 +93,8 @@ def checks(stack):
             f"{name}, 3 PEs on one GPU",
             partial(check, stack, 3, gpus=1, options=["--threads", 1]),
         )
-    for engine in harness.ENGINES:
-        options = ["--engine", engine]
+    for engine, env in harness.ENGINES.items():
+        options = ["--engine", env["WAVEJIT_ENGINE"], *["--disable", "llvm"] * (engine == "quick")]
         yield f"from kernels, {engine}", partial(shmem.check_kernels, stack, 2, options=options)
     for gpu in ("gfx942", "gfx1100") if stack == "rocm7" else ("gfx1030",):
         yield f"from kernels, {gpu}", partial(on_another_gpu, stack, gpu)

@@ -55,6 +55,17 @@ WJ_INLINE vu32 pick_bytes(vu32 high, vu32 low, vu32 selectors) {
     return result;
 }
 
+// The even or the odd bytes, widened to 16 bits.
+WJ_INLINE vu32 widen_bytes(vu32 x, bool odd, bool is_signed) {
+    vu16x2 high = odd ? (vu16x2)x : (vu16x2)x << 8;
+    return is_signed ? (vu32)((vi16x2)high >> 8) : (vu32)(high >> 8);
+}
+
+WJ_INLINE vu32 dot_of_bytes(vu32 a, vu32 b, unsigned signs) {
+    return dot_of_halves(widen_bytes(a, false, signs & 1), widen_bytes(b, false, signs & 2)) +
+           dot_of_halves(widen_bytes(a, true, signs & 1), widen_bytes(b, true, signs & 2));
+}
+
 // The count has no high dword, so whatever follows its row is masked away with the rest.
 #define COUNT (y & 63)
 
@@ -80,6 +91,10 @@ NARROW(subtract_borrow, a.low - b.low - one_where(carry))
 NARROW(leading_zeros, count_leading_zeros(a.low))
 NARROW(popcount, count_ones(a.low))
 NARROW(reverse_bits, reverse(a.low))
+NARROW(dot_unsigned, dot_of_bytes(a.low, b.low, 0))
+NARROW(dot_first_signed, dot_of_bytes(a.low, b.low, 1))
+NARROW(dot_second_signed, dot_of_bytes(a.low, b.low, 2))
+NARROW(dot_signed, dot_of_bytes(a.low, b.low, 3))
 NARROW(select_bytes, pick_bytes(a.low, b.low, c.low))
 
 WIDE(add_wide, (vpair){a.low + b.low, a.high + b.high - (vu32)(a.low + b.low < a.low)})
@@ -138,6 +153,11 @@ static const wj_step *compare_wide(wj_wave *wave, const wj_step *step) {
     return compare_rows(wave, step, true);
 }
 
+static const wj_step *dot_bytes(wj_wave *wave, const wj_step *step) {
+    static const wj_handler by_signs[] = {dot_unsigned, dot_first_signed, dot_second_signed, dot_signed};
+    return by_signs[step->imm](wave, step);
+}
+
 static const wj_row_handlers handlers[] = {
     {WJ_OP_ADD, add, add_wide},
     {WJ_OP_SUB, subtract, subtract_wide},
@@ -166,6 +186,7 @@ static const wj_row_handlers handlers[] = {
     {WJ_OP_LEADING_ZEROS, leading_zeros, NULL},
     {WJ_OP_POPCOUNT, popcount, NULL},
     {WJ_OP_REVERSE_BITS, reverse_bits, NULL},
+    {WJ_OP_DOT_BYTES, dot_bytes, NULL},
     {WJ_OP_SELECT_BYTES, select_bytes, NULL},
 };
 

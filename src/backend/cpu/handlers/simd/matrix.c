@@ -42,11 +42,9 @@ typedef struct {
     wj_row *d;
 } product;
 
-typedef uint16_t vu16 __attribute__((vector_size(VECTOR_BYTES)));
-
 // A subnormal keeps only the bits of `kept`.
 WJ_INLINE vu32 flush_halves(vu32 x, uint16_t exponent, uint16_t kept) {
-    return x & (vu32)((vu16)(((vu16)x & exponent) != 0) | kept);
+    return x & (vu32)((vu16x2)(((vu16x2)x & exponent) != 0) | kept);
 }
 
 WJ_INLINE vu32 unpack_item(product p, const wj_row *rows, unsigned item, unsigned lane) {

@@ -30,6 +30,12 @@ WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
 }
 
 // The whole products of elements 0, 2 and so on.
+// They are signed.
+WJ_INLINE vu32 dot_of_halves(vu32 a, vu32 b) {
+    return (vu32)(((vi32)(a << 16) >> 16) * ((vi32)(b << 16) >> 16)) +
+           (vu32)(((vi32)a >> 16) * ((vi32)b >> 16));
+}
+
 WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
     return ((vu64)a & UINT32_MAX) * ((vu64)b & UINT32_MAX);
 }

@@ -31,6 +31,8 @@ enum { VECTOR_BYTES = 4 * WJ_WIDTH, WHOLE_VECTOR = (1 << WJ_WIDTH) - 1 };
 typedef uint32_t vu32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t quad __attribute__((vector_size(16)));
 typedef int32_t vi32 __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t vu16x2 __attribute__((vector_size(VECTOR_BYTES))); // Two for each lane.
+typedef int16_t vi16x2 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vi64 __attribute__((vector_size(VECTOR_BYTES)));

@@ -67,6 +67,10 @@ WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
     return (vu64)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
 
+WJ_INLINE vu32 dot_of_halves(vu32 a, vu32 b) {
+    return (vu32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+}
+
 WJ_INLINE vu32 from_half(vu32 x) {
     return (vu32)_mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)x));
 }
@@ -129,6 +133,10 @@ WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
 
 WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
     return (vu64)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
+WJ_INLINE vu32 dot_of_halves(vu32 a, vu32 b) {
+    return (vu32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
 WJ_INLINE vu32 from_half(vu32 x) {
