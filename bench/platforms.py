@@ -41,6 +41,6 @@ def on_pocl(*command: harness.Argument, timeout: float = TIMEOUT) -> harness.Res
     return harness.execute(command, env=env, stack=STACK, timeout=timeout).check()
 
 
-def on_host(*command: harness.Argument) -> harness.Result:
+def on_host(*command: harness.Argument, stack: str = STACK) -> harness.Result:
     env = {"OMP_NUM_THREADS": THREADS, "OPENBLAS_NUM_THREADS": THREADS}
-    return harness.execute(command, env=env, stack=STACK, timeout=TIMEOUT).check()
+    return harness.execute(command, env=env, stack=stack, timeout=TIMEOUT).check()

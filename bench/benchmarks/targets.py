@@ -2,14 +2,13 @@
 
 import shutil
 from collections.abc import Iterator
-from statistics import geometric_mean
 
 import harness
 from bench import RESULTS, Figure, readings, save
+from bench.comparison import BASELINE, against_baseline
 from bench.platforms import on_wavejit, opencl_program
 
 STACK = "rocm7"
-BASELINE = "gfx90a"
 OTHERS = ("gfx942", "gfx1100", "gfx1201")
 ROUNDS = 2
 
@@ -26,8 +25,4 @@ def measure() -> Iterator[Figure]:
                 least[name] = min(time, least.get(name, time))
             del least["launch"]
     save("targets", seconds)
-    for gpu in OTHERS:
-        cost = {name: time / seconds[BASELINE][name] for name, time in seconds[gpu].items()}
-        worst = max(cost, key=cost.__getitem__)
-        yield Figure(f"{gpu}: geometric mean", geometric_mean(cost.values()), "x", at_most=1.5)
-        yield Figure(f"{gpu}: at worst ({worst})", cost[worst], "x")
+    yield from against_baseline(seconds)

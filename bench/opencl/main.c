@@ -7,19 +7,14 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: opencl [-l] [-n] [-p SECONDS | -r RUNS] [WORKLOAD... | launch]\n"
+    "usage: opencl [-l] [-n | -b] [-p SECONDS | -r RUNS] [WORKLOAD... | launch]\n"
     "  -l  list the workloads\n"
-    "  -n  run native C, not OpenCL\n"
+    "  -n  run native C, not the kernels\n"
+    "  -b  run native C with the best algorithm, where that is not the kernels'\n"
     "  -p  stop once the least time has been steady for this long; 0.3 by default\n"
     "  -r  time exactly this many runs";
 
-static const workload *const families[] = {
-    streaming_workloads, matrix_workloads,         particle_workloads,
-    stencil_workloads,   collective_workloads,     divergent_workloads,
-    hash_workloads,      transcendental_workloads, sparse_workloads,
-};
-
-static bool native;
+static bool native, best_algorithm;
 static double patience = 0.3;
 static int fixed_runs;
 static const workload *chosen;
@@ -27,7 +22,8 @@ static const workload *chosen;
 static void run(void *context) {
     job *work = context;
     if (native)
-        chosen->native(work->buffers[work->output].data, work->inputs);
+        (best_algorithm && chosen->best ? chosen->best : chosen->native)(
+            work->buffers[work->output].data, work->inputs);
     else
         device_run(work);
 }
@@ -100,9 +96,9 @@ static void report(const char *name, double time) {
 // NULL stands for all of them.
 static void measure(const char *name) {
     bool found = false;
-    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+    for (size_t i = 0; families[i]; i++)
         for (chosen = families[i]; chosen->name; chosen++)
-            if (!name || !strcmp(name, chosen->name)) {
+            if (name ? !strcmp(name, chosen->name) : !best_algorithm || chosen->best) {
                 report(chosen->name, measure_chosen());
                 found = true;
             }
@@ -113,14 +109,15 @@ static void measure(const char *name) {
 }
 
 static void list_workloads(void) {
-    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+    for (size_t i = 0; families[i]; i++)
         for (const workload *listed = families[i]; listed->name; listed++)
             puts(listed->name);
 }
 
 int main(int argc, char **argv) {
-    for (int option; (option = getopt(argc, argv, "lnp:r:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "blnp:r:")) != -1;) {
         switch (option) {
+        case 'b': native = best_algorithm = true; break;
         case 'l': list_workloads(); return 0;
         case 'n': native = true; break;
         case 'p': patience = atof(optarg); break;

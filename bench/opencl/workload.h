@@ -1,5 +1,5 @@
-// A workload is one problem solved three ways: by OpenCL kernels, by tuned C, and by a plain
-// reference that checks both.
+// A workload is one problem solved three ways: by GPU kernels, by tuned C with the same algorithm,
+// and by a plain reference that checks both. The OpenCL and HIP benchmarks share this driver.
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
@@ -13,11 +13,11 @@ typedef struct {
     // `in` holds the inputs in the order in which they were made.
     void (*native)(void *out, void *const *in);
     void (*reference)(double *want, void *const *in);
+    void (*best)(void *out, void *const *in); // Only where another algorithm suits a CPU better.
 } workload;
 
-extern const workload streaming_workloads[], matrix_workloads[], particle_workloads[],
-    stencil_workloads[], collective_workloads[], divergent_workloads[], hash_workloads[],
-    transcendental_workloads[], sparse_workloads[];
+// Each program's lists of workloads. NULL ends it.
+extern const workload *const families[];
 
 // Buffers live until the workload ends. Inputs are seeded, and may be rewritten in `prepare`.
 void *random_bytes(size_t size);

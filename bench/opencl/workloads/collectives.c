@@ -11,6 +11,25 @@ static void reduce_prepare(void) {
 }
 
 static void reduce_native(void *out, void *const *in) {
+    const floats(*values)[GROUP / LANES] = in[0];
+    PARALLEL
+    for (int group = 0; group < GROUPS; group++) {
+        floats partial[GROUP / LANES / 2];
+        UNROLLED
+        for (int i = 0; i < GROUP / LANES / 2; i++)
+            partial[i] = values[group][i] + values[group][i + GROUP / LANES / 2];
+        UNROLLED
+        for (int stride = GROUP / LANES / 4; stride > 0; stride /= 2)
+            for (int i = 0; i < stride; i++)
+                partial[i] += partial[i + stride];
+        UNROLLED
+        for (int stride = LANES / 2; stride > 0; stride /= 2)
+            partial[0] += (floats)permute((uints)partial[0], lane_numbers() ^ stride);
+        ((float *)out)[group] = partial[0][0];
+    }
+}
+
+static void reduce_best(void *out, void *const *in) {
     const float(*values)[GROUP] = in[0];
     PARALLEL
     for (int group = 0; group < GROUPS; group++) {
@@ -64,7 +83,47 @@ static void scan_prepare(void) {
     launch_scan(output(SCANNED, U32, 0), random_bytes(4 * SCANNED), SCANNED);
 }
 
+// Hillis and Steele's scan of each group, and then of the groups' totals.
+static void scan_by_groups(uint32_t *out, const uint32_t *in, int count) {
+    enum { VECTORS = GROUP / LANES };
+    int groups = count / GROUP;
+    uint32_t totals[groups + GROUP];
+    memset(totals, 0, sizeof totals);
+#pragma omp parallel for if (groups > GROUP)
+    for (int group = 0; group < groups; group++) {
+        const uints *from = (const uints *)in + group * VECTORS;
+        uints *to = (uints *)out + group * VECTORS, below[LANES] = {0};
+        for (int i = 0; i < VECTORS; i++) {
+            uints sums = from[i];
+            UNROLLED
+            for (int offset = 1; offset < LANES; offset *= 2) {
+                ints index = lane_numbers() + (LANES - offset);
+                uints shifted = shuffle(below[offset], sums, index);
+                below[offset] = sums;
+                sums += shifted;
+            }
+            to[i] = sums;
+        }
+        UNROLLED
+        for (int offset = 1; offset < VECTORS; offset *= 2)
+            for (int i = VECTORS - 1; i >= offset; i--)
+                to[i] += to[i - offset];
+        totals[group] = to[VECTORS - 1][LANES - 1];
+    }
+    if (groups == 1)
+        return;
+    scan_by_groups(totals, totals, round_up(groups, GROUP));
+#pragma omp parallel for if (groups > GROUP)
+    for (int group = 1; group < groups; group++)
+        for (int i = 0; i < VECTORS; i++)
+            ((uints *)out)[group * VECTORS + i] += totals[group - 1];
+}
+
 static void scan_native(void *out, void *const *in) {
+    scan_by_groups(out, in[0], SCANNED);
+}
+
+static void scan_best(void *out, void *const *in) {
     enum { PARTS = 64, PART = SCANNED / PARTS };
     const uint32_t *values = in[0];
     uint32_t before[PARTS + 1] = {0};
@@ -184,9 +243,9 @@ static void sort_reference(double *want, void *const *in) {
 }
 
 const workload collective_workloads[] = {
-    {"reduce", reduce_prepare, reduce_native, reduce_reference},
+    {"reduce", reduce_prepare, reduce_native, reduce_reference, reduce_best},
     {"matvec", matvec_prepare, matvec_native, matvec_reference},
-    {"scan", scan_prepare, scan_native, scan_reference},
+    {"scan", scan_prepare, scan_native, scan_reference, scan_best},
     {"histogram", histogram_prepare, histogram_native, histogram_reference},
     {"bitonic_sort", sort_prepare, sort_native, sort_reference},
     {0},

@@ -20,7 +20,45 @@ static void blocked_prepare(void) {
     prepare_product("matmul_blocked", 4);
 }
 
-static void product_native(void *out, void *const *in) {
+// Each product loads an element of b, and the row's sums stay in memory.
+static void naive_native(void *out, void *const *in) {
+    const float(*a)[N] = in[0], (*b)[N] = in[1];
+    PARALLEL
+    for (int row = 0; row < N; row++) {
+        float sums[N] = {0};
+        for (int k = 0; k < N; k++)
+            for (int column = 0; column < N; column++)
+                sums[column] += a[row][k] * b[k][column];
+        memcpy((float *)out + row * N, sums, sizeof sums);
+    }
+}
+
+static void tiled_native(void *out, void *const *in) {
+    enum { TILE = 16, VECTORS = TILE / LANES };
+    const float(*a)[N] = in[0], (*b)[N] = in[1];
+#pragma omp parallel for collapse(2)
+    for (int top = 0; top < N; top += TILE)
+        for (int left = 0; left < N; left += TILE) {
+            floats sums[TILE][VECTORS] = {0}, b_tile[TILE][VECTORS];
+            float a_tile[TILE][TILE];
+            for (int start = 0; start < N; start += TILE) {
+                for (int y = 0; y < TILE; y++) {
+                    memcpy(a_tile[y], &a[top + y][start], sizeof a_tile[y]);
+                    memcpy(b_tile[y], &b[start + y][left], sizeof b_tile[y]);
+                }
+                for (int y = 0; y < TILE; y++) {
+                    UNROLLED
+                    for (int k = 0; k < TILE; k++)
+                        for (int x = 0; x < VECTORS; x++)
+                            sums[y][x] += a_tile[y][k] * b_tile[k][x];
+                }
+            }
+            for (int y = 0; y < TILE; y++)
+                memcpy((float *)out + (top + y) * N + left, sums[y], sizeof sums[y]);
+        }
+}
+
+static void blocked_native(void *out, void *const *in) {
     enum { ROWS = 4, VECTORS = LANES / 4 };
     const float *a = in[0], *b = in[1];
 #pragma omp parallel for collapse(2)
@@ -88,9 +126,9 @@ static void transpose_reference(double *want, void *const *in) {
 }
 
 const workload matrix_workloads[] = {
-    {"matmul_naive", naive_prepare, product_native, product_reference},
-    {"matmul_tiled", tiled_prepare, product_native, product_reference},
-    {"matmul_blocked", blocked_prepare, product_native, product_reference},
+    {"matmul_naive", naive_prepare, naive_native, product_reference, blocked_native},
+    {"matmul_tiled", tiled_prepare, tiled_native, product_reference, blocked_native},
+    {"matmul_blocked", blocked_prepare, blocked_native, product_reference},
     {"transpose_naive", transpose_naive_prepare, transpose_native, transpose_reference},
     {"transpose_tiled", transpose_tiled_prepare, transpose_native, transpose_reference},
     {0},

@@ -28,7 +28,7 @@ typedef int64_t longs __attribute__((vector_size(4 * LANES), aligned(4), may_ali
 #define INTRINSIC(name) _mm512_##name
 typedef __m512i integer_vector;
 
-static inline bool any(ints mask) {
+static inline unsigned mask_bits(ints mask) {
     return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask);
 }
 
@@ -39,14 +39,18 @@ static inline uints gather(const void *table, ints index) {
 #define INTRINSIC(name) _mm256_##name
 typedef __m256i integer_vector;
 
-static inline bool any(ints mask) {
-    return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
+static inline unsigned mask_bits(ints mask) {
+    return _mm256_movemask_ps((__m256)mask);
 }
 
 static inline uints gather(const void *table, ints index) {
     return (uints)_mm256_i32gather_epi32(table, (__m256i)index, 4);
 }
 #endif
+
+static inline bool any(ints mask) {
+    return mask_bits(mask);
+}
 
 static inline floats fused(floats a, floats b, floats c) {
     return INTRINSIC(fmadd_ps)(a, b, c);
@@ -71,6 +75,12 @@ static inline uints permute(uints values, ints index) {
 #else
     return (uints)_mm256_permutevar8x32_epi32((__m256i)values, (__m256i)index);
 #endif
+}
+
+// An index below LANES picks from `low`.
+static inline uints shuffle(uints low, uints high, ints index) {
+    uints from_low = (uints)(index < LANES);
+    return (permute(low, index) & from_low) | (permute(high, index) & ~from_low);
 }
 
 static inline int clamp(int x, int low, int high) {

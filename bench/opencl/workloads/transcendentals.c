@@ -60,6 +60,31 @@ static void dft_native(void *out, void *const *in) {
     }
 }
 
+// Stockham's FFT of radix 2, which is too short to share among threads.
+static void dft_best(void *out, void *const *in) {
+    enum { HALF = SAMPLES / 2 };
+    float cosines[HALF], sines[HALF], points[2][2][SAMPLES] = {0};
+    for (int i = 0; i < HALF; i++)
+        cosines[i] = cosf((float)-M_PI / HALF * i);
+    for (int i = 0; i < HALF; i++)
+        sines[i] = sinf((float)-M_PI / HALF * i);
+    memcpy(points[0][0], in[0], sizeof points[0][0]);
+    int side = 0;
+    for (int span = 1; span < SAMPLES; span *= 2, side ^= 1) {
+        const float *x = points[side][0], *y = points[side][1];
+        float *new_x = points[!side][0], *new_y = points[!side][1];
+        for (int i = 0, step = HALF / span; i < HALF; i++) {
+            int k = i & (span - 1), to = 2 * i - k;
+            float c = cosines[k * step], s = sines[k * step];
+            float dx = x[i + HALF] * c - y[i + HALF] * s, dy = x[i + HALF] * s + y[i + HALF] * c;
+            new_x[to] = x[i] + dx, new_x[to + span] = x[i] - dx;
+            new_y[to] = y[i] + dy, new_y[to + span] = y[i] - dy;
+        }
+    }
+    for (int i = 0; i < 2 * SAMPLES; i++)
+        ((float *)out)[i] = points[side][i % 2][i / 2];
+}
+
 static void dft_reference(double *want, void *const *in) {
     const float *samples = in[0];
     for (int k = 0; k < SAMPLES; k++) {
@@ -95,7 +120,7 @@ static void gelu_reference(double *want, void *const *in) {
 
 const workload transcendental_workloads[] = {
     {"black_scholes", options_prepare, options_native, options_reference},
-    {"dft", dft_prepare, dft_native, dft_reference},
+    {"dft", dft_prepare, dft_native, dft_reference, dft_best},
     {"gelu", gelu_prepare, gelu_native, gelu_reference},
     {0},
 };
