@@ -4,7 +4,7 @@
 // n + size * (b + blocks * (k / items)). Inputs narrower than a dword are first unpacked to one row
 // for each item. A run of columns is then contiguous in B and in the sums alike, and only A needs
 // broadcasting. Each sum is loaded and stored once, and gathers its products in order of depth.
-#include "backend/cpu/handlers/simd/vector.h"
+#include "backend/cpu/handlers/simd/matrices.h"
 #include "util/log.h"
 
 enum { MAX_ITEMS = 4, MAX_DEPTH = 16, MAX_SUM_ROWS = 32 };
@@ -25,12 +25,6 @@ enum { RUN = 4, TILE = 8, MAX_TILE_VECTORS = 4 };
     X(16, 1, F64, 1)                                                                               \
     X(4, 4, F64, 1)
 
-#ifdef WJ_PORTABLE // Its fused multiply-add is a function's worth of code.
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 16")
-#endif
-
 typedef enum { FLOATS, DOUBLES, INTEGERS } arithmetic;
 
 // All but `flush` and the rows are constants, once the functions that take this are inlined.
@@ -42,17 +36,12 @@ typedef struct {
     wj_row *d;
 } product;
 
-// A subnormal keeps only the bits of `kept`.
-WJ_INLINE vu32 flush_halves(vu32 x, uint16_t exponent, uint16_t kept) {
-    return x & (vu32)((vu16x2)(((vu16x2)x & exponent) != 0) | kept);
-}
-
 WJ_INLINE vu32 unpack_item(product p, const wj_row *rows, unsigned item, unsigned lane) {
     if (p.element == WJ_ELEMENT_I8)
-        return (vu32)((vi32)(load(rows[item / 4] + lane) << (24 - item % 4 * 8)) >> 24);
+        return widen_bytes(load(rows[0] + lane), item, true);
     bool brain = p.element == WJ_ELEMENT_BF16;
     vu32 x = load(rows[item / 2] + lane);
-    x = flush_halves(x, brain ? 0x7f80 : 0x7c00, p.flush ? 0x8000 : 0xffff) >> item % 2 * 16;
+    x = (p.flush ? flush_halves(x, p.element) : x) >> item % 2 * 16;
     return brain ? x << 16 : from_half(x);
 }
 
@@ -145,20 +134,13 @@ WJ_INLINE vwide accumulate(arithmetic kind, vwide a, vwide b, vwide sum) {
         return (vwide){fused64(a.first, b.first, sum.first),
                        fused64(a.second, b.second, sum.second)};
     vu32 x = (vu32)a.first, y = (vu32)b.first, z = (vu32)sum.first;
-    return (vwide){.first = (vu64)(kind == FLOATS ? fused32(x, y, z) : x * y + z)};
+    return (vwide){.first = (vu64)(kind == FLOATS ? fused32(x, y, z) : add_dot(x, y, z))};
 }
 
 WJ_INLINE void flush_sums(vwide *sums, unsigned count) {
     UNROLLED
-    for (unsigned i = 0; i < count; i++) {
-        vu32 x = (vu32)sums[i].first;
-        sums[i].first = (vu64)choose((x & 0x7f800000) == 0, x & 0x80000000, x);
-    }
-}
-
-// Products of halves are multiples of 2^-48, so adding them to a normal sum leaves it normal or 0.
-WJ_INLINE bool flushes_results(product p) {
-    return p.flush && p.element != WJ_ELEMENT_F16;
+    for (unsigned i = 0; i < count; i++)
+        sums[i].first = (vu64)flush_floats((vu32)sums[i].first);
 }
 
 // Some columns of one block of B, at every depth.
@@ -194,7 +176,7 @@ WJ_INLINE void multiply_tile(product p, const panel *b, unsigned rows, unsigned 
                                  b->at[k][i % b->vectors], tile[i]);
         }
     }
-    if (flushes_results(p))
+    if (flushes_results(p.flush, p.element))
         flush_sums(tile, rows * b->vectors);
     UNROLLED
     for (unsigned i = 0; i < rows * b->vectors; i++)
@@ -242,7 +224,7 @@ WJ_INLINE void multiply_small(product p) {
                     sum = accumulate(p.kind, a, b, sum);
                 }
             }
-            if (flushes_results(p))
+            if (flushes_results(p.flush, p.element))
                 flush_sums(&sum, 1);
             store_elements(p.kind, p.d, sums, lane, sum);
         }
@@ -263,6 +245,7 @@ WJ_INLINE void multiply_prepared(product p) {
 WJ_INLINE void multiply(wj_wave *wave, const wj_step *step, product p) {
     _Alignas(VECTOR_BYTES) wj_row a[MAX_ITEMS], b[MAX_ITEMS], c[MAX_SUM_ROWS];
     p.kind = p.element == WJ_ELEMENT_F64 ? DOUBLES : p.element == WJ_ELEMENT_I8 ? INTEGERS : FLOATS;
+    p.items /= p.kind == INTEGERS ? 2 : 1; // From here on, a pair of bytes is one item.
     p.flush = (p.element == WJ_ELEMENT_F16 || p.element == WJ_ELEMENT_BF16) && step->matrix.flush;
     p.a = wj_at(wave, step->arg[0]);
     p.b = wj_at(wave, step->arg[1]);
@@ -270,7 +253,7 @@ WJ_INLINE void multiply(wj_wave *wave, const wj_step *step, product p) {
     p.d = wj_at(wave, step->result);
     p.a = prepare_input(p, step->matrix, true, a);
     p.b = prepare_input(p, step->matrix, false, b);
-    if (WJ_UNLIKELY(p.c != p.d && overlaps_result(p, p.c, sum_rows(p))))
+    if (WJ_UNLIKELY(sums_are_shifted(step)))
         p.c = memcpy(c, p.c, sizeof *c * sum_rows(p));
     multiply_prepared(p);
 }

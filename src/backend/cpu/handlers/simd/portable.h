@@ -29,13 +29,13 @@ WJ_INLINE vu32 blend(unsigned bits, vu32 a, vu32 b) {
     return choose((splat(bits) & splat(1) << lane_numbers()) != 0, a, b);
 }
 
-// The whole products of elements 0, 2 and so on.
-// They are signed.
+// The sum of the products of each lane's two halves, which are signed.
 WJ_INLINE vu32 dot_of_halves(vu32 a, vu32 b) {
     return (vu32)(((vi32)(a << 16) >> 16) * ((vi32)(b << 16) >> 16)) +
            (vu32)(((vi32)a >> 16) * ((vi32)b >> 16));
 }
 
+// The whole products of elements 0, 2 and so on.
 WJ_INLINE vu64 multiply_even(vu32 a, vu32 b) {
     return ((vu64)a & UINT32_MAX) * ((vu64)b & UINT32_MAX);
 }
@@ -50,6 +50,13 @@ WJ_INLINE vu32 from_half(vu32 x) {
     for (unsigned i = 0; i < WJ_WIDTH; i++)
         result[i] = (half){.bits = (uint16_t)x[i]}.value;
     return (vu32)result;
+}
+
+// Consecutive f16 numbers, as f32.
+WJ_INLINE vu32 load_halves(const void *from) {
+    uint16_t __attribute__((vector_size(2 * WJ_WIDTH))) halves;
+    memcpy(&halves, from, sizeof halves);
+    return from_half(__builtin_convertvector(halves, vu32));
 }
 
 WJ_INLINE vu32 to_half(vu32 x) {

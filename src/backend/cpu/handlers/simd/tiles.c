@@ -2,26 +2,17 @@
 //
 // They differ in formats and layouts, so both inputs are first unpacked to f32, in order of depth,
 // and one micro-kernel serves them all. That includes integers, whose products sum to less than
-// 2^24 and so are exact.
-#include "backend/cpu/handlers/simd/vector.h"
+// 2^24 and so are exact. dense.c has quicker code for the commonest.
+#include "backend/cpu/handlers/simd/matrices.h"
 #include "ir/elements.h"
 
 enum { MAX_SIZE = 32, MAX_INPUT = 2048, MAX_SUM_ROWS = 16, SCALED_DEPTH = 32 };
 enum { TILE_ROWS = WJ_WIDTH == 16 ? 8 : 4, MAX_TILE_VECTORS = 2, QUIET_NAN = 0x7fc00000 };
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
-// How the depths of an input, or the rows of the sums, are dealt to the groups of `size` lanes: a
-// run to each in turn. Both counts are logarithms.
-typedef struct {
-    unsigned run, groups;
-    bool crossed; // The second and third of four groups trade places.
-} dealing;
-
 typedef struct {
     _Alignas(VECTOR_BYTES) uint32_t a[MAX_INPUT], b[MAX_INPUT];
     uint32_t partners[MAX_INPUT / 2]; // Sparse: where in `b` each element of A finds its depth.
-    uint32_t places[MAX_SIZE];        // Of each row among the sums.
+    uint32_t tiles[MAX_SIZE / TILE_ROWS], places[TILE_ROWS]; // Of sums, and of a tile's rows.
     wj_row a_scales, b_scales;
     wj_row saved_sums[MAX_SUM_ROWS];
     const uint32_t *c;
@@ -31,42 +22,6 @@ typedef struct {
 } product;
 
 typedef enum { FLOATS, INTEGERS, SCALED } arithmetic;
-
-WJ_INLINE unsigned logarithm(unsigned power) {
-    return (unsigned)__builtin_ctz(power);
-}
-
-WJ_INLINE unsigned depth_of(dealing how, unsigned item, unsigned group) {
-    if (how.crossed)
-        group = (group >> 1 | group << 1) & 3;
-    return (((item >> how.run << how.groups) + group) << how.run) + (item & ((1U << how.run) - 1));
-}
-
-WJ_INLINE dealing deal_input(wj_matrix shape, unsigned lanes, unsigned depth, unsigned width) {
-    if (shape.layout == WJ_LAYOUT_WMMA_COPIES) // The other groups hold copies.
-        return (dealing){logarithm(depth), 0, false};
-    unsigned groups = logarithm(WJ_MIN(lanes >> logarithm(shape.size), depth * width / 32));
-    unsigned items = depth >> groups;
-    bool wmma = shape.layout == WJ_LAYOUT_WMMA;
-    bool two_runs = wmma ? width == 16 && lanes == 32 : items * width == 8 * 32;
-    return (dealing){logarithm(items) - two_runs, groups, wmma && groups == 2 && width < 16};
-}
-
-WJ_INLINE void place_rows(product *p, wj_matrix shape, unsigned lanes, unsigned size) {
-    dealing how = {2, logarithm(lanes / size), shape.layout == WJ_LAYOUT_WMMA && lanes == 64};
-    if (shape.layout == WJ_LAYOUT_WMMA_COPIES)
-        how.run = 0;
-    else if (lanes == 32)
-        how.run = 3;
-    FOR_VECTORS (first, size) {
-        vu32 row = lane_numbers() + first, turn = row >> how.run;
-        vu32 group = turn & ((1U << how.groups) - 1);
-        if (how.crossed)
-            group = (group >> 1 | group << 1) & 3;
-        vu32 item = turn >> how.groups << how.run | (row & ((1U << how.run) - 1));
-        store(p->places + first, item * WJ_MAX_LANES + group * size);
-    }
-}
 
 WJ_INLINE vu32 from_integers(vu32 x) {
     return (vu32) __builtin_convertvector((vi32)x, vf32);
@@ -101,11 +56,11 @@ WJ_INLINE vu32 widen_element(wj_element element, vu32 x) {
     }
 }
 
-WJ_INLINE void unpack_as(wj_element element, wj_matrix shape, unsigned lanes, unsigned depth,
+WJ_INLINE void unpack_as(wj_element element, arrangement shape, unsigned depth,
                          const wj_row *rows, uint32_t *to) {
     unsigned width = wj_element_format_of(element).width, size = shape.size;
     unsigned batch = width == 6 ? 16 : 32 / width; // Items that fill whole dwords, within a run.
-    dealing how = deal_input(shape, lanes, depth, width);
+    dealing how = deal_input(shape, depth, width);
     for (unsigned first = 0; first < depth >> how.groups; first += batch) {
         const wj_row *from = rows + first * width / 32;
         for (unsigned group = 0; group < 1U << how.groups; group++) {
@@ -123,11 +78,11 @@ WJ_INLINE void unpack_as(wj_element element, wj_matrix shape, unsigned lanes, un
     }
 }
 
-static void unpack(wj_element element, wj_matrix shape, unsigned lanes, unsigned depth,
+static void unpack(wj_element element, arrangement shape, unsigned depth,
                    const wj_row *rows, uint32_t *to) {
     switch (element) {
 #define CASE(name)                                                                                 \
-    case WJ_ELEMENT_##name: unpack_as(WJ_ELEMENT_##name, shape, lanes, depth, rows, to); break
+    case WJ_ELEMENT_##name: unpack_as(WJ_ELEMENT_##name, shape, depth, rows, to); break
         CASE(XF32);
         CASE(F16);
         CASE(BF16);
@@ -149,8 +104,8 @@ static void unpack(wj_element element, wj_matrix shape, unsigned lanes, unsigned
 }
 
 // Each pair in A stands for four depths, and two bits for each item say which one it is.
-static void find_partners(product *p, wj_matrix shape, unsigned lanes, const uint32_t *indices) {
-    dealing how = deal_input(shape, lanes, p->depth, wj_element_format_of(shape.element).width);
+static void find_partners(product *p, wj_element element, arrangement shape, const uint32_t *indices) {
+    dealing how = deal_input(shape, p->depth, wj_element_format_of(element).width);
     for (unsigned item = 0; item < p->depth >> how.groups; item++) {
         for (unsigned group = 0; group < 1U << how.groups; group++) {
             unsigned k = depth_of(how, item, group);
@@ -184,11 +139,11 @@ WJ_INLINE void multiply_tile(const product *p, unsigned size, arithmetic kind, b
                              unsigned row, unsigned column, unsigned first, unsigned end) {
     unsigned vectors = WJ_MIN(size / WJ_WIDTH, MAX_TILE_VECTORS);
     vu32 tile[TILE_ROWS * MAX_TILE_VECTORS];
-    const uint32_t *c = p->c + column;
-    uint32_t *d = p->d + column;
+    const uint32_t *c = p->c + p->tiles[row / TILE_ROWS] + column;
+    uint32_t *d = p->d + p->tiles[row / TILE_ROWS] + column;
     UNROLLED
     for (unsigned i = 0; i < TILE_ROWS * vectors; i++)
-        tile[i] = kind == FLOATS ? load(c + p->places[row + i / vectors] + i % vectors * WJ_WIDTH)
+        tile[i] = kind == FLOATS ? load(c + p->places[i / vectors] + i % vectors * WJ_WIDTH)
                                  : splat(0);
     for (size_t k = (size_t)first * size; k < (size_t)end * size; k += size) {
         const uint32_t *a = p->a + k + row, *partners = p->partners + k + row;
@@ -200,7 +155,7 @@ WJ_INLINE void multiply_tile(const product *p, unsigned size, arithmetic kind, b
     }
     UNROLLED
     for (unsigned i = 0; i < TILE_ROWS * vectors; i++) {
-        unsigned across = i % vectors * WJ_WIDTH, place = p->places[row + i / vectors] + across;
+        unsigned across = i % vectors * WJ_WIDTH, place = p->places[i / vectors] + across;
         unsigned scales = first / SCALED_DEPTH * size;
         if (kind == INTEGERS)
             tile[i] = add_integers(tile[i], load(c + place), p->clamp);
@@ -221,7 +176,11 @@ WJ_INLINE void multiply_all(const product *p, unsigned size, arithmetic kind, bo
 }
 
 WJ_INLINE void multiply_sized(product *p, wj_matrix shape, unsigned lanes, unsigned size) {
-    place_rows(p, shape, lanes, size);
+    arrangement sums = {shape.layout, lanes, size};
+    for (unsigned row = 0; row < TILE_ROWS; row++)
+        p->places[row] = place_of_row(sums, row);
+    for (unsigned row = 0; row < size; row += TILE_ROWS)
+        p->tiles[row / TILE_ROWS] = place_of_row(sums, row);
     bool integers = !wj_element_format_of(shape.element).fraction;
     if (shape.scaled)
         multiply_all(p, size, SCALED, false);
@@ -237,22 +196,22 @@ WJ_INLINE void multiply_sized(product *p, wj_matrix shape, unsigned lanes, unsig
 
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_tiles)(wj_wave *wave, const wj_step *step) {
     wj_matrix shape = step->matrix;
+    arrangement inputs = {shape.layout, wave->lanes, shape.size};
     product p;
     p.depth = shape.depth >> shape.sparse;
     p.clamp = shape.clamp;
     p.c = wj_at(wave, step->arg[2]);
     p.d = wj_at(wave, step->result);
-    unpack(shape.element, shape, wave->lanes, p.depth, wj_at(wave, step->arg[0]), p.a);
-    unpack(shape.b_element, shape, wave->lanes, shape.depth, wj_at(wave, step->arg[1]), p.b);
+    unpack(shape.element, inputs, p.depth, wj_at(wave, step->arg[0]), p.a);
+    unpack(shape.b_element, inputs, shape.depth, wj_at(wave, step->arg[1]), p.b);
     if (shape.sparse)
-        find_partners(&p, shape, wave->lanes, wj_at(wave, step->arg[3]));
+        find_partners(&p, shape.element, inputs, wj_at(wave, step->arg[3]));
     if (shape.scaled) {
         memcpy(p.a_scales, wj_at(wave, step->arg[3]), sizeof p.a_scales);
         memcpy(p.b_scales, wj_at(wave, step->arg[4]), sizeof p.b_scales);
     }
-    size_t extent = (size_t)step->dwords * WJ_MAX_LANES;
-    if (WJ_UNLIKELY(p.c != p.d && p.c < p.d + extent && p.d < p.c + extent))
-        p.c = memcpy(p.saved_sums, p.c, extent * sizeof *p.c);
+    if (WJ_UNLIKELY(sums_are_shifted(step)))
+        p.c = memcpy(p.saved_sums, p.c, step->dwords * sizeof(wj_row));
     if (shape.size == 16)
         multiply_sized(&p, shape, wave->lanes, 16);
     else

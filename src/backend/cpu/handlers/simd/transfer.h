@@ -38,8 +38,6 @@ WJ_INLINE void transpose_quads(vu32 x[4]) {
 typedef uint8_t vu8 __attribute__((vector_size(WJ_WIDTH)));
 typedef uint16_t vu16 __attribute__((vector_size(2 * WJ_WIDTH)));
 
-#define EVERY_EVEN(q) 2 * (q), 2 * (q) + 2, 2 * (q) + 4, 2 * (q) + 6
-#define EVERY_ODD(q) 2 * (q) + 1, 2 * (q) + 3, 2 * (q) + 5, 2 * (q) + 7
 #define MERGE_LOW(q) (q) / 2, WJ_WIDTH + (q) / 2, (q) / 2 + 1, WJ_WIDTH + (q) / 2 + 1
 #define MERGE_HIGH(q) MERGE_LOW((q) + WJ_WIDTH)
 

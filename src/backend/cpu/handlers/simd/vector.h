@@ -23,6 +23,8 @@
 #define ZIP_HIGH(q) (q) + 2, WJ_WIDTH + (q) + 2, (q) + 3, WJ_WIDTH + (q) + 3
 #define EVEN(q) (q), (q) + 2, WJ_WIDTH + (q), WJ_WIDTH + (q) + 2
 #define ODD(q) (q) + 1, (q) + 3, WJ_WIDTH + (q) + 1, WJ_WIDTH + (q) + 3
+#define EVERY_EVEN(q) 2 * (q), 2 * (q) + 2, 2 * (q) + 4, 2 * (q) + 6
+#define EVERY_ODD(q) 2 * (q) + 1, 2 * (q) + 3, 2 * (q) + 5, 2 * (q) + 7
 #define LOW_PAIRS(q) (q), (q) + 1, WJ_WIDTH + (q), WJ_WIDTH + (q) + 1
 #define HIGH_PAIRS(q) (q) + 2, (q) + 3, WJ_WIDTH + (q) + 2, WJ_WIDTH + (q) + 3
 
@@ -75,11 +77,16 @@ WJ_INLINE vu64 choose64(vi64 when, vu64 a, vu64 b) {
     return ((vu64)when & a) | (~(vu64)when & b);
 }
 
-WJ_INLINE vwide widen(vpair x) {
+// Keeps the host's compiler from loading a value again for each use, or regrouping around it.
+WJ_INLINE vu32 in_register(vu32 x) {
 #ifndef WJ_PORTABLE
-    __asm__("" : "+v"(x.low)); // Or GCC loads each again for the second shuffle.
-    __asm__("" : "+v"(x.high));
+    __asm__("" : "+v"(x));
 #endif
+    return x;
+}
+
+WJ_INLINE vwide widen(vpair x) {
+    x = (vpair){in_register(x.low), in_register(x.high)};
     return (vwide){(vu64)SHUFFLE(x.low, x.high, ZIP_LOW), (vu64)SHUFFLE(x.low, x.high, ZIP_HIGH)};
 }
 
@@ -133,5 +140,4 @@ void WJ_FOR_THIS_SIMD(wj_add_integer_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_float_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_zipped_handlers)(wj_handler *table);
 void WJ_FOR_THIS_SIMD(wj_add_memory_handlers)(wj_handler *table);
-const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_tiles)(wj_wave *wave, const wj_step *step);
-const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wj_wave *wave, const wj_step *step);
+const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_dense)(wj_wave *wave, const wj_step *step);

@@ -75,6 +75,10 @@ WJ_INLINE vu32 from_half(vu32 x) {
     return (vu32)_mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)x));
 }
 
+WJ_INLINE vu32 load_halves(const void *from) {
+    return (vu32)_mm512_cvtph_ps(_mm256_loadu_si256(from));
+}
+
 WJ_INLINE vu32 to_half(vu32 x) {
     return (vu32)_mm512_cvtepu16_epi32(_mm512_cvtps_ph((__m512)x, _MM_FROUND_CUR_DIRECTION));
 }
@@ -143,6 +147,10 @@ WJ_INLINE vu32 from_half(vu32 x) {
     __m256i low = (__m256i)(x & 0xffff);
     return (vu32)_mm256_cvtph_ps(
         _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+}
+
+WJ_INLINE vu32 load_halves(const void *from) {
+    return (vu32)_mm256_cvtph_ps(_mm_loadu_si128(from));
 }
 
 WJ_INLINE vu32 to_half(vu32 x) {

@@ -1,0 +1,189 @@
+// The matrix instructions that libraries spend their time in: one dense product of f16, bf16 or
+// bytes. Each shape has code of its own, in which every place is a constant. matrix.c and tiles.c
+// do the rest, and give the same bits.
+//
+// Each dword of an input widens to two operands: two floats, or two pairs of 16-bit integers, which
+// the host multiplies and adds a pair at a time. The micro-kernel loads B as vectors and
+// broadcasts A, so only B has to be dealt by depth.
+#include "backend/cpu/handlers/simd/matrices.h"
+
+enum { MAX_OPERANDS = 512, TILE_VECTORS = 2 };
+enum { TILE_SUMS = WJ_WIDTH == 16 ? 16 : 8 }; // With unrolled depth, 12 were no quicker on AVX2.
+
+// Layout, lanes, size, depth and element. I8 stands for bytes of either sign.
+#define HALVES(X, ...) X(__VA_ARGS__, F16) X(__VA_ARGS__, BF16)
+#define ALL_THREE(X, ...) HALVES(X, __VA_ARGS__) X(__VA_ARGS__, I8)
+// clang-format off
+#define SHAPES(X)                                                                                  \
+    ALL_THREE(X, BLOCKS, 64, 16, 16) ALL_THREE(X, BLOCKS, 64, 32, 8)                               \
+    ALL_THREE(X, MFMA, 64, 16, 32) ALL_THREE(X, MFMA, 64, 32, 16)                                  \
+    X(MFMA, 64, 16, 64, I8) X(MFMA, 64, 32, 32, I8)                                                \
+    ALL_THREE(X, WMMA_COPIES, 32, 16, 16) ALL_THREE(X, WMMA, 32, 16, 16)
+// clang-format on
+
+// All constants, once the functions that take this are inlined.
+typedef struct {
+    arrangement shape;
+    unsigned depth;
+    wj_element element;
+    bool flush;
+} form;
+
+WJ_INLINE bool has_integers(form f) {
+    return f.element == WJ_ELEMENT_I8;
+}
+
+WJ_INLINE unsigned items_in_dword(form f) {
+    return has_integers(f) ? 4 : 2;
+}
+
+// Whether a lane's two operands stay side by side, as the host's conversion leaves them.
+WJ_INLINE bool stays_paired(form f, bool is_a) {
+    return is_a && f.element == WJ_ELEMENT_F16;
+}
+
+#define HALVES_OF_QUAD(q) EVERY_EVEN(q), EVERY_ODD(q)
+#define EVEN_PAIRS(q) (q) / 2
+#define ODD_PAIRS(q) (q) / 2 + 1
+
+// The low halves of all the lanes, and then the high ones. GCC finds no shuffle as quick as these.
+WJ_INLINE vu32 separate_halves(vu32 x) {
+    vu64 pairs = (vu64)in_register((vu32)SHUFFLE((vu16x2)x, (vu16x2)x, HALVES_OF_QUAD));
+    return (vu32)__builtin_shufflevector(pairs, pairs, QUADS(EVEN_PAIRS), QUADS(ODD_PAIRS));
+}
+
+WJ_INLINE vpair widen_dwords(form f, bool is_a, bool is_signed, const uint32_t *from) {
+    vu32 x = load(from);
+    if (has_integers(f))
+        return (vpair){widen_bytes(x, 0, is_signed), widen_bytes(x, 1, is_signed)};
+    if (f.flush)
+        x = flush_halves(x, f.element);
+    if (f.element == WJ_ELEMENT_BF16)
+        return (vpair){x << 16, x & 0xffff0000};
+    if (!is_a)
+        x = separate_halves(x);
+    const uint16_t *halves = is_a && !f.flush ? (const void *)from : (const void *)&x;
+    return (vpair){load_halves(halves), load_halves(halves + WJ_WIDTH)};
+}
+
+// Gives 2 * size operands for each dword of depth.
+WJ_INLINE void widen_input(form f, bool is_a, bool is_signed, const wj_row *rows, uint32_t *to) {
+    unsigned size = f.shape.size, items = items_in_dword(f);
+    dealing how = deal_input(f.shape, f.depth, 32 / items);
+    UNROLLED
+    for (unsigned i = 0; i < f.depth / items; i++) {
+        unsigned row = i >> how.groups, group = i % (1U << how.groups);
+        uint32_t *run = to + depth_of(how, row * items, group) / items * 2 * size;
+        UNROLLED
+        FOR_VECTORS (lane, size) {
+            vpair x = widen_dwords(f, is_a, is_signed, rows[row] + group * size + lane);
+            store(run + (stays_paired(f, is_a) ? 2 * lane : lane), x.low);
+            store(run + (stays_paired(f, is_a) ? 2 * lane + WJ_WIDTH : lane + size), x.high);
+        }
+    }
+}
+
+WJ_INLINE void widen_as(form f, bool is_a, wj_element element, const wj_row *rows, uint32_t *to) {
+    if (has_integers(f) && element == WJ_ELEMENT_U8)
+        widen_input(f, is_a, false, rows, to);
+    else
+        widen_input(f, is_a, true, rows, to);
+}
+
+WJ_INLINE unsigned vectors_in_tile(form f) {
+    return WJ_MIN(f.shape.size / WJ_WIDTH, TILE_VECTORS);
+}
+
+WJ_INLINE unsigned place_in_tile(form f, unsigned i) {
+    return place_of_row(f.shape, i / vectors_in_tile(f)) + i % vectors_in_tile(f) * WJ_WIDTH;
+}
+
+// The pointers are to the tile's first row and column.
+WJ_INLINE void multiply_tile(form f, const uint32_t *a, const uint32_t *b, const uint32_t *c,
+                             uint32_t *d) {
+    unsigned size = f.shape.size, vectors = vectors_in_tile(f);
+    vu32 sums[TILE_SUMS], columns[TILE_VECTORS];
+    __asm__("" : "+r"(b)); // Or GCC loads all of B before the first tile, and spills it.
+    UNROLLED
+    for (unsigned i = 0; i < TILE_SUMS; i++) {
+        sums[i] = load(c + place_in_tile(f, i));
+        sums[i] = f.flush ? flush_floats(sums[i]) : sums[i];
+    }
+    UNROLLED
+    for (unsigned k = 0; k < 2 * f.depth / items_in_dword(f); k++) {
+        UNROLLED
+        for (unsigned v = 0; v < vectors; v++)
+            columns[v] = in_register(load(b + k * size + v * WJ_WIDTH));
+        UNROLLED
+        for (unsigned i = 0; i < TILE_SUMS; i++) {
+            unsigned row = i / vectors;
+            vu32 x = splat(a[stays_paired(f, true) ? (k / 2 * size + row) * 2 + k % 2 : k * size + row]);
+            vu32 y = columns[i % vectors];
+            sums[i] = has_integers(f) ? add_dot(x, y, sums[i]) : fused32(x, y, sums[i]);
+        }
+    }
+    UNROLLED
+    for (unsigned i = 0; i < TILE_SUMS; i++)
+        store(d + place_in_tile(f, i),
+              flushes_results(f.flush, f.element) ? flush_floats(sums[i]) : sums[i]);
+}
+
+// Products of bytes are too small to take a sum from under 2^30 to the ends of the range.
+WJ_INLINE bool may_saturate(form f, const wj_row *c) {
+    vu32 signs = {0};
+    UNROLLED
+    for (unsigned row = 0; row < f.shape.size * f.shape.size / f.shape.lanes; row++) {
+        UNROLLED
+        FOR_VECTORS (lane, f.shape.lanes)
+            signs |= load(c[row] + lane) + (1U << 30);
+    }
+    return bits_of((vi32)signs);
+}
+
+WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
+    _Alignas(VECTOR_BYTES) uint32_t a[MAX_OPERANDS], b[MAX_OPERANDS];
+    const uint32_t *c = wj_at(wave, step->arg[2]);
+    uint32_t *d = wj_at(wave, step->result);
+    if (has_integers(f) && step->matrix.clamp && may_saturate(f, (const wj_row *)c))
+        return multiply_any(wave, step);
+    widen_as(f, true, step->matrix.element, wj_at(wave, step->arg[0]), a);
+    widen_as(f, false, step->matrix.b_element, wj_at(wave, step->arg[1]), b);
+    unsigned size = f.shape.size, vectors = vectors_in_tile(f);
+    for (unsigned column = 0; column < size; column += vectors * WJ_WIDTH) {
+        for (unsigned row = 0; row < size; row += TILE_SUMS / vectors) {
+            unsigned place = place_of_row(f.shape, row) + column;
+            multiply_tile(f, a + (stays_paired(f, true) ? 2 * row : row), b + column, c + place, d + place);
+        }
+    }
+    return step + 1;
+}
+
+#define NAME(layout, size, depth, element) multiply_##layout##_##size##_##depth##_##element
+#define DEFINE(kind, lanes, n, k, type)                                                            \
+    __attribute__((noinline)) static const wj_step *NAME(kind, n, k, type)(wj_wave * wave,         \
+                                                                           const wj_step *step) {  \
+        form f = {{WJ_LAYOUT_##kind, lanes, n}, k, WJ_ELEMENT_##type, false}; \
+        if (f.shape.layout != WJ_LAYOUT_BLOCKS || has_integers(f) || !step->matrix.flush)          \
+            return multiply(wave, step, f);                                                        \
+        f.flush = true;                                                                      \
+        return multiply(wave, step, f);                                                            \
+    }
+SHAPES(DEFINE)
+
+#define KEY(layout, lanes, size, depth, element)                                                   \
+    ((size) | (depth) << 8 | (lanes) << 16 | (element) << 24 | (layout) << 28)
+#define CASE(layout, lanes, size, depth, element)                                                  \
+    case KEY(WJ_LAYOUT_##layout, lanes, size, depth, WJ_ELEMENT_##element):                        \
+        return NAME(layout, size, depth, element)(wave, step);
+
+const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_dense)(wj_wave *wave, const wj_step *step) {
+    wj_matrix shape = step->matrix;
+    unsigned element = shape.element == WJ_ELEMENT_U8 ? WJ_ELEMENT_I8 : shape.element;
+    if (element == WJ_ELEMENT_F32 || shape.blocks > 1 || shape.blgp || shape.sparse ||
+        sums_are_shifted(step))
+        return multiply_any(wave, step);
+    switch (KEY(shape.layout, wave->lanes, shape.size, shape.depth, element)) {
+        SHAPES(CASE)
+    default: return multiply_any(wave, step);
+    }
+}
