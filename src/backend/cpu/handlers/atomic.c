@@ -18,21 +18,6 @@ static double value_of(uint64_t bits, bool wide) {
     return wide ? n.f64 : n.f32;
 }
 
-static uint64_t flush(uint64_t bits, wj_access access) {
-    uint64_t exponent = access.bytes == 8 ? UINT64_C(0x7ff) << 52 : UINT64_C(0xff) << 23;
-    uint64_t sign = UINT64_C(1) << (8 * access.bytes - 1);
-    return access.flags & WJ_ACCESS_FLUSH && !(bits & exponent) ? bits & sign : bits;
-}
-
-static uint64_t add_floats(wj_access access, uint64_t old, uint64_t data) {
-    number a = {flush(old, access)}, b = {flush(data, access)}, sum = {0};
-    if (access.bytes == 8)
-        sum.f64 = isnan(a.f64) ? a.f64 + 1 : a.f64 + b.f64;
-    else
-        sum.f32 = isnan(a.f32) ? a.f32 + 1 : a.f32 + b.f32;
-    return flush(sum.bits, access);
-}
-
 static uint64_t add_halves(uint64_t old, uint64_t data) {
     number a = {old}, b = {data}, sum = {0};
     for (unsigned i = 0; i < 2; i++)
@@ -80,7 +65,8 @@ uint64_t wj_atomic_combine(wj_access access, uint64_t old, uint64_t data, uint64
     case WJ_ATOMIC_MASK_OR: return (old & ~data) | data2;
     case WJ_ATOMIC_WRAP: return old >= data ? old - data : (uint32_t)(old + data2);
     case WJ_ATOMIC_SUB_CLAMP: return old - WJ_MIN(old, data);
-    case WJ_ATOMIC_FADD: return add_floats(access, old, data);
+    case WJ_ATOMIC_FADD:
+        return wj_add_floats(access.bytes, access.flags & WJ_ACCESS_FLUSH, old, data);
     case WJ_ATOMIC_FMIN:
     case WJ_ATOMIC_FMAX: return pick_float(access, old, data);
     case WJ_ATOMIC_FCOMPARE_SWAP: return value_of(old, wide) == value_of(data2, wide) ? data : old;
@@ -92,8 +78,7 @@ uint64_t wj_atomic_combine(wj_access access, uint64_t old, uint64_t data, uint64
 
 uint64_t wj_atomic_apply(wj_access access, void *memory, uint64_t data, uint64_t data2) {
     if (access.atomic == WJ_ATOMIC_ADD)
-        return access.bytes == 4 ? __sync_fetch_and_add((uint32_t *)memory, (uint32_t)data)
-                                 : __sync_fetch_and_add((uint64_t *)memory, data);
+        return wj_atomic_add(memory, access.bytes, data);
     uint64_t old;
     do {
         old = wj_atomic_load(memory, access.bytes);

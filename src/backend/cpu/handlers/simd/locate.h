@@ -13,30 +13,31 @@ typedef struct {
     wj_row computed;      // Room for offsets that no register holds.
 } located;
 
-// The lanes whose element of `row` is at most `range` above `low`.
-WJ_INLINE uint64_t lanes_within(const uint32_t *row, uint32_t low, uint32_t range) {
+// The lanes of `mask` whose element of `row` is at most `range` above `low`.
+WJ_INLINE uint64_t lanes_within(const uint32_t *row, uint64_t mask, uint32_t low, uint32_t range) {
     uint64_t bits = 0;
-    FOR_ALL_VECTORS (lane)
+    FOR_VECTORS_OF (lane, mask)
         bits |= (uint64_t)bits_at_most(load(row + lane) - low, splat(range)) << lane;
-    return bits;
+    return bits & mask;
 }
 
 WJ_INLINE vu32 only_active(uint64_t mask, unsigned lane, vu32 x) {
     bool blends_freely = WJ_WIDTH == 16;
-    return !blends_freely && mask == UINT64_MAX ? x : blend_at(mask, lane, x, splat(0));
+    bool whole = (uint32_t)(mask >> (lane & 32)) == UINT32_MAX;
+    return !blends_freely && whole ? x : blend_at(mask, lane, x, splat(0));
 }
 
 // The same question for all of `mask`, which is cheaper to answer.
 WJ_INLINE bool all_within(const uint32_t *row, uint64_t mask, uint32_t low, uint32_t range) {
     vu32 most = {0};
-    FOR_ALL_VECTORS (lane)
+    FOR_VECTORS_OF (lane, mask)
         most = larger(most, only_active(mask, lane, load(row + lane) - low));
     return bits_at_most(most, splat(range)) == WHOLE_VECTOR;
 }
 
 WJ_INLINE bool all_equal(const uint32_t *row, uint64_t mask, uint32_t value) {
     vu32 differences = {0};
-    FOR_ALL_VECTORS (lane)
+    FOR_VECTORS_OF (lane, mask)
         differences |= only_active(mask, lane, load(row + lane) ^ value);
     return bits_equal(differences, splat(0)) == WHOLE_VECTOR;
 }
@@ -115,8 +116,8 @@ static inline bool locate_in_buffer(wj_wave *wave, const wj_step *step, bool wri
         // Lanes wholly past the end drop out. Any that straddles it, or wraps, needs more care.
         int64_t room = (int64_t)buffer.limit - access.offset;
         uint32_t end = (uint32_t)WJ_MAX(room, 0);
-        found->outside = found->at.mask & lanes_within(found->at.offsets, end,
-                                                       UINT32_MAX - end - (uint32_t)access.offset);
+        found->outside = lanes_within(found->at.offsets, found->at.mask, end,
+                                      UINT32_MAX - end - (uint32_t)access.offset);
         found->at.mask &= ~found->outside;
         if (!found->at.mask)
             return true;

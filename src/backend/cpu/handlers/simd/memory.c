@@ -16,7 +16,7 @@ WJ_INLINE void transfer_located(const located *found, wj_access access, bool wri
 
 static void clear_outside(const located *found, wj_row *rows, unsigned dwords) {
     for (unsigned i = 0; i < dwords && found->outside; i++)
-        FOR_ALL_VECTORS (lane)
+        FOR_VECTORS_OF (lane, found->outside)
             store_lanes(rows[i] + lane, group_of(found->outside, lane), splat(0));
 }
 
@@ -154,22 +154,44 @@ static void update_one_address(atomic_lanes *atomic, uint64_t mask, void *memory
     } while (!wj_atomic_replace(memory, atomic->access.bytes, old, value));
 }
 
+WJ_INLINE void add_shared(atomic_lanes *atomic, span at, unsigned bytes, bool floats) {
+    const wj_row *rows = atomic->data;
+    bool flushes = atomic->access.flags & WJ_ACCESS_FLUSH;
+    WJ_FOR_LANES (lane, at.mask) {
+        void *memory = lane_bytes(at, lane);
+        uint64_t data = lane_of(rows, lane, bytes), old;
+        if (floats) {
+            do
+                old = wj_atomic_load(memory, bytes);
+            while (
+                !wj_atomic_replace(memory, bytes, old, wj_add_floats(bytes, flushes, old, data)));
+        } else {
+            old = wj_atomic_add(memory, bytes, data);
+        }
+        keep_old(atomic, lane, old);
+    }
+}
+
 static void update_shared(atomic_lanes *atomic, span at) {
     unsigned first = (unsigned)__builtin_ctzll(at.mask), bytes = atomic->access.bytes;
-    if (all_equal(at.offsets, at.mask, at.offsets[first])) {
+    bool floats = atomic->access.atomic == WJ_ATOMIC_FADD;
+    if (all_equal(at.offsets, at.mask, at.offsets[first]))
         update_one_address(atomic, at.mask, lane_bytes(at, first));
-        return;
-    }
-    WJ_FOR_LANES (lane, at.mask)
-        keep_old(atomic, lane,
-                 wj_atomic_apply(atomic->access, lane_bytes(at, lane),
-                                 lane_of(atomic->data, lane, bytes),
-                                 lane_of(atomic->data2, lane, bytes)));
+    else if (floats)
+        bytes == 4 ? add_shared(atomic, at, 4, true) : add_shared(atomic, at, 8, true);
+    else if (atomic->access.atomic == WJ_ATOMIC_ADD)
+        bytes == 4 ? add_shared(atomic, at, 4, false) : add_shared(atomic, at, 8, false);
+    else
+        WJ_FOR_LANES (lane, at.mask)
+            keep_old(atomic, lane,
+                     wj_atomic_apply(atomic->access, lane_bytes(at, lane),
+                                     lane_of(atomic->data, lane, bytes),
+                                     lane_of(atomic->data2, lane, bytes)));
 }
 
 static bool all_aligned(span at, unsigned bytes) {
     uint64_t aligned = 0;
-    FOR_ALL_VECTORS (lane)
+    FOR_VECTORS_OF (lane, at.mask)
         aligned |=
             (uint64_t)bits_of(((load(at.offsets + lane) + (uint32_t)at.base) & (bytes - 1)) == 0)
             << lane;
@@ -201,7 +223,7 @@ static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
     wj_note_poll(wave, step, (uintptr_t)lane_bytes(found.at, first), atomic.old[0][first]);
     wj_row *rows = wj_at(wave, step->result);
     for (unsigned i = 0; i < step->dwords; i++)
-        FOR_ALL_VECTORS (lane)
+        FOR_VECTORS_OF (lane, mask)
             store_lanes(rows[i] + lane, group_of(mask, lane), load(atomic.old[i] + lane));
     return step + 1;
 }

@@ -218,7 +218,7 @@ WJ_INLINE void gather(span at, const uint32_t *offsets, unsigned bytes, bool is_
 WJ_INLINE void gather_some(span at, unsigned bytes, bool is_signed, wj_row *rows) {
     wj_row offsets;
     vu32 first = splat(at.offsets[__builtin_ctzll(at.mask)]);
-    FOR_ALL_VECTORS (lane)
+    FOR_VECTORS_OF (lane, at.mask)
         store(offsets + lane, blend_at(at.mask, lane, load(at.offsets + lane), first));
     __asm__("" : "+m"(offsets)); // Loading them again is quicker than taking vectors apart.
     FOR_ALL_VECTORS (lane) {

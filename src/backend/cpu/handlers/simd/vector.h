@@ -122,6 +122,10 @@ WJ_INLINE void store_lanes(uint32_t *row, unsigned bits, vu32 value) {
 
 #define FOR_VECTORS(lane, lanes) for (unsigned lane = 0; lane < (lanes); lane += WJ_WIDTH)
 #define FOR_ALL_VECTORS(lane) _Pragma("GCC unroll 8") FOR_VECTORS (lane, WJ_MAX_LANES)
+// Leaves out the upper half when `mask` has no lane there, as in every wave32.
+#define FOR_VECTORS_OF(lane, mask)                                                                 \
+    FOR_ALL_VECTORS (lane)                                                                         \
+        if (lane < 32 || (mask) >> 32)
 
 typedef struct {
     unsigned op;
