@@ -105,7 +105,7 @@ typedef enum {
     X(LEADING_ZEROS, INTEGER) /* 32 for zero. */                                                   \
     X(POPCOUNT, INTEGER)                                                                           \
     X(REVERSE_BITS, INTEGER)                                                                       \
-    X(DOT_BYTES, INTEGER)    /* Bits 0 and 1 of imm say that those of a and of b are signed. */   \
+    X(DOT_BYTES, INTEGER)    /* Bits 0 and 1 of imm say that those of a and of b are signed. */    \
     X(SELECT_BYTES, INTEGER) /* v_perm_b32: bytes of a:b, chosen by those of c. */                 \
     X(FADD, FLOAT)                                                                                 \
     X(FSUB, FLOAT)                                                                                 \
@@ -354,6 +354,7 @@ typedef enum {
     WJ_LAYOUT_MFMA,
     WJ_LAYOUT_WMMA_COPIES, // Each 16 lanes hold all of A and B.
     WJ_LAYOUT_WMMA,
+    WJ_LAYOUT_CHAIN, // Several MFMA of f32 in one. A and B have the register of each in turn.
 } wj_matrix_layout;
 
 // `blocks` products of size x depth by depth x size. Each sum is a chain of fused multiply-adds in

@@ -6,7 +6,8 @@ registers, folded constants, dropped writes and results that are computed in pla
 
 import pytest
 
-from .harness import checker
+from .harness import checker, kernels, machine
+from .harness.targets import Target
 from .models import families, values
 from .models.floats import DEFAULT_MODE
 from .models.wave import MODE, Case, Wave
@@ -59,6 +60,21 @@ ONLOOKERS = (
     "s_mov_b32 s8, 0\ns_mov_b32 s9, 0x4009{0}{1}00",
     "v_max_f64 v[4:5], v[0:1], v[2:3]",
 )
+GFX90A = Target("gfx90a")
+LINK = "v_mfma_f32_32x32x2f32 a[0:15], v1, v2, a[0:15]"
+STORE_SUM = "v_lshlrev_b32 v0, 2, v0\nglobal_store_dword v0, a0, s[0:1]"
+BETWEEN_MATRICES = (
+    *["v_sub_f32 v{a}, v{a}, v{b}", "ds_read_b32 v{a}, v126"] * 3,
+    "ds_write_b32 v126, v{a}",
+    "s_xor_b64 exec, exec, vcc",
+    "v_mov_b32 v{a}, 1.0",
+    "v_accvgpr_read_b32 v{a}, {one}",
+    "v_accvgpr_write_b32 {one}, v{a}",
+    "v_mfma_f32_32x32x2f32 {sums}, v{a}, v{b}, {sums} blgp:1",
+    "v_mfma_f32_32x32x2f32 {sums}, v{a}, v{b}, 0",
+    "v_mfma_f32_32x32x2f32 {sums}, {one}, v{b}, {sums}",
+    "v_mfma_f32_32x32x2f32 a[32:47], v{a}, v{b}, {sums}",
+)
 
 
 def glue(rng):
@@ -109,8 +125,31 @@ def test_runs_of_doubles_do_what_their_instructions_do(target, rng):
     compare(target, rng, sequences, lambda _: DEFAULT_MODE)
 
 
-def compare(target, rng, sequences, choose_mode):
-    waves = [Wave.random(rng, agprs=target.agprs, lds=512, lanes=target.lanes) for _ in sequences]
+def test_chains_of_matrices_do_what_their_instructions_do(rng):
+    """Compiled code joins those that add to the same sums, unless something else looks."""
+
+    def instruction():
+        a, b = rng.choices(range(6), k=2)
+        first = rng.choice((0, 0, 0, 0, 16, 16, 16, 8))
+        sums = f"a[{first}:{first + 15}]"
+        if rng.random() < 0.7:
+            return f"v_mfma_f32_32x32x2f32 {sums}, v{a}, v{b}, {sums}"
+        return rng.choice(BETWEEN_MATRICES).format(a=a, b=b, sums=sums, one=f"a{first + a}")
+
+    sequences = [[instruction() for _ in range(2 * LENGTH)] for _ in range(20)]
+    sequences += [[LINK] * links for links in range(2, 11)]
+    compare(GFX90A, rng, sequences, lambda _: DEFAULT_MODE, agprs=48)
+
+
+def test_matrices_are_chained(tmp_path):
+    launch = kernels.launch(GFX90A, "\n".join([LINK] * 8 + [STORE_SUM]), 64)
+    kernels.words(*machine.run_on(machine.dumping_path(tmp_path), GFX90A, [launch]))
+    assert sum(path.read_text().count("= MATRIX") for path in tmp_path.glob("*.wave")) == 1
+
+
+def compare(target, rng, sequences, choose_mode, agprs=0):
+    agprs = agprs or target.agprs
+    waves = [Wave.random(rng, agprs=agprs, lds=512, lanes=target.lanes) for _ in sequences]
     for wave in waves:
         wave.s[MODE] = choose_mode(rng)
     together = checker.execute(target, ["\n".join(texts) for texts in sequences], waves)

@@ -1,5 +1,6 @@
 // Makes a unit in two passes, as demand.h explains, and drops the writes that nothing reads.
 #include "ir/lane_use.h"
+#include "ir/passes/chains.h"
 #include "ir/passes/specialise/follow.h"
 #include "ir/passes/specialise/loop.h"
 #include "ir/passes/specialise/masks.h"
@@ -104,6 +105,8 @@ static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
         unit->final_exits = find_final_exits(j, unit);
     }
     wj_prune_vectors(&unit->body, &live.scalars, &unit->live_vectors, unit->full);
+    if (!(j->sample->disabled & WJ_PASS_DEAD_WRITES))
+        wj_chain_matrices(&unit->body);
     if (!unit->full)
         keep_wider_writes(unit);
 }

@@ -1,11 +1,12 @@
 // The matrix instructions that libraries spend their time in: one dense product of f16, bf16 or
-// bytes. Each shape has code of its own, in which every place is a constant. matrix.c and tiles.c
-// do the rest, and give the same bits.
+// bytes, or a chain of f32 ones. Each shape has code of its own, in which every place is a
+// constant. matrix.c and tiles.c do the rest, and give the same bits.
 //
 // Each dword of an input widens to two operands: two floats, or two pairs of 16-bit integers, which
 // the host multiplies and adds a pair at a time. The micro-kernel loads B as vectors and
 // broadcasts A, so only B has to be dealt by depth.
 #include "backend/cpu/handlers/simd/matrices.h"
+#include "util/log.h"
 
 enum { MAX_OPERANDS = 512, TILE_VECTORS = 2 };
 enum { TILE_SUMS = WJ_WIDTH == 16 ? 16 : 8 }; // With unrolled depth, 12 were no quicker on AVX2.
@@ -102,6 +103,7 @@ WJ_INLINE unsigned place_in_tile(form f, unsigned i) {
 WJ_INLINE void multiply_tile(form f, const uint32_t *a, const uint32_t *b, const uint32_t *c,
                              uint32_t *d) {
     unsigned size = f.shape.size, vectors = vectors_in_tile(f);
+    unsigned steps = has_integers(f) ? f.depth / 2 : f.depth;
     vu32 sums[TILE_SUMS], columns[TILE_VECTORS];
     __asm__("" : "+r"(b)); // Or GCC loads all of B before the first tile, and spills it.
     UNROLLED
@@ -110,14 +112,15 @@ WJ_INLINE void multiply_tile(form f, const uint32_t *a, const uint32_t *b, const
         sums[i] = f.flush ? flush_floats(sums[i]) : sums[i];
     }
     UNROLLED
-    for (unsigned k = 0; k < 2 * f.depth / items_in_dword(f); k++) {
+    for (unsigned k = 0; k < steps; k++) {
         UNROLLED
         for (unsigned v = 0; v < vectors; v++)
             columns[v] = in_register(load(b + k * size + v * WJ_WIDTH));
         UNROLLED
         for (unsigned i = 0; i < TILE_SUMS; i++) {
             unsigned row = i / vectors;
-            vu32 x = splat(a[stays_paired(f, true) ? (k / 2 * size + row) * 2 + k % 2 : k * size + row]);
+            vu32 x =
+                splat(a[stays_paired(f, true) ? (k / 2 * size + row) * 2 + k % 2 : k * size + row]);
             vu32 y = columns[i % vectors];
             sums[i] = has_integers(f) ? add_dot(x, y, sums[i]) : fused32(x, y, sums[i]);
         }
@@ -126,6 +129,17 @@ WJ_INLINE void multiply_tile(form f, const uint32_t *a, const uint32_t *b, const
     for (unsigned i = 0; i < TILE_SUMS; i++)
         store(d + place_in_tile(f, i),
               flushes_results(f.flush, f.element) ? flush_floats(sums[i]) : sums[i]);
+}
+
+WJ_INLINE void multiply_widened(form f, const uint32_t *a, const uint32_t *b, const uint32_t *c,
+                                uint32_t *d) {
+    unsigned vectors = vectors_in_tile(f);
+    for (unsigned row = 0; row < f.shape.size; row += TILE_SUMS / vectors) {
+        unsigned place = place_of_row(f.shape, row);
+        for (unsigned column = 0; column < f.shape.size; column += vectors * WJ_WIDTH)
+            multiply_tile(f, a + (stays_paired(f, true) ? 2 * row : row), b + column,
+                          c + place + column, d + place + column);
+    }
 }
 
 // Products of bytes are too small to take a sum from under 2^30 to the ends of the range.
@@ -148,13 +162,7 @@ WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
         return multiply_any(wave, step);
     widen_as(f, true, step->matrix.element, wj_at(wave, step->arg[0]), a);
     widen_as(f, false, step->matrix.b_element, wj_at(wave, step->arg[1]), b);
-    unsigned size = f.shape.size, vectors = vectors_in_tile(f);
-    for (unsigned column = 0; column < size; column += vectors * WJ_WIDTH) {
-        for (unsigned row = 0; row < size; row += TILE_SUMS / vectors) {
-            unsigned place = place_of_row(f.shape, row) + column;
-            multiply_tile(f, a + (stays_paired(f, true) ? 2 * row : row), b + column, c + place, d + place);
-        }
-    }
+    multiply_widened(f, a, b, c, d);
     return step + 1;
 }
 
@@ -162,13 +170,34 @@ WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
 #define DEFINE(kind, lanes, n, k, type)                                                            \
     __attribute__((noinline)) static const wj_step *NAME(kind, n, k, type)(wj_wave * wave,         \
                                                                            const wj_step *step) {  \
-        form f = {{WJ_LAYOUT_##kind, lanes, n}, k, WJ_ELEMENT_##type, false}; \
+        form f = {{WJ_LAYOUT_##kind, lanes, n}, k, WJ_ELEMENT_##type, false};                      \
         if (f.shape.layout != WJ_LAYOUT_BLOCKS || has_integers(f) || !step->matrix.flush)          \
             return multiply(wave, step, f);                                                        \
-        f.flush = true;                                                                      \
+        f.flush = true;                                                                            \
         return multiply(wave, step, f);                                                            \
     }
 SHAPES(DEFINE)
+
+// A chain's inputs are temporaries, which lie just as the micro-kernel wants them.
+WJ_INLINE const wj_step *multiply_links(wj_wave *wave, const wj_step *step, unsigned links) {
+    form f = {{WJ_LAYOUT_CHAIN, 64, 32}, 2 * links, WJ_ELEMENT_F32, false};
+    multiply_widened(f, wj_at(wave, step->arg[0]), wj_at(wave, step->arg[1]),
+                     wj_at(wave, step->arg[2]), wj_at(wave, step->result));
+    return step + 1;
+}
+
+__attribute__((noinline)) static const wj_step *multiply_chain(wj_wave *wave, const wj_step *step) {
+    switch (step->matrix.depth / 2) {
+    case 2: return multiply_links(wave, step, 2);
+    case 3: return multiply_links(wave, step, 3);
+    case 4: return multiply_links(wave, step, 4);
+    case 5: return multiply_links(wave, step, 5);
+    case 6: return multiply_links(wave, step, 6);
+    case 7: return multiply_links(wave, step, 7);
+    case 8: return multiply_links(wave, step, 8);
+    default: wj_fatal("no matrix kernel has a chain of depth %u", step->matrix.depth);
+    }
+}
 
 #define KEY(layout, lanes, size, depth, element)                                                   \
     ((size) | (depth) << 8 | (lanes) << 16 | (element) << 24 | (layout) << 28)
@@ -178,6 +207,8 @@ SHAPES(DEFINE)
 
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_dense)(wj_wave *wave, const wj_step *step) {
     wj_matrix shape = step->matrix;
+    if (shape.layout == WJ_LAYOUT_CHAIN)
+        return multiply_chain(wave, step);
     unsigned element = shape.element == WJ_ELEMENT_U8 ? WJ_ELEMENT_I8 : shape.element;
     if (element == WJ_ELEMENT_F32 || shape.blocks > 1 || shape.blgp || shape.sparse ||
         sums_are_shifted(step))

@@ -56,8 +56,8 @@ WJ_INLINE vu32 widen_element(wj_element element, vu32 x) {
     }
 }
 
-WJ_INLINE void unpack_as(wj_element element, arrangement shape, unsigned depth,
-                         const wj_row *rows, uint32_t *to) {
+WJ_INLINE void unpack_as(wj_element element, arrangement shape, unsigned depth, const wj_row *rows,
+                         uint32_t *to) {
     unsigned width = wj_element_format_of(element).width, size = shape.size;
     unsigned batch = width == 6 ? 16 : 32 / width; // Items that fill whole dwords, within a run.
     dealing how = deal_input(shape, depth, width);
@@ -78,8 +78,8 @@ WJ_INLINE void unpack_as(wj_element element, arrangement shape, unsigned depth,
     }
 }
 
-static void unpack(wj_element element, arrangement shape, unsigned depth,
-                   const wj_row *rows, uint32_t *to) {
+static void unpack(wj_element element, arrangement shape, unsigned depth, const wj_row *rows,
+                   uint32_t *to) {
     switch (element) {
 #define CASE(name)                                                                                 \
     case WJ_ELEMENT_##name: unpack_as(WJ_ELEMENT_##name, shape, depth, rows, to); break
@@ -104,7 +104,8 @@ static void unpack(wj_element element, arrangement shape, unsigned depth,
 }
 
 // Each pair in A stands for four depths, and two bits for each item say which one it is.
-static void find_partners(product *p, wj_element element, arrangement shape, const uint32_t *indices) {
+static void find_partners(product *p, wj_element element, arrangement shape,
+                          const uint32_t *indices) {
     dealing how = deal_input(shape, p->depth, wj_element_format_of(element).width);
     for (unsigned item = 0; item < p->depth >> how.groups; item++) {
         for (unsigned group = 0; group < 1U << how.groups; group++) {
@@ -143,8 +144,8 @@ WJ_INLINE void multiply_tile(const product *p, unsigned size, arithmetic kind, b
     uint32_t *d = p->d + p->tiles[row / TILE_ROWS] + column;
     UNROLLED
     for (unsigned i = 0; i < TILE_ROWS * vectors; i++)
-        tile[i] = kind == FLOATS ? load(c + p->places[i / vectors] + i % vectors * WJ_WIDTH)
-                                 : splat(0);
+        tile[i] =
+            kind == FLOATS ? load(c + p->places[i / vectors] + i % vectors * WJ_WIDTH) : splat(0);
     for (size_t k = (size_t)first * size; k < (size_t)end * size; k += size) {
         const uint32_t *a = p->a + k + row, *partners = p->partners + k + row;
         UNROLLED
