@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define RUNTIME "libstdc++.so.6"
+#define ELLIPSIS "..."
 
 void wj_demangle_load_runtime(void) {
     static void *library;
@@ -26,4 +27,52 @@ char *wj_demangle(const char *name) {
     if (library)
         dlclose(library);
     return plain ? plain : wj_copy_text(name);
+}
+
+static void drop_signature(char *name) {
+    size_t end = strlen(name);
+    if (!end || name[end - 1] != ')')
+        return;
+    int depth = 0;
+    do {
+        end--;
+        depth += (name[end] == ')') - (name[end] == '(');
+    } while (depth && end);
+    if (end)
+        name[end] = '\0';
+    // Only a template has its return type in its name.
+    const char *rest = name + (strncmp(name, "void ", 5) == 0 ? 5 : 0);
+    memmove(name, rest, strlen(rest) + 1);
+}
+
+static int nesting_of(char letter) {
+    return (letter == '<') - (letter == '>');
+}
+
+// Elides the argument lists that lie `level` deep, where that makes them shorter.
+static void elide_arguments(char *name, int level) {
+    char *list = NULL;
+    int depth = 0;
+    for (char *at = name; *at; at++) {
+        depth += nesting_of(*at);
+        if (*at == '<' && depth == level) {
+            list = at + 1;
+        } else if (*at == '>' && depth == level - 1 && list && at > list + strlen(ELLIPSIS)) {
+            char *end = mempcpy(list, ELLIPSIS, strlen(ELLIPSIS));
+            at = memmove(end, at, strlen(at) + 1);
+        }
+    }
+}
+
+void wj_shorten_name(char *name, size_t width) {
+    drop_signature(name);
+    int level = 0, depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth += nesting_of(*at);
+        level = WJ_MAX(level, depth);
+    }
+    for (; level && strlen(name) > width; level--)
+        elide_arguments(name, level);
+    if (strlen(name) > width)
+        memcpy(name + width - strlen(ELLIPSIS), ELLIPSIS, sizeof ELLIPSIS);
 }

@@ -31,7 +31,7 @@ def test_statistics_name_the_hottest_kernels(run, tmp_path):
     result = run("--engine", "interpreter", "--stats")
     rows = re.findall(r"^ +([\d.]+) +0% +(\d+) +(\d+)  (.*)", result.stderr, re.MULTILINE)
     counts = {name: (int(launches), int(instructions)) for _, launches, instructions, name in rows}
-    launches, instructions = counts["hot(unsigned int*, unsigned int)"]
+    launches, instructions = counts["hot"]
     assert (launches, counts["cold"][0]) == (3, 1)
     # Each launch has 16 waves, with 5000 rounds of a few instructions.
     assert 3 <= instructions / (3 * 16 * 5000) <= 12
@@ -40,6 +40,13 @@ def test_statistics_name_the_hottest_kernels(run, tmp_path):
     assert figure(result, "interpreter") > 0
     assert figure(result, "compiled code") == figure(result, "units compiled") == 0
     assert not (tmp_path / "cache").exists()
+
+
+def test_statistics_name_a_kernel_whose_code_has_no_symbol(hip):
+    source = Path(__file__).with_name("kernels.hip")
+    hiding = "-Xoffload-linker", f"--version-script={source.with_name('descriptors_only.map')}"
+    result = hip.run(hip.build(source, "-O3", *hiding), "hot", 3, options=["--stats"]).check()
+    assert re.search(r"% +3 +\d+  hot$", result.stderr, re.MULTILINE), result
 
 
 def test_statistics_are_off_by_default(run):

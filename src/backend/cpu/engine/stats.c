@@ -1,6 +1,7 @@
 #include "backend/cpu/engine/stats.h"
 
 #include "backend/cpu/jit/service.h"
+#include "object/loaded.h"
 #include "protocol/settings.h"
 #include "util/demangle.h"
 #include "util/log.h"
@@ -16,7 +17,7 @@
 #include <unistd.h>
 
 enum { INTERPRETED, COMPILED, TIERS };
-enum { KNOWN_ADDRESSES = 1024, LONGEST_NAME = 2048, HOTTEST = 10 };
+enum { KNOWN_ADDRESSES = 1024, NAME_WIDTH = 100, HOTTEST = 10 };
 
 struct wj_kernel_stats {
     char *name;
@@ -28,7 +29,7 @@ struct wj_kernel_stats {
 
 typedef struct {
     const wj_backend_config *config;
-    uint64_t pc;
+    uint64_t descriptor;
     wj_kernel_stats *kernel;
 } known_address;
 
@@ -50,31 +51,29 @@ static _Thread_local struct {
     uint64_t time[TIERS];
 } running;
 
-static wj_kernel_stats *find_kernel(const wj_backend_config *config, uint64_t pc) {
-    char name[LONGEST_NAME];
-    (void)snprintf(name, sizeof name, "0x%" PRIx64, pc);
-    if (config->name_code)
-        config->name_code(config->context, pc, name, sizeof name);
-    char *offset = strrchr(name, '+');
-    if (offset && strcmp(offset, "+0x0") == 0)
-        *offset = '\0';
+static wj_kernel_stats *find_kernel(const wj_backend_config *config, uint64_t descriptor) {
+    const char *symbol = wj_kernel_symbol(config->memory, descriptor);
+    char *name =
+        *symbol ? wj_kernel_name(symbol) : wj_format("(unnamed, at 0x%" PRIx64 ")", descriptor);
     wj_kernel_stats *kernel = stats.kernels;
     while (kernel && strcmp(kernel->name, name) != 0)
         kernel = kernel->next;
-    if (kernel)
+    if (kernel) {
+        free(name);
         return kernel;
+    }
     kernel = wj_allocate(1, sizeof *kernel);
-    kernel->name = wj_copy_text(name);
+    kernel->name = name;
     kernel->next = stats.kernels;
     stats.kernel_count++;
     return stats.kernels = kernel;
 }
 
-wj_kernel_stats *wj_stats_count_launch(const wj_backend_config *config, uint64_t pc) {
+wj_kernel_stats *wj_stats_count_launch(const wj_backend_config *config, uint64_t descriptor) {
     pthread_mutex_lock(&stats.lock);
-    known_address *known = &stats.known[(pc >> 8 ^ pc >> 18) % KNOWN_ADDRESSES];
-    if (known->config != config || known->pc != pc)
-        *known = (known_address){config, pc, find_kernel(config, pc)};
+    known_address *known = &stats.known[(descriptor >> 6 ^ descriptor >> 16) % KNOWN_ADDRESSES];
+    if (known->config != config || known->descriptor != descriptor)
+        *known = (known_address){config, descriptor, find_kernel(config, descriptor)};
     wj_kernel_stats *kernel = known->kernel;
     kernel->launches++;
     pthread_mutex_unlock(&stats.lock);
@@ -159,7 +158,8 @@ static void print_totals(FILE *text, const row *sum) {
         fprintf(text, "  lane by lane    %" PRIu64 " wave instructions\n",
                 (uint64_t)stats.serial_instructions);
     fprintf(text, "  compile time    %.2f ms\n", (double)wj_service_totals.compile_time / 1e6);
-    static const char *const fates[] = {[WJ_UNIT_QUICK] = "quick units", [WJ_UNIT_COMPILED] = "units compiled",
+    static const char *const fates[] = {[WJ_UNIT_QUICK] = "quick units",
+                                        [WJ_UNIT_COMPILED] = "units compiled",
                                         [WJ_UNIT_CACHED] = "cache hits",
                                         [WJ_UNIT_FAILED] = "units failed"};
     for (unsigned fate = 0; fate < WJ_UNIT_FATES; fate++)
@@ -172,7 +172,8 @@ static void print_totals(FILE *text, const row *sum) {
 static void print_row(FILE *text, const row *kernel) {
     double time = total_time(kernel);
     char *name = wj_demangle(kernel->name);
-    fprintf(text, "\n  %10.2f %8.0f%% %9" PRIu64 " %13" PRIu64 "  %.200s", time,
+    wj_shorten_name(name, NAME_WIDTH);
+    fprintf(text, "\n  %10.2f %8.0f%% %9" PRIu64 " %13" PRIu64 "  %s", time,
             time > 0 ? 100 * kernel->milliseconds[COMPILED] / time : 0, kernel->launches,
             kernel->instructions, name);
     free(name);

@@ -12,8 +12,8 @@ void wj_stats_prepare(void);
 // The totals of all kernels with one name.
 typedef struct wj_kernel_stats wj_kernel_stats;
 
-// Counts a launch of the kernel whose code starts at `pc`.
-wj_kernel_stats *wj_stats_count_launch(const wj_backend_config *config, uint64_t pc);
+// Counts a launch of the kernel with that descriptor.
+wj_kernel_stats *wj_stats_count_launch(const wj_backend_config *config, uint64_t descriptor);
 // Says that addresses may now belong to other kernels.
 void wj_stats_forget_addresses(void);
 

@@ -222,7 +222,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *requested, cons
         kernel->rows_read_first = wj_rows_read_first(kernel);
     wj_plan_start(kernel);
     if (wj_stats_enabled)
-        kernel->stats = wj_stats_count_launch(&engine->config, kernel->entry->key.pc);
+        kernel->stats = wj_stats_count_launch(&engine->config, launch.descriptor);
     return kernel;
 }
 
