@@ -1,80 +1,47 @@
-"""whole programs with an empty cache, as a share of their time with the interpreter alone"""
+"""the longer OpenCL workloads' first launch, over their warm time"""
 
-import re
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import geometric_mean
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import geometric_mean, median
 
 import harness
-from bench import RESULTS, Figure, native, save
-from bench.platforms import AMD_OPENCL, on_host, opencl_program
+from bench import RESULTS, Figure, readings, save
+from bench.platforms import on_wavejit, opencl_program
 
-LIMIT = 1.10
-FEWEST_PAIRS = 2
-MOST_PAIRS = 8
-SHOWN = 8
-
-
-@dataclass(frozen=True)
-class Program:
-    name: str
-    arguments: Sequence[harness.Argument]  # For wavejit.
-    stack: str = "host"
+SHORTEST_SECONDS = 5e-3
+PROCESSES = 3
+LIMITS = {"empty": 3, "full": 1.3}
 
 
-def test_programs() -> Iterator[Program]:
-    folder = harness.CHECKOUT / "tests" / "system" / "hip"
-    for source in sorted(folder.glob("*.hip")):
-        directives = dict(re.findall(r"^// (\w+): (.*)", source.read_text(), re.MULTILINE))
-        if harness.DEFAULT_GPU not in directives.get("targets", harness.DEFAULT_GPU).split():
-            continue
-        if "host" not in directives.get("stacks", "host").split():
-            continue
-        sources = folder.glob(f"modules/{source.name}")
-        modules = [harness.build_hip(path, "-O3", "--genco") for path in sources]
-        options = directives.get("wavejit", "").split()
-        yield Program(source.stem, [*options, "--", harness.build_hip(source, "-O3"), *modules])
+def seconds(program: Path, cache: str, *arguments: harness.Argument) -> dict[str, float]:
+    return readings(on_wavejit(program, *arguments, options=["--cache-dir", cache]))
 
 
-def benchmark_programs() -> Iterator[Program]:
-    opencl = opencl_program()
-    for name in on_host(opencl, "-l").stdout.split():
-        yield Program(f"opencl {name}", ["--", opencl, "-r", 1, name], native.STACK)
-
-
-def seconds(program: Program, engine: str) -> float:
-    """The shell does the timing, which leaves out entering the stack."""
-    timed: list[harness.Argument] = [
-        "bash",
-        "-c",
-        'TIMEFORMAT=%3R; time "$@"',
-        "time",
-        harness.WAVEJIT,
-    ]
-    with tempfile.TemporaryDirectory(dir=RESULTS) as cache:
-        command = [*timed, "--engine", engine, "--cache-dir", cache, *program.arguments]
-        env = {**AMD_OPENCL, "LC_ALL": "C"}
-        result = harness.execute(command, env=env, stack=program.stack, timeout=600).check()
-    return float(result.stderr.split()[-1])
-
-
-def ratio(program: Program) -> float:
-    """Of least times. A program that seems too slow gets more runs on both sides."""
-    cold = interpreted = float("inf")
-    for pair in range(1, MOST_PAIRS + 1):
-        interpreted = min(interpreted, seconds(program, "interpreter"))
-        cold = min(cold, seconds(program, "auto"))
-        if pair >= FEWEST_PAIRS and cold <= LIMIT * interpreted:
-            break
-    return cold / interpreted
+def times_of(program: Path, name: str, full: str) -> dict[str, float]:
+    """A workload has processes of its own, so that no other leaves it code, or work to do."""
+    times: dict[str, list[float]] = {"empty": [], "full": [], "warm": []}
+    for _ in range(PROCESSES):
+        with tempfile.TemporaryDirectory(dir=RESULTS) as empty:
+            times["empty"].append(seconds(program, empty, "-r", 1, name)[name])
+        cached = seconds(program, full, "-f", name)
+        times["full"].append(cached[f"{name} first"])
+        times["warm"].append(cached[name])
+    return {way: median(each) for way, each in times.items()}
 
 
 def measure() -> Iterator[Figure]:
-    programs = [*test_programs(), *benchmark_programs()]
-    ratios = {program.name: ratio(program) for program in programs}
-    save("cold", {"cold_over_interpreter": ratios})
-    yield Figure(f"geometric mean of {len(ratios)}", 100 * geometric_mean(ratios.values()), "%")
-    for rank, name in enumerate(sorted(ratios, key=lambda name: -ratios[name])):
-        if rank < SHOWN or ratios[name] > LIMIT:
-            yield Figure(name, 100 * ratios[name], "%", at_most=100 * LIMIT)
+    program = opencl_program()
+    with tempfile.TemporaryDirectory(dir=RESULTS) as full:
+        seconds(program, full)  # Fills the cache.
+        chosen = [name for name, warm in seconds(program, full).items() if warm >= SHORTEST_SECONDS]
+        times = {name: times_of(program, name, full) for name in chosen}
+    if not times:
+        raise harness.CommandError(f"no workload takes {SHORTEST_SECONDS} s on this host")
+    save("cold", {"seconds": times})
+    for cache, limit in LIMITS.items():
+        cost = {name: each[cache] / each["warm"] for name, each in times.items()}
+        worst = max(cost, key=cost.__getitem__)
+        mean = geometric_mean(cost.values())
+        yield Figure(f"{cache} cache: geometric mean of {len(cost)}", mean, "x", at_most=limit)
+        yield Figure(f"{cache} cache: at worst ({worst})", cost[worst], "x")

@@ -8,7 +8,7 @@ from bench import PROGRAMS, Figure, has_avx512, native, readings
 from bench.platforms import on_host, on_wavejit
 
 SIZE = 2048
-STEADY_SECONDS = 2
+WARM_UP_SECONDS = 2
 KINDS = {"sgemm": "SGEMM", "hgemm": "HGEMM", "mixed": "HGEMM with float sums"}
 
 
@@ -31,7 +31,7 @@ def measure() -> Iterator[Figure]:
         for choice in ([], [widest])
     )
     yield Figure("OpenBLAS SGEMM", openblas, "GFLOP/s")
-    rocblas = rates(on_wavejit(gemm, SIZE, STEADY_SECONDS, *KINDS))
+    rocblas = rates(on_wavejit(gemm, SIZE, WARM_UP_SECONDS, *KINDS))
     for kind, name in KINDS.items():
         target = 25 if kind == "sgemm" else None
         yield Figure(f"rocBLAS {name}", rocblas[kind], "GFLOP/s")

@@ -7,16 +7,16 @@
 #include <string.h>
 
 static const char usage[] =
-    "usage: opencl [-l] [-n | -b] [-p SECONDS | -r RUNS] [WORKLOAD... | launch]\n"
+    "usage: opencl [-f] [-l] [-n | -b] [-r RUNS] [WORKLOAD... | launch]\n"
+    "  -f  also time each workload's first launch, as \"WORKLOAD first\"\n"
     "  -l  list the workloads\n"
     "  -n  run native C, not the kernels\n"
     "  -b  run native C with the best algorithm, where that is not the kernels'\n"
-    "  -p  stop once the least time has been steady for this long; 0.3 by default\n"
-    "  -r  time exactly this many runs";
+    "  -r  time this many runs with no warm-up, and not 10 after 0.3 seconds of it";
 
-static bool native, best_algorithm;
-static double patience = 0.3;
-static int fixed_runs;
+static bool native, best_algorithm, times_first;
+static double warm_up = 0.3;
+static int runs = 10;
 static const workload *chosen;
 
 static void run(void *context) {
@@ -28,17 +28,11 @@ static void run(void *context) {
         device_run(work);
 }
 
-static double least_seconds(void (*action)(void *), job *work) {
-    if (!fixed_runs)
-        return steady_seconds(action, work, patience);
-    double best = 1e9;
-    for (int i = 0; i < fixed_runs; i++) {
-        double start = seconds();
-        action(work);
-        double taken = seconds() - start;
-        best = taken < best ? taken : best;
-    }
-    return best;
+static void report(const char *name, const char *suffix, double time) {
+    static const char *separator = "{";
+    printf("%s\"%s%s\": %.4g", separator, name, suffix, time);
+    fflush(stdout);
+    separator = ",\n ";
 }
 
 static void spoil(job *work) {
@@ -54,8 +48,10 @@ static double measure_chosen(void) {
     chosen->reference(want, work->inputs);
     if (!native)
         device_load(work);
-    spoil(work);
-    double best = least_seconds(run, work);
+    spoil(work); // Every page has now been written to.
+    if (times_first)
+        report(chosen->name, " first", least_seconds(run, work, 0, 1));
+    double best = least_seconds(run, work, warm_up, runs);
     spoil(work);
     run(work);
     if (!native) {
@@ -78,19 +74,25 @@ static void launch_many(void *work) {
         device_run(work);
 }
 
-static double measure_launch(void) {
+static job *load_empty(void) {
     job *work = job_prepare(&(workload){.prepare = prepare_empty});
     device_load(work);
-    double best = least_seconds(launch_many, work) / LAUNCHES;
+    return work;
+}
+
+static double measure_launch(void) {
+    job *work = load_empty();
+    double best = least_seconds(launch_many, work, warm_up, runs) / LAUNCHES;
     device_unload(work);
     return best;
 }
 
-static void report(const char *name, double time) {
-    static const char *separator = "{";
-    printf("%s\"%s\": %.4g", separator, name, time);
-    fflush(stdout);
-    separator = ",\n ";
+// The runtime leaves some of its set-up until a kernel is launched.
+static void start_device(void) {
+    device_open(realpath("/proc/self/exe", NULL));
+    job *work = load_empty();
+    device_run(work);
+    device_unload(work);
 }
 
 // NULL stands for all of them.
@@ -99,11 +101,11 @@ static void measure(const char *name) {
     for (size_t i = 0; families[i]; i++)
         for (chosen = families[i]; chosen->name; chosen++)
             if (name ? !strcmp(name, chosen->name) : !best_algorithm || chosen->best) {
-                report(chosen->name, measure_chosen());
+                report(chosen->name, "", measure_chosen());
                 found = true;
             }
     if (!native && (!name || !strcmp(name, "launch")))
-        report("launch", measure_launch());
+        report("launch", "", measure_launch());
     else if (!found)
         FAIL("there is no workload '%s'", name);
 }
@@ -115,18 +117,19 @@ static void list_workloads(void) {
 }
 
 int main(int argc, char **argv) {
-    for (int option; (option = getopt(argc, argv, "blnp:r:")) != -1;) {
+    for (int option; (option = getopt(argc, argv, "bflnr:")) != -1;) {
         switch (option) {
         case 'b': native = best_algorithm = true; break;
+        case 'f': times_first = true; break;
         case 'l': list_workloads(); return 0;
         case 'n': native = true; break;
-        case 'p': patience = atof(optarg); break;
-        case 'r': fixed_runs = atoi(optarg); break;
+        case 'r': runs = atoi(optarg), warm_up = 0; break;
         default: FAIL("%s", usage);
         }
     }
+    REQUIRE(runs > 0);
     if (!native)
-        device_open(realpath("/proc/self/exe", NULL));
+        start_device();
     if (optind == argc)
         measure(NULL);
     for (int i = optind; i < argc; i++)

@@ -25,19 +25,17 @@ static inline uint32_t next_random(uint64_t *state) {
     return *state >> 32;
 }
 
-// The least time of `run`, once that has not fallen by 3% for `patience` seconds and three runs.
-static inline double steady_seconds(void (*run)(void *), void *context, double patience) {
-    double best = 1e9, level = 1e9, since = seconds();
-    for (int runs = 0; runs < 3 || seconds() - since < patience; runs++) {
+// The least time of that many runs. Before them it runs untimed for `warm_up` seconds, in which
+// wavejit compiles in the background.
+static inline double least_seconds(void (*run)(void *), void *context, double warm_up, int runs) {
+    for (double end = seconds() + warm_up; seconds() < end;)
+        run(context);
+    double best = 1e9;
+    for (int i = 0; i < runs; i++) {
         double start = seconds();
         run(context);
         double taken = seconds() - start;
         best = taken < best ? taken : best;
-        if (best < 0.97 * level) {
-            level = best;
-            since = seconds();
-            runs = -1;
-        }
     }
     return best;
 }

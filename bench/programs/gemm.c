@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { RUNS = 5 };
+
 typedef struct {
     int n;
     bool half, sums_in_floats;
@@ -90,7 +92,7 @@ static void *on_device(const void *matrix, size_t size) {
     return copy;
 }
 
-static double measure_rocblas(const product *host, double patience) {
+static double measure_rocblas(const product *host, double warm_up) {
     size_t size = (size_t)host->n * host->n * (host->half ? 2 : 4);
     product p = {.n = host->n,
                  .half = host->half,
@@ -99,21 +101,21 @@ static double measure_rocblas(const product *host, double patience) {
                  .b = on_device(host->b, size),
                  .c = on_device(host->c, size)};
     REQUIRE(!rocblas_create_handle(&p.handle));
-    double best = steady_seconds(run_rocblas, &p, patience);
+    double best = least_seconds(run_rocblas, &p, warm_up, RUNS);
     REQUIRE(!hipMemcpy(p.c, host->c, size, hipMemcpyHostToDevice));
     run_rocblas(&p);
     REQUIRE(!hipMemcpy(host->c, p.c, size, hipMemcpyDeviceToHost));
     return best;
 }
 
-static double measure(const char *kind, int size, double patience) {
+static double measure(const char *kind, int size, double warm_up) {
     bool native = !strcmp(kind, "openblas");
     bool mixed = !strcmp(kind, "mixed");
     product p = {.n = size, .half = mixed || !strcmp(kind, "hgemm"), .sums_in_floats = mixed};
     REQUIRE(native || p.half || !strcmp(kind, "sgemm"));
     p.a = random_matrix(&p, 1), p.b = random_matrix(&p, 2), p.c = random_matrix(&p, 4);
     double best =
-        native ? steady_seconds(run_openblas, &p, patience) : measure_rocblas(&p, patience);
+        native ? least_seconds(run_openblas, &p, warm_up, RUNS) : measure_rocblas(&p, warm_up);
     check(&p);
     return best;
 }
@@ -121,7 +123,7 @@ static double measure(const char *kind, int size, double patience) {
 // One process takes several kinds, since ROCm needs a long time to load rocBLAS's kernels.
 int main(int argc, char **argv) {
     if (argc < 4)
-        FAIL("usage: gemm SIZE STEADY_SECONDS openblas|sgemm|hgemm|mixed...");
+        FAIL("usage: gemm SIZE WARM_UP_SECONDS openblas|sgemm|hgemm|mixed...");
     int size = atoi(argv[1]);
     REQUIRE(size > 0 && size <= 2048);
     for (int i = 3; i < argc; i++) {

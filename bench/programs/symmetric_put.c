@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SIZE = 16 << 20, ROUNDS = 3 };
+enum { SIZE = 16 << 20, ROUNDS = 3, RUNS = 20 };
 
 struct copy {
     void *to, *from;
@@ -37,7 +37,7 @@ int main(void) {
         double best[] = {1e9, 1e9, 1e9};
         for (int turn = 0; turn < 3 * ROUNDS; turn++) {
             int i = turn % 3;
-            double taken = steady_seconds(i ? put : copy_on_host, &copies[i], 0.5);
+            double taken = least_seconds(i ? put : copy_on_host, &copies[i], 0.5, RUNS);
             best[i] = taken < best[i] ? taken : best[i];
         }
         printf("{\"memcpy\": %g, \"from the heap\": %g, \"from host memory\": %g}\n",
