@@ -3,19 +3,17 @@
 import re
 import shutil
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
+import clients
 import harness
 from conformance import Case
 
 STACKS = ("rocm7",)
-FOLDER = harness.CHECKOUT / "tests" / "external" / "clients"
-HOME = harness.CACHE / "clients"
 HIP = "/usr/lib/x86_64-linux-gnu/libamdhip64.so"
-ENV = {"HIP_PATH": HIP, "HOME": str(HOME), "XDG_CACHE_HOME": str(HOME)}
+ENV = {"HIP_PATH": HIP, **clients.ENV}
 OWN_KERNEL = r"dispatch .* name=(?!__amd_rocclr)"
 INSTINCT_AND_RADEON = ("gfx942", "gfx1100", "gfx1201")
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 @dataclass(frozen=True)
@@ -41,31 +39,12 @@ CLIENTS = (
 )
 
 
-def pip(command, *arguments):
-    """The host's, as only it has the user's settings and certificates."""
-    harness.execute(["/usr/bin/python3", "-m", "venv", HOME / "pip"]).check()
-    harness.execute([HOME / "pip/bin/pip", command, "-q", *arguments], timeout=1800).check()
-
-
-@cache
-def wheels_for(stack, requirements):
-    folder = HOME / "+".join(requirements)
-    version = harness.execute(["python3", "--version"], stack=stack).check().stdout.split()[1]
-    folder /= version
-    with harness.locked(folder):
-        if not folder.exists():
-            unfinished = folder.with_name("unfinished")
-            options = "--target", unfinished, "--python-version", version, "--only-binary", ":all:"
-            pip("install", "--upgrade", *options, "numpy", *requirements)
-            unfinished.rename(folder)
-    return folder
-
-
 def check(stack, python, script, gpu, env, timeout):
     """The plugin shows that kernels ran, and that the client did not fall back on the CPU."""
     options = ["--gpu", gpu, "--plugin", "logging"]
+    command = python, clients.SCRIPTS / script, gpu
     result = harness.run(
-        python, FOLDER / script, gpu, options=options, env=ENV | env, timeout=timeout, stack=stack
+        *command, options=options, env=ENV | env, timeout=timeout, stack=stack
     ).check()
     assert "matches the host's" in result.stdout, result
     assert re.search(OWN_KERNEL, result.stderr), result
@@ -73,12 +52,12 @@ def check(stack, python, script, gpu, env, timeout):
 
 
 def run(stack, client, gpu, timeout):
-    env = {"PYTHONPATH": str(wheels_for(stack, client.requirements)), **client.env}
+    env = {"PYTHONPATH": str(clients.wheels_for(stack, client.requirements)), **client.env}
     check(stack, "python3", client.script, gpu, env, timeout)
 
 
 def with_conda(timeout):
-    prefix = HOME / "conda"
+    prefix = clients.HOME / "conda"
     assert shutil.which("micromamba"), "this case needs micromamba"
     if not (prefix / "bin" / "python").exists():
         packages = ["hip-runtime-amd=6.3", "python", "numpy"]
@@ -88,20 +67,10 @@ def with_conda(timeout):
     check("host", prefix / "bin" / "python", "with_hiprtc.py", "gfx90a", env, timeout)
 
 
-def model_file():
-    path = HOME / "model.gguf"
-    with harness.locked(path):
-        if not path.exists():
-            wheels = wheels_for("host", ("gguf", "safetensors", "huggingface_hub"))
-            convert = ["python3", FOLDER / "make_gguf.py", MODEL, HOME / "unfinished.gguf"]
-            harness.execute(convert, env={"PYTHONPATH": str(wheels)}, timeout=1800).check()
-            (HOME / "unfinished.gguf").rename(path)
-    return path
-
-
 def with_llama(stack, timeout):
-    harness.install(stack, "libggml0-backend-hip", "llama.cpp-tools", rocm=False)
-    print(check(stack, "python3", "with_llama.py", "gfx1100", {"GGUF": str(model_file())}, timeout))
+    clients.install_llama(stack)
+    env = {"GGUF": str(clients.model_file(stack)), "PYTHONPATH": str(harness.CHECKOUT / "scripts")}
+    print(check(stack, "python3", "with_llama.py", "gfx1100", env, timeout))
 
 
 def cases(stack, _seed):

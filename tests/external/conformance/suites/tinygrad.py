@@ -6,9 +6,10 @@ import re
 import tarfile
 from functools import cache, partial
 
+import clients
 import harness
 from conformance import Case
-from conformance.suites import clients
+from conformance.suites.clients import ENV, OWN_KERNEL
 
 STACKS = ("rocm7",)
 RELEASE = "0.12.0"  # The last whose source package has its tests.
@@ -62,8 +63,8 @@ def supply_headers():
 
 
 def run(stack, device, names, timeout):
-    env = {"PYTHONPATH": str(SOURCE), "CI": "1", **clients.ENV, **DEVICES[device]}
-    script = clients.FOLDER / "unittest_batch.py", SOURCE / "test" / "test_ops.py"
+    env = {"PYTHONPATH": str(SOURCE), "CI": "1", **ENV, **DEVICES[device]}
+    script = clients.SCRIPTS / "unittest_batch.py", SOURCE / "test" / "test_ops.py"
     options = ["--gpu", GPU, "--plugin", "logging"]
     return harness.run(
         "python3", *script, *names, options=options, env=env, timeout=timeout, stack=stack
@@ -78,7 +79,7 @@ def problems_in(stack, device, names, timeout):
     if len(names) == 1:
         result.check()
     elif not all(found.values()):
-        assert re.search(clients.OWN_KERNEL, result.stderr), result
+        assert re.search(OWN_KERNEL, result.stderr), result
     return found
 
 
