@@ -7,15 +7,22 @@ import harness
 from bench import PROGRAMS, Figure, has_avx512, native, readings
 from bench.platforms import on_host, on_wavejit
 
+ROCM_STACK = "rocm7"  # debian13's HIP takes a minute to load rocBLAS.
+SOURCES = [PROGRAMS / "gemm.c"]
 SIZE = 2048
 WARM_UP_SECONDS = 2
-KINDS = {"sgemm": "SGEMM", "hgemm": "HGEMM", "mixed": "HGEMM with float sums"}
+KINDS = ("sgemm", "hgemm", "mixed")
 
 
-def build() -> Path:
-    harness.install(native.STACK, "librocblas-dev", "libopenblas-dev")
-    flags = ["-D__HIP_PLATFORM_AMD__", "-lrocblas", "-lamdhip64", "-lopenblas", "-lm"]
-    return native.build("gemm", [PROGRAMS / "gemm.c"], flags)
+def openblas_program() -> Path:
+    harness.install(native.STACK, "libopenblas-dev")
+    return native.build("gemm-openblas", SOURCES, ["-DOPENBLAS", "-lopenblas", "-lm"])
+
+
+def rocblas_program() -> Path:
+    harness.install(ROCM_STACK, "librocblas-dev")
+    flags = ["-D__HIP_PLATFORM_AMD__", "-lrocblas", "-lamdhip64", "-lm"]
+    return native.build("gemm-rocblas", SOURCES, flags, stack=ROCM_STACK)
 
 
 def rates(result: harness.Result) -> dict[str, float]:
@@ -23,16 +30,16 @@ def rates(result: harness.Result) -> dict[str, float]:
 
 
 def measure() -> Iterator[Figure]:
-    gemm = build()
+    gemm = openblas_program()
     # OpenBLAS falls back to old instructions on a processor that it does not know.
     widest = f"OPENBLAS_CORETYPE={'SkylakeX' if has_avx512() else 'Haswell'}"
     openblas = max(
-        rates(on_host("env", *choice, gemm, SIZE, 1, "openblas"))["openblas"]
-        for choice in ([], [widest])
+        rates(on_host("env", *choice, gemm, SIZE, 1, "sgemm"))["sgemm"] for choice in ([], [widest])
     )
     yield Figure("OpenBLAS SGEMM", openblas, "GFLOP/s")
-    rocblas = rates(on_wavejit(gemm, SIZE, WARM_UP_SECONDS, *KINDS))
-    for kind, name in KINDS.items():
-        target = 25 if kind == "sgemm" else None
-        yield Figure(f"rocBLAS {name}", rocblas[kind], "GFLOP/s")
-        yield Figure("as a share of OpenBLAS SGEMM", 100 * rocblas[kind] / openblas, "%", target)
+    rocblas = rates(on_wavejit(rocblas_program(), SIZE, WARM_UP_SECONDS, *KINDS, stack=ROCM_STACK))
+    yield Figure("rocBLAS SGEMM", rocblas["sgemm"], "GFLOP/s")
+    yield Figure("as a share of OpenBLAS SGEMM", 100 * rocblas["sgemm"] / openblas, "%", 60)
+    yield Figure("rocBLAS HGEMM", rocblas["hgemm"], "GFLOP/s")
+    yield Figure("as a share of rocBLAS SGEMM", 100 * rocblas["hgemm"] / rocblas["sgemm"], "%", 50)
+    yield Figure("rocBLAS HGEMM with float sums", rocblas["mixed"], "GFLOP/s")
