@@ -37,6 +37,14 @@ static bool needs_every_lane(const wj_node *node, const uint8_t *uses, unsigned 
     }
 }
 
+// Of a node that needs every lane, and whose own value has the use `own`.
+static bool passes_on_need(const wj_node *node, unsigned argument, const uint8_t *uses, unsigned own) {
+    if (node->op == WJ_OP_GATHER_LANES && argument == 1)
+        return own & WJ_EVERY_LANE;
+    return node->op != WJ_OP_SELECT || argument != 1 || node->uniform ||
+           !(uses[node->arg[0]] & WJ_WITHIN_ACTIVE);
+}
+
 uint8_t *wj_lane_uses(const wj_block *block) {
     uint8_t *uses = wj_allocate(block->node_count, 1);
     for (unsigned i = 1; i < block->node_count; i++)
@@ -44,10 +52,11 @@ uint8_t *wj_lane_uses(const wj_block *block) {
     uses[block->exit.value] |= WJ_EVERY_LANE;
     for (unsigned i = block->node_count - 1; i > 0; i--) {
         const wj_node *node = &block->nodes[i];
-        bool every = needs_every_lane(node, uses, uses[i]);
-        uses[i] = (uint8_t)((uses[i] & MASK_FACTS) | (every ? WJ_EVERY_LANE : 0));
+        unsigned own = uses[i];
+        bool every = needs_every_lane(node, uses, own);
+        uses[i] = (uint8_t)((own & MASK_FACTS) | (every ? WJ_EVERY_LANE : 0));
         for (unsigned a = 0; every && a < WJ_MAX_ARGUMENTS; a++)
-            uses[node->arg[a]] |= WJ_EVERY_LANE;
+            uses[node->arg[a]] |= passes_on_need(node, a, uses, own) ? WJ_EVERY_LANE : 0;
     }
     uses[WJ_NONE] = 0;
     return uses;

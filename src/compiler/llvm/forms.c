@@ -29,6 +29,23 @@ static bool has_stride(const wj_emitter *e, const wj_llvm_form *form, unsigned f
     return true;
 }
 
+// The sum of an item's constant steps from `first` on.
+static wj_llvm look_up_constants(wj_emitter *e, const wj_llvm_form *form, wj_llvm item,
+                                 unsigned first, LLVMTypeRef type) {
+    int64_t table[WJ_MAX_ITEMS / 8] = {0}, any = 0;
+    unsigned count = 1;
+    for (unsigned bit = first; 1U << bit < item_count(e); bit++, count *= 2) {
+        int64_t step = LLVMIsAConstantInt(form->step[bit]) ? LLVMConstIntGetSExtValue(form->step[bit]) : 0;
+        for (unsigned i = 0; i < count; i++)
+            table[count + i] = table[i] + step;
+        any |= step;
+    }
+    if (!any || LLVMIsAConstantInt(item))
+        return LLVMConstInt(type, any ? (uint64_t)table[LLVMConstIntGetZExtValue(item) >> first] : 0, false);
+    wj_llvm offset = wj_binary_k(e, LLVMLShr, item, first - 3); // Items are multiples of 8.
+    return wj_load(e, type, wj_offset(e, wj_data(e, table, count * sizeof *table), offset));
+}
+
 wj_llvm wj_form_at(wj_emitter *e, const wj_llvm_form *form, wj_llvm item, unsigned multiple,
                    LLVMTypeRef type) {
     wj_llvm sum = wj_resize(e, form->base, type, true);
@@ -38,7 +55,10 @@ wj_llvm wj_form_at(wj_emitter *e, const wj_llvm_form *form, wj_llvm item, unsign
     if (has_stride(e, form, first, &stride))
         return stride ? wj_binary(e, LLVMAdd, wj_binary_k(e, LLVMMul, lane, (uint64_t)stride), sum)
                       : sum;
+    sum = wj_binary(e, LLVMAdd, look_up_constants(e, form, item, first, type), sum);
     for (unsigned bit = first; 1U << bit < item_count(e); bit++) {
+        if (LLVMIsAConstantInt(form->step[bit]))
+            continue;
         wj_llvm is_set = wj_binary_k(e, LLVMAnd, wj_binary_k(e, LLVMLShr, lane, bit), 1);
         wj_llvm step = wj_resize(e, form->step[bit], type, true);
         sum = wj_binary(e, LLVMAdd, wj_binary(e, LLVMMul, is_set, step), sum);

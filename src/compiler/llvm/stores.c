@@ -101,7 +101,7 @@ void wj_emit_store(wj_emitter *e, const wj_node *node) {
         return;
     }
     unsigned run = lanes_in_run(e, &form, node->access.bytes), each = (node->access.bytes + 3U) / 4;
-    bool masked = !wj_always_holds(wj_node_at(e, node->arg[WJ_ARG_MASK]));
+    bool masked = !wj_holds_in_stage(e->plan, e->stage, node->arg[WJ_ARG_MASK]);
     for (unsigned part = 0; part < e->parts; part++) {
         wj_llvm data = in_memory_order(e, node, part);
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {

@@ -157,6 +157,8 @@ static wj_llvm spread_bits(wj_emitter *e, wj_llvm bits, unsigned part) {
 }
 
 wj_llvm wj_condition_in(wj_emitter *e, wj_value condition, unsigned part) {
+    if (wj_holds_in_stage(e->plan, e->stage, condition))
+        return LLVMConstAllOnes(LLVMVectorType(e->i1, e->host.lanes));
     if (wj_node_at(e, condition)->uniform)
         return wj_splat(e, wj_scalar(e, condition), e->host.lanes);
     wj_cached *cached = &wj_slot_of(e, (wj_piece){condition, 0})->narrow[part];

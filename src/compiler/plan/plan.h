@@ -121,6 +121,9 @@ static inline unsigned wj_region_of_node(const wj_plan *plan, wj_value value) {
     return plan->nodes[value].role == WJ_ROLE_LANES ? wj_stage_of(plan, value)->region : 0;
 }
 
+// Whether a condition holds in every lane that a stage visits.
+bool wj_holds_in_stage(const wj_plan *plan, const wj_stage *stage, wj_value condition);
+
 // Whether SET_VECTOR needs what the register held before.
 bool wj_write_merges(const wj_plan *plan, wj_value write);
 

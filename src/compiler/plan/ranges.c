@@ -33,7 +33,16 @@ static bool is_lanewise(const wj_node *node) {
                               node->op == WJ_OP_SET_VECTOR || wj_op_accesses(node->op));
 }
 
-static wj_value range_of(const wj_node *node, wj_value own_bound, const wj_value *bounds,
+static bool has_whole_waves(const wj_block *block, wj_value range) {
+    bool whole = range && range != EVERYWHERE;
+    for (unsigned i = 0; whole && i < 2; i++) {
+        const wj_node *bound = &block->nodes[block->nodes[range].arg[i]];
+        whole = bound->op == WJ_OP_CONSTANT && bound->imm % block->lanes == 0;
+    }
+    return whole;
+}
+
+static wj_value range_of(const wj_block *block, const wj_node *node, wj_value own_bound, const wj_value *bounds,
                          wj_value needed) {
     if (node->uniform)
         return WJ_NONE;
@@ -42,7 +51,7 @@ static wj_value range_of(const wj_node *node, wj_value own_bound, const wj_value
     if (wj_op_accesses(node->op) && !(node->op == WJ_OP_LOAD && wj_is_direct(node)))
         return bounds[node->arg[WJ_ARG_MASK]];
     if (node->op == WJ_OP_GATHER_LANES)
-        return WJ_NONE;
+        return has_whole_waves(block, needed) ? needed : WJ_NONE;
     // A condition that is kept is false in the lanes that its stage skips.
     return needed == EVERYWHERE ? own_bound : needed;
 }
@@ -55,11 +64,11 @@ void wj_plan_ranges(wj_plan *plan) {
     for (unsigned i = block->node_count - 1; i > 0; i--) {
         const wj_node *node = &block->nodes[i];
         wj_value range = bracket && !node->uniform ? plan->nodes[bracket].range
-                                                   : range_of(node, bounds[i], bounds, needed[i]);
+                                                   : range_of(block, node, bounds[i], bounds, needed[i]);
         plan->nodes[i].range = range;
         if (node->op == WJ_OP_RARE_END || node->op == WJ_OP_RARE_BEGIN)
             bracket = node->op == WJ_OP_RARE_END ? (wj_value)i : WJ_NONE;
-        wj_value passed = range && is_lanewise(node) ? range : EVERYWHERE;
+        wj_value passed = range && (is_lanewise(node) || node->op == WJ_OP_GATHER_LANES) ? range : EVERYWHERE;
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++) {
             wj_value *theirs = &needed[node->arg[a]];
             // A call reads all of its mask.
@@ -72,4 +81,10 @@ void wj_plan_ranges(wj_plan *plan) {
     }
     free(needed);
     free(bounds);
+}
+
+bool wj_holds_in_stage(const wj_plan *plan, const wj_stage *stage, wj_value condition) {
+    const wj_node *node = &plan->block->nodes[condition];
+    return wj_always_holds(node) || (node->op == WJ_OP_LANE_BIT && node->arg[0] == stage->range &&
+                                     has_whole_waves(plan->block, stage->range));
 }

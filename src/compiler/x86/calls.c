@@ -26,6 +26,7 @@ void wj_quick_call(wj_quick *q, wj_value value) {
     wj_call call = wj_plan_call(q->plan, value);
     wj_rm result = wj_from(WAVE, WJ_CALL_RESULT);
     wj_label after = {0};
+    wj_value range = q->plan->nodes[value].range;
     for (unsigned i = 0; i < call.move_count; i++)
         make_move(q, call.moves[i]);
     if (node->op == WJ_OP_PROBE) {
@@ -33,15 +34,19 @@ void wj_quick_call(wj_quick *q, wj_value value) {
         wj_x86_k(code, CMP_K, wj_home_of(q, node->arg[0]), 0);
         wj_jump_if(code, EQUAL, &after);
     }
+    if (range) {
+        wj_x86_k(code, CMP_K | (q->block->lanes == 64 ? WIDE : 0), wj_home_of(q, range), 0);
+        wj_jump_if(code, EQUAL, &after);
+    }
     wj_x86(code, MOV | WIDE, RDI, wj_in(WAVE));
     wj_x86(code, LEA, RSI, wj_constant_bytes(q, &call.step, sizeof call.step));
     wj_x86(code, MOV | WIDE, RAX, WJ_IN_WAVE(WAVE, handlers));
     wj_call_pointer(q, wj_from(RAX, call.step.id * sizeof(wj_handler)));
-    wj_bind(code, &after);
     if (wj_op_accesses(node->op)) {
         wj_x86_k(code, CMP_K | WIDE, wj_in(RAX), 0);
         wj_jump_if(code, EQUAL, &q->fault);
     }
+    wj_bind(code, &after);
     if (node->uniform && node->dwords) {
         wj_copy_to_home(q, value, result);
     } else if (node->uniform) {

@@ -181,7 +181,7 @@ static void store_lanes(wj_quick *q, const wj_node *node, const layout *l, wj_ve
 
 void wj_quick_store(wj_quick *q, const wj_node *node) {
     wj_value lanes = node->arg[WJ_ARG_MASK];
-    wj_vector mask = wj_always_holds(wj_quick_node(q, lanes)) ? 0 : wj_vector_of(q, (wj_piece){lanes, 0});
+    wj_vector mask = wj_holds_in_stage(q->plan, q->stage, lanes) ? 0 : wj_vector_of(q, (wj_piece){lanes, 0});
     layout l = locate(q, node);
     if (node->access.bytes != 4 || !is_dense(&l, 4, STRIP_BITS)) {
         store_lanes(q, node, &l, mask);

@@ -15,7 +15,7 @@
 typedef uint32_t wj_id;
 
 // Added to an id, this names the low dword of a wider value. That often has a form when the whole
-// has none, or would need more guards.
+// has none, or would need more guards. Of a dword, it names the low half.
 enum { WJ_LOW_DWORD = WJ_VECTOR_REGISTERS + UINT16_MAX, WJ_MAX_IDS = 2 * WJ_LOW_DWORD };
 
 typedef struct {

@@ -292,6 +292,31 @@ static wj_value emit(wj_guesser *g, const wj_node *node, const target *to, wj_va
     return shadow && !write ? examine_shadow(g, to->space, value) : value;
 }
 
+// A store under a range of whole waves is left out in the others, which may point anywhere.
+static wj_reach reach_of_store(wj_guesser *g, wj_form at) {
+    wj_node range = *wj_ir_node(g->ir, g->mask);
+    unsigned lanes = g->sample->lanes;
+    uint64_t first, end;
+    if (range.op != WJ_OP_ITEM_RANGE || !range.imm || !wj_ir_is_constant(g->ir, range.arg[0], &first) ||
+        !wj_ir_is_constant(g->ir, range.arg[1], &end) || first % lanes || end % lanes || first >= end)
+        return wj_form_reach(g, at);
+    wj_form in_wave = at;
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (uint64_t item = first; item < end; item += lanes) {
+        int64_t start = 0;
+        for (unsigned bit = (unsigned)__builtin_ctz(lanes); bit < WJ_FORM_BITS; bit++) {
+            if (at.step[bit] && !wj_ir_is_constant(g->ir, at.step[bit], NULL))
+                return wj_form_reach(g, at);
+            start += item >> bit & 1 ? wj_signed_sample_of(g, at.step[bit]) : 0;
+            in_wave.step[bit] = WJ_NONE;
+        }
+        least = WJ_MIN(least, start);
+        most = WJ_MAX(most, start);
+    }
+    wj_reach reach = wj_form_reach(g, in_wave);
+    return (wj_reach){reach.down + least, wj_apply_k(g, WJ_OP_ADD, reach.up, (uint64_t)most)};
+}
+
 wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *node,
                           const wj_form *forms, const wj_value *values, bool as_uniform) {
     if (!can_be_direct(g, node, forms, values))
@@ -307,14 +332,14 @@ wj_value wj_direct_access(wj_guesser *g, wj_translations *made, const wj_node *n
     bool unchanged = !(made->written >> to.space & 1);
     if (node->uniform && !unchanged)
         return WJ_NONE;
-    wj_reach reach = wj_form_reach(g, to.at);
+    wj_reach reach = write ? reach_of_store(g, to.at) : wj_form_reach(g, to.at);
     wj_form pattern = to.at;
     pattern.base = wj_constant_like(g, to.at.base, 0);
     simplify_base(g, &to);
     if (node->access.shadow && to.space == WJ_SPACE_GLOBAL)
         to.at.base = wj_apply_k(g, WJ_OP_ADD, to.at.base, write ? WJ_SHADOW_TAG : WJ_DEFINED_TAG);
     int64_t first = to.offset + reach.down;
-    if (first < INT32_MIN / 2 || to.offset > INT32_MAX / 2)
+    if (first < INT32_MIN / 2 || first > INT32_MAX / 2 || to.offset > INT32_MAX / 2)
         return WJ_NONE;
     bool exact = to.space == WJ_SPACE_LDS && (g->sample->exact_lds || node->access.shadow);
     wj_window window = {(int32_t)first, (uint16_t)((bytes - 1) / 4 * (to.dword_pitch - 4) + bytes),

@@ -66,7 +66,7 @@ static bool can_take(wj_trace *t, wj_place place, wj_value way) {
         same = seems_unchanged(g, exec);
         if (same)
             way = wj_apply(g, WJ_OP_AND, way, wj_ir_compare(g->ir, exec, WJ_EQUAL, g->exec));
-        else if (source->ir.node_count > MAX_MASKED_NODES || !wj_mask_within(g, exec, g->exec))
+        else if ((source->ir.node_count > MAX_MASKED_NODES && !wj_mask_has_range(g, exec)) || !wj_mask_within(g, exec, g->exec))
             return false;
     }
     if (!wj_require(g, way))
@@ -106,7 +106,7 @@ static bool worth_predicating(wj_trace *t, int64_t offset, wj_place start, wj_pl
         wj_uses(g, WJ_PASS_SPECULATION) && wj_is_known(g, exec) && !wj_sample_of(g, exec);
     return wj_uses(g, WJ_PASS_PREDICATION) && !seems_empty && !seems_unchanged(g, exec) &&
            !is_refused(t->refusals, offset) &&
-           source_at(t, start)->ir.node_count <= 2 * MAX_MASKED_NODES && start.mode == join.mode;
+           (source_at(t, start)->ir.node_count <= 2 * MAX_MASKED_NODES || wj_mask_has_range(g, exec)) && start.mode == join.mode;
 }
 
 static bool follow_branch(wj_trace *t, const wj_block *block, int64_t offset, wj_place *next) {

@@ -14,6 +14,9 @@ typedef struct {
     wj_value active; // and as a condition.
     wj_value mask;   // The same two for the block at hand, which may have fewer lanes.
     wj_value lanes;
+    // In a predicated branch, the mask that it was entered with. What a wave with none of those
+    // lanes computes there does not matter.
+    wj_value bound;
     bool indexed;    // A register has been written by index, so any may have changed.
     wj_value failed; // The last condition that the sample did not meet.
     wj_observed *observed;

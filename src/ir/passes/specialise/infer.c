@@ -1,6 +1,7 @@
 #include "ir/passes/specialise/infer.h"
 
 #include "ir/lane_use.h"
+#include "ir/passes/specialise/halves.h"
 #include "ir/passes/specialise/item_range.h"
 #include "ir/passes/specialise/masks.h"
 #include "util/util.h"
@@ -30,11 +31,6 @@ static wj_form dword_of(wj_rewriter *r, wj_id *id, unsigned dword) {
 bool wj_may_derive(const wj_rewriter *r, wj_id id) {
     return (r->demand->exploring || r->demand->wanted[id]) && !r->in_bracket && !r->g.indexed &&
            wj_ir_node_count(r->g.ir) < WJ_NODES_WITH_FORMS;
-}
-
-bool wj_row_is_whole(wj_rewriter *r, unsigned row) {
-    wj_value mask = r->rows[row].mask;
-    return mask == r->g.exec || (mask && wj_mask_within(&r->g, r->g.mask, mask));
 }
 
 static wj_form form_in_row(wj_rewriter *r, unsigned row, wj_id *source) {
@@ -112,7 +108,8 @@ static wj_form compare_past_extremes(wj_rewriter *r, const wj_lifted *in, wj_id 
 
 static wj_extreme extreme_of(wj_rewriter *r, const wj_lifted *in) {
     const wj_node *node = in->node;
-    if (node->op >= WJ_OP_MIN_U && node->op <= WJ_OP_MAX_S && !node->uniform)
+    bool is_extreme = node->op >= WJ_OP_MIN_U && node->op <= WJ_OP_MAX_S;
+    if ((is_extreme || (node->op == WJ_OP_OR && node->dwords == 1)) && !node->uniform)
         return (wj_extreme){node->op, {in->argument_ids[0], in->argument_ids[1]}};
     if (node->op == WJ_OP_GET_VECTOR && node->dwords == 1 && !r->g.indexed &&
         wj_row_is_whole(r, (unsigned)node->imm))
@@ -143,11 +140,26 @@ static bool suits_form(const wj_rewriter *r, const wj_lifted *in) {
            (in->node->uniform && in->node->op != WJ_OP_BALLOT);
 }
 
+// Compilers test a condition that a whole wave shares by cutting it down to EXEC.
+static wj_form test_of_mask(wj_guesser *g, const wj_lifted *in) {
+    uint64_t zero, relations = in->node->imm;
+    if (wj_ir_dwords(g->ir, in->values[0]) != g->sample->lanes / 32 ||
+        !wj_ir_is_constant(g->ir, in->values[1], &zero) || zero ||
+        (relations != WJ_EQUAL && relations != (WJ_LESS | WJ_GREATER)))
+        return wj_no_form;
+    wj_value has_lanes = wj_mask_has_lanes(g, in->values[0]);
+    return wj_uniform_form(has_lanes && relations == WJ_EQUAL ? wj_ir_not(g->ir, has_lanes) : has_lanes);
+}
+
 static wj_form derive(wj_rewriter *r, const wj_lifted *in) {
     wj_guesser *g = &r->g;
     const wj_node *node = in->node;
     if (!suits_form(r, in) || !wj_may_derive(r, in->id))
         return wj_no_form;
+    if (wj_needs_only_half(r, in))
+        return wj_form_from_halves(r, in, in->id);
+    if (node->op == WJ_OP_COMPARE && node->uniform && g->bound && !in->forms[0].base)
+        return test_of_mask(g, in);
     if (node->op == WJ_OP_COMPARE && !node->uniform)
         return compare_past_extremes(r, in, in->argument_ids[0], in->argument_ids[1],
                                      EXTREME_DEPTH);
@@ -225,13 +237,36 @@ wj_rewritten wj_infer(wj_rewriter *r, const wj_lifted *in) {
     if (made.regret == in->id && r->demand->regret == in->id)
         wj_require(g, wj_ir_not(g->ir, g->failed));
     made.low = derive_low(r, in);
+    if (in->node->dwords == 1 && suits_form(r, in) && wj_may_derive(r, in->id + WJ_LOW_DWORD))
+        made.half = wj_derive_half(r, in);
     bool knows_own_sources =
         !in->node->uniform &&
-        (in->node->op == WJ_OP_COMPARE || (in->node->op == WJ_OP_PART && in->node->dwords == 1));
+        (in->node->op == WJ_OP_COMPARE || wj_needs_only_half(r, in) || (in->node->op == WJ_OP_PART && in->node->dwords == 1));
     for (unsigned a = 0; !knows_own_sources && a < WJ_MAX_ARGUMENTS; a++)
         if (in->forms[a].base || (in->values[a] && wj_ir_is_uniform(g->ir, in->values[a])))
             wj_depend(r->demand, in->id, in->argument_ids[a]);
     return made;
+}
+
+// Compilers write x == 0 && y == 0 as (x | y) == 0, which holds only within the range of either.
+static wj_value range_of_zeros(wj_rewriter *r, const wj_lifted *in) {
+    wj_guesser *g = &r->g;
+    for (unsigned side = 0; side < 2 && in->node->imm == WJ_EQUAL; side++) {
+        wj_extreme both = r->values[in->argument_ids[side]].extreme;
+        uint64_t zero;
+        if (both.op != WJ_OP_OR || !wj_ir_is_constant(g->ir, in->values[!side], &zero) || zero)
+            continue;
+        for (unsigned i = 0; i < 2; i++) {
+            wj_value mask = wj_item_range(g, r->values[both.arguments[i]].form, WJ_EQUAL, in->forms[!side]);
+            if (!mask)
+                continue;
+            wj_depend(r->demand, in->id, both.arguments[i]);
+            r->demand->wanted[in->id] = true;
+            return wj_apply(g, WJ_OP_AND, wj_ir_unary(g->ir, WJ_OP_LANE_BIT, mask),
+                            wj_ir_compare(g->ir, in->values[0], WJ_EQUAL, in->values[1]));
+        }
+    }
+    return WJ_NONE;
 }
 
 wj_value wj_infer_range(wj_rewriter *r, const wj_lifted *in) {
@@ -242,7 +277,7 @@ wj_value wj_infer_range(wj_rewriter *r, const wj_lifted *in) {
         return WJ_NONE;
     wj_value mask = wj_item_range(g, in->forms[0], (unsigned)in->node->imm, in->forms[1]);
     if (!mask)
-        return WJ_NONE;
+        return range_of_zeros(r, in);
     for (unsigned a = 0; a < 2; a++)
         wj_depend(r->demand, in->id, in->argument_ids[a]);
     r->demand->wanted[in->id] = true;

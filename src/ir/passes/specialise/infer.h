@@ -6,17 +6,6 @@
 // Past this many nodes no more forms are made, which leaves room for the plain ones.
 enum { WJ_NODES_WITH_FORMS = 30000 };
 
-// One lifted node, with its arguments as they have been rewritten.
-typedef struct {
-    const wj_block *block;
-    const wj_node *node;
-    wj_id id;
-    unsigned use; // A set of wj_lane_use.
-    wj_id argument_ids[WJ_MAX_ARGUMENTS];
-    wj_value values[WJ_MAX_ARGUMENTS];
-    wj_form forms[WJ_MAX_ARGUMENTS];
-} wj_lifted;
-
 // Gives all but the value.
 wj_rewritten wj_infer(wj_rewriter *r, const wj_lifted *in);
 
@@ -28,8 +17,6 @@ void wj_want(wj_rewriter *r, wj_id id);
 void wj_regret(wj_rewriter *r, wj_id id);
 bool wj_may_derive(const wj_rewriter *r, wj_id id);
 
-// Whether one value fills the register in all the lanes that are active now.
-bool wj_row_is_whole(wj_rewriter *r, unsigned row);
 
 // These two are wanted.
 wj_value wj_rewrite_exec(wj_rewriter *r);

@@ -48,7 +48,15 @@ wj_value wj_item_range(wj_guesser *g, wj_form a, unsigned relations, wj_form b) 
     wj_value end = relations & WJ_GREATER
                        ? wj_ir_u32(g->ir, items)
                        : count_below(g, counter.base, shift, bound.base, sign, has_equal);
-    bool is_short = !inverts && 2 * (wj_sample_of(g, end) - wj_sample_of(g, first)) <= items;
+    uint64_t bounds[2];
+    bool is_fixed = wj_ir_is_constant(g->ir, first, bounds) && wj_ir_is_constant(g->ir, end, bounds + 1);
+    if (inverts && is_fixed && !bounds[0]) {
+        inverts = false;
+        first = end;
+        end = wj_ir_u32(g->ir, items);
+    }
+    bool skips_waves = is_fixed && bounds[0] % g->sample->lanes == 0 && bounds[1] % g->sample->lanes == 0;
+    bool is_short = !inverts && (skips_waves || 2 * (wj_sample_of(g, end) - wj_sample_of(g, first)) <= items);
     // Where the ids are known, a long range costs no guard, and spares a ballot.
     if (!(is_short || g->sample->id_rows) || !wj_form_never_wraps(g, counter, sign))
         return WJ_NONE;

@@ -10,6 +10,9 @@ typedef struct {
     wj_value variables[VARIABLES];
     unsigned count, visits;
     bool failed;
+    bool may_guess; // That known masks are as empty or as full as in the sample. These are:
+    wj_value guesses[VARIABLES];
+    unsigned guess_count;
 } logic;
 
 static bool is_logic(const wj_node *node) {
@@ -37,6 +40,13 @@ static uint64_t table_of(logic *l, wj_value value) {
     const wj_node *node = wj_ir_node(l->g->ir, value);
     if (node->op == WJ_OP_CONSTANT && (!node->imm || node->imm == wj_low_bits(32 * node->dwords)))
         return node->imm ? UINT64_MAX : 0;
+    if (l->may_guess && l->guess_count < VARIABLES && wj_is_known(l->g, value)) {
+        uint64_t sample = wj_sample_of(l->g, value);
+        if (!sample || sample == wj_low_bits(32 * node->dwords)) {
+            l->guesses[l->guess_count++] = value;
+            return sample ? UINT64_MAX : 0;
+        }
+    }
     if (!is_logic(node) || ++l->visits > MAX_VISITS)
         return variable(l, value);
     uint64_t a = table_of(l, node->arg[0]), b = table_of(l, node->arg[1]);
@@ -49,6 +59,28 @@ bool wj_mask_within(wj_guesser *g, wj_value a, wj_value b) {
     logic l = {.g = g};
     uint64_t inner = table_of(&l, a);
     return !(inner & ~table_of(&l, b)) && !l.failed;
+}
+
+wj_value wj_mask_has_lanes(wj_guesser *g, wj_value bits) {
+    logic l = {.g = g, .may_guess = wj_uses(g, WJ_PASS_SPECULATION)};
+    uint64_t table = table_of(&l, bits);
+    bool settled = (!table || !(table_of(&l, g->bound) & ~table)) && !l.failed;
+    for (unsigned i = 0; settled && i < l.guess_count; i++)
+        settled = wj_pin(g, l.guesses[i]);
+    return settled ? wj_ir_bool(g->ir, table != 0) : WJ_NONE;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): to `depth`.
+static bool has_range(wj_guesser *g, wj_value value, unsigned depth) {
+    const wj_node *node = wj_ir_node(g->ir, value);
+    bool narrows = node->op == WJ_OP_AND || node->op == WJ_OP_BALLOT || node->op == WJ_OP_LANE_BIT;
+    return node->op == WJ_OP_ITEM_RANGE ||
+           (narrows && depth &&
+            (has_range(g, node->arg[0], depth - 1) || has_range(g, node->arg[1], depth - 1)));
+}
+
+bool wj_mask_has_range(wj_guesser *g, wj_value bits) {
+    return g->sample->scope == WJ_SCOPE_WORKGROUP && has_range(g, bits, LANE_DEPTH);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): to `depth`.

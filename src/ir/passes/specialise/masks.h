@@ -15,3 +15,10 @@ wj_value wj_mask_lanes(wj_guesser *g, wj_value bits);
 
 // Makes `bits`, which lie within the unit's EXEC, the EXEC of the next block.
 void wj_run_under(wj_guesser *g, wj_value bits);
+
+// In a predicated branch: a constant that says whether a mask has any lane, in every wave that has
+// entered, or WJ_NONE if that is not sure.
+wj_value wj_mask_has_lanes(wj_guesser *g, wj_value bits);
+
+// Whether it lies within a range of a workgroup's items, so that code under it wastes little.
+bool wj_mask_has_range(wj_guesser *g, wj_value bits);

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_NODES = 320 };
+enum { MAX_NODES = 320 }; // Of those that run in all lanes, for want of a range.
 
 // The scalar registers that a branch writes, as they were before it, in pairs.
 typedef struct {
@@ -24,6 +24,7 @@ bool wj_skips_when_empty(wj_trace *t, bool *to_target) {
 }
 
 // Whether all that it does with no lane active is to write scalar registers.
+// A scalar load is, once it has become direct.
 static bool is_harmless(const wj_block *block) {
     uint8_t *uses = wj_lane_uses(block);
     bool harmless = true;
@@ -31,7 +32,7 @@ static bool is_harmless(const wj_block *block) {
         wj_op op = block->nodes[i].op;
         bool masked = op == WJ_OP_SET_VECTOR || wj_op_accesses(op);
         harmless &= wj_op_kind_of(op) != WJ_KIND_EFFECT || op == WJ_OP_INSTRUCTION ||
-                    op == WJ_OP_SET_SCALAR ||
+                    op == WJ_OP_SET_SCALAR || (op == WJ_OP_LOAD && block->nodes[i].uniform) ||
                     (op == WJ_OP_PROBE && block->nodes[i].probe.is_idle) ||
                     (masked && !(uses[i] & WJ_EVERY_LANE));
     }
@@ -67,48 +68,74 @@ static wj_source source_before(const wj_trace *t, wj_place place, wj_place join)
 
 typedef struct {
     wj_trace *t;
-    wj_id last_id;
+    unsigned nodes;
     snapshot *outer[WJ_MAX_TRACE];
     unsigned depth;
 } walk;
 
-static bool add_block(walk *w, wj_place place, const wj_source *source, wj_value bound) {
+static bool may_fault(wj_builder *ir, unsigned first) {
+    for (unsigned i = first; i < wj_ir_node_count(ir); i++) {
+        const wj_node *node = wj_ir_node(ir, (wj_value)i);
+        if (node->op == WJ_OP_LOAD && node->uniform && !(node->access.flags & WJ_ACCESS_DIRECT))
+            return true;
+    }
+    return false;
+}
+
+static bool add_block(walk *w, wj_place place, const wj_source *source) {
     wj_trace *t = w->t;
+    wj_guesser *g = &t->r->g;
     wj_value exec = wj_rewrite_exec(t->r);
-    if (!wj_trace_has_room(t, place, source) ||
-        t->r->next_id + source->ir.node_count > w->last_id || wj_trace_covers(t, place) ||
-        !is_harmless(&source->ir) || !wj_mask_within(&t->r->g, exec, bound))
+    w->nodes += wj_mask_has_range(g, g->bound) ? 0 : source->ir.node_count;
+    if (!wj_trace_has_room(t, place, source) || w->nodes > MAX_NODES || wj_trace_covers(t, place) ||
+        !is_harmless(&source->ir) || !wj_mask_within(g, exec, g->bound))
         return false;
     for (unsigned i = 0; i < w->depth; i++)
-        remember(&t->r->g, &source->scalar_writes, w->outer[i]);
-    wj_run_under(&t->r->g, exec);
+        remember(g, &source->scalar_writes, w->outer[i]);
+    if (exec != g->bound && wj_mask_within(g, g->bound, exec))
+        wj_ir_set_scalar(g->ir, WJ_SREG_EXEC, exec = g->bound);
+    wj_run_under(g, exec);
+    unsigned first = wj_ir_node_count(g->ir);
     wj_trace_add(t, place, &source->ir);
+    return !may_fault(g->ir, first);
+}
+
+// Whether all the waves that have entered go the same way.
+static bool guess_way(wj_trace *t, bool *to_target) {
+    wj_guesser *g = &t->r->g;
+    bool may_guess = wj_uses(g, WJ_PASS_SPECULATION) || wj_ir_is_constant(g->ir, t->exit_value, NULL);
+    if (!may_guess || !wj_pin(g, t->exit_value))
+        return false;
+    *to_target = wj_sample_of(g, t->exit_value);
     return true;
 }
 
+// The other waves wait at the join, so by the schedule nothing beyond it runs before them.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as branches nest.
 static bool add_branch(walk *w, wj_place place, wj_place join) {
     wj_guesser *g = &w->t->r->g;
-    wj_value bound = wj_rewrite_exec(w->t->r);
+    wj_value outer = g->bound, bound = g->bound = wj_rewrite_exec(w->t->r);
     snapshot before = {0};
     bool fits = w->depth < WJ_MAX_TRACE && wj_mask_within(g, bound, g->exec);
     if (fits)
         w->outer[w->depth++] = &before;
-    while (fits && place.offset != join.offset) {
+    while (fits && place.offset < join.offset) {
         wj_source source = source_before(w->t, place, join);
         wj_exit_kind kind = source.ir.exit.kind;
         bool to_target = true;
-        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode &&
-               add_block(w, place, &source, bound) &&
-               (kind == WJ_EXIT_JUMP || wj_skips_when_empty(w->t, &to_target));
+        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode && add_block(w, place, &source);
+        bool nests = fits && kind == WJ_EXIT_BRANCH && wj_skips_when_empty(w->t, &to_target);
+        if (fits && kind == WJ_EXIT_BRANCH && !nests)
+            fits = guess_way(w->t, &to_target);
         wj_place inner;
         wj_successor(&source.ir, place.offset, !to_target, &inner);
         wj_successor(&source.ir, place.offset, to_target, &place);
         wj_block_free(&source.ir);
-        if (fits && kind == WJ_EXIT_BRANCH)
+        if (nests)
             fits = add_branch(w, inner, place);
     }
-    if (!fits || !wj_mask_within(g, wj_rewrite_exec(w->t->r), bound))
+    g->bound = outer;
+    if (!fits || place.offset != join.offset || !wj_mask_within(g, wj_rewrite_exec(w->t->r), bound))
         return false;
     w->depth--;
     restore_if(g, wj_test_k(g, bound, WJ_EQUAL, 0), &before);
@@ -116,6 +143,5 @@ static bool add_branch(walk *w, wj_place place, wj_place join) {
 }
 
 bool wj_predicate(wj_trace *t, wj_place start, wj_place join) {
-    walk w = {.t = t, .last_id = t->r->next_id + MAX_NODES};
-    return add_branch(&w, start, join);
+    return add_branch(&(walk){.t = t}, start, join);
 }

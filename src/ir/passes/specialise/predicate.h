@@ -1,4 +1,5 @@
-// Runs a short divergent branch under its mask, which costs less than leaving the unit for it. It
+// Runs a divergent branch under its mask, which costs less than leaving the unit for it if it is
+// short or its mask has a range. Branches and loops within it are followed as the sample goes. It
 // needs a trace whose last block skips the branch when EXEC is empty.
 //
 //     EXEC = %1;  skip if EXEC is 0           STORE under %1 ...

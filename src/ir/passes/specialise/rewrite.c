@@ -141,6 +141,15 @@ static wj_value copy_effect(wj_rewriter *r, const wj_lifted *in, int64_t offset)
     }
 }
 
+// The same in the active lanes.
+static wj_value without_mask(const wj_guesser *g, wj_value condition) {
+    const wj_node *node = wj_ir_node(g->ir, condition);
+    for (unsigned i = 0; i < 2 && node->op == WJ_OP_AND; i++)
+        if (node->arg[i] == g->lanes)
+            return node->arg[!i];
+    return condition;
+}
+
 static wj_value copy(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
     wj_builder *ir = r->g.ir;
     const wj_node *node = in->node;
@@ -168,6 +177,10 @@ static wj_value copy(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
                                  : wj_ir_binary(ir, WJ_OP_AND, s[0], r->g.lanes));
         r->in_bracket = true;
         return WJ_NONE;
+    case WJ_OP_SELECT:
+        if (node->uniform || !node->dwords || in->use & WJ_EVERY_LANE)
+            break;
+        return wj_ir_select(ir, without_mask(&r->g, s[0]), s[1], s[2]);
     case WJ_OP_RARE_END: r->in_bracket = false; return wj_ir_rare_end(ir, s[1], s[2]);
     }
     if (wj_op_kind_of(node->op) == WJ_KIND_EFFECT)

@@ -3,6 +3,7 @@
 
 #include "ir/passes/specialise/demand.h"
 #include "ir/passes/specialise/direct.h"
+#include "ir/passes/specialise/masks.h"
 
 // Where a register's content came from.
 typedef struct {
@@ -13,13 +14,14 @@ typedef struct {
 } wj_origin;
 
 typedef struct {
-    wj_op op; // A minimum or a maximum, or else 0.
+    wj_op op; // A minimum, a maximum or OR, or else 0.
     wj_id arguments[2];
 } wj_extreme;
 
 typedef struct {
     wj_value value;
     wj_form form, low;
+    wj_form half; // Of a value that has the same low 16 bits.
     wj_extreme extreme;
     wj_id regret; // The value whose failed guard left this one without a form.
 } wj_rewritten;
@@ -38,3 +40,20 @@ typedef struct {
     bool row_is_zero[WJ_VECTOR_REGISTERS]; // A shadow that has been guarded, and is still so.
     wj_origin rows[WJ_VECTOR_REGISTERS], scalars[WJ_SCALAR_REGISTERS];
 } wj_rewriter;
+
+// One lifted node, with its arguments as they have been rewritten.
+typedef struct {
+    const wj_block *block;
+    const wj_node *node;
+    wj_id id;
+    unsigned use; // A set of wj_lane_use.
+    wj_id argument_ids[WJ_MAX_ARGUMENTS];
+    wj_value values[WJ_MAX_ARGUMENTS];
+    wj_form forms[WJ_MAX_ARGUMENTS];
+} wj_lifted;
+
+// Whether one value fills the register in all the lanes that are active now.
+static inline bool wj_row_is_whole(wj_rewriter *r, unsigned row) {
+    wj_value mask = r->rows[row].mask;
+    return mask == r->g.exec || (mask && wj_mask_within(&r->g, r->g.mask, mask));
+}

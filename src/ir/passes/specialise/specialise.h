@@ -64,7 +64,7 @@ static inline uint32_t wj_item_in(const wj_sample *sample, unsigned row, unsigne
     return sample->vectors[item / sample->lanes][row][item % sample->lanes];
 }
 
-enum { WJ_MAX_TRACE = 80, WJ_MAX_TRANSLATIONS = 256 };
+enum { WJ_MAX_TRACE = 128, WJ_MAX_TRANSLATIONS = 256 };
 
 typedef struct {
     // A loop runs `enter`, then `body` until that clears WJ_SREG_REPEAT or fails a guard, and then

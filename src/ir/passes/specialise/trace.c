@@ -3,7 +3,7 @@
 #include "util/util.h"
 
 // These bound the time that a unit takes to compile.
-enum { MAX_BYTES = 3200, MAX_NODES = 9000 };
+enum { MAX_BYTES = 4000, MAX_NODES = 9000 };
 
 void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir) {
     t->extents[t->unit->block_count] = ir->bytes;
