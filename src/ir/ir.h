@@ -159,6 +159,7 @@ typedef enum {
     X(READ_ITEM, LANES)    /* a in the unit's work-item imm. */                                    \
     X(ITEM_RANGE, LANES)   /* The lanes of work-items a to b - 1. With imm, others are skipped. */\
     X(IS_LINEAR, LANES)    /* Whether a has form b in the lanes of the uniform c. */               \
+    X(IS_TABLE, LANES)     /* Whether a is table imm, shifted left by the constant b. */           \
     X(GUARD, EFFECT)       /* Gives up, before any other effect, unless uniform a holds. */        \
     X(TRANSLATE, EFFECT)   /* Likewise unless `window`, and b bytes more, lies around address a    \
                               in one piece of host memory. Gives the host address of a. */

@@ -125,6 +125,7 @@ static const signature signatures[WJ_OP_COUNT] = {
     [WJ_OP_LINEAR] = LANEWISE(DWORD, FORM | UNIFORM),
     [WJ_OP_READ_ITEM] = SCALAR(DWORD, DWORD),
     [WJ_OP_ITEM_RANGE] = SCALAR(MASK, DWORD | UNIFORM, DWORD | UNIFORM),
+    [WJ_OP_IS_TABLE] = SCALAR(CONDITION, DWORD, DWORD | UNIFORM),
     [WJ_OP_IS_LINEAR] = SCALAR(CONDITION, DWORD, FORM | UNIFORM, MASK | UNIFORM),
     [WJ_OP_GUARD] = EFFECT(CONDITION | UNIFORM),
     [WJ_OP_TRANSLATE] = SCALAR(PAIR, NUMBER | UNIFORM, NUMBER | UNIFORM),
@@ -252,6 +253,7 @@ static const char *immediate_problem(const wj_block *block, const wj_node *node)
     case WJ_OP_CONSTANT:
         return unless(node->dwords == 2 || (node->dwords ? imm <= UINT32_MAX : imm + 1 <= 1),
                       unknown);
+    case WJ_OP_IS_TABLE:
     case WJ_OP_LANE_CONSTANT: return unless(imm < block->table_count, unknown);
     case WJ_OP_PART: return unless(imm < a && imm + node->dwords <= a, unknown);
     case WJ_OP_PACK:

@@ -141,7 +141,7 @@ void wj_emit_uniform(wj_emitter *e, wj_value value);
 
 // guards.c
 wj_llvm wj_translate(wj_emitter *e, const wj_node *node);
-wj_llvm wj_is_linear(wj_emitter *e, const wj_node *node);
+wj_llvm wj_test_row(wj_emitter *e, const wj_node *node);
 
 // vectors.c: per-lane values, in one part of the current strip.
 wj_llvm wj_narrow(wj_emitter *e, wj_piece piece, unsigned part);

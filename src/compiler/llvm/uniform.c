@@ -31,7 +31,8 @@ static wj_llvm compute(wj_emitter *e, const wj_node *node) {
                          false);
     case WJ_OP_READ_LANE: return read_lane(e, node);
     case WJ_OP_READ_ITEM: return read_item(e, node);
-    case WJ_OP_IS_LINEAR: return wj_is_linear(e, node);
+    case WJ_OP_IS_LINEAR:
+    case WJ_OP_IS_TABLE: return wj_test_row(e, node);
     case WJ_OP_TRANSLATE: return wj_translate(e, node);
     default: return arithmetic(e, node);
     }

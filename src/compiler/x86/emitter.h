@@ -104,7 +104,7 @@ void wj_call_pointer(wj_quick *q, wj_rm pointer);
 
 // guards.c. These leave the result in RAX.
 void wj_quick_translate(wj_quick *q, const wj_node *node);
-void wj_quick_is_linear(wj_quick *q, const wj_node *node);
+void wj_quick_row_test(wj_quick *q, const wj_node *node);
 
 // vectors.c: shorthand, and finding per-lane values.
 static inline wj_vector wj_v(wj_quick *q, uint32_t opcode, wj_vector a, wj_vector b) {
@@ -141,6 +141,7 @@ static inline wj_vector wj_v_k(wj_quick *q, uint32_t opcode, wj_vector a, uint32
 }
 
 wj_vector wj_lanes_in_mask(wj_quick *q, wj_rm bits);
+wj_vector wj_table_lanes(wj_quick *q, uint64_t table);
 wj_vector wj_active_lanes(wj_quick *q);
 wj_vector wj_vector_of(wj_quick *q, wj_piece piece); // Also of a condition.
 void wj_quick_registers(wj_quick *q, wj_value read_or_write);

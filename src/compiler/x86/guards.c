@@ -55,13 +55,14 @@ void wj_quick_translate(wj_quick *q, const wj_node *node) {
     wj_x86(code, LEA, RAX, wj_indexed(wj_from(RAX, -window.first), RDX, 1));
 }
 
-void wj_quick_is_linear(wj_quick *q, const wj_node *node) {
+void wj_quick_row_test(wj_quick *q, const wj_node *node) {
     wj_rm wrong = wj_frame_room(q, sizeof(uint64_t));
     wj_x86_k(&q->code, MOV_K, wrong, 0);
     wj_quick_loop loop = node->shared ? wj_begin_waves(q, 0) : (wj_quick_loop){0};
-    wj_rm mask = wj_home_of(q, node->arg[2]);
+    bool has_form = node->op == WJ_OP_IS_LINEAR;
+    wj_rm mask = has_form ? wj_home_of(q, node->arg[2]) : wj_constant(q, UINT64_MAX);
     wj_rm row = wj_from(STRIP, wj_row_of(q->plan, (wj_piece){node->arg[0], 0}));
-    wj_vector expected = wj_form_lanes(q, node->arg[1]);
+    wj_vector expected = has_form ? wj_form_lanes(q, node->arg[1]) : wj_v_shift(q, VPSLLD, wj_table_lanes(q, node->imm), (unsigned)wj_quick_node(q, node->arg[1])->imm);
     wj_v(q, VMOVMSKPS, 0, wj_v(q, VPCMPEQD, expected, wj_strip_home(&q->strip, VLOAD, row)));
     wj_bytes *code = &q->strip.scalar_code;
     wj_x86(code, MOVZX_BYTE, RAX, wj_indexed(mask, STRIP_INDEX, 1));

@@ -13,11 +13,6 @@ static void arithmetic(wj_quick *q, const wj_node *node, wj_dwords result) {
     (wj_op_kind_of(node->op) == WJ_KIND_FLOAT ? wj_quick_float : wj_quick_integer)(q, node, (const wj_dwords *)s, result);
 }
 
-static wj_vector lane_constant(wj_quick *q, const wj_node *node) {
-    wj_rm table = wj_constant_bytes(q, &q->block->tables[node->imm], sizeof(wj_lane_table));
-    return wj_v_load(q, VPMOVZXBD, wj_indexed(table, STRIP_INDEX, WJ_STRIP_LANES));
-}
-
 // The result passes through the frame, where the usual one is put first.
 static void begin_bracket(wj_quick *q, const wj_node *begin, wj_vector *when) {
     const wj_node *end = begin;
@@ -61,10 +56,10 @@ static void list_node(wj_quick *q, wj_value value) {
     case WJ_OP_LOAD: wj_quick_load(q, node, result); break;
     case WJ_OP_RARE_BEGIN: begin_bracket(q, node, result); break;
     case WJ_OP_RARE_END: end_bracket(q, node, result); break;
-    case WJ_OP_LANE_CONSTANT: result[0] = lane_constant(q, node); break;
+    case WJ_OP_LANE_CONSTANT: result[0] = wj_table_lanes(q, node->imm); break;
     case WJ_OP_LINEAR: result[0] = wj_form_lanes(q, node->arg[0]); break;
     case WJ_OP_GATHER_LANES: // Lanes take only from their own strip.
-        result[0] = lane_constant(q, wj_quick_node(q, node->arg[1]));
+        result[0] = wj_table_lanes(q, wj_quick_node(q, node->arg[1])->imm);
         result[0] = wj_v(q, VPERMD, result[0], wj_vector_of(q, (wj_piece){node->arg[0], 0}));
         break;
     default: arithmetic(q, node, result);

@@ -115,7 +115,8 @@ static void compute(wj_quick *q, const wj_node *node) {
         break;
     case WJ_OP_READ_LANE:
     case WJ_OP_READ_ITEM: read_lane(q, node); break;
-    case WJ_OP_IS_LINEAR: wj_quick_is_linear(q, node); break;
+    case WJ_OP_IS_LINEAR:
+    case WJ_OP_IS_TABLE: wj_quick_row_test(q, node); break;
     case WJ_OP_TRANSLATE: wj_quick_translate(q, node); break;
     default: arithmetic(q, node);
     }

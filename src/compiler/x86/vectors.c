@@ -22,6 +22,11 @@ wj_vector wj_lanes_in_mask(wj_quick *q, wj_rm bits) {
     return wj_v(q, VPCMPEQD, wj_v(q, VPAND, all, singles), singles);
 }
 
+wj_vector wj_table_lanes(wj_quick *q, uint64_t table) {
+    wj_rm bytes = wj_constant_bytes(q, &q->block->tables[table], sizeof(wj_lane_table));
+    return wj_v_load(q, VPMOVZXBD, wj_indexed(bytes, STRIP_INDEX, WJ_STRIP_LANES));
+}
+
 wj_vector wj_active_lanes(wj_quick *q) {
     if (!wj_strip_has(&q->strip, q->active))
         q->active = wj_lanes_in_mask(q, wj_home_of(q, q->plan->exec));

@@ -7,7 +7,7 @@
 //     %4 = XOR %3 5;  STORE ... %4     %4 is only data, so %3 needs no guard
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/registers.h"
 
 #include <stddef.h>
 
@@ -28,6 +28,7 @@ typedef struct {
     // A value that an address lacks only because of this sample, or 0. The unit guards that it is
     // lacking, so that waves which can do better get a unit of their own.
     wj_id regret;
+    wj_registers changing; // The vector registers that a loop writes.
     bool wanted[WJ_MAX_IDS];
     wj_dependence *dependences; // In the order of their users.
     size_t dependence_count, dependence_capacity;

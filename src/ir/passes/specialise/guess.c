@@ -12,6 +12,7 @@ struct wj_observed {
     bool known;
     bool guarded;
     bool untouched;
+    wj_value content;
 };
 
 static uint64_t number_in(const wj_observed *observed) {
@@ -115,6 +116,14 @@ wj_value wj_get_untouched(wj_guesser *g, unsigned row) {
     wj_value value = wj_ir_get_vector(g->ir, row, 1);
     observed(g, value)->untouched = true;
     return value;
+}
+
+bool wj_is_untouched(wj_guesser *g, wj_value read) {
+    return observed(g, read)->untouched;
+}
+
+wj_value *wj_content_of(wj_guesser *g, wj_value read) {
+    return &observed(g, read)->content;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as conditions are joined.

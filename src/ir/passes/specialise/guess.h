@@ -45,6 +45,9 @@ int64_t wj_signed_sample_of(wj_guesser *g, wj_value value);
 void wj_observe(wj_guesser *g, wj_value value, const void *sample);
 // Reads a vector register that the unit has not written, whose lanes are then known.
 wj_value wj_get_untouched(wj_guesser *g, unsigned row);
+bool wj_is_untouched(wj_guesser *g, wj_value read);
+// Where to note the value that a GET_VECTOR finds in the active lanes.
+wj_value *wj_content_of(wj_guesser *g, wj_value read);
 
 // Guards a known condition if it holds in the sample, and says whether it does.
 bool wj_require(wj_guesser *g, wj_value condition);

@@ -3,6 +3,7 @@
 #include "ir/lane_use.h"
 #include "ir/passes/specialise/infer.h"
 #include "ir/passes/specialise/masks.h"
+#include "ir/passes/specialise/shuffle.h"
 #include "ir/passes/specialise/watched.h"
 #include "util/util.h"
 
@@ -63,6 +64,14 @@ static wj_value value_in_row(wj_rewriter *r, unsigned row) {
     return wj_ir_part(r->g.ir, value, origin.dword, 1);
 }
 
+static wj_value read_written(wj_rewriter *r, unsigned first, unsigned dwords) {
+    wj_value read = wj_ir_get_vector(r->g.ir, first, dwords);
+    wj_value content = r->values[r->rows[first].id].value;
+    if (dwords == 1 && wj_ir_dwords(r->g.ir, content) == 1 && wj_row_is_whole(r, first))
+        *wj_content_of(&r->g, read) = content;
+    return read;
+}
+
 static wj_value read_rows(wj_rewriter *r, const wj_lifted *in) {
     wj_builder *ir = r->g.ir;
     unsigned first = (unsigned)in->node->imm, dwords = in->node->dwords;
@@ -74,7 +83,7 @@ static wj_value read_rows(wj_rewriter *r, const wj_lifted *in) {
         return wj_ir_get_vector(ir, first, dwords);
     wj_value last = value_in_row(r, first + dwords - 1);
     if (!last || dwords == 1)
-        return last ? last : wj_ir_get_vector(ir, first, dwords);
+        return last ? last : read_written(r, first, dwords);
     wj_value low = value_in_row(r, first);
     return wj_ir_binary(ir, WJ_OP_PACK, low ? low : wj_ir_get_vector(ir, first, 1), last);
 }
@@ -177,6 +186,7 @@ static wj_value copy(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
                                  : wj_ir_binary(ir, WJ_OP_AND, s[0], r->g.lanes));
         r->in_bracket = true;
         return WJ_NONE;
+    case WJ_OP_GATHER_LANES: return wj_ir_binary(ir, node->op, s[0], wj_guess_shuffle(r, s[1]));
     case WJ_OP_SELECT:
         if (node->uniform || !node->dwords || in->use & WJ_EVERY_LANE)
             break;

@@ -46,6 +46,8 @@ static bool explore(job *j) {
     wj_trace t = wj_follow(begin(j), &unit, &j->refusals);
     if (unit.loops)
         wj_loop_choose(&j->loop, t.r);
+    for (unsigned row = 0; row < WJ_VECTOR_REGISTERS; row++)
+        wj_registers_put(&j->demand.changing, row, 1, unit.loops && t.r->rows[row].written);
     wj_demand_close(&j->demand);
     j->demand.exploring = false;
     discard(t.r);
