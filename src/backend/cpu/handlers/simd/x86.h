@@ -157,12 +157,17 @@ WJ_INLINE vu32 to_half(vu32 x) {
     return (vu32)_mm256_cvtepu16_epi32(_mm256_cvtps_ph((__m256)x, _MM_FROUND_CUR_DIRECTION));
 }
 
-// Most shuffles take a whole vector from one other, which is far cheaper than a gather.
+// Most shuffles take a vector from one or two others, which is far cheaper than a gather.
 WJ_INLINE vu32 permute(const uint32_t *row, vu32 index) {
-    uint32_t source = index[0] & ~7U;
-    if (bits_of((index & ~7U) == source) == WHOLE_VECTOR)
-        return (vu32)_mm256_permutevar8x32_epi32((__m256i)load(row + source), (__m256i)index);
-    return (vu32)_mm256_i32gather_epi32((const int *)row, (__m256i)index, 4);
+    vu32 sources = index & ~7U;
+    vi32 is_first = sources == sources[0];
+    vu32 first = (vu32)_mm256_permutevar8x32_epi32((__m256i)load(row + sources[0]), (__m256i)index);
+    if (bits_of(is_first) == WHOLE_VECTOR)
+        return first;
+    if (bits_of(is_first | (sources == sources[7])) != WHOLE_VECTOR)
+        return (vu32)_mm256_i32gather_epi32((const int *)row, (__m256i)index, 4);
+    vu32 last = (vu32)_mm256_permutevar8x32_epi32((__m256i)load(row + sources[7]), (__m256i)index);
+    return blend_by_signs((vu32)is_first, first, last);
 }
 
 WJ_INLINE uint32_t least(vu32 x) {
