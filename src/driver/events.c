@@ -20,12 +20,15 @@ typedef struct {
     bool auto_reset;
     bool is_set;
     uint64_t age; // One more than the times it has been set.
+    pthread_t told; // The thread that last heard of its age, and what that was.
+    uint64_t told_age;
     struct kfd_hsa_memory_exception_data fault;
 } event;
 
 typedef struct {
     event *event;
     bool fired;
+    bool is_old_news;
 } interest;
 
 // Each waiter has its own record of what fired, so none can take a wake-up from another.
@@ -36,6 +39,7 @@ typedef struct waiter {
     interest *interests;
     uint32_t count;
     uint32_t missing; // How many more must fire.
+    bool has_old_news;
     bool orphaned;    // One of its events was destroyed.
 } waiter;
 
@@ -197,6 +201,11 @@ static uint64_t known_age(const event *subject, const struct kfd_event_data *dat
     return age;
 }
 
+// ROCr 7.2's event thread forgets the age of some events, and so is told of it again at once, for
+// ever. That costs a real host a core, but here the kernels need it. So old news counts only after
+// this many milliseconds, or with something new.
+enum { OLD_NEWS_DELAY = 16 };
+
 static bool take_interest(wj_events *events, waiter *sleeper, const struct kfd_event_data *list) {
     for (uint32_t i = 0; i < sleeper->count; i++) {
         sleeper->interests[i].event = find(events, list[i].event_id);
@@ -206,8 +215,12 @@ static bool take_interest(wj_events *events, waiter *sleeper, const struct kfd_e
     for (uint32_t i = 0; i < sleeper->count; i++) {
         event *subject = sleeper->interests[i].event;
         uint64_t age = known_age(subject, &list[i]);
-        if (subject->is_set || (age && age != subject->age))
-            mark_fired(sleeper, &sleeper->interests[i]);
+        if (subject->is_set || (age && age != subject->age)) {
+            if (!subject->is_set && subject->told_age == subject->age && pthread_equal(subject->told, pthread_self()))
+                sleeper->interests[i].is_old_news = sleeper->has_old_news = true;
+            else
+                mark_fired(sleeper, &sleeper->interests[i]);
+        }
         subject->is_set &= !subject->auto_reset;
     }
     return true;
@@ -232,9 +245,11 @@ static void sleep_until_done(wj_events *events, waiter *sleeper, uint32_t millis
 
 static void report(const waiter *sleeper, struct kfd_event_data *list) {
     for (uint32_t i = 0; i < sleeper->count; i++) {
-        const event *subject = sleeper->interests[i].event;
+        event *subject = sleeper->interests[i].event;
         if (!sleeper->interests[i].fired)
             continue;
+        subject->told = pthread_self();
+        subject->told_age = subject->age;
         if (subject->type == KFD_IOC_EVENT_MEMORY)
             list[i].memory_exception_data = subject->fault;
         else if (known_age(subject, &list[i]))
@@ -250,7 +265,14 @@ int wj_events_wait(wj_events *events, struct kfd_event_data *list, uint32_t coun
                       .missing = for_all ? count : WJ_MIN(count, 1)};
     pthread_mutex_lock(&events->lock);
     int error = take_interest(events, &sleeper, list) ? 0 : EINVAL;
-    if (!error && sleeper.missing && milliseconds)
+    if (!error && sleeper.has_old_news) {
+        if (sleeper.missing && milliseconds)
+            sleep_until_done(events, &sleeper, WJ_MIN(milliseconds, (uint32_t)OLD_NEWS_DELAY));
+        for (uint32_t i = 0; i < count; i++)
+            if (sleeper.interests[i].is_old_news)
+                mark_fired(&sleeper, &sleeper.interests[i]);
+    }
+    if (!error && sleeper.missing && !sleeper.orphaned && milliseconds)
         sleep_until_done(events, &sleeper, milliseconds);
     if (sleeper.orphaned)
         error = EIO;
