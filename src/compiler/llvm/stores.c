@@ -91,6 +91,14 @@ static void store_windows(wj_emitter *e, const wj_node *node, const wj_llvm_form
         wj_store(e, merged[i], addresses[i]);
 }
 
+// Whether a higher lane of the strip has the same address.
+static bool is_overwritten(const wj_llvm_form *form, unsigned lane, unsigned width) {
+    for (unsigned bit = 0; 1U << bit < width; bit++)
+        if (LLVMIsNull(form->step[bit]) && !(lane >> bit & 1))
+            return true;
+    return false;
+}
+
 void wj_emit_store(wj_emitter *e, const wj_node *node) {
     wj_llvm_form form = wj_form_in(e, node->arg[WJ_ARG_INDEX]);
     unsigned places[WJ_MAX_LANES] = {0};
@@ -105,6 +113,8 @@ void wj_emit_store(wj_emitter *e, const wj_node *node) {
     for (unsigned part = 0; part < e->parts; part++) {
         wj_llvm data = in_memory_order(e, node, part);
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {
+            if (!masked && is_overwritten(&form, part * e->host.lanes + lane, e->stage->width))
+                continue;
             wj_llvm ahead = wj_form_ahead(e, &form, part * e->host.lanes + lane, e->i64);
             wj_llvm address = wj_direct_address(e, node, &form, ahead);
             wj_prefetch_after(e, node, &form, (unsigned)__builtin_ctz(run),

@@ -11,6 +11,15 @@
 
 enum { EVERYWHERE = UINT16_MAX };
 
+// One whose bounds are not constant counts as a wave long.
+static uint64_t length_of(const wj_block *block, wj_value range) {
+    const wj_node *first = &block->nodes[block->nodes[range].arg[0]];
+    const wj_node *end = &block->nodes[block->nodes[range].arg[1]];
+    if (!range)
+        return UINT64_MAX;
+    return first->op == WJ_OP_CONSTANT && end->op == WJ_OP_CONSTANT ? end->imm - first->imm : block->lanes;
+}
+
 // For each mask and condition, a range that it lies within.
 static wj_value *find_bounds(const wj_block *block) {
     wj_value *bounds = wj_allocate(block->node_count, sizeof *bounds);
@@ -22,7 +31,7 @@ static wj_value *find_bounds(const wj_block *block) {
         else if (node->op == WJ_OP_LANE_BIT || node->op == WJ_OP_BALLOT)
             bounds[i] = a;
         else if (node->op == WJ_OP_AND && (node->uniform || !node->dwords))
-            bounds[i] = a ? a : b;
+            bounds[i] = a && length_of(block, a) <= length_of(block, b) ? a : b;
     }
     return bounds;
 }

@@ -170,6 +170,8 @@ static void store_lanes(wj_quick *q, const wj_node *node, const layout *l, wj_ve
         wj_v(q, VMOVMSKPS, 0, mask);
     for (unsigned lane = 0; lane < WJ_STRIP_LANES; lane++) {
         wj_label after = {0};
+        if (!mask && l->repeats & ~lane) // A higher lane has the same address.
+            continue;
         if (mask) {
             wj_x86_k(code, TEST_BYTE_K, wj_in(RCX), 1 << lane);
             wj_jump_if(code, EQUAL, &after);

@@ -56,7 +56,7 @@ static bool can_take(wj_trace *t, wj_place place, wj_value way) {
     if (t->r->translations.written & 1U << WJ_SPACE_GLOBAL && loads_scalars(&source->ir))
         return false;
     // A loop gets a unit of its own, which a copy of its first round would only add to.
-    if (g->sample->proved && wj_starts_inner_loop(g->sample->proved, place))
+    if (g->sample->proved && wj_starts_inner_loop(g->sample->proved, place) && !wj_trace_may_unroll(t))
         return false;
     if (!wj_trace_has_room(t, place, source) || !may_guess_way(g, way))
         return false;
@@ -131,7 +131,7 @@ static bool follow_branch(wj_trace *t, const wj_block *block, int64_t offset, wj
         *next = places[side];
         t->spoiled = !wj_predicate(t, places[!side], *next) || wj_trace_covers(t, *next) ||
                      !can_take(t, *next, wj_ir_bool(g->ir, true));
-        if (t->spoiled)
+        if (t->spoiled && !t->has_loop)
             t->refusals->offsets[t->refusals->count++] = offset;
         return !t->spoiled;
     }
@@ -156,6 +156,8 @@ wj_trace wj_follow(wj_rewriter *r, wj_unit *unit, wj_refusals *refusals) {
                       ? follow_address(&t, &place)
                       : ir->exit.kind <= last_kind && follow_branch(&t, ir, place.offset, &place);
     }
+    if (t.has_loop && (t.spoiled || unit->exit_kind != WJ_EXIT_END))
+        t.spoiled = refusals->loops = true;
     wj_rewrite_exec(r);
     wj_run_under(&r->g, r->g.exec);
     unit->instructions = r->instructions;

@@ -3,6 +3,7 @@
 #include "ir/lane_use.h"
 #include "ir/passes/specialise/halves.h"
 #include "ir/passes/specialise/item_range.h"
+#include "ir/passes/specialise/items.h"
 #include "ir/passes/specialise/masks.h"
 #include "util/util.h"
 
@@ -108,8 +109,7 @@ static wj_form compare_past_extremes(wj_rewriter *r, const wj_lifted *in, wj_id 
 
 static wj_extreme extreme_of(wj_rewriter *r, const wj_lifted *in) {
     const wj_node *node = in->node;
-    bool is_extreme = node->op >= WJ_OP_MIN_U && node->op <= WJ_OP_MAX_S;
-    if ((is_extreme || (node->op == WJ_OP_OR && node->dwords == 1)) && !node->uniform)
+    if (node->op >= WJ_OP_MIN_U && node->op <= WJ_OP_MAX_S && !node->uniform)
         return (wj_extreme){node->op, {in->argument_ids[0], in->argument_ids[1]}};
     if (node->op == WJ_OP_GET_VECTOR && node->dwords == 1 && !r->g.indexed &&
         wj_row_is_whole(r, (unsigned)node->imm))
@@ -248,36 +248,41 @@ wj_rewritten wj_infer(wj_rewriter *r, const wj_lifted *in) {
     return made;
 }
 
-// Compilers write x == 0 && y == 0 as (x | y) == 0, which holds only within the range of either.
-static wj_value range_of_zeros(wj_rewriter *r, const wj_lifted *in) {
+// A test of ids alone may pick a run of the items that are active, as x == 0 does in the first row.
+static wj_value range_of_ids(wj_rewriter *r, const wj_lifted *in) {
     wj_guesser *g = &r->g;
-    for (unsigned side = 0; side < 2 && in->node->imm == WJ_EQUAL; side++) {
-        wj_extreme both = r->values[in->argument_ids[side]].extreme;
-        uint64_t zero;
-        if (both.op != WJ_OP_OR || !wj_ir_is_constant(g->ir, in->values[!side], &zero) || zero)
-            continue;
-        for (unsigned i = 0; i < 2; i++) {
-            wj_value mask = wj_item_range(g, r->values[both.arguments[i]].form, WJ_EQUAL, in->forms[!side]);
-            if (!mask)
-                continue;
-            wj_depend(r->demand, in->id, both.arguments[i]);
-            r->demand->wanted[in->id] = true;
-            return wj_apply(g, WJ_OP_AND, wj_ir_unary(g->ir, WJ_OP_LANE_BIT, mask),
-                            wj_ir_compare(g->ir, in->values[0], WJ_EQUAL, in->values[1]));
-        }
+    if (!g->sample->id_rows || r->in_bracket)
+        return WJ_NONE;
+    wj_value holds = wj_ir_compare(g->ir, in->values[0], (unsigned)in->node->imm, in->values[1]);
+    wj_items active = wj_items_in_mask(g, g->mask), found = {0};
+    uint64_t lanes[WJ_MAX_LANES];
+    for (unsigned item = active.first; item < active.end; item++) {
+        unsigned lane = item % g->sample->lanes;
+        if ((!lane || item == active.first) &&
+            !wj_evaluate_wave(&(wj_evaluation){.r = r}, holds, item / g->sample->lanes, lanes))
+            return WJ_NONE;
+        if (lanes[lane] && found.end && found.end != item)
+            return WJ_NONE;
+        if (lanes[lane])
+            found = (wj_items){found.end ? found.first : item, item + 1};
     }
-    return WJ_NONE;
+    if (!found.end || found.end - found.first == active.end - active.first)
+        return wj_ir_bool(g->ir, found.end);
+    return wj_ir_unary(g->ir, WJ_OP_LANE_BIT, wj_range_between(g, wj_ir_u32(g->ir, found.first), wj_ir_u32(g->ir, found.end)));
 }
 
 wj_value wj_infer_range(wj_rewriter *r, const wj_lifted *in) {
     wj_guesser *g = &r->g;
     if (in->node->op != WJ_OP_COMPARE || in->node->uniform || !g->full ||
-        !wj_uses(g, WJ_PASS_RANGES) || !suits_form(r, in) || !wj_may_derive(r, in->id) ||
+        !wj_uses(g, WJ_PASS_RANGES) || !suits_form(r, in) ||
         wj_ir_table_of(g->ir, in->values[0]) || wj_ir_table_of(g->ir, in->values[1]))
         return WJ_NONE;
+    wj_value fixed = range_of_ids(r, in);
+    if (fixed || !wj_may_derive(r, in->id))
+        return fixed;
     wj_value mask = wj_item_range(g, in->forms[0], (unsigned)in->node->imm, in->forms[1]);
     if (!mask)
-        return range_of_zeros(r, in);
+        return WJ_NONE;
     for (unsigned a = 0; a < 2; a++)
         wj_depend(r->demand, in->id, in->argument_ids[a]);
     r->demand->wanted[in->id] = true;

@@ -1,5 +1,7 @@
 #include "ir/passes/specialise/item_range.h"
 
+#include "ir/passes/specialise/masks.h"
+
 // Whether a form counts the items in groups of 2^shift, as the id along the last axis does.
 static bool counts_items(wj_guesser *g, wj_form form, unsigned *shift) {
     unsigned items = wj_items_of(g->sample);
@@ -48,22 +50,10 @@ wj_value wj_item_range(wj_guesser *g, wj_form a, unsigned relations, wj_form b) 
     wj_value end = relations & WJ_GREATER
                        ? wj_ir_u32(g->ir, items)
                        : count_below(g, counter.base, shift, bound.base, sign, has_equal);
-    uint64_t bounds[2];
-    bool is_fixed = wj_ir_is_constant(g->ir, first, bounds) && wj_ir_is_constant(g->ir, end, bounds + 1);
-    if (inverts && is_fixed && !bounds[0]) {
-        inverts = false;
-        first = end;
-        end = wj_ir_u32(g->ir, items);
-    }
-    bool skips_waves = is_fixed && bounds[0] % g->sample->lanes == 0 && bounds[1] % g->sample->lanes == 0;
-    bool is_short = !inverts && (skips_waves || 2 * (wj_sample_of(g, end) - wj_sample_of(g, first)) <= items);
     // Where the ids are known, a long range costs no guard, and spares a ballot.
-    if (!(is_short || g->sample->id_rows) || !wj_form_never_wraps(g, counter, sign))
+    if (!(g->sample->id_rows || (!inverts && wj_is_worth_skipping(g, first, end))) ||
+        !wj_form_never_wraps(g, counter, sign))
         return WJ_NONE;
-    wj_value mask = wj_ir_append(g->ir, (wj_node){.op = WJ_OP_ITEM_RANGE,
-                                                  .arg = {first, end},
-                                                  .imm = is_short,
-                                                  .dwords = g->sample->lanes / 32,
-                                                  .uniform = true});
+    wj_value mask = wj_range_between(g, first, end);
     return inverts ? wj_apply_k(g, WJ_OP_XOR, mask, UINT64_MAX) : mask;
 }

@@ -22,3 +22,17 @@ wj_value wj_mask_has_lanes(wj_guesser *g, wj_value bits);
 
 // Whether it lies within a range of a workgroup's items, so that code under it wastes little.
 bool wj_mask_has_range(wj_guesser *g, wj_value bits);
+
+typedef struct {
+    unsigned first, end;
+} wj_items;
+
+// Items outside these are sure not to be in a mask.
+wj_items wj_items_in_mask(wj_guesser *g, wj_value bits);
+
+// These two take the known bounds of a range.
+bool wj_is_worth_skipping(wj_guesser *g, wj_value first, wj_value end);
+wj_value wj_range_between(wj_guesser *g, wj_value first, wj_value end);
+
+// The range of all the items that a mask lacks, or WJ_NONE if those are no range.
+wj_value wj_other_items(wj_guesser *g, wj_value bits);

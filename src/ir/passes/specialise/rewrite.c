@@ -159,6 +159,16 @@ static wj_value without_mask(const wj_guesser *g, wj_value condition) {
     return condition;
 }
 
+// What is left after a range of items has gone its own way is mostly a range too.
+static wj_value invert_or_mix(wj_rewriter *r, const wj_lifted *in) {
+    wj_guesser *g = &r->g;
+    wj_value rest = WJ_NONE;
+    for (unsigned i = 0; i < 2 && !rest && g->sample->id_rows && in->node->uniform; i++)
+        if (in->values[i] == g->exec)
+            rest = wj_other_items(g, in->values[!i]);
+    return rest ? rest : wj_apply(g, WJ_OP_XOR, in->values[0], in->values[1]);
+}
+
 static wj_value copy(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
     wj_builder *ir = r->g.ir;
     const wj_node *node = in->node;
@@ -186,6 +196,7 @@ static wj_value copy(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
                                  : wj_ir_binary(ir, WJ_OP_AND, s[0], r->g.lanes));
         r->in_bracket = true;
         return WJ_NONE;
+    case WJ_OP_XOR: return invert_or_mix(r, in);
     case WJ_OP_GATHER_LANES: return wj_ir_binary(ir, node->op, s[0], wj_guess_shuffle(r, s[1]));
     case WJ_OP_SELECT:
         if (node->uniform || !node->dwords || in->use & WJ_EVERY_LANE)

@@ -14,7 +14,7 @@ typedef struct {
 } wj_origin;
 
 typedef struct {
-    wj_op op; // A minimum, a maximum or OR, or else 0.
+    wj_op op; // A minimum or a maximum, or else 0.
     wj_id arguments[2];
 } wj_extreme;
 

@@ -3,7 +3,7 @@
 #include "util/util.h"
 
 // These bound the time that a unit takes to compile.
-enum { MAX_BYTES = 4000, MAX_NODES = 9000 };
+enum { MAX_BYTES = 4000, MAX_NODES = 9000, MAX_ROUNDS = 4 };
 
 void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir) {
     t->extents[t->unit->block_count] = ir->bytes;
@@ -24,9 +24,17 @@ bool wj_trace_has_room(const wj_trace *t, wj_place place, const wj_source *sourc
            t->r->next_id + ir->node_count <= MAX_NODES && !t->r->g.indexed;
 }
 
-bool wj_trace_covers(const wj_trace *t, wj_place place) {
+bool wj_trace_may_unroll(wj_trace *t) {
+    const wj_guesser *g = &t->r->g;
+    bool may = g->sample->id_rows && wj_uses(g, WJ_PASS_SPECULATION) && wj_uses(g, WJ_PASS_LOOPS) &&
+               !t->refusals->loops;
+    t->has_loop |= may;
+    return may;
+}
+
+bool wj_trace_covers(wj_trace *t, wj_place place) {
+    unsigned visits = 0;
     for (unsigned i = 0; i < t->unit->block_count; i++)
-        if ((uint64_t)(place.offset - t->unit->blocks[i].offset) < t->extents[i])
-            return true;
-    return false;
+        visits += (uint64_t)(place.offset - t->unit->blocks[i].offset) < t->extents[i];
+    return visits >= MAX_ROUNDS || (visits && !wj_trace_may_unroll(t));
 }

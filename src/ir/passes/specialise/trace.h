@@ -8,6 +8,7 @@
 typedef struct {
     int64_t offsets[2 * WJ_MAX_TRACE];
     unsigned count;
+    bool loops; // And whether unrolling is.
 } wj_refusals;
 
 typedef struct {
@@ -19,9 +20,13 @@ typedef struct {
     wj_value exit_value;
     wj_value repeats; // When it goes back to its start, if it can.
     bool spoiled;     // By a new refusal, so that it has to be made again.
+    bool has_loop;
 } wj_trace;
 
 // Adds a block, of which `ir` may be only the first part.
 void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir);
 bool wj_trace_has_room(const wj_trace *t, wj_place place, const wj_source *source);
-bool wj_trace_covers(const wj_trace *t, wj_place place);
+// A unit that starts a workgroup may go through a few rounds of a loop, if it then comes to the
+// kernel's end. Each of these notes that it is about to.
+bool wj_trace_may_unroll(wj_trace *t);
+bool wj_trace_covers(wj_trace *t, wj_place place);
