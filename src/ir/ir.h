@@ -111,6 +111,7 @@ typedef enum {
     X(FSUB, FLOAT)                                                                                 \
     X(FMUL, FLOAT)                                                                                 \
     X(FMA, FLOAT)                                                                                  \
+    X(FMA_HALVES, FLOAT) /* On both f16 of a dword, to nearest. */                                 \
     X(FDIV, FLOAT)                                                                                 \
     X(FSQRT, FLOAT)                                                                                \
     X(FMIN, FLOAT) /* -0 is below +0. The result for a NaN is unspecified. */                      \

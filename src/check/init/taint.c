@@ -151,7 +151,7 @@ static wj_value of_arithmetic(const site *at) {
     wj_builder *ir = at->ir;
     const wj_node *node = &at->node;
     wj_value any = either(ir, at->shadow[0], at->shadow[1]), carry = WJ_NONE;
-    if (node->op == WJ_OP_FMA)
+    if (node->op == WJ_OP_FMA || node->op == WJ_OP_FMA_HALVES)
         any = either(ir, any, at->shadow[2]);
     else
         carry = spread(ir, at->shadow[2], node->dwords);
@@ -163,6 +163,9 @@ static wj_value of_arithmetic(const site *at) {
     case WJ_OP_LEADING_ZEROS:
     case WJ_OP_POPCOUNT: return spread(ir, any, 1);
     case WJ_OP_F32_FROM_F16: return spread(ir, masked(ir, any, UINT16_MAX), 1);
+    case WJ_OP_FMA_HALVES:
+        return either(ir, masked(ir, spread(ir, masked(ir, any, UINT16_MAX), 1), UINT16_MAX),
+                      masked(ir, spread(ir, masked(ir, any, 0xffff0000), 1), 0xffff0000));
     case WJ_OP_F16_FROM_F32: return masked(ir, spread(ir, any, 1), UINT16_MAX);
     default:
         return either(ir, carry,

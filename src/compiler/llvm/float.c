@@ -145,6 +145,29 @@ static wj_llvm to_half(wj_emitter *e, wj_llvm a, wj_rounding rounding) {
     return wj_resize(e, run(e, code, LLVMInt16TypeInContext(e->context), &a, 1), e->i32, false);
 }
 
+static wj_llvm nearest(wj_emitter *e, const char *stem, wj_llvm a, wj_llvm b) {
+    return arithmetic(e, stem, (wj_llvm[]){a, b}, 2, WJ_ROUND_NEAREST);
+}
+
+// As the interpreter's handler does it. The order of the halves does not matter meanwhile.
+static wj_llvm fused_halves(wj_emitter *e, const wj_llvm *s) {
+    LLVMTypeRef i16 = LLVMInt16TypeInContext(e->context);
+    wj_llvm results[2], x[3];
+    for (unsigned half = 0; half < 2; half++) {
+        for (unsigned i = 0; i < 3; i++)
+            x[i] = convert(e, "vcvtph2ps", wj_slice(e, wj_recast(e, s[i], i16), half * e->host.lanes, e->host.lanes, 1), e->i32, WJ_ROUND_NEAREST);
+        wj_llvm product = nearest(e, "vmul", x[0], x[1]), sum = nearest(e, "vadd", product, x[2]);
+        wj_llvm share = nearest(e, "vsub", sum, product);
+        wj_llvm error = nearest(e, "vsub", product, nearest(e, "vsub", sum, share));
+        error = nearest(e, "vadd", error, nearest(e, "vsub", x[2], share));
+        wj_llvm inward = wj_binary_k(e, LLVMAShr, wj_binary(e, LLVMXor, error, sum), 31);
+        wj_llvm odd = wj_binary_k(e, LLVMOr, wj_binary(e, LLVMAdd, sum, inward), 1);
+        sum = wj_choose(e, compare_k(e, error, WJ_LESS | WJ_GREATER, 0), odd, sum);
+        results[half] = wj_resize(e, to_half(e, sum, WJ_ROUND_NEAREST), i16, false);
+    }
+    return wj_recast(e, wj_concatenate(e, results, 2), e->i32);
+}
+
 static wj_llvm from_unsigned(wj_emitter *e, wj_llvm a, wj_rounding rounding) {
     if (e->host.lanes == 16)
         return convert(e, "vcvtudq2ps", a, e->i32, rounding);
@@ -213,6 +236,7 @@ wj_llvm wj_float(wj_emitter *e, const wj_node *node, const wj_llvm *arguments) {
     case WJ_OP_FMUL: return arithmetic(e, "vmul", s, 2, rounding);
     case WJ_OP_FDIV: return arithmetic(e, "vdiv", s, 2, rounding);
     case WJ_OP_FMA: return arithmetic(e, "vfmadd231", s, 3, rounding);
+    case WJ_OP_FMA_HALVES: return fused_halves(e, s);
     case WJ_OP_FSQRT: return arithmetic(e, "vsqrt", s, 1, rounding);
     case WJ_OP_FMIN: return extreme(e, true, s[0], s[1]);
     case WJ_OP_FMAX: return extreme(e, false, s[0], s[1]);

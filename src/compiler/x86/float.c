@@ -80,6 +80,24 @@ static wj_vector from_half(wj_quick *q, wj_vector a) {
     return wj_v(q, VCVTPH2PS, 0, wj_v_byte(q, VPERMQ, 0, a, MIDDLE_QUADS_SWAPPED));
 }
 
+// As the interpreter's handler does it. The order of the halves does not matter meanwhile.
+static wj_vector fused_halves(wj_quick *q, const floats *s) {
+    wj_vector results[2], x[3];
+    for (unsigned half = 0; half < 2; half++) {
+        for (unsigned i = 0; i < 3; i++)
+            x[i] = wj_v(q, VCVTPH2PS, 0, half ? wj_v_byte(q, VEXTRACTI128, 0, s[i].half[0], 1) : s[i].half[0]);
+        wj_vector product = wj_v(q, VMULPS, x[0], x[1]), sum = wj_v(q, VADDPS, product, x[2]);
+        wj_vector share = wj_v(q, VSUBPS, sum, product);
+        wj_vector error = wj_v(q, VSUBPS, product, wj_v(q, VSUBPS, sum, share));
+        error = wj_v(q, VADDPS, error, wj_v(q, VSUBPS, x[2], share));
+        wj_vector inward = wj_v_shift(q, VPSRAD, wj_v(q, VPXOR, error, sum), 31);
+        wj_vector odd = wj_v_k(q, VPOR, wj_v(q, VPADDD, sum, inward), 1);
+        sum = wj_v_select(q, compare_k(q, single(error), WJ_LESS | WJ_GREATER, 0), odd, sum);
+        results[half] = wj_v_byte(q, VCVTPS2PH, 0, sum, wj_host_rounding(WJ_ROUND_NEAREST));
+    }
+    return wj_v_byte(q, VINSERTI128, results[0], results[1], 1);
+}
+
 // Both halves convert exactly, so only their sum rounds.
 static floats from_unsigned(wj_quick *q, wj_vector a) {
     floats high = single(wj_v(q, VCVTDQ2PS, 0, wj_v_shift(q, VPSRLD, a, 16)));
@@ -142,6 +160,7 @@ static floats compute(wj_quick *q, const wj_node *node, const floats *s) {
     case WJ_OP_FCOMPARE: return single(compare(q, s[0], (unsigned)node->imm, s[1]));
     case WJ_OP_OUTSIDE: return single(outside(q, a, wj_range_in(node->imm)));
     case WJ_OP_POLYNOMIAL: return polynomial(q, s[0], &wj_polynomials[node->imm]);
+    case WJ_OP_FMA_HALVES: return single(fused_halves(q, s));
     case WJ_OP_F32_FROM_F16: return single(from_half(q, a));
     case WJ_OP_F16_FROM_F32:
         return single(wj_v(q, VPMOVZXWD, 0, wj_v_byte(q, VCVTPS2PH, 0, a, wj_host_rounding(rounding))));

@@ -25,6 +25,11 @@ static bool keeps(const wj_lifter *l, wj_data_type type, unsigned which) {
     return l->mode >> (WJ_MODE_DENORMALS_F32 + wj_float_format_of(type)->mode_shift) & which;
 }
 
+bool wj_halves_are_plain(const wj_lifter *l) {
+    return wj_float_rounding(l, WJ_DATA_F16) == WJ_ROUND_NEAREST && keeps(l, WJ_DATA_F16, KEEPS_INPUTS) &&
+           keeps(l, WJ_DATA_F16, KEEPS_RESULTS) && !(l->mode & WJ_MODE_FP16_OVERFLOW);
+}
+
 // Before gfx12, omod is ignored in IEEE mode and where subnormal results are kept.
 static bool scales(const wj_lifter *l, wj_data_type type) {
     bool is_ignored = wj_mode_has(l, WJ_MODE_IEEE) || keeps(l, type, KEEPS_RESULTS);

@@ -23,6 +23,9 @@ const wj_float_format *wj_float_format_of(wj_data_type type);
 const wj_float_format *wj_value_format(wj_lifter *l, wj_value value);
 wj_rounding wj_float_rounding(const wj_lifter *l, wj_data_type type);
 
+// Whether MODE has them round to nearest, keep subnormals and overflow to infinity.
+bool wj_halves_are_plain(const wj_lifter *l);
+
 // Bits to bits. The first makes subnormals zero; the others do so if MODE asks for it.
 wj_value wj_float_flush(wj_lifter *l, wj_value bits, wj_data_type type);
 wj_value wj_float_flush_input(wj_lifter *l, wj_value bits, wj_data_type type);

@@ -65,7 +65,10 @@ static wj_value evaluate(wj_lifter *l, const wj_instruction *in) {
         raw[0] = wj_apply_dpp(l, raw[0]);
 
     bool packed = fetch && wj_element_type(in->dst[0].type) != in->dst[0].type;
-    wj_value result = compute(l, meaning, raw, packed, 0);
+    wj_value result = meaning->lift_both ? meaning->lift_both(l, raw, meaning->argument) : WJ_NONE;
+    if (result)
+        return result;
+    result = compute(l, meaning, raw, packed, 0);
     if (result && packed)
         result = wj_join_elements(l, &in->dst[0], result, compute(l, meaning, raw, true, 1));
     return result;

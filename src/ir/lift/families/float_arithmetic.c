@@ -1,6 +1,7 @@
 // Sums and products. The f16 forms compute in f32, which has enough bits that
 // rounding a sum or a product twice does no harm.
 #include "ir/lift/floats.h"
+#include "ir/lift/operands.h"
 
 #include <float.h>
 
@@ -86,6 +87,15 @@ static wj_value fused(wj_lifter *l, const wj_value *s, uint32_t zeros) {
     return wj_float_result(l, sum);
 }
 
+static wj_value fused_halves(wj_lifter *l, const wj_value *raw, uint32_t unused) {
+    if (!wj_halves_are_plain(l) || l->in->omod != WJ_OMOD_NONE || wj_clamps(l))
+        return WJ_NONE;
+    wj_value s[3];
+    for (unsigned i = 0; i < 3; i++)
+        s[i] = wj_prepare_source(l, &l->in->src[i], raw[i]);
+    return wj_ir_op(l->ir, WJ_OP_FMA_HALVES, s[0], s[1], s[2], 0);
+}
+
 // An f32 operation, whatever its sources and its destination are.
 static wj_value fused_mix(wj_lifter *l, const wj_value *s, uint32_t unused) {
     wj_value a = wj_float_source(l, s, 0), b = wj_float_source(l, s, 1);
@@ -135,9 +145,9 @@ const wj_meaning wj_float_arithmetic_meanings[] = {
     {WJ_V_FMA_LEGACY_F32, fused, LEGACY_ZEROS},
     {WJ_V_FMAC_LEGACY_F32, fused, LEGACY_ZEROS},
     {WJ_V_MULLIT_F32, multiply_for_light},
-    {WJ_V_PK_FMA_F16, fused},
+    {WJ_V_PK_FMA_F16, fused, .lift_both = fused_halves},
     {WJ_V_PK_FMA_F32, fused},
-    {WJ_V_PK_FMAC_F16, fused},
+    {WJ_V_PK_FMAC_F16, fused, .lift_both = fused_halves},
     {WJ_V_FMA_MIX_F32, fused_mix},
     {WJ_V_FMA_MIXLO_F16, fused_mix},
     {WJ_V_FMA_MIXHI_F16, fused_mix},

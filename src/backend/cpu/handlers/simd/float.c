@@ -59,6 +59,16 @@ WJ_INLINE vu64 clamp_double(vu64 bits, double low, double high) {
 #define EXTREME(pick, floats, a, b, relation, merge)                                               \
     pick((floats)a == (floats)b, a merge b, pick((floats)a relation(floats) b, a, b))
 
+// The product is exact in f32. The sum is rounded to odd there, by the sign of its error, so that
+// rounding it again gives the nearest f16.
+WJ_INLINE vu32 fused_half(vu32 a, vu32 b, vu32 c) {
+    vu32 product = multiply32(from_half(a), from_half(b)), addend = from_half(c);
+    vu32 sum = add32(product, addend), share = subtract32(sum, product);
+    vu32 error = add32(subtract32(product, subtract32(sum, share)), subtract32(addend, share));
+    vu32 odd = (sum + (vu32)((vi32)(error ^ sum) >> 31)) | 1;
+    return to_half(choose(((vf32)error < 0) | ((vf32)error > 0), odd, sum));
+}
+
 NARROW(add, add32(a.low, b.low))
 NARROW(subtract, subtract32(a.low, b.low))
 NARROW(multiply, multiply32(a.low, b.low))
@@ -91,6 +101,7 @@ WIDE(inward_wide, AS_64_BITS(integral64(x, WJ_ROUND_ZERO)))
 COMMONEST(X)
 #undef X
 
+NARROW(fused_halves, fused_half(a.low, b.low, c.low) | fused_half(a.low >> 16, b.low >> 16, c.low >> 16) << 16)
 NARROW(f32_from_f16, from_half(a.low))
 NARROW(f16_from_f32, to_half(a.low))
 NARROW(f32_from_f64, FROM_DOUBLES(a, hf32))
@@ -203,6 +214,7 @@ static const wj_row_handlers handlers[] = {
     {WJ_OP_FCOMPARE, compare, compare_wide},
     {WJ_OP_OUTSIDE, outside, NULL},
     {WJ_OP_POLYNOMIAL, polynomial, polynomial},
+    {WJ_OP_FMA_HALVES, fused_halves, NULL},
     {WJ_OP_F32_FROM_F16, f32_from_f16, NULL},
     {WJ_OP_F16_FROM_F32, f16_from_f32, NULL},
     {WJ_OP_F64_FROM_F32, f64_from_f32, NULL},
