@@ -1,4 +1,5 @@
 #include "driver/events.h"
+#include "util/util.h"
 
 // cmocka.h needs these first.
 #include <setjmp.h>
@@ -105,6 +106,24 @@ static void ages_tell_a_late_waiter_what_it_missed(void **state) {
     wj_events_destroy(events);
 }
 
+static void a_waiter_that_forgets_an_age_is_told_again_but_not_at_once(void **state) {
+    (void)state;
+    wj_events *events = wj_events_create();
+    uint32_t id = create(events, KFD_IOC_EVENT_SIGNAL, true);
+    wj_event_set(events, id);
+    uint64_t start = wj_now();
+    for (unsigned round = 0; round < 3; round++) {
+        struct kfd_event_data data = {.event_id = id};
+        uint64_t age = 1;
+        memcpy(&data, &age, sizeof age);
+        assert_int_equal(wait_for(events, &data, UINT32_MAX), COMPLETE);
+        memcpy(&age, &data, sizeof age);
+        assert_int_equal(age, 2);
+    }
+    assert_true(wj_now() - start > 20000000);
+    wj_events_destroy(events);
+}
+
 static void destroying_an_event_fails_its_waiter(void **state) {
     (void)state;
     wj_events *events = wj_events_create();
@@ -146,6 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_auto_reset_events_are_consumed),
         cmocka_unit_test(no_waiter_steals_an_event_from_another),
+        cmocka_unit_test(a_waiter_that_forgets_an_age_is_told_again_but_not_at_once),
         cmocka_unit_test(ages_tell_a_late_waiter_what_it_missed),
         cmocka_unit_test(destroying_an_event_fails_its_waiter),
         cmocka_unit_test(mailboxes_are_limited_and_scanned),

@@ -1,0 +1,127 @@
+"""Short kernels of the kinds that compilers make run in one unit, although their waves part."""
+
+import re
+
+import pytest
+
+from .harness import kernels, machine
+from .harness.targets import Target
+
+TARGETS = (Target("gfx90a"), Target("gfx1030", 32))
+ITEMS = 256
+
+
+def run(gpu, text, folder, lds_bytes=0):
+    """The words that every path gives, and the listing of each unit."""
+    shape = dict.fromkeys(("grid", "workgroup"), (ITEMS, 1, 1))
+    launch = kernels.launch(gpu, text, ITEMS, lds_bytes=lds_bytes, **shape)
+    (outcome,) = machine.run(gpu, [launch])
+    machine.run_on(machine.dumping_path(folder), gpu, [launch])
+    return kernels.words(outcome), [path.read_text() for path in folder.glob("*.wave")]
+
+
+STORE = "v_lshlrev_b32 v2, 2, v0\nglobal_store_dword v2, v3, s[0:1]"
+
+
+@pytest.mark.parametrize("count", [1, 100, 256, 300, 640, 1000, 5000])
+@pytest.mark.parametrize("gpu", TARGETS, ids=str)
+def test_a_loop_that_strides_by_the_workgroup(gpu, count, tmp_path):
+    text = f"""s_add_u32 s8, s2, {count}
+        v_mov_b32 v3, 0
+        v_mov_b32 v4, v0
+        v_cmp_gt_u32 vcc, s8, v0
+        s_and_saveexec_bmask m[6:7], vcc
+        s_cbranch_execz 2f
+        s_mov_bmask m[10:11], 0
+        1: v_mad_u32_u24 v3, v4, v4, v3
+        v_add_u32 v4, {ITEMS}, v4
+        v_cmp_le_u32 vcc, s8, v4
+        s_or_bmask m[10:11], vcc, m[10:11]
+        s_andn2_bmask exec, exec, m[10:11]
+        s_cbranch_execnz 1b
+        2: s_or_bmask exec, exec, m[6:7]
+        {STORE}"""
+    words, units = run(gpu, text, tmp_path)
+    assert words == [sum(n * n for n in range(item, count, ITEMS)) for item in range(ITEMS)]
+    assert (len(units) == 1) == (count <= 4 * ITEMS)
+
+
+@pytest.mark.parametrize("flag", [0, -1])
+@pytest.mark.parametrize("gpu", TARGETS, ids=str)
+def test_a_shared_condition_within_a_range(gpu, flag, tmp_path):
+    """Waves outside the range keep their own s9, and never load."""
+    text = f"""s_add_u32 s8, s2, {flag}
+        s_cmp_lg_u32 s8, 0
+        s_cselect_bmask m[10:11], -1, 0
+        s_mov_b32 s9, 5
+        v_mov_b32 v3, 0
+        v_cmp_gt_u32 vcc, 70, v0
+        s_and_saveexec_bmask m[6:7], vcc
+        s_cbranch_execz 2f
+        s_load_dword s12, s[0:1], 0
+        s_and_bmask vcc, exec, m[10:11]
+        s_cselect_b32 s9, 10, 20
+        s_cbranch_vccz 2f
+        s_waitcnt 0
+        s_and_b32 s12, s12, 0
+        v_add_u32 v3, s12, v0
+        2: s_or_bmask exec, exec, m[6:7]
+        v_add_u32 v3, s9, v3
+        {STORE}"""
+    words, units = run(gpu, text, tmp_path)
+    entered = 128 if gpu.lanes == 64 else 96
+    inside = 10 if flag else 20
+    assert words == [(inside if n < entered else 5) + n * (flag and n < 70) for n in range(ITEMS)]
+    assert len(units) == 1
+
+
+@pytest.mark.parametrize("gpu", TARGETS, ids=str)
+def test_waves_that_do_not_store_may_point_before_lds(gpu, tmp_path):
+    text = f"""v_lshlrev_b32 v2, 2, v0
+        v_add_u32 v4, {-4 * 64}, v2
+        v_cmp_le_u32 vcc, 64, v0
+        s_and_saveexec_bmask m[6:7], vcc
+        ds_write_b32 v4, v0
+        s_or_bmask exec, exec, m[6:7]
+        s_barrier
+        ds_read_b32 v3, v2
+        s_waitcnt 0
+        {STORE}"""
+    words, (unit,) = run(gpu, text, tmp_path, lds_bytes=4 * (ITEMS - 64))
+    assert words == [*range(64, ITEMS), *[0] * 64]
+    assert all("direct" in line for line in unit.splitlines() if "= STORE" in line)
+
+
+def test_an_index_in_half_a_register_gives_a_direct_access(tmp_path):
+    text = """v_mul_lo_u32 v4, v0, v0
+        v_mul_lo_u32 v4, v4, v4
+        v_add_u32_sdwa v4, v0, v0 dst_sel:WORD_0 dst_unused:UNUSED_PRESERVE
+        v_and_b32 v2, 0xffff, v4
+        v_lshlrev_b32 v2, 1, v2
+        global_store_dword v2, v4, s[0:1]"""
+    words, (unit,) = run(TARGETS[0], text, tmp_path)
+    assert words == [n**4 & 0xFFFF0000 | 2 * n for n in range(ITEMS)]
+    assert "direct" in unit
+
+
+@pytest.mark.parametrize("step", [0, 4], ids=["fixed", "moving"])
+@pytest.mark.parametrize("gpu", TARGETS, ids=str)
+def test_a_loop_shuffles_by_lanes_that_were_found_before_it(gpu, step, tmp_path):
+    rounds = 9
+    text = f"""v_add_u32 v4, 1, v0
+        v_and_b32 v4, {gpu.lanes - 1}, v4
+        v_lshlrev_b32 v4, 2, v4
+        v_mul_lo_u32 v3, v0, v0
+        s_add_u32 s8, s2, {rounds}
+        s_sleep 0
+        1: ds_bpermute_b32 v3, v4, v3
+        s_waitcnt 0
+        {f"v_add_u32 v4, {step}, v4" * bool(step)}
+        s_sub_u32 s8, s8, 1
+        s_cmp_lg_u32 s8, 0
+        s_cbranch_scc1 1b
+        {STORE}"""
+    words, units = run(gpu, text, tmp_path)
+    distance, lanes = sum(1 + n * step // 4 for n in range(rounds)), gpu.lanes
+    assert words == [(n // lanes * lanes + (n + distance) % lanes) ** 2 for n in range(ITEMS)]
+    assert any(re.search("^enter.*IS_TABLE", unit, re.DOTALL) for unit in units) == (not step)
