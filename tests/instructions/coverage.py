@@ -21,7 +21,7 @@ INTRODUCTION = """# Coverage
 
 - **LLVM knows**: `llvm-mc` 22 names it in a sweep over every opcode of every format.
 - **Compute**: it is not for graphics, images or ray tracing. Those stop with their name.
-- **Implemented**: the lifter has a meaning for it, which both engines run.
+- **Implemented**: the lifter has a meaning for it, which every engine runs.
 - **Checked**: the [instruction tests](instruction-tests.md) have an independent answer for it.
 - **By pseudocode**: that answer is AMD's pseudocode, not a model written for the tests.
 

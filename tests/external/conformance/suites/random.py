@@ -1,4 +1,4 @@
-"""2,100 random kernels and launches over all targets, on both engines, against the host"""
+"""2,100 random kernels and launches over all targets, on each engine, against the host"""
 
 import functools
 
