@@ -110,7 +110,34 @@ static bool guess_way(wj_trace *t, bool *to_target) {
     return true;
 }
 
-// The other waves wait at the join, so by the schedule nothing beyond it runs before them.
+// Whether waves from there touch no memory before they come to a barrier or end.
+static bool is_quiet_after(const wj_trace *t, wj_place start) {
+    enum { MOST_BLOCKS = 12 };
+    wj_program program = t->r->g.sample->program;
+    wj_place places[MOST_BLOCKS + 2] = {start};
+    for (unsigned next = 0, count = 1; next < count; next++) {
+        const wj_block *block = &program.source_at(program.context, places[next])->ir;
+        wj_exit_kind kind = block->exit.kind;
+        for (const wj_node *node = block->nodes + 1; node < block->nodes + block->node_count; node++)
+            if (wj_footprint_of(node).reads | wj_footprint_of(node).writes)
+                return false;
+        if (count > MOST_BLOCKS || (kind > WJ_EXIT_BRANCH && kind != WJ_EXIT_BARRIER && kind != WJ_EXIT_END))
+            return false;
+        for (unsigned side = 0; side < 2 && kind <= WJ_EXIT_BRANCH; side++) {
+            bool is_new = wj_successor(block, places[next].offset, side, &places[count]);
+            for (unsigned i = 0; i < count; i++)
+                is_new &= !wj_same_place(places[i], places[count]);
+            count += is_new;
+        }
+    }
+    return true;
+}
+
+// By the schedule, waves that have skipped to the join run before any code beyond it.
+static bool may_run_first(const wj_trace *t, wj_place place, wj_place join) {
+    return place.offset < join.offset || t->r->g.sample->scope == WJ_SCOPE_WAVE || is_quiet_after(t, join);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as deep as branches nest.
 static bool add_branch(walk *w, wj_place place, wj_place join) {
     wj_guesser *g = &w->t->r->g;
@@ -119,11 +146,11 @@ static bool add_branch(walk *w, wj_place place, wj_place join) {
     bool fits = w->depth < WJ_MAX_TRACE && wj_mask_within(g, bound, g->exec);
     if (fits)
         w->outer[w->depth++] = &before;
-    while (fits && place.offset < join.offset) {
+    while (fits && place.offset != join.offset) {
         wj_source source = source_before(w->t, place, join);
         wj_exit_kind kind = source.ir.exit.kind;
         bool to_target = true;
-        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode && add_block(w, place, &source);
+        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode && may_run_first(w->t, place, join) && add_block(w, place, &source);
         bool nests = fits && kind == WJ_EXIT_BRANCH && wj_skips_when_empty(w->t, &to_target);
         if (fits && kind == WJ_EXIT_BRANCH && !nests)
             fits = guess_way(w->t, &to_target);
@@ -135,7 +162,7 @@ static bool add_branch(walk *w, wj_place place, wj_place join) {
             fits = add_branch(w, inner, place);
     }
     g->bound = outer;
-    if (!fits || place.offset != join.offset || !wj_mask_within(g, wj_rewrite_exec(w->t->r), bound))
+    if (!fits || !wj_mask_within(g, wj_rewrite_exec(w->t->r), bound))
         return false;
     w->depth--;
     restore_if(g, wj_test_k(g, bound, WJ_EQUAL, 0), &before);
