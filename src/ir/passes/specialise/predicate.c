@@ -110,21 +110,25 @@ static bool guess_way(wj_trace *t, bool *to_target) {
     return true;
 }
 
-// Whether waves from there touch no memory before they come to a barrier or end.
-static bool is_quiet_after(const wj_trace *t, wj_place start) {
+static bool touches_memory(const wj_block *block) {
+    for (const wj_node *node = block->nodes + 1; node < block->nodes + block->node_count; node++)
+        if (wj_footprint_of(node).reads | wj_footprint_of(node).writes)
+            return true;
+    return false;
+}
+
+// Whether waves from there touch no memory before they end, or come to a barrier or to `limit`.
+static bool is_quiet_after(const wj_trace *t, wj_place start, int64_t limit) {
     enum { MOST_BLOCKS = 12 };
     wj_program program = t->r->g.sample->program;
     wj_place places[MOST_BLOCKS + 2] = {start};
     for (unsigned next = 0, count = 1; next < count; next++) {
         const wj_block *block = &program.source_at(program.context, places[next])->ir;
         wj_exit_kind kind = block->exit.kind;
-        for (const wj_node *node = block->nodes + 1; node < block->nodes + block->node_count; node++)
-            if (wj_footprint_of(node).reads | wj_footprint_of(node).writes)
-                return false;
-        if (count > MOST_BLOCKS || (kind > WJ_EXIT_BRANCH && kind != WJ_EXIT_BARRIER && kind != WJ_EXIT_END))
+        if (count > MOST_BLOCKS || touches_memory(block) || (kind > WJ_EXIT_BRANCH && kind != WJ_EXIT_BARRIER && kind != WJ_EXIT_END))
             return false;
         for (unsigned side = 0; side < 2 && kind <= WJ_EXIT_BRANCH; side++) {
-            bool is_new = wj_successor(block, places[next].offset, side, &places[count]);
+            bool is_new = wj_successor(block, places[next].offset, side, &places[count]) && places[count].offset < limit;
             for (unsigned i = 0; i < count; i++)
                 is_new &= !wj_same_place(places[i], places[count]);
             count += is_new;
@@ -133,9 +137,11 @@ static bool is_quiet_after(const wj_trace *t, wj_place start) {
     return true;
 }
 
-// By the schedule, waves that have skipped to the join run before any code beyond it.
-static bool may_run_first(const wj_trace *t, wj_place place, wj_place join) {
-    return place.offset < join.offset || t->r->g.sample->scope == WJ_SCOPE_WAVE || is_quiet_after(t, join);
+// By the schedule, waves that have skipped to the join run before a block beyond it. That block may
+// go first only where no access could tell.
+static bool may_run_first(const wj_trace *t, const wj_block *block, wj_place place, wj_place join) {
+    return place.offset < join.offset || t->r->g.sample->scope == WJ_SCOPE_WAVE ||
+           is_quiet_after(t, join, touches_memory(block) ? INT64_MAX : place.offset);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as branches nest.
@@ -150,7 +156,7 @@ static bool add_branch(walk *w, wj_place place, wj_place join) {
         wj_source source = source_before(w->t, place, join);
         wj_exit_kind kind = source.ir.exit.kind;
         bool to_target = true;
-        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode && may_run_first(w->t, place, join) && add_block(w, place, &source);
+        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode && may_run_first(w->t, &source.ir, place, join) && add_block(w, place, &source);
         bool nests = fits && kind == WJ_EXIT_BRANCH && wj_skips_when_empty(w->t, &to_target);
         if (fits && kind == WJ_EXIT_BRANCH && !nests)
             fits = guess_way(w->t, &to_target);
