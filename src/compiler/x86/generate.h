@@ -1,4 +1,4 @@
-// The quick tier: AVX2 code straight from the plan, in the program, at about a microsecond for each
+// The quick tier: AVX2 code straight from the plan, in the program, at a few microseconds for each
 // GPU instruction. It takes the same units as LLVM does, and gives the same bits.
 #pragma once
 

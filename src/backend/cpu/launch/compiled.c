@@ -104,14 +104,15 @@ static wj_versions *versions_for_workgroup(const wj_kernel *kernel, wj_code_bloc
                : wj_versions_for(&block->for_workgroups, block, kernel->shape);
 }
 
-// The table that the waves look in first, unless each has guards of its own.
+// The table that the waves look in first, unless they had better go alone.
 static wj_versions *usual_table(const wj_execution *run, wj_code_block *block) {
     const wj_cohort *cohort = &run->cohort;
     bool full = is_full(cohort);
     if (cohort->count == 1)
         return &block->versions[WJ_SCOPE_WAVE][full];
-    return run->is_whole && full && run->kernel->shape ? versions_for_workgroup(run->kernel, block)
-                                                       : NULL;
+    if (run->is_whole && full && run->kernel->shape)
+        return versions_for_workgroup(run->kernel, block);
+    return wj_reading_loop_end(run->kernel->code, block) ? NULL : &block->versions[WJ_SCOPE_COHORT][full];
 }
 
 // Gives the version that has run to its end, or NULL as soon as there is more to do than to try the
