@@ -19,7 +19,7 @@ typedef struct {
     uint32_t type;
     bool auto_reset;
     bool is_set;
-    uint64_t age; // One more than the times it has been set.
+    uint64_t age;   // One more than the times it has been set.
     pthread_t told; // The thread that last heard of its age, and what that was.
     uint64_t told_age;
     struct kfd_hsa_memory_exception_data fault;
@@ -40,7 +40,7 @@ typedef struct waiter {
     uint32_t count;
     uint32_t missing; // How many more must fire.
     bool has_old_news;
-    bool orphaned;    // One of its events was destroyed.
+    bool orphaned; // One of its events was destroyed.
 } waiter;
 
 struct wj_events {
@@ -216,7 +216,8 @@ static bool take_interest(wj_events *events, waiter *sleeper, const struct kfd_e
         event *subject = sleeper->interests[i].event;
         uint64_t age = known_age(subject, &list[i]);
         if (subject->is_set || (age && age != subject->age)) {
-            if (!subject->is_set && subject->told_age == subject->age && pthread_equal(subject->told, pthread_self()))
+            if (!subject->is_set && subject->told_age == subject->age &&
+                pthread_equal(subject->told, pthread_self()))
                 sleeper->interests[i].is_old_news = sleeper->has_old_news = true;
             else
                 mark_fired(sleeper, &sleeper->interests[i]);

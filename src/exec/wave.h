@@ -41,8 +41,8 @@ typedef const wj_step *(*wj_handler)(wj_wave *wave, const wj_step *step);
 struct wj_wave {
     uint32_t scalars[WJ_SCALAR_REGISTERS];
     uint64_t all_lanes;
-    uint64_t pc;     // What steps measure their instruction's address from.
-    int32_t budget;  // Instructions left until the cohort that it leads yields.
+    uint64_t pc;        // What steps measure their instruction's address from.
+    int32_t budget;     // Instructions left until the cohort that it leads yields.
     uint32_t uncounted; // Instructions of quick code that no unit's demand includes yet.
     uint32_t lanes;
     uint32_t lds_bytes;

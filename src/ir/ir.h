@@ -158,7 +158,7 @@ typedef enum {
     X(INSTRUCTION, EFFECT) /* What follows is the instruction imm bytes into the block. */         \
     X(LINEAR, LANES)       /* Only in specialised blocks, from here on. The dword with form a. */  \
     X(READ_ITEM, LANES)    /* a in the unit's work-item imm. */                                    \
-    X(ITEM_RANGE, LANES)   /* The lanes of work-items a to b - 1. With imm, others are skipped. */\
+    X(ITEM_RANGE, LANES)   /* The lanes of work-items a to b - 1. With imm, others are skipped. */ \
     X(IS_LINEAR, LANES)    /* Whether a has form b in the lanes of the uniform c. */               \
     X(IS_TABLE, LANES)     /* Whether a is table imm, shifted left by the constant b. */           \
     X(GUARD, EFFECT)       /* Gives up, before any other effect, unless uniform a holds. */        \

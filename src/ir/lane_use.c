@@ -38,7 +38,8 @@ static bool needs_every_lane(const wj_node *node, const uint8_t *uses, unsigned 
 }
 
 // Of a node that needs every lane, and whose own value has the use `own`.
-static bool passes_on_need(const wj_node *node, unsigned argument, const uint8_t *uses, unsigned own) {
+static bool passes_on_need(const wj_node *node, unsigned argument, const uint8_t *uses,
+                           unsigned own) {
     if (node->op == WJ_OP_GATHER_LANES && argument == 1)
         return own & WJ_EVERY_LANE;
     return node->op != WJ_OP_SELECT || argument != 1 || node->uniform ||

@@ -35,7 +35,7 @@ typedef enum {
     ROW(CHOICE, simd, "WAVEJIT_SIMD", "--simd", .words = "auto|avx512|avx2|portable",              \
         .help = "the host's vector instructions to use (default: auto)")                           \
     ROW(CHOICE, engine, "WAVEJIT_ENGINE", "--engine", .words = "auto|interpreter|jit",             \
-        .help = "compile hot code, nothing, or everything (default: auto)")\
+        .help = "compile hot code, nothing, or everything (default: auto)")                        \
     ROW(CHOICE, cache, "WAVEJIT_CACHE", "--cache", .words = "on|off",                              \
         .help = "keep compiled code on disk (default: on)")                                        \
     ROW(PATH, cache_folder, "WAVEJIT_CACHE_DIR", "--cache-dir", "DIR",                             \

@@ -106,12 +106,17 @@ static const struct {
     const char *name;
     long (*run)(arguments with);
 } commands[] = {
-    {"order", order},         {"now", now},
-    {"want", want},           {"address", address},
-    {"call", call},           {"cancel", cancel},
-           {"close_all", close_all},
-    {"closed", count_closed}, {"children", sees_children},
-    {"fork", split},          {"exit", leave},
+    {"order", order},
+    {"now", now},
+    {"want", want},
+    {"address", address},
+    {"call", call},
+    {"cancel", cancel},
+    {"close_all", close_all},
+    {"closed", count_closed},
+    {"children", sees_children},
+    {"fork", split},
+    {"exit", leave},
 };
 
 static void count_signal(int number) {

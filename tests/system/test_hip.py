@@ -83,7 +83,9 @@ def test_program(hip, program, sdma):
 
 def test_engines_agree(hip, compared):
     name, level = compared
-    interpreted, *compiled = (check_program(hip, name, f"-{level}", env) for env in ENGINES.values())
+    interpreted, *compiled = (
+        check_program(hip, name, f"-{level}", env) for env in ENGINES.values()
+    )
     assert compiled == [interpreted] * len(compiled)
 
 

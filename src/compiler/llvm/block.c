@@ -78,7 +78,8 @@ static void emit_stage(wj_emitter *e, const wj_stage *stage, const wj_value *nod
     e->parts = stage->width / e->host.lanes;
     e->lane = wj_i64(e, 0);
     start_conditions(e, nodes, count);
-    strip_loop loop = stage->width < e->block->lanes || stage->range ? open_loop(e) : (strip_loop){0};
+    strip_loop loop =
+        stage->width < e->block->lanes || stage->range ? open_loop(e) : (strip_loop){0};
     for (unsigned i = 0; i < count; i++)
         wj_emit_lanes(e, nodes[i]);
     if (loop.header)

@@ -7,7 +7,8 @@ static void make_move(wj_emitter *e, wj_move move) {
     else if (move.kind == WJ_MOVE_SCALARS)
         wj_write_scalars(e, move.value, move.offset);
     for (unsigned i = 0; move.kind == WJ_MOVE_TO_ROWS && i < wj_node_at(e, move.value)->dwords; i++)
-        wj_store(e, wj_splat(e, wj_scalar_piece(e, (wj_piece){move.value, i}, false), e->block->lanes),
+        wj_store(e,
+                 wj_splat(e, wj_scalar_piece(e, (wj_piece){move.value, i}, false), e->block->lanes),
                  wj_in_wave(e, move.offset + i * WJ_ROW_BYTES));
 }
 

@@ -35,13 +35,15 @@ static wj_llvm look_up_constants(wj_emitter *e, const wj_llvm_form *form, wj_llv
     int64_t table[WJ_MAX_ITEMS / 8] = {0}, any = 0;
     unsigned count = 1;
     for (unsigned bit = first; 1U << bit < item_count(e); bit++, count *= 2) {
-        int64_t step = LLVMIsAConstantInt(form->step[bit]) ? LLVMConstIntGetSExtValue(form->step[bit]) : 0;
+        int64_t step =
+            LLVMIsAConstantInt(form->step[bit]) ? LLVMConstIntGetSExtValue(form->step[bit]) : 0;
         for (unsigned i = 0; i < count; i++)
             table[count + i] = table[i] + step;
         any |= step;
     }
     if (!any || LLVMIsAConstantInt(item))
-        return LLVMConstInt(type, any ? (uint64_t)table[LLVMConstIntGetZExtValue(item) >> first] : 0, false);
+        return LLVMConstInt(
+            type, any ? (uint64_t)table[LLVMConstIntGetZExtValue(item) >> first] : 0, false);
     wj_llvm offset = wj_binary_k(e, LLVMLShr, item, first - 3); // Items are multiples of 8.
     return wj_load(e, type, wj_offset(e, wj_data(e, table, count * sizeof *table), offset));
 }

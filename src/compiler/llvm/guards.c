@@ -73,10 +73,14 @@ static wj_llvm find_table_differences(wj_emitter *e, const wj_node *node) {
     wj_llvm wrong = LLVMConstNull(LLVMVectorType(e->i32, e->host.lanes));
     uint32_t numbers[WJ_MAX_LANES];
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
-        numbers[lane] = (uint32_t)e->block->tables[node->imm].lane[lane] << wj_node_at(e, node->arg[1])->imm % 32;
+        numbers[lane] = (uint32_t)e->block->tables[node->imm].lane[lane]
+                        << wj_node_at(e, node->arg[1])->imm % 32;
     for (unsigned lane = 0; lane < e->block->lanes; lane += e->host.lanes) {
-        wj_llvm row = wj_load(e, LLVMTypeOf(wrong), wj_in_wave(e, wj_rows_of(e, node->arg[0]) + 4 * lane));
-        wrong = wj_binary(e, LLVMOr, wj_binary(e, LLVMXor, row, wj_numbers(e, numbers + lane, e->host.lanes)), wrong);
+        wj_llvm row =
+            wj_load(e, LLVMTypeOf(wrong), wj_in_wave(e, wj_rows_of(e, node->arg[0]) + 4 * lane));
+        wrong = wj_binary(e, LLVMOr,
+                          wj_binary(e, LLVMXor, row, wj_numbers(e, numbers + lane, e->host.lanes)),
+                          wrong);
     }
     return wrong;
 }
@@ -86,7 +90,8 @@ wj_llvm wj_test_row(wj_emitter *e, const wj_node *node) {
     wj_llvm all = wj_variable(e, type);
     LLVMBuildStore(e->builder, LLVMConstNull(type), all);
     wj_wave_loop loop = node->shared ? wj_open_wave_loop(e, 0) : (wj_wave_loop){0};
-    wj_llvm wrong = (node->op == WJ_OP_IS_LINEAR ? find_differences : find_table_differences)(e, node);
+    wj_llvm wrong =
+        (node->op == WJ_OP_IS_LINEAR ? find_differences : find_table_differences)(e, node);
     wrong = wj_binary(e, LLVMOr, wrong, LLVMBuildLoad2(e->builder, type, all, ""));
     LLVMBuildStore(e->builder, wrong, all);
     wj_close_wave_loop(e, &loop);

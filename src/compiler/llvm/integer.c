@@ -132,7 +132,8 @@ static wj_llvm dot_bytes(wj_emitter *e, const wj_node *node, const wj_llvm *s) {
     wj_llvm sums[2], factors[2];
     for (unsigned odd = 0; odd < 2; odd++) {
         for (unsigned i = 0; i < 2; i++)
-            factors[i] = widen_bytes(e, count == 1 ? wj_splat(e, s[i], 4) : s[i], odd, node->imm >> i & 1);
+            factors[i] =
+                widen_bytes(e, count == 1 ? wj_splat(e, s[i], 4) : s[i], odd, node->imm >> i & 1);
         sums[odd] = wj_intrinsic(e, name, factors, 2);
     }
     wj_llvm sum = wj_binary(e, LLVMAdd, sums[0], sums[1]);

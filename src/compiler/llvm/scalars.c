@@ -31,7 +31,8 @@ wj_llvm wj_scalar_piece(wj_emitter *e, wj_piece piece, bool pair) {
         return wj_slot_of(e, low)->scalar_pair;
     const wj_node *top = wj_node_at(e, high.value), *count = wj_node_at(e, top->arg[1]);
     if (top->op == WJ_OP_SHR_S && top->dwords == 1 && count->op == WJ_OP_CONSTANT &&
-        count->imm == 31 && wj_scalar_source(e->block, (wj_piece){top->arg[0], 0}).value == low.value &&
+        count->imm == 31 &&
+        wj_scalar_source(e->block, (wj_piece){top->arg[0], 0}).value == low.value &&
         wj_scalar_source(e->block, (wj_piece){top->arg[0], 0}).dword == low.dword)
         return wj_resize(e, dword_of(e, low), e->i64, true);
     wj_llvm upper = dword_of(e, high);
@@ -55,7 +56,8 @@ static wj_llvm spill(wj_emitter *e, wj_piece piece, bool pair) {
 
 wj_llvm wj_broadcast(wj_emitter *e, wj_piece piece, bool pair) {
     wj_piece low = wj_scalar_source(e->block, piece);
-    wj_piece high = pair ? wj_scalar_source(e->block, (wj_piece){piece.value, piece.dword + 1}) : low;
+    wj_piece high =
+        pair ? wj_scalar_source(e->block, (wj_piece){piece.value, piece.dword + 1}) : low;
     wj_slot *slot = wj_slot_of(e, low), scattered = {0};
     if ((pair && !follows(low, high)) || wj_node_at(e, low.value)->op == WJ_OP_ITEM_RANGE)
         slot = &scattered;

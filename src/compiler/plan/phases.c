@@ -85,7 +85,8 @@ static wj_value range_of_phase(const wj_plan *plan, unsigned first, unsigned end
 }
 
 wj_phase_work wj_work_of_phase(const wj_plan *plan, unsigned phase, unsigned first) {
-    wj_phase_work work = {first, first, .parts = phase + 1 == plan->phase_count && wj_may_part(plan)};
+    wj_phase_work work = {first, first,
+                          .parts = phase + 1 == plan->phase_count && wj_may_part(plan)};
     work.has_work = work.parts;
     for (; work.end < plan->order_count && plan->nodes[plan->order[work.end]].phase == phase;
          work.end++) {

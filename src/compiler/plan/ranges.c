@@ -17,7 +17,8 @@ static uint64_t length_of(const wj_block *block, wj_value range) {
     const wj_node *end = &block->nodes[block->nodes[range].arg[1]];
     if (!range)
         return UINT64_MAX;
-    return first->op == WJ_OP_CONSTANT && end->op == WJ_OP_CONSTANT ? end->imm - first->imm : block->lanes;
+    return first->op == WJ_OP_CONSTANT && end->op == WJ_OP_CONSTANT ? end->imm - first->imm
+                                                                    : block->lanes;
 }
 
 // For each mask and condition, a range that it lies within.
@@ -51,8 +52,8 @@ static bool has_whole_waves(const wj_block *block, wj_value range) {
     return whole;
 }
 
-static wj_value range_of(const wj_block *block, const wj_node *node, wj_value own_bound, const wj_value *bounds,
-                         wj_value needed) {
+static wj_value range_of(const wj_block *block, const wj_node *node, wj_value own_bound,
+                         const wj_value *bounds, wj_value needed) {
     if (node->uniform)
         return WJ_NONE;
     if (node->op == WJ_OP_SET_VECTOR)
@@ -72,12 +73,14 @@ void wj_plan_ranges(wj_plan *plan) {
     wj_value bracket = WJ_NONE; // Its end.
     for (unsigned i = block->node_count - 1; i > 0; i--) {
         const wj_node *node = &block->nodes[i];
-        wj_value range = bracket && !node->uniform ? plan->nodes[bracket].range
-                                                   : range_of(block, node, bounds[i], bounds, needed[i]);
+        wj_value range = bracket && !node->uniform
+                             ? plan->nodes[bracket].range
+                             : range_of(block, node, bounds[i], bounds, needed[i]);
         plan->nodes[i].range = range;
         if (node->op == WJ_OP_RARE_END || node->op == WJ_OP_RARE_BEGIN)
             bracket = node->op == WJ_OP_RARE_END ? (wj_value)i : WJ_NONE;
-        wj_value passed = range && (is_lanewise(node) || node->op == WJ_OP_GATHER_LANES) ? range : EVERYWHERE;
+        wj_value passed =
+            range && (is_lanewise(node) || node->op == WJ_OP_GATHER_LANES) ? range : EVERYWHERE;
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++) {
             wj_value *theirs = &needed[node->arg[a]];
             // A call reads all of its mask.

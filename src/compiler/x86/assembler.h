@@ -6,14 +6,33 @@
 #include <stdint.h>
 
 typedef enum {
-    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
     NO_INDEX = RSP,
 } wj_gpr;
 
 // An opcode has its last byte, and above that these fields.
 enum {
-    MAP_0F = 1 << 8, MAP_0F38 = 2 << 8, MAP_0F3A = 3 << 8,
-    PREFIX_66 = 1 << 10, PREFIX_F3 = 2 << 10, PREFIX_F2 = 3 << 10,
+    MAP_0F = 1 << 8,
+    MAP_0F38 = 2 << 8,
+    MAP_0F3A = 3 << 8,
+    PREFIX_66 = 1 << 10,
+    PREFIX_F3 = 2 << 10,
+    PREFIX_F2 = 3 << 10,
     WIDE = 1 << 12, // REX.W or VEX.W.
     VEX_128 = 1 << 13,
     VEX_256 = 1 << 14,
@@ -24,13 +43,30 @@ enum {
 
 // A register and then an operand, in Intel's order, unless the name says otherwise.
 enum {
-    ADD = 0x03, OR = 0x0b, AND = 0x23, SUB = 0x2b, XOR = 0x33, CMP = 0x3b,
-    OR_INTO = 0x09, AND_INTO = 0x21, SUB_FROM = 0x29, ADD_TO = 0x01,
-    MOV = 0x8b, STORE = 0x89, STORE_BYTE = 0x88, STORE_WORD = PREFIX_66 | 0x89,
-    MOVSXD = WIDE | 0x63, MOVZX_BYTE = MAP_0F | 0xb6, LEA = WIDE | 0x8d,
-    IMUL = MAP_0F | 0xaf, SBB = 0x1b,
-    CMOV = MAP_0F | 0x40, SET = MAP_0F | 0x90, // Plus a wj_cc.
-    NOT = 0xf7 | DIGIT(2), NEG = 0xf7 | DIGIT(3), CALL = 0xff | DIGIT(2),
+    ADD = 0x03,
+    OR = 0x0b,
+    AND = 0x23,
+    SUB = 0x2b,
+    XOR = 0x33,
+    CMP = 0x3b,
+    OR_INTO = 0x09,
+    AND_INTO = 0x21,
+    SUB_FROM = 0x29,
+    ADD_TO = 0x01,
+    MOV = 0x8b,
+    STORE = 0x89,
+    STORE_BYTE = 0x88,
+    STORE_WORD = PREFIX_66 | 0x89,
+    MOVSXD = WIDE | 0x63,
+    MOVZX_BYTE = MAP_0F | 0xb6,
+    LEA = WIDE | 0x8d,
+    IMUL = MAP_0F | 0xaf,
+    SBB = 0x1b,
+    CMOV = MAP_0F | 0x40,
+    SET = MAP_0F | 0x90, // Plus a wj_cc.
+    NOT = 0xf7 | DIGIT(2),
+    NEG = 0xf7 | DIGIT(3),
+    CALL = 0xff | DIGIT(2),
     PREFETCH = MAP_0F | 0x18 | DIGIT(1),
     SHLX = VEX_128 | PREFIX_66 | MAP_0F38 | 0xf7,
     SHRX = VEX_128 | PREFIX_F2 | MAP_0F38 | 0xf7,
@@ -38,16 +74,30 @@ enum {
     BZHI = VEX_128 | MAP_0F38 | 0xf5,
     VLDMXCSR = VEX_128 | MAP_0F | 0xae | DIGIT(2),
     // An operand and a constant.
-    ADD_K = 0x81 | DIGIT(0), AND_K = 0x81 | DIGIT(4),
-    SUB_K = 0x81 | DIGIT(5), CMP_K = 0x81 | DIGIT(7), MOV_K = 0xc7,
-    CMP_BYTE_K = HAS_BYTE | 0x80 | DIGIT(7), TEST_BYTE_K = HAS_BYTE | 0xf6,
-    SHL_K = HAS_BYTE | 0xc1 | DIGIT(4), SHR_K = HAS_BYTE | 0xc1 | DIGIT(5),
+    ADD_K = 0x81 | DIGIT(0),
+    AND_K = 0x81 | DIGIT(4),
+    SUB_K = 0x81 | DIGIT(5),
+    CMP_K = 0x81 | DIGIT(7),
+    MOV_K = 0xc7,
+    CMP_BYTE_K = HAS_BYTE | 0x80 | DIGIT(7),
+    TEST_BYTE_K = HAS_BYTE | 0xf6,
+    SHL_K = HAS_BYTE | 0xc1 | DIGIT(4),
+    SHR_K = HAS_BYTE | 0xc1 | DIGIT(5),
     SAR_K = HAS_BYTE | 0xc1 | DIGIT(7),
 };
 
 typedef enum {
-    BELOW = 2, NOT_BELOW, EQUAL, NOT_EQUAL, NOT_ABOVE, ABOVE, NEGATIVE,
-    LESS = 12, NOT_LESS, NOT_GREATER, GREATER,
+    BELOW = 2,
+    NOT_BELOW,
+    EQUAL,
+    NOT_EQUAL,
+    NOT_ABOVE,
+    ABOVE,
+    NEGATIVE,
+    LESS = 12,
+    NOT_LESS,
+    NOT_GREATER,
+    GREATER,
     ALWAYS,
 } wj_cc;
 

@@ -62,7 +62,8 @@ static void emit_shared_writes(wj_quick *q) {
     for (unsigned others = 0; others < 2; others++) {
         for (unsigned i = 1; i < q->block->node_count; i++) {
             if (!wj_is_shared_write(q->plan, (wj_value)i) ||
-                (others && wj_stays_with_leader(wj_quick_node(q, (wj_value)i), &q->leaders_scalars)))
+                (others &&
+                 wj_stays_with_leader(wj_quick_node(q, (wj_value)i), &q->leaders_scalars)))
                 continue;
             if (others && !loop.is_open)
                 loop = wj_begin_waves(q, 1);

@@ -13,7 +13,8 @@ static void make_move(wj_quick *q, wj_move move) {
     } else if (move.kind == WJ_MOVE_SCALARS) {
         wj_copy_to_wave(q, move.value, move.offset);
     }
-    for (unsigned i = 0; move.kind == WJ_MOVE_TO_ROWS && i < wj_quick_node(q, move.value)->dwords; i++) {
+    for (unsigned i = 0; move.kind == WJ_MOVE_TO_ROWS && i < wj_quick_node(q, move.value)->dwords;
+         i++) {
         wj_x86(&q->code, VPBROADCASTD, 0, wj_home_of_piece(q, (wj_piece){move.value, i}, false));
         for (unsigned bytes = 0; bytes < 4 * q->block->lanes; bytes += WJ_STRIP_BYTES)
             wj_x86(&q->code, VSTORE, 0, wj_from(WAVE, move.offset + i * WJ_ROW_BYTES + bytes));

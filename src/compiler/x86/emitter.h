@@ -1,9 +1,9 @@
 // What the parts of the quick tier share.
 //
 // Every uniform value and constant has a home in memory, and scalar code goes from homes to a home
-// through RAX, RCX and RDX. A uniform condition there is 64 equal bits, and a per-lane one has a bit
-// for each lane. In a strip, a value is a vector for each dword, and a condition is a vector of 0
-// and -1.
+// through RAX, RCX and RDX. A uniform condition there is 64 equal bits, and a per-lane one has a
+// bit for each lane. In a strip, a value is a vector for each dword, and a condition is a vector of
+// 0 and -1.
 #pragma once
 
 #include "compiler/plan/calls.h"

@@ -1,14 +1,14 @@
 // Float operations in a strip. x86 takes a NaN result from the first operand, just as the IR asks.
-#include "compiler/x86/emitter.h"
 #include "compiler/plan/rounding.h"
+#include "compiler/x86/emitter.h"
 #include "ir/polynomials.h"
 
 // Eight doubles, or eight floats and no second half.
 typedef wj_zipped floats;
 
 static const uint32_t opcodes[WJ_OP_COUNT] = {
-    [WJ_OP_FADD] = VADDPS, [WJ_OP_FSUB] = VSUBPS, [WJ_OP_FMUL] = VMULPS, [WJ_OP_FDIV] = VDIVPS,
-    [WJ_OP_FMA] = VFMADD231PS,
+    [WJ_OP_FADD] = VADDPS, [WJ_OP_FSUB] = VSUBPS,     [WJ_OP_FMUL] = VMULPS,
+    [WJ_OP_FDIV] = VDIVPS, [WJ_OP_FMA] = VFMADD231PS,
 };
 
 static const floats none;
@@ -30,12 +30,13 @@ static floats number_like(wj_quick *q, floats like, double number) {
 // Takes the opcode for floats, or one that suits both.
 static floats run(wj_quick *q, uint32_t opcode, floats a, floats b, floats c, unsigned byte) {
     if (is_double(b))
-        opcode = opcode == VROUNDPS                     ? VROUNDPD
+        opcode = opcode == VROUNDPS                       ? VROUNDPD
                  : (opcode & OPERAND_ORDER) == REPLACES_C ? opcode | WIDE
-                                                        : opcode | PREFIX_66;
+                                                          : opcode | PREFIX_66;
     floats result = none;
     for (unsigned i = 0; i <= is_double(b); i++)
-        result.half[i] = wj_strip_add(&q->strip, (wj_vector_op){opcode, a.half[i], b.half[i], c.half[i], .byte = (uint8_t)byte});
+        result.half[i] = wj_strip_add(&q->strip, (wj_vector_op){opcode, a.half[i], b.half[i],
+                                                                c.half[i], .byte = (uint8_t)byte});
     return result;
 }
 
@@ -85,7 +86,8 @@ static wj_vector fused_halves(wj_quick *q, const floats *s) {
     wj_vector results[2], x[3];
     for (unsigned half = 0; half < 2; half++) {
         for (unsigned i = 0; i < 3; i++)
-            x[i] = wj_v(q, VCVTPH2PS, 0, half ? wj_v_byte(q, VEXTRACTI128, 0, s[i].half[0], 1) : s[i].half[0]);
+            x[i] = wj_v(q, VCVTPH2PS, 0,
+                        half ? wj_v_byte(q, VEXTRACTI128, 0, s[i].half[0], 1) : s[i].half[0]);
         wj_vector product = wj_v(q, VMULPS, x[0], x[1]), sum = wj_v(q, VADDPS, product, x[2]);
         wj_vector share = wj_v(q, VSUBPS, sum, product);
         wj_vector error = wj_v(q, VSUBPS, product, wj_v(q, VSUBPS, sum, share));
@@ -112,12 +114,14 @@ static wj_vector truncate(wj_quick *q, floats a) {
 
 static wj_vector to_signed(wj_quick *q, floats a) {
     wj_vector whole = truncate(q, a);
-    whole = wj_v_select(q, compare_k(q, a, WJ_GREATER | WJ_EQUAL, 0x1p31), wj_v_dwords(q, INT32_MAX), whole);
+    whole = wj_v_select(q, compare_k(q, a, WJ_GREATER | WJ_EQUAL, 0x1p31),
+                        wj_v_dwords(q, INT32_MAX), whole);
     return wj_v(q, VPANDN, compare(q, a, WJ_UNORDERED, a), whole);
 }
 
 static wj_vector to_unsigned(wj_quick *q, floats a) {
-    wj_vector low = truncate(q, a), rest = truncate(q, binary(q, VSUBPS, a, number_like(q, a, 0x1p31)));
+    wj_vector low = truncate(q, a),
+              rest = truncate(q, binary(q, VSUBPS, a, number_like(q, a, 0x1p31)));
     wj_vector whole = wj_v(q, VPOR, low, wj_v(q, VPAND, rest, wj_v_shift(q, VPSRAD, low, 31)));
     whole = wj_v(q, VPOR, whole, compare_k(q, a, WJ_GREATER | WJ_EQUAL, 0x1p32));
     return wj_v(q, VPAND, whole, compare_k(q, a, WJ_GREATER, 0));
@@ -163,7 +167,8 @@ static floats compute(wj_quick *q, const wj_node *node, const floats *s) {
     case WJ_OP_FMA_HALVES: return single(fused_halves(q, s));
     case WJ_OP_F32_FROM_F16: return single(from_half(q, a));
     case WJ_OP_F16_FROM_F32:
-        return single(wj_v(q, VPMOVZXWD, 0, wj_v_byte(q, VCVTPS2PH, 0, a, wj_host_rounding(rounding))));
+        return single(
+            wj_v(q, VPMOVZXWD, 0, wj_v_byte(q, VCVTPS2PH, 0, a, wj_host_rounding(rounding))));
     case WJ_OP_F64_FROM_F32: return to_doubles(q, VCVTPS2PD, a);
     case WJ_OP_F64_FROM_I32: return to_doubles(q, VCVTDQ2PD, a);
     case WJ_OP_F64_FROM_U32: {

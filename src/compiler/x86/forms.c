@@ -32,7 +32,8 @@ void wj_form_in_strip(wj_quick *q, wj_value form, wj_gpr to) {
     }
     wj_rm strip = wj_from(STRIP_INDEX, 0);
     wj_x86(code, LEA, RCX, q->unit->waves > 1 ? wj_indexed(strip, WAVE_INDEX, strips) : strip);
-    wj_x86(code, MOVSXD, to, wj_indexed(wj_constant_bytes(q, table, count * sizeof *table), RCX, 4));
+    wj_x86(code, MOVSXD, to,
+           wj_indexed(wj_constant_bytes(q, table, count * sizeof *table), RCX, 4));
     if (!base.is_constant) {
         wj_x86(code, MOVSXD, RDX, wj_home_of_piece(q, base.piece, false));
         wj_x86(code, ADD | WIDE, to, wj_in(RDX));

@@ -101,7 +101,8 @@ static void spend_budget(wj_quick *q) {
 static void finish(wj_quick *q, bool has_value) {
     if (has_value)
         wj_x86(&q->code, STORE | WIDE, RAX, WJ_IN_FRAME(outcome.value));
-    wj_x86_k(&q->code, MOV_K | WIDE, WJ_IN_FRAME(outcome.status), has_value ? WJ_OUTCOME_DONE : WJ_OUTCOME_PARTED);
+    wj_x86_k(&q->code, MOV_K | WIDE, WJ_IN_FRAME(outcome.status),
+             has_value ? WJ_OUTCOME_DONE : WJ_OUTCOME_PARTED);
 }
 
 static void jump_if_zero(wj_quick *q, wj_rm dword, wj_label *label) {
@@ -151,7 +152,8 @@ static void emit_loop(wj_quick *q, const wj_sharing *scalars) {
     }
     wj_bind(code, &ended);
     q->miss = end;
-    wj_x86(code, MOV | WIDE, WAVE, wj_in(LEADER)); // It may have come from within a loop over waves.
+    wj_x86(code, MOV | WIDE, WAVE,
+           wj_in(LEADER)); // It may have come from within a loop over waves.
     wj_x86(code, XOR, WAVE_INDEX, wj_in(WAVE_INDEX));
     jump_if_zero(q, WJ_IN_FRAME(has_run), &has_spread);
     spread_scalars(q, &scalars->leaders);

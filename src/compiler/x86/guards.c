@@ -62,7 +62,9 @@ void wj_quick_row_test(wj_quick *q, const wj_node *node) {
     bool has_form = node->op == WJ_OP_IS_LINEAR;
     wj_rm mask = has_form ? wj_home_of(q, node->arg[2]) : wj_constant(q, UINT64_MAX);
     wj_rm row = wj_from(STRIP, wj_row_of(q->plan, (wj_piece){node->arg[0], 0}));
-    wj_vector expected = has_form ? wj_form_lanes(q, node->arg[1]) : wj_v_shift(q, VPSLLD, wj_table_lanes(q, node->imm), (unsigned)wj_quick_node(q, node->arg[1])->imm);
+    wj_vector expected = has_form ? wj_form_lanes(q, node->arg[1])
+                                  : wj_v_shift(q, VPSLLD, wj_table_lanes(q, node->imm),
+                                               (unsigned)wj_quick_node(q, node->arg[1])->imm);
     wj_v(q, VMOVMSKPS, 0, wj_v(q, VPCMPEQD, expected, wj_strip_home(&q->strip, VLOAD, row)));
     wj_bytes *code = &q->strip.scalar_code;
     wj_x86(code, MOVZX_BYTE, RAX, wj_indexed(mask, STRIP_INDEX, 1));

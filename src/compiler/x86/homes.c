@@ -8,8 +8,10 @@ wj_rm wj_constant_bytes(wj_quick *q, const void *bytes, size_t size) {
     for (size_t i = 0; i < size; i += sizeof hash)
         hash = (hash ^ wj_read64((const uint8_t *)bytes + i)) * UINT64_C(0x9e3779b97f4a7c15);
     uint32_t *known = &q->known_constants[(hash >> 40) % WJ_KNOWN_CONSTANTS];
-    if (*known + size > q->constants.size || memcmp(q->constants.bytes + *known, bytes, size) != 0) {
-        wj_put_bytes(&q->constants, padding, -q->constants.size % (size == WJ_STRIP_BYTES ? size : 1));
+    if (*known + size > q->constants.size ||
+        memcmp(q->constants.bytes + *known, bytes, size) != 0) {
+        wj_put_bytes(&q->constants, padding,
+                     -q->constants.size % (size == WJ_STRIP_BYTES ? size : 1));
         *known = q->constants.size;
         wj_put_bytes(&q->constants, bytes, size);
     }
@@ -21,7 +23,8 @@ wj_rm wj_constant(wj_quick *q, uint64_t bits) {
 }
 
 wj_rm wj_frame_room(wj_quick *q, unsigned bytes) {
-    uint32_t offset = (uint32_t)wj_round_up(q->frame_bytes, bytes % WJ_STRIP_BYTES ? 8 : WJ_STRIP_BYTES);
+    uint32_t offset =
+        (uint32_t)wj_round_up(q->frame_bytes, bytes % WJ_STRIP_BYTES ? 8 : WJ_STRIP_BYTES);
     q->frame_bytes = offset + bytes;
     q->most_frame_bytes = WJ_MAX(q->most_frame_bytes, q->frame_bytes);
     return wj_from(RSP, offset);
@@ -86,7 +89,8 @@ static wj_rm home_of_source(wj_quick *q, wj_piece piece) {
 
 wj_rm wj_home_of_piece(wj_quick *q, wj_piece piece, bool pair) {
     wj_piece low = wj_scalar_source(q->block, piece);
-    wj_piece high = pair ? wj_scalar_source(q->block, (wj_piece){piece.value, piece.dword + 1}) : low;
+    wj_piece high =
+        pair ? wj_scalar_source(q->block, (wj_piece){piece.value, piece.dword + 1}) : low;
     wj_rm first = home_of_source(q, low);
     if (!pair || (low.value == high.value && low.dword + 1 == high.dword))
         return first;

@@ -25,18 +25,21 @@ wj_vector wj_v_compare(wj_quick *q, wj_vector a, unsigned relations, wj_vector b
     bool swaps = order == WJ_LESS || order == (WJ_GREATER | WJ_EQUAL), strict = !(order & WJ_EQUAL);
     wj_vector x = swaps ? b : a, y = swaps ? a : b; // Now it asks whether x > y, or the opposite.
     bool is_signed = relations & WJ_SIGNED;
-    wj_vector found = is_signed ? wj_v(q, VPCMPGTD, x, y) : wj_v(q, VPCMPEQD, wj_v(q, VPMINUD, x, y), x);
+    wj_vector found =
+        is_signed ? wj_v(q, VPCMPGTD, x, y) : wj_v(q, VPCMPEQD, wj_v(q, VPMINUD, x, y), x);
     return strict == is_signed ? found : invert(q, found);
 }
 
-static wj_vector compare_pairs(wj_quick *q, const wj_dwords a, unsigned relations, const wj_dwords b) {
+static wj_vector compare_pairs(wj_quick *q, const wj_dwords a, unsigned relations,
+                               const wj_dwords b) {
     wj_vector low = wj_v_compare(q, a[0], relations % WJ_SIGNED, b[0]);
     wj_vector high = wj_v_compare(q, a[1], relations, b[1]);
     return wj_v_select(q, wj_v(q, VPCMPEQD, a[1], b[1]), low, high);
 }
 
 // The host multiplies the even dwords, so the odd ones are moved down.
-static void multiply_wide(wj_quick *q, uint32_t opcode, wj_vector a, wj_vector b, wj_dwords result) {
+static void multiply_wide(wj_quick *q, uint32_t opcode, wj_vector a, wj_vector b,
+                          wj_dwords result) {
     wj_vector even = wj_v(q, opcode, a, b), odd_a = wj_v_shift(q, VPSRLQ, a, 32);
     wj_vector odd = wj_v(q, opcode, odd_a, wj_v_shift(q, VPSRLQ, b, 32));
     result[0] = wj_v_byte(q, VPBLENDD, even, wj_v_shift(q, VPSLLQ, odd, 32), 0xaa);
@@ -54,7 +57,8 @@ static wj_vector carry_out(wj_quick *q, bool adds, const wj_dwords *s) {
 }
 
 // With its sign taken out and put back, a logical shift is an arithmetic one.
-static void shift_pair(wj_quick *q, wj_op op, const wj_dwords a, wj_vector count, wj_dwords result) {
+static void shift_pair(wj_quick *q, wj_op op, const wj_dwords a, wj_vector count,
+                       wj_dwords result) {
     wj_vector sign = op == WJ_OP_SHR_S ? wj_v_shift(q, VPSRAD, a[1], 31) : 0;
     wj_dwords plain = {a[0], a[1]}, counts = {wj_v_k(q, VPAND, count, 63), wj_v_dwords(q, 0)};
     for (unsigned i = 0; sign && i < 2; i++)
@@ -107,7 +111,8 @@ static wj_vector byte_table(wj_quick *q, uint32_t a, uint32_t b, uint32_t c, uin
 
 static void look_up_nibbles(wj_quick *q, wj_vector table, wj_vector a, wj_vector found[2]) {
     for (unsigned i = 0; i < 2; i++)
-        found[i] = wj_v(q, VPSHUFB, table, wj_v_k(q, VPAND, wj_v_shift(q, VPSRLD, a, 4 * i), 0x0f0f0f0f));
+        found[i] =
+            wj_v(q, VPSHUFB, table, wj_v_k(q, VPAND, wj_v_shift(q, VPSRLD, a, 4 * i), 0x0f0f0f0f));
 }
 
 static wj_vector popcount(wj_quick *q, wj_vector a) {
@@ -130,7 +135,8 @@ static wj_vector blend_bytes(wj_quick *q, wj_vector when, wj_vector a, wj_vector
 
 static wj_vector select_bytes(wj_quick *q, const wj_dwords *s) {
     wj_vector selector = wj_v_k(q, VPMINUB, s[2][0], 0x0d0d0d0d);
-    wj_vector index = wj_v(q, VPSHUFB, byte_table(q, 0x03020100, 0x07060504, 0x07050301, 0), selector);
+    wj_vector index =
+        wj_v(q, VPSHUFB, byte_table(q, 0x03020100, 0x07060504, 0x07050301, 0), selector);
     wj_vector within = wj_v_k(q, VPAND, index, 0x03030303);
     within = wj_v(q, VPOR, within, byte_table(q, 0, 0x04040404, 0x08080808, 0x0c0c0c0c));
     wj_vector high = wj_v(q, VPSHUFB, s[0][0], within), low = wj_v(q, VPSHUFB, s[1][0], within);
@@ -162,8 +168,9 @@ static wj_vector on_dwords(wj_quick *q, const wj_node *node, const wj_dwords *s)
     case WJ_OP_SHL:
     case WJ_OP_SHR_U:
     case WJ_OP_SHR_S:
-        return second->op == WJ_OP_CONSTANT ? wj_v_shift(q, constant_shifts[op], a, second->imm % 32)
-                                            : wj_v(q, opcodes[op], a, wj_v_k(q, VPAND, b, 31));
+        return second->op == WJ_OP_CONSTANT
+                   ? wj_v_shift(q, constant_shifts[op], a, second->imm % 32)
+                   : wj_v(q, opcodes[op], a, wj_v_k(q, VPAND, b, 31));
     case WJ_OP_COMPARE:
         return second->dwords == 2 ? compare_pairs(q, s[0], (unsigned)node->imm, s[1])
                                    : wj_v_compare(q, a, (unsigned)node->imm, b);

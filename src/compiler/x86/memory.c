@@ -46,12 +46,14 @@ static layout locate(wj_quick *q, const wj_node *node) {
         l.varying |= (unsigned)!step.is_constant << bit;
         l.repeats |= (unsigned)(step.is_constant && !step.constant) << bit;
         if (!step.is_constant)
-            wj_x86(&q->strip.scalar_code, MOVSXD, step_registers[bit], wj_home_of_piece(q, step.piece, false));
+            wj_x86(&q->strip.scalar_code, MOVSXD, step_registers[bit],
+                   wj_home_of_piece(q, step.piece, false));
     }
     // Workgroups run in the order of x, so the next ones will want what follows.
     if (node->access.space == WJ_SPACE_GLOBAL && is_dense(&l, bytes, STRIP_BITS))
         for (unsigned line = 0; line < WJ_STRIP_LANES * bytes; line += 64)
-            wj_x86(&q->strip.scalar_code, PREFETCH, 0, wj_from(R8, (int64_t)l.offset + LANES_AHEAD * bytes + line));
+            wj_x86(&q->strip.scalar_code, PREFETCH, 0,
+                   wj_from(R8, (int64_t)l.offset + LANES_AHEAD * bytes + line));
     return l;
 }
 
@@ -72,7 +74,8 @@ static wj_rm address_of(wj_quick *q, const layout *l, unsigned lane, unsigned ah
 }
 
 // Puts what each of `lanes` finds into as many equal shares of a vector.
-static wj_vector broadcast_each(wj_quick *q, const layout *l, uint32_t opcode, unsigned lanes, unsigned ahead) {
+static wj_vector broadcast_each(wj_quick *q, const layout *l, uint32_t opcode, unsigned lanes,
+                                unsigned ahead) {
     unsigned share = WJ_STRIP_LANES / (unsigned)__builtin_popcount(lanes), next = 0;
     unsigned places[WJ_STRIP_LANES] = {0};
     WJ_FOR_LANES (lane, lanes)
@@ -90,7 +93,9 @@ static wj_vector broadcast_each(wj_quick *q, const layout *l, uint32_t opcode, u
 // Sixteen bytes from a lane, and above them those from four lanes on.
 static wj_vector load_halves(wj_quick *q, const layout *l, unsigned lane) {
     wj_vector low = wj_v_load(q, VLOAD_HALF, address_of(q, l, lane, 0));
-    return wj_strip_add(&q->strip, (wj_vector_op){VINSERTI128, low, .operand = address_of(q, l, lane + 4, 0), .byte = 1});
+    return wj_strip_add(
+        &q->strip,
+        (wj_vector_op){VINSERTI128, low, .operand = address_of(q, l, lane + 4, 0), .byte = 1});
 }
 
 static void transpose(wj_quick *q, wj_vector x[4]) {
@@ -104,7 +109,8 @@ static wj_vector load_small(wj_quick *q, const layout *l, wj_access access) {
     bool is_signed = access.flags & WJ_ACCESS_SIGNED;
     if (is_dense(l, access.bytes, STRIP_BITS))
         return wj_v_load(q, widens[access.bytes - 1][is_signed], address_of(q, l, 0, 0));
-    wj_vector copies = broadcast_each(q, l, access.bytes == 1 ? VPBROADCASTB : VPBROADCASTW, 0xff, 0);
+    wj_vector copies =
+        broadcast_each(q, l, access.bytes == 1 ? VPBROADCASTB : VPBROADCASTW, 0xff, 0);
     return wj_v_shift(q, is_signed ? VPSRAD : VPSRLD, copies, 32 - 8U * access.bytes);
 }
 
@@ -119,8 +125,9 @@ void wj_quick_load(wj_quick *q, const wj_node *node, wj_vector result[4]) {
     } else if (bytes == 8 && has_many) {
         wj_zipped zipped;
         for (unsigned i = 0; i < 2; i++)
-            zipped.half[i] = is_dense(&l, bytes, 1) ? load_halves(q, &l, 2 * i)
-                                                    : broadcast_each(q, &l, VPBROADCASTQ, 0x33U << 2 * i, 0);
+            zipped.half[i] = is_dense(&l, bytes, 1)
+                                 ? load_halves(q, &l, 2 * i)
+                                 : broadcast_each(q, &l, VPBROADCASTQ, 0x33U << 2 * i, 0);
         wj_unzip(&q->strip, zipped, result);
     } else if (bytes == 16 && has_many) {
         for (unsigned i = 0; i < 4; i++)
@@ -149,7 +156,8 @@ static void take_apart(wj_quick *q, const wj_node *node, unsigned places[WJ_STRI
 }
 
 static void copy_lane(wj_bytes *code, wj_rm to, wj_rm from, unsigned bytes) {
-    static const uint32_t stores[] = {[1] = STORE_BYTE, [2] = STORE_WORD, [4] = STORE, [8] = STORE | WIDE};
+    static const uint32_t stores[] = {
+        [1] = STORE_BYTE, [2] = STORE_WORD, [4] = STORE, [8] = STORE | WIDE};
     if (bytes == 16) {
         wj_x86(code, VLOAD_HALF, WJ_SPARE_VECTOR_REGISTER, from);
         wj_x86(code, VSTORE_HALF, WJ_SPARE_VECTOR_REGISTER, to);
@@ -176,14 +184,16 @@ static void store_lanes(wj_quick *q, const wj_node *node, const layout *l, wj_ve
             wj_x86_k(code, TEST_BYTE_K, wj_in(RCX), 1 << lane);
             wj_jump_if(code, EQUAL, &after);
         }
-        copy_lane(code, address_of(q, l, lane, 0), wj_past(WJ_IN_FRAME(lanes), places[lane]), node->access.bytes);
+        copy_lane(code, address_of(q, l, lane, 0), wj_past(WJ_IN_FRAME(lanes), places[lane]),
+                  node->access.bytes);
         wj_bind(code, &after);
     }
 }
 
 void wj_quick_store(wj_quick *q, const wj_node *node) {
     wj_value lanes = node->arg[WJ_ARG_MASK];
-    wj_vector mask = wj_holds_in_stage(q->plan, q->stage, lanes) ? 0 : wj_vector_of(q, (wj_piece){lanes, 0});
+    wj_vector mask =
+        wj_holds_in_stage(q->plan, q->stage, lanes) ? 0 : wj_vector_of(q, (wj_piece){lanes, 0});
     layout l = locate(q, node);
     if (node->access.bytes != 4 || !is_dense(&l, 4, STRIP_BITS)) {
         store_lanes(q, node, &l, mask);
@@ -194,5 +204,6 @@ void wj_quick_store(wj_quick *q, const wj_node *node) {
     if (mask && node->access.space == WJ_SPACE_GLOBAL)
         wj_strip_add(&q->strip, (wj_vector_op){VPMASKMOVD, mask, data, .operand = address});
     else // Where no other thread can look, the lanes that are left out get their old bytes again.
-        wj_v_store(q, mask ? wj_v_select(q, mask, data, wj_v_load(q, VLOAD, address)) : data, address);
+        wj_v_store(q, mask ? wj_v_select(q, mask, data, wj_v_load(q, VLOAD, address)) : data,
+                   address);
 }

@@ -10,7 +10,8 @@ static void arithmetic(wj_quick *q, const wj_node *node, wj_dwords result) {
     wj_dwords s[3];
     for (unsigned i = 0; i < 3; i++)
         fetch_dwords(q, node->arg[i], s[i]);
-    (wj_op_kind_of(node->op) == WJ_KIND_FLOAT ? wj_quick_float : wj_quick_integer)(q, node, (const wj_dwords *)s, result);
+    (wj_op_kind_of(node->op) == WJ_KIND_FLOAT ? wj_quick_float : wj_quick_integer)(
+        q, node, (const wj_dwords *)s, result);
 }
 
 // The result passes through the frame, where the usual one is put first.

@@ -3,11 +3,19 @@
 #include "ir/evaluate.h"
 
 static const uint32_t opcodes[WJ_OP_COUNT] = {
-    [WJ_OP_ADD] = ADD, [WJ_OP_SUB] = SUB,  [WJ_OP_MUL] = IMUL,   [WJ_OP_AND] = AND,
-    [WJ_OP_OR] = OR,   [WJ_OP_XOR] = XOR,  [WJ_OP_SHL] = SHLX,   [WJ_OP_SHR_U] = SHRX,
+    [WJ_OP_ADD] = ADD,
+    [WJ_OP_SUB] = SUB,
+    [WJ_OP_MUL] = IMUL,
+    [WJ_OP_AND] = AND,
+    [WJ_OP_OR] = OR,
+    [WJ_OP_XOR] = XOR,
+    [WJ_OP_SHL] = SHLX,
+    [WJ_OP_SHR_U] = SHRX,
     [WJ_OP_SHR_S] = SARX,
-    [WJ_OP_MIN_U] = CMOV + ABOVE, [WJ_OP_MIN_S] = CMOV + GREATER,
-    [WJ_OP_MAX_U] = CMOV + BELOW, [WJ_OP_MAX_S] = CMOV + LESS,
+    [WJ_OP_MIN_U] = CMOV + ABOVE,
+    [WJ_OP_MIN_S] = CMOV + GREATER,
+    [WJ_OP_MAX_U] = CMOV + BELOW,
+    [WJ_OP_MAX_S] = CMOV + LESS,
 };
 
 static void compare(wj_bytes *code, uint64_t relations) {

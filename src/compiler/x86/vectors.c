@@ -35,7 +35,8 @@ wj_vector wj_active_lanes(wj_quick *q) {
 
 static wj_vector in_wave(wj_quick *q, unsigned row) {
     if (!wj_strip_has(&q->strip, q->rows[row].stored))
-        q->rows[row].stored = wj_strip_home(&q->strip, VLOAD, wj_from(STRIP, wj_vector_offset(row)));
+        q->rows[row].stored =
+            wj_strip_home(&q->strip, VLOAD, wj_from(STRIP, wj_vector_offset(row)));
     return q->rows[row].stored;
 }
 
@@ -80,7 +81,8 @@ void wj_quick_registers(wj_quick *q, wj_value read_or_write) {
     bool writes = node->op == WJ_OP_SET_VECTOR;
     // All is read before anything is written, since the source may overlap the destination.
     for (unsigned i = 0; i < dwords; i++) {
-        slots[i].lanes = writes ? wj_vector_of(q, (wj_piece){node->arg[0], i}) : in_register(q, first + i);
+        slots[i].lanes =
+            writes ? wj_vector_of(q, (wj_piece){node->arg[0], i}) : in_register(q, first + i);
         if (writes && wj_write_merges(q->plan, read_or_write))
             slots[i].lanes = wj_v_select(q, wj_vector_of(q, (wj_piece){node->arg[1], 0}),
                                          slots[i].lanes, in_register(q, first + i));
@@ -102,5 +104,6 @@ void wj_quick_keep(wj_quick *q, wj_value value) {
         return;
     }
     for (wj_piece piece = {value, 0}; piece.dword < WJ_MAX(dwords, 1U); piece.dword++)
-        wj_v_store(q, wj_vector_of(q, piece), wj_from(STRIP, q->plan->nodes[value].home + piece.dword * WJ_ROW_BYTES));
+        wj_v_store(q, wj_vector_of(q, piece),
+                   wj_from(STRIP, q->plan->nodes[value].home + piece.dword * WJ_ROW_BYTES));
 }

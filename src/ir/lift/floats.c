@@ -26,8 +26,9 @@ static bool keeps(const wj_lifter *l, wj_data_type type, unsigned which) {
 }
 
 bool wj_halves_are_plain(const wj_lifter *l) {
-    return wj_float_rounding(l, WJ_DATA_F16) == WJ_ROUND_NEAREST && keeps(l, WJ_DATA_F16, KEEPS_INPUTS) &&
-           keeps(l, WJ_DATA_F16, KEEPS_RESULTS) && !(l->mode & WJ_MODE_FP16_OVERFLOW);
+    return wj_float_rounding(l, WJ_DATA_F16) == WJ_ROUND_NEAREST &&
+           keeps(l, WJ_DATA_F16, KEEPS_INPUTS) && keeps(l, WJ_DATA_F16, KEEPS_RESULTS) &&
+           !(l->mode & WJ_MODE_FP16_OVERFLOW);
 }
 
 // Before gfx12, omod is ignored in IEEE mode and where subnormal results are kept.

@@ -48,7 +48,8 @@ typedef struct {
     wj_arithmetic *lift; // NULL ends a table.
     uint32_t argument;
     bool own_operands; // No sources are fetched, as for every memory and matrix instruction.
-    // For a packed destination: does both halves at once from raw sources, or gives WJ_NONE if it cannot.
+    // For a packed destination: does both halves at once from raw sources, or gives WJ_NONE if it
+    // cannot.
     wj_arithmetic *lift_both;
 } wj_meaning;
 

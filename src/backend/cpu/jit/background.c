@@ -14,7 +14,7 @@
 #include <time.h>
 
 #define HALF_LIFE 50e6 // Of heat, in nanoseconds.
-#define FIRST_HEAT 4 // What a new job starts with, so that it is not cold at once.
+#define FIRST_HEAT 4   // What a new job starts with, so that it is not cold at once.
 #define LEAST_HEAT 1   // Below this, nobody wants the code any more.
 
 static struct background {
@@ -103,7 +103,8 @@ static void *work(void *unused) {
         wj_usage now = measure_unlocked();
         wj_budget_observe(&self.budget, now);
         wj_job *job = most_rewarding();
-        if (job && wj_budget_allows(&self.budget, now, job->request.instructions, job->demand << WJ_DEMAND_BITS)) {
+        if (job && wj_budget_allows(&self.budget, now, job->request.instructions,
+                                    job->demand << WJ_DEMAND_BITS)) {
             wj_job_cost cost = compile_job(job);
             wj_budget_charge(&self.budget, now, measure_unlocked(), cost.cpu_time, cost.wait_time);
             rested = false;

@@ -8,8 +8,8 @@
 // Running totals.
 typedef struct {
     uint64_t time;
-    uint64_t cpu_time;     // Of this process.
-    uint64_t idle_time;    // Of the cores that it may run on.
+    uint64_t cpu_time;  // Of this process.
+    uint64_t idle_time; // Of the cores that it may run on.
 } wj_usage;
 
 typedef struct {

@@ -204,8 +204,7 @@ static wj_job_cost compile_waiting(wj_job *job) {
     if (state != WJ_JOB_READY && job->problem && !self.warned) {
         self.warned = true;
         wj_log("cannot compile %.200s, so %s goes on: %s", job->request.name,
-               job->quick ? "slower code" : "the interpreter",
-               job->problem);
+               job->quick ? "slower code" : "the interpreter", job->problem);
     }
     settle(job, state);
     return cost;

@@ -14,7 +14,13 @@ void wj_service_order_now(wj_order *order, wj_request request);
 // Frees the code, or forgets the request. No thread may run the code any more.
 void wj_service_cancel(wj_order *order);
 
-typedef enum { WJ_UNIT_QUICK, WJ_UNIT_COMPILED, WJ_UNIT_CACHED, WJ_UNIT_FAILED, WJ_UNIT_FATES } wj_unit_fate;
+typedef enum {
+    WJ_UNIT_QUICK,
+    WJ_UNIT_COMPILED,
+    WJ_UNIT_CACHED,
+    WJ_UNIT_FAILED,
+    WJ_UNIT_FATES
+} wj_unit_fate;
 
 // For --stats.
 extern struct wj_service_totals {

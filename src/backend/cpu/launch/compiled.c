@@ -112,7 +112,8 @@ static wj_versions *usual_table(const wj_execution *run, wj_code_block *block) {
         return &block->versions[WJ_SCOPE_WAVE][full];
     if (run->is_whole && full && run->kernel->shape)
         return versions_for_workgroup(run->kernel, block);
-    return wj_reading_loop_end(run->kernel->code, block) ? NULL : &block->versions[WJ_SCOPE_COHORT][full];
+    return wj_reading_loop_end(run->kernel->code, block) ? NULL
+                                                         : &block->versions[WJ_SCOPE_COHORT][full];
 }
 
 // Gives the version that has run to its end, or NULL as soon as there is more to do than to try the

@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-
 static void take_waves(wj_runner *runner, wj_workgroup *group) {
     const wj_kernel *kernel = group->kernel;
     size_t scratch_bytes = (size_t)kernel->private_bytes * kernel->entry->key.lanes;

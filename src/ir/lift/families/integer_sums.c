@@ -24,7 +24,8 @@ static wj_value dot(wj_lifter *l, const wj_value *s, uint32_t how) {
     wj_value sum = wj_with_headroom(l, s[2]), products = WJ_NONE;
     wj_value left = factors(l, s, 0), right = factors(l, s, 1);
     if (width == 8)
-        products = wj_ir_op(l->ir, WJ_OP_DOT_BYTES, left, right, WJ_NONE, is_signed[0] + 2U * is_signed[1]);
+        products = wj_ir_op(l->ir, WJ_OP_DOT_BYTES, left, right, WJ_NONE,
+                            is_signed[0] + 2U * is_signed[1]);
     for (unsigned first = 0; width != 8 && first < 32; first += width) {
         wj_value a = wj_bits(l, left, first, width, is_signed[0]);
         wj_value b = wj_bits(l, right, first, width, is_signed[1]);

@@ -297,8 +297,10 @@ static wj_reach reach_of_store(wj_guesser *g, wj_form at) {
     wj_node range = *wj_ir_node(g->ir, g->mask);
     unsigned lanes = g->sample->lanes;
     uint64_t first, end;
-    if (range.op != WJ_OP_ITEM_RANGE || !range.imm || !wj_ir_is_constant(g->ir, range.arg[0], &first) ||
-        !wj_ir_is_constant(g->ir, range.arg[1], &end) || first % lanes || end % lanes || first >= end)
+    if (range.op != WJ_OP_ITEM_RANGE || !range.imm ||
+        !wj_ir_is_constant(g->ir, range.arg[0], &first) ||
+        !wj_ir_is_constant(g->ir, range.arg[1], &end) || first % lanes || end % lanes ||
+        first >= end)
         return wj_form_reach(g, at);
     wj_form in_wave = at;
     int64_t least = INT64_MAX, most = INT64_MIN;

@@ -56,7 +56,8 @@ static bool can_take(wj_trace *t, wj_place place, wj_value way) {
     if (t->r->translations.written & 1U << WJ_SPACE_GLOBAL && loads_scalars(&source->ir))
         return false;
     // A loop gets a unit of its own, which a copy of its first round would only add to.
-    if (g->sample->proved && wj_starts_inner_loop(g->sample->proved, place) && !wj_trace_may_unroll(t))
+    if (g->sample->proved && wj_starts_inner_loop(g->sample->proved, place) &&
+        !wj_trace_may_unroll(t))
         return false;
     if (!wj_trace_has_room(t, place, source) || !may_guess_way(g, way))
         return false;
@@ -66,7 +67,8 @@ static bool can_take(wj_trace *t, wj_place place, wj_value way) {
         same = seems_unchanged(g, exec);
         if (same)
             way = wj_apply(g, WJ_OP_AND, way, wj_ir_compare(g->ir, exec, WJ_EQUAL, g->exec));
-        else if ((source->ir.node_count > MAX_MASKED_NODES && !wj_mask_has_range(g, exec)) || !wj_mask_within(g, exec, g->exec))
+        else if ((source->ir.node_count > MAX_MASKED_NODES && !wj_mask_has_range(g, exec)) ||
+                 !wj_mask_within(g, exec, g->exec))
             return false;
     }
     if (!wj_require(g, way))
@@ -106,7 +108,9 @@ static bool worth_predicating(wj_trace *t, int64_t offset, wj_place start, wj_pl
         wj_uses(g, WJ_PASS_SPECULATION) && wj_is_known(g, exec) && !wj_sample_of(g, exec);
     return wj_uses(g, WJ_PASS_PREDICATION) && !seems_empty && !seems_unchanged(g, exec) &&
            !is_refused(t->refusals, offset) &&
-           (source_at(t, start)->ir.node_count <= 2 * MAX_MASKED_NODES || wj_mask_has_range(g, exec)) && start.mode == join.mode;
+           (source_at(t, start)->ir.node_count <= 2 * MAX_MASKED_NODES ||
+            wj_mask_has_range(g, exec)) &&
+           start.mode == join.mode;
 }
 
 static bool follow_branch(wj_trace *t, const wj_block *block, int64_t offset, wj_place *next) {

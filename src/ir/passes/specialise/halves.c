@@ -8,7 +8,8 @@ static wj_form half_of(wj_rewriter *r, wj_id id, wj_id user) {
 
 wj_form wj_form_from_halves(wj_rewriter *r, const wj_lifted *in, wj_id user) {
     wj_form first = half_of(r, in->argument_ids[0], user);
-    return wj_form_derive(&r->g, in->node, (wj_form[3]){first, half_of(r, in->argument_ids[1], user)});
+    return wj_form_derive(&r->g, in->node,
+                          (wj_form[3]){first, half_of(r, in->argument_ids[1], user)});
 }
 
 bool wj_needs_only_half(const wj_rewriter *r, const wj_lifted *in) {

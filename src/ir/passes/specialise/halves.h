@@ -1,5 +1,5 @@
-// Follows 16-bit arithmetic, which leaves anything in the high halves of its registers. It needs the
-// forms of the node's arguments.
+// Follows 16-bit arithmetic, which leaves anything in the high halves of its registers. It needs
+// the forms of the node's arguments.
 //
 //     %2 = ADD %1 5                                      %1 has the form f
 //     %4 = OR (AND %3 0xffff0000) (AND %2 0xffff)        no form, but its half is f + 5

@@ -148,7 +148,8 @@ static wj_form test_of_mask(wj_guesser *g, const wj_lifted *in) {
         (relations != WJ_EQUAL && relations != (WJ_LESS | WJ_GREATER)))
         return wj_no_form;
     wj_value has_lanes = wj_mask_has_lanes(g, in->values[0]);
-    return wj_uniform_form(has_lanes && relations == WJ_EQUAL ? wj_ir_not(g->ir, has_lanes) : has_lanes);
+    return wj_uniform_form(has_lanes && relations == WJ_EQUAL ? wj_ir_not(g->ir, has_lanes)
+                                                              : has_lanes);
 }
 
 static wj_form derive(wj_rewriter *r, const wj_lifted *in) {
@@ -240,8 +241,8 @@ wj_rewritten wj_infer(wj_rewriter *r, const wj_lifted *in) {
     if (in->node->dwords == 1 && suits_form(r, in) && wj_may_derive(r, in->id + WJ_LOW_DWORD))
         made.half = wj_derive_half(r, in);
     bool knows_own_sources =
-        !in->node->uniform &&
-        (in->node->op == WJ_OP_COMPARE || wj_needs_only_half(r, in) || (in->node->op == WJ_OP_PART && in->node->dwords == 1));
+        !in->node->uniform && (in->node->op == WJ_OP_COMPARE || wj_needs_only_half(r, in) ||
+                               (in->node->op == WJ_OP_PART && in->node->dwords == 1));
     for (unsigned a = 0; !knows_own_sources && a < WJ_MAX_ARGUMENTS; a++)
         if (in->forms[a].base || (in->values[a] && wj_ir_is_uniform(g->ir, in->values[a])))
             wj_depend(r->demand, in->id, in->argument_ids[a]);
@@ -268,14 +269,16 @@ static wj_value range_of_ids(wj_rewriter *r, const wj_lifted *in) {
     }
     if (!found.end || found.end - found.first == active.end - active.first)
         return wj_ir_bool(g->ir, found.end);
-    return wj_ir_unary(g->ir, WJ_OP_LANE_BIT, wj_range_between(g, wj_ir_u32(g->ir, found.first), wj_ir_u32(g->ir, found.end)));
+    return wj_ir_unary(
+        g->ir, WJ_OP_LANE_BIT,
+        wj_range_between(g, wj_ir_u32(g->ir, found.first), wj_ir_u32(g->ir, found.end)));
 }
 
 wj_value wj_infer_range(wj_rewriter *r, const wj_lifted *in) {
     wj_guesser *g = &r->g;
     if (in->node->op != WJ_OP_COMPARE || in->node->uniform || !g->full ||
-        !wj_uses(g, WJ_PASS_RANGES) || !suits_form(r, in) ||
-        wj_ir_table_of(g->ir, in->values[0]) || wj_ir_table_of(g->ir, in->values[1]))
+        !wj_uses(g, WJ_PASS_RANGES) || !suits_form(r, in) || wj_ir_table_of(g->ir, in->values[0]) ||
+        wj_ir_table_of(g->ir, in->values[1]))
         return WJ_NONE;
     wj_value fixed = range_of_ids(r, in);
     if (fixed || !wj_may_derive(r, in->id))

@@ -17,7 +17,6 @@ void wj_want(wj_rewriter *r, wj_id id);
 void wj_regret(wj_rewriter *r, wj_id id);
 bool wj_may_derive(const wj_rewriter *r, wj_id id);
 
-
 // These two are wanted.
 wj_value wj_rewrite_exec(wj_rewriter *r);
 wj_form wj_rewrite_row(wj_rewriter *r, unsigned row);

@@ -7,7 +7,8 @@
 enum { MAX_VISITS = 48, ADDRESS_SHIFT = 2 };
 
 // Whether every wave of the sample has the same bytes in a register, or four times those.
-static bool find_table(const wj_sample *sample, uint64_t row, wj_lane_table *table, unsigned *shift) {
+static bool find_table(const wj_sample *sample, uint64_t row, wj_lane_table *table,
+                       unsigned *shift) {
     const uint32_t *lanes = sample->vectors[0][row];
     uint32_t bits = 0;
     for (unsigned lane = 0; lane < sample->lanes; lane++)
@@ -25,7 +26,8 @@ static bool find_table(const wj_sample *sample, uint64_t row, wj_lane_table *tab
 static bool read_row(wj_evaluation *s, wj_value read, uint64_t *lanes) {
     const wj_sample *sample = s->r->g.sample;
     uint64_t row = wj_ir_node(s->r->g.ir, read)->imm;
-    if (!s->may_guard || !wj_is_untouched(&s->r->g, read) || s->r->rows[row].written || wj_registers_any(&s->r->demand->changing, (unsigned)row, 1) ||
+    if (!s->may_guard || !wj_is_untouched(&s->r->g, read) || s->r->rows[row].written ||
+        wj_registers_any(&s->r->demand->changing, (unsigned)row, 1) ||
         !find_table(sample, row, &(wj_lane_table){0}, &(unsigned){0}))
         return false;
     for (unsigned lane = 0; lane < sample->lanes; lane++)
@@ -68,18 +70,21 @@ static bool evaluate(wj_evaluation *s, wj_value value, uint64_t *lanes) {
     if (node.op == WJ_OP_LINEAR)
         return read_form(s, node.arg[0], lanes);
     if (node.op == WJ_OP_GET_VECTOR)
-        return *wj_content_of(g, value) ? evaluate(s, *wj_content_of(g, value), lanes) : read_row(s, value, lanes);
+        return *wj_content_of(g, value) ? evaluate(s, *wj_content_of(g, value), lanes)
+                                        : read_row(s, value, lanes);
     uint64_t arguments[3][WJ_MAX_LANES] = {0};
     bool known = wj_op_kind_of(node.op) == WJ_KIND_INTEGER && !node.uniform;
     for (unsigned i = 0; known && i < 3 && node.arg[i]; i++)
         known = evaluate(s, node.arg[i], arguments[i]);
     for (unsigned lane = 0; known && lane < g->sample->lanes; lane++)
-        lanes[lane] = wj_evaluate(node.op, false, arguments[0][lane], arguments[1][lane], arguments[2][lane], node.imm) &
+        lanes[lane] = wj_evaluate(node.op, false, arguments[0][lane], arguments[1][lane],
+                                  arguments[2][lane], node.imm) &
                       (node.dwords ? UINT32_MAX : UINT64_MAX);
     return known;
 }
 
-bool wj_evaluate_wave(wj_evaluation *s, wj_value value, unsigned wave, uint64_t lanes[WJ_MAX_LANES]) {
+bool wj_evaluate_wave(wj_evaluation *s, wj_value value, unsigned wave,
+                      uint64_t lanes[WJ_MAX_LANES]) {
     s->wave = wave;
     s->visits = 0;
     return !s->r->g.indexed && evaluate(s, value, lanes);

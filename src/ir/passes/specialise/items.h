@@ -1,5 +1,5 @@
-// Works out a per-lane value in every lane of the sample. That needs it to come from constants, ids,
-// and registers that hold a small table which a guard can check.
+// Works out a per-lane value in every lane of the sample. That needs it to come from constants,
+// ids, and registers that hold a small table which a guard can check.
 //
 //     %1 = LINEAR (0; 1, 2, 4, ...)
 //     %2 = XOR %1 1                      1, 0, 3, 2, ...
@@ -18,7 +18,8 @@ typedef struct {
 } wj_evaluation;
 
 // The result holds in the active lanes. A true condition has every bit set.
-bool wj_evaluate_wave(wj_evaluation *s, wj_value value, unsigned wave, uint64_t lanes[WJ_MAX_LANES]);
+bool wj_evaluate_wave(wj_evaluation *s, wj_value value, unsigned wave,
+                      uint64_t lanes[WJ_MAX_LANES]);
 
 // Makes sure of the registers that the results rest on.
 void wj_guard_tables(const wj_evaluation *s);

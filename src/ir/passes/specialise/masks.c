@@ -30,7 +30,8 @@ static bool is_rest_of(const wj_guesser *g, wj_value one, wj_value other) {
     if (a->op != WJ_OP_ITEM_RANGE || b->op != WJ_OP_ITEM_RANGE)
         return false;
     const wj_node *low = is(g, a->arg[0], 0) ? a : b, *high = low == a ? b : a;
-    return is(g, low->arg[0], 0) && low->arg[1] == high->arg[0] && is(g, high->arg[1], wj_items_of(g->sample));
+    return is(g, low->arg[0], 0) && low->arg[1] == high->arg[0] &&
+           is(g, high->arg[1], wj_items_of(g->sample));
 }
 
 static uint64_t variable(logic *l, wj_value value) {
@@ -38,7 +39,8 @@ static uint64_t variable(logic *l, wj_value value) {
                                                 0xf0f0f0f0f0f0f0f0, 0xff00ff00ff00ff00,
                                                 0xffff0000ffff0000, 0xffffffff00000000};
     unsigned index = 0;
-    while (index < l->count && l->variables[index] != value && !is_rest_of(l->g, value, l->variables[index]))
+    while (index < l->count && l->variables[index] != value &&
+           !is_rest_of(l->g, value, l->variables[index]))
         index++;
     if (index < l->count)
         return l->variables[index] == value ? columns[index] : ~columns[index];
@@ -113,7 +115,7 @@ wj_value wj_other_items(wj_guesser *g, wj_value bits) {
         (is_last && !is(g, range.arg[1], wj_items_of(g->sample))) || !pin_guesses(&l))
         return WJ_NONE;
     return is_last ? wj_range_between(g, wj_ir_u32(g->ir, 0), range.arg[0])
-                 : wj_range_between(g, range.arg[1], wj_ir_u32(g->ir, wj_items_of(g->sample)));
+                   : wj_range_between(g, range.arg[1], wj_ir_u32(g->ir, wj_items_of(g->sample)));
 }
 
 // Cuts `items` down to each range that a mask lies within, and says whether there is one.
@@ -122,9 +124,11 @@ static bool find_ranges(wj_guesser *g, wj_value value, unsigned depth, wj_items 
     const wj_node *node = wj_ir_node(g->ir, value);
     uint64_t bound;
     if (node->op != WJ_OP_ITEM_RANGE) {
-        bool narrows = node->op == WJ_OP_AND || node->op == WJ_OP_BALLOT || node->op == WJ_OP_LANE_BIT;
+        bool narrows =
+            node->op == WJ_OP_AND || node->op == WJ_OP_BALLOT || node->op == WJ_OP_LANE_BIT;
         return narrows && depth &&
-               find_ranges(g, node->arg[0], depth - 1, items) | find_ranges(g, node->arg[1], depth - 1, items);
+               find_ranges(g, node->arg[0], depth - 1, items) |
+                   find_ranges(g, node->arg[1], depth - 1, items);
     }
     if (wj_ir_is_constant(g->ir, node->arg[0], &bound))
         items->first = WJ_MAX(items->first, (unsigned)bound);
@@ -134,7 +138,8 @@ static bool find_ranges(wj_guesser *g, wj_value value, unsigned depth, wj_items 
 }
 
 bool wj_mask_has_range(wj_guesser *g, wj_value bits) {
-    return g->sample->scope == WJ_SCOPE_WORKGROUP && find_ranges(g, bits, LANE_DEPTH, &(wj_items){0});
+    return g->sample->scope == WJ_SCOPE_WORKGROUP &&
+           find_ranges(g, bits, LANE_DEPTH, &(wj_items){0});
 }
 
 wj_items wj_items_in_mask(wj_guesser *g, wj_value bits) {

@@ -103,7 +103,8 @@ static bool add_block(walk *w, wj_place place, const wj_source *source) {
 // Whether all the waves that have entered go the same way.
 static bool guess_way(wj_trace *t, bool *to_target) {
     wj_guesser *g = &t->r->g;
-    bool may_guess = wj_uses(g, WJ_PASS_SPECULATION) || wj_ir_is_constant(g->ir, t->exit_value, NULL);
+    bool may_guess =
+        wj_uses(g, WJ_PASS_SPECULATION) || wj_ir_is_constant(g->ir, t->exit_value, NULL);
     if (!may_guess || !wj_pin(g, t->exit_value))
         return false;
     *to_target = wj_sample_of(g, t->exit_value);
@@ -125,10 +126,12 @@ static bool is_quiet_after(const wj_trace *t, wj_place start, int64_t limit) {
     for (unsigned next = 0, count = 1; next < count; next++) {
         const wj_block *block = &program.source_at(program.context, places[next])->ir;
         wj_exit_kind kind = block->exit.kind;
-        if (count > MOST_BLOCKS || touches_memory(block) || (kind > WJ_EXIT_BRANCH && kind != WJ_EXIT_BARRIER && kind != WJ_EXIT_END))
+        if (count > MOST_BLOCKS || touches_memory(block) ||
+            (kind > WJ_EXIT_BRANCH && kind != WJ_EXIT_BARRIER && kind != WJ_EXIT_END))
             return false;
         for (unsigned side = 0; side < 2 && kind <= WJ_EXIT_BRANCH; side++) {
-            bool is_new = wj_successor(block, places[next].offset, side, &places[count]) && places[count].offset < limit;
+            bool is_new = wj_successor(block, places[next].offset, side, &places[count]) &&
+                          places[count].offset < limit;
             for (unsigned i = 0; i < count; i++)
                 is_new &= !wj_same_place(places[i], places[count]);
             count += is_new;
@@ -156,7 +159,8 @@ static bool add_branch(walk *w, wj_place place, wj_place join) {
         wj_source source = source_before(w->t, place, join);
         wj_exit_kind kind = source.ir.exit.kind;
         bool to_target = true;
-        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode && may_run_first(w->t, &source.ir, place, join) && add_block(w, place, &source);
+        fits = kind <= WJ_EXIT_BRANCH && source.ir.exit.mode == join.mode &&
+               may_run_first(w->t, &source.ir, place, join) && add_block(w, place, &source);
         bool nests = fits && kind == WJ_EXIT_BRANCH && wj_skips_when_empty(w->t, &to_target);
         if (fits && kind == WJ_EXIT_BRANCH && !nests)
             fits = guess_way(w->t, &to_target);

@@ -35,7 +35,7 @@ typedef struct {
     uint32_t instructions;
     uint32_t branch_dwords; // Written to vector registers under a narrower mask.
     bool in_bracket;
-    int64_t instruction; // The offset of the one at hand.
+    int64_t instruction;      // The offset of the one at hand.
     wj_registers tabled_rows; // Those that a shuffle has guarded.
     bool row_examined[WJ_VECTOR_REGISTERS];
     bool row_is_zero[WJ_VECTOR_REGISTERS]; // A shadow that has been guarded, and is still so.

@@ -101,7 +101,8 @@ WIDE(inward_wide, AS_64_BITS(integral64(x, WJ_ROUND_ZERO)))
 COMMONEST(X)
 #undef X
 
-NARROW(fused_halves, fused_half(a.low, b.low, c.low) | fused_half(a.low >> 16, b.low >> 16, c.low >> 16) << 16)
+NARROW(fused_halves,
+       fused_half(a.low, b.low, c.low) | fused_half(a.low >> 16, b.low >> 16, c.low >> 16) << 16)
 NARROW(f32_from_f16, from_half(a.low))
 NARROW(f16_from_f32, to_half(a.low))
 NARROW(f32_from_f64, FROM_DOUBLES(a, hf32))

@@ -154,7 +154,8 @@ static const wj_step *compare_wide(wj_wave *wave, const wj_step *step) {
 }
 
 static const wj_step *dot_bytes(wj_wave *wave, const wj_step *step) {
-    static const wj_handler by_signs[] = {dot_unsigned, dot_first_signed, dot_second_signed, dot_signed};
+    static const wj_handler by_signs[] = {dot_unsigned, dot_first_signed, dot_second_signed,
+                                          dot_signed};
     return by_signs[step->imm](wave, step);
 }
 
