@@ -36,6 +36,8 @@ def measure() -> Iterator[Figure]:
         seconds(program, full)  # Fills the cache.
         chosen = [name for name, warm in seconds(program, full).items() if warm >= SHORTEST_SECONDS]
         times = {name: times_of(program, name, full) for name in chosen}
+    # One slow run may have let a short workload in.
+    times = {name: each for name, each in times.items() if each["warm"] >= SHORTEST_SECONDS}
     if not times:
         raise harness.CommandError(f"no workload takes {SHORTEST_SECONDS} s on this host")
     save("cold", {"seconds": times})
