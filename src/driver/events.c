@@ -40,6 +40,7 @@ typedef struct waiter {
     uint32_t count;
     uint32_t missing; // How many more must fire.
     bool has_old_news;
+    bool is_held;  // The process is ending, so old news is not to wake it.
     bool orphaned; // One of its events was destroyed.
 } waiter;
 
@@ -227,8 +228,9 @@ static bool take_interest(wj_events *events, waiter *sleeper, const struct kfd_e
     return true;
 }
 
-static void sleep_until_done(wj_events *events, waiter *sleeper, uint32_t milliseconds) {
-    uint64_t end = wj_now() + (uint64_t)milliseconds * 1000000;
+static void sleep_until_done(wj_events *events, waiter *sleeper, uint64_t start,
+                             uint32_t milliseconds) {
+    uint64_t end = start + (uint64_t)milliseconds * 1000000;
     struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
     // An ioctl is not a cancellation point.
     int cancellation = 0;
@@ -264,17 +266,19 @@ int wj_events_wait(wj_events *events, struct kfd_event_data *list, uint32_t coun
                       .interests = wj_allocate(count, sizeof(interest)),
                       .count = count,
                       .missing = for_all ? count : WJ_MIN(count, 1)};
+    uint64_t start = wj_now();
     pthread_mutex_lock(&events->lock);
     int error = take_interest(events, &sleeper, list) ? 0 : EINVAL;
     if (!error && sleeper.has_old_news) {
         if (sleeper.missing && milliseconds)
-            sleep_until_done(events, &sleeper, WJ_MIN(milliseconds, (uint32_t)OLD_NEWS_DELAY));
+            sleep_until_done(events, &sleeper, start,
+                             WJ_MIN(milliseconds, (uint32_t)OLD_NEWS_DELAY));
         for (uint32_t i = 0; i < count; i++)
-            if (sleeper.interests[i].is_old_news)
+            if (sleeper.interests[i].is_old_news && !sleeper.is_held)
                 mark_fired(&sleeper, &sleeper.interests[i]);
     }
     if (!error && sleeper.missing && !sleeper.orphaned && milliseconds)
-        sleep_until_done(events, &sleeper, milliseconds);
+        sleep_until_done(events, &sleeper, start, milliseconds);
     if (sleeper.orphaned)
         error = EIO;
     if (error) {
@@ -295,9 +299,10 @@ bool wj_events_holds_asleep(wj_events *events, pid_t thread) {
     if (pthread_mutex_trylock(&events->lock) != 0)
         return false;
     bool asleep = false;
-    const waiter *sleeper = NULL;
+    waiter *sleeper = NULL;
     LIST_FOREACH(sleeper, &events->waiters, link) {
-        asleep |= sleeper->thread == thread && sleeper->missing && !sleeper->orphaned;
+        if (sleeper->thread == thread && sleeper->missing && !sleeper->orphaned)
+            asleep = sleeper->is_held = true;
     }
     pthread_mutex_unlock(&events->lock);
     return asleep;

@@ -31,7 +31,8 @@ void wj_events_report_fault(wj_events *events, const struct kfd_hsa_memory_excep
 int wj_events_wait(wj_events *events, struct kfd_event_data *list, uint32_t count, bool for_all,
                    uint32_t milliseconds, uint32_t *result);
 
-// Whether a thread is in that wait, with nothing yet to end it. It says no sooner than block.
+// Whether a thread is in that wait, with nothing yet to end it. If so, only something new
+// will. It says no sooner than block.
 bool wj_events_holds_asleep(wj_events *events, pid_t thread);
 
 // Whether the event is one that reports memory faults.

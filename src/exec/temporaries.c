@@ -1,7 +1,5 @@
 #include "exec/temporaries.h"
 
-#include "util/log.h"
-
 #include <string.h>
 
 enum {
@@ -13,7 +11,7 @@ static unsigned slots_for(unsigned dwords) {
     return WJ_MAX((dwords + 1) / 2, 1);
 }
 
-static uint32_t take_run(bool *taken, unsigned capacity, unsigned count) {
+static uint32_t take_run(wj_temporaries *pool, bool *taken, unsigned capacity, unsigned count) {
     for (unsigned end = 0, run = 0; end < capacity; end++) {
         run = taken[end] ? 0 : run + 1;
         if (run == count) {
@@ -21,13 +19,15 @@ static uint32_t take_run(bool *taken, unsigned capacity, unsigned count) {
             return end + 1 - count;
         }
     }
-    wj_fatal("internal error: a block needs too many temporaries");
+    pool->ran_out = true;
+    return 0;
 }
 
 uint32_t wj_temporary_take(wj_temporaries *pool, bool in_rows, unsigned dwords) {
     if (in_rows)
-        return FIRST_ROW + WJ_ROW_BYTES * take_run(pool->rows, WJ_VECTOR_TEMPORARIES, dwords);
-    return FIRST_SCALAR + 8 * take_run(pool->scalars, WJ_SCALAR_TEMPORARIES, slots_for(dwords));
+        return FIRST_ROW + WJ_ROW_BYTES * take_run(pool, pool->rows, WJ_VECTOR_TEMPORARIES, dwords);
+    return FIRST_SCALAR +
+           8 * take_run(pool, pool->scalars, WJ_SCALAR_TEMPORARIES, slots_for(dwords));
 }
 
 void wj_temporary_return(wj_temporaries *pool, uint32_t offset, unsigned dwords) {

@@ -6,6 +6,7 @@
 typedef struct {
     bool rows[WJ_VECTOR_TEMPORARIES];
     bool scalars[WJ_SCALAR_TEMPORARIES];
+    bool ran_out; // Then what has been handed out overlaps, and must not be used.
 } wj_temporaries;
 
 // Room for a value of `dwords` rows, or else for a uniform value or a condition. Returns its

@@ -125,3 +125,60 @@ def test_a_loop_shuffles_by_lanes_that_were_found_before_it(gpu, step, tmp_path)
     distance, lanes = sum(1 + n * step // 4 for n in range(rounds)), gpu.lanes
     assert words == [(n // lanes * lanes + (n + distance) % lanes) ** 2 for n in range(ITEMS)]
     assert any(re.search("^enter.*IS_TABLE", unit, re.DOTALL) for unit in units) == (not step)
+
+
+@pytest.mark.parametrize("gpu", TARGETS, ids=str)
+def test_a_branch_keeps_a_shuffles_lanes_after_their_register_changes(gpu, tmp_path):
+    text = f"""v_mul_lo_u32 v3, v0, v0
+        v_xor_b32 v4, 1, v0
+        v_and_b32 v4, {gpu.lanes - 1}, v4
+        v_lshlrev_b32 v4, 2, v4
+        s_sleep 0
+        v_and_b32 v6, 16, v3
+        v_cmp_eq_u32 vcc, 0, v6
+        s_and_saveexec_bmask m[6:7], vcc
+        s_cbranch_execz 2f
+        v_mov_b32 v5, v4
+        ds_bpermute_b32 v3, v5, v3
+        s_waitcnt 0
+        v_mov_b32 v4, 7
+        v_add_u32 v3, v3, v5
+        2: s_or_bmask exec, exec, m[6:7]
+        v_add_u32 v3, v3, v4
+        {STORE}"""
+
+    def expected(n):
+        shuffled = 0 if (n ^ 1) ** 2 & 16 else (n ^ 1) ** 2
+        return (n * n if n * n & 16 else shuffled + 7) + (n ^ 1) % gpu.lanes * 4
+
+    assert run(gpu, text, tmp_path)[0] == [expected(n) for n in range(ITEMS)]
+
+
+@pytest.mark.parametrize("registers", [76, 80, 84, 108])
+def test_a_branch_with_many_live_registers(registers, tmp_path):
+    """Memory starts as zeros."""
+    rows = range(8, 8 + registers)
+    lines = [
+        "v_mul_lo_u32 v2, v0, v0\nv_and_b32 v2, 240, v2\nv_mov_b32 v3, 0",
+        "v_cmp_gt_u32 vcc, 64, v0\ns_and_saveexec_b64 s[6:7], vcc\ns_cbranch_execz 2f",
+        *(f"global_load_dwordx4 v[{n}:{n + 3}], v2, s[0:1] offset:{4 * n}" for n in rows[::4]),
+        "s_waitcnt 0",
+        *(f"v_add_u32 v{n}, v{n}, v0" for n in rows),
+        *(f"ds_bpermute_b32 v{n}, v2, v{n}" for n in rows),
+        "s_waitcnt 0",
+        *(f"v_add_u32 v3, v3, v{n}" for n in rows),
+        f"2: s_or_b64 exec, exec, s[6:7]\n{STORE}",
+    ]
+    words, _ = run(TARGETS[0], "\n".join(lines), tmp_path)
+    assert words == [registers * (n * n & 240) // 4 * (n < 64) for n in range(ITEMS)]
+
+
+def test_a_packed_multiply_add_passes_on_a_nan_although_its_product_is_invalid(tmp_path):
+    text = f"""v_lshlrev_b32 v5, 2, v0
+        global_load_dword v4, v5, s[0:1]
+        s_waitcnt 0
+        v_or_b32 v5, 0x7c007c00, v4
+        v_or_b32 v6, 0x7e557e55, v4
+        v_pk_fma_f16 v3, v4, v5, v6
+        {STORE}"""
+    assert run(TARGETS[0], text, tmp_path)[0] == [0x7E557E55] * ITEMS

@@ -1,5 +1,6 @@
 // Lays out the phases and stages of a block.
 #include "compiler/llvm/emitter.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 
@@ -152,6 +153,8 @@ static void emit_shared_writes(wj_emitter *e) {
 
 wj_llvm wj_emit_block(wj_emitter *e, const wj_block *block, const wj_registers *live) {
     wj_plan plan = wj_plan_block(block, live, e->unit, e->host);
+    if (!plan.fits)
+        wj_fatal("internal error: a unit needs too many temporaries");
     e->block = block;
     e->plan = &plan;
     e->slots = wj_allocate(plan.slot_count + 1, sizeof *e->slots);

@@ -159,7 +159,8 @@ static wj_llvm fused_halves(wj_emitter *e, const wj_llvm *s) {
                 e, "vcvtph2ps",
                 wj_slice(e, wj_recast(e, s[i], i16), half * e->host.lanes, e->host.lanes, 1),
                 e->i32, WJ_ROUND_NEAREST);
-        wj_llvm product = nearest(e, "vmul", x[0], x[1]), sum = nearest(e, "vadd", product, x[2]);
+        wj_llvm product = nearest(e, "vmul", x[0], x[1]),
+                sum = arithmetic(e, "vfmadd231", x, 3, WJ_ROUND_NEAREST);
         wj_llvm share = nearest(e, "vsub", sum, product);
         wj_llvm error = nearest(e, "vsub", product, nearest(e, "vsub", sum, share));
         error = nearest(e, "vadd", error, nearest(e, "vsub", x[2], share));

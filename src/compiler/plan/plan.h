@@ -57,6 +57,7 @@ typedef struct {
     wj_value exec; // As the block starts, if it is read.
     unsigned phase_count;
     uint32_t spare_rows; // The offset of rows for the arguments of one call.
+    bool fits;           // A wave has enough temporary rows. If not, the plan is of no use.
     wj_scope scope;
     wj_registers scalar_writes, own_scalars; // The second is as in wj_sharing.
     unsigned memory_writes;                  // As in wj_footprint.

@@ -127,8 +127,11 @@ static void assign_homes(wj_plan *plan) {
             held[h] = held[--held_count];
         }
         plan->nodes[value].home = wj_temporary_take(&pool, true, rows_in(plan, value));
+        if (pool.ran_out)
+            break;
         held[held_count++] = value;
     }
+    plan->fits = !pool.ran_out;
 }
 
 void wj_plan_storage(wj_plan *plan, const wj_registers *live, wj_host host) {

@@ -76,6 +76,11 @@ static void emit_shared_writes(wj_quick *q) {
 bool wj_quick_block(wj_quick *q, const wj_block *block, const wj_registers *live) {
     wj_host host = {.lanes = WJ_STRIP_LANES, .has_one_vector = true};
     wj_plan plan = wj_plan_block(block, live, q->unit, host);
+    if (!plan.fits) {
+        q->overflows = true;
+        wj_plan_free(&plan);
+        return false;
+    }
     q->block = block;
     q->plan = &plan;
     q->slots = wj_allocate(plan.slot_count + 1, sizeof *q->slots);

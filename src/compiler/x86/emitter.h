@@ -55,6 +55,7 @@ typedef struct {
     wj_quick_slot *slots;
     wj_registers leaders_scalars; // Only the first wave has these while a loop runs.
     uint32_t next_scalar;         // The offset of the first scalar temporary that is free.
+    bool overflows;               // A wave has too few temporaries.
     unsigned epoch;               // It changes with the wave at hand.
 
     // Of the stage.

@@ -88,7 +88,8 @@ static wj_vector fused_halves(wj_quick *q, const floats *s) {
         for (unsigned i = 0; i < 3; i++)
             x[i] = wj_v(q, VCVTPH2PS, 0,
                         half ? wj_v_byte(q, VEXTRACTI128, 0, s[i].half[0], 1) : s[i].half[0]);
-        wj_vector product = wj_v(q, VMULPS, x[0], x[1]), sum = wj_v(q, VADDPS, product, x[2]);
+        wj_vector product = wj_v(q, VMULPS, x[0], x[1]),
+                  sum = run(q, VFMADD231PS, single(x[0]), single(x[1]), single(x[2]), 0).half[0];
         wj_vector share = wj_v(q, VSUBPS, sum, product);
         wj_vector error = wj_v(q, VSUBPS, product, wj_v(q, VSUBPS, sum, share));
         error = wj_v(q, VADDPS, error, wj_v(q, VSUBPS, x[2], share));

@@ -196,6 +196,10 @@ uint8_t *wj_quick_generate(const wj_unit *unit, size_t *size) {
     wj_put_bytes(&q->code, q->constants.bytes, q->constants.size);
     uint8_t *code = q->code.bytes;
     *size = q->code.size;
+    if (q->overflows) {
+        free(code);
+        code = NULL;
+    }
     free(q->constants.bytes);
     wj_strip_free(&q->strip);
     free(q);

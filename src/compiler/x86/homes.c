@@ -1,6 +1,5 @@
 // Where constants and uniform values are kept.
 #include "compiler/x86/emitter.h"
-#include "util/log.h"
 
 wj_rm wj_constant_bytes(wj_quick *q, const void *bytes, size_t size) {
     static const uint8_t padding[WJ_STRIP_BYTES];
@@ -40,8 +39,7 @@ wj_rm wj_give_home(wj_quick *q, wj_value value) {
         return *home = wj_frame_room(q, bytes);
     *home = wj_from(WAVE, q->next_scalar);
     q->next_scalar += bytes;
-    if (q->next_scalar > sizeof(wj_wave))
-        wj_fatal("internal error: a unit needs too many temporaries");
+    q->overflows |= q->next_scalar > sizeof(wj_wave);
     return *home;
 }
 

@@ -232,6 +232,19 @@ KERNEL uneven_loop(int *out) {
     out[id()] = rounds;  // with
 }
 
+// The padding makes the compiler branch round the scalar load, which ignores EXEC.
+#define PAD "s_nop 0\ns_nop 0\ns_nop 0\ns_nop 0\n"
+#define SCALAR_LOAD "s_load_dword s20, %1, 0\ns_waitcnt lgkmcnt(0)\nv_mov_b32 %0, s20\n" PAD PAD PAD
+
+KERNEL scalar_read_in_a_branch(int *cell, int *out) {
+    int seen = 0;
+    if (hidden(id() * id()) == (bug ? 128 * 128 : 0))
+        asm volatile(SCALAR_LOAD : "=v"(seen) : "s"(cell) : "s20"); // with
+    out[id()] = seen;
+    if (id() == 0)
+        *cell = seen + 1; // global-race
+}
+
 template <bool bug> void use_streams() {
     int *data = zeros(64), *passed = zeros(64), *out = zeros(64);
     hipStream_t first, second;
@@ -275,6 +288,7 @@ template <bool bug> void launch_all() {
     early_return_forgotten<bug><<<1, 128>>>(out, 64);
     barrier_in_each_branch<bug><<<1, 128>>>(out);
     uneven_loop<bug><<<1, 128>>>(out);
+    scalar_read_in_a_branch<bug><<<2, 128>>>(zeros(1), out);
     use_streams<bug>();
 }
 

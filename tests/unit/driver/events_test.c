@@ -9,6 +9,7 @@
 #include <cmocka.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -124,6 +125,44 @@ static void a_waiter_that_forgets_an_age_is_told_again_but_not_at_once(void **st
     wj_events_destroy(events);
 }
 
+typedef struct {
+    wj_events *events;
+    uint32_t id;
+    _Atomic pid_t thread;
+    _Atomic unsigned wakings;
+    atomic_bool stops;
+} forgetter;
+
+static void *forget_for_ever(void *context) {
+    forgetter *self = context;
+    self->thread = gettid();
+    while (!self->stops) {
+        struct kfd_event_data data = {.event_id = self->id};
+        memcpy(&data, &(uint64_t){1}, sizeof(uint64_t));
+        wait_for(self->events, &data, UINT32_MAX);
+        self->wakings++;
+    }
+    return NULL;
+}
+
+static void old_news_does_not_wake_a_thread_that_is_held(void **state) {
+    (void)state;
+    forgetter other = {.events = wj_events_create()};
+    other.id = create(other.events, KFD_IOC_EVENT_SIGNAL, true);
+    wj_event_set(other.events, other.id);
+    pthread_t thread;
+    pthread_create(&thread, NULL, forget_for_ever, &other);
+    while (!wj_events_holds_asleep(other.events, other.thread))
+        usleep(1000);
+    unsigned wakings = other.wakings;
+    usleep(100000);
+    assert_int_equal(other.wakings, wakings);
+    other.stops = true;
+    wj_event_set(other.events, other.id);
+    pthread_join(thread, NULL);
+    wj_events_destroy(other.events);
+}
+
 static void destroying_an_event_fails_its_waiter(void **state) {
     (void)state;
     wj_events *events = wj_events_create();
@@ -166,6 +205,7 @@ int main(void) {
         cmocka_unit_test(only_auto_reset_events_are_consumed),
         cmocka_unit_test(no_waiter_steals_an_event_from_another),
         cmocka_unit_test(a_waiter_that_forgets_an_age_is_told_again_but_not_at_once),
+        cmocka_unit_test(old_news_does_not_wake_a_thread_that_is_held),
         cmocka_unit_test(ages_tell_a_late_waiter_what_it_missed),
         cmocka_unit_test(destroying_an_event_fails_its_waiter),
         cmocka_unit_test(mailboxes_are_limited_and_scanned),

@@ -7,6 +7,7 @@
 #include "backend/cpu/interp/zip.h"
 #include "exec/signature.h"
 #include "exec/temporaries.h"
+#include "util/log.h"
 
 #include <stdlib.h>
 
@@ -475,6 +476,8 @@ static wj_lowered lower(const wj_block *block, const wj_handler *handlers, bool 
             release_after(&l, at);
         }
     }
+    if (l.temporaries.ran_out)
+        wj_fatal("internal error: a block needs too many temporaries");
     end_phase(&l);
     l.out.exit_value = l.values[block->exit.value].offset;
     assemble(&l);

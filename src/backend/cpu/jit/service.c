@@ -114,7 +114,9 @@ static bool fill_quickly(wj_job *job, const wj_unit *unit) {
     pthread_mutex_unlock(&wj_service_lock);
     uint8_t *bytes = wj_quick_generate(unit, &size);
     pthread_mutex_lock(&wj_service_lock);
-    job->quick = place_code(job, bytes, size, ".quick");
+    job->quick = bytes ? place_code(job, bytes, size, ".quick") : NULL;
+    if (!bytes)
+        set_problem(job, "it needs too many temporaries");
     job->quick_size = size;
     free(bytes);
     if (job->quick)

@@ -236,6 +236,9 @@ static bool checkers_allow(wj_guesser *g, const wj_node *node, wj_space space, w
 
 static void tell_of_read(wj_guesser *g, const wj_node *load, bool is_scalar) {
     wj_value lanes = is_scalar ? wj_ir_u64(g->ir, 1) : g->mask;
+    if (is_scalar && g->bound) // A wave that would have skipped the branch reads nothing.
+        lanes =
+            wj_ir_select(g->ir, wj_test_k(g, g->bound, WJ_EQUAL, 0), wj_ir_u64(g->ir, 0), lanes);
     lanes = wj_ir_dwords(g->ir, lanes) == 1 ? wj_ir_widen(g->ir, lanes, false) : lanes;
     wj_value host =
         wj_apply_k(g, WJ_OP_ADD, load->arg[WJ_ARG_BASE], (uint64_t)(int64_t)load->access.offset);

@@ -98,7 +98,9 @@ static void guard_row(wj_rewriter *r, wj_value read) {
         return;
     wj_registers_put(&r->tabled_rows, row, 1, true);
     find_table(g->sample, row, &table, &shift);
-    wj_node test = {.op = WJ_OP_IS_TABLE, .arg = {read, wj_ir_u32(g->ir, shift)}, .uniform = true};
+    // The program's own read may be used after the register has changed, and a guard's may not.
+    wj_value own = wj_get_untouched(g, row);
+    wj_node test = {.op = WJ_OP_IS_TABLE, .arg = {own, wj_ir_u32(g->ir, shift)}, .uniform = true};
     wj_value numbers = wj_ir_lane_constant(g->ir, &table);
     test.imm = wj_ir_node(g->ir, numbers)->imm;
     wj_value holds = wj_ir_append(g->ir, test);

@@ -10,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Values that are passed on may each need temporary rows, which calls need too.
-enum { MAX_PASSED_DWORDS = 112 };
+// Values that are passed on may each need temporary rows, as may what a stage makes of them, and
+// calls need some too.
+enum { MAX_PASSED_DWORDS = 80 };
 
 wj_rewriter *wj_rewrite_begin(const wj_sample *sample, wj_demand *demand) {
     wj_rewriter *r = wj_allocate(1, sizeof *r);

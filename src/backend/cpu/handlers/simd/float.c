@@ -62,8 +62,8 @@ WJ_INLINE vu64 clamp_double(vu64 bits, double low, double high) {
 // The product is exact in f32. The sum is rounded to odd there, by the sign of its error, so that
 // rounding it again gives the nearest f16.
 WJ_INLINE vu32 fused_half(vu32 a, vu32 b, vu32 c) {
-    vu32 product = multiply32(from_half(a), from_half(b)), addend = from_half(c);
-    vu32 sum = add32(product, addend), share = subtract32(sum, product);
+    vu32 x = from_half(a), y = from_half(b), addend = from_half(c), product = multiply32(x, y);
+    vu32 sum = fused32(x, y, addend), share = subtract32(sum, product);
     vu32 error = add32(subtract32(product, subtract32(sum, share)), subtract32(addend, share));
     vu32 odd = (sum + (vu32)((vi32)(error ^ sum) >> 31)) | 1;
     return to_half(choose(((vf32)error < 0) | ((vf32)error > 0), odd, sum));
