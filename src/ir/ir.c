@@ -41,6 +41,10 @@ wj_footprint wj_footprint_of(const wj_node *node) {
     case WJ_OP_STORE:
     case WJ_OP_ATOMIC: return (wj_footprint){.writes = spaces_of(node->access)};
     case WJ_OP_FENCE: return (wj_footprint){.writes = node->fence.is_wait ? 0 : ANYWHERE};
+    case WJ_OP_PROBE: // The race check must hear of a read after the writes that it sees.
+        if (node->probe.kind == WJ_PROBE_GLOBAL_READ)
+            return (wj_footprint){.reads = 1U << WJ_SPACE_GLOBAL};
+        return (wj_footprint){.reads = node->probe.kind == WJ_PROBE_LDS_READ ? IN_LDS : 0};
     case WJ_OP_CLOCK:
     case WJ_OP_INTERRUPT:
     case WJ_OP_ARRIVALS:

@@ -59,8 +59,10 @@ def test_faulty_kernels_and_twins(target, check):
     result, report = watch(target, program, "faulty", options=["--check", check])
     assert (result.returncode, result.stdout) == (1, "finished\n"), result
     assert found(report) == expectations(check), result
-    result, report = watch(target, program, "correct", options=["--check", "all"])
-    assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
+    for checks in (check, "all"):
+        result, report = watch(target, program, "correct", options=["--check", checks])
+        assert (result.returncode, result.stdout) == (0, "finished\n"), result
+        assert not report["findings"], result
 
 
 @pytest.mark.usefixtures("each_engine")
