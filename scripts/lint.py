@@ -24,6 +24,7 @@ HIP_FLAGS = [
     "--rocm-path=/usr",
 ]
 SHMEM_HEADERS = f"-I{CHECKOUT / 'shmem' / 'include'}"
+WORKLOADS = ("bench/opencl/", "bench/hip/", "bench/apps/")
 SHMEM_USERS = ("shmem/", "tests/system/shmem/", "examples/halo/", "bench/programs/symmetric_put.c")
 
 
@@ -80,10 +81,10 @@ def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
     return commands
 
 
-def clang_tidy_opencl(files: list[str], _fix: bool) -> list[Command]:
-    """The OpenCL benchmark's host program, which CMake does not build."""
-    sources = [name for name in files if name.startswith("bench/opencl/") and name.endswith(".c")]
-    flags = ["-std=gnu17", "-D_GNU_SOURCE", "-march=x86-64-v3"]
+def clang_tidy_workloads(files: list[str], _fix: bool) -> list[Command]:
+    """The host programs of the OpenCL and HIP benchmarks, which CMake does not build."""
+    sources = [name for name in files if name.startswith(WORKLOADS) and name.endswith(".c")]
+    flags = ["-std=gnu17", "-D_GNU_SOURCE", "-D__HIP_PLATFORM_AMD__", "-march=x86-64-v3"]
     return [["clang-tidy-19", "--quiet", name, "--", *flags] for name in sources]
 
 
@@ -119,7 +120,7 @@ LINTERS: dict[str, Callable[[list[str], bool], list[Command]]] = {
         mypy,
         clang_tidy,
         clang_tidy_hip,
-        clang_tidy_opencl,
+        clang_tidy_workloads,
         clang_tidy_shmem,
     )
 }
