@@ -178,6 +178,8 @@ def install(stack: str, *packages: str, rocm: bool = True) -> None:
         env = {"DEBIAN_FRONTEND": "noninteractive"}
         apt = [*AS_ROOT, *apt] if stack == "host" else apt
         with locked(CACHE / f"apt-{stack}"):  # apt does not wait for its indexes or downloads.
+            if stack != "host":  # An earlier installation may have been cut short.
+                execute(["dpkg", "--configure", "-a"], env=env, timeout=1800, stack=stack)
             execute([*apt, "update"], timeout=COMPILE_SECONDS, stack=stack)
             apt += ["-t", "experimental"] if rocm and stack == "rocm7" else []
             execute([*apt, "install", *packages], env=env, timeout=1800, stack=stack).check()
