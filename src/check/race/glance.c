@@ -34,10 +34,10 @@ INLINE wj_stamp clash(wj_yardstick by, wj_role_in_race role, wj_stamp stamp, wj_
 }
 
 INLINE bool meets(wj_yardstick by, wj_line line, wj_role_in_race role, uint64_t bytes) {
-    wj_stamp summary = line.summary->stamps[role], found = 0;
+    wj_stamp summary = __atomic_load_n(&line.summary->stamps[role], __ATOMIC_ACQUIRE), found = 0;
     if (!wj_is_mixed(summary))
         return clash(by, role, summary, WJ_STAMP_BYTES);
-    const wj_stamp *stamps = wj_cells_of(line, role)->stamps;
+    const wj_stamp *stamps = line.cells[role]->stamps;
     unsigned dword;
     if (is_in_one_dword(bytes, &dword))
         return clash(by, role, stamps[dword], bytes_in_dword(bytes, dword));
@@ -100,26 +100,63 @@ INLINE bool stamp_line(wj_yardstick by, wj_line line, wj_role_in_race role, uint
     return !(fates & STAYS_FROM_ELSEWHERE);
 }
 
-INLINE bool visit_line(wj_yardstick by, wj_line line, bool reads, uint64_t bytes, uint32_t site) {
-    if (meets(by, line, WJ_WRITER, bytes))
-        return false;
-    if (reads)
-        return stamp_line(by, line, WJ_READER, bytes, site);
-    return !meets(by, line, WJ_READER, bytes) && stamp_line(by, line, WJ_WRITER, bytes, site);
+// Whether a read would leave this stamp as it is, with no closer look.
+INLINE bool covers_read(wj_yardstick by, wj_stamp reader, wj_stamp bytes) {
+    return wj_is_open(by, reader) ? reader >= by.kernel
+                                  : reader == wj_with_bytes(by.mine, reader, bytes);
+}
+
+INLINE bool is_read_already(wj_yardstick by, wj_line line, uint64_t bytes) {
+    wj_stamp summary = __atomic_load_n(&line.summary->stamps[WJ_READER], __ATOMIC_ACQUIRE);
+    if (!wj_is_mixed(summary))
+        return covers_read(by, summary, WJ_STAMP_BYTES);
+    const wj_stamp *stamps = line.cells[WJ_READER]->stamps;
+    unsigned dword;
+    if (is_in_one_dword(bytes, &dword))
+        return covers_read(by, stamps[dword], bytes_in_dword(bytes, dword));
+    wj_stamp fates = 0;
+    FOR_DWORDS (i)
+        fates |= fate_of(by, WJ_READER, stamps[i], bytes_in_dword(bytes, i));
+    return !(fates & (CHANGES | STAYS_FROM_ELSEWHERE));
+}
+
+INLINE bool visit_line(wj_yardstick by, wj_line line, bool in_lds, bool reads, uint64_t bytes,
+                       uint32_t site) {
+    if (reads && !in_lds && is_read_already(by, line, bytes))
+        return !meets(by, line, WJ_WRITER, bytes);
+    wj_lock_line(line.summary, in_lds);
+    bool is_done = !meets(by, line, WJ_WRITER, bytes) &&
+                   (reads || !meets(by, line, WJ_READER, bytes)) &&
+                   stamp_line(by, line, reads ? WJ_READER : WJ_WRITER, bytes, site);
+    wj_unlock_line(line.summary, in_lds);
+    return is_done;
+}
+
+typedef enum { NEEDS_NOTHING, NEEDS_STAMP, NEEDS_CLOSER_LOOK } need;
+
+INLINE need need_of(wj_yardstick by, const wj_line_summary *line, bool reads) {
+    wj_stamp writer = line->stamps[WJ_WRITER], reader = line->stamps[WJ_READER];
+    bool is_read = wj_is_open(by, reader);
+    if (wj_is_mixed(writer) | wj_is_mixed(reader) | wj_is_open(by, writer) |
+        (is_read & (!reads | (reader < by.kernel))))
+        return NEEDS_CLOSER_LOOK;
+    return is_read ? NEEDS_NOTHING : NEEDS_STAMP;
 }
 
 // Takes whole lines for as long as their summaries say all, and gives where it stopped.
-INLINE uintptr_t visit_plain_lines(wj_yardstick by, wj_line_summary *line, uintptr_t at,
-                                   uintptr_t end, bool reads, uint32_t site) {
+INLINE uintptr_t visit_plain_lines(wj_yardstick by, wj_line_summary *line, bool in_lds,
+                                   uintptr_t at, uintptr_t end, bool reads, uint32_t site) {
     for (; at + WJ_LINE_BYTES <= end; at += WJ_LINE_BYTES, line++) {
-        wj_stamp writer = line->stamps[WJ_WRITER], reader = line->stamps[WJ_READER];
-        bool is_read = wj_is_open(by, reader);
         __builtin_prefetch(line + LINES_AHEAD);
-        if (wj_is_mixed(writer) | wj_is_mixed(reader) | wj_is_open(by, writer) |
-            (is_read & (!reads | (reader < by.kernel))))
+        need found = need_of(by, line, reads);
+        if (found == NEEDS_STAMP) {
+            wj_lock_line(line, in_lds);
+            if ((found = need_of(by, line, reads)) == NEEDS_STAMP)
+                stamp_whole(by, (wj_line){.summary = line}, reads ? WJ_READER : WJ_WRITER, site);
+            wj_unlock_line(line, in_lds);
+        }
+        if (found == NEEDS_CLOSER_LOOK)
             break;
-        if (!is_read)
-            stamp_whole(by, (wj_line){.summary = line}, reads ? WJ_READER : WJ_WRITER, site);
     }
     return at;
 }
@@ -153,13 +190,13 @@ INLINE bool visit_lines(const wj_race_wave *wave, const wj_race_access *access, 
             end = (at = run.host) + run.bytes;
             if (run.bytes >= WJ_LINE_BYTES && action != WJ_UPDATES && at % WJ_LINE_BYTES == 0 &&
                 (in_lds || at % WJ_CHUNK_BYTES + run.bytes <= WJ_CHUNK_BYTES))
-                at = visit_plain_lines(by, wj_line_at(wave->group, in_lds, at).summary, at, end,
-                                       action == WJ_READS, (uint32_t)access->pc);
+                at = visit_plain_lines(by, wj_line_at(wave->group, in_lds, at).summary, in_lds, at,
+                                       end, action == WJ_READS, (uint32_t)access->pc);
         }
         uintptr_t start = at < end ? at / WJ_LINE_BYTES * WJ_LINE_BYTES : 0;
         if (start != waiting && bytes &&
-            !visit_line(by, wj_line_at(wave->group, in_lds, waiting), action == WJ_READS, bytes,
-                        (uint32_t)access->pc))
+            !visit_line(by, wj_line_at(wave->group, in_lds, waiting), in_lds, action == WJ_READS,
+                        bytes, (uint32_t)access->pc))
             return false;
         if (!start)
             return true;

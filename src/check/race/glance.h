@@ -38,7 +38,7 @@ static inline bool wj_is_open(wj_yardstick by, wj_stamp stamp) {
 }
 
 static inline bool wj_is_mixed(wj_stamp summary) {
-    return summary == WJ_MIXED || summary == WJ_BECOMING_MIXED;
+    return summary == WJ_MIXED;
 }
 
 static inline wj_stamp wj_with_bytes(wj_stamp mine, wj_stamp old, wj_stamp bytes) {

@@ -1,11 +1,10 @@
-// Threads share the stamps without a lock. Each is one word, so the worst that can come of that is
-// a missed race, or the wrong line for the earlier access.
 #include "check/race/race.h"
 
 #include "check/fetch.h"
 #include "check/findings.h"
 #include "check/race/glance.h"
 #include "check/race/polls.h"
+#include "check/race/stores.h"
 #include "util/util.h"
 
 #include <inttypes.h>
@@ -107,11 +106,10 @@ static wj_moment moment_of(wj_stamp stamp) {
 
 // An atomic store is often a plain instruction, so it shows what it is only when someone sees it.
 static void take_as_flag(wj_race_wave *wave, wj_yardstick by, wj_stamp *writer) {
-    wj_stamp seen = __atomic_load_n(writer, __ATOMIC_SEQ_CST);
-    if (!wj_is_open(by, seen) || seen & (WJ_STAMP_FLAG | WJ_STAMP_UPDATE))
+    if (!wj_is_open(by, *writer) || *writer & (WJ_STAMP_FLAG | WJ_STAMP_UPDATE))
         return;
-    wj_order_release(wave->group->kernel, moment_of(seen));
-    __sync_bool_compare_and_swap(writer, seen, seen | WJ_STAMP_FLAG);
+    wj_order_release(wave->group->kernel, moment_of(*writer));
+    *writer |= WJ_STAMP_FLAG;
 }
 
 void wj_race_observe(wj_race_wave *wave, const wj_targets *targets) {
@@ -122,9 +120,12 @@ void wj_race_observe(wj_race_wave *wave, const wj_targets *targets) {
             uintptr_t host = targets->host[__builtin_ctzll(lanes)];
             wj_line line = wj_line_at(wave->group, in_lds, host);
             wj_stamp summary = __atomic_load_n(&line.summary->stamps[WJ_WRITER], __ATOMIC_SEQ_CST);
-            if (wj_is_mixed(summary) || wj_is_open(by, summary))
-                take_as_flag(wave, by,
-                             &wj_cells_of(line, WJ_WRITER)->stamps[host / 4 % WJ_LINE_DWORDS]);
+            if (!wj_is_mixed(summary) && !wj_is_open(by, summary))
+                continue;
+            wj_lock_line(line.summary, in_lds);
+            take_as_flag(wave, by,
+                         &wj_cells_of(line, WJ_WRITER)->stamps[host / 4 % WJ_LINE_DWORDS]);
+            wj_unlock_line(line.summary, in_lds);
         }
     }
     acquire(wave);
@@ -141,13 +142,11 @@ typedef struct {
 } encounter;
 
 static bool writes_what_is_there(const visit *v, const encounter *met) {
-    unsigned size = v->access->targets->bytes;
     for (unsigned byte = 0; byte < 4; byte++) {
-        uintptr_t offset = met->host + byte - met->run.host, within = offset % size;
+        uintptr_t host = met->host + byte;
         if (met->bytes & met->stamp & 1U << byte &&
-            ((const uint8_t *)&v->access
-                 ->data[within / 4][met->run.lane + offset / size])[within % 4] !=
-                ((const uint8_t *)met->host)[byte])
+            wj_byte_of_store(v->access, met->run, host) !=
+                wj_byte_stored_by(moment_of(met->stamp).group, host))
             return false;
     }
     return true;
@@ -220,16 +219,6 @@ static void examine(visit *v, const encounter *met, wj_stamp *writer) {
         report(v, met, &other, pc);
 }
 
-// No store may slip in between looking at a stamp and replacing it: it may release a lock.
-static void stamp_exchange(visit *v, wj_stamp *writer) {
-    wj_stamp old;
-    do {
-        old = __atomic_load_n(writer, __ATOMIC_SEQ_CST);
-        take_as_flag(v->wave, v->by, writer);
-    } while (
-        !__sync_bool_compare_and_swap(writer, old, v->by.mine | WJ_STAMP_FLAG | WJ_STAMP_BYTES));
-}
-
 // Of two readers that nothing orders, the first stays, because it is the less likely to write next.
 static bool keeps_reader(const visit *v, const encounter *reader) {
     wj_ordered_kernel other;
@@ -242,34 +231,42 @@ static bool is_plain_and_recent(const visit *v, wj_stamp writer) {
     return writer - v->by.live < v->by.live_range && !(writer & (WJ_STAMP_UPDATE | WJ_STAMP_FLAG));
 }
 
-static void visit_run(visit *v, wj_run_of_lanes run) {
+static void visit_dword(visit *v, wj_run_of_lanes run, wj_line line, uintptr_t host) {
     wj_race_action action = v->access->action;
+    wj_line_cells *writers = wj_cells_of(line, WJ_WRITER), *readers = wj_cells_of(line, WJ_READER);
+    unsigned i = host / 4 % WJ_LINE_DWORDS;
+    unsigned bytes = (unsigned)(wj_low_bits((unsigned)WJ_MIN(run.host + run.bytes - host, 4)) &
+                                ~wj_low_bits(host < run.host ? run.host % 4 : 0));
+    encounter writer = {host, bytes, run, writers->stamps[i], writers->sites[i], true};
+    encounter reader = {host, bytes, run, readers->stamps[i], readers->sites[i], false};
+    if (action == WJ_EXCHANGES) {
+        take_as_flag(v->wave, v->by, &writers->stamps[i]); // That store may have released a lock.
+        writers->stamps[i] = v->by.mine | WJ_STAMP_FLAG | WJ_STAMP_BYTES;
+        return;
+    }
+    examine(v, &writer, &writers->stamps[i]);
+    if (action != WJ_READS) {
+        examine(v, &reader, &writers->stamps[i]);
+        if (action == WJ_UPDATES && is_plain_and_recent(v, writer.stamp)) {
+            readers->sites[i] = writer.site;
+            readers->stamps[i] = writer.stamp;
+        }
+        writers->sites[i] = (uint32_t)v->access->pc;
+        writers->stamps[i] = wj_with_bytes(v->by.mine, writer.stamp, bytes);
+    } else if (!keeps_reader(v, &reader)) {
+        readers->sites[i] = (uint32_t)v->access->pc;
+        readers->stamps[i] = wj_with_bytes(v->by.mine, reader.stamp, bytes);
+    }
+}
+
+static void visit_run(visit *v, wj_run_of_lanes run) {
     for (uintptr_t host = run.host & ~(uintptr_t)3; host < run.host + run.bytes; host += 4) {
         wj_line line = wj_line_at(v->wave->group, v->in_lds, host);
-        wj_line_cells *writers = wj_cells_of(line, WJ_WRITER),
-                      *readers = wj_cells_of(line, WJ_READER);
-        unsigned i = host / 4 % WJ_LINE_DWORDS;
-        unsigned bytes = (unsigned)(wj_low_bits((unsigned)WJ_MIN(run.host + run.bytes - host, 4)) &
-                                    ~wj_low_bits(host < run.host ? run.host % 4 : 0));
-        encounter writer = {host, bytes, run, writers->stamps[i], writers->sites[i], true};
-        encounter reader = {host, bytes, run, readers->stamps[i], readers->sites[i], false};
-        if (action == WJ_EXCHANGES) {
-            stamp_exchange(v, &writers->stamps[i]);
-            continue;
-        }
-        examine(v, &writer, &writers->stamps[i]);
-        if (action != WJ_READS) {
-            examine(v, &reader, &writers->stamps[i]);
-            if (action == WJ_UPDATES && is_plain_and_recent(v, writer.stamp)) {
-                readers->sites[i] = writer.site;
-                readers->stamps[i] = writer.stamp;
-            }
-            writers->sites[i] = (uint32_t)v->access->pc;
-            writers->stamps[i] = wj_with_bytes(v->by.mine, writer.stamp, bytes);
-        } else if (!keeps_reader(v, &reader)) {
-            readers->sites[i] = (uint32_t)v->access->pc;
-            readers->stamps[i] = wj_with_bytes(v->by.mine, reader.stamp, bytes);
-        }
+        if (v->access->action == WJ_WRITES) // Memory that has gone must fault with no lock held.
+            (void)*(const volatile uint8_t *)host;
+        wj_lock_line(line.summary, v->in_lds);
+        visit_dword(v, run, line, host);
+        wj_unlock_line(line.summary, v->in_lds);
     }
 }
 

@@ -1,8 +1,10 @@
 #include "check/race/stamps.h"
 
+#include "util/futex.h"
 #include "util/util.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #define SHADOW_BYTES wj_stamp_bytes(WJ_CHUNK_BYTES / WJ_LINE_BYTES)
@@ -32,18 +34,23 @@ void wj_erase_stamps(void) {
     pthread_mutex_unlock(&lock);
 }
 
-// Two waves may use different dwords of the line at once, and neither's stamp may get lost.
+// A holder that takes long has lost its core, or is writing a report.
+void wj_wait_for_line(wj_line_summary *line) {
+    enum { SPINS = 16 };
+    for (unsigned tries = 0; __atomic_exchange_n(&line->is_locked, 1, __ATOMIC_SEQ_CST); tries++) {
+        if (tries < SPINS)
+            wj_relax();
+        else
+            sched_yield();
+    }
+}
+
 void wj_spread_summary(wj_line line, wj_role_in_race role) {
-    wj_stamp *summary = &line.summary->stamps[role], stamp;
-    do {
-        if ((stamp = __atomic_load_n(summary, __ATOMIC_ACQUIRE)) == WJ_MIXED)
-            return;
-    } while (stamp == WJ_BECOMING_MIXED ||
-             !__sync_bool_compare_and_swap(summary, stamp, WJ_BECOMING_MIXED));
+    wj_stamp stamp = line.summary->stamps[role];
     uint32_t site = line.summary->sites[role];
     for (unsigned i = 0; i < WJ_LINE_DWORDS; i++) {
         line.cells[role]->stamps[i] = stamp;
         line.cells[role]->sites[i] = site;
     }
-    __atomic_store_n(summary, WJ_MIXED, __ATOMIC_RELEASE);
+    __atomic_store_n(&line.summary->stamps[role], WJ_MIXED, __ATOMIC_RELEASE);
 }

@@ -1,5 +1,9 @@
 // The race check's shadow memory. Each dword has a stamp of its last writer and of one reader.
 // The 16 dwords of a line mostly have the same, which is then kept once.
+//
+// Looking at a line's stamps and replacing them is one step, under the line's lock. Otherwise two
+// workgroups that race at the same moment could miss each other, or pair a stamp with the wrong
+// site. A read that changes nothing takes no lock, since all threads may be making it.
 #pragma once
 
 #include "check/race/order.h"
@@ -17,8 +21,7 @@ enum {
     WJ_STAMP_GROUP_SHIFT = WJ_STAMP_CLOCK_SHIFT + WJ_CLOCK_BITS,
 };
 
-// No workgroup has the number 0, so these are not stamps.
-enum { WJ_MIXED = 1, WJ_BECOMING_MIXED = 2 };
+enum { WJ_MIXED = 1 }; // No workgroup has the number 0, so this is not a stamp.
 enum { WJ_LINE_BYTES = 64, WJ_LINE_DWORDS = 16, WJ_CHUNK_BYTES = 2 << 20 };
 typedef enum { WJ_WRITER, WJ_READER } wj_role_in_race;
 
@@ -26,6 +29,7 @@ typedef enum { WJ_WRITER, WJ_READER } wj_role_in_race;
 typedef struct {
     wj_stamp stamps[2];
     uint32_t sites[2];
+    uint32_t is_locked;
 } wj_line_summary;
 
 typedef struct {
@@ -49,11 +53,24 @@ static inline wj_line wj_line_in(void *shadow, size_t lines, size_t index) {
                      {cells + index, cells + lines + index}};
 }
 
+void wj_wait_for_line(wj_line_summary *line);
+
+// A workgroup's LDS is used by one thread at a time.
+static inline void wj_lock_line(wj_line_summary *line, bool in_lds) {
+    if (!in_lds && __atomic_exchange_n(&line->is_locked, 1, __ATOMIC_SEQ_CST))
+        wj_wait_for_line(line);
+}
+
+static inline void wj_unlock_line(wj_line_summary *line, bool in_lds) {
+    if (!in_lds)
+        __atomic_store_n(&line->is_locked, 0, __ATOMIC_RELEASE);
+}
+
 void wj_spread_summary(wj_line line, wj_role_in_race role);
 
-// Gives each dword a stamp of its own, unless it has one.
+// Gives each dword a stamp of its own, unless it has one. Needs the lock.
 static inline wj_line_cells *wj_cells_of(wj_line line, wj_role_in_race role) {
-    if (__atomic_load_n(&line.summary->stamps[role], __ATOMIC_ACQUIRE) != WJ_MIXED)
+    if (line.summary->stamps[role] != WJ_MIXED)
         wj_spread_summary(line, role);
     return line.cells[role];
 }

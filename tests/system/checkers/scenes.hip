@@ -101,6 +101,28 @@ void measure_on_every_gpu() {
     }
 }
 
+__device__ uint64_t now() {
+#if defined(__GFX11__) || defined(__GFX12__)
+    return wall_clock64();
+#else
+    return __builtin_amdgcn_s_memrealtime(); // HIP 5.2 has no name for it.
+#endif
+}
+
+// The clock brings two workgroups to each word at one moment, and orders nothing.
+__global__ void contend(int *words, unsigned count, bool differ) {
+    uint64_t start = (now() | 0x3fffff) + 1;
+#pragma unroll 1
+    for (unsigned i = 0; i < count; i++) {
+        while (now() < start + 400 * i) {
+        }
+        if (blockIdx.x)
+            words[hidden(i)] = 1; // one contender
+        else
+            reinterpret_cast<char *>(words + i)[0] = char(1 + differ); // its rival
+    }
+}
+
 void leak() {
     int *kept;
     for (int i = 0; i < 3; i++)
@@ -133,6 +155,8 @@ void play(const std::string &scene) {
         print_reversed();
     else if (scene == "measure")
         measure_on_every_gpu();
+    else if (scene == "agree" || scene == "differ")
+        contend<<<2, 1>>>(zeros(1 << 15), 1 << 15, scene == "differ");
     else if (scene == "leak")
         leak();
     else

@@ -74,6 +74,16 @@ def test_races_that_the_schedule_hides_are_reported(target):
     assert (result.returncode, result.stdout.split(", ")[-1]) == (1, "0 failures\n"), result
 
 
+def test_threads_that_meet_at_one_word_lose_and_invent_nothing(hip, scenes):
+    options = ["--check", "race", "--threads", "2"]
+    result, report = watch(hip, scenes, "agree", options=options)
+    assert (result.returncode, report["findings"]) == (0, []), result
+    result, report = watch(hip, scenes, "differ", options=options)
+    lines = {line_of("scenes.hip", "one contender"), line_of("scenes.hip", "its rival")}
+    assert found(report) == {"contend": {("global-race", frozenset(lines))}}, result
+    assert sum(finding["count"] for finding in report["findings"]) == 1 << 15, result
+
+
 def test_a_report_names_the_lane_and_the_allocation(hip):
     result, report = watch(hip, build(hip, "memory"), "faulty", options=["--check", "memory"])
     findings = {kernel_of(finding["sides"][0]): finding for finding in report["findings"]}

@@ -5,6 +5,7 @@
 #include "backend/cpu/watch/shadows.h"
 #include "backend/cpu/watch/watch.h"
 #include "check/profile/counters.h"
+#include "check/race/stores.h"
 #include "util/memo.h"
 
 static uint32_t follow_waits(wj_wave *wave, const wj_step *step, uint32_t state, uint64_t exec) {
@@ -73,11 +74,16 @@ static const wj_step *watch_for_races(wj_wave *wave, const wj_step *step,
                     step->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_STREAMING);
     if (access.action != WJ_READS)
         wj_before_writing(wave, targets->lds, access.action >= WJ_UPDATES);
+    bool is_global_store = access.action == WJ_WRITES && targets->global;
+    if (is_global_store)
+        wj_begin_store(wave->watch->race.group->number, &access);
     if (!coherent)
         wj_race_check(&wave->watch->race, &access);
     if (step->arg[WJ_ARG_MASK] != WJ_ABSENT)
         wj_watch_access(wave, access.pc, access.action != WJ_READS);
     const wj_step *next = wj_run_plainly(wave, step);
+    if (is_global_store)
+        wj_end_store();
     if (coherent || (access.action >= WJ_UPDATES && step->result != WJ_ABSENT))
         wj_race_observe(&wave->watch->race, targets);
     return next;
