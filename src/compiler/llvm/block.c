@@ -14,7 +14,11 @@ static strip_loop open_loop(wj_emitter *e) {
     const wj_stage *stage = e->stage;
     strip_loop loop = {.end = wj_i64(e, e->block->lanes)};
     wj_llvm start = wj_i64(e, 0), any = NULL;
-    if (stage->range) {
+    if (wj_has_whole_waves(e->block, stage->range)) {
+        wj_llvm first = wj_range_item(e, stage->range, false);
+        any = wj_test(e, wj_binary(e, LLVMSub, e->first_item, first), LLVMIntULT,
+                      wj_binary(e, LLVMSub, wj_range_item(e, stage->range, true), first));
+    } else if (stage->range) {
         start =
             wj_binary_k(e, LLVMAnd, wj_range_lane(e, stage->range, false), -(uint64_t)stage->width);
         loop.end = wj_range_lane(e, stage->range, true);
@@ -32,6 +36,12 @@ static strip_loop open_loop(wj_emitter *e) {
     else
         LLVMBuildBr(e->builder, loop.header);
     LLVMPositionBuilderAtEnd(e->builder, loop.header);
+    // With one strip, all that depends on its place is constant.
+    if (!stage->skips && LLVMIsAConstantInt(start) && LLVMIsAConstantInt(loop.end) &&
+        LLVMConstIntGetZExtValue(loop.end) <= LLVMConstIntGetZExtValue(start) + stage->width) {
+        e->lane = start;
+        return loop;
+    }
     e->lane = loop.state = LLVMBuildPhi(e->builder, e->i64, "");
     LLVMAddIncoming(loop.state, &start, &e->preheader, 1);
     if (stage->skips) {
@@ -42,7 +52,7 @@ static strip_loop open_loop(wj_emitter *e) {
     return loop;
 }
 
-static void close_loop(wj_emitter *e, const strip_loop *loop) {
+static void repeat_loop(wj_emitter *e, const strip_loop *loop) {
     unsigned width = e->stage->width;
     wj_llvm next, again;
     if (e->stage->skips) {
@@ -55,6 +65,13 @@ static void close_loop(wj_emitter *e, const strip_loop *loop) {
     }
     LLVMAddIncoming(loop->state, &next, &(LLVMBasicBlockRef){LLVMGetInsertBlock(e->builder)}, 1);
     LLVMBuildCondBr(e->builder, again, loop->header, loop->after);
+}
+
+static void close_loop(wj_emitter *e, const strip_loop *loop) {
+    if (loop->state)
+        repeat_loop(e, loop);
+    else
+        LLVMBuildBr(e->builder, loop->after);
     LLVMPositionBuilderAtEnd(e->builder, loop->after);
     e->preheader = NULL;
     e->range_bits = NULL;

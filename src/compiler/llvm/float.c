@@ -150,6 +150,16 @@ static wj_llvm nearest(wj_emitter *e, const char *stem, wj_llvm a, wj_llvm b) {
 }
 
 // As the interpreter's handler does it. The order of the halves does not matter meanwhile.
+static wj_llvm round_to_odd(wj_emitter *e, const wj_llvm x[3], wj_llvm sum) {
+    wj_llvm product = nearest(e, "vmul", x[0], x[1]), share = nearest(e, "vsub", sum, product);
+    wj_llvm error = nearest(e, "vsub", product, nearest(e, "vsub", sum, share));
+    error = nearest(e, "vadd", error, nearest(e, "vsub", x[2], share));
+    wj_llvm inward = wj_binary_k(e, LLVMAShr, wj_binary(e, LLVMXor, error, sum), 31);
+    wj_llvm odd = wj_binary_k(e, LLVMOr, wj_binary(e, LLVMAdd, sum, inward), 1);
+    return wj_choose(e, compare_k(e, error, WJ_LESS | WJ_GREATER, 0), odd, sum);
+}
+
+// A product of halves is exact as an f32, so a sum that starts from zero is too.
 static wj_llvm fused_halves(wj_emitter *e, const wj_llvm *s) {
     LLVMTypeRef i16 = LLVMInt16TypeInContext(e->context);
     wj_llvm results[2], x[3];
@@ -159,14 +169,8 @@ static wj_llvm fused_halves(wj_emitter *e, const wj_llvm *s) {
                 e, "vcvtph2ps",
                 wj_slice(e, wj_recast(e, s[i], i16), half * e->host.lanes, e->host.lanes, 1),
                 e->i32, WJ_ROUND_NEAREST);
-        wj_llvm product = nearest(e, "vmul", x[0], x[1]),
-                sum = arithmetic(e, "vfmadd231", x, 3, WJ_ROUND_NEAREST);
-        wj_llvm share = nearest(e, "vsub", sum, product);
-        wj_llvm error = nearest(e, "vsub", product, nearest(e, "vsub", sum, share));
-        error = nearest(e, "vadd", error, nearest(e, "vsub", x[2], share));
-        wj_llvm inward = wj_binary_k(e, LLVMAShr, wj_binary(e, LLVMXor, error, sum), 31);
-        wj_llvm odd = wj_binary_k(e, LLVMOr, wj_binary(e, LLVMAdd, sum, inward), 1);
-        sum = wj_choose(e, compare_k(e, error, WJ_LESS | WJ_GREATER, 0), odd, sum);
+        wj_llvm sum = arithmetic(e, "vfmadd231", x, 3, WJ_ROUND_NEAREST);
+        sum = LLVMIsNull(s[2]) ? sum : round_to_odd(e, x, sum);
         results[half] = wj_resize(e, to_half(e, sum, WJ_ROUND_NEAREST), i16, false);
     }
     return wj_recast(e, wj_concatenate(e, results, 2), e->i32);

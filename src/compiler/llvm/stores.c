@@ -99,21 +99,36 @@ static bool is_overwritten(const wj_llvm_form *form, unsigned lane, unsigned wid
     return false;
 }
 
+// The lanes of a strip that may be active: all, unless the stage has only a few items.
+static uint64_t lanes_in_range(const wj_emitter *e) {
+    wj_items items;
+    if (!wj_fixed_items(e->block, e->stage->range, &items) ||
+        items.end - items.first > WJ_FEW_ITEMS)
+        return UINT64_MAX;
+    uint64_t lanes = 0;
+    for (unsigned item = items.first; item < items.end; item++)
+        lanes |= UINT64_C(1) << item % e->stage->width;
+    return lanes;
+}
+
 void wj_emit_store(wj_emitter *e, const wj_node *node) {
     wj_llvm_form form = wj_form_in(e, node->arg[WJ_ARG_INDEX]);
+    uint64_t lanes = lanes_in_range(e);
     unsigned places[WJ_MAX_LANES] = {0};
-    if (node->access.space == WJ_SPACE_LDS && node->access.bytes == 4 &&
+    if (node->access.space == WJ_SPACE_LDS && node->access.bytes == 4 && lanes == UINT64_MAX &&
         lanes_in_run(e, &form, 4) < MIN_RUN && find_places(e, &form, places)) {
         for (unsigned part = 0; part < e->parts; part++)
             store_windows(e, node, &form, places, part);
         return;
     }
-    unsigned run = lanes_in_run(e, &form, node->access.bytes), each = (node->access.bytes + 3U) / 4;
+    unsigned run = lanes == UINT64_MAX ? lanes_in_run(e, &form, node->access.bytes) : 1;
+    unsigned each = (node->access.bytes + 3U) / 4;
     bool masked = !wj_holds_in_stage(e->plan, e->stage, node->arg[WJ_ARG_MASK]);
     for (unsigned part = 0; part < e->parts; part++) {
         wj_llvm data = in_memory_order(e, node, part);
         for (unsigned lane = 0; lane < e->host.lanes; lane += run) {
-            if (!masked && is_overwritten(&form, part * e->host.lanes + lane, e->stage->width))
+            if (!(lanes >> (part * e->host.lanes + lane) & 1) ||
+                (!masked && is_overwritten(&form, part * e->host.lanes + lane, e->stage->width)))
                 continue;
             wj_llvm ahead = wj_form_ahead(e, &form, part * e->host.lanes + lane, e->i64);
             wj_llvm address = wj_direct_address(e, node, &form, ahead);

@@ -77,9 +77,9 @@ static wj_value range_of_phase(const wj_plan *plan, unsigned first, unsigned end
         if (wj_is_shared_write(plan, value) ||
             (node->uniform && wj_op_kind_of(node->op) != WJ_KIND_EFFECT && is_local))
             continue;
-        if (!planned->range || (range && planned->range != range) || (!node->dwords && !is_local))
+        range = range ? wj_join_ranges(plan->block, range, planned->range) : planned->range;
+        if (!range || (!node->dwords && !is_local))
             return WJ_NONE;
-        range = planned->range;
     }
     return range;
 }

@@ -122,6 +122,12 @@ static inline unsigned wj_region_of_node(const wj_plan *plan, wj_value value) {
     return plan->nodes[value].role == WJ_ROLE_LANES ? wj_stage_of(plan, value)->region : 0;
 }
 
+// These take an ITEM_RANGE or WJ_NONE. The first says whether its bounds are constant.
+bool wj_fixed_items(const wj_block *block, wj_value range, wj_items *items);
+bool wj_has_whole_waves(const wj_block *block, wj_value range);
+// A range of the block that has the items of both, or WJ_NONE.
+wj_value wj_join_ranges(const wj_block *block, wj_value a, wj_value b);
+
 // Whether a condition holds in every lane that a stage visits.
 bool wj_holds_in_stage(const wj_plan *plan, const wj_stage *stage, wj_value condition);
 

@@ -11,14 +11,49 @@
 
 enum { EVERYWHERE = UINT16_MAX };
 
-// One whose bounds are not constant counts as a wave long.
-static uint64_t length_of(const wj_block *block, wj_value range) {
+bool wj_fixed_items(const wj_block *block, wj_value range, wj_items *items) {
+    if (!range || range == EVERYWHERE)
+        return false;
     const wj_node *first = &block->nodes[block->nodes[range].arg[0]];
     const wj_node *end = &block->nodes[block->nodes[range].arg[1]];
-    if (!range)
-        return UINT64_MAX;
-    return first->op == WJ_OP_CONSTANT && end->op == WJ_OP_CONSTANT ? end->imm - first->imm
-                                                                    : block->lanes;
+    *items = (wj_items){(unsigned)first->imm, (unsigned)end->imm};
+    return first->op == WJ_OP_CONSTANT && end->op == WJ_OP_CONSTANT;
+}
+
+bool wj_has_whole_waves(const wj_block *block, wj_value range) {
+    wj_items items;
+    return wj_fixed_items(block, range, &items) && (items.first | items.end) % block->lanes == 0;
+}
+
+// One whose bounds are not constant counts as a wave long.
+static uint64_t length_of(const wj_block *block, wj_value range) {
+    wj_items items;
+    return wj_fixed_items(block, range, &items) ? items.end - items.first
+           : range                              ? block->lanes
+                                                : UINT64_MAX;
+}
+
+// The shortest range of the block that has these items, and starts and ends at multiples of `unit`.
+static wj_value range_around(const wj_block *block, wj_items inner, unsigned unit) {
+    wj_value best = WJ_NONE;
+    for (unsigned i = 1; i < block->node_count; i++) {
+        wj_items items;
+        if (block->nodes[i].op == WJ_OP_ITEM_RANGE && block->nodes[i].imm &&
+            wj_fixed_items(block, (wj_value)i, &items) && items.first <= inner.first &&
+            inner.end <= items.end && (items.first | items.end) % unit == 0 &&
+            items.end - items.first < length_of(block, best))
+            best = (wj_value)i;
+    }
+    return best;
+}
+
+wj_value wj_join_ranges(const wj_block *block, wj_value a, wj_value b) {
+    wj_items x, y;
+    if (a == b)
+        return a;
+    if (!wj_fixed_items(block, a, &x) || !wj_fixed_items(block, b, &y))
+        return WJ_NONE;
+    return range_around(block, (wj_items){WJ_MIN(x.first, y.first), WJ_MAX(x.end, y.end)}, 1);
 }
 
 // For each mask and condition, a range that it lies within.
@@ -43,15 +78,6 @@ static bool is_lanewise(const wj_node *node) {
                               node->op == WJ_OP_SET_VECTOR || wj_op_accesses(node->op));
 }
 
-static bool has_whole_waves(const wj_block *block, wj_value range) {
-    bool whole = range && range != EVERYWHERE;
-    for (unsigned i = 0; whole && i < 2; i++) {
-        const wj_node *bound = &block->nodes[block->nodes[range].arg[i]];
-        whole = bound->op == WJ_OP_CONSTANT && bound->imm % block->lanes == 0;
-    }
-    return whole;
-}
-
 static wj_value range_of(const wj_block *block, const wj_node *node, wj_value own_bound,
                          const wj_value *bounds, wj_value needed) {
     if (node->uniform)
@@ -60,8 +86,10 @@ static wj_value range_of(const wj_block *block, const wj_node *node, wj_value ow
         return bounds[node->arg[1]];
     if (wj_op_accesses(node->op) && !(node->op == WJ_OP_LOAD && wj_is_direct(node)))
         return bounds[node->arg[WJ_ARG_MASK]];
+    wj_items items;
     if (node->op == WJ_OP_GATHER_LANES)
-        return has_whole_waves(block, needed) ? needed : WJ_NONE;
+        return wj_fixed_items(block, needed, &items) ? range_around(block, items, block->lanes)
+                                                     : WJ_NONE;
     // A condition that is kept is false in the lanes that its stage skips.
     return needed == EVERYWHERE ? own_bound : needed;
 }
@@ -86,7 +114,8 @@ void wj_plan_ranges(wj_plan *plan) {
             // A call reads all of its mask.
             bool is_whole =
                 plan->nodes[i].role == WJ_ROLE_CALL && !block->nodes[node->arg[a]].dwords;
-            *theirs = is_whole || (*theirs && *theirs != passed) ? EVERYWHERE : passed;
+            wj_value joined = *theirs ? wj_join_ranges(block, *theirs, passed) : passed;
+            *theirs = is_whole || !joined ? EVERYWHERE : joined;
         }
         if (plan->nodes[i].direct)
             needed[block->nodes[plan->nodes[i].direct].arg[1]] = EVERYWHERE;
@@ -97,6 +126,11 @@ void wj_plan_ranges(wj_plan *plan) {
 
 bool wj_holds_in_stage(const wj_plan *plan, const wj_stage *stage, wj_value condition) {
     const wj_node *node = &plan->block->nodes[condition];
-    return wj_always_holds(node) || (node->op == WJ_OP_LANE_BIT && node->arg[0] == stage->range &&
-                                     has_whole_waves(plan->block, stage->range));
+    wj_items visited, held;
+    return wj_always_holds(node) ||
+           (node->op == WJ_OP_LANE_BIT && plan->block->nodes[node->arg[0]].op == WJ_OP_ITEM_RANGE &&
+            wj_fixed_items(plan->block, node->arg[0], &held) &&
+            wj_fixed_items(plan->block, stage->range, &visited) &&
+            held.first <= visited.first / stage->width * stage->width &&
+            wj_round_up(visited.end, stage->width) <= held.end);
 }

@@ -94,7 +94,8 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
         wj_stage *stage = wj_stage_of(plan, plan->order[first]);
         stage->skips = !full && plan->exec && !work.every_lane;
         stage->range = planned->range;
-        stage->width = stage->range || host.has_one_vector
+        bool cuts_waves = stage->range && !wj_has_whole_waves(plan->block, stage->range);
+        stage->width = cuts_waves || host.has_one_vector
                            ? WJ_MAX(host.lanes, work.reach)
                            : width_for(work, stage->skips, host, lanes);
         bool is_whole = stage->width == lanes && !stage->range;

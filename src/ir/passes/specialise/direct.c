@@ -1,5 +1,6 @@
 #include "ir/passes/specialise/direct.h"
 
+#include "ir/passes/specialise/masks.h"
 #include "util/util.h"
 
 // Accesses share a check while its window stays small, lest one straddle the end of a region.
@@ -175,6 +176,9 @@ static wj_value translate(wj_guesser *g, wj_translations *made, wj_value base, w
 // be stored again.
 static bool worth_storing(wj_guesser *g, const target *to, unsigned bytes) {
     if (wj_runs_full(g))
+        return true;
+    wj_items items = wj_items_in_mask(g, g->mask);
+    if (items.end - items.first <= WJ_FEW_ITEMS && bytes >= 4)
         return true;
     bool adjoin = bytes >= 4, are_near = to->space == WJ_SPACE_LDS && bytes == 4;
     for (unsigned bit = 0; bit < 2; bit++) {

@@ -4,6 +4,7 @@
 // the size of a value guards that no lane has wrapped.
 #pragma once
 
+#include "ir/analysis/pattern.h"
 #include "ir/passes/specialise/guess.h"
 
 // Known values of one width. It is valid in the active lanes. A condition has no steps.
@@ -58,6 +59,7 @@ bool wj_form_split(wj_guesser *g, wj_form form, unsigned bits, wj_form *low, wj_
 // The form of a pure operation on forms.
 wj_form wj_form_derive(wj_guesser *g, const wj_node *node, const wj_form arguments[3]);
 
+wj_form wj_constant_form(wj_guesser *g, const wj_pattern *p);
 // The form of a register that the unit has not written, and of a table.
 wj_form wj_form_of_row(wj_guesser *g, unsigned row);
 // Likewise, with no guard, for ids that are the same in every workgroup.

@@ -249,6 +249,14 @@ wj_rewritten wj_infer(wj_rewriter *r, const wj_lifted *in) {
     return made;
 }
 
+wj_form wj_infer_from_ids(wj_rewriter *r, const wj_lifted *in, wj_value value) {
+    const wj_node *node = in->node;
+    bool suits = r->g.sample->id_rows && node->dwords == 1 && !node->uniform &&
+                 wj_op_kind_of(node->op) == WJ_KIND_INTEGER && suits_form(r, in) &&
+                 wj_may_derive(r, in->id) && wj_uses(&r->g, WJ_PASS_AFFINE);
+    return suits ? wj_form_of_items(r, value) : wj_no_form;
+}
+
 // A test of ids alone may pick a run of the items that are active, as x == 0 does in the first row.
 static wj_value range_of_ids(wj_rewriter *r, const wj_lifted *in) {
     wj_guesser *g = &r->g;

@@ -20,3 +20,6 @@ bool wj_may_derive(const wj_rewriter *r, wj_id id);
 // These two are wanted.
 wj_value wj_rewrite_exec(wj_rewriter *r);
 wj_form wj_rewrite_row(wj_rewriter *r, unsigned row);
+
+// The form of a value that has been made the usual way, if its lanes can all be worked out.
+wj_form wj_infer_from_ids(wj_rewriter *r, const wj_lifted *in, wj_value value);

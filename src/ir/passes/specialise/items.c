@@ -1,5 +1,6 @@
 #include "ir/passes/specialise/items.h"
 
+#include "ir/analysis/pattern.h"
 #include "ir/evaluate.h"
 
 #include <string.h>
@@ -88,6 +89,24 @@ bool wj_evaluate_wave(wj_evaluation *s, wj_value value, unsigned wave,
     s->wave = wave;
     s->visits = 0;
     return !s->r->g.indexed && evaluate(s, value, lanes);
+}
+
+wj_form wj_form_of_items(wj_rewriter *r, wj_value value) {
+    unsigned count = 0;
+    uint32_t items[WJ_MAX_ITEMS] = {0};
+    wj_pattern pattern = {0};
+    for (unsigned wave = 0; wave < r->g.sample->waves; wave++) {
+        uint64_t lanes[WJ_MAX_LANES];
+        if (!wj_evaluate_wave(&(wj_evaluation){.r = r}, value, wave, lanes))
+            return wj_no_form;
+        for (unsigned lane = 0; lane < r->g.sample->lanes; lane++)
+            items[count++] = (uint32_t)lanes[lane];
+        pattern = wj_pattern_in(items, count);
+        if (!wave && !wj_pattern_fits(&pattern, items, count, UINT64_MAX))
+            return wj_no_form;
+    }
+    return wj_pattern_fits(&pattern, items, count, UINT64_MAX) ? wj_constant_form(&r->g, &pattern)
+                                                               : wj_no_form;
 }
 
 static void guard_row(wj_rewriter *r, wj_value read) {

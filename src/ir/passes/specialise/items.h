@@ -21,5 +21,9 @@ typedef struct {
 bool wj_evaluate_wave(wj_evaluation *s, wj_value value, unsigned wave,
                       uint64_t lanes[WJ_MAX_LANES]);
 
+// The form of a dword that comes from constants and ids alone, if it has one. The steps on the way
+// need not, as in `id % 32 > 15 ? 4 : 0`.
+wj_form wj_form_of_items(wj_rewriter *r, wj_value value);
+
 // Makes sure of the registers that the results rest on.
 void wj_guard_tables(const wj_evaluation *s);

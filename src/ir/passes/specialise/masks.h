@@ -23,10 +23,6 @@ wj_value wj_mask_has_lanes(wj_guesser *g, wj_value bits);
 // Whether it lies within a range of a workgroup's items, so that code under it wastes little.
 bool wj_mask_has_range(wj_guesser *g, wj_value bits);
 
-typedef struct {
-    unsigned first, end;
-} wj_items;
-
 // Items outside these are sure not to be in a mask.
 wj_items wj_items_in_mask(wj_guesser *g, wj_value bits);
 

@@ -14,7 +14,7 @@ static wj_pattern strided(uint32_t stride, unsigned lane, uint32_t value, unsign
     return p;
 }
 
-static wj_form constant_form(wj_guesser *g, const wj_pattern *p) {
+wj_form wj_constant_form(wj_guesser *g, const wj_pattern *p) {
     wj_form form = {.base = wj_ir_u32(g->ir, p->base)};
     for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         wj_form_set_step(g, &form, bit, wj_ir_u32(g->ir, p->step[bit]));
@@ -26,7 +26,7 @@ wj_form wj_form_of_table(wj_guesser *g, const wj_lane_table *table) {
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
         lanes[lane] = table->lane[lane];
     wj_pattern p = wj_pattern_in(lanes, g->sample->lanes);
-    return wj_pattern_fits(&p, lanes, g->sample->lanes, UINT64_MAX) ? constant_form(g, &p)
+    return wj_pattern_fits(&p, lanes, g->sample->lanes, UINT64_MAX) ? wj_constant_form(g, &p)
                                                                     : wj_no_form;
 }
 
@@ -39,7 +39,7 @@ static wj_value lane_of(wj_guesser *g, wj_value row, unsigned item) {
 // The check of all lanes also checks the steps that are taken as constant.
 static wj_form from_first_lanes(wj_guesser *g, wj_value row, const wj_pattern *p) {
     int64_t stride = wj_uses(g, WJ_PASS_STRIDES) ? TILE_STRIDE : DENSE_STRIDE;
-    wj_form form = constant_form(g, p);
+    wj_form form = wj_constant_form(g, p);
     form.base = lane_of(g, row, 0);
     for (unsigned bit = 0; bit < WJ_FORM_BITS; bit++)
         if ((int32_t)p->step[bit] > stride << bit)
@@ -49,7 +49,7 @@ static wj_form from_first_lanes(wj_guesser *g, wj_value row, const wj_pattern *p
 
 // Inactive lanes may hold anything, so only an active one can give the base.
 static wj_form from_active_lane(wj_guesser *g, wj_value row, const wj_pattern *p) {
-    wj_form form = constant_form(g, p);
+    wj_form form = wj_constant_form(g, p);
     wj_value lane = wj_ir_first_lane(g->ir, g->exec);
     form.base = wj_apply(g, WJ_OP_SUB, wj_apply(g, WJ_OP_READ_LANE, row, lane),
                          wj_apply_k(g, WJ_OP_MUL, lane, p->step[0]));
@@ -99,12 +99,12 @@ wj_form wj_form_of_ids(wj_guesser *g, unsigned row) {
     uint32_t items[WJ_MAX_ITEMS] = {0};
     sample_row(g->sample, row, items);
     wj_pattern p = wj_pattern_in(items, wj_items_of(g->sample));
-    return wj_pattern_fits(&p, items, wj_items_of(g->sample), UINT64_MAX) ? constant_form(g, &p)
+    return wj_pattern_fits(&p, items, wj_items_of(g->sample), UINT64_MAX) ? wj_constant_form(g, &p)
                                                                           : wj_no_form;
 }
 
 static wj_form as_proved(wj_guesser *g, unsigned row, const wj_fact *fact) {
-    wj_form form = constant_form(g, &fact->value);
+    wj_form form = wj_constant_form(g, &fact->value);
     if (fact->level == WJ_CONSTANT)
         return form;
     wj_value value = wj_get_untouched(g, row);

@@ -239,6 +239,10 @@ static void rewrite(wj_rewriter *r, const wj_lifted *in, int64_t offset) {
         made.form = wj_uniform_form(made.value);
     if (!made.form.base && wj_ir_table_of(g->ir, made.value))
         made.form = wj_form_of_table(g, wj_ir_table_of(g->ir, made.value));
+    if (!made.form.base && (made.form = wj_infer_from_ids(r, in, made.value)).base) {
+        made.value = wj_form_value(g, made.form);
+        made.regret = 0;
+    }
     r->values[in->id] = made;
 }
 

@@ -64,6 +64,13 @@ static inline uint32_t wj_item_in(const wj_sample *sample, unsigned row, unsigne
     return sample->vectors[item / sample->lanes][row][item % sample->lanes];
 }
 
+typedef struct {
+    unsigned first, end;
+} wj_items;
+
+// A store under a range of at most so many items goes item by item, wherever they point.
+enum { WJ_FEW_ITEMS = 4 };
+
 enum { WJ_MAX_TRACE = 128, WJ_MAX_TRANSLATIONS = 256 };
 
 typedef struct {
