@@ -13,6 +13,8 @@
 #include <string.h>
 
 enum { WJ_MAX_PARTS = 8 };
+// AVX2's shuffles are quick only within each quad of dwords, of which a vector has two.
+enum { WJ_QUAD = 4, WJ_AVX2_LANES = 2 * WJ_QUAD };
 
 typedef LLVMValueRef wj_llvm;
 
@@ -27,9 +29,10 @@ typedef struct {
     wj_llvm scalar, scalar_pair; // The pair starts with this dword.
     wj_llvm address;             // Of a copy of the scalar, or the pair, that will not change.
     wj_llvm pair_address;
-    wj_llvm bits;  // For a kept condition, the variable that collects its lanes.
-    bool has_home; // Each wave keeps a uniform value or a condition for later phases...
-    uint32_t home; // ...at this offset.
+    wj_llvm advance; // For a TRANSLATE in a loop, how far it has moved since the last round.
+    wj_llvm bits;    // For a kept condition, the variable that collects its lanes.
+    bool has_home;   // Each wave keeps a uniform value or a condition for later phases...
+    uint32_t home;   // ...at this offset.
     wj_cached narrow[WJ_MAX_PARTS], wide[WJ_MAX_PARTS];
     wj_cached loaded[WJ_MAX_PARTS]; // For a direct load, the memory around its lanes.
 } wj_slot;
@@ -105,6 +108,8 @@ wj_llvm wj_intrinsic(wj_emitter *e, const char *name, wj_llvm *arguments, unsign
 // Inline assembly with no effect but its result.
 wj_llvm wj_assembly(wj_emitter *e, const char *text, const char *constraints, LLVMTypeRef result,
                     wj_llvm *arguments, unsigned count);
+// The same host vector, which LLVM cannot see through to join the shuffles before and after it.
+wj_llvm wj_opaque(wj_emitter *e, wj_llvm vector);
 wj_llvm wj_offset(wj_emitter *e, wj_llvm pointer, wj_llvm bytes);
 wj_llvm wj_in_wave(wj_emitter *e, uint32_t offset);
 wj_llvm wj_member(wj_emitter *e, wj_llvm record, size_t offset); // Its address.
@@ -182,10 +187,13 @@ void wj_emit_lanes(wj_emitter *e, wj_value value);
 // loads.c and stores.c: direct accesses.
 wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
                           wj_llvm ahead);
-void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
-                       unsigned run_bits, unsigned lane, wj_llvm address);
 wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide);
 void wj_emit_store(wj_emitter *e, const wj_node *node);
+
+// prefetch.c. The first takes each TRANSLATE, and the second each run of 2^run_bits adjacent lanes.
+void wj_note_advance(wj_emitter *e, wj_value translate, wj_llvm host);
+void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
+                       unsigned run_bits, unsigned lane, wj_llvm address);
 
 // calls.c
 void wj_emit_call(wj_emitter *e, wj_value value);

@@ -149,7 +149,7 @@ static wj_llvm nearest(wj_emitter *e, const char *stem, wj_llvm a, wj_llvm b) {
     return arithmetic(e, stem, (wj_llvm[]){a, b}, 2, WJ_ROUND_NEAREST);
 }
 
-// As the interpreter's handler does it. The order of the halves does not matter meanwhile.
+// As the interpreter's handler does it.
 static wj_llvm round_to_odd(wj_emitter *e, const wj_llvm x[3], wj_llvm sum) {
     wj_llvm product = nearest(e, "vmul", x[0], x[1]), share = nearest(e, "vsub", sum, product);
     wj_llvm error = nearest(e, "vsub", product, nearest(e, "vsub", sum, share));
@@ -159,8 +159,40 @@ static wj_llvm round_to_odd(wj_emitter *e, const wj_llvm x[3], wj_llvm sum) {
     return wj_choose(e, compare_k(e, error, WJ_LESS | WJ_GREATER, 0), odd, sum);
 }
 
-// A product of halves is exact as an f32, so a sum that starts from zero is too.
-static wj_llvm fused_halves(wj_emitter *e, const wj_llvm *s) {
+// Rounding twice goes wrong only if the sum is inexact and ties between two halves, so that its
+// twelve lowest bits are zero. That is rare, and the result need not wait for the test. Of the two
+// estimates of the error, one is exact, and the other has its sign or is zero.
+static wj_llvm fuse_and_test(wj_emitter *e, wj_llvm x[3]) {
+    static const char text[] =
+        "vmovaps $5, $0; {vex3} vfmadd231ps $4, $3, $0;"
+        "vmulps $4, $3, $1; vsubps $0, $5, $2; vaddps $1, $2, $2;"
+        "vsubps $0, $1, $1; vaddps $5, $1, $1; vpor $2, $1, $1;"
+        "vpslld $$20, $0, $2; vpcmpeqd $6, $2, $2; vptest $1, $2; jnz 2f; 1:;"
+        ".subsection 1; 2:;"
+        "vcmpneq_oqps $6, $1, $2; vpxor $0, $1, $1; vpsrad $$31, $1, $1;"
+        "vpand $2, $1, $1; vpaddd $1, $0, $0; vpsrld $$31, $2, $2; vpor $2, $0, $0;"
+        "jmp 1b; .subsection 0";
+    LLVMTypeRef type = LLVMTypeOf(x[0]), types[] = {type, type, type};
+    wj_llvm outputs = wj_assembly(e, text, "=&x,=&x,=&x,x,x,x,x,~{flags}",
+                                  LLVMStructTypeInContext(e->context, types, 3, false),
+                                  (wj_llvm[]){x[0], x[1], x[2], LLVMConstNull(type)}, 4);
+    return LLVMBuildExtractValue(e->builder, outputs, 0, "");
+}
+
+// An f32 holds any product of halves, and has bits enough to round their sum twice.
+static bool may_round_twice(const wj_emitter *e, const wj_node *node) {
+    enum { ONES = 0x3c003c00, MAGNITUDES = 0x7fff7fff };
+    bool may = false;
+    for (unsigned i = 0; i < 3; i++) {
+        const wj_node *argument = wj_node_at(e, node->arg[i]);
+        uint64_t size = argument->imm & MAGNITUDES;
+        may |= argument->op == WJ_OP_CONSTANT && (!size || (i < 2 && size == ONES));
+    }
+    return may;
+}
+
+// The order of the halves does not matter meanwhile.
+static wj_llvm fused_halves(wj_emitter *e, const wj_node *node, const wj_llvm *s) {
     LLVMTypeRef i16 = LLVMInt16TypeInContext(e->context);
     wj_llvm results[2], x[3];
     for (unsigned half = 0; half < 2; half++) {
@@ -170,7 +202,8 @@ static wj_llvm fused_halves(wj_emitter *e, const wj_llvm *s) {
                 wj_slice(e, wj_recast(e, s[i], i16), half * e->host.lanes, e->host.lanes, 1),
                 e->i32, WJ_ROUND_NEAREST);
         wj_llvm sum = arithmetic(e, "vfmadd231", x, 3, WJ_ROUND_NEAREST);
-        sum = LLVMIsNull(s[2]) ? sum : round_to_odd(e, x, sum);
+        if (!may_round_twice(e, node))
+            sum = e->host.lanes == WJ_AVX2_LANES ? fuse_and_test(e, x) : round_to_odd(e, x, sum);
         results[half] = wj_resize(e, to_half(e, sum, WJ_ROUND_NEAREST), i16, false);
     }
     return wj_recast(e, wj_concatenate(e, results, 2), e->i32);
@@ -244,7 +277,7 @@ wj_llvm wj_float(wj_emitter *e, const wj_node *node, const wj_llvm *arguments) {
     case WJ_OP_FMUL: return arithmetic(e, "vmul", s, 2, rounding);
     case WJ_OP_FDIV: return arithmetic(e, "vdiv", s, 2, rounding);
     case WJ_OP_FMA: return arithmetic(e, "vfmadd231", s, 3, rounding);
-    case WJ_OP_FMA_HALVES: return fused_halves(e, s);
+    case WJ_OP_FMA_HALVES: return fused_halves(e, node, s);
     case WJ_OP_FSQRT: return arithmetic(e, "vsqrt", s, 1, rounding);
     case WJ_OP_FMIN: return extreme(e, true, s[0], s[1]);
     case WJ_OP_FMAX: return extreme(e, false, s[0], s[1]);

@@ -152,6 +152,10 @@ wj_llvm wj_assembly(wj_emitter *e, const char *text, const char *constraints, LL
     return call;
 }
 
+wj_llvm wj_opaque(wj_emitter *e, wj_llvm vector) {
+    return wj_assembly(e, "", "=v,0", LLVMTypeOf(vector), &vector, 1);
+}
+
 wj_llvm wj_offset(wj_emitter *e, wj_llvm pointer, wj_llvm bytes) {
     if (LLVMIsConstant(bytes) && LLVMIsNull(bytes))
         return pointer;

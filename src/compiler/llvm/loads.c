@@ -4,17 +4,18 @@
 
 // A run may be this many host vectors long, and have this many bytes for each lane.
 enum { RUN_VECTORS = 4, RUN_BYTES_PER_LANE = 16, MAX_PIECES = 64 };
-enum { CACHE_LINE = 64, LANES_AHEAD = 512, LANES_AHEAD_IN_TILE = 64 };
 
 typedef struct {
     wj_llvm_form form;
     unsigned unit;     // The bytes of an element.
     unsigned run_bits; // Lanes that differ only in these low bits share a run.
     int64_t step[WJ_LANE_BITS];
-    int64_t first;    // Of a run, from its lane 0.
-    unsigned extent;  // In bytes, like the rest.
-    unsigned piece;   // What one host load takes.
-    unsigned repeats; // The other bits of the lane number that do not change the address.
+    int64_t first;          // Of a run, from its lane 0.
+    unsigned extent;        // In bytes, like the rest.
+    unsigned piece;         // What one host load takes.
+    unsigned repeats;       // The other bits of the lane number that do not change the address.
+    bool has_halves;        // No run reaches from one half of an AVX2 vector into the other.
+    unsigned adjacent_bits; // What `run_bits` would be otherwise.
 } layout;
 
 wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
@@ -32,28 +33,7 @@ wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form
     return wj_offset(e, address, wj_i64(e, (uint64_t)node->access.offset));
 }
 
-// Workgroups run in the order of x, so the next ones will want what follows a run of adjacent
-// lanes. The host's own prefetcher is late for stores, and loses track when a wave touches many
-// rows.
-void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *form,
-                       unsigned run_bits, unsigned lane, wj_llvm address) {
-    if (node->access.space != WJ_SPACE_GLOBAL || run_bits < 3 || LLVMIsNull(form->step[0]))
-        return;
-    // A run that follows on from another may be in the same line.
-    wj_llvm skipped =
-        wj_form_ahead(e, form, lane % WJ_MAX(CACHE_LINE / node->access.bytes, 1), e->i64);
-    if (LLVMIsAConstantInt(skipped) && LLVMConstIntGetZExtValue(skipped) - 1 < CACHE_LINE - 1)
-        return;
-    bool has_rows = false;
-    for (unsigned bit = run_bits; 1U << bit < e->block->lanes; bit++)
-        has_rows |= !LLVMIsAConstantInt(form->step[bit]) ||
-                    LLVMConstIntGetSExtValue(form->step[bit]) > RUN_BYTES_PER_LANE << bit;
-    unsigned ahead = (has_rows ? LANES_AHEAD_IN_TILE : LANES_AHEAD) * node->access.bytes;
-    for (unsigned line = 0; line < (unsigned)node->access.bytes << run_bits; line += CACHE_LINE)
-        wj_prefetch(e, wj_member(e, address, ahead + line));
-}
-
-static layout layout_of(wj_emitter *e, const wj_node *node) {
+static layout find_runs(wj_emitter *e, const wj_node *node, unsigned longest) {
     layout l = {.form = wj_form_in(e, node->arg[WJ_ARG_INDEX]),
                 .unit = WJ_MIN(node->access.bytes, 4U),
                 .extent = node->access.bytes};
@@ -63,8 +43,8 @@ static layout layout_of(wj_emitter *e, const wj_node *node) {
             continue;
         int64_t step = l.step[bit] = LLVMConstIntGetSExtValue(l.form.step[bit]);
         int64_t extent = l.extent + (step < 0 ? -step : step);
-        if (bit == l.run_bits && step % l.unit == 0 && extent <= RUN_VECTORS * vector_bytes &&
-            extent <= RUN_BYTES_PER_LANE << (bit + 1)) {
+        if (bit == l.run_bits && 1U << bit < longest && step % l.unit == 0 &&
+            extent <= RUN_VECTORS * vector_bytes && extent <= RUN_BYTES_PER_LANE << (bit + 1)) {
             l.run_bits++;
             l.extent = (unsigned)extent;
             l.first += WJ_MIN(step, 0);
@@ -72,8 +52,20 @@ static layout layout_of(wj_emitter *e, const wj_node *node) {
             l.repeats |= 1U << bit;
         }
     }
-    l.piece = WJ_MIN(1U << (31 - __builtin_clz(l.extent)), vector_bytes);
+    l.piece = WJ_MIN(1U << (31 - __builtin_clz(l.extent)), 4 * longest);
+    l.adjacent_bits = l.run_bits;
     return l;
+}
+
+static layout layout_of(wj_emitter *e, const wj_node *node) {
+    layout whole = find_runs(e, node, e->host.lanes);
+    bool fits_vector = 1U << whole.run_bits == e->host.lanes && whole.extent <= 4 * e->host.lanes;
+    if (e->host.lanes != WJ_AVX2_LANES || whole.unit != 4 || fits_vector || whole.repeats & WJ_QUAD)
+        return whole;
+    layout halves = find_runs(e, node, WJ_QUAD);
+    halves.has_halves = true;
+    halves.adjacent_bits = whole.run_bits;
+    return halves;
 }
 
 static unsigned pieces_in_run(const layout *l) {
@@ -112,7 +104,9 @@ static wj_llvm load_runs(wj_emitter *e, const wj_node *node, const layout *l, un
             continue;
         wj_llvm ahead = wj_form_ahead(e, &l->form, part * e->host.lanes + lane, e->i64);
         wj_llvm run = wj_direct_address(e, node, &l->form, ahead);
-        wj_prefetch_after(e, node, &l->form, l->run_bits, part * e->host.lanes + lane, run);
+        if (lane % (1U << l->adjacent_bits) == 0)
+            wj_prefetch_after(e, node, &l->form, l->adjacent_bits, part * e->host.lanes + lane,
+                              run);
         for (unsigned i = 0; i < pieces_in_run(l); i++)
             pieces[count++] = wj_load(
                 e, type, wj_offset(e, run, wj_i64(e, (uint64_t)l->first + piece_start(l, i))));
@@ -131,6 +125,29 @@ static uint32_t element_of(const layout *l, unsigned lane, unsigned dword) {
     unsigned piece = (unsigned)offset / l->piece;
     unsigned before = (runs_before * pieces_in_run(l) + piece) * l->piece;
     return (before + (unsigned)offset - piece_start(l, piece)) / l->unit;
+}
+
+// Picks one element for each lane. The quads of the vector's two halves are paired, which costs
+// nothing as they are loaded, and then no element has to leave its half.
+static wj_llvm pick_within_halves(wj_emitter *e, const layout *l, wj_llvm loaded,
+                                  uint32_t *elements) {
+    unsigned runs = 0, width = WJ_AVX2_LANES;
+    for (unsigned lane = 0; lane < WJ_QUAD; lane++)
+        runs += starts_run(l, lane);
+    unsigned in_half = runs * pieces_in_run(l) * l->piece / l->unit;
+    if (in_half <= WJ_QUAD || in_half % WJ_QUAD)
+        return wj_shuffle(e, loaded, NULL, elements, width);
+    wj_llvm pairs[MAX_PIECES];
+    for (unsigned pair = 0; pair < in_half / WJ_QUAD; pair++) {
+        uint32_t both[WJ_AVX2_LANES];
+        for (unsigned i = 0; i < width; i++)
+            both[i] = i / WJ_QUAD * in_half + pair * WJ_QUAD + i % WJ_QUAD;
+        pairs[pair] = wj_opaque(e, wj_shuffle(e, loaded, NULL, both, width));
+    }
+    for (unsigned lane = 0; lane < width; lane++)
+        elements[lane] = elements[lane] % in_half / WJ_QUAD * width + lane / WJ_QUAD * WJ_QUAD +
+                         elements[lane] % WJ_QUAD;
+    return wj_shuffle(e, wj_concatenate(e, pairs, in_half / WJ_QUAD), NULL, elements, width);
 }
 
 // One that is left until its use can broadcast each dword straight from memory.
@@ -156,6 +173,8 @@ wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide) {
     uint32_t elements[2 * WJ_MAX_LANES];
     for (unsigned i = 0; i < count; i++)
         elements[i] = element_of(&l, i / dwords, piece.dword + i % dwords);
+    if (l.has_halves && !wide)
+        return pick_within_halves(e, &l, cached->value, elements);
     wj_llvm picked = wj_shuffle(e, cached->value, NULL, elements, count);
     return wide ? wj_recast(e, picked, e->i64)
                 : wj_resize(e, picked, e->i32, node->access.flags & WJ_ACCESS_SIGNED);

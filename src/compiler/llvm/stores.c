@@ -12,6 +12,24 @@ static unsigned lanes_in_run(const wj_emitter *e, const wj_llvm_form *form, unsi
     return 1U << bit;
 }
 
+// `elements` has those of a vector's low half and then those of its high half. They are shuffled
+// within the halves, and only whole quads move after that.
+static wj_llvm arrange_within_halves(wj_emitter *e, wj_llvm all, const uint32_t *elements,
+                                     unsigned dwords) {
+    wj_llvm pairs[MAX_DWORDS];
+    uint32_t places[MAX_DWORDS * WJ_AVX2_LANES];
+    for (unsigned pair = 0; pair < dwords; pair++) {
+        uint32_t both[WJ_AVX2_LANES];
+        for (unsigned i = 0; i < WJ_AVX2_LANES; i++) {
+            unsigned element = (i / WJ_QUAD * dwords + pair) * WJ_QUAD + i % WJ_QUAD;
+            both[i] = elements[element];
+            places[element] = pair * WJ_AVX2_LANES + i;
+        }
+        pairs[pair] = wj_opaque(e, wj_shuffle(e, all, NULL, both, WJ_AVX2_LANES));
+    }
+    return wj_shuffle(e, wj_concatenate(e, pairs, dwords), NULL, places, dwords * WJ_AVX2_LANES);
+}
+
 // All of each lane's elements, lane after lane.
 static wj_llvm in_memory_order(wj_emitter *e, const wj_node *node, unsigned part) {
     wj_value data = node->arg[WJ_ARG_DATA];
@@ -29,7 +47,10 @@ static wj_llvm in_memory_order(wj_emitter *e, const wj_node *node, unsigned part
         unsigned lane = i / dwords, dword = i % dwords;
         elements[i] = (dword / group * width + lane) * group + dword % group;
     }
-    return wj_shuffle(e, wj_concatenate(e, groups, dwords / group), NULL, elements, dwords * width);
+    wj_llvm all = wj_concatenate(e, groups, dwords / group);
+    return width == WJ_AVX2_LANES && group == 1 && !LLVMIsConstant(all)
+               ? arrange_within_halves(e, all, elements, dwords)
+               : wj_shuffle(e, all, NULL, elements, dwords * width);
 }
 
 static wj_llvm repeat_each(wj_emitter *e, wj_llvm mask, unsigned first, unsigned count,

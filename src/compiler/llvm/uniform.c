@@ -59,6 +59,8 @@ void wj_emit_uniform(wj_emitter *e, wj_value value) {
     default: {
         wj_slot *slot = wj_slot_of(e, (wj_piece){value, 0});
         *(node->dwords == 2 ? &slot->scalar_pair : &slot->scalar) = compute(e, node);
+        if (node->op == WJ_OP_TRANSLATE)
+            wj_note_advance(e, value, slot->scalar_pair);
     }
     }
 }

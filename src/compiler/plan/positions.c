@@ -14,6 +14,9 @@
 
 // Rows for the arguments and results of the calls that one stage may collect.
 enum { ROWS_FOR_CALLS = 64, SPACES = WJ_SPACE_BUFFER };
+// A shuffle between distant lanes makes its whole loop as wide as that, which spills. So many
+// operations before or after it get a loop of their own.
+enum { FAR_REACH = 32, WORTH_A_LOOP = 64 };
 
 typedef struct {
     unsigned read, written; // The latest position of each.
@@ -25,8 +28,11 @@ typedef struct {
     unsigned loop;      // The current one's position.
     unsigned last_loop; // That has a node, whose range is `range`.
     wj_value range;
+    wj_value bracket; // The RARE_BEGIN that is open.
     unsigned last_call, last_scalar_write, last_indexed_write;
     unsigned call_rows;
+    unsigned operations; // In the current loop, unless it has a far shuffle.
+    bool has_far_shuffle;
     history spaces[SPACES], rows[WJ_VECTOR_REGISTERS];
     wj_value writers[WJ_VECTOR_REGISTERS];
 } placer;
@@ -133,8 +139,37 @@ static void settle(placer *p, wj_value value, unsigned position) {
 static void move_on(placer *p, unsigned loop) {
     if (loop > p->loop) {
         p->loop = loop;
-        p->call_rows = 0;
+        p->call_rows = p->operations = 0;
+        p->has_far_shuffle = false;
     }
+}
+
+static bool is_operation(const placer *p, unsigned value) {
+    return p->plan->nodes[value].role == WJ_ROLE_LANES && p->nodes[value].op != WJ_OP_SET_VECTOR &&
+           p->nodes[value].op != WJ_OP_PACK;
+}
+
+static bool is_far_shuffle(const placer *p, unsigned value) {
+    return is_operation(p, value) && p->nodes[value].op == WJ_OP_GATHER_LANES &&
+           wj_reach_of(p->plan->block, &p->nodes[value]) >= FAR_REACH;
+}
+
+static bool starts_long_stretch(const placer *p, unsigned value) {
+    unsigned operations = 0;
+    for (; value < p->plan->block->node_count && !is_far_shuffle(p, value) &&
+           operations < WORTH_A_LOOP;
+         value++)
+        operations += is_operation(p, value);
+    return operations == WORTH_A_LOOP;
+}
+
+static void part_from_far_shuffles(placer *p, wj_value value) {
+    bool is_far = is_far_shuffle(p, value);
+    if (p->has_far_shuffle ? !p->bracket && starts_long_stretch(p, value)
+                           : is_far && p->operations >= WORTH_A_LOOP)
+        move_on(p, p->loop + 2);
+    p->has_far_shuffle |= is_far;
+    p->operations += is_operation(p, value);
 }
 
 static void place_in_loop(placer *p, wj_value value) {
@@ -143,6 +178,7 @@ static void place_in_loop(placer *p, wj_value value) {
     if (p->nodes[value].op == WJ_OP_LOAD)
         move_on(p, (p->last_call + 1) & ~1U);
     move_on(p, WJ_MAX((earliest(p, value) + 1) & ~1U, range == p->range ? 0 : p->last_loop + 2));
+    part_from_far_shuffles(p, value);
     p->last_loop = p->loop;
     p->range = range;
     settle(p, value, p->loop);
@@ -200,7 +236,7 @@ void wj_plan_positions(wj_plan *plan) {
     placer *p = wj_allocate(1, sizeof *p);
     *p = (placer){.plan = plan, .nodes = plan->block->nodes, .loop = 2};
     bool *early = find_guards(plan);
-    for (unsigned i = 1, bracket = 0; i < plan->block->node_count; i++) {
+    for (unsigned i = 1; i < plan->block->node_count; i++) {
         wj_op op = p->nodes[i].op;
         wj_role role = plan->nodes[i].role;
         if (op == WJ_OP_GET_VECTOR || op == WJ_OP_SET_VECTOR)
@@ -212,9 +248,11 @@ void wj_plan_positions(wj_plan *plan) {
         else
             place_in_prologue(p, (wj_value)i);
         if (op == WJ_OP_RARE_BEGIN)
-            bracket = i;
-        if (op == WJ_OP_RARE_END && plan->nodes[bracket].position != p->loop)
-            i = bracket - 1; // A bracket lies in one loop, so all of it moves.
+            p->bracket = (wj_value)i;
+        if (op == WJ_OP_RARE_END && plan->nodes[p->bracket].position != p->loop)
+            i = p->bracket - 1U; // A bracket lies in one loop, so all of it moves.
+        if (op == WJ_OP_RARE_END)
+            p->bracket = WJ_NONE;
         if (op == WJ_OP_SET_VECTOR_AT)
             for (unsigned row = 0; row < WJ_VECTOR_REGISTERS; row++)
                 p->writers[row] = WJ_NONE;
