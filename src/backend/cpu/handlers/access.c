@@ -231,7 +231,7 @@ static bool run_lane(const lane_access *access, uint32_t *data) {
 const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step) {
     wj_buffer buffer = {0};
     if (step->access.space == WJ_SPACE_BUFFER)
-        buffer = wj_buffer_of(wave, step);
+        wj_read_buffer(wave, step, &buffer);
     bool polls = wj_step_op(step) == WJ_OP_ATOMIC || step->access.flags & WJ_ACCESS_COHERENT;
     WJ_FOR_LANES (lane, wj_lanes_of(wave, step->arg[WJ_ARG_MASK])) {
         lane_access access = {
@@ -266,8 +266,9 @@ static void note_target(wj_targets *targets, const lane_access *access) {
 }
 
 void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *targets) {
-    wj_buffer buffer =
-        step->access.space == WJ_SPACE_BUFFER ? wj_buffer_of(wave, step) : (wj_buffer){0};
+    wj_buffer buffer = {0};
+    if (step->access.space == WJ_SPACE_BUFFER)
+        wj_read_buffer(wave, step, &buffer);
     bool is_scalar = step->arg[WJ_ARG_MASK] == WJ_ABSENT;
     targets->global = targets->lds = targets->scratch = targets->joined = targets->repeated = 0;
     targets->bytes = step->access.flags & WJ_ACCESS_FORMATTED

@@ -35,14 +35,14 @@ static void limit_as_selected(wj_buffer *buffer, uint32_t size, uint32_t scalar_
     }
 }
 
-wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step) {
+void wj_read_buffer(wj_wave *wave, const wj_step *step, wj_buffer *buffer) {
     const uint32_t *words = wj_at(wave, step->arg[WJ_ARG_BASE]);
     uint32_t scalar_offset = step->arg[WJ_ARG_SCALAR_OFFSET] == WJ_ABSENT
                                  ? 0
                                  : wj_read32(wj_at(wave, step->arg[WJ_ARG_SCALAR_OFFSET]));
     const wj_target_facts *facts = &wj_facts[wave->config->target];
     unsigned swizzle = facts->swizzle_sizes ? words[1] >> 30 : words[1] >> 31;
-    wj_buffer buffer = {
+    *buffer = (wj_buffer){
         .base = (wj_read64(words) & wj_low_bits(48)) + scalar_offset,
         .records = UNLIMITED,
         .limit = UNLIMITED,
@@ -53,8 +53,7 @@ wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step) {
         .adds_lane = wj_field(words[3], 23, 1),
     };
     if (step->access.flags & WJ_ACCESS_OOB_SELECT)
-        limit_as_selected(&buffer, words[2], scalar_offset, facts);
+        limit_as_selected(buffer, words[2], scalar_offset, facts);
     else
-        limit_by_addressing(&buffer, words[2], scalar_offset, step->arg[WJ_ARG_INDEX] != WJ_ABSENT);
-    return buffer;
+        limit_by_addressing(buffer, words[2], scalar_offset, step->arg[WJ_ARG_INDEX] != WJ_ABSENT);
 }

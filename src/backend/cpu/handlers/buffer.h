@@ -16,4 +16,5 @@ typedef struct {
     bool adds_lane;
 } wj_buffer;
 
-wj_buffer wj_buffer_of(wj_wave *wave, const wj_step *step);
+// Returning one would copy it in wider pieces than it was just written in, which stalls the host.
+void wj_read_buffer(wj_wave *wave, const wj_step *step, wj_buffer *buffer);

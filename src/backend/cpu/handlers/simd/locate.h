@@ -102,7 +102,8 @@ static inline bool locate_in_buffer(wj_wave *wave, const wj_step *step, bool wri
     wj_access access = step->access;
     if (access.flags & WJ_ACCESS_FORMATTED || step->arg[WJ_ARG_INDEX] != WJ_ABSENT)
         return false;
-    wj_buffer buffer = wj_buffer_of(wave, step);
+    wj_buffer buffer;
+    wj_read_buffer(wave, step, &buffer);
     if (buffer.adds_lane || buffer.interleave) {
         uint64_t frame = buffer.base - WJ_SCRATCH_ADDRESS;
         if (!buffer.adds_lane || buffer.interleave != wave->lanes || frame >> 40 ||
