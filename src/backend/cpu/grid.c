@@ -13,7 +13,7 @@ static uint64_t count_fresh(const wj_grid *grid) {
 // Chunks shrink towards the end, so that the threads finish together.
 wj_chunk wj_grid_take_fresh(wj_grid *grid, uint64_t size) {
     uint64_t share = count_fresh(grid) / (2 * (uint64_t)wj_pool_threads());
-    size = WJ_MAX(WJ_MIN(size, share), 1);
+    size = WJ_MAX(WJ_MIN(size, WJ_MAX(share, grid->smallest_share)), 1);
     uint64_t first = atomic_fetch_add_explicit(&grid->next_workgroup, size, memory_order_relaxed);
     return (wj_chunk){.first = WJ_MIN(first, grid->workgroups),
                       .end = WJ_MIN(first + size, grid->workgroups)};

@@ -14,6 +14,7 @@ typedef struct wj_chunk {
 
 typedef struct {
     uint64_t workgroups;
+    uint64_t smallest_share;  // Fewer would take less time than handing them out does.
     wj_chunk *returned;       // Taken but never started, lowest first.
     atomic_bool has_returned; // The same, for those without the pool's lock.
 

@@ -22,6 +22,7 @@
 // Chunks are sized to take about this long, which hides their cost and keeps threads on separate
 // stretches of memory.
 #define CHUNK_TIME (50 * WJ_MICROSECOND)
+#define SHORTEST_CHUNK_TIME (4 * WJ_MICROSECOND)
 #define LARGEST_CHUNK 1024
 #define RUNS_BETWEEN_CLOCKS 8
 // Workgroups that all run this long may be waiting in a way that the engine cannot recognise.
@@ -136,8 +137,9 @@ static void begin_round(wj_cpu_dispatch *own) {
 
 static void add_slot(wj_cpu_dispatch *own) {
     resident_slot *added = wj_allocate(1, sizeof *added);
-    *added = (resident_slot){
-        .task = {.turn = take_turn, .brief = own->expected_brief}, .owner = own, .chunk_size = 1};
+    *added = (resident_slot){.task = {.turn = take_turn, .brief = own->expected_brief},
+                             .owner = own,
+                             .chunk_size = own->first_chunk_size};
     own->slots++;
     LIST_INSERT_HEAD(&own->slot_list, added, link);
     wj_pool_submit(&added->task);
@@ -191,8 +193,10 @@ static void remove_slot(resident_slot *slot, wj_runner *runner) {
     begin_round(own);
     if (--own->slots)
         return;
-    if (!own->cancelled)
+    if (!own->cancelled) {
         timing_of(own)->workgroup_time = own->status.ran / WJ_MAX(own->grid.workgroups, 1) + 1;
+        timing_of(own)->interacts = own->interacts;
+    }
     wj_kernel_release(own->kernel);
     wj_grid_drop_returned(&own->grid);
     own->dispatch->changed(own->dispatch);
@@ -292,6 +296,10 @@ void wj_schedule(wj_cpu_dispatch *own) {
     uint64_t each = timing_of(own)->workgroup_time;
     bool shuffles = own->cpu->shuffles;
     own->expected_brief = each && workgroups < BRIEF_KERNEL_TIME / each && !shuffles;
+    own->first_chunk_size = each && !shuffles && !timing_of(own)->interacts
+                                ? WJ_MIN(CHUNK_TIME / 2 / each + 1, LARGEST_CHUNK)
+                                : 1;
+    own->grid.smallest_share = each ? SHORTEST_CHUNK_TIME / each : 0;
     own->usual_slots = shuffles ? SHUFFLED_SLOTS : wj_pool_threads();
     own->most_slots = (uint32_t)WJ_MIN(own->dispatch->most_resident, workgroups);
     own->round = 1;

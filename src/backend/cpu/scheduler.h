@@ -12,6 +12,7 @@
 typedef struct {
     uint64_t descriptor;
     uint64_t workgroup_time; // In nanoseconds, or 0 until it is known.
+    bool interacts;
 } wj_kernel_timing;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
     LIST_HEAD(, wj_resident_slot) slot_list;
     unsigned running; // Slots that are taking a turn.
     bool expected_brief;
+    uint64_t first_chunk_size;
     uint64_t round; // Ends when a slot makes progress, or slots are added.
     uint32_t stalled_in_round;
     uint64_t time_without_finishing;
