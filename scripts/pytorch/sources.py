@@ -37,6 +37,9 @@ FETCH_HEADERS = r"""apt-get -qq -t experimental download "$@"
 for package in *.deb; do dpkg-deb -x "$package" .; done
 rm -r ./*.deb usr/lib"""
 # Prints NAME PATH for each library that Python, NumPy or PyTorch loads.
+# Only PyTorch uses these. Their interfaces change under one soname, and another suite may put a
+# newer PyTorch in the stack.
+ALWAYS_BORROWED = ("libgloo", "libonnx", "libtensorpipe", "libdnnl", "libpthreadpool", "libcpuinfo")
 LIST_LIBRARIES = r"""cd /usr/lib
 ldd /usr/bin/python3 python3.*/lib-dynload/*.so x86_64-linux-gnu/libtorch*.so \
     $(find python3/dist-packages/numpy python3/dist-packages/torch -name '*.cpython*.so') |
@@ -76,7 +79,8 @@ def _borrow_libraries(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     ours = harness.execute(["ldconfig", "-p"], stack=STACK).check().stdout.split()
     theirs = dict(map(str.split, _shell(CPU_STACK, folder, LIST_LIBRARIES).splitlines()))
-    wanted, present = theirs.keys() - ours, {path.name for path in folder.iterdir()}
+    wanted = {name for name in theirs if name not in ours or name.startswith(ALWAYS_BORROWED)}
+    present = {path.name for path in folder.iterdir()}
     for name in present - wanted:
         (folder / name).unlink()
     for name in wanted - present:
