@@ -43,6 +43,8 @@ if "avx2" in HOST_FEATURES:
 TARGETS = target_table.load()
 GPUS = tuple(TARGETS.chips)  # In the order of wj_target.
 DEFAULT_GPU = GPUS[0]
+# Builds give way to running tests, but must still get somewhere beside busy loops.
+NICE = ("nice", "-n", "3")
 COMPILE_SECONDS = 900
 SANITIZERS = {"address": "address,undefined,fuzzer-no-link", "thread": "thread"}
 MPI_HEADERS = "usr/lib/x86_64-linux-gnu/openmpi/include"  # In a stack's root.
@@ -211,8 +213,16 @@ def cache_entry(name: str, facts: Iterable[str]) -> Path:
     return CACHE / "hip" / hashlib.sha256("\0".join(facts).encode()).hexdigest()[:20] / name
 
 
+def cached_text(name: str, text: str) -> Path:
+    path = cache_entry(name, [text])
+    with locked(path):
+        if not path.exists():
+            path.write_text(text)
+    return path
+
+
 def _hipcc(stack: str, *arguments: Argument) -> Result:
-    return execute(["nice", "hipcc", *arguments], timeout=COMPILE_SECONDS, stack=stack)
+    return execute([*NICE, "hipcc", *arguments], timeout=COMPILE_SECONDS, stack=stack)
 
 
 def _precompiled_headers(options: list[str], stack: str) -> Path:
@@ -260,11 +270,7 @@ def build_hip(source: Path, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "h
 
 def build_hip_text(text: str, *flags: str, gpu: str = DEFAULT_GPU, stack: str = "host") -> Path:
     """Like build_hip, for a program given as a string."""
-    source = cache_entry("program.hip", [text])
-    with locked(source):
-        if not source.exists():
-            source.write_text(text)
-    return build_hip(source, *flags, gpu=gpu, stack=stack)
+    return build_hip(cached_text("program.hip", text), *flags, gpu=gpu, stack=stack)
 
 
 def mpi_flags(stack: str) -> list[str]:
@@ -286,7 +292,7 @@ def build_host(source: Path, *flags: str, stack: str = "host") -> Path:
         if not output.exists():
             partial = output.with_suffix(".partial")
             compiler = ["gcc", "-std=gnu17"] if source.suffix == ".c" else ["g++", "-std=c++17"]
-            command: list[Argument] = ["nice", *compiler, source, *flags, "-o", partial]
+            command: list[Argument] = [*NICE, *compiler, source, *flags, "-o", partial]
             execute(command, timeout=COMPILE_SECONDS, stack=stack).check()
             partial.rename(output)
     return output

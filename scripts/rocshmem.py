@@ -28,7 +28,15 @@ def site(stack: str, gpus: str = harness.DEFAULT_GPU) -> Path:
                 harness.install(stack, *BUILD_PACKAGES, rocm=False)
                 partial = folder.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)
-                pip = ["nice", PYTHON, "-m", "pip", "install", "--no-index", "--no-build-isolation"]
+                pip = [
+                    *harness.NICE,
+                    PYTHON,
+                    "-m",
+                    "pip",
+                    "install",
+                    "--no-index",
+                    "--no-build-isolation",
+                ]
                 harness.execute(
                     [*pip, "--no-compile", "--target", partial, copy],
                     env={"WAVEJIT_SHMEM_GPUS": gpus},

@@ -15,7 +15,7 @@ debian13 | rocm7) need_root "$stack" ;;
 *) die "unknown stack '$stack'; the stacks are host, debian13 and rocm7" ;;
 esac
 # Installing and compiling work without wavejit, even in a tree that does not build.
-if [[ ! $* =~ ^(nice.)?(apt|dpkg|hipcc) ]]; then
+if [[ ! $* =~ ^(nice.-n...)?(apt|dpkg|hipcc) ]]; then
     for part in bin/wavejit lib/libwavejit.so libexec/wavejit-compiler; do
         [[ -e $checkout/build/$part ]] || build
     done

@@ -109,7 +109,7 @@ def _edges(output: str, inputs: Iterable[Path], *, flags: str, link: str, after:
 def _ninja(folder: Path, edges: str) -> None:
     write_if_changed(folder / "build.ninja", _preamble() + edges)
     jobs = len(os.sched_getaffinity(0))
-    command: list[harness.Argument] = ["nice", "ninja", "-C", folder, "-j", jobs, "-k", 0]
+    command: list[harness.Argument] = [*harness.NICE, "ninja", "-C", folder, "-j", jobs, "-k", 0]
     harness.execute(command, timeout=BUILD_SECONDS, stack=STACK).check()
 
 
@@ -182,7 +182,13 @@ def tidy(source: Path) -> None:
     """clang-tidy for C++ that needs PyTorch's headers, which `./dev lint` does not install."""
     program = _clang_folder().parent.name.replace("llvm", "clang-tidy")
     harness.install(STACK, program, rocm=False)
-    command: list[harness.Argument] = ["nice", program, "--quiet", "--header-filter=", source]
+    command: list[harness.Argument] = [
+        *harness.NICE,
+        program,
+        "--quiet",
+        "--header-filter=",
+        source,
+    ]
     # PyTorch's headers form cycles, and its registrations are static objects.
     command += ["--checks=-misc-header-include-cycle,-bugprone-throwing-static-initialization"]
     command += ["--", *_flags(), *_python_flags()]

@@ -95,8 +95,8 @@ def arrange(folder, stack, place):
     }.items():
         (place / name).symlink_to(target)
     write_configs(folder, place)
-    # A stack's root cannot see the folder itself.
-    source = Path(shutil.copy(folder / "daemon_test.cpp", place))
+    # A stack's root cannot see the folder itself, and a lasting path lets all cases share a build.
+    source = harness.cached_text("daemon_test.cpp", (folder / "daemon_test.cpp").read_text())
     return shutil.copy(build_test(source, stack), place)
 
 
