@@ -117,15 +117,18 @@ static void compile_module(LLVMModuleRef module, wj_simd simd, bool with_text, w
 bool wj_compile(const void *request, size_t size, bool with_text, wj_compiled *out) {
     wj_unit unit;
     wj_simd simd;
+    bool has_vnni;
     *out = (wj_compiled){0};
-    if (wj_request_decode(request, size, &unit, &simd)) {
+    if (wj_request_decode(request, size, &unit, &simd, &has_vnni)) {
+        wj_host host = kinds[simd].host;
+        host.has_vnni = has_vnni;
         LLVMContextRef context = LLVMContextCreate();
         LLVMModuleRef module = LLVMModuleCreateWithNameInContext("wavejit", context);
         LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine_for(simd));
         LLVMSetTarget(module, TRIPLE);
         LLVMSetModuleDataLayout(module, layout);
         LLVMDisposeTargetData(layout);
-        wj_generate(module, WJ_UNIT_SYMBOL, &unit, kinds[simd].host);
+        wj_generate(module, WJ_UNIT_SYMBOL, &unit, host);
         out->wave_ir = with_text ? print_unit(&unit) : NULL;
         compile_module(module, simd, with_text, out);
         LLVMContextDispose(context);

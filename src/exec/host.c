@@ -19,6 +19,14 @@ wj_simd wj_simd_widest(void) {
     return WJ_SIMD_PORTABLE;
 }
 
+bool wj_has_vnni(wj_simd simd) {
+    bool is_present = false;
+#ifdef __x86_64__
+    is_present = __builtin_cpu_supports("avx512vnni");
+#endif
+    return is_present && simd == WJ_SIMD_AVX512;
+}
+
 wj_simd wj_simd_choose(void) {
     static const wj_simd paths[] = {[WJ_WANT_AVX512] = WJ_SIMD_AVX512,
                                     [WJ_WANT_AVX2] = WJ_SIMD_AVX2,

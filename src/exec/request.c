@@ -9,8 +9,9 @@ enum { BLOCKS = 3 };
 // Each block's nodes and then its tables follow.
 typedef struct {
     wj_registers live_vectors, agreed;
-    uint32_t simd, lanes, instructions, loops, full;
-    uint32_t scope, waves, may_go_by_lane, final_exits;
+    uint32_t simd, has_vnni, lanes, instructions, loops, full;
+    uint32_t scope, waves;
+    uint16_t may_go_by_lane, final_exits;
     uint32_t node_count[BLOCKS], table_count[BLOCKS], exit_value[BLOCKS];
 } header;
 _Static_assert(sizeof(header) == 2 * sizeof(wj_registers) + 72,
@@ -48,6 +49,7 @@ void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size) {
     const wj_block *blocks[BLOCKS] = {&unit->enter, &unit->body, &unit->leave};
     header head = {.live_vectors = live_and_written(unit),
                    .simd = simd,
+                   .has_vnni = wj_has_vnni(simd),
                    .lanes = unit->body.lanes,
                    .instructions = unit->instructions,
                    .loops = unit->loops,
@@ -86,7 +88,8 @@ static void *take(reader *from, size_t count, size_t size) {
     return copy;
 }
 
-bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *simd) {
+bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *simd,
+                       bool *has_vnni) {
     header head;
     *unit = (wj_unit){0};
     if (size < sizeof head)
@@ -102,6 +105,7 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
                       .final_exits = (uint8_t)head.final_exits,
                       .may_go_by_lane = head.may_go_by_lane};
     *simd = (wj_simd)head.simd;
+    *has_vnni = head.has_vnni && head.simd == WJ_SIMD_AVX512;
     reader from = {(const uint8_t *)bytes + sizeof head, size - sizeof head};
     wj_block *blocks[BLOCKS] = {&unit->enter, &unit->body, &unit->leave};
     for (unsigned i = 0; i < BLOCKS; i++) {

@@ -44,4 +44,5 @@ typedef wj_outcome (*wj_unit_code)(wj_wave *first, const wj_unit_place *place, w
 void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size);
 
 // Returns false if the bytes are malformed. The unit is to be freed either way.
-bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *simd);
+bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *simd,
+                       bool *has_vnni);

@@ -2,21 +2,19 @@
 
 #include <stdlib.h>
 
-static const struct {
-    const char *name;
-    wj_op_kind kind;
-} ops[WJ_OP_COUNT] = {
-#define X(name, kind) {#name, WJ_KIND_##kind},
+const uint8_t wj_op_kinds[WJ_OP_COUNT] = {
+#define X(name, kind) WJ_KIND_##kind,
     WJ_IR_OPS(X)
 #undef X
 };
 
-wj_op_kind wj_op_kind_of(wj_op op) {
-    return ops[op].kind;
-}
-
 const char *wj_op_name(wj_op op) {
-    return ops[op].name;
+    static const char *const names[WJ_OP_COUNT] = {
+#define X(name, kind) #name,
+        WJ_IR_OPS(X)
+#undef X
+    };
+    return names[op];
 }
 
 enum {

@@ -463,7 +463,12 @@ static inline bool wj_always_holds(const wj_node *condition) {
     return condition->op == WJ_OP_CONSTANT && condition->imm;
 }
 
-wj_op_kind wj_op_kind_of(wj_op op);
+extern const uint8_t wj_op_kinds[WJ_OP_COUNT];
+
+static inline wj_op_kind wj_op_kind_of(wj_op op) {
+    return (wj_op_kind)wj_op_kinds[op];
+}
+
 const char *wj_op_name(wj_op op);
 void wj_block_print(const wj_block *block, FILE *file);
 void wj_block_free(wj_block *block);

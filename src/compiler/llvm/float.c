@@ -145,18 +145,12 @@ static wj_llvm to_half(wj_emitter *e, wj_llvm a, wj_rounding rounding) {
     return wj_resize(e, run(e, code, LLVMInt16TypeInContext(e->context), &a, 1), e->i32, false);
 }
 
-static wj_llvm nearest(wj_emitter *e, const char *stem, wj_llvm a, wj_llvm b) {
-    return arithmetic(e, stem, (wj_llvm[]){a, b}, 2, WJ_ROUND_NEAREST);
-}
-
-// As the interpreter's handler does it.
-static wj_llvm round_to_odd(wj_emitter *e, const wj_llvm x[3], wj_llvm sum) {
-    wj_llvm product = nearest(e, "vmul", x[0], x[1]), share = nearest(e, "vsub", sum, product);
-    wj_llvm error = nearest(e, "vsub", product, nearest(e, "vsub", sum, share));
-    error = nearest(e, "vadd", error, nearest(e, "vsub", x[2], share));
-    wj_llvm inward = wj_binary_k(e, LLVMAShr, wj_binary(e, LLVMXor, error, sum), 31);
-    wj_llvm odd = wj_binary_k(e, LLVMOr, wj_binary(e, LLVMAdd, sum, inward), 1);
-    return wj_choose(e, compare_k(e, error, WJ_LESS | WJ_GREATER, 0), odd, sum);
+// An inexact sum lies between the two directed roundings, of which one is odd. An exact zero must
+// not come from rounding down, which would make it negative.
+static wj_llvm fuse_to_odd(wj_emitter *e, const wj_llvm x[3]) {
+    wj_llvm down = arithmetic_with(e, "vfmadd231", "{rd-sae}, $2, $1, $0", x, 3, WJ_ROUND_NEAREST);
+    wj_llvm up = arithmetic_with(e, "vfmadd231", "{ru-sae}, $2, $1, $0", x, 3, WJ_ROUND_NEAREST);
+    return wj_choose(e, wj_nonzero(e, wj_binary_k(e, LLVMAnd, down, 1)), down, up);
 }
 
 // Rounding twice goes wrong only if the sum is inexact and ties between two halves, so that its
@@ -203,7 +197,7 @@ static wj_llvm fused_halves(wj_emitter *e, const wj_node *node, const wj_llvm *s
                 e->i32, WJ_ROUND_NEAREST);
         wj_llvm sum = arithmetic(e, "vfmadd231", x, 3, WJ_ROUND_NEAREST);
         if (!may_round_twice(e, node))
-            sum = e->host.lanes == WJ_AVX2_LANES ? fuse_and_test(e, x) : round_to_odd(e, x, sum);
+            sum = e->host.lanes == WJ_AVX2_LANES ? fuse_and_test(e, x) : fuse_to_odd(e, x);
         results[half] = wj_resize(e, to_half(e, sum, WJ_ROUND_NEAREST), i16, false);
     }
     return wj_recast(e, wj_concatenate(e, results, 2), e->i32);

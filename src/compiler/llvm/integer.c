@@ -123,9 +123,28 @@ static wj_llvm widen_bytes(wj_emitter *e, wj_llvm a, bool odd, bool is_signed) {
     return wj_binary_k(e, is_signed ? LLVMAShr : LLVMLShr, a, 8);
 }
 
+static wj_llvm mixed_dot(wj_emitter *e, wj_llvm unsigned_bytes, wj_llvm signed_bytes) {
+    return wj_assembly(e, "vpdpbusd $2, $1, $0", "=v,v,v,0", LLVMTypeOf(signed_bytes),
+                       (wj_llvm[]){unsigned_bytes, signed_bytes, wj_k(signed_bytes, 0)}, 3);
+}
+
+// VNNI wants one factor of each kind. Inverting the top bit of a byte makes it the other kind, and
+// moves it by what 0x80 is worth in that kind.
+static wj_llvm dot_with_vnni(wj_emitter *e, const wj_node *node, const wj_llvm *s) {
+    bool is_signed[] = {node->imm & 1, node->imm >> 1};
+    if (is_signed[0] != is_signed[1])
+        return mixed_dot(e, s[is_signed[0]], s[is_signed[1]]);
+    wj_llvm tops = wj_k(s[0], 0x80808080), moved = wj_binary(e, LLVMXor, s[0], tops);
+    wj_llvm excess = is_signed[1] ? mixed_dot(e, tops, s[1]) : mixed_dot(e, s[1], tops);
+    return wj_binary(e, LLVMSub,
+                     is_signed[1] ? mixed_dot(e, moved, s[1]) : mixed_dot(e, s[1], moved), excess);
+}
+
 // A scalar goes through the narrowest vector.
 static wj_llvm dot_bytes(wj_emitter *e, const wj_node *node, const wj_llvm *s) {
     unsigned count = wj_count_of(s[0]);
+    if (e->host.has_vnni && count > 1)
+        return dot_with_vnni(e, node, s);
     const char *name = count == 16  ? "llvm.x86.avx512.pmaddw.d.512"
                        : count == 8 ? "llvm.x86.avx2.pmadd.wd"
                                     : "llvm.x86.sse2.pmadd.wd";

@@ -5,7 +5,7 @@
 // what follows the lanes, since workgroups run in the order of x.
 #include "compiler/llvm/emitter.h"
 
-enum { CACHE_LINE = 64, LANES_AHEAD = 512, LANES_AHEAD_IN_TILE = 64 };
+enum { CACHE_LINE = 64, VECTORS_AHEAD = 64, LANES_AHEAD_IN_TILE = 64 };
 enum { DENSE_BYTES_PER_LANE = 16, SHORTEST_RUN = 32, VECTOR_BITS = 3 };
 
 void wj_note_advance(wj_emitter *e, wj_value translate, wj_llvm host) {
@@ -45,9 +45,8 @@ void wj_prefetch_after(wj_emitter *e, const wj_node *node, const wj_llvm_form *f
     wj_llvm skipped = wj_form_ahead(e, form, lane % WJ_MAX(CACHE_LINE / bytes, 1), e->i64);
     if (LLVMIsAConstantInt(skipped) && LLVMConstIntGetZExtValue(skipped) - 1 < CACHE_LINE - 1)
         return;
-    address = wj_offset(
-        e, address,
-        follows_loop ? advance : wj_i64(e, (has_rows ? LANES_AHEAD_IN_TILE : LANES_AHEAD) * bytes));
+    unsigned lanes_ahead = has_rows ? LANES_AHEAD_IN_TILE : VECTORS_AHEAD * e->host.lanes;
+    address = wj_offset(e, address, follows_loop ? advance : wj_i64(e, lanes_ahead * bytes));
     for (unsigned line = 0; line < bytes << run_bits; line += CACHE_LINE)
         wj_prefetch(e, wj_member(e, address, line));
 }

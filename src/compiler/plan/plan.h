@@ -67,6 +67,7 @@ typedef struct {
     unsigned lanes; // In one vector.
     unsigned registers;
     bool has_masks;      // Registers with a bit for each lane.
+    bool has_vnni;       // Dot products of bytes.
     bool has_one_vector; // In every strip.
 } wj_host;
 

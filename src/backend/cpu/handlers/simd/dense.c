@@ -5,7 +5,11 @@
 // Each dword of an input widens to two operands: two floats, or two pairs of 16-bit integers, which
 // the host multiplies and adds a pair at a time. The micro-kernel loads B as vectors and
 // broadcasts A, so only B has to be dealt by depth.
+//
+// With VNNI, a dword of bytes stays one operand. That wants A unsigned and B signed, so signed
+// bytes of A gain 128, and 128 times the sum of B's column is taken off again.
 #include "backend/cpu/handlers/simd/matrices.h"
+#include "exec/host.h"
 #include "util/log.h"
 
 enum { MAX_OPERANDS = 512, TILE_VECTORS = 2 };
@@ -27,7 +31,7 @@ typedef struct {
     arrangement shape;
     unsigned depth;
     wj_element element;
-    bool flush;
+    bool flush, uses_vnni;
 } form;
 
 WJ_INLINE bool has_integers(form f) {
@@ -91,6 +95,30 @@ WJ_INLINE void widen_as(form f, bool is_a, wj_element element, const wj_row *row
         widen_input(f, is_a, true, rows, to);
 }
 
+WJ_INLINE unsigned steps_of(form f) {
+    return f.depth / (f.uses_vnni ? 4 : has_integers(f) ? 2 : 1);
+}
+
+// The order of the depths is free. What each column's sums have too much follows B's last step.
+WJ_INLINE void take_bytes(form f, bool a_is_signed, const wj_row *a_rows, const wj_row *b_rows,
+                          uint32_t *a, uint32_t *b) {
+    unsigned size = f.shape.size, groups = deal_input(f.shape, f.depth, 8).groups;
+    vu32 tops = splat(a_is_signed ? 0x80808080 : 0);
+    UNROLLED
+    FOR_VECTORS (lane, size) {
+        vu32 excess = {0};
+        UNROLLED
+        for (unsigned k = 0; k < steps_of(f); k++) {
+            unsigned row = k >> groups, from = k % (1U << groups) * size + lane;
+            vu32 columns = load(b_rows[row] + from);
+            store(a + k * size + lane, load(a_rows[row] + from) ^ tops);
+            store(b + k * size + lane, columns);
+            excess = add_mixed_dot(tops, columns, excess);
+        }
+        store(b + steps_of(f) * size + lane, excess);
+    }
+}
+
 WJ_INLINE unsigned vectors_in_tile(form f) {
     return WJ_MIN(f.shape.size / WJ_WIDTH, TILE_VECTORS);
 }
@@ -102,14 +130,16 @@ WJ_INLINE unsigned place_in_tile(form f, unsigned i) {
 // The pointers are to the tile's first row and column.
 WJ_INLINE void multiply_tile(form f, const uint32_t *a, const uint32_t *b, const uint32_t *c,
                              uint32_t *d) {
-    unsigned size = f.shape.size, vectors = vectors_in_tile(f);
-    unsigned steps = has_integers(f) ? f.depth / 2 : f.depth;
+    unsigned size = f.shape.size, vectors = vectors_in_tile(f), steps = steps_of(f);
     vu32 sums[TILE_SUMS], columns[TILE_VECTORS];
-    __asm__("" : "+r"(b)); // Or GCC loads all of B before the first tile, and spills it.
+    // Or GCC loads all of B before the first tile and spills it, and takes A's vectors apart.
+    __asm__("" : "+r"(a), "+r"(b) : : "memory");
     UNROLLED
     for (unsigned i = 0; i < TILE_SUMS; i++) {
         sums[i] = load(c + place_in_tile(f, i));
         sums[i] = f.flush ? flush_floats(sums[i]) : sums[i];
+        if (f.uses_vnni)
+            sums[i] -= load(b + steps * size + i % vectors * WJ_WIDTH);
     }
     UNROLLED
     for (unsigned k = 0; k < steps; k++) {
@@ -122,7 +152,9 @@ WJ_INLINE void multiply_tile(form f, const uint32_t *a, const uint32_t *b, const
             vu32 x =
                 splat(a[stays_paired(f, true) ? (k / 2 * size + row) * 2 + k % 2 : k * size + row]);
             vu32 y = columns[i % vectors];
-            sums[i] = has_integers(f) ? add_dot(x, y, sums[i]) : fused32(x, y, sums[i]);
+            sums[i] = f.uses_vnni       ? add_mixed_dot(x, y, sums[i])
+                      : has_integers(f) ? add_dot(x, y, sums[i])
+                                        : fused32(x, y, sums[i]);
         }
     }
     UNROLLED
@@ -160,6 +192,14 @@ WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
     uint32_t *d = wj_at(wave, step->result);
     if (has_integers(f) && step->matrix.clamp && may_saturate(f, (const wj_row *)c))
         return multiply_any(wave, step);
+    if (has_integers(f) && WJ_WIDTH == 16 && step->matrix.b_element != WJ_ELEMENT_U8 &&
+        wj_has_vnni(WJ_SIMD_AVX512)) {
+        f.uses_vnni = true;
+        take_bytes(f, step->matrix.element != WJ_ELEMENT_U8, wj_at(wave, step->arg[0]),
+                   wj_at(wave, step->arg[1]), a, b);
+        multiply_widened(f, a, b, c, d);
+        return step + 1;
+    }
     widen_as(f, true, step->matrix.element, wj_at(wave, step->arg[0]), a);
     widen_as(f, false, step->matrix.b_element, wj_at(wave, step->arg[1]), b);
     multiply_widened(f, a, b, c, d);
@@ -170,7 +210,7 @@ WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
 #define DEFINE(kind, lanes, n, k, type)                                                            \
     __attribute__((noinline)) static const wj_step *NAME(kind, n, k, type)(wj_wave * wave,         \
                                                                            const wj_step *step) {  \
-        form f = {{WJ_LAYOUT_##kind, lanes, n}, k, WJ_ELEMENT_##type, false};                      \
+        form f = {{WJ_LAYOUT_##kind, lanes, n}, k, WJ_ELEMENT_##type, false, false};               \
         if (f.shape.layout != WJ_LAYOUT_BLOCKS || has_integers(f) || !step->matrix.flush)          \
             return multiply(wave, step, f);                                                        \
         f.flush = true;                                                                            \
@@ -180,7 +220,7 @@ SHAPES(DEFINE)
 
 // A chain's inputs are temporaries, which lie just as the micro-kernel wants them.
 WJ_INLINE const wj_step *multiply_links(wj_wave *wave, const wj_step *step, unsigned links) {
-    form f = {{WJ_LAYOUT_CHAIN, 64, 32}, 2 * links, WJ_ELEMENT_F32, false};
+    form f = {{WJ_LAYOUT_CHAIN, 64, 32}, 2 * links, WJ_ELEMENT_F32, false, false};
     multiply_widened(f, wj_at(wave, step->arg[0]), wj_at(wave, step->arg[1]),
                      wj_at(wave, step->arg[2]), wj_at(wave, step->result));
     return step + 1;

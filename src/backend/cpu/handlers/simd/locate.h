@@ -128,6 +128,10 @@ static inline bool locate_in_buffer(wj_wave *wave, const wj_step *step, bool wri
     return locate_global(wave, step, buffer.base + (uint64_t)access.offset, write, found);
 }
 
+WJ_INLINE uint8_t *rest_of(wj_wave *wave, const wj_step *step) {
+    return &wave->regions->rests[wj_pc_of(wave, step) / WJ_SITE_BYTES % WJ_RESTING_SITES];
+}
+
 // `mask` is not empty, and `space` is the step's. Returns false when the lanes have to be taken one
 // by one.
 WJ_INLINE bool locate(wj_wave *wave, const wj_step *step, wj_space space, uint64_t mask, bool write,
@@ -135,8 +139,7 @@ WJ_INLINE bool locate(wj_wave *wave, const wj_step *step, wj_space space, uint64
     static const wj_row zeros;
     uint64_t base = (uint64_t)step->access.offset;
     const uint32_t *address = step->address_dwords ? wj_at(wave, step->arg[WJ_ARG_ADDRESS]) : zeros;
-    unsigned site = wj_pc_of(wave, step) / WJ_SITE_BYTES % WJ_RESTING_SITES;
-    found->at = (span){.offsets = address, .mask = mask, .rest = &wave->regions->rests[site]};
+    found->at = (span){.offsets = address, .mask = mask, .rest = rest_of(wave, step)};
     found->outside = 0;
     found->dword_pitch = 4;
     found->shared = false;

@@ -68,6 +68,17 @@ WJ_INLINE vu32 add_dot(vu32 a, vu32 b, vu32 sum) {
     return in_register(sum + dot_of_halves(a, b));
 }
 
+// Only for hosts with VNNI.
+WJ_INLINE vu32 add_mixed_dot(vu32 unsigned_bytes, vu32 signed_bytes, vu32 sum) {
+#if WJ_WIDTH == 16
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(unsigned_bytes), "v"(signed_bytes));
+    return sum;
+#else
+    (void)unsigned_bytes, (void)signed_bytes, (void)sum;
+    __builtin_trap();
+#endif
+}
+
 // A subnormal keeps only its sign.
 WJ_INLINE vu32 flush_halves(vu32 x, wj_element element) {
     uint16_t exponent = element == WJ_ELEMENT_BF16 ? 0x7f80 : 0x7c00;

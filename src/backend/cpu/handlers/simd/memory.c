@@ -79,11 +79,31 @@ static bool is_plain_dword(wj_access access, wj_space space) {
     return access.bytes == 4 && access.space == space && !(access.flags & WJ_ACCESS_COHERENT);
 }
 
+// Tiles in LDS are often swizzled, so that a whole wave's addresses have had no shape lately.
+WJ_INLINE const wj_step *gather_lds_dwords(wj_wave *wave, const wj_step *step, unsigned lanes) {
+    uint8_t *rest = rest_of(wave, step);
+    if (!*rest || step->address_dwords != 1 ||
+        wj_lanes_of(wave, step->arg[WJ_ARG_MASK]) != wj_low_bits(lanes))
+        return load_lds_dwords(wave, step);
+    span at = {.base = (uintptr_t)wave->lds + (uintptr_t)step->access.offset,
+               .offsets = wj_at(wave, step->arg[WJ_ARG_ADDRESS]),
+               .mask = wj_low_bits(lanes)};
+    if (!offsets_fit(at, step->access.offset, wave->lds_bytes, 4))
+        return load_lds_dwords(wave, step);
+    --*rest;
+    wj_row *rows = wj_at(wave, step->result);
+    FOR_VECTORS (lane, lanes)
+        transfer_scattered(at, lane, 4, false, false, rows);
+    return step + 1;
+}
+
 static const wj_step *load_rows(wj_wave *wave, const wj_step *step) {
     if (is_plain_dword(step->access, WJ_SPACE_GLOBAL))
         return load_global_dwords(wave, step);
-    return is_plain_dword(step->access, WJ_SPACE_LDS) ? load_lds_dwords(wave, step)
-                                                      : load_any(wave, step);
+    if (!is_plain_dword(step->access, WJ_SPACE_LDS))
+        return load_any(wave, step);
+    return wave->lanes == 64 ? gather_lds_dwords(wave, step, 64)
+                             : gather_lds_dwords(wave, step, 32);
 }
 
 static const wj_step *store_rows(wj_wave *wave, const wj_step *step) {
