@@ -26,6 +26,7 @@ if(WAVEJIT_SANITIZE)
   # -O1 shortens the time that instrumented code takes to compile. These builds also assert.
   add_compile_options(-O1 -UNDEBUG -fsanitize=${WAVEJIT_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${WAVEJIT_SANITIZE})
+  add_compile_definitions(WJ_SANITIZE)
   if(WAVEJIT_SANITIZE MATCHES "thread")
     add_compile_definitions(WJ_SANITIZE_THREADS)
   endif()

@@ -3,7 +3,8 @@
 
 #include "backend/cpu/handlers/simd/vector.h"
 
-#ifdef WJ_PORTABLE // Its fused multiply-add is a function's worth of code.
+// In these builds, a fused multiply-add or a load is a function's worth of code.
+#if defined(WJ_PORTABLE) || defined(WJ_SANITIZE)
 #define UNROLLED
 #else
 #define UNROLLED _Pragma("GCC unroll 16")

@@ -7,7 +7,11 @@
 #define WJ_PASTE(a, b) a##_##b
 #define WJ_SUFFIXED(a, b) WJ_PASTE(a, b)
 #define WJ_FOR_THIS_SIMD(name) WJ_SUFFIXED(name, WJ_SIMD)
+#ifdef WJ_SANITIZE // Instrumenting every copy would take many minutes.
+#define WJ_INLINE static inline
+#else
 #define WJ_INLINE __attribute__((always_inline)) static inline
+#endif
 
 // Shuffle patterns repeat in each 128 bits, which is what hosts do quickly.
 #if WJ_WIDTH == 16
