@@ -11,6 +11,10 @@ static void start_other_waves(wj_execution *run) {
     run->has_only_leader = false;
 }
 
+static bool is_all_active(const wj_wave *wave) {
+    return (~wj_read64(wave->scalars + WJ_SREG_EXEC) & wave->all_lanes) == 0;
+}
+
 static bool is_full(const wj_cohort *cohort) {
     uint64_t lanes = UINT64_MAX;
     WJ_FOR_WAVES (wave, cohort)
@@ -104,60 +108,82 @@ static wj_versions *versions_for_workgroup(const wj_kernel *kernel, wj_code_bloc
                : wj_versions_for(&block->for_workgroups, block, kernel->shape);
 }
 
+// An index that comes from a branch, which the host predicts. The next unit can then start before
+// the last one's results are in.
+static inline unsigned predicted(bool condition) {
+    if (!condition)
+        return 0;
+    __asm__ volatile("");
+    return 1;
+}
+
 // The table that the waves look in first, unless they had better go alone.
-static wj_versions *usual_table(const wj_execution *run, wj_code_block *block) {
-    const wj_cohort *cohort = &run->cohort;
-    bool full = is_full(cohort);
-    if (cohort->count == 1)
-        return &block->versions[WJ_SCOPE_WAVE][full];
+static wj_versions *table_for_several(const wj_execution *run, wj_code_block *block) {
+    unsigned full = predicted(is_full(&run->cohort));
     if (run->is_whole && full && run->kernel->shape)
         return versions_for_workgroup(run->kernel, block);
     return wj_reading_loop_end(run->kernel->code, block) ? NULL
                                                          : &block->versions[WJ_SCOPE_COHORT][full];
 }
 
-// Gives the version that has run to its end, or NULL as soon as there is more to do than to try the
-// next. When a loop misses, the version that took over from it last time goes first.
-static wj_version *try_ready_versions(wj_execution *run, wj_versions *table, wj_outcome *outcome) {
+typedef struct {
+    wj_version *version; // NULL if it was not ready, or does not keep to the limit.
+    wj_outcome outcome;
+    bool has_run;
+} trial;
+
+__attribute__((always_inline)) static inline trial try_ready(wj_execution *run, wj_versions *table,
+                                                             unsigned index) {
+    wj_version *version = atomic_load_explicit(&table->at[index], memory_order_acquire);
+    wj_unit_code code = version ? wj_version_code(version) : NULL;
+    if (WJ_UNLIKELY(!code || version->end > run->limit))
+        return (trial){0};
+    int32_t before = run->budget;
+    wj_outcome outcome = call(run, version, code);
+    return (trial){version, outcome, run->budget != before};
+}
+
+// Goes on from a miss of the first version, and gives none as soon as there is more to do than to
+// try the next. When a loop misses, the version that took over from it last time goes first.
+__attribute__((noinline)) static trial try_others(wj_execution *run, wj_versions *table,
+                                                  trial last) {
     wj_version *interrupted = NULL;
-    for (unsigned index = 0, in_order = 0; index < WJ_VERSIONS;) {
-        wj_version *version = atomic_load_explicit(&table->at[index], memory_order_acquire);
-        wj_unit_code code = version ? wj_version_code(version) : NULL;
-        if (!code || version->end > run->limit)
-            return NULL;
-        int32_t before = run->budget;
-        *outcome = call(run, version, code);
-        bool has_run = run->budget != before;
-        if (has_run && interrupted && interrupted->successor != index)
+    for (unsigned index = 0, in_order = 0;
+         last.version && last.outcome.status == WJ_OUTCOME_MISSED;) {
+        interrupted = last.has_run ? last.version : interrupted;
+        in_order = last.has_run ? 0 : in_order + (index == in_order);
+        index = last.has_run ? atomic_load_explicit(&last.version->successor, memory_order_relaxed)
+                             : in_order;
+        if (index == WJ_VERSIONS || (last.has_run && !table->full)) // EXEC may have changed.
+            return (trial){0};
+        last = try_ready(run, table, index);
+        if (last.has_run && interrupted && interrupted->successor != index)
             atomic_store_explicit(&interrupted->successor, (uint8_t)index, memory_order_relaxed);
-        if (outcome->status != WJ_OUTCOME_MISSED)
-            return outcome->status <= WJ_OUTCOME_FAULTED ? version : NULL;
-        if (has_run && !table->full) // The loop may have changed EXEC.
-            return NULL;
-        interrupted = has_run ? version : interrupted;
-        in_order = has_run ? 0 : in_order + (index == in_order);
-        index =
-            has_run ? atomic_load_explicit(&version->successor, memory_order_relaxed) : in_order;
     }
-    return NULL;
+    return last;
 }
 
 // The short way, for as long as each block has a version that suits and leads on to a known block.
 // Says whether it has run to `end`.
 static bool run_ready_versions(wj_execution *run, wj_code_block **block, wj_reached *end) {
-    for (;;) {
-        wj_outcome outcome;
-        wj_versions *table = usual_table(run, *block);
-        const wj_version *version = table ? try_ready_versions(run, table, &outcome) : NULL;
-        if (!version)
+    const wj_wave *alone = run->cohort.count == 1 ? run->cohort.waves[0] : NULL;
+    for (wj_code_block *here = *block;; *block = here) {
+        wj_versions *table = alone ? &here->versions[WJ_SCOPE_WAVE][predicted(is_all_active(alone))]
+                                   : table_for_several(run, here);
+        if (!table)
             return false;
-        wj_code_block *next =
-            outcome.status == WJ_OUTCOME_DONE ? version->next[outcome.value != 0] : NULL;
-        if (!next || run->budget <= 0 || next->key.pc >= run->limit) {
-            *end = end_of(version, outcome);
+        trial last = try_ready(run, table, 0);
+        if (WJ_UNLIKELY(last.outcome.status == WJ_OUTCOME_MISSED))
+            last = try_others(run, table, last);
+        if (WJ_UNLIKELY(!last.version || last.outcome.status > WJ_OUTCOME_FAULTED))
+            return false;
+        here = last.outcome.status == WJ_OUTCOME_DONE
+                   ? last.version->next[predicted(last.outcome.value)]
+                   : NULL;
+        if (!here || run->budget <= 0 || here->key.pc >= run->limit) {
+            *end = end_of(last.version, last.outcome);
             return true;
         }
-        *block = next;
     }
 }
 
