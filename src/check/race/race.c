@@ -4,6 +4,7 @@
 #include "check/findings.h"
 #include "check/race/glance.h"
 #include "check/race/polls.h"
+#include "check/race/readers.h"
 #include "check/race/stores.h"
 #include "util/util.h"
 
@@ -35,8 +36,9 @@ void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64
                          const uint8_t *lds, uint32_t lds_bytes) {
     wj_knowledge known = {kernel->horizon, kernel->horizon};
     uint32_t lines = lds_bytes / WJ_LINE_BYTES + 1;
+    size_t stamp_bytes = wj_round_up(wj_stamp_bytes(lines), WJ_LINE_BYTES);
     if (group->lds_lines != lines || (kernel->first == 1 && group->number > kernel->count)) {
-        size_t bytes = wj_round_up(wj_stamp_bytes(lines), WJ_LINE_BYTES);
+        size_t bytes = stamp_bytes + WJ_RECENT_LINES * sizeof(wj_last_reader);
         free(group->lds_stamps);
         group->lds_stamps = wj_allocate_aligned(WJ_LINE_BYTES, bytes, "the race check");
         memset(group->lds_stamps, 0, bytes);
@@ -47,7 +49,8 @@ void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64
                              .pooled = known,
                              .lds = lds,
                              .lds_lines = lines,
-                             .lds_stamps = group->lds_stamps};
+                             .lds_stamps = group->lds_stamps,
+                             .last_readers = (void *)((char *)group->lds_stamps + stamp_bytes)};
 }
 
 void wj_race_barrier(wj_race_group *group) {
@@ -270,15 +273,35 @@ static void visit_run(visit *v, wj_run_of_lanes run) {
     }
 }
 
+static void meet_last_readers(visit *v, wj_run_of_lanes run) {
+    for (uintptr_t line = run.host / WJ_LINE_BYTES * WJ_LINE_BYTES; line < run.host + run.bytes;
+         line += WJ_LINE_BYTES) {
+        uint64_t bytes = wj_bytes_in_line(run, line);
+        const wj_last_reader *last = wj_other_reader(v->wave, line, bytes);
+        if (!last)
+            continue;
+        bytes &= last->bytes;
+        unsigned first = (unsigned)__builtin_ctzll(bytes) & ~3U;
+        encounter met = {
+            line + first, bytes >> first & WJ_STAMP_BYTES, run, last->stamp, last->site, false};
+        examine(v, &met, &(wj_stamp){0});
+    }
+}
+
 static void visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
-    if (access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds))
-        return;
     const wj_targets *targets = access->targets;
+    bool is_done = access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds);
+    if (access->action == WJ_READS)
+        wj_note_reader(wave, access, in_lds);
+    if (is_done && access->action != WJ_WRITES)
+        return;
     visit v = {wave, access, in_lds, wj_yardstick_of(wave, in_lds), false};
     v.by.mine |= access->action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
-    for (uint64_t lanes = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
-         lanes;)
+    uint64_t all = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
+    for (uint64_t lanes = all; !is_done && lanes;)
         visit_run(&v, wj_take_run(targets, &lanes));
+    for (uint64_t lanes = all; access->action == WJ_WRITES && !v.reported && lanes;)
+        meet_last_readers(&v, wj_take_run(targets, &lanes));
 }
 
 void wj_race_check(wj_race_wave *wave, const wj_race_access *access) {

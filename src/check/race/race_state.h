@@ -17,6 +17,7 @@ typedef struct {
     const uint8_t *lds;
     uint32_t lds_lines;
     void *lds_stamps; // It is kept for the next workgroup, to which they mean nothing.
+    struct wj_last_reader *last_readers; // In the same allocation.
 } wj_race_group;
 
 typedef struct {

@@ -24,6 +24,26 @@ KERNEL subtract_the_middle(unsigned *data) {
     MINE[ME] = own - middle; // global-race
 }
 
+// The wave that reads a word first is the one that overwrites it.
+KERNEL subtract_the_first(unsigned *data) {
+    unsigned own = MINE[ME];
+    THEN;
+    unsigned first = MINE[0]; // with
+    THEN;
+    MINE[ME] = own - first; // global-race
+}
+
+KERNEL reuse_the_first_row(unsigned *data) {
+    __shared__ unsigned words[ITEMS];
+    words[ME] = MINE[ME];
+    __syncthreads();
+    unsigned value = words[ME % 32]; // with
+    THEN;
+    words[ME] = value + ME; // lds-race
+    __syncthreads();
+    MINE[ME] = words[ITEMS - 1 - ME];
+}
+
 KERNEL transpose_tile(unsigned *data) {
     __shared__ unsigned tile[16][17];
     tile[ME / 16][ME % 16] = MINE[ME]; // with
@@ -91,6 +111,8 @@ unsigned sum_of(const unsigned *values, unsigned count, unsigned mask) {
 int main() {
     CHECK(mirror_in_place, in[ITEMS - 1 - i]);
     CHECK(subtract_the_middle, in[i] - in[ITEMS / 2]);
+    CHECK(subtract_the_first, in[i] - in[0]);
+    CHECK(reuse_the_first_row, in[(ITEMS - 1 - i) % 32] + ITEMS - 1 - i);
     CHECK(transpose_tile, in[i % 16 * 16 + i / 16]);
     CHECK(running_sums, sum_of(in, i + 1, ~0u));
     CHECK(pass_round_a_ring, in[(i + 100 * ROUNDS) % ITEMS] + ROUNDS * (ROUNDS - 1) / 2);
