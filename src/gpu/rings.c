@@ -7,13 +7,49 @@
 #include "gpu/scratch.h"
 #include "gpu/sdma.h"
 #include "gpu/streams.h"
+#include "util/host_fault.h"
 #include "util/util.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-// NOLINTNEXTLINE(misc-no-recursion): to queues that are further ahead each time.
-static bool poll_queue(wj_source *source) {
-    wj_queue *queue = (wj_queue *)source;
+// A queue's ring and pointers may be host memory, which the program can unmap at any time.
+typedef struct {
+    wj_queue *queue;
+    uint64_t time;
+    bool progress;
+    uintptr_t lost;
+} visit;
+
+static bool explain_host_fault(void *context, uintptr_t host, bool write) {
+    (void)write;
+    visit *now = context;
+    const wj_queue *queue = now->queue;
+    now->lost = host;
+    return host == (uintptr_t)queue->write_pointer || host == (uintptr_t)queue->read_pointer ||
+           host - (uintptr_t)queue->ring < queue->ring_bytes;
+}
+
+// Without its write pointer a queue gets no work, as when Linux has evicted it.
+static bool attempt(void (*work)(void *), visit now) {
+    if (wj_attempt_run(&(wj_attempt){work, explain_host_fault, &now}))
+        return now.progress;
+    wj_queue *queue = now.queue;
+    if (now.lost == (uintptr_t)queue->write_pointer) {
+        wj_arrival_waits(queue);
+        return false;
+    }
+    wj_queue_fail_access(queue, queue->ring_address, false,
+                         "memory fault: the queue whose ring is at 0x%" PRIx64
+                         " lies in host memory that has been unmapped or protected",
+                         queue->ring_address);
+    return true;
+}
+
+// Queues call on those that are ahead of them.
+static bool poll_queue(wj_source *source);
+
+static bool advance(wj_queue *queue) {
     bool progress = queue->asynchronous && wj_dispatch_poll_asynchronous(queue);
     if (queue->paused || queue->stopped)
         return progress;
@@ -32,10 +68,25 @@ static bool poll_queue(wj_source *source) {
     return progress;
 }
 
+static void poll_once(void *context) {
+    visit *now = context;
+    now->progress = advance(now->queue);
+}
+
+static bool poll_queue(wj_source *source) {
+    return attempt(poll_once, (visit){.queue = (wj_queue *)source});
+}
+
+static void look_once(void *context) {
+    const visit *now = context;
+    wj_arrival_look(now->queue, now->time);
+}
+
 // Work on any other queue than the one that rings was there before, unannounced.
 static void look_at_queue(wj_source *source, uint64_t ringing, uint64_t now, uint64_t last_look) {
     wj_queue *queue = (wj_queue *)source;
-    wj_arrival_look(queue, !ringing || queue->header_address == ringing ? now : last_look);
+    bool rings = !ringing || queue->header_address == ringing;
+    attempt(look_once, (visit){.queue = queue, .time = rings ? now : last_look});
 }
 
 static bool set_ring(wj_queue *queue, uint64_t address, uint64_t bytes) {

@@ -3,7 +3,8 @@
 #include <setjmp.h>
 #include <stddef.h>
 
-typedef struct {
+typedef struct frame {
+    struct frame *outer;
     const wj_attempt *attempt;
     sigjmp_buf escape;
 } frame;
@@ -12,12 +13,12 @@ typedef struct {
 static _Thread_local frame *current __attribute__((tls_model("initial-exec")));
 
 bool wj_attempt_run(const wj_attempt *attempt) {
-    frame own = {.attempt = attempt};
+    frame own = {.attempt = attempt, .outer = current};
     if (sigsetjmp(own.escape, 0))
         return false;
     current = &own;
     attempt->work(attempt->context);
-    current = NULL;
+    current = own.outer;
     return true;
 }
 
@@ -28,7 +29,7 @@ void wj_attempt_recover(const siginfo_t *signal, const ucontext_t *interrupted) 
     if (!own || signal->si_code <= 0 ||
         !own->attempt->explains(own->attempt->context, (uintptr_t)signal->si_addr, write))
         return;
-    current = NULL;
+    current = own->outer;
     pthread_sigmask(SIG_SETMASK, &interrupted->uc_sigmask, NULL);
     siglongjmp(own->escape, 1);
 }

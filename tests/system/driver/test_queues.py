@@ -50,6 +50,37 @@ def test_percentages_and_priorities_have_limits():
     run(QUEUES + script)
 
 
+IN_HOST_MEMORY = """
+        import ctypes, mmap, time
+        fd, start = open_device(), 1 << 40
+        memory = mmap.mmap(-1, 8192)
+        host = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        flags = 4 | WRITABLE | 1 << 30  # An executable user pointer.
+        map_memory(fd, call(fd, 0x16, "QQQQII", start, 8192, 0, host, gpu_id(), flags)[2])
+        places = start, start + 4096, start + 4104, 0
+        call(fd, 0x02, "4Q6I3Q2I", *places, 4096, gpu_id(), {kind}, 100, 7, 0, 0, 0, 0, 0, 0)
+        unmap = ctypes.CDLL(None).munmap
+"""
+
+
+def test_an_idle_queue_whose_memory_is_unmapped_does_no_harm():
+    script = """
+        assert unmap(ctypes.c_void_p(host), 8192) == 0
+        time.sleep(0.3)
+    """
+    assert run(IN_HOST_MEMORY.format(kind=1) + script).stderr == ""
+
+
+def test_work_on_a_ring_that_is_unmapped_is_a_memory_fault():
+    script = """
+        assert unmap(ctypes.c_void_p(host), 4096) == 0
+        memory[4096] = 1
+        time.sleep(1)
+    """
+    result = run(IN_HOST_MEMORY.format(kind=2) + script)
+    assert "memory fault: the queue whose ring is at 0x10000000000 lies in" in result.stderr
+
+
 def test_pc_sampling_is_refused_by_name():
     result = run('assert error_of(call, open_device(), 0x85, "32x") == errno.EOPNOTSUPP')
     assert result.stderr == "wavejit: PC sampling is not supported\n"
