@@ -61,8 +61,8 @@ int main(int argc, char **argv) {
     best_seconds([&] { run(small_grid); }); // Until it is compiled.
     // The two take turns, with the same work between clock readings, so that drift favours neither.
     const unsigned scales[] = {1, 10};
-    double best[] = {1e9, 1e9}, bytes[] = {0, 0}, end = seconds() + 6;
-    for (unsigned turn = 0; turn < 16 || seconds() < end; turn++) {
+    double best[] = {1e9, 1e9}, bytes[] = {0, 0};
+    for (unsigned turn = 0; turn < 16; turn++) {
         unsigned which = turn % 2, scale = scales[which];
         reset_peak_memory();
         double start = seconds();

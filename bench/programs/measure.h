@@ -23,12 +23,12 @@ inline double seconds(clockid_t clock = CLOCK_MONOTONIC) {
     return now.tv_sec + now.tv_nsec / 1e9;
 }
 
-// The least timing of five runs or more, over two seconds, after a run that warms up.
+// The least time of 20 runs, after a second of warming up.
 template <class F> double best_seconds(F work) {
     double best = 1e9;
-    work();
-    double end = seconds() + 2;
-    for (int i = 0; i < 5 || seconds() < end; i++) {
+    for (double end = seconds() + 1; seconds() < end;)
+        work();
+    for (int i = 0; i < 20; i++) {
         double start = seconds();
         work();
         best = std::min(best, seconds() - start);

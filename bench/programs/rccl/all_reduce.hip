@@ -8,7 +8,8 @@
 #define RCCL(call) require((call) == ncclSuccess, #call)
 
 const size_t large = (64 << 20) / sizeof(float), small = 4096 / sizeof(float);
-const double warm_up_seconds = 5, timed_seconds = 3;
+const double warm_up_seconds = 5;
+const int timed_batches = 30;
 int rank, ranks;
 
 // The slowest rank's mean over a batch, so that all ranks agree on when to stop.
@@ -22,13 +23,10 @@ template <class F> double time_batch(int size, F work) {
     return each;
 }
 
-template <class F> double best_batch(int size, double duration, F work) {
+template <class F> double best_batch(int size, F work) {
     double best = 1e9;
-    for (int batches = 0; batches < 5 || duration > 0; batches++) {
-        double each = time_batch(size, work);
-        best = std::min(best, each);
-        duration -= each * size;
-    }
+    for (int i = 0; i < timed_batches; i++)
+        best = std::min(best, time_batch(size, work));
     return best;
 }
 
@@ -52,7 +50,7 @@ int main(int argc, char **argv) {
     std::vector<float> values(large), sums(large);
     for (size_t i = 0; i < large; i++)
         values[i] = input(rank, i);
-    double host = best_batch(3, timed_seconds, [&] {
+    double host = best_batch(3, [&] {
         MPI_Allreduce(values.data(), sums.data(), large, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     });
     check(sums, large);
@@ -75,9 +73,10 @@ int main(int argc, char **argv) {
             RCCL(ncclAllReduce(in, out, count, ncclFloat, ncclSum, communicator, stream));
             HIP(hipStreamSynchronize(stream));
         };
-        best_batch(batch, warm_up_seconds, work);
+        for (double left = warm_up_seconds; left > 0;)
+            left -= batch * time_batch(batch, work);
         HIP(hipMemsetAsync(out, 0, count * sizeof *out, stream));
-        double best = best_batch(batch, timed_seconds, work);
+        double best = best_batch(batch, work);
         HIP(hipMemcpy(sums.data(), out, count * sizeof *out, hipMemcpyDeviceToHost));
         check(sums, count);
         return best;
