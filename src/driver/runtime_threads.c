@@ -2,12 +2,11 @@
 
 #include "gpu/gpu.h"
 #include "util/futex.h"
+#include "util/thread.h"
 #include "util/util.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 // Nothing may keep a program from ending. Work that goes on this long is not about to be over, and
@@ -60,23 +59,6 @@ void wj_note_event_thread(void) {
     }
 }
 
-static uint64_t cpu_time_of(const runtime_thread *thread) {
-    struct timespec time = {0};
-    clock_gettime(thread->clock, &time);
-    return (uint64_t)time.tv_sec * WJ_SECOND + (uint64_t)time.tv_nsec;
-}
-
-static bool wants_a_core(pid_t id) {
-    char path[64], line[128] = "";
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/stat", id);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
-    close(fd);
-    return name_end && (name_end[2] == 'R' || name_end[2] == 'D');
-}
-
 static void nap(void) {
     nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
 }
@@ -86,13 +68,14 @@ static bool await_thread(runtime_thread *thread, wj_events *events) {
     pid_t id = thread->id;
     if (!id || thread == self || thread->is_excused || wj_events_holds_asleep(events, id))
         return false;
-    uint64_t start = wj_now(), last_active = start, cpu_start = cpu_time_of(thread);
+    uint64_t start = wj_now(), last_active = start, cpu_start = wj_thread_time(thread->clock);
     while (thread->id == id && !wj_events_holds_asleep(events, id)) {
         uint64_t now = wj_now();
-        bool is_active = wants_a_core(id);
+        bool is_active = wj_thread_wants_a_core(id);
         last_active = is_active ? now : last_active;
         if ((!is_active && !thread->waits_for_events) || now - last_active > LONGEST_BLOCK ||
-            now - start > LONGEST_WAIT || cpu_time_of(thread) > cpu_start + LONGEST_WORK) {
+            now - start > LONGEST_WAIT ||
+            wj_thread_time(thread->clock) > cpu_start + LONGEST_WORK) {
             thread->is_excused = true;
             break;
         }

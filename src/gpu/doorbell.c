@@ -104,6 +104,13 @@ bool wj_doorbells_arm(void) {
     return arms;
 }
 
+void wj_doorbells_disarm(void) {
+    pthread_mutex_lock(&bells.lock);
+    if (bells.is_armed)
+        protect(false);
+    pthread_mutex_unlock(&bells.lock);
+}
+
 void wj_doorbells_forget_after_fork(void) {
     if (bells.is_open)
         close(bells.faults);

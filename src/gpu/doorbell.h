@@ -11,4 +11,7 @@ void wj_doorbells_watch(void *pages, size_t size, void (*rung)(void));
 // Has the next store to any of them caught. Returns false if that was already so, or cannot be.
 bool wj_doorbells_arm(void);
 
+// For a thread that announces its ring, and so need not be stopped at it.
+void wj_doorbells_disarm(void);
+
 void wj_doorbells_forget_after_fork(void);

@@ -91,6 +91,7 @@ void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags
 
 void wj_gpu_ring(uint64_t queue) {
     wj_pool_ring(queue);
+    wj_doorbells_disarm();
 }
 
 bool wj_gpu_is_quiet(void) {

@@ -7,6 +7,7 @@
 #include "util/pool.h"
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
 // The parts of ROCr's amd_queue_t that hardware uses, around an AQL queue's read pointer.
 typedef struct {
@@ -38,6 +39,11 @@ typedef struct {
     uint64_t time; // By wj_now(), or 0 while the queue is idle.
     uint64_t ran;
     bool has_begun;
+    struct {
+        pid_t id; // 0 if it is not known, or has had its head start.
+        clockid_t clock;
+        uint64_t cpu_time, next_look;
+    } ringer;
 } wj_arrival;
 
 // See gpu/pm4.h.

@@ -17,6 +17,7 @@
 typedef struct {
     wj_queue *queue;
     uint64_t time;
+    bool is_rung; // By this thread.
     bool progress;
     uintptr_t lost;
 } visit;
@@ -54,6 +55,8 @@ static bool advance(wj_queue *queue) {
     if (queue->paused || queue->stopped)
         return progress;
     wj_arrival_look(queue, 0);
+    if (wj_arrival_is_early(queue))
+        return progress;
     for (wj_queue *ahead; (ahead = wj_queue_ahead_of(queue));) {
         progress |= poll_queue(&ahead->source); // It may turn out to be blocked.
         if (wj_queue_ahead_of(queue) == ahead)
@@ -80,13 +83,16 @@ static bool poll_queue(wj_source *source) {
 static void look_once(void *context) {
     const visit *now = context;
     wj_arrival_look(now->queue, now->time);
+    if (now->is_rung)
+        wj_arrival_rang(now->queue);
 }
 
 // Work on any other queue than the one that rings was there before, unannounced.
 static void look_at_queue(wj_source *source, uint64_t ringing, uint64_t now, uint64_t last_look) {
     wj_queue *queue = (wj_queue *)source;
     bool rings = !ringing || queue->header_address == ringing;
-    attempt(look_once, (visit){.queue = queue, .time = rings ? now : last_look});
+    attempt(look_once,
+            (visit){.queue = queue, .time = rings ? now : last_look, .is_rung = rings && ringing});
 }
 
 static bool set_ring(wj_queue *queue, uint64_t address, uint64_t bytes) {

@@ -285,6 +285,10 @@ void wj_pool_await_turn(void) {
     pthread_cond_wait(&pool.turn_taken, &pool.lock);
 }
 
+uint64_t wj_pool_last_visit(void) {
+    return pool.last_visit;
+}
+
 void wj_pool_set_threads(unsigned count) {
     requested_threads = count;
 }
@@ -340,6 +344,7 @@ static bool found_quiet;
 static void find_whether_quiet(void) {
     if (pthread_mutex_trylock(&pool.lock) != 0)
         return;
+    pool.last_visit = wj_now();
     found_quiet = !poll_sources() && !pool.eager_tasks && pool.busy == pool.busy_stalled;
     const wj_source *source;
     LIST_FOREACH(source, &pool.sources, link) {

@@ -37,6 +37,8 @@ void wj_pool_submit(wj_task *task);
 // Drops the lock until a task has taken a turn, or the next function is called.
 void wj_pool_await_turn(void);
 void wj_pool_end_waits(void);
+// When a thread last came to wait for the work, by wj_pool_help or wj_pool_is_quiet.
+uint64_t wj_pool_last_visit(void);
 
 // These do not.
 void wj_pool_set_threads(unsigned count);

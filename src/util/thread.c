@@ -1,6 +1,11 @@
 #include "util/thread.h"
 
+#include "util/futex.h"
 #include "util/util.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
 
 void wj_block_signals(wj_blocking blocking, sigset_t *previous) {
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
@@ -18,4 +23,21 @@ int wj_start_thread(pthread_t *thread, wj_blocking blocking, void *(*run)(void *
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return error;
+}
+
+uint64_t wj_thread_time(clockid_t clock) {
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * WJ_SECOND + (uint64_t)time.tv_nsec;
+}
+
+bool wj_thread_wants_a_core(pid_t id) {
+    char path[64], line[128] = "";
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/stat", id);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(fd);
+    return name_end && (name_end[2] == 'R' || name_end[2] == 'D');
 }

@@ -1,8 +1,11 @@
-// The program's signal handlers must run on its own threads, outside the emulator.
+// Starts wavejit's threads, and looks at others. The program's signal handlers must run on its own
+// threads, outside the emulator.
 #pragma once
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 typedef enum {
     WJ_BLOCK_ALL,
@@ -14,3 +17,9 @@ void wj_block_signals(wj_blocking blocking, sigset_t *previous);
 
 // Like pthread_create, but the thread has those signals blocked from its first instruction.
 int wj_start_thread(pthread_t *thread, wj_blocking blocking, void *(*run)(void *), void *argument);
+
+// A thread's CPU time in nanoseconds, or 0 if it has ended.
+uint64_t wj_thread_time(clockid_t clock);
+
+// Whether a thread of this process is running, is ready to, or is briefly held up in the kernel.
+bool wj_thread_wants_a_core(pid_t id);

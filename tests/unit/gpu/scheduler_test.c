@@ -2,6 +2,7 @@
 
 #include "gpu/wait.h"
 #include "util/pool.h"
+#include "util/thread.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -123,6 +124,33 @@ static void work_that_rang_earlier_keeps_its_lead_for_a_while(void **state) {
     assert_int_equal(ring_unseen(new_aql_queue(), a, arrive, b), 2);
     assert_int_equal(ring_unseen(c, b, arrive, a), 2);
     assert_int_equal(ring_unseen(c, a, work_until_another_arrives, b), 0);
+}
+
+static clockid_t ringer;
+static _Atomic uint64_t time_of_ringer;
+
+static wj_run_status look_at_ringer(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    (void)workgroup, (void)slice, (void)fault;
+    time_of_ringer = wj_thread_time(ringer);
+    return WJ_RUN_DONE;
+}
+
+// The queue is paused until it has rung, so that no worker finds the packet first.
+static void a_thread_that_rings_runs_on_before_its_kernel_starts(void **state) {
+    (void)state;
+    rig_queue *queue = new_aql_queue();
+    assert_int_equal(pthread_getcpuclockid(pthread_self(), &ringer), 0);
+    for (unsigned round = 0; round < 50; round++) {
+        wj_queue_update(rig.queues[0], 0, 0, false);
+        rig_signal *done = submit(queue, launch_of(look_at_ringer, 1));
+        uint64_t start = wj_thread_time(ringer), give_up = wj_now() + 60 * WJ_SECOND;
+        wj_gpu_ring(gpu_address(queue));
+        wj_queue_update(rig.queues[0], gpu_address(queue->ring), sizeof queue->ring, true);
+        while (done->value && wj_now() < give_up)
+            wj_relax();
+        assert_int_equal(done->value, 0);
+        assert_in_range(time_of_ringer - start, 100 * WJ_MICROSECOND, UINT64_MAX);
+    }
 }
 
 static wj_run_status arrive_slowly(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
@@ -343,6 +371,7 @@ static int run_all(void) {
         RIG_TEST(workers_inherit_nothing),
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
         RIG_TEST(work_that_rang_earlier_keeps_its_lead_for_a_while),
+        RIG_TEST(a_thread_that_rings_runs_on_before_its_kernel_starts),
         RIG_TEST(a_line_of_waiting_queues_gets_through),
         RIG_TEST(a_waiter_runs_brief_kernels_as_a_worker_would),
     };
