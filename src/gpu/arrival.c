@@ -7,8 +7,12 @@
 #define LONGEST_LEAD (8 * WJ_MILLISECOND)
 // A turn that seems longer has usually lost its core for a while.
 #define LONGEST_TURN WJ_MILLISECOND
-#define HEAD_START (100 * WJ_MICROSECOND) // Of the ringer's CPU time.
-#define LONGEST_HEAD_START (WJ_SECOND / 2)
+// A head start is counted in the ringer's CPU time. Code that has not run lately is slow, with its
+// cache misses and page faults, so it gets a fraction of the time since the queue's last.
+#define SHORTEST_HEAD_START (100 * WJ_MICROSECOND)
+#define LONGEST_HEAD_START (750 * WJ_MICROSECOND)
+#define HEAD_START_FRACTION 8
+#define PATIENCE (WJ_SECOND / 2) // For a ringer that gets no core.
 
 void wj_arrival_look(wj_queue *queue, uint64_t time) {
     if (!queue->running &&
@@ -23,21 +27,24 @@ void wj_arrival_rang(wj_queue *queue) {
     if (!own->time || own->has_begun || own->ringer.next_look ||
         pthread_getcpuclockid(pthread_self(), &own->ringer.clock) != 0)
         return;
+    uint64_t length = (own->time - queue->last_head_start) / HEAD_START_FRACTION;
+    length = WJ_MIN(WJ_MAX(length, SHORTEST_HEAD_START), LONGEST_HEAD_START);
+    queue->last_head_start = own->time;
     own->ringer.id = gettid();
-    own->ringer.cpu_time = wj_thread_time(own->ringer.clock);
-    own->ringer.next_look = own->time + HEAD_START;
+    own->ringer.end = wj_thread_time(own->ringer.clock) + length;
+    own->ringer.next_look = own->time + SHORTEST_HEAD_START;
 }
 
-// Looking at a thread takes system calls, so it waits until the answer could have changed.
+// Looking at a thread takes system calls, so it is not done at every poll.
 static bool ringer_needs_more(wj_arrival *own) {
     uint64_t now = wj_now();
-    if (wj_pool_last_visit() >= own->time || now - own->time > LONGEST_HEAD_START)
+    if (wj_pool_last_visit() >= own->time || now - own->time > PATIENCE)
         return false;
     if (now < own->ringer.next_look)
         return true;
-    uint64_t used = wj_thread_time(own->ringer.clock) - own->ringer.cpu_time;
-    own->ringer.next_look = now + HEAD_START - used;
-    return used < HEAD_START && wj_thread_wants_a_core(own->ringer.id);
+    own->ringer.next_look = now + SHORTEST_HEAD_START / 2;
+    return wj_thread_time(own->ringer.clock) < own->ringer.end &&
+           wj_thread_wants_a_core(own->ringer.id);
 }
 
 bool wj_arrival_is_early(wj_queue *queue) {

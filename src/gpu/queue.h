@@ -42,7 +42,8 @@ typedef struct {
     struct {
         pid_t id; // 0 if it is not known, or has had its head start.
         clockid_t clock;
-        uint64_t cpu_time, next_look;
+        uint64_t end; // By that clock.
+        uint64_t next_look;
     } ringer;
 } wj_arrival;
 
@@ -100,6 +101,7 @@ struct wj_queue {
     wj_gpu *gpu;
     LIST_ENTRY(wj_queue) in_gpu;
     wj_arrival arrival;
+    uint64_t last_head_start;
     wj_queue_kind kind;
     uint64_t ring_address;
     uint64_t ring_bytes;
