@@ -24,7 +24,7 @@ void wj_arrival_look(wj_queue *queue, uint64_t time) {
 
 void wj_arrival_rang(wj_queue *queue) {
     wj_arrival *own = &queue->arrival;
-    if (!own->time || own->has_begun || own->ringer.next_look ||
+    if (!own->time || queue->running || own->ringer.next_look ||
         pthread_getcpuclockid(pthread_self(), &own->ringer.clock) != 0)
         return;
     uint64_t length = (own->time - queue->last_head_start) / HEAD_START_FRACTION;
@@ -43,8 +43,9 @@ static bool ringer_needs_more(wj_arrival *own) {
     if (now < own->ringer.next_look)
         return true;
     own->ringer.next_look = now + SHORTEST_HEAD_START / 2;
-    return wj_thread_time(own->ringer.clock) < own->ringer.end &&
-           wj_thread_wants_a_core(own->ringer.id);
+    uint64_t before = own->ringer.used, used = own->ringer.used = wj_thread_time(own->ringer.clock);
+    // One that has only just stopped may be waiting for the lock that this thread holds.
+    return used < own->ringer.end && (used != before || wj_thread_wants_a_core(own->ringer.id));
 }
 
 bool wj_arrival_is_early(wj_queue *queue) {

@@ -42,7 +42,7 @@ typedef struct {
     struct {
         pid_t id; // 0 if it is not known, or has had its head start.
         clockid_t clock;
-        uint64_t end; // By that clock.
+        uint64_t used, end; // By that clock.
         uint64_t next_look;
     } ringer;
 } wj_arrival;

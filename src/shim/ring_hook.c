@@ -1,6 +1,7 @@
 // HIP and OpenCL ring a doorbell by storing to its signal. These stand in front of ROCr's functions
 // and pass every call on. They tell the GPUs when each ring came, and wake them on hosts that
-// refuse what gpu/doorbell.h needs, as containers do.
+// refuse what gpu/doorbell.h needs, as containers do. A worker can find a packet before its ring,
+// so taking a slot for one counts as a ring too.
 #include "driver/process.h"
 #include "object/hsa_runtime.h"
 
@@ -12,9 +13,11 @@ typedef struct {
 } signal_record;
 
 typedef void store_function(const signal_record *signal, int64_t value);
+typedef uint64_t add_function(const void *queue, uint64_t count);
 
 __attribute__((visibility("default"))) store_function hsa_signal_store_screlease;
 __attribute__((visibility("default"))) store_function hsa_signal_store_relaxed;
+__attribute__((visibility("default"))) add_function hsa_queue_add_write_index_screlease;
 
 static void store(wj_hsa_import *function, const signal_record *signal, int64_t value) {
     store_function *real = wj_hsa_require(function);
@@ -31,4 +34,13 @@ void hsa_signal_store_screlease(const signal_record *signal, int64_t value) {
 void hsa_signal_store_relaxed(const signal_record *signal, int64_t value) {
     static wj_hsa_import real = {.name = "hsa_signal_store_relaxed"};
     store(&real, signal, value);
+}
+
+uint64_t hsa_queue_add_write_index_screlease(const void *queue, uint64_t count) {
+    static wj_hsa_import function = {.name = "hsa_queue_add_write_index_screlease"};
+    add_function *real = wj_hsa_require(&function);
+    uint64_t index = real(queue, count);
+    if (wj_process_peek())
+        wj_gpu_ring((uintptr_t)queue);
+    return index;
 }
