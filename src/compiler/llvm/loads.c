@@ -60,12 +60,12 @@ static layout find_runs(wj_emitter *e, const wj_node *node, unsigned longest) {
 static layout layout_of(wj_emitter *e, const wj_node *node) {
     layout whole = find_runs(e, node, e->host.lanes);
     bool fits_vector = 1U << whole.run_bits == e->host.lanes && whole.extent <= 4 * e->host.lanes;
-    if (e->host.lanes != WJ_AVX2_LANES || whole.unit != 4 || fits_vector || whole.repeats & WJ_QUAD)
+    if (e->host.lanes != WJ_AVX2_LANES || whole.unit != 4 || fits_vector)
         return whole;
     layout halves = find_runs(e, node, WJ_QUAD);
     halves.has_halves = true;
     halves.adjacent_bits = whole.run_bits;
-    return halves;
+    return halves.repeats & WJ_QUAD ? whole : halves; // Equal halves are loaded only once.
 }
 
 static unsigned pieces_in_run(const layout *l) {
