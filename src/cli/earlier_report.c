@@ -91,7 +91,7 @@ bool wj_keep_earlier_report(const char *path, int fd, json_object *document, boo
     json_object *earlier = lists_findings ? json_object_from_fd(fd) : NULL;
     has_counts |= json_object_object_get_ex(earlier, "profile", NULL);
     unsigned missing = count_missing(earlier, is_recent ? NULL : document);
-    bool is_unknown = !earlier && (lists_findings || is_recent);
+    bool is_unknown = !earlier && (!has_counts || is_recent);
     json_object_put(earlier);
     if (!missing && !is_unknown && !(has_counts && is_recent)) {
         if (has_counts)
@@ -103,6 +103,8 @@ bool wj_keep_earlier_report(const char *path, int fd, json_object *document, boo
         wj_log("%s held %u finding%s of another run, now in %s; put %%p in the name to give each "
                "run a file",
                path, missing, missing == 1 ? "" : "s", beside);
+    else if (beside && !wj_starts_report(head) && !is_recent)
+        wj_log("%s held something other than a report, now in %s", path, beside);
     else if (beside)
         wj_log("%s held the output of another run, now in %s; put %%p in the name to give each run "
                "a file",

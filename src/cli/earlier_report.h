@@ -1,6 +1,6 @@
 // What becomes of a file that a report is about to replace. The name always holds the last run's
 // report alone, as a script that reads it after each run expects. So what another run found, and
-// this one did not, is first copied beside it.
+// this one did not, is first copied beside it. So is a file that is no report.
 #pragma once
 
 #include "util/json/json.h"

@@ -63,7 +63,7 @@ static bool continues_path(const char *word) {
 }
 
 // A comment starts with a blank and '#'. Names such as "{lambda()#1}" have no blank there, but a
-// path may have one. After two, or a tab, it is always a comment.
+// path may have one. After two or a tab, or before another, it is always a comment.
 static suppression split_comment(const char *rest) {
     suppression made = {.whole = trimmed(rest, rest + strlen(rest))};
     const char *next = made.whole;
@@ -71,8 +71,7 @@ static suppression split_comment(const char *rest) {
         const char *mark = after_blanks(next);
         if (mark == next || *mark != '#')
             continue;
-        if (strncmp(next, " #", 2) != 0 || next[-1] == '$' ||
-            !continues_path(after_blanks(mark + 1)))
+        if (strncmp(next, " #", 2) != 0 || next[-1] == '$' || !continues_path(mark + 1))
             break;
     }
     bool is_quoted = next - made.whole > 2 && strchr("\"'", *made.whole) &&

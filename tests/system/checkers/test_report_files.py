@@ -38,6 +38,13 @@ def test_a_run_keeps_what_another_wrote_meanwhile(hip, scenes, tmp_path, option)
     assert files_with(tmp_path, "other_overrun") == ["out.1"]
 
 
+def test_a_file_that_is_no_report_is_kept(tmp_path):
+    (tmp_path / "m.py").write_text("print(1)\n")
+    result = harness.run("true", options=["--report-json", tmp_path / "m.py"]).check()
+    assert "held something other than a report" in result.stderr
+    assert (tmp_path / "m.1.py").read_text() == "print(1)\n"
+
+
 def test_runs_that_end_together_each_leave_a_whole_file(tmp_path):
     command = [harness.WAVEJIT, "--trace", tmp_path / "t.json", "--", "sh", "-c", "echo; cat"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}

@@ -90,6 +90,7 @@ def test_kernel_filter(hip, scenes, pattern, left):
         ("# why\rmemory:^put$\r", "utf-8", ["other_overrun"]),
         ("memory:other_ # known, see https://example.org/1.\n", "utf-8", ["overrun"]),
         ("memory:other_ #12\nmemory:^put$ # a/b.hip", "utf-8", []),
+        ("memory:other_ # halo.hip is known", "utf-8", ["overrun"]),
         ("memory:other_\t#a/b.hip", "utf-8", ["overrun"]),
         ("\u00a0memory:\u00a0other_\u00a0\n", "utf-8", ["overrun"]),
         ("memory:'other_' # why", "utf-8", ["overrun"]),
