@@ -9,6 +9,7 @@
 // take one system call each, and need no privilege.
 #include "driver/host_pages.h"
 
+#include "util/log.h"
 #include "util/util.h"
 
 #include <errno.h>
@@ -21,8 +22,9 @@
 
 #define PAGE UINT64_C(4096)
 #define ALL_ADDRESSES ((UINT64_C(1) << 47) - PAGE)
-// Each takes up to two of the 65,530 VMAs that Linux allows a process by default.
-enum { MOST_WITNESSES = 8192 };
+// Each takes up to two of the 65,530 VMAs that Linux allows a process by default. Small ranges
+// get only half, since the blocks that free() unmaps are large.
+enum { MOST_WITNESSES = 16384, LARGE_BYTES = 128 << 10 };
 
 struct wj_witness {
     uint64_t page;
@@ -156,13 +158,25 @@ bool wj_witness_stands(wj_witnesses *all, wj_witness *witness) {
     return !witness || !witness->gone;
 }
 
-wj_witness *wj_witness_plant(wj_witnesses *all, uint64_t page) {
+static bool has_room(wj_witnesses *all, uint64_t size) {
+    if (all->count < (size < LARGE_BYTES ? MOST_WITNESSES / 2 : MOST_WITNESSES))
+        return true;
+    if (!all->has_overflowed)
+        wj_log("more than %u ranges of host memory are registered; if a further one is freed, a "
+               "kernel that still uses it may not fault",
+               all->count);
+    all->has_overflowed = true;
+    return false;
+}
+
+wj_witness *wj_witness_plant(wj_witnesses *all, uint64_t start, uint64_t size) {
+    uint64_t page = start + size - PAGE;
     wj_witness *witness = find_lowest(all, page, page + PAGE);
     if (!witness || !wj_witness_stands(all, witness)) {
         wj_witness planted = {.page = page};
         // Parts of a VMA that was split before its first write can never be merged again.
         protection_of(page);
-        if (all->count == MOST_WITNESSES || !set_apart(all, &planted, true))
+        if (!has_room(all, size) || !set_apart(all, &planted, true))
             return NULL;
         witness = wj_allocate(1, sizeof *witness);
         *witness = planted;

@@ -18,10 +18,12 @@ typedef struct wj_witness wj_witness;
 typedef struct {
     void *by_page; // A tsearch tree of those that are not known to be gone.
     uint32_t count;
+    bool has_overflowed;
 } wj_witnesses;
 
-// Returns NULL where none can be planted, which the other functions take as one that always stands.
-wj_witness *wj_witness_plant(wj_witnesses *all, uint64_t page);
+// Plants one in the last page of a range. Returns NULL where it cannot, which the other functions
+// take as one that always stands.
+wj_witness *wj_witness_plant(wj_witnesses *all, uint64_t start, uint64_t size);
 bool wj_witness_stands(wj_witnesses *all, wj_witness *witness);
 void wj_witness_release(wj_witnesses *all, wj_witness *witness);
 

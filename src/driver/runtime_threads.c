@@ -68,14 +68,13 @@ static bool await_thread(runtime_thread *thread, wj_events *events) {
     pid_t id = thread->id;
     if (!id || thread == self || thread->is_excused || wj_events_holds_asleep(events, id))
         return false;
-    uint64_t start = wj_now(), last_active = start, cpu_start = wj_thread_time(thread->clock);
+    uint64_t start = wj_now(), last_active = start, cpu_start = wj_read_clock(thread->clock);
     while (thread->id == id && !wj_events_holds_asleep(events, id)) {
         uint64_t now = wj_now();
         bool is_active = wj_thread_wants_a_core(id);
         last_active = is_active ? now : last_active;
         if ((!is_active && !thread->waits_for_events) || now - last_active > LONGEST_BLOCK ||
-            now - start > LONGEST_WAIT ||
-            wj_thread_time(thread->clock) > cpu_start + LONGEST_WORK) {
+            now - start > LONGEST_WAIT || wj_read_clock(thread->clock) > cpu_start + LONGEST_WORK) {
             thread->is_excused = true;
             break;
         }

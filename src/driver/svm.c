@@ -53,7 +53,7 @@ static range *find_first(wj_process *process, uint64_t start, uint64_t end) {
 }
 
 static wj_witness *plant_witness(wj_process *process, const range *subject) {
-    return wj_witness_plant(&process->witnesses, subject->end - WJ_PAGE_BYTES);
+    return wj_witness_plant(&process->witnesses, subject->start, subject->end - subject->start);
 }
 
 static range *add(wj_process *process, range value) {

@@ -74,8 +74,7 @@ wj_userptr *wj_userptr_create(wj_process *process, wj_region region) {
         withdraw_in_place(process, &region); // A GPU address has one buffer.
         wj_require_memory(tsearch(pin, &process->pins_in_place, compare_pins));
     } else {
-        pin->witness = wj_witness_plant(&process->witnesses,
-                                        (uintptr_t)region.host + region.size - WJ_PAGE_BYTES);
+        pin->witness = wj_witness_plant(&process->witnesses, (uintptr_t)region.host, region.size);
         LIST_INSERT_HEAD(&process->aliased_pins, pin, link);
     }
     return pin;

@@ -2,6 +2,7 @@
 
 #include "object/loaded.h"
 #include "util/futex.h"
+#include "util/util.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -32,6 +33,9 @@ void wj_gpu_note_work(wj_gpu *gpu, uint64_t nanoseconds) {
     uint64_t before = atomic_fetch_add(&gpu->work_time, nanoseconds), after = before + nanoseconds;
     if (before / report_time != after / report_time && callbacks->worked)
         callbacks->worked(callbacks->context);
-    if (before / lease_time != after / lease_time)
+    uint64_t now = wj_now();
+    if (now - gpu->leases_since > lease_time) {
+        gpu->leases_since = now;
         wj_address_map_expire(gpu->config.memory);
+    }
 }

@@ -11,7 +11,8 @@ struct wj_gpu {
     unsigned backend_count;
     size_t state_bytes; // The most that any of them keeps for a dispatch.
     LIST_HEAD(, wj_queue) queues;
-    _Atomic uint64_t work_time; // That kernels have run for, on all threads.
+    _Atomic uint64_t work_time;    // That kernels have run for, on all threads.
+    _Atomic uint64_t leases_since; // By wj_now().
     struct {
         uint64_t descriptor;
         const char *symbol;

@@ -56,8 +56,10 @@ static wj_dispatch_status poll_dispatch(wj_queued_dispatch *queued) {
     wj_dispatch_status status = queued->backend->poll(&queued->dispatch);
     wj_arrival_ran(queue, status.ran - queued->ran);
     queued->ran = status.ran;
-    if (status.waits)
+    if (status.waits) {
         wj_arrival_waits(queue);
+        wj_address_map_expire(queue->gpu->config.memory); // The host may be freeing what it used.
+    }
     if (status.fault)
         wj_report_fault(queue, &queued->dispatch.info, status.fault);
     if (status.timed_out)

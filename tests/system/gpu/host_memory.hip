@@ -21,6 +21,13 @@ __global__ void keep_scribbling(volatile int *host, volatile int *started) {
         host[spot] = -1;
 }
 
+__global__ void scribble_when_told(volatile int *host, volatile int *turn) {
+    host[spot] = 0;
+    for (*turn = 1; *turn == 1;)
+        __builtin_amdgcn_s_sleep(1);
+    host[spot] = -1;
+}
+
 static int *map(size_t size = bytes) {
     return static_cast<int *>(
         mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
@@ -47,7 +54,12 @@ static void report_bystander(int) {
 }
 
 static void commit(const std::string &how) {
-    bool from_malloc = how == "copied" || how == "freed" || how == "reused";
+    bool is_reused = how == "copied" || how == "reused" || how == "waiting" || how == "crowded";
+    bool from_malloc = is_reused || how == "freed";
+    constexpr size_t crowd = 8300, page = 4096;
+    int *others = map(2 * crowd * page);
+    for (size_t i = 0; i < crowd && how == "crowded"; i++)
+        pin(others + 2 * i * page / sizeof(int), page);
     int *volatile host = from_malloc ? static_cast<int *>(malloc(bytes)) : map(), *device = host;
     int *vram = nullptr, *started = nullptr;
     HIP(hipMalloc(&vram, bytes));
@@ -58,15 +70,15 @@ static void commit(const std::string &how) {
         device = pin(host);
         expect_scribble(device, host);
     }
-    if (how == "running") {
+    if (how == "running" || how == "waiting") {
         *started = 0;
-        keep_scribbling<<<1, 1>>>(device, started);
+        (how == "running" ? keep_scribbling : scribble_when_told)<<<1, 1>>>(device, started);
         while (!*static_cast<volatile int *>(started))
             usleep(100);
     }
     if (from_malloc)
         free(host);
-    if (how == "copied" || how == "reused") {
+    if (is_reused) {
         bystander = static_cast<int *>(calloc(bytes, 1));
         REQUIRE(bystander == host);
     }
@@ -76,7 +88,12 @@ static void commit(const std::string &how) {
         REQUIRE(mremap(host, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, map()) != MAP_FAILED);
     if (how == "protected" || how == "running")
         mprotect(host, bytes, PROT_READ);
-    scribble<<<1, 64>>>(device);
+    if (how == "waiting") {
+        usleep(100000);
+        *static_cast<volatile int *>(started) = 2;
+    } else {
+        scribble<<<1, 64>>>(device);
+    }
     if (hipDeviceSynchronize() != hipSuccess)
         abort();
 }

@@ -15,7 +15,9 @@ def run(stack, how, *options):
     return harness.run(program, how, options=options, stack=stack)
 
 
-@pytest.mark.parametrize("how", ["copied", "freed", "reused", "unmapped", "moved", "protected"])
+@pytest.mark.parametrize(
+    "how", ["copied", "freed", "reused", "unmapped", "moved", "protected", "crowded"]
+)
 def test_a_kernel_faults_on_memory_that_has_gone(stack, how):
     result = run(stack, how)
     assert "memory fault in kernel scribble(int*)\n  write to address" in result.stderr, result
@@ -33,6 +35,12 @@ def test_a_running_kernel_faults_when_its_memory_goes(stack, options):
     assert "memory fault" in result.stderr, result
     assert "in kernel keep_scribbling(" in result.stderr, result
     assert "own handler" not in result.stdout
+
+
+def test_a_waiting_kernel_faults_on_memory_that_was_reused_meanwhile(stack):
+    result = run(stack, "waiting")
+    assert "memory fault in kernel scribble_when_told(" in result.stderr, result
+    assert result.stdout.startswith("bystander 0\n")
 
 
 def test_correct_uses_and_the_programs_own_handler_work(stack):

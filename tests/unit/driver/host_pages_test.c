@@ -58,7 +58,7 @@ static void a_witness_falls_with_its_page_and_with_no_other(void **state) {
         unsigned page = 2 + rand_r(&seed) % (PAGES - 4);
         uint64_t address = (uintptr_t)host + page * PAGE;
         if (!witnesses[page]) {
-            witnesses[page] = wj_witness_plant(&all, address);
+            witnesses[page] = wj_witness_plant(&all, address, 4096);
             replaced[page] = false;
         } else if (rand_r(&seed) % 4) {
             wj_witness_release(&all, witnesses[page]);

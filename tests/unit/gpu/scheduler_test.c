@@ -131,7 +131,7 @@ static _Atomic uint64_t time_of_ringer;
 
 static wj_run_status look_at_ringer(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
     (void)workgroup, (void)slice, (void)fault;
-    time_of_ringer = wj_thread_time(ringer);
+    time_of_ringer = wj_read_clock(ringer);
     return WJ_RUN_DONE;
 }
 
@@ -143,7 +143,7 @@ static void a_thread_that_rings_runs_on_before_its_kernel_starts(void **state) {
     for (unsigned round = 0; round < 50; round++) {
         wj_queue_update(rig.queues[0], 0, 0, false);
         rig_signal *done = submit(queue, launch_of(look_at_ringer, 1));
-        uint64_t start = wj_thread_time(ringer), give_up = wj_now() + 60 * WJ_SECOND;
+        uint64_t start = wj_read_clock(ringer), give_up = wj_now() + 60 * WJ_SECOND;
         wj_gpu_ring(gpu_address(queue));
         wj_queue_update(rig.queues[0], gpu_address(queue->ring), sizeof queue->ring, true);
         while (done->value && wj_now() < give_up)
