@@ -31,7 +31,7 @@ void wj_arrival_rang(wj_queue *queue) {
     length = WJ_MIN(WJ_MAX(length, SHORTEST_HEAD_START), LONGEST_HEAD_START);
     queue->last_head_start = own->time;
     own->ringer.id = gettid();
-    own->ringer.end = wj_thread_time(own->ringer.clock) + length;
+    own->ringer.end = wj_read_clock(own->ringer.clock) + length;
     own->ringer.next_look = own->time + SHORTEST_HEAD_START;
 }
 
@@ -43,7 +43,7 @@ static bool ringer_needs_more(wj_arrival *own) {
     if (now < own->ringer.next_look)
         return true;
     own->ringer.next_look = now + SHORTEST_HEAD_START / 2;
-    uint64_t before = own->ringer.used, used = own->ringer.used = wj_thread_time(own->ringer.clock);
+    uint64_t before = own->ringer.used, used = own->ringer.used = wj_read_clock(own->ringer.clock);
     // One that has only just stopped may be waiting for the lock that this thread holds.
     return used < own->ringer.end && (used != before || wj_thread_wants_a_core(own->ringer.id));
 }

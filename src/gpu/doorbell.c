@@ -19,7 +19,8 @@ enum { PATIENCE_MILLISECONDS = 1000 };
 
 static struct doorbells {
     pthread_mutex_t lock;
-    bool is_open, is_refused, is_armed;
+    bool is_open, is_refused;
+    atomic_bool is_armed;
     int faults;
     void (*rung)(void);
     struct uffdio_range ranges[MOST_RANGES];
@@ -105,6 +106,8 @@ bool wj_doorbells_arm(void) {
 }
 
 void wj_doorbells_disarm(void) {
+    if (!bells.is_armed)
+        return;
     pthread_mutex_lock(&bells.lock);
     if (bells.is_armed)
         protect(false);

@@ -1,11 +1,11 @@
 #include "util/thread.h"
 
-#include "util/futex.h"
 #include "util/util.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 void wj_block_signals(wj_blocking blocking, sigset_t *previous) {
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
@@ -23,12 +23,6 @@ int wj_start_thread(pthread_t *thread, wj_blocking blocking, void *(*run)(void *
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return error;
-}
-
-uint64_t wj_thread_time(clockid_t clock) {
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * WJ_SECOND + (uint64_t)time.tv_nsec;
 }
 
 bool wj_thread_wants_a_core(pid_t id) {

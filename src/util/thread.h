@@ -18,8 +18,5 @@ void wj_block_signals(wj_blocking blocking, sigset_t *previous);
 // Like pthread_create, but the thread has those signals blocked from its first instruction.
 int wj_start_thread(pthread_t *thread, wj_blocking blocking, void *(*run)(void *), void *argument);
 
-// A thread's CPU time in nanoseconds, or 0 if it has ended.
-uint64_t wj_thread_time(clockid_t clock);
-
 // Whether a thread of this process is running, is ready to, or is briefly held up in the kernel.
 bool wj_thread_wants_a_core(pid_t id);

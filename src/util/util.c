@@ -52,18 +52,18 @@ uint64_t wj_largest_file(void) {
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 }
 
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec now;
+uint64_t wj_read_clock(clockid_t clock) {
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 uint64_t wj_now(void) {
-    return read_clock(CLOCK_MONOTONIC);
+    return wj_read_clock(CLOCK_MONOTONIC);
 }
 
 uint64_t wj_cpu_time(void) {
-    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    return wj_read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 char *wj_format(const char *format, ...) {

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define WJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define WJ_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -42,7 +43,9 @@ void wj_make_folders(const char *path, unsigned mode);
 // ulimit -f, in bytes. It covers shared memory too, and a file that passes it raises SIGXFSZ.
 uint64_t wj_largest_file(void);
 
-// CLOCK_MONOTONIC, in nanoseconds.
+// In nanoseconds. That of a thread which has ended gives 0.
+uint64_t wj_read_clock(clockid_t clock);
+// CLOCK_MONOTONIC, likewise.
 uint64_t wj_now(void);
 // What all threads of this process have used, likewise.
 uint64_t wj_cpu_time(void);
