@@ -102,6 +102,37 @@ LITMUS = {
     3:  load v3, v4""",
         [31] * 4,
     ),
+    "a join above its branch waits for it": (
+        """s_mov_b32 s9, 3
+        s_branch 2f
+    1:  load v2, v4
+        v_add_u32 v3, v2, v3
+        s_sub_u32 s9, s9, 1
+        s_cmp_eq_u32 s9, 0
+        s_cbranch_scc1 3f
+    2:  s_cmp_lg_u32 s8, 0
+        s_cbranch_scc1 1b
+        v_mov_b32 v2, s9
+        store v4, v2
+        s_branch 1b
+    3:""",
+        [3 + 2 + 1] * 4,
+    ),
+    "a join waits for a branch beyond it": (
+        """s_cmp_eq_u32 s8, 2
+        s_cbranch_scc1 2f
+    1:  load v3, v4
+        s_branch 3f
+    2:  store v4, v1
+        s_branch 1b
+    3:""",
+        [3] * 4,
+    ),
+    # Only the first wave keeps reading the same value, since nothing writes cell 0.
+    "a cohort gives way as one": (
+        times(12, "poll v2, v5\nv_add_u32 v3, v2, v3\nv_mov_b32 v2, s9\nstore v6, v2"),
+        [0, *[sum(range(2, 13))] * 3],
+    ),
     # Each round hands on 1 more than it took, so three rounds leave at most 3.
     "across a back edge": (
         times(3, "load v3, v5\nv_add_u32 v3, 1, v3\nstore v6, v3"),

@@ -42,6 +42,26 @@ static bool keeps_reading(const wj_kernel_code *kernel, const wj_instruction *re
     return reads && (sleeps || !works);
 }
 
+static bool branches_back(const wj_instruction *in) {
+    return in->family == WJ_FAMILY_CONTROL && in->offset < 0 && in->offset > -LONGEST_LOOP_BYTES;
+}
+
+// A loop that is entered in its middle has a join at its top. A branch to that only skips some of a
+// round, so the loop ends at the last one.
+static uint64_t loop_end(const wj_kernel_code *kernel, uint64_t top, uint64_t first_end) {
+    wj_instruction in;
+    uint64_t end = first_end;
+    if (!wj_decode_at(kernel, top - 4, &in) || in.opcode != WJ_S_BRANCH || in.offset <= 0 ||
+        top + (uint64_t)in.offset >= end)
+        return end;
+    for (uint64_t pc = end; pc - top < LONGEST_LOOP_BYTES && wj_decode_at(kernel, pc, &in) &&
+                            in.opcode != WJ_S_ENDPGM;) {
+        pc += 4U * in.word_count;
+        end = branches_back(&in) && pc + (uint64_t)in.offset - top < end - top ? pc : end;
+    }
+    return end;
+}
+
 // The first round of a loop often stands before it.
 static bool is_poll(const wj_kernel_code *kernel, const wj_instruction *read, uint64_t pc) {
     wj_instruction in;
@@ -49,8 +69,8 @@ static bool is_poll(const wj_kernel_code *kernel, const wj_instruction *read, ui
         pc += 4U * in.word_count;
         if (wj_waits_at_barrier(&in))
             break;
-        if (in.family == WJ_FAMILY_CONTROL && in.offset < 0 && in.offset > -LONGEST_LOOP_BYTES &&
-            keeps_reading(kernel, read, pc + (uint64_t)in.offset, pc))
+        uint64_t top = pc + (uint64_t)in.offset;
+        if (branches_back(&in) && keeps_reading(kernel, read, top, loop_end(kernel, top, pc)))
             return true;
     }
     return false;

@@ -135,7 +135,7 @@ class Generator:
         self.leaves += ["private"] * self.has_private
         self.nests = self.some(
             "lane_if lane_if scalar_if scalar_if scalar_loop scalar_loop lane_loop reading_loop "
-            "early_end split_barrier"
+            "early_end split_barrier join_above branch_below exit_above"
         )
 
     def some(self, names):
@@ -329,6 +329,41 @@ class Generator:
         arms = (
             Nest(start, body, f"{skip}:", is_fixed=True),
             Nest(turn, self.body(depth), f"{join}:\n{end}", is_fixed=True),
+        )
+        return Nest("", arms)
+
+    def join_above(self, depth, saved):
+        """What follows a branch stands before it, as in a loop that LLVM has rotated."""
+        skip = f"{self.compare()}\ns_and_saveexec_bmask {saved}, vcc\ns_cbranch_execz"
+        head, join, end = self.label(), self.label(), self.label()
+        above = f"s_branch {head}f\n{join}:\ns_or_bmask exec, exec, {saved}"
+        arms = (
+            Nest(above, self.body(depth), f"s_branch {end}f", is_fixed=True),
+            Nest(f"{head}:\n{skip} {join}b", self.body(depth), f"s_branch {join}b\n{end}:", True),
+        )
+        return Nest("", arms)
+
+    def branch_below(self, depth, saved):
+        """A branch stands after what follows it, as one does that is thought to be rare."""
+        enter = f"{self.compare()}\ns_and_saveexec_bmask {saved}, vcc\ns_cbranch_execnz"
+        far, join, end = self.label(), self.label(), self.label()
+        above = f"{enter} {far}f\n{join}:\ns_or_bmask exec, exec, {saved}"
+        arms = (
+            Nest(above, self.body(depth), f"s_branch {end}f", is_fixed=True),
+            Nest(f"{far}:", self.body(depth), f"s_branch {join}b\n{end}:", is_fixed=True),
+        )
+        return Nest("", arms)
+
+    def exit_above(self, depth, saved):
+        """What follows a loop stands before it."""
+        head, out, end = self.label(), self.label(), self.label()
+        loop = self.lane_loop(depth, saved, self.rng.choice((None, ["load", "on_values"])))
+        rounds, restore = loop.after.rsplit("\n", 1)
+        arms = (
+            Nest(
+                f"s_branch {head}f\n{out}:\n{restore}", self.body(depth), f"s_branch {end}f", True
+            ),
+            Nest(f"{head}:\n{loop.before}", loop.body, f"{rounds}\ns_branch {out}b\n{end}:", True),
         )
         return Nest("", arms)
 

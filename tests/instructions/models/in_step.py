@@ -1,8 +1,9 @@
 """A plain model of the schedule, which runs the text of a kernel and shares nothing with wavejit.
 
-Among the waves of a workgroup that are not at a barrier and have not ended, those at the lowest
-address run. All of them do an instruction, by ascending wave and lane, before any does the next. An
-instruction with two addresses counts as two. A line's number stands for its address.
+Among the waves of a workgroup that are not at a barrier and have not ended, those that are
+earliest in the program run. All of them do an instruction, by ascending wave and lane, before any
+does the next. An instruction with two addresses counts as two. A line's number stands for its
+address. Only the kernel's own lines are put in order, so a function must be in order already.
 
 When a wave gives way is not stated exactly, so a kernel that may poll or runs long is `Undecided`.
 """
@@ -258,7 +259,50 @@ def parse(text):
     return code
 
 
-def run_workgroup(code, waves):
+def successors(code, line):
+    name, operands, *_ = code[line]
+    onwards = [] if name in ("s_branch", "s_endpgm", "s_setpc_b64") else [line + 1]
+    return onwards + (operands[0] if name in BRANCHES else [])
+
+
+def reached(edges, start, avoiding=None):
+    found, todo = set(), [start]
+    while todo:
+        if (line := todo.pop()) not in found and line != avoiding:
+            found.add(line)
+            todo += edges[line]
+    return found
+
+
+def program_order(code):
+    """The kernel's lines, each with its turn. An edge goes round a loop if it leads to a line that
+    no path from the entry can avoid on the way to it."""
+    edges = [successors(code, line) for line in range(len(code))]
+    lines = reached(edges, 0)
+    heads = {operands[0][0] for name, operands, *_ in code if name in BRANCHES}
+    heads |= {line + 1 for line in range(len(code)) if code[line][0] in BRANCHES}
+    behind = {head: lines - reached(edges, 0, head) for head in heads & lines}
+    earlier, sources = defaultdict(set), defaultdict(list)
+    for line in lines:
+        for to in edges[line]:
+            sources[to].append(line)
+            if line not in behind.get(to, ()):
+                earlier[to].add(line)
+    for head, dominated in behind.items():
+        if latches := [line for line in sources[head] if line in dominated]:
+            loop = {head}.union(*(reached(sources, latch, head) for latch in latches))
+            for line in lines - loop:
+                if earlier[line] & loop:
+                    earlier[line] |= loop
+    turns, waiting = {}, sorted(lines)
+    while waiting:
+        line = next(line for line in waiting if earlier[line] <= turns.keys())
+        waiting.remove(line)
+        turns[line] = len(turns)
+    return turns
+
+
+def run_workgroup(code, turns, waves):
     opened = 0
     for _ in range(MOST_STEPS):
         live = [wave for wave in waves if not wave.ended]
@@ -266,7 +310,7 @@ def run_workgroup(code, waves):
             return
         opened = max(opened, min(wave.signals for wave in live))
         ready = [wave for wave in live if wave.waits <= opened]
-        line = min(wave.line for wave in ready)
+        line = min((wave.line for wave in ready), key=lambda line: (turns.get(line, -1), line))
         for wave in ready:
             if wave.line == line:
                 wave.run(*code[line])
@@ -280,6 +324,7 @@ def run(text, lanes, launch):
     the region's address. Workgroups lie along x, and must not share memory that they write."""
     (region,) = launch.regions
     code, memory = parse(text), bytearray(region.data)
+    turns = program_order(code)
     width, height, _ = launch.workgroup
     for group, first in enumerate(range(0, launch.grid[0], width)):
         ids = [x | y << 10 for y in range(height) for x in range(width)[: launch.grid[0] - first]]
@@ -290,5 +335,5 @@ def run(text, lanes, launch):
             Wave(lanes, ids[start : start + lanes], scalars, memories)
             for start in range(0, len(ids), lanes)
         ]
-        run_workgroup(code, waves)
+        run_workgroup(code, turns, waves)
     return bytes(memory)

@@ -69,7 +69,7 @@ def test_faulty_kernels_and_twins(target, check):
 def test_races_that_the_schedule_hides_are_reported(target):
     name = "../hip/in_step"
     result, report = watch(target, build(target, name), options=["--check", "race"])
-    assert len(expectations(name)) == 8
+    assert len(expectations(name)) == 9
     assert found(report) == expectations(name), result
     assert (result.returncode, result.stdout.split(", ")[-1]) == (1, "0 failures\n"), result
 

@@ -79,6 +79,22 @@ KERNEL pass_round_a_ring(unsigned *data) {
     MINE[ME] = value;
 }
 
+// The compiler puts the load above the branch, so waves that skip the store jump backwards.
+KERNEL broadcast_each_round(unsigned *data) {
+    __shared__ unsigned word;
+    unsigned sum = 0;
+#pragma nounroll
+    for (unsigned round = 0; round < gridDim.x; round++) {
+        if (ME == 0)
+            word = MINE[round]; // with
+        THEN;
+        sum += word; // lds-race
+        THEN;
+    }
+    __syncthreads();
+    MINE[ME] = sum;
+}
+
 KERNEL count_odd_values(unsigned *data) {
     __shared__ unsigned count;
     if (ME == 0)
@@ -116,6 +132,7 @@ int main() {
     CHECK(transpose_tile, in[i % 16 * 16 + i / 16]);
     CHECK(running_sums, sum_of(in, i + 1, ~0u));
     CHECK(pass_round_a_ring, in[(i + 100 * ROUNDS) % ITEMS] + ROUNDS * (ROUNDS - 1) / 2);
+    CHECK(broadcast_each_round, sum_of(in, GROUPS, ~0u));
     CHECK(count_odd_values, sum_of(in, ITEMS, 1));
     return finish();
 }

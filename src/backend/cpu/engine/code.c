@@ -33,6 +33,7 @@ static void free_block(wj_code_block *block) {
             wj_versions_clear(&block->versions[scope][full]);
     wj_versions_free(block->for_workgroups);
     wj_shapes_free(block->shapes);
+    free(block->order);
     free(block);
 }
 
@@ -124,38 +125,6 @@ wj_code_block *wj_code_shorten(wj_code *code, wj_code_block *whole, uint32_t byt
     made = wj_code_find(code, wj_shortened_key(whole, bytes));
     atomic_store_explicit(&whole->shortened, made, memory_order_release);
     return made;
-}
-
-static bool writes_memory(const wj_block *ir) {
-    for (unsigned i = 1; i < ir->node_count; i++)
-        if (wj_footprint_of(&ir->nodes[i]).writes & ~(1U << WJ_SPACE_SCRATCH))
-            return true;
-    return false;
-}
-
-static int32_t measure_reading_loop(wj_code *code, const wj_code_block *head) {
-    enum { LONGEST_LOOP = 8192 };
-    int32_t length = 0, offset = 0;
-    for (const wj_code_block *block = head; offset < LONGEST_LOOP;) {
-        const wj_block *ir = &block->source.ir;
-        int64_t target = offset + (int64_t)ir->exit.target;
-        if (ir->exit.kind > WJ_EXIT_BRANCH || target < 0 || ir->exit.mode != head->key.mode ||
-            writes_memory(ir) || block->counts_arrivals)
-            break;
-        offset += (int32_t)ir->bytes;
-        length = target ? length : offset;
-        block = wj_code_find(code, (wj_code_key){head->key.pc + (uint64_t)offset, head->key.mode,
-                                                 head->key.lanes, 0});
-    }
-    return length;
-}
-
-uint64_t wj_reading_loop_end(wj_code *code, wj_code_block *head) {
-    int32_t bytes = atomic_load_explicit(&head->loop_bytes, memory_order_relaxed);
-    if (bytes < 0)
-        atomic_store_explicit(&head->loop_bytes, bytes = measure_reading_loop(code, head),
-                              memory_order_relaxed);
-    return bytes ? head->key.pc + (uint64_t)bytes : 0;
 }
 
 static bool block_is_current(const wj_code *code, const wj_code_block *block) {

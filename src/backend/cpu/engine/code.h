@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/cpu/engine/engine.h"
+#include "backend/cpu/engine/program_order.h"
 #include "backend/cpu/interp/lower.h"
 #include "backend/cpu/jit/version.h"
 
@@ -21,7 +22,8 @@ struct wj_code_block {
     wj_code_key key;
     bool can_stall, counts_arrivals;
     _Atomic int32_t loop_bytes; // See wj_reading_loop_end. Negative until that is known.
-    _Atomic(wj_shape *) shapes; // If a kernel starts here.
+    _Atomic(wj_shape *) shapes; // These two, if a kernel starts here.
+    _Atomic(wj_program_order *) order;
     _Atomic(wj_versions *) for_workgroups;
     wj_versions versions[WJ_SCOPE_WORKGROUP][2]; // By scope, and by whether EXEC is full.
     _Atomic(wj_code_block *) shortened;          // The latest such copy.
@@ -76,10 +78,6 @@ wj_code_block *wj_code_find(wj_code *code, wj_code_key key);
 wj_code_block *wj_code_shorten(wj_code *code, wj_code_block *whole, uint32_t bytes);
 // Its key.
 wj_code_key wj_shortened_key(const wj_code_block *whole, uint32_t bytes);
-
-// If a loop that writes no memory starts at the block, the address past it. Otherwise 0. Waves
-// cannot see one another there, and leave only forwards, so each may run all its rounds by itself.
-uint64_t wj_reading_loop_end(wj_code *code, wj_code_block *head);
 
 // A block's IR, with what the checkers add.
 wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count);

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/engine/launch_facts.h"
 #include "backend/cpu/engine/stats.h"
+#include "backend/cpu/engine/waves_apart.h"
 #include "check/waitcnt/waitcnt.h"
 
 #include <stdio.h>
@@ -14,7 +15,7 @@ typedef struct {
     wj_code *code;
     wj_code_key start;
     const wj_cohort *cohort;
-    uint64_t limit;
+    wj_interval room;
     const wj_versions *table;
 } position;
 
@@ -108,9 +109,16 @@ static wj_facts_at find_facts(const position *at) {
 }
 
 // The last version has to fit wherever other waves wait, so it keeps to its own block.
-static int64_t limit_of(const position *at, const wj_version *version) {
-    return version->index == WJ_VERSIONS - 1 ? at->table->block->source.ir.bytes
-                                             : (int64_t)WJ_MIN(at->limit - at->start.pc, INT32_MAX);
+static wj_interval room_for(const position *at, const wj_version *version) {
+    uint64_t pc = at->start.pc;
+    return version->index == WJ_VERSIONS - 1
+               ? (wj_interval){pc, pc + at->table->block->source.ir.bytes}
+               : at->room;
+}
+
+static uint64_t position_of(void *context, int64_t offset) {
+    const position *at = context;
+    return wj_position_of(wj_order_of(at->wave->kernel), at->start.pc + (uint64_t)offset);
 }
 
 static wj_unit specialise(position *at, const wj_version *version) {
@@ -120,11 +128,14 @@ static wj_unit specialise(position *at, const wj_version *version) {
     unsigned next = wj_version_after(table, version->index, false, disabled);
     unsigned watches = at->code->tiers.watches;
     bool is_whole = table->scope == WJ_SCOPE_WORKGROUP;
+    wj_interval room = room_for(at, version);
     const uint32_t *scalars[WJ_MAX_WAVES];
     wj_sampled_rows vectors[WJ_MAX_WAVES];
     wj_sample sample = {.program = {source_at, lift, at},
                         .pc = at->start.pc,
-                        .limit = limit_of(at, version),
+                        .floor = -(int64_t)WJ_MIN(at->start.pc - room.floor, INT32_MAX),
+                        .limit = (int64_t)WJ_MIN(room.limit - at->start.pc, INT32_MAX),
+                        .position_of = position_of,
                         .disabled = disabled | wj_version_disables(version->index),
                         .may_decline =
                             !((disabled | wj_version_disables(next)) & WJ_PASS_SPECULATION),
@@ -201,6 +212,7 @@ static void order(position at, wj_version *version) {
         version->heat = 0;
         return;
     }
+    version->begin = at.start.pc + (uint64_t)unit.begin;
     version->end = at.start.pc + (uint64_t)unit.end;
     version->can_stall = wj_can_stall(&unit.body);
     version->needs_only_leader =
@@ -248,7 +260,7 @@ static void order_hot(position at, wj_version *version) {
 void wj_want_version(wj_callers callers, wj_version *version) {
     wj_wave *wave = callers.sample;
     position at = {wave,           wave->kernel->code, callers.table->block->key,
-                   callers.cohort, callers.limit,      callers.table};
+                   callers.cohort, callers.room,       callers.table};
     unsigned count = callers.cohort->count;
     unsigned short heat = atomic_load_explicit(&version->heat, memory_order_relaxed);
     if (at.code->tiers.mode == WJ_ENGINE_JIT)

@@ -8,7 +8,7 @@ typedef struct {
     const wj_cohort *cohort;
     wj_versions *table;
     wj_wave *sample;
-    uint64_t limit; // Where other waves wait.
+    wj_interval room; // What they may run before other waves do.
 } wj_callers;
 
 // With the engine `jit`, it has code on return, unless it has refused the waves.

@@ -14,7 +14,7 @@ enum { WJ_VERSIONS = 9 };
 typedef struct {
     wj_order order;
     wj_unit_place place;
-    uint64_t end; // Past its highest instruction.
+    uint64_t begin, end; // At its lowest instruction, and past its highest.
     uint8_t index;
     bool needs_only_leader; // Started, since it ends the kernel and reads no other's registers.
     bool can_run_again; // With only new ids, since it also changes none of the leader's scalars.

@@ -5,7 +5,7 @@
 
 // After the first two, each wave's `resume` says where it goes on.
 typedef enum {
-    WJ_COHORT_MOVED, // It has parted, come to the limit, spent its budget, or has a stalled wave.
+    WJ_COHORT_MOVED, // It has parted, left its room, spent its budget, or has a stalled wave.
     WJ_COHORT_AT_BARRIER,
     WJ_COHORT_ENDED,
     WJ_COHORT_FAULTED, // In the first wave that says so.
@@ -14,8 +14,8 @@ typedef enum {
 typedef struct {
     wj_cohort cohort;
     const wj_kernel *kernel;
-    uint64_t limit; // The lowest address at which other waves wait, above the cohort's.
-    int32_t budget; // Instructions, counted in each wave.
+    wj_interval room; // The code around it that comes before any place where other waves wait.
+    int32_t budget;   // Instructions, counted in each wave.
     // It is all of a workgroup with full waves, and may pass barriers and use units for the whole.
     bool is_whole;
     bool has_only_leader; // Its other waves have yet to be started.

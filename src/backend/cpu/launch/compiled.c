@@ -2,6 +2,7 @@
 
 #include "backend/cpu/engine/stats.h"
 #include "backend/cpu/engine/tiering.h"
+#include "backend/cpu/engine/waves_apart.h"
 #include "backend/cpu/launch/start.h"
 
 static void start_other_waves(wj_execution *run) {
@@ -37,6 +38,10 @@ static wj_reached end_of(const wj_version *version, wj_outcome outcome) {
                         outcome.status, version->can_stall};
 }
 
+static bool has_room(const wj_execution *run, const wj_version *version) {
+    return version->begin >= run->room.floor && version->end <= run->room.limit;
+}
+
 typedef enum { RAN, NOT_READY, UNSUITED } attempt;
 
 // The waves of a cohort may need different regions in one site, and would take turns to lose it.
@@ -69,11 +74,11 @@ static attempt try_versions(wj_execution *run, wj_versions *table, wj_reached *e
         if (WJ_UNLIKELY(!code)) {
             if (wj_version_is_refused(version))
                 return UNSUITED;
-            wj_want_version((wj_callers){cohort, table, sample, run->limit}, version);
+            wj_want_version((wj_callers){cohort, table, sample, run->room}, version);
             if (!(code = wj_version_code(version)))
                 return version->refusals && !version->ordered ? UNSUITED : NOT_READY;
         }
-        if (WJ_UNLIKELY(version->end > run->limit)) {
+        if (WJ_UNLIKELY(!has_room(run, version))) {
             index = wj_version_after(table, index, false, disabled);
             continue;
         }
@@ -122,12 +127,11 @@ static wj_versions *table_for_several(const wj_execution *run, wj_code_block *bl
     unsigned full = predicted(is_full(&run->cohort));
     if (run->is_whole && full && run->kernel->shape)
         return versions_for_workgroup(run->kernel, block);
-    return wj_reading_loop_end(run->kernel->code, block) ? NULL
-                                                         : &block->versions[WJ_SCOPE_COHORT][full];
+    return wj_reading_loop_end(run->kernel, block) ? NULL : &block->versions[WJ_SCOPE_COHORT][full];
 }
 
 typedef struct {
-    wj_version *version; // NULL if it was not ready, or does not keep to the limit.
+    wj_version *version; // NULL if it was not ready, or does not keep to the room.
     wj_outcome outcome;
     bool has_run;
 } trial;
@@ -136,7 +140,7 @@ __attribute__((always_inline)) static inline trial try_ready(wj_execution *run, 
                                                              unsigned index) {
     wj_version *version = atomic_load_explicit(&table->at[index], memory_order_acquire);
     wj_unit_code code = version ? wj_version_code(version) : NULL;
-    if (WJ_UNLIKELY(!code || version->end > run->limit))
+    if (WJ_UNLIKELY(!code || !has_room(run, version)))
         return (trial){0};
     int32_t before = run->budget;
     wj_outcome outcome = call(run, version, code);
@@ -180,7 +184,7 @@ static bool run_ready_versions(wj_execution *run, wj_code_block **block, wj_reac
         here = last.outcome.status == WJ_OUTCOME_DONE
                    ? last.version->next[predicted(last.outcome.value)]
                    : NULL;
-        if (!here || run->budget <= 0 || here->key.pc >= run->limit) {
+        if (!here || run->budget <= 0 || !wj_interval_has(run->room, here->key.pc)) {
             *end = end_of(last.version, last.outcome);
             return true;
         }
@@ -194,8 +198,8 @@ wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_r
     if (compiles && !run->is_starting && run_ready_versions(run, block, end))
         return WJ_RAN_COMPILED;
     wj_code_block *here = *block;
-    if (WJ_UNLIKELY(here->key.pc + here->source.ir.bytes > run->limit))
-        *block = here = wj_code_shorten(code, here, (uint32_t)(run->limit - here->key.pc));
+    if (WJ_UNLIKELY(here->key.pc + here->source.ir.bytes > run->room.limit))
+        *block = here = wj_code_shorten(code, here, (uint32_t)(run->room.limit - here->key.pc));
     attempt outcome = compiles ? UNSUITED : NOT_READY;
     if (run->is_starting)
         outcome = try_versions(run, &run->kernel->shape->start, end);
@@ -205,7 +209,7 @@ wj_attempt_result wj_run_compiled(wj_execution *run, wj_code_block **block, wj_r
     if (outcome == UNSUITED) {
         if (run->has_only_leader)
             start_other_waves(run);
-        if (cohort->count > 1 && wj_reading_loop_end(code, here))
+        if (cohort->count > 1 && wj_reading_loop_end(run->kernel, here))
             return WJ_MAY_GO_ALONE;
         wj_scope scope = cohort->count > 1 ? WJ_SCOPE_COHORT : WJ_SCOPE_WAVE;
         outcome = try_versions(run, &here->versions[scope][is_full(cohort)], end);

@@ -1,6 +1,7 @@
 #include "backend/cpu/launch/execute.h"
 
 #include "backend/cpu/engine/stats.h"
+#include "backend/cpu/engine/waves_apart.h"
 #include "backend/cpu/interp/interpret.h"
 #include "backend/cpu/launch/compiled.h"
 
@@ -92,7 +93,7 @@ static wj_cohort_status stop_at(const wj_cohort *cohort, wj_code_block *block,
 static wj_cohort_status run_one_by_one(wj_execution *run, wj_code_block *head, uint64_t end) {
     wj_execution alone = *run;
     alone.cohort.count = 1;
-    alone.limit = WJ_MIN(run->limit, end);
+    alone.room.limit = WJ_MIN(run->room.limit, end);
     alone.is_whole = false;
     int32_t share = run->budget / (int32_t)run->cohort.count + 1;
     wj_cohort_status status = WJ_COHORT_MOVED;
@@ -114,7 +115,7 @@ wj_cohort_status wj_execute(wj_execution *run) {
         wj_reached end = {0};
         wj_attempt_result result = wj_run_compiled(run, &block, &end);
         if (result == WJ_MAY_GO_ALONE)
-            return run_one_by_one(run, block, wj_reading_loop_end(run->kernel->code, block));
+            return run_one_by_one(run, block, wj_reading_loop_end(run->kernel, block));
         if (result == WJ_MUST_INTERPRET)
             end = interpret(run, block);
 
@@ -136,8 +137,9 @@ wj_cohort_status wj_execute(wj_execution *run) {
         if (kind == WJ_EXIT_BARRIER && run->kernel->facts->split_barriers)
             WJ_FOR_WAVES (wave, cohort)
                 wave->scalars[WJ_SREG_BARRIER] = WJ_NONE_SIGNALLED;
-        if (run->budget <= 0 || block->key.pc >= run->limit || block->counts_arrivals ||
-            end.block->counts_arrivals || (end.can_stall && has_stalled(cohort)))
+        if (run->budget <= 0 || !wj_interval_has(run->room, block->key.pc) ||
+            block->counts_arrivals || end.block->counts_arrivals ||
+            (end.can_stall && has_stalled(cohort)))
             return stop_at(cohort, block, WJ_COHORT_MOVED);
     }
 }

@@ -1,5 +1,6 @@
 #include "backend/cpu/launch/schedule.h"
 
+#include "backend/cpu/engine/waves_apart.h"
 #include "backend/cpu/launch/compiled.h"
 #include "backend/cpu/launch/start.h"
 #include "util/shuffle.h"
@@ -59,16 +60,19 @@ static bool stalls_afresh(wj_wave *wave) {
     return fresh;
 }
 
+// A cohort gives way as one, and so stays in step.
 static void note_stalls(wj_workgroup *group, uint32_t members, round *now) {
+    bool any = false;
+    WJ_FOR_LANES (index, members)
+        any |= group->waves[index]->stalled;
+    if (!any)
+        return;
     WJ_FOR_LANES (index, members) {
-        wj_wave *wave = group->waves[index];
-        if (!wave->stalled)
-            continue;
-        wave->stalled = false;
-        group->resting |= 1U << index;
-        now->stalled = true;
-        now->advanced |= stalls_afresh(wave);
+        group->waves[index]->stalled = false;
+        now->advanced |= stalls_afresh(group->waves[index]);
     }
+    group->resting |= members;
+    now->stalled = true;
 }
 
 // Runs `members` for up to `turn` instructions each. Returns how many they ran, or -1 after a
@@ -113,23 +117,40 @@ static int32_t take_turn(wj_workgroup *group, uint32_t members, int32_t turn, wj
     return each;
 }
 
-// Those of `ready` that are at the lowest address. `*limit` gets the next address of any.
-static uint32_t find_cohort(const wj_workgroup *group, uint32_t ready, uint64_t *limit) {
-    const wj_code_block *lowest = group->waves[__builtin_ctz(ready)]->resume;
-    WJ_FOR_LANES (index, ready)
-        if (group->waves[index]->resume->key.pc < lowest->key.pc)
-            lowest = group->waves[index]->resume;
-    uint32_t members = 0;
-    WJ_FOR_LANES (index, ready) {
+static uint32_t waves_at(const wj_workgroup *group, uint32_t among, const wj_code_block *block) {
+    uint32_t found = 0;
+    WJ_FOR_LANES (index, among)
+        found |= (uint32_t)(group->waves[index]->resume == block) << index;
+    return found;
+}
+
+// The earliest place of waves that have parted. `*room` gets the code that comes before the next.
+static const wj_code_block *find_earliest(const wj_workgroup *group, uint32_t ready,
+                                          wj_interval *room) {
+    const wj_program_order *order = wj_order_of(group->kernel);
+    const wj_code_block *earliest = group->waves[__builtin_ctz(ready)]->resume;
+    uint64_t first = wj_position_of(order, earliest->key.pc), second = UINT64_MAX;
+    WJ_FOR_LANES (index, ready & ~waves_at(group, ready, earliest)) {
         const wj_code_block *block = group->waves[index]->resume;
-        if (block == lowest)
-            members |= 1U << index;
-        else if (block->key.pc > lowest->key.pc)
-            *limit = WJ_MIN(*limit, block->key.pc);
+        uint64_t position = wj_position_of(order, block->key.pc);
+        if (position != first)
+            second = WJ_MIN(second, WJ_MAX(position, first));
+        earliest = position < first ? block : earliest;
+        first = WJ_MIN(first, position);
     }
-    if (!lowest->counts_arrivals)
+    *room = wj_interval_before(order, earliest->key.pc, second);
+    return earliest;
+}
+
+// Those of `ready` that run next.
+static uint32_t find_cohort(const wj_workgroup *group, uint32_t ready, wj_interval *room) {
+    const wj_code_block *block = group->waves[__builtin_ctz(ready)]->resume;
+    uint32_t members = waves_at(group, ready, block);
+    if (members != ready)
+        members = waves_at(group, ready, block = find_earliest(group, ready, room));
+    if (!block->counts_arrivals)
         return members;
-    *limit = WJ_MIN(*limit, lowest->key.pc + lowest->source.ir.bytes);
+    room->limit = WJ_MIN(room->limit, block->key.pc + block->source.ir.bytes);
     return members & -members;
 }
 
@@ -139,9 +160,9 @@ static bool run_round(wj_workgroup *group, wj_slice *slice, round *now) {
     for (uint32_t ready; (ready = barrier->live & ~barrier->waiting & ~group->resting);) {
         if (slice->left <= 0)
             return true;
-        slice->run.limit = UINT64_MAX;
+        slice->run.room = WJ_EVERYWHERE;
         uint32_t members =
-            slice->run.is_starting ? ready : find_cohort(group, ready, &slice->run.limit);
+            slice->run.is_starting ? ready : find_cohort(group, ready, &slice->run.room);
         // Only waves that keep others from running have to give way.
         bool are_all = members == (barrier->live & ~barrier->waiting);
         int32_t ran = take_turn(group, members, are_all ? TURN : group->lead, slice, now);
@@ -161,7 +182,7 @@ static bool run_round(wj_workgroup *group, wj_slice *slice, round *now) {
 // The waves come in any order, and run for any time.
 static bool run_shuffled_round(wj_workgroup *group, wj_slice *slice, round *now) {
     uint64_t key = wj_shuffle_step(&group->random);
-    slice->run.limit = UINT64_MAX;
+    slice->run.room = WJ_EVERYWHERE;
     for (unsigned i = 0; i < group->place.waves; i++) {
         uint32_t wave = 1U << wj_permute(key, i, group->place.waves);
         uint64_t random = wj_shuffle_step(&group->random);

@@ -24,9 +24,9 @@ static bool only_jumps(const wj_block *block) {
 static wj_place past_jumps(const wj_trace *t, wj_place place) {
     for (unsigned i = 0; i < JUMPS_IN_A_ROW && place.offset; i++) {
         const wj_block *block = &source_at(t, place)->ir;
-        if (!only_jumps(block) || place.offset + block->bytes > t->r->g.sample->limit)
+        if (!only_jumps(block) || !wj_trace_may_reach(t, place, block))
             break;
-        t->unit->end = WJ_MAX(t->unit->end, place.offset + block->bytes);
+        wj_trace_reach(t, place, block);
         wj_successor(block, place.offset, true, &place);
     }
     return place;

@@ -118,8 +118,13 @@ static bool touches_memory(const wj_block *block) {
     return false;
 }
 
-// Whether waves from there touch no memory before they end, or come to a barrier or to `limit`.
-static bool is_quiet_after(const wj_trace *t, wj_place start, int64_t limit) {
+static uint64_t position_of(const wj_trace *t, wj_place place) {
+    const wj_sample *sample = t->r->g.sample;
+    return sample->position_of(sample->program.context, place.offset);
+}
+
+// Whether waves from there touch no memory before they end, or come to a barrier or to a position.
+static bool is_quiet_after(const wj_trace *t, wj_place start, uint64_t limit) {
     enum { MOST_BLOCKS = 12 };
     wj_program program = t->r->g.sample->program;
     wj_place places[MOST_BLOCKS + 2] = {start};
@@ -131,7 +136,7 @@ static bool is_quiet_after(const wj_trace *t, wj_place start, int64_t limit) {
             return false;
         for (unsigned side = 0; side < 2 && kind <= WJ_EXIT_BRANCH; side++) {
             bool is_new = wj_successor(block, places[next].offset, side, &places[count]) &&
-                          places[count].offset < limit;
+                          position_of(t, places[count]) < limit;
             for (unsigned i = 0; i < count; i++)
                 is_new &= !wj_same_place(places[i], places[count]);
             count += is_new;
@@ -140,11 +145,11 @@ static bool is_quiet_after(const wj_trace *t, wj_place start, int64_t limit) {
     return true;
 }
 
-// By the schedule, waves that have skipped to the join run before a block beyond it. That block may
+// By the schedule, waves that have skipped to the join run before a later block. That block may
 // go first only where no access could tell.
 static bool may_run_first(const wj_trace *t, const wj_block *block, wj_place place, wj_place join) {
-    return place.offset < join.offset || t->r->g.sample->scope == WJ_SCOPE_WAVE ||
-           is_quiet_after(t, join, touches_memory(block) ? INT64_MAX : place.offset);
+    return t->r->g.sample->scope == WJ_SCOPE_WAVE || position_of(t, place) < position_of(t, join) ||
+           is_quiet_after(t, join, touches_memory(block) ? UINT64_MAX : position_of(t, place));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as branches nest.

@@ -29,7 +29,8 @@ typedef const uint32_t (*wj_sampled_rows)[WJ_MAX_LANES];
 typedef struct {
     wj_program program; // Offsets count from `pc`.
     uint64_t pc;
-    int64_t limit; // The unit runs nothing from this offset on, where other waves wait.
+    int64_t floor,
+        limit; // The unit keeps between these offsets, since other waves come first outside.
     uint32_t mode;
     uint32_t lanes;
     wj_scope scope;
@@ -49,6 +50,8 @@ typedef struct {
     bool exact_lds;      // Reading past its end must not pass for reading zeros.
     bool watches_memory; // A checker has to see each access, so none may be direct.
     bool watches_races;  // It has to see stores, and is told of direct loads by a probe.
+    // Of waves at two offsets, those with the lower position run first.
+    uint64_t (*position_of)(void *context, int64_t offset);
     // What a WJ_PROBE_WAITS at `offset` gives for a value. It says false if that has to report.
     bool (*foresee)(void *context, int64_t offset, uint32_t bytes, uint32_t *value);
     // What TRANSLATE would find for these bytes, or NULL. It takes the program's context.
@@ -90,7 +93,7 @@ typedef struct {
     bool full;           // It serves waves with every lane active, or else any wave.
     unsigned block_count;
     wj_place blocks[WJ_MAX_TRACE];
-    int64_t end; // The offset past its highest instruction.
+    int64_t begin, end; // The offsets of its lowest instruction, and past its highest.
 } wj_unit;
 
 // A unit for a whole workgroup has no blocks if its waves would run faster with scalars of their

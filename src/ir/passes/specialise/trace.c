@@ -5,12 +5,22 @@
 // These bound the time that a unit takes to compile.
 enum { MAX_BYTES = 4000, MAX_NODES = 9000, MAX_ROUNDS = 4 };
 
+bool wj_trace_may_reach(const wj_trace *t, wj_place place, const wj_block *ir) {
+    const wj_sample *sample = t->r->g.sample;
+    return place.offset >= sample->floor && place.offset + ir->bytes <= sample->limit;
+}
+
+void wj_trace_reach(const wj_trace *t, wj_place place, const wj_block *ir) {
+    t->unit->begin = WJ_MIN(t->unit->begin, place.offset);
+    t->unit->end = WJ_MAX(t->unit->end, place.offset + ir->bytes);
+}
+
 void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir) {
     t->extents[t->unit->block_count] = ir->bytes;
     t->unit->blocks[t->unit->block_count++] = place;
     t->unit->exit_kind = ir->exit.kind;
     t->bytes += ir->bytes;
-    t->unit->end = WJ_MAX(t->unit->end, place.offset + ir->bytes);
+    wj_trace_reach(t, place, ir);
     t->exit_value = wj_rewrite_block(t->r, ir, place.offset);
     const wj_sample *sample = t->r->g.sample;
     if (ir->exit.kind == WJ_EXIT_BARRIER && sample->passes_barriers && sample->splits_barriers)
@@ -19,7 +29,7 @@ void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir) {
 
 bool wj_trace_has_room(const wj_trace *t, wj_place place, const wj_source *source) {
     const wj_block *ir = &source->ir;
-    return place.offset + ir->bytes <= t->r->g.sample->limit && !wj_counts_arrivals(source) &&
+    return wj_trace_may_reach(t, place, ir) && !wj_counts_arrivals(source) &&
            t->unit->block_count < WJ_MAX_TRACE && t->bytes + ir->bytes <= MAX_BYTES &&
            t->r->next_id + ir->node_count <= MAX_NODES && !t->r->g.indexed;
 }

@@ -30,3 +30,7 @@ bool wj_trace_has_room(const wj_trace *t, wj_place place, const wj_source *sourc
 // kernel's end. Each of these notes that it is about to.
 bool wj_trace_may_unroll(wj_trace *t);
 bool wj_trace_covers(wj_trace *t, wj_place place);
+
+// Whether the unit may pass through a block before other waves run, and a note that it does.
+bool wj_trace_may_reach(const wj_trace *t, wj_place place, const wj_block *ir);
+void wj_trace_reach(const wj_trace *t, wj_place place, const wj_block *ir);
