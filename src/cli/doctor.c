@@ -1,6 +1,6 @@
 #include "cli/doctor.h"
 
-#include "backend/cpu/jit/cache.h"
+#include "exec/cache.h"
 #include "cli/command.h"
 #include "cli/trial.h"
 #include "exec/host.h"

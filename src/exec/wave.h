@@ -2,8 +2,8 @@
 // and a temporary are the same kind of thing.
 #pragma once
 
-#include "exec/backend.h"
 #include "exec/region_cache.h"
+#include "exec/setup.h"
 #include "ir/ir.h"
 
 #include <stddef.h>
@@ -16,9 +16,6 @@ enum {
     WJ_LARGEST_CONSTANT = 64,
     WJ_POLL_SITES = 4,
 };
-
-// Every wave is told that its scratch starts at this GPU address, just above those of a process.
-#define WJ_SCRATCH_ADDRESS (UINT64_C(1) << 47)
 
 typedef uint32_t wj_row[WJ_MAX_LANES];
 typedef struct wj_wave wj_wave;

@@ -1,6 +1,6 @@
 // Stores an entry and damages its file. What loads must be what was stored.
-#include "backend/cpu/jit/cache.h"
-#include "backend/cpu/jit/eviction.h"
+#include "exec/cache.h"
+#include "exec/eviction.h"
 #include "fuzz.h"
 
 #include <fcntl.h>

@@ -14,7 +14,7 @@ static uint64_t end_of_arguments(const wj_kernel *kernel) {
 }
 
 static bool is_behind_arguments(const wj_kernel *kernel, uint64_t address) {
-    if (!kernel->argument_bytes || address - end_of_arguments(kernel) >= BEHIND_ARGUMENTS)
+    if (!kernel->setup.argument_bytes || address - end_of_arguments(kernel) >= BEHIND_ARGUMENTS)
         return false;
     wj_stretch stretch = wj_stretch_at(kernel->launch.arguments);
     return stretch.is_allocation && address < stretch.end;
@@ -85,7 +85,7 @@ static void report_global(const wj_wave *wave, const wj_step *step, uint64_t add
         wj_report(&finding,
                   "%u-byte %s at offset %" PRIu64 " of the kernel's arguments, which take %u bytes",
                   step->access.bytes, side.action, address - kernel->launch.arguments,
-                  kernel->argument_bytes);
+                  kernel->setup.argument_bytes);
     else
         wj_report(&finding, "%u-byte %s reaches address 0x%" PRIx64 ", %s", step->access.bytes,
                   side.action, address, where);
@@ -121,5 +121,5 @@ uint32_t wj_overrun(const wj_wave *wave, const wj_step *step, wj_space space, ui
                   step->access.bytes, side.action, (int32_t)address,
                   in_lds ? "the workgroup's LDS" : "the work-item's private memory",
                   in_lds ? wave->lds_bytes : wave->private_bytes);
-    return in_lds ? kernel->info.lds_bytes : kernel->private_bytes;
+    return in_lds ? kernel->info.lds_bytes : kernel->setup.private_bytes;
 }

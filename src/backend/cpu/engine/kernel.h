@@ -8,8 +8,6 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-enum { WJ_MAX_USER_SCALARS = 16 };
-
 struct wj_engine {
     wj_backend_config config;
     wj_tiers tiers;
@@ -27,7 +25,6 @@ struct wj_kernel {
     wj_code *code;
     wj_code_block *entry;
     wj_shape *shape;            // NULL if no unit may run a whole workgroup.
-    uint8_t arguments_register; // The first of the two that point to them, or UINT8_MAX.
     wj_kernel_stats *stats;     // NULL unless statistics are on.
     wj_launch launch;
     unsigned watches;                      // A set of wj_watch_flag.
@@ -35,20 +32,10 @@ struct wj_kernel {
     struct wj_ordered_kernel *ordered;     // For the race check.
     const uint16_t *rows_read_first;       // Shadows, for the init check. A 0 ends them.
     uintptr_t host_arguments, host_packet; // Only for the race check.
-    uint32_t argument_bytes;
     uint64_t serial; // No other launch of the process has it.
     wj_kernel_info info;
-    uint32_t private_bytes;
-    uint32_t system_enables; // The descriptor's second resource word.
-    uint32_t register_allocation;
-    uint32_t dispatch_bits; // What all waves have in RDNA4's TTMP8.
-    uint32_t user_scalars[WJ_MAX_USER_SCALARS];
-    uint8_t workgroup_id_registers[3]; // A spare one takes an id that is not wanted.
-    uint8_t after_ids;
-    bool has_workgroup_info; // In the register after the ids.
-    bool has_usual_start;    // It wants nothing else that differs between waves.
-    unsigned id_axes;        // How many of the work-item's x, y and z it is given.
-    unsigned id_rows;
+    wj_setup setup;
+    bool has_usual_start; // It wants only the ids, of all that differs between waves.
     uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
 };
 
@@ -67,5 +54,5 @@ typedef struct wj_placement {
 
 // Compilers may round a load of arguments up.
 static inline uint64_t wj_readable_argument_bytes(const wj_kernel *kernel) {
-    return wj_round_up(kernel->argument_bytes, 16);
+    return wj_round_up(kernel->setup.argument_bytes, 16);
 }

@@ -149,7 +149,7 @@ static wj_unit specialise(position *at, const wj_version *version) {
                         .waves = is_whole ? at->cohort->count : 1,
                         .scalars = scalars,
                         .vectors = vectors,
-                        .id_rows = table->starts ? wave->kernel->id_rows : 0,
+                        .id_rows = table->starts ? wave->kernel->setup.id_rows : 0,
                         .scratch_address = WJ_SCRATCH_ADDRESS,
                         .exact_lds = watches & (WJ_CHECK_MEMORY | WJ_CHECK_RACE),
                         .watches_memory = watches & WJ_WATCHES_OF_ACCESSES & ~WJ_CHECK_RACE,

@@ -1,7 +1,7 @@
 #include "backend/cpu/handlers/access.h"
 
 #include "backend/cpu/engine/bounds.h"
-#include "backend/cpu/handlers/atomic.h"
+#include "exec/atomic.h"
 #include "backend/cpu/handlers/buffer.h"
 #include "backend/cpu/handlers/indivisible.h"
 #include "isa/buffer_format.h"

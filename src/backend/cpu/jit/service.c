@@ -1,6 +1,6 @@
 #include "backend/cpu/jit/service.h"
 
-#include "backend/cpu/jit/cache.h"
+#include "exec/cache.h"
 #include "backend/cpu/jit/code_memory.h"
 #include "backend/cpu/jit/job.h"
 #include "backend/cpu/jit/listings.h"

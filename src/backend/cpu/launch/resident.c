@@ -12,7 +12,7 @@
 
 static void take_waves(wj_runner *runner, wj_workgroup *group) {
     const wj_kernel *kernel = group->kernel;
-    size_t scratch_bytes = (size_t)kernel->private_bytes * kernel->entry->key.lanes;
+    size_t scratch_bytes = (size_t)kernel->setup.private_bytes * kernel->entry->key.lanes;
     for (unsigned i = 0; i < kernel->info.waves; i++) {
         wj_wave *wave = group->waves[i] = wj_runner_take_wave(runner, scratch_bytes);
         if (wave->launch != kernel->serial)
@@ -67,16 +67,7 @@ static void describe_fault(const wj_workgroup *group, wj_fault *fault) {
     const wj_wave *wave = *faulted;
     memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
     fault->wave = wave->scalars[WJ_SREG_WAVE_INDEX];
-    size_t count;
-    const uint32_t *words = wj_code_words(wave->config->memory, fault->pc, &count);
-    wj_instruction instruction;
-    if (wj_decode(wave->config->target, wave->lanes, words, count, &instruction)) {
-        wj_disassemble(&instruction, fault->instruction, sizeof fault->instruction);
-        if (instruction.family == WJ_FAMILY_SMEM) // Some of them run as an access of lane 0.
-            fault->lane = -1;
-    } else if (count) {
-        (void)snprintf(fault->instruction, sizeof fault->instruction, ".long 0x%08x", words[0]);
-    }
+    wj_name_instruction(&group->kernel->info.code, fault);
 }
 
 unsigned wj_workgroup_survey(const wj_workgroup *group, wj_standing waves[WJ_MAX_WAVES]) {

@@ -6,10 +6,7 @@
 // In a short kernel, starting its waves is much of the time.
 #include "backend/cpu/launch/start.h"
 
-#include "backend/cpu/launch/descriptor.h"
 #include "backend/cpu/watch/watch.h"
-
-enum { ID_BITS = 10, GRID_YZ_VALID = 1 << 30, PACKET_BYTES = 64, RING_ADDRESS_AT = 8 };
 
 // Writes the ids of a wave in a workgroup of `size`, to rows that are `pitch` dwords apart.
 static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], unsigned wave,
@@ -17,26 +14,14 @@ static void number_work_items(const wj_kernel *kernel, const uint32_t size[3], u
     unsigned lanes = kernel->entry->key.lanes, first = wave * lanes;
     uint32_t id[3] = {first % size[0], first / size[0] % size[1], first / size[0] / size[1]};
     for (unsigned lane = 0; lane < lanes; lane++) {
-        for (unsigned row = 0; row < kernel->id_rows; row++)
+        for (unsigned row = 0; row < kernel->setup.id_rows; row++)
             rows[row * pitch + lane] = id[row];
-        for (unsigned axis = kernel->id_rows; axis < kernel->id_axes; axis++)
-            rows[lane] |= id[axis] << axis * ID_BITS;
+        for (unsigned axis = kernel->setup.id_rows; axis < kernel->setup.id_axes; axis++)
+            rows[lane] |= id[axis] << axis * WJ_ID_BITS;
         // Spare lanes start again, so that compiled code loads nothing extra for them.
         for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; axis++)
             id[axis] = 0;
     }
-}
-
-// The packet's place in its AQL queue, whose hsa_queue_t says where the ring begins.
-static uint32_t packet_index(const wj_kernel *kernel) {
-    const wj_launch *launch = &kernel->launch;
-    uint64_t ring;
-    const void *found = wj_address_map_translate(
-        kernel->engine->config.memory, launch->queue + RING_ADDRESS_AT, sizeof ring, false);
-    if (!found || !launch->packet)
-        return 0;
-    memcpy(&ring, found, sizeof ring);
-    return wj_field((uint32_t)((launch->packet - ring) / PACKET_BYTES), 0, 25);
 }
 
 // The key has all that launch_facts.c looks at.
@@ -48,31 +33,19 @@ static wj_shape *find_shape(const wj_kernel *kernel) {
         kernel->watches & ~WJ_CHECK_MEMORY || tiers->shuffles ||
         tiers->mode == WJ_ENGINE_INTERPRETER || tiers->disabled & WJ_PASS_WORKGROUPS)
         return NULL;
-    uint64_t key = (uint64_t)kernel->arguments_register << ENABLE_BITS |
-                   wj_field(kernel->system_enables, 0, ENABLE_BITS);
+    uint64_t key = (uint64_t)kernel->setup.arguments_register << ENABLE_BITS |
+                   wj_field(kernel->setup.system_enables, 0, ENABLE_BITS);
     for (unsigned i = 0; i < 3; i++)
         key = key << SIZE_BITS | size[i];
     return wj_shape_for(&kernel->entry->shapes, kernel->entry, key);
 }
 
 void wj_plan_start(wj_kernel *kernel) {
-    unsigned enables = kernel->system_enables, next = wj_field(enables, 1, 5);
-    bool ids_in_ttmps = kernel->facts->ids_in_ttmps;
-    kernel->has_workgroup_info = enables & WJ_ENABLE_WORKGROUP_INFO;
-    kernel->has_usual_start = !kernel->has_workgroup_info && !kernel->facts->architected_scratch;
-    if (ids_in_ttmps)
-        kernel->dispatch_bits =
-            packet_index(kernel) |
-            (enables & (WJ_ENABLE_WORKGROUP_Y | WJ_ENABLE_WORKGROUP_Z) ? GRID_YZ_VALID : 0);
-    for (unsigned i = 0; i < 3; i++) {
-        bool wanted = enables & WJ_ENABLE_WORKGROUP_X << i && !ids_in_ttmps;
-        kernel->workgroup_id_registers[i] = (uint8_t)(wanted ? next++ : WJ_SREG_LOOP_STATE);
-    }
-    kernel->after_ids = (uint8_t)next;
+    kernel->has_usual_start = !kernel->setup.has_workgroup_info && !kernel->facts->architected_scratch;
     unsigned lanes = kernel->entry->key.lanes;
     for (unsigned wave = 0; wave < kernel->info.waves; wave++)
         number_work_items(kernel, kernel->launch.workgroup, wave,
-                          kernel->work_item_ids + wave * kernel->id_rows * lanes, lanes);
+                          kernel->work_item_ids + wave * kernel->setup.id_rows * lanes, lanes);
     kernel->shape = find_shape(kernel);
 }
 
@@ -131,10 +104,10 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     wave->lanes = kernel->entry->key.lanes;
     wave->all_lanes = wj_low_bits(wave->lanes);
     wave->lds_bytes = kernel->info.lds_bytes;
-    wave->private_bytes = kernel->private_bytes;
+    wave->private_bytes = kernel->setup.private_bytes;
     if (kernel->watches & WJ_CHECK_MEMORY) {
         wave->lds_bytes = kernel->launch.lds_bytes;
-        wave->private_bytes = WJ_MIN(kernel->launch.private_bytes, kernel->private_bytes);
+        wave->private_bytes = WJ_MIN(kernel->launch.private_bytes, kernel->setup.private_bytes);
     }
     wave->kernel = kernel;
     wave->watch = NULL;
@@ -144,8 +117,8 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     wave->faulted = wave->awaits_sync = false;
     set_pair(wave->scalars + WJ_SREG_LDS_APERTURE, engine->config.lds_aperture);
     set_pair(wave->scalars + WJ_SREG_SCRATCH_APERTURE, engine->config.scratch_aperture);
-    wave->scalars[WJ_SREG_GPR_ALLOC] = kernel->register_allocation;
-    wave->scalars[WJ_SREG_LDS_ALLOC] = kernel->info.lds_bytes / kernel->facts->lds_alloc_unit << 12;
+    wave->scalars[WJ_SREG_GPR_ALLOC] = kernel->setup.register_allocation;
+    wave->scalars[WJ_SREG_LDS_ALLOC] = wj_lds_allocation(&kernel->info);
 }
 
 static void start_trap_registers(uint32_t *ttmp, const wj_kernel *kernel, const wj_placement *place,
@@ -156,10 +129,10 @@ static void start_trap_registers(uint32_t *ttmp, const wj_kernel *kernel, const 
         memcpy(ttmp + 8, place->id, sizeof place->id);
         ttmp[11] = index;
     } else if (kernel->facts->ids_in_ttmps) {
-        uint32_t y = kernel->dispatch_bits & GRID_YZ_VALID ? place->id[1] : 0;
-        uint32_t z = kernel->system_enables & WJ_ENABLE_WORKGROUP_Z ? place->id[2] : 0;
+        uint32_t y = kernel->setup.dispatch_bits & WJ_GRID_YZ_VALID ? place->id[1] : 0;
+        uint32_t z = kernel->setup.system_enables & WJ_ENABLE_WORKGROUP_Z ? place->id[2] : 0;
         ttmp[7] = z << 16 | (y & UINT16_MAX);
-        ttmp[8] = kernel->dispatch_bits | index << 25;
+        ttmp[8] = kernel->setup.dispatch_bits | index << 25;
         ttmp[9] = place->id[0];
     }
 }
@@ -176,15 +149,15 @@ __attribute__((noinline)) static void start_other_scalars(uint32_t *scalars,
                                                           const wj_placement *place,
                                                           unsigned index) {
     start_trap_registers(scalars + WJ_SREG_TTMP, kernel, place, index);
-    if (kernel->has_workgroup_info) {
-        scalars[kernel->after_ids] = workgroup_info(kernel, place, index);
-        scalars[kernel->after_ids + 1] = 0;
+    if (kernel->setup.has_workgroup_info) {
+        scalars[kernel->setup.after_ids] = workgroup_info(kernel, place, index);
+        scalars[kernel->setup.after_ids + 1] = 0;
     }
     scalars[WJ_SREG_CHIPLET] = place->chiplet;
     if (kernel->facts->architected_scratch)
         set_pair(scalars + (kernel->facts->flat_scratch_sgprs ? WJ_SREG_FLAT_SCRATCH
                                                               : WJ_SREG_SCRATCH_BASE),
-                 kernel->system_enables & WJ_ENABLE_PRIVATE_SEGMENT ? WJ_SCRATCH_ADDRESS : 0);
+                 kernel->setup.system_enables & WJ_ENABLE_PRIVATE_SEGMENT ? WJ_SCRATCH_ADDRESS : 0);
 }
 
 // Not inlined, so that the usual start saves no registers.
@@ -193,15 +166,15 @@ __attribute__((noinline)) static void start_unusually(wj_wave *wave, const wj_ke
     unsigned lanes = wave->lanes;
     if (place->partial)
         number_work_items(kernel, place->size, index, wave->vectors[0], WJ_MAX_LANES);
-    for (unsigned row = 0; !place->partial && row < kernel->id_rows; row++)
-        memcpy(wave->vectors[row], kernel->work_item_ids + (index * kernel->id_rows + row) * lanes,
+    for (unsigned row = 0; !place->partial && row < kernel->setup.id_rows; row++)
+        memcpy(wave->vectors[row], kernel->work_item_ids + (index * kernel->setup.id_rows + row) * lanes,
                lanes * sizeof(uint32_t));
 }
 
 void wj_give_workgroup_ids(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                            unsigned index) {
     for (unsigned i = 0; i < 3; i++)
-        wave->scalars[kernel->workgroup_id_registers[i]] = place->id[i];
+        wave->scalars[kernel->setup.workgroup_id_registers[i]] = place->id[i];
     if (!kernel->has_usual_start)
         start_other_scalars(wave->scalars, kernel, place, index);
 }
@@ -209,8 +182,8 @@ void wj_give_workgroup_ids(wj_wave *wave, const wj_kernel *kernel, const wj_plac
 void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placement *place,
                         unsigned index) {
     uint32_t *scalars = wave->scalars;
-    memcpy(scalars, kernel->user_scalars, sizeof kernel->user_scalars);
-    scalars[kernel->after_ids] = 0; // The wave's offset in scratch.
+    memcpy(scalars, kernel->setup.user_scalars, sizeof kernel->setup.user_scalars);
+    scalars[kernel->setup.after_ids] = 0; // The wave's offset in scratch.
     wj_give_workgroup_ids(wave, kernel, place, index);
 
     unsigned lanes = wave->lanes;
@@ -227,7 +200,7 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     scalars[WJ_SREG_PENDING] = 0;
     scalars[WJ_SREG_BARRIER] = WJ_NONE_SIGNALLED;
     wave->resume = kernel->entry;
-    if (place->partial || kernel->id_rows > 1)
+    if (place->partial || kernel->setup.id_rows > 1)
         start_unusually(wave, kernel, place, index);
     else
         memcpy(wave->vectors[0], kernel->work_item_ids + index * lanes, lanes * sizeof(uint32_t));

@@ -36,7 +36,7 @@ static uint64_t find_lanes(const wj_direct_read *read, unsigned count, wj_target
 
 // Every wave reads these, and none may write them.
 static bool is_launch_data(const wj_kernel *kernel, uintptr_t host) {
-    return host - kernel->host_arguments < kernel->argument_bytes ||
+    return host - kernel->host_arguments < kernel->setup.argument_bytes ||
            host - kernel->host_packet < PACKET_BYTES;
 }
 

@@ -39,11 +39,11 @@ const uint16_t *wj_rows_read_first(const wj_kernel *kernel) {
 static void shadow_registers(wj_wave *wave) {
     const wj_kernel *kernel = wave->kernel;
     uint32_t *scalars = wave->scalars + WJ_SREG_SHADOWS;
-    unsigned set = kernel->after_ids + SCRATCH_OFFSET_AND_INFO;
+    unsigned set = kernel->setup.after_ids + SCRATCH_OFFSET_AND_INFO;
     memset(scalars, 0, sizeof *scalars * WJ_SREG_LOOP_STATE);
     memset(scalars + set, UINT8_MAX, sizeof *scalars * (WJ_SREG_FLAT_SCRATCH - set));
     for (const uint16_t *row = kernel->rows_read_first; *row; row++)
-        memset(wave->vectors[*row], *row < WJ_VREG_SHADOWS + kernel->id_rows ? 0 : UINT8_MAX,
+        memset(wave->vectors[*row], *row < WJ_VREG_SHADOWS + kernel->setup.id_rows ? 0 : UINT8_MAX,
                sizeof(wj_row));
 }
 
@@ -54,7 +54,7 @@ static void set_distance(uint32_t *pair, const uint8_t *shadow, const uint8_t *m
 void wj_shadow_wave(wj_wave *wave) {
     const wj_kernel *kernel = wave->kernel;
     wj_wave_watch *watch = wave->watch;
-    size_t bytes = (size_t)kernel->private_bytes * wave->lanes;
+    size_t bytes = (size_t)kernel->setup.private_bytes * wave->lanes;
     shadow_registers(wave);
     set_distance(wave->scalars + WJ_SREG_LDS_SHADOW, watch->group->lds_shadow, wave->lds);
     if (!bytes)

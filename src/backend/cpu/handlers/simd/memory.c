@@ -1,5 +1,5 @@
 // Loads, stores and atomics for a whole wave.
-#include "backend/cpu/handlers/atomic.h"
+#include "exec/atomic.h"
 #include "backend/cpu/handlers/simd/locate.h"
 #include "backend/cpu/watch/state.h"
 

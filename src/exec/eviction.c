@@ -1,6 +1,6 @@
 // Listing a folder costs too much to do for each entry, so a tally file holds one byte for each
 // block in use. Appending is atomic, so writers need no lock, and each listing corrects the tally.
-#include "backend/cpu/jit/eviction.h"
+#include "exec/eviction.h"
 
 #include "util/util.h"
 

@@ -1,4 +1,4 @@
-#include "backend/cpu/handlers/atomic.h"
+#include "exec/atomic.h"
 
 #include "util/util.h"
 

@@ -21,7 +21,7 @@ typedef struct {
 } wj_descriptor;
 _Static_assert(sizeof(wj_descriptor) == 64, "the size that code objects give it");
 
-enum { WJ_PROPERTY_WAVE32 = 1 << 10 };
+enum { WJ_PROPERTY_WAVE32 = 1 << 10, WJ_MAX_USER_SCALARS = 16 };
 
 enum { // In `resources2`.
     WJ_ENABLE_PRIVATE_SEGMENT = 1 << 0,

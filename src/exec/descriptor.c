@@ -1,6 +1,6 @@
 // Every field of a kernel descriptor is honoured, refused here by name, or has no effect.
 //
-// kernel.c and start.c honour the three sizes, the entry's offset, the counts of registers, the
+// setup.c and the back ends honour the three sizes, the entry's offset, the counts of registers, the
 // float modes with DX10_CLAMP, IEEE_MODE and FP16_OVFL, the wave's size, the preloaded arguments,
 // and every bit that enables an initial register.
 //
@@ -18,9 +18,8 @@
 // - GRANULATED_LDS_SIZE is replaced by the packet's size. A PM4 queue reads it itself.
 // - Reserved bits, and the fields of other targets. Real descriptors do set some: ROCr's own
 //   kernels count their SGPRs on RDNA. A target that cannot preload runs the kernel's own prologue.
-#include "backend/cpu/launch/descriptor.h"
+#include "exec/descriptor.h"
 
-#include "backend/cpu/engine/kernel.h"
 #include "util/util.h"
 
 enum { DESCRIPTOR_ALIGNMENT = 64, ENTRY_ALIGNMENT = 256, UNDEFINED_WORK_ITEM_IDS = 3 };

@@ -1,6 +1,6 @@
-#include "backend/cpu/jit/cache.h"
+#include "exec/cache.h"
 
-#include "backend/cpu/jit/eviction.h"
+#include "exec/eviction.h"
 #include "protocol/settings.h"
 #include "util/log.h"
 #include "util/util.h"
