@@ -8,6 +8,7 @@ import re
 import pytest
 
 from .harness.kernels import run
+from .harness.targets import Target
 
 WAVES = 4
 CELLS = 8
@@ -179,6 +180,19 @@ def test_litmus(target, space, name):
 def test_two_addresses_are_two_accesses(target):
     text = "ds_write2_b32 v5, v1, v1 offset1:1\ns_waitcnt 0\ns_barrier\nload v3, v5"
     assert outcome(target, "lds", text) == [1, 1, 2, 3]
+
+
+def test_waves_that_a_signal_frees_run_before_later_ones():
+    text = """s_cmp_eq_u32 s8, 3
+        s_cbranch_scc1 1f
+        s_barrier
+        load v3, v4
+        s_branch 2f
+    1:  s_barrier_signal -1
+        store v4, v1
+        s_barrier_wait -1
+    2:"""
+    assert outcome(Target("gfx1201", 32), "global", text) == [0, 0, 0, 0]
 
 
 def test_scalar_load_then_store(target):

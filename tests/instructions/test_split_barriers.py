@@ -70,17 +70,18 @@ def test_state_counts_the_waves_that_have_arrived():
         s_cmp_eq_u32 s8, 0
         s_cbranch_scc1 1f
         s_cmp_eq_u32 s8, 3
-        s_cbranch_scc1 2f
+        s_cbranch_scc1 3f
         s_barrier_signal -1
         s_barrier_wait -1
-        s_endpgm
+        s_branch 2f
     1:  {ASK.format(0)}
         s_cmp_eq_u32 s9, {state(3, 2)}
         s_cbranch_scc0 1b
         s_barrier_signal -1
         {ASK.format(4)}
         s_barrier_wait -1
-    2:"""
+    2:  s_nop 0 ; The others end only once the first has got here too.
+    3:"""
     assert run(GFX12, START + text, 2, **FOUR_WAVES) == [state(3, 2), state(3, 0)]
 
 

@@ -142,12 +142,37 @@ static const wj_code_block *find_earliest(const wj_workgroup *group, uint32_t re
     return earliest;
 }
 
+static uint32_t bytes_until_signalled(const wj_block *ir) {
+    bool has_signalled = false;
+    for (const wj_node *node = ir->nodes; node < ir->nodes + ir->node_count; node++) {
+        if (has_signalled && node->op == WJ_OP_INSTRUCTION)
+            return (uint32_t)node->imm;
+        has_signalled |= node->op == WJ_OP_SET_SCALAR && node->imm == WJ_SREG_BARRIER;
+    }
+    return ir->bytes;
+}
+
+// A signal may free waves that come before the cohort, which must then stop just after it.
+static void heed_waiting_waves(const wj_workgroup *group, const wj_code_block *block,
+                               wj_interval *room) {
+    const wj_program_order *order = wj_order_of(group->kernel);
+    uint64_t pc = block->key.pc, earliest = UINT64_MAX;
+    WJ_FOR_LANES (index, group->barrier.waiting)
+        earliest = WJ_MIN(earliest, wj_position_of(order, group->waves[index]->resume->key.pc));
+    wj_interval safe = earliest > wj_position_of(order, pc)
+                           ? wj_interval_before(order, pc, earliest)
+                           : (wj_interval){pc, pc + bytes_until_signalled(&block->source.ir)};
+    *room = (wj_interval){WJ_MAX(room->floor, safe.floor), WJ_MIN(room->limit, safe.limit)};
+}
+
 // Those of `ready` that run next.
 static uint32_t find_cohort(const wj_workgroup *group, uint32_t ready, wj_interval *room) {
     const wj_code_block *block = group->waves[__builtin_ctz(ready)]->resume;
     uint32_t members = waves_at(group, ready, block);
     if (members != ready)
         members = waves_at(group, ready, block = find_earliest(group, ready, room));
+    if (group->barrier.waiting && group->kernel->facts->split_barriers)
+        heed_waiting_waves(group, block, room);
     if (!block->counts_arrivals)
         return members;
     room->limit = WJ_MIN(room->limit, block->key.pc + block->source.ir.bytes);
