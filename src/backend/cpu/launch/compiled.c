@@ -149,8 +149,8 @@ __attribute__((always_inline)) static inline trial try_ready(wj_execution *run, 
 
 // Goes on from a miss of the first version, and gives none as soon as there is more to do than to
 // try the next. When a loop misses, the version that took over from it last time goes first.
-__attribute__((noinline)) static trial try_others(wj_execution *run, wj_versions *table,
-                                                  trial last) {
+__attribute__((always_inline)) static inline trial try_others(wj_execution *run, wj_versions *table,
+                                                              trial last) {
     wj_version *interrupted = NULL;
     for (unsigned index = 0, in_order = 0;
          last.version && last.outcome.status == WJ_OUTCOME_MISSED;) {
