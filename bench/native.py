@@ -39,7 +39,8 @@ def build(
             for stale in (*folder.iterdir(), *RESULTS.glob(f"{name}.*.co")):
                 stale.unlink()
             if tuned:
-                gcc("-c", *fast, *tuned, folder=folder, stack=stack)
+                macros = [flag for flag in flags if flag.startswith("-D")]
+                gcc("-c", *fast, *macros, *tuned, folder=folder, stack=stack)
             gcc(
                 *sources,
                 *sorted(folder.iterdir()),

@@ -14,13 +14,14 @@ GPUS = (BASELINE, "gfx1100", "gfx1201")
 WARM_UP_RUNS, RUNS = 5, 20
 
 
-def build() -> Path:
+def build(scale: int = 1) -> Path:
     """The OpenCL benchmark's driver, with another device and other workloads."""
     folder, driver = PROGRAMS.parent / "hip", PROGRAMS.parent / "opencl"
     sources = [driver / "main.c", driver / "job.c", folder / "device.c"]
     flags = ["-D__HIP_PLATFORM_AMD__", "-lamdhip64", "-lm"]
-    program = native.build("kernels", sources, flags, sorted(folder.glob("workloads/*.c")), STACK)
-    others = [f"--offload-arch={gpu}" for gpu in GPUS[1:]]
+    workloads, scaled = sorted(folder.glob("workloads/*.c")), f"-DSCALE={scale}"
+    program = native.build(f"kernels-{scale}", sources, [scaled, *flags], workloads, STACK)
+    others = [scaled, *(f"--offload-arch={gpu}" for gpu in GPUS[1:])]
     code = harness.build_hip(
         folder / "kernels.hip", "-O3", "--genco", *others, gpu=BASELINE, stack=STACK
     )

@@ -150,7 +150,9 @@ KERNEL layer_norm(float *__restrict__ out, const float *__restrict__ in,
 
 // Attention in halves, with float sums and an online softmax
 
+#ifdef __HIP__
 typedef _Float16 halves __attribute__((ext_vector_type(2)));
+#endif
 
 // A workgroup has a tile of one head's queries, and each 32 lanes have four of those. A lane stands
 // for a key while scores are made, and then for a pair of the output's columns.

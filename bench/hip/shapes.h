@@ -2,6 +2,11 @@
 #pragma once
 #include <stdint.h>
 
+// A real card needs this many times the work to be busy for a millisecond.
+#ifndef SCALE
+#define SCALE 1
+#endif
+
 enum { GROUP = 256 };
 
 // A block of quantised numbers shares one scale.
@@ -32,7 +37,12 @@ enum { DIGITS = GROUP, KEYS_PER_ITEM = 8, SORT_TILE = KEYS_PER_ITEM * GROUP };
 
 // A periodic box with one atom for each unit of volume. Lists reach as far as a cell is wide, and
 // entry k of atom i's list is at k * LIST_PITCH + i.
-enum { BOX = 24, ATOMS = BOX * BOX * BOX, CELL_SIDE = 2, CELLS_ACROSS = BOX / CELL_SIDE };
+enum {
+    BOX = SCALE > 1 ? 120 : 24,
+    ATOMS = BOX * BOX * BOX,
+    CELL_SIDE = 2,
+    CELLS_ACROSS = BOX / CELL_SIDE
+};
 enum { CELLS = CELLS_ACROSS * CELLS_ACROSS * CELLS_ACROSS, CELL_CAPACITY = 32 };
 enum { LIST_CAPACITY = 64, LIST_PITCH = ATOMS + 32 };
 #define CUTOFF_SQUARED 3.0625f

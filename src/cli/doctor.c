@@ -1,8 +1,9 @@
 #include "cli/doctor.h"
 
-#include "exec/cache.h"
+#include "backend/cuda/card.h"
 #include "cli/command.h"
 #include "cli/trial.h"
+#include "exec/cache.h"
 #include "exec/host.h"
 #include "protocol/compiler_link.h"
 #include "protocol/settings.h"
@@ -83,6 +84,22 @@ static bool find_compiler(void) {
     return found;
 }
 
+// Most people have no card, so that is a fault only for those who ask for one.
+static bool describe_card(void) {
+    wj_card_facts card;
+    char *problem = wj_card_find(&card);
+    bool is_wanted = wj_settings()->backend == WJ_BACKEND_CUDA, is_missing = problem;
+    char *text = problem ? wj_format("none for --backend cuda: %s", problem)
+                         : wj_format("%s, compute capability %d.%d, with CUDA %d.%d", card.name,
+                                     card.major, card.minor, card.driver_version / 1000,
+                                     card.driver_version % 1000 / 10);
+    say("NVIDIA card", text,
+        is_wanted && is_missing ? "install NVIDIA's driver, or unset WAVEJIT_BACKEND" : NULL);
+    free(text);
+    free(problem);
+    return !is_wanted || !is_missing;
+}
+
 static void warn_of_variables(void) {
     for (size_t i = 0; i < WJ_COUNT(hiding_variables); i++)
         if (getenv(hiding_variables[i]))
@@ -116,6 +133,7 @@ int wj_doctor_command(char **arguments) {
     bool compiles = describe_host(), well = find_compiler() || !compiles;
     bool has_runtime = find_library(0);
     find_library(1);
+    well &= describe_card();
     warn_of_variables();
     well &= has_runtime && try_engine("Interpreter", "interpreter");
     well = well && (!compiles || try_engine("Compiled", "jit"));

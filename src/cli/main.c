@@ -1,4 +1,5 @@
 // The launcher: it starts or joins a daemon, then becomes the program, with the library preloaded.
+#include "backend/cuda/card.h"
 #include "check/records.h"
 #include "cli/command.h"
 #include "cli/disasm.h"
@@ -11,6 +12,7 @@
 #include "cli/supervisor.h"
 #include "cli/trial.h"
 #include "daemon/daemon.h"
+#include "protocol/settings.h"
 #include "protocol/wire.h"
 #include "util/installation.h"
 #include "util/log.h"
@@ -22,6 +24,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // As a shell reports them.
@@ -85,6 +88,18 @@ static void check_address_space(const wj_options *options) {
             limit.rlim_cur >> 20, least >> 20);
 }
 
+// The driver leaves threads behind, which the daemon and the program must not inherit.
+static bool has_card(void) {
+    pid_t child = fork();
+    if (child == 0) {
+        wj_card_require();
+        _exit(EXIT_SUCCESS);
+    }
+    int status = 0; // It stays so if SIGCHLD is ignored, and the library then says the same.
+    waitpid(child, &status, 0);
+    return status == 0;
+}
+
 static int serve_preloaded_library(char **arguments) {
     pid_t pid = *arguments ? (pid_t)strtol(*arguments, NULL, 10) : 0, first = 0;
     char program[32];
@@ -126,6 +141,8 @@ int main(int count, char **arguments) {
         return wj_finish_output();
     }
     check_address_space(&options);
+    if (wj_settings()->backend == WJ_BACKEND_CUDA && !has_card())
+        return EXIT_FAILURE;
     if (!*options.program)
         return wj_daemon_serve(&options.config) ? EXIT_SUCCESS : EXIT_FAILURE;
 

@@ -26,3 +26,4 @@ target_link_libraries(wj_codegen PUBLIC wj_quick PRIVATE ${llvm_libraries}
                       -l:libz.a -l:libzstd.a -l:libstdc++.a m ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_subdirectory(process)
+add_subdirectory(ptx)

@@ -7,7 +7,7 @@
 
 #define TOPOLOGY "sys/devices/virtual/kfd/kfd/topology"
 
-enum { HEAP_SYSTEM = 0, HEAP_VISIBLE_VRAM = 1 };
+enum { HEAP_SYSTEM = 0, HEAP_VISIBLE_VRAM = 1, HEAP_HIDDEN_VRAM = 2 };
 enum { CACHE_DATA = 1, CACHE_OF_COMPUTE_UNIT = 8 };
 enum { LINK_ENABLED = 1 };
 static const uint32_t first_simd_id = 0x80000000;
@@ -110,16 +110,19 @@ static void write_cache(wj_tree *tree, uint32_t node, uint32_t level, uint32_t k
 static void write_empty_folders(wj_tree *tree, uint32_t node) {
     wj_tree_enter(tree, TOPOLOGY "/nodes/%u/caches", node);
     wj_tree_enter(tree, TOPOLOGY "/nodes/%u/perf", node);
+    wj_tree_enter(tree, TOPOLOGY "/nodes/%u/io_links", node);
     wj_tree_enter(tree, TOPOLOGY "/nodes/%u/p2p_links", node);
 }
 
+// Linux links the host to a GPU only if the host can see all its VRAM, and HIP goes by that.
 static void write_host_node(wj_tree *tree, const wj_machine *machine) {
+    uint32_t links = machine->devices[0].hides_vram ? 0 : machine->count;
     const property properties[] = {
         {"cpu_cores_count", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN)},
         {"simd_count", 0},
         {"mem_banks_count", 1},
         {"caches_count", 0},
-        {"io_links_count", machine->count},
+        {"io_links_count", links},
         {"p2p_links_count", 0},
         {"cpu_core_id_base", 0},
         {"simd_id_base", 0},
@@ -139,7 +142,7 @@ static void write_host_node(wj_tree *tree, const wj_machine *machine) {
     write_empty_folders(tree, 0);
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     write_memory(tree, 0, HEAP_SYSTEM, bytes, 64, 3200);
-    for (uint32_t gpu = 0; gpu < machine->count; gpu++)
+    for (uint32_t gpu = 0; gpu < links; gpu++)
         write_link(tree, machine, 0, gpu, gpu + 1);
 }
 
@@ -167,8 +170,8 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
     for (uint32_t peer = 0; peer < machine->count; peer++)
         if (peer != gpu)
             write_link(tree, machine, node, links++, peer + 1);
-    write_memory(tree, node, HEAP_VISIBLE_VRAM, device->vram_bytes, device->vram_width,
-                 device->vram_clock_mhz);
+    write_memory(tree, node, device->hides_vram ? HEAP_HIDDEN_VRAM : HEAP_VISIBLE_VRAM,
+                 device->vram_bytes, device->vram_width, device->vram_clock_mhz);
     write_cache(tree, node, 1, device->l1_kib, device->l1_line_bytes, device->l1_ways);
     write_cache(tree, node, 2, device->l2_kib, device->l2_line_bytes, device->l2_ways);
     const property properties[] = {

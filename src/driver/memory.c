@@ -1,5 +1,6 @@
 #include "driver/memory.h"
 
+#include "backend/cuda/vram.h"
 #include "check/allocations.h"
 #include "driver/driver.h"
 #include "driver/storage.h"
@@ -183,11 +184,13 @@ void *wj_buffer_keep(wj_process *process, uint64_t handle, uint64_t size) {
     if (!subject || subject->region.size < size)
         return NULL;
     subject->kept = true;
+    wj_vram_keep_at_home(subject->region.host);
     return subject->region.host;
 }
 
 // Turns an mmap offset into a place in an arena.
-static bool locate(uint64_t offset, uint64_t size, const int **fd, uint64_t *arena_offset) {
+static bool locate(uint64_t offset, uint64_t size, int protection, const int **fd,
+                   uint64_t *arena_offset) {
     wj_process *process = wj_process_peek();
     if (!process)
         return false;
@@ -195,6 +198,8 @@ static bool locate(uint64_t offset, uint64_t size, const int **fd, uint64_t *are
     wj_lock_memory();
     const wj_storage *subject = wj_storage_at(process, offset);
     bool found = subject && size <= subject->block.size && within <= subject->block.size - size;
+    if (found && protection != PROT_NONE)
+        wj_vram_keep_at_home(subject->block.host);
     if (found) {
         *fd = subject->block.fd;
         *arena_offset = subject->block.offset + within;
@@ -207,7 +212,7 @@ void *wj_driver_mmap(void *address, size_t size, int protection, int flags, uint
     if (offset >= WJ_DOORBELL_OFFSET)
         return wj_gpu_map_doorbells(address, size, protection, flags);
     const int *fd = NULL;
-    if (!locate(offset, size, &fd, &offset)) {
+    if (!locate(offset, size, protection, &fd, &offset)) {
         errno = EINVAL;
         return MAP_FAILED;
     }

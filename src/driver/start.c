@@ -1,6 +1,9 @@
 #include "driver/start.h"
 
 #include "backend/cpu/cpu.h"
+#include "backend/cuda/card.h"
+#include "backend/cuda/cuda.h"
+#include "backend/cuda/vram.h"
 #include "driver/driver.h"
 #include "driver/host_memory.h"
 #include "driver/huge_pages.h"
@@ -48,6 +51,7 @@ static void after_fork_in_child(void) {
     wj_arenas_abandon(&parent->arenas);
     wj_session_abandon(&parent->session);
     wj_gpu_reset_after_fork();
+    wj_card_forget_after_fork();
     wj_forget_runtime_threads();
 }
 
@@ -123,13 +127,24 @@ static void expect_writes(void *context, const uint8_t *host, uint64_t size) {
     wj_unlock_memory();
 }
 
+static void add_card(wj_gpu_config *config) {
+    config->backends[1] = config->backends[0];
+    config->backends[0] = wj_cuda_backend_create;
+    if (!wj_cuda_open())
+        return;
+    wj_address_map_set_keeper(config->memory, &wj_vram_keeper);
+    config->callbacks.copy = wj_vram_copy;
+    config->callbacks.fill = wj_vram_fill;
+    config->callbacks.count_cpu_kernel = wj_vram_count_cpu_kernel;
+}
+
 static void start_gpu(wj_process *process, uint32_t index) {
     const wj_device *device = &process->session.machine.devices[index];
     wj_process_gpu *gpu = &process->gpus[index];
     *gpu =
         (wj_process_gpu){.process = process, .device = device, .memory = wj_address_map_create()};
     wj_address_map_set_pager(gpu->memory, wj_lease_host_memory, gpu);
-    gpu->hardware = wj_gpu_create(&(wj_gpu_config){
+    wj_gpu_config config = {
         .target = device->target,
         .index = index,
         .memory = gpu->memory,
@@ -152,7 +167,10 @@ static void start_gpu(wj_process *process, uint32_t index) {
                       .will_write = expect_writes,
                       .context = gpu},
         .backends = {wj_cpu_backend_create},
-    });
+    };
+    if (wj_settings()->backend == WJ_BACKEND_CUDA)
+        add_card(&config);
+    gpu->hardware = wj_gpu_create(&config);
 }
 
 static wj_process *start(void) {

@@ -1,5 +1,6 @@
 #include "driver/storage.h"
 
+#include "backend/cuda/vram.h"
 #include "util/guard.h"
 #include "util/util.h"
 
@@ -52,6 +53,12 @@ int wj_storage_create(wj_process *process, uint32_t gpu, uint32_t kfd_flags, uin
         wj_session_refund(&process->session, gpu, cost);
         return ENOMEM;
     }
+    if (cost && !(kfd_flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) &&
+        !wj_vram_adopt(made.block.host, size)) {
+        wj_arenas_release(&process->arenas, &made.block);
+        wj_session_refund(&process->session, gpu, cost);
+        return ENOMEM;
+    }
     *storage = keep(process, made);
     return 0;
 }
@@ -88,6 +95,7 @@ int wj_storage_import_dmabuf(wj_process *process, int dmabuf, wj_storage **stora
 }
 
 static void destroy(wj_process *process, wj_storage *storage) {
+    wj_vram_release(storage->block.host);
     wj_arenas_release(&process->arenas, &storage->block);
     free(storage);
 }
@@ -130,6 +138,7 @@ void wj_storage_release(wj_process *process, wj_storage *storage) {
 int wj_storage_share(wj_process *process, wj_storage *storage) {
     if (storage->share)
         return 0;
+    wj_vram_keep_at_home(storage->block.host);
     wj_share record = {.offset = storage->block.offset,
                        .size = storage->block.size,
                        .vram_bytes = vram_bytes(storage),

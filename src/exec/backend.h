@@ -3,6 +3,7 @@
 //
 //     prepare -> launch -> poll, poll, ... -> WJ_DISPATCH_ENDED
 //        |          `-> cancel, at any time; the polls go on until it has ended
+//        |-> not ready: it is offered again whenever the pool looks at the queue
 //        `-> declined: the next back end is asked, and if there is none the queue fails
 //
 // The queue owns order, signals, events and fault reports. It learns how a dispatch stands only by
@@ -70,6 +71,8 @@ typedef struct {
     const wj_fault *fault; // The first, or NULL. It lasts as long as `state`.
 } wj_dispatch_status;
 
+extern const char wj_not_ready[];
+
 // A back end's record starts with this. Each GPU has its own.
 struct wj_backend {
     size_t state_bytes;
@@ -77,7 +80,8 @@ struct wj_backend {
     // the pool looks at their queue, which wj_pool_nudge brings about soon.
     bool is_asynchronous;
 
-    // Returns NULL, or a static string that says why it declines. It then holds nothing.
+    // Returns NULL, wj_not_ready, or a static string that says why it declines. It then holds
+    // nothing.
     const char *(*prepare)(wj_backend *backend, wj_dispatch *dispatch);
     // Follows each `prepare` that accepts. What goes wrong from here on is a fault.
     void (*launch)(wj_dispatch *dispatch);

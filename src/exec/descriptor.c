@@ -1,8 +1,8 @@
 // Every field of a kernel descriptor is honoured, refused here by name, or has no effect.
 //
-// setup.c and the back ends honour the three sizes, the entry's offset, the counts of registers, the
-// float modes with DX10_CLAMP, IEEE_MODE and FP16_OVFL, the wave's size, the preloaded arguments,
-// and every bit that enables an initial register.
+// setup.c and the back ends honour the three sizes, the entry's offset, the counts of registers,
+// the float modes with DX10_CLAMP, IEEE_MODE and FP16_OVFL, the wave's size, the preloaded
+// arguments, and every bit that enables an initial register.
 //
 // These have no effect that a correct kernel could see:
 // - PRIORITY, BULKY, WG_RR_EN, FWD_PROGRESS, GLG_EN, WGP_MODE and TG_SPLIT say where and when waves

@@ -5,7 +5,7 @@
 enum { SITES_PER_BIT = WJ_UNIT_SITES / 64 };
 
 static bool find_in_map(const void *map, uint64_t address, wj_region *region) {
-    return wj_address_map_find((wj_address_map *)map, address, region);
+    return wj_address_map_find_for((wj_address_map *)map, address, WJ_FOR_KERNEL, region);
 }
 
 wj_region_source wj_regions_of_map(wj_address_map *map) {

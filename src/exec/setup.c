@@ -3,7 +3,6 @@
 #include "exec/setup.h"
 
 #include "ir/ir.h"
-#include "util/util.h"
 
 #include <string.h>
 
@@ -41,7 +40,8 @@ static uint32_t scratch_format(const wj_target_facts *facts, unsigned lanes) {
 }
 
 // Returns how many registers it filled.
-static unsigned fill_user_scalars(wj_setup *setup, const wj_launch *launch, const wj_descriptor *d, const wj_kernel_code *code) {
+static unsigned fill_user_scalars(wj_setup *setup, const wj_launch *launch, const wj_descriptor *d,
+                                  const wj_kernel_code *code) {
     uint64_t format = scratch_format(&wj_facts[code->target], code->lanes);
     const uint64_t scratch_buffer[2] = {WJ_SCRATCH_ADDRESS | UINT64_C(1) << 63,
                                         format << 32 | UINT32_MAX};
@@ -61,7 +61,8 @@ static unsigned fill_user_scalars(wj_setup *setup, const wj_launch *launch, cons
         {&private_bytes, 1, NULL},
     };
     uint32_t *next = setup->user_scalars;
-    setup->scratch_buffer_register = setup->packet_register = setup->arguments_register = WJ_NO_REGISTER;
+    setup->scratch_buffer_register = setup->packet_register = setup->arguments_register =
+        WJ_NO_REGISTER;
     if (launch->registers)
         memcpy(next, launch->registers->user_data, sizeof launch->registers->user_data);
     for (unsigned bit = 0; bit < WJ_COUNT(by_property_bit); bit++) {
@@ -75,11 +76,12 @@ static unsigned fill_user_scalars(wj_setup *setup, const wj_launch *launch, cons
     return (unsigned)(next - setup->user_scalars);
 }
 
-static const char *preload_arguments(wj_setup *setup, wj_address_map *memory, const wj_launch *launch, const wj_descriptor *d, unsigned first) {
+static const char *preload_arguments(wj_setup *setup, wj_address_map *memory,
+                                     const wj_launch *launch, const wj_descriptor *d,
+                                     unsigned first) {
     size_t count = wj_field(d->preload, 0, 7);
     uint64_t address = launch->arguments + sizeof(uint32_t) * wj_field(d->preload, 7, 9);
-    const void *found = wj_address_map_translate(memory, address,
-                                                 sizeof(uint32_t) * count, false);
+    const void *found = wj_address_map_translate(memory, address, sizeof(uint32_t) * count, false);
     if (!found)
         return "the arguments that it preloads are not in GPU memory";
     memcpy(setup->user_scalars + first, found, sizeof(uint32_t) * count);

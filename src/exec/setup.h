@@ -3,6 +3,7 @@
 
 #include "exec/backend.h"
 #include "exec/descriptor.h"
+#include "util/util.h"
 
 // Every wave is told that its scratch starts at this GPU address, just above those of a process.
 #define WJ_SCRATCH_ADDRESS (UINT64_C(1) << 47)
@@ -34,6 +35,27 @@ const char *wj_measure_launch(const wj_backend_config *config, const wj_launch *
 // It leaves the version of `info`'s code as 0.
 const char *wj_set_up_launch(const wj_backend_config *config, const wj_launch *launch,
                              wj_setup *setup, wj_kernel_info *info);
+
+// Some bits of a compute unit's number within its chiplet, and where HW_ID has them.
+typedef struct {
+    uint8_t first, count, at;
+} wj_unit_field;
+
+enum { WJ_UNIT_FIELDS = 3 };
+
+// RDNA's register is HW_ID1, in which a pair of units counts as one.
+static const wj_unit_field wj_unit_fields[2][WJ_UNIT_FIELDS] = {
+    {{0, 4, 8}, {4, 3, 13}}, {{1, 2, 10}, {3, 1, 16}, {4, 3, 18}}};
+
+static inline uint32_t wj_hardware_id(const wj_target_facts *facts, uint32_t unit) {
+    uint32_t ids[2] = {0};
+#pragma GCC unroll 8 // It runs for each workgroup, and the table then folds away.
+    for (unsigned i = 0; i < 2 * WJ_UNIT_FIELDS; i++) {
+        wj_unit_field field = wj_unit_fields[i % 2][i / 2];
+        ids[i % 2] |= wj_field(unit, field.first, field.count) << field.at;
+    }
+    return facts->workgroup_processors ? ids[1] : ids[0];
+}
 
 // LDS_ALLOC.
 static inline uint32_t wj_lds_allocation(const wj_kernel_info *info) {

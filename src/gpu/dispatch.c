@@ -37,11 +37,18 @@ static void announce(const wj_queued_dispatch *queued, uint64_t end) {
     free(name);
 }
 
+static void count_cpu_kernel(const wj_queued_dispatch *queued, bool starts) {
+    const wj_gpu_callbacks *callbacks = &queued->queue->gpu->config.callbacks;
+    if (callbacks->count_cpu_kernel && !queued->backend->is_asynchronous)
+        callbacks->count_cpu_kernel(starts);
+}
+
 static void end_dispatch(wj_queued_dispatch *ended) {
     wj_queue *queue = ended->queue;
     TAILQ_REMOVE(&queue->dispatches, ended, link);
     queue->running--;
     queue->asynchronous -= ended->backend->is_asynchronous;
+    count_cpu_kernel(ended, false);
     announce(ended, wj_now());
     wj_span_end(ended->span);
     wj_scratch_kernel_ended(queue);
@@ -98,7 +105,7 @@ static const char *choose_backend(const wj_gpu *gpu, wj_queued_dispatch *queued)
     for (unsigned i = 0;; i++) {
         queued->backend = gpu->backends[i];
         const char *problem = queued->backend->prepare(queued->backend, &queued->dispatch);
-        if (!problem || i + 1 == gpu->backend_count)
+        if (!problem || problem == wj_not_ready || i + 1 == gpu->backend_count)
             return problem;
         memset(queued->state, 0, queued->backend->state_bytes);
     }
@@ -118,9 +125,12 @@ bool wj_dispatch_start(wj_queue *queue, const wj_launch *launch, wj_packet *slot
                                      .changed = changed,
                                      .state = queued->state};
     const char *problem = choose_backend(queue->gpu, queued);
+    queue->source.works_elsewhere &= queue->asynchronous > 0;
+    queue->source.works_elsewhere |= problem == wj_not_ready;
     if (problem) {
         free(queued);
-        wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_CODE, "%s", problem);
+        if (problem != wj_not_ready)
+            wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_CODE, "%s", problem);
         return false;
     }
     queued->queue = queue;
@@ -131,6 +141,7 @@ bool wj_dispatch_start(wj_queue *queue, const wj_launch *launch, wj_packet *slot
     queue->running++;
     queue->asynchronous += queued->backend->is_asynchronous;
     queue->source.works_elsewhere |= queued->backend->is_asynchronous;
+    count_cpu_kernel(queued, true);
     announce(queued, 0);
     queued->backend->launch(&queued->dispatch);
     return true;

@@ -13,6 +13,8 @@ _Static_assert(offsetof(wj_queue_header, inactive_signal) == 192, "amd_queue_t")
 bool wj_queue_stop(wj_queue *queue) {
     if (atomic_exchange(&queue->stopped, true))
         return false;
+    if (queue->kind != WJ_QUEUE_SDMA) // A launch may have been waiting to be ready.
+        queue->source.works_elsewhere = queue->asynchronous;
     wj_queued_dispatch *each;
     TAILQ_FOREACH(each, &queue->dispatches, link) {
         each->backend->cancel(&each->dispatch);
@@ -61,9 +63,9 @@ static void blame(wj_queue *queue, uint64_t address, bool read_only, const char 
                          read_only ? "read-only" : "not mapped for this GPU");
 }
 
-bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *what,
-                   wj_region *region) {
-    bool mapped = wj_address_map_find_afresh(queue->gpu->config.memory, address, region);
+bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, wj_memory_use use,
+                   const char *what, wj_region *region) {
+    bool mapped = wj_address_map_find_afresh(queue->gpu->config.memory, address, use, region);
     if (mapped && (region->writable || !write))
         return true;
     blame(queue, address, mapped, what);
@@ -73,7 +75,7 @@ bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *wh
 void *wj_queue_access(wj_queue *queue, uint64_t address, uint64_t size, bool write,
                       const char *what) {
     wj_region region;
-    if (!wj_queue_find(queue, address, write, what, &region))
+    if (!wj_queue_find(queue, address, write, WJ_FOR_GOOD, what, &region))
         return NULL;
     if (size <= region.size - (address - region.base))
         return region.host + (address - region.base);

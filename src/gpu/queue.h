@@ -142,8 +142,8 @@ __attribute__((format(printf, 4, 5))) void
 wj_queue_fail_access(wj_queue *queue, uint64_t address, bool read_only, const char *format, ...);
 
 // Finds the region that holds `address`, or fails the queue, blaming `what`.
-bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, const char *what,
-                   wj_region *region);
+bool wj_queue_find(wj_queue *queue, uint64_t address, bool write, wj_memory_use use,
+                   const char *what, wj_region *region);
 
 // Likewise for an object that lies in one region. Returns its host address, or NULL.
 void *wj_queue_access(wj_queue *queue, uint64_t address, uint64_t size, bool write,

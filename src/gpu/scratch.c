@@ -81,7 +81,8 @@ bool wj_scratch_secure(wj_queue *queue, const wj_launch *launch, uint32_t lanes,
         queue->scratch.state =
             header->properties & PROPERTY_USE_ONCE ? WJ_SCRATCH_LENT : WJ_SCRATCH_SETTLED;
         return true;
-    case WJ_SCRATCH_LENT: return false;
+    case WJ_SCRATCH_LENT:
+        return !queue->running; // Then it is for this kernel, which was not ready.
     case WJ_SCRATCH_RETURNED:
         if (header->properties & PROPERTY_USE_ONCE)
             return false;

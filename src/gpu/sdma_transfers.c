@@ -11,10 +11,11 @@
 enum { SWAP_BYTES = 4096 };
 
 // The host address of `address`, with `size` cut down to what is contiguous there.
-static uint8_t *find_piece(wj_queue *queue, uint64_t address, uint64_t *size, bool write) {
+static uint8_t *find_piece(wj_queue *queue, uint64_t address, uint64_t *size, bool write,
+                           wj_memory_use use) {
     wj_region region = queue->transferred[write];
     if (address - region.base >= region.size &&
-        !wj_queue_find(queue, address, write,
+        !wj_queue_find(queue, address, write, use,
                        write ? "an SDMA transfer's destination" : "an SDMA transfer's source",
                        &region))
         return NULL;
@@ -30,14 +31,18 @@ static void announce_write(const wj_queue *queue, const uint8_t *host, uint64_t 
 }
 
 bool wj_sdma_copy(wj_queue *queue, uint64_t to, uint64_t from, uint64_t size) {
+    const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;
     for (uint64_t done = 0, piece; done < size; done += piece) {
         piece = size - done;
-        const uint8_t *source = find_piece(queue, from + done, &piece, false);
-        uint8_t *destination = source ? find_piece(queue, to + done, &piece, true) : NULL;
+        const uint8_t *source = find_piece(queue, from + done, &piece, false, WJ_FOR_TRANSFER);
+        uint8_t *destination =
+            source ? find_piece(queue, to + done, &piece, true, WJ_FOR_TRANSFER) : NULL;
         if (!destination)
             return false;
         if (wj_run_watches(WJ_CHECK_INIT))
             wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
+        if (callbacks->copy && callbacks->copy(destination, source, piece))
+            continue;
         announce_write(queue, destination, piece);
         wj_bulk_copy(destination, source, piece);
     }
@@ -71,9 +76,9 @@ bool wj_sdma_swap(wj_queue *queue, uint64_t a, uint64_t b, uint64_t size) {
     for (uint64_t done = 0, piece; done < size; done += piece) {
         uint8_t saved[SWAP_BYTES];
         piece = WJ_MIN(size - done, sizeof saved);
-        uint8_t *first = find_piece(queue, a + done, &piece, true);
+        uint8_t *first = find_piece(queue, a + done, &piece, true, WJ_FOR_GOOD);
         queue->transferred[false] = queue->transferred[true];
-        uint8_t *second = first ? find_piece(queue, b + done, &piece, true) : NULL;
+        uint8_t *second = first ? find_piece(queue, b + done, &piece, true, WJ_FOR_GOOD) : NULL;
         if (!second)
             return false;
         if (wj_run_watches(WJ_CHECK_INIT)) {
@@ -88,27 +93,18 @@ bool wj_sdma_swap(wj_queue *queue, uint64_t a, uint64_t b, uint64_t size) {
     return true;
 }
 
-static void fill_piece(uint8_t *bytes, uint64_t size, uint32_t pattern, unsigned phase) {
-    if (pattern == (pattern & 0xff) * 0x01010101U) {
-        memset(bytes, (int)(pattern & 0xff), size);
-        return;
-    }
-    uint8_t block[256];
-    for (unsigned i = 0; i < sizeof block; i++)
-        block[i] = (uint8_t)(pattern >> (i + phase) % 4 * 8);
-    for (; size >= sizeof block; size -= sizeof block, bytes += sizeof block)
-        memcpy(bytes, block, sizeof block);
-    memcpy(bytes, block, size);
-}
-
 bool wj_sdma_fill(wj_queue *queue, uint64_t to, uint32_t pattern, uint64_t size) {
+    const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;
     for (uint64_t done = 0, piece; done < size; done += piece) {
         piece = size - done;
-        uint8_t *bytes = find_piece(queue, to + done, &piece, true);
+        uint8_t *bytes = find_piece(queue, to + done, &piece, true, WJ_FOR_TRANSFER);
         if (!bytes)
             return false;
+        uint32_t turned = (uint32_t)(((uint64_t)pattern << 32 | pattern) >> done % 4 * 8);
+        if (callbacks->fill && callbacks->fill(bytes, turned, piece))
+            continue;
         announce_write(queue, bytes, piece);
-        fill_piece(bytes, piece, pattern, done % 4);
+        wj_fill(bytes, turned, piece);
     }
     wj_mark_defined(to, size);
     return true;

@@ -79,24 +79,24 @@ bool wj_successor(const wj_block *block, int64_t offset, bool to_target, wj_plac
     return kind == WJ_EXIT_BRANCH || (kind >= WJ_EXIT_BARRIER && kind <= WJ_EXIT_SLEEP);
 }
 
-static void before_change(wj_live *live, unsigned exec_change) {
+void wj_live_before_change(wj_live *live, unsigned exec_change) {
     if (exec_change & WJ_EXEC_LOSES_LANES)
         wj_registers_add(&live->active, &live->inactive);
     if (exec_change & WJ_EXEC_GAINS_LANES)
         wj_registers_add(&live->inactive, &live->active);
 }
 
-static void add_live(wj_live *live, const wj_live *more) {
+void wj_live_add(wj_live *live, const wj_live *more) {
     wj_registers_add(&live->scalars, &more->scalars);
     wj_registers_add(&live->active, &more->active);
     wj_registers_add(&live->inactive, &more->inactive);
 }
 
-static void step_back(wj_live *live, const wj_source *source) {
-    before_change(live, source->exec_change);
+void wj_live_step_back(wj_live *live, const wj_source *source) {
+    wj_live_before_change(live, source->exec_change);
     wj_registers_remove(&live->scalars, &source->scalar_writes);
     wj_registers_remove(&live->active, &source->vector_writes);
-    add_live(live, &source->reads);
+    wj_live_add(live, &source->reads);
 }
 
 typedef struct {
@@ -143,7 +143,7 @@ static wj_live live_after(const graph *g, const vertex *v) {
         if (v->next[side] == UNKNOWN)
             memset(&live, 0xff, sizeof live);
         else if (v->next[side] != NOWHERE)
-            add_live(&live, &g->vertices[v->next[side]].before);
+            wj_live_add(&live, &g->vertices[v->next[side]].before);
     }
     return live;
 }
@@ -158,7 +158,7 @@ wj_live wj_live_after(wj_program program, wj_place place) {
         for (unsigned i = g->count; i-- > 0;) {
             vertex *v = &g->vertices[i];
             wj_live live = live_after(g, v);
-            step_back(&live, v->source);
+            wj_live_step_back(&live, v->source);
             changed |= memcmp(&live, &v->before, sizeof live) != 0;
             v->before = live;
         }
@@ -170,6 +170,6 @@ wj_live wj_live_after(wj_program program, wj_place place) {
 
 wj_live wj_live_before(wj_program program, wj_place place) {
     wj_live live = wj_live_after(program, place);
-    step_back(&live, program.source_at(program.context, place));
+    wj_live_step_back(&live, program.source_at(program.context, place));
     return live;
 }

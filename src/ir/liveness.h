@@ -29,6 +29,11 @@ typedef struct {
 // Takes the block over.
 wj_source wj_source_of(wj_block ir);
 
+void wj_live_add(wj_live *live, const wj_live *more);
+// These turn what is live after a block into what is before it, or only before it changes EXEC.
+void wj_live_step_back(wj_live *live, const wj_source *source);
+void wj_live_before_change(wj_live *live, unsigned exec_change);
+
 // Such a block runs one wave at a time, since each must see those that came before it.
 static inline bool wj_counts_arrivals(const wj_source *source) {
     return wj_registers_any(&source->reads.scalars, WJ_SREG_BARRIER, 1) || source->has_arrivals;

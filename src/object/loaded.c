@@ -67,6 +67,22 @@ bool wj_code_object_at(wj_address_map *memory, uint64_t address, wj_region *load
     return offset < loaded->size;
 }
 
+bool wj_code_segment_at(wj_address_map *memory, uint64_t address, wj_region *loaded) {
+    wj_elf elf;
+    Elf64_Phdr segment;
+    uint64_t offset;
+    if (!wj_code_object_at(memory, address, loaded) || !find_image(memory, address, &elf, &offset))
+        return false;
+    for (uint64_t i = 0; wj_elf_segment(&elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz) {
+            uint64_t start = loaded->base + segment.p_vaddr;
+            wj_clip_region(loaded, start, start + WJ_MIN(segment.p_memsz, loaded->size));
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor) {
     uint64_t offset;
     const char *symbol = locate(memory, descriptor, &offset);

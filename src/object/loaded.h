@@ -8,6 +8,9 @@
 // Finds the loaded code object that holds `address`.
 bool wj_code_object_at(wj_address_map *memory, uint64_t address, wj_region *loaded);
 
+// Likewise its segment that does.
+bool wj_code_segment_at(wj_address_map *memory, uint64_t address, wj_region *loaded);
+
 // The dynamic symbol of a kernel descriptor, or "" when it has none. It lasts while the code does.
 const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor);
 

@@ -10,6 +10,7 @@
 
 // A choice's values are in the order of its words.
 typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
+enum { WJ_BACKEND_CPU, WJ_BACKEND_CUDA };
 enum { WJ_WANT_ANY_SIMD, WJ_WANT_AVX512, WJ_WANT_AVX2, WJ_WANT_PORTABLE };
 enum { WJ_CACHE_ON, WJ_CACHE_OFF };
 
@@ -30,6 +31,8 @@ typedef enum {
 } wj_pass;
 
 #define WJ_SETTING_TABLE(ROW)                                                                      \
+    ROW(CHOICE, backend, "WAVEJIT_BACKEND", "--backend", .words = "cpu|cuda",                      \
+        .help = "run kernels on the CPU, or on an NVIDIA GPU (default: cpu)")                      \
     ROW(COUNT, threads, "WAVEJIT_THREADS", "--threads", "N", .limit = WJ_MAX_THREADS,              \
         .help = "host threads that run kernels (default: one for each usable core)")               \
     ROW(CHOICE, simd, "WAVEJIT_SIMD", "--simd", .words = "auto|avx512|avx2|portable",              \

@@ -57,7 +57,8 @@ typedef struct {
     uint32_t l2_ways;
 
     uint64_t vram_bytes;
-    uint32_t vram_type; // AMDGPU_VRAM_TYPE_*.
+    uint32_t hides_vram; // The host cannot map it, as with a small BAR.
+    uint32_t vram_type;  // AMDGPU_VRAM_TYPE_*.
     uint32_t vram_width;
     uint32_t vram_clock_mhz;
     uint32_t shader_clock_mhz;

@@ -18,6 +18,7 @@ struct wj_address_map {
     atomic_bool has_leases;
     wj_pager *pager;
     void *pager_context;
+    const wj_keeper *keeper;
 };
 
 typedef struct {
@@ -72,11 +73,13 @@ static void add(void **tree, wj_region region, uint64_t term) {
 }
 
 // Returns whether anything was there.
-static bool clear(void **tree, const wj_region *range) {
+static bool clear(const wj_address_map *map, void **tree, const wj_region *range) {
     bool cleared = false;
     for (entry *found; (found = find_overlap(tree, range->base, range->size)); cleared = true) {
         tdelete(found, tree, compare_regions);
         wj_region old = found->region;
+        if (map->keeper && tree == &map->regions)
+            map->keeper->forget(&old);
         if (old.base < range->base)
             add(tree, (wj_region){old.base, range->base - old.base, old.host, old.writable},
                 found->term);
@@ -94,7 +97,7 @@ static void unmap(wj_address_map *map, void **tree, uint64_t base, uint64_t size
     if (!size)
         return;
     pthread_rwlock_wrlock(&map->lock);
-    if (clear(tree, &(wj_region){.base = base, .size = size}))
+    if (clear(map, tree, &(wj_region){.base = base, .size = size}))
         map->generation = fresh_generation();
     pthread_rwlock_unlock(&map->lock);
 }
@@ -118,7 +121,7 @@ void wj_address_map_insert(wj_address_map *map, wj_region region) {
     if (!region.size)
         return;
     pthread_rwlock_wrlock(&map->lock);
-    if (clear(&map->regions, &region) | clear(&map->leases, &region))
+    if (clear(map, &map->regions, &region) | clear(map, &map->leases, &region))
         map->generation = fresh_generation();
     add(&map->regions, region, 0);
     pthread_rwlock_unlock(&map->lock);
@@ -133,10 +136,14 @@ void wj_address_map_set_pager(wj_address_map *map, wj_pager *pager, void *contex
     map->pager_context = context;
 }
 
+void wj_address_map_set_keeper(wj_address_map *map, const wj_keeper *keeper) {
+    map->keeper = keeper;
+}
+
 // Whoever holds a lease that this replaces may go on with it until it expires.
 void wj_address_map_lease(wj_address_map *map, wj_region region) {
     pthread_rwlock_wrlock(&map->lock);
-    clear(&map->leases, &region);
+    clear(map, &map->leases, &region);
     add(&map->leases, region, map->term);
     map->has_leases = true;
     pthread_rwlock_unlock(&map->lock);
@@ -148,7 +155,7 @@ void wj_address_map_revoke(wj_address_map *map, uint64_t base, uint64_t size) {
 }
 
 void wj_address_map_expire(wj_address_map *map) {
-    if (!map->has_leases)
+    if (!map->has_leases && !map->keeper)
         return;
     pthread_rwlock_wrlock(&map->lock);
     map->has_leases = false;
@@ -157,7 +164,8 @@ void wj_address_map_expire(wj_address_map *map) {
     pthread_rwlock_unlock(&map->lock);
 }
 
-static bool find(wj_address_map *map, uint64_t address, bool trusts_leases, wj_region *region) {
+static bool find(wj_address_map *map, uint64_t address, bool trusts_leases, wj_memory_use use,
+                 wj_region *region) {
     pthread_rwlock_rdlock(&map->lock);
     const entry *found = find_overlap(&map->regions, address, 1);
     if (!found && trusts_leases) {
@@ -167,15 +175,23 @@ static bool find(wj_address_map *map, uint64_t address, bool trusts_leases, wj_r
     if (found)
         *region = found->region;
     pthread_rwlock_unlock(&map->lock);
+    if (found && map->keeper)
+        map->keeper->fetch(region, use);
     return found || (map->pager && map->pager(map->pager_context, address, region));
 }
 
 bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region) {
-    return find(map, address, true, region);
+    return find(map, address, true, WJ_FOR_CODE, region);
 }
 
-bool wj_address_map_find_afresh(wj_address_map *map, uint64_t address, wj_region *region) {
-    return find(map, address, false, region);
+bool wj_address_map_find_for(wj_address_map *map, uint64_t address, wj_memory_use use,
+                             wj_region *region) {
+    return find(map, address, true, use, region);
+}
+
+bool wj_address_map_find_afresh(wj_address_map *map, uint64_t address, wj_memory_use use,
+                                wj_region *region) {
+    return find(map, address, false, use, region);
 }
 
 typedef struct {
@@ -211,7 +227,7 @@ uint64_t wj_address_map_generation(const wj_address_map *map) {
 
 void *wj_address_map_translate(wj_address_map *map, uint64_t address, uint64_t size, bool write) {
     wj_region region;
-    if (!wj_address_map_find(map, address, &region) || (write && !region.writable))
+    if (!find(map, address, true, WJ_FOR_GOOD, &region) || (write && !region.writable))
         return NULL;
     uint64_t offset = address - region.base;
     return size <= region.size - offset ? region.host + offset : NULL;

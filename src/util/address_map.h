@@ -39,13 +39,32 @@ void wj_address_map_set_pager(wj_address_map *map, wj_pager *pager, void *contex
 void wj_address_map_lease(wj_address_map *map, wj_region region);
 // Ends the leases of a range.
 void wj_address_map_revoke(wj_address_map *map, uint64_t base, uint64_t size);
-// Ends them all. It costs one load if there are none.
+// Ends them all, and has kernels find again what a keeper may have moved. With neither, it is
+// cheap.
 void wj_address_map_expire(wj_address_map *map);
 
-// Finds the region that holds `address`.
+// What a region's bytes are wanted for.
+typedef enum {
+    WJ_FOR_CODE,     // To read, as they were when code was last said to have changed.
+    WJ_FOR_KERNEL,   // For as long as kernels run on the CPU.
+    WJ_FOR_GOOD,     // From now on.
+    WJ_FOR_TRANSFER, // Not at all, unless the keeper is asked to move them.
+} wj_memory_use;
+
+// Keeps some bytes elsewhere than at `host`, as a card does. Neither function may use a map.
+typedef struct {
+    void (*fetch)(const wj_region *region, wj_memory_use use);
+    void (*forget)(const wj_region *region); // It is being unmapped.
+} wj_keeper;
+void wj_address_map_set_keeper(wj_address_map *map, const wj_keeper *keeper);
+
+// Finds the region that holds `address`. The first is for code.
 bool wj_address_map_find(wj_address_map *map, uint64_t address, wj_region *region);
+bool wj_address_map_find_for(wj_address_map *map, uint64_t address, wj_memory_use use,
+                             wj_region *region);
 // Likewise, trusting no earlier lease.
-bool wj_address_map_find_afresh(wj_address_map *map, uint64_t address, wj_region *region);
+bool wj_address_map_find_afresh(wj_address_map *map, uint64_t address, wj_memory_use use,
+                                wj_region *region);
 
 // The reverse: a GPU address of a host byte, or 0. It searches every region, so it is for reports.
 uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host);
@@ -57,5 +76,5 @@ bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size);
 // also tells maps apart. It costs one load.
 uint64_t wj_address_map_generation(const wj_address_map *map);
 
-// The host address of a range that lies in one region, or NULL.
+// The host address of a range that lies in one region, for good. Or NULL.
 void *wj_address_map_translate(wj_address_map *map, uint64_t address, uint64_t size, bool write);

@@ -85,3 +85,16 @@ void *wj_reserve(size_t bytes, const char *purpose) {
     madvise(memory, bytes, MADV_NOHUGEPAGE); // Most of it may never be touched.
     return memory;
 }
+
+void wj_fill(uint8_t *bytes, uint32_t pattern, uint64_t size) {
+    if (pattern == (pattern & 0xff) * 0x01010101U) {
+        memset(bytes, (int)(pattern & 0xff), size);
+        return;
+    }
+    uint8_t block[256];
+    for (unsigned i = 0; i < sizeof block; i++)
+        block[i] = (uint8_t)(pattern >> i % 4 * 8);
+    for (; size >= sizeof block; size -= sizeof block, bytes += sizeof block)
+        memcpy(bytes, block, sizeof block);
+    memcpy(bytes, block, size);
+}

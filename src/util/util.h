@@ -37,6 +37,9 @@ void *wj_require_memory(void *memory);
 // Zeroed pages, which are backed only where touched. munmap frees them.
 void *wj_reserve(size_t bytes, const char *purpose);
 
+// Like memset, with a pattern of four bytes.
+void wj_fill(uint8_t *bytes, uint32_t pattern, uint64_t size);
+
 // Like mkdir -p. Whoever then uses the folder finds out whether it worked.
 void wj_make_folders(const char *path, unsigned mode);
 

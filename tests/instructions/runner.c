@@ -2,16 +2,23 @@
 // memory that it may touch; its outcome and its writable memory leave on standard output.
 // machine.py is the other end. With --meanings, it lists the implemented instructions instead.
 #include "backend/cpu/engine/engine.h"
+#include "backend/cuda/cuda.h"
+#include "backend/cuda/vram.h"
 #include "ir/lift.h"
 #include "isa/isa.h"
+#include "protocol/settings.h"
+#include "util/futex.h"
 #include "util/log.h"
+#include "util/pool.h"
 #include "util/util.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MAX_REGIONS = 8, SLICE_LIMIT = 5000 };
+enum { MAX_REGIONS = 8, SLICE_LIMIT = 5000, PAUSE = 200 };
+#define CARD_LIMIT (5 * WJ_SECOND)
 
 typedef struct {
     uint64_t target, lds_aperture, scratch_aperture, shader_clock_hz, wall_clock_hz;
@@ -41,7 +48,7 @@ static const char *const fault_names[] = {
     [WJ_FAULT_APERTURE] = "aperture", [WJ_FAULT_SCRATCH] = "scratch",
     [WJ_FAULT_FETCH] = "fetch",       [WJ_FAULT_TRAP] = "trap",
     [WJ_FAULT_ILLEGAL] = "illegal",   [WJ_FAULT_UNSUPPORTED] = "unsupported",
-    [WJ_FAULT_HALT] = "halt",
+    [WJ_FAULT_HALT] = "halt",         [WJ_FAULT_MISALIGNED] = "misaligned",
 };
 
 static void receive(void *bytes, size_t size) {
@@ -91,8 +98,43 @@ static const char *run_workgroups(wj_runner *runner, wj_kernel *kernel, wj_test_
     return "done";
 }
 
-static const char *launch(wj_engine *engine, wj_runner *runner, const wj_test_request *request,
-                          wj_test_reply *reply) {
+static const char *offer(wj_backend *card, wj_dispatch *dispatch) {
+    wj_pool_lock();
+    const char *problem = card->prepare(card, dispatch);
+    wj_pool_unlock();
+    return problem;
+}
+
+static const char *await_card(wj_backend *card, wj_dispatch *dispatch, wj_test_reply *reply) {
+    const char *outcome = "done";
+    for (wj_dispatch_status status = {0}; status.phase != WJ_DISPATCH_ENDED; usleep(PAUSE)) {
+        status = card->poll(dispatch);
+        if (status.fault || status.ran > CARD_LIMIT) {
+            outcome = status.fault ? note_fault(status.fault, reply) : "endless";
+            card->cancel(dispatch);
+        }
+    }
+    return outcome;
+}
+
+// Gives NULL if the card declines it.
+static const char *run_on_card(wj_backend *card, const wj_launch *settings, wj_test_reply *reply) {
+    wj_dispatch dispatch = {.launch = *settings, .state = wj_allocate(1, card->state_bytes)};
+    const char *problem, *outcome = NULL;
+    card->invalidate_code(card);
+    while ((problem = offer(card, &dispatch)) == wj_not_ready)
+        usleep(PAUSE);
+    if (!problem) {
+        dispatch.start = wj_now();
+        card->launch(&dispatch);
+        outcome = await_card(card, &dispatch, reply);
+    }
+    free(dispatch.state);
+    return outcome;
+}
+
+static const char *launch(wj_engine *engine, wj_runner *runner, wj_backend *card,
+                          const wj_test_request *request, wj_test_reply *reply) {
     wj_launch settings = {
         .descriptor = request->descriptor,
         .arguments = request->arguments,
@@ -104,24 +146,43 @@ static const char *launch(wj_engine *engine, wj_runner *runner, const wj_test_re
         .lds_bytes = request->lds_bytes,
         .private_bytes = request->private_bytes,
     };
-    const char *problem = NULL;
+    const char *problem = NULL, *outcome = card ? run_on_card(card, &settings, reply) : NULL;
+    if (outcome)
+        return outcome;
     wj_engine_invalidate_code(engine);
     wj_kernel *kernel = wj_kernel_prepare(engine, &settings, &problem);
     if (!kernel) {
         (void)snprintf(reply->instruction, sizeof reply->instruction, "%s", problem);
         return "refused";
     }
-    const char *outcome = run_workgroups(runner, kernel, reply);
+    outcome = run_workgroups(runner, kernel, reply);
     wj_kernel_release(kernel);
     return outcome;
 }
 
+// With a card, it becomes VRAM.
 static wj_region receive_region(void) {
     wj_test_region header;
     receive(&header, sizeof header);
     wj_region region = {header.base, header.size, wj_allocate(header.size, 1), header.writable};
     receive(region.host, region.size);
+    uint8_t *home = wj_allocate(region.size, 1);
+    if (!wj_vram_adopt(home, region.size))
+        wj_fatal("the card is full");
+    if (!wj_vram_copy(home, region.host, region.size))
+        memcpy(home, region.host, region.size);
+    free(region.host);
+    region.host = home;
     return region;
+}
+
+static void give_back_region(wj_address_map *memory, wj_region region) {
+    wj_vram_keep_at_home(region.host);
+    if (region.writable)
+        send_bytes(region.host, region.size);
+    wj_address_map_remove(memory, region.base, region.size);
+    wj_vram_release(region.host);
+    free(region.host);
 }
 
 static int list_meanings(void) {
@@ -151,6 +212,11 @@ int main(int count_of_arguments, char **arguments) {
     };
     wj_engine *engine = wj_engine_create(&config);
     wj_runner *runner = wj_runner_create();
+    wj_backend *card = NULL;
+    if (wj_settings()->backend == WJ_BACKEND_CUDA && wj_cuda_open()) {
+        wj_address_map_set_keeper(config.memory, &wj_vram_keeper);
+        card = wj_cuda_backend_create(&config);
+    }
 
     wj_test_request request;
     while (fread(&request, sizeof request, 1, stdin) == 1) {
@@ -163,17 +229,15 @@ int main(int count_of_arguments, char **arguments) {
             wj_address_map_insert(config.memory, regions[i]);
         }
         reply = (wj_test_reply){0};
-        const char *outcome = launch(engine, runner, &request, &reply);
+        const char *outcome = launch(engine, runner, card, &request, &reply);
         (void)snprintf(reply.outcome, sizeof reply.outcome, "%s", outcome);
         send_bytes(&reply, sizeof reply);
-        for (size_t i = 0; i < count; i++) {
-            if (regions[i].writable)
-                send_bytes(regions[i].host, regions[i].size);
-            wj_address_map_remove(config.memory, regions[i].base, regions[i].size);
-            free(regions[i].host);
-        }
+        for (size_t i = 0; i < count; i++)
+            give_back_region(config.memory, regions[i]);
     }
 
+    if (card)
+        card->destroy(card);
     wj_runner_destroy(runner);
     wj_engine_destroy(engine);
     wj_address_map_destroy(config.memory);

@@ -1,14 +1,12 @@
-"""Runs each program in tests/system/hip. docs/testing.md describes how to add one."""
+"""Runs each program in tests/system/hip."""
 
 import re
-from pathlib import Path
 
 import pytest
 
+import hip_programs
 from harness import ENGINES, SIMD_PATHS
 
-FOLDER = Path(__file__).parent / "hip"
-PROGRAMS = sorted(source.stem for source in FOLDER.glob("*.hip"))
 SIMD_SAMPLE = [
     "atomics",
     "conversions",
@@ -40,16 +38,8 @@ SLOW_AT_O0 = {
 }
 
 
-def directive(name, key):
-    """The words of the program's `// KEY: ...` line."""
-    line = re.search(rf"^// {key}: (.*)", (FOLDER / f"{name}.hip").read_text(), re.MULTILINE)
-    return line[1].split() if line else []
-
-
 def pytest_generate_tests(metafunc):
-    """Some programs make calls that only newer stacks have."""
-    stack = metafunc.config.getoption("stack")
-    names = [name for name in PROGRAMS if stack in (directive(name, "stacks") or [stack])]
+    names = hip_programs.names(metafunc.config.getoption("stack"))
     builds = [(name, level) for name in names for level in ("O0", "O3")]
     every = metafunc.config.getoption("every_program")
     if "program" in metafunc.fixturenames:
@@ -61,17 +51,11 @@ def pytest_generate_tests(metafunc):
 
 
 def check_program(hip, name, level, env):
-    targets = directive(name, "targets")
-    if targets and hip.gpu not in targets:
+    if not hip_programs.suits(name, hip.gpu):
         pytest.skip(f"{hip.gpu} lacks these instructions")
-    # Debian's HIP 5 has hipRTC inside the HIP library.
-    libraries = ["-lhiprtc"] if name == "hiprtc" and hip.stack == "rocm7" else []
-    program = hip.build(FOLDER / f"{name}.hip", level, *libraries)
-    # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
-    flags = [level, "--genco", *(["-fno-offload-uniform-block"] if hip.stack == "rocm7" else [])]
-    modules = [hip.build(path, *flags) for path in FOLDER.glob(f"modules/{name}.hip")]
-    result = hip.run(program, *modules, options=directive(name, "wavejit"), env=env).check()
-    assert re.search(r"^[1-9]\d* checks, 0 failures$", result.stdout, re.MULTILINE), result
+    command = hip_programs.build(name, hip.gpu, hip.stack, level)
+    result = hip.run(*command, options=hip_programs.directive(name, "wavejit"), env=env).check()
+    assert re.search(hip_programs.PASSED, result.stdout, re.MULTILINE), result
     return re.search(r"^digest \w+$", result.stdout, re.MULTILINE)[0]
 
 

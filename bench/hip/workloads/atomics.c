@@ -1,7 +1,7 @@
 #include "../../opencl/workloads/native.h"
 #include "../shapes.h"
 
-enum { BINS = 1 << 16, COUNT = 1 << 21 };
+enum { BINS = 1 << 16, COUNT = SCALE << 21 };
 
 static void *cleared_bins(element_type type, double tolerance) {
     void *bins = output(BINS, type, tolerance);

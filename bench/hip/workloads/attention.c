@@ -1,7 +1,12 @@
 #include "../../opencl/workloads/native.h"
 #include "../shapes.h"
 
-enum { HEADS = 16, LENGTH = 256, COUNT = HEADS * LENGTH * HEAD_SIZE, TILE = ATTENTION_TILE };
+enum {
+    HEADS = 16 * SCALE,
+    LENGTH = 256,
+    COUNT = HEADS * LENGTH * HEAD_SIZE,
+    TILE = ATTENTION_TILE
+};
 enum { VECTORS = TILE / LANES };
 
 static _Float16 *random_halves(void) {
@@ -84,8 +89,9 @@ static void attention_reference(double *want, void *const *in) {
     for (int i = 0; i < 3 * COUNT; i++)
         ((double *)numbers)[i] = (float)((_Float16 *)in[i / COUNT])[i % COUNT];
     memset(want, 0, COUNT * sizeof *want);
-    for (int query = 0; query < HEADS * LENGTH; query++, want += HEAD_SIZE) {
-        double total = 0;
+#pragma omp parallel for
+    for (int query = 0; query < HEADS * LENGTH; query++) {
+        double total = 0, *sums = want + query * HEAD_SIZE;
         for (int head = query / LENGTH * LENGTH, key = head; key < head + LENGTH; key++) {
             double score = 0;
             for (int d = 0; d < HEAD_SIZE; d++)
@@ -93,10 +99,10 @@ static void attention_reference(double *want, void *const *in) {
             double weight = exp(score / sqrt(HEAD_SIZE));
             total += weight;
             for (int d = 0; d < HEAD_SIZE; d++)
-                want[d] += weight * numbers[2][key][d];
+                sums[d] += weight * numbers[2][key][d];
         }
         for (int d = 0; d < HEAD_SIZE; d++)
-            want[d] /= total;
+            sums[d] /= total;
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include <complex.h>
 
-enum { N = FFT_POINTS, QUARTER = N / 4, STAGES = 5, TRANSFORMS = 3072 };
+enum { N = FFT_POINTS, QUARTER = N / 4, STAGES = 5, TRANSFORMS = 3072 * SCALE };
 
 static void fft_prepare(void) {
     float *points = random_floats(2 * N * TRANSFORMS, -1, 1), *roots = random_floats(2 * N, 0, 0);
@@ -100,6 +100,7 @@ static void transform(double complex *to, const float complex *from, int n) {
 }
 
 static void fft_reference(double *want, void *const *in) {
+#pragma omp parallel for
     for (int start = 0; start < N * TRANSFORMS; start += N)
         transform((double complex *)want + start, (float complex *)in[0] + start, N);
 }

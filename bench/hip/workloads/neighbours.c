@@ -160,6 +160,7 @@ static void forces_native(void *out, void *const *in) {
 static void forces_reference(double *want, void *const *in) {
     atom *atoms = in[0];
     memset(want, 0, 3 * sizeof *want * ATOMS);
+#pragma omp parallel for
     for (int i = 0; i < ATOMS; i++)
         for (int near = 0; near < 5 * 5 * 5; near++) {
             int j = 0;

@@ -1,7 +1,7 @@
 #include "../../opencl/workloads/native.h"
 #include "../shapes.h"
 
-enum { ROWS = 12288, BLOCKS = 4096 / BLOCK };
+enum { ROWS = 12288 * SCALE, BLOCKS = 4096 / BLOCK };
 
 // Quantising never gives -128.
 static void finish_block(_Float16 *scale, int8_t *values, int count) {
@@ -26,6 +26,7 @@ static void prepare_product(const char *kernel, void *matrix) {
 
 static void q8_prepare(void) {
     block_q8 *matrix = random_bytes(sizeof *matrix * ROWS * BLOCKS);
+#pragma omp parallel for
     for (int i = 0; i < ROWS * BLOCKS; i++)
         finish_block(&matrix[i].scale, matrix[i].values, BLOCK);
     prepare_product("matvec_q8", matrix);
@@ -33,6 +34,7 @@ static void q8_prepare(void) {
 
 static void q4_prepare(void) {
     block_q4 *matrix = random_bytes(sizeof *matrix * ROWS * BLOCKS);
+#pragma omp parallel for
     for (int i = 0; i < ROWS * BLOCKS; i++)
         finish_block(&matrix[i].scale, NULL, 0);
     prepare_product("matvec_q4", matrix);
@@ -91,6 +93,7 @@ static double activation(const block_activations *x, int block, int i) {
 static void q8_reference(double *want, void *const *in) {
     const block_q8 *matrix = in[0];
     memset(want, 0, ROWS * sizeof *want);
+#pragma omp parallel for schedule(static, 64 * BLOCKS) // Threads have whole rows.
     for (int block = 0; block < ROWS * BLOCKS; block++)
         for (int i = 0; i < BLOCK; i++)
             want[block / BLOCKS] +=
@@ -100,6 +103,7 @@ static void q8_reference(double *want, void *const *in) {
 static void q4_reference(double *want, void *const *in) {
     const block_q4 *matrix = in[0];
     memset(want, 0, ROWS * sizeof *want);
+#pragma omp parallel for schedule(static, 64 * BLOCKS) // Threads have whole rows.
     for (int block = 0; block < ROWS * BLOCKS; block++)
         for (int i = 0; i < BLOCK; i++) {
             int weight = (matrix[block].values[i % 16] >> i / 16 * 4 & 15) - 8;

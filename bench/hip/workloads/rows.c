@@ -1,7 +1,7 @@
 #include "../../opencl/workloads/native.h"
 #include "../shapes.h"
 
-enum { ROWS = 4096, WIDTH = 2048, COUNT = ROWS * WIDTH };
+enum { ROWS = 4096 * SCALE, WIDTH = 2048, COUNT = ROWS * WIDTH };
 
 // Scores this far apart give each row some results that are large beside the tolerance.
 static void softmax_prepare(void) {
@@ -25,8 +25,11 @@ static void softmax_native(void *out, void *const *in) {
     }
 }
 
-static void softmax_reference(double *want, void *const *in) {
-    for (const float *x = in[0]; x < (float *)in[0] + COUNT; x += WIDTH, want += WIDTH) {
+static void softmax_reference(double *all, void *const *in) {
+#pragma omp parallel for
+    for (int start = 0; start < COUNT; start += WIDTH) {
+        const float *x = (float *)in[0] + start;
+        double *want = all + start;
         double sum = 0;
         for (int i = 0; i < WIDTH; i++)
             sum += want[i] = exp((double)x[i]);
@@ -84,9 +87,11 @@ static void layer_native(void *out, void *const *in) {
         normalise((float *)out + i, (float *)in[0] + i, in[1], in[2]);
 }
 
-static void norm_reference(double *want, const float *x, const float *gains, const float *biases) {
-    for (int row = 0; row < ROWS; row++, x += WIDTH, want += WIDTH) {
-        double mean = 0, square = 0;
+static void norm_reference(double *all, const float *in, const float *gains, const float *biases) {
+#pragma omp parallel for
+    for (int start = 0; start < COUNT; start += WIDTH) {
+        const float *x = in + start;
+        double *want = all + start, mean = 0, square = 0;
         for (int i = 0; i < WIDTH; i++) {
             mean += biases ? (double)x[i] / WIDTH : 0;
             square += (double)x[i] * x[i] / WIDTH;

@@ -1,7 +1,7 @@
 #include "../../opencl/workloads/native.h"
 #include "../shapes.h"
 
-enum { TILES = 2 * GROUP, KEYS = TILES * SORT_TILE, SHIFT = 8 };
+enum { TILES = 2 * GROUP * SCALE, KEYS = TILES * SORT_TILE, SHIFT = 8 };
 
 static void radix_prepare(void) {
     void *keys = random_bytes(4 * KEYS), *counts = temporary(4 * DIGITS * TILES);
@@ -53,10 +53,13 @@ static void radix_best(void *out, void *const *in) {
 
 static void radix_reference(double *want, void *const *in) {
     const uint32_t *keys = in[0];
-    for (unsigned d = 0; d < DIGITS; d++)
-        for (int i = 0; i < KEYS; i++)
-            if (digit(keys[i]) == d)
-                *want++ = keys[i];
+    int starts[DIGITS + 1] = {0};
+    for (int i = 0; i < KEYS; i++)
+        starts[digit(keys[i]) + 1]++;
+    for (int d = 0; d < DIGITS; d++)
+        starts[d + 1] += starts[d];
+    for (int i = 0; i < KEYS; i++)
+        want[starts[digit(keys[i])]++] = keys[i];
 }
 
 const workload sort_workloads[] = {

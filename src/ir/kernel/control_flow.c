@@ -4,14 +4,11 @@
 
 #include <stdlib.h>
 
-// Lifting more would hold up a large library kernel, which runs little of what it has.
-enum { MAX_BLOCKS = 400, MAX_BYTES = 16384 };
-
 typedef struct {
     wj_kernel_ir *kernel;
     wj_program program;
-    const wj_jump *jumps;
-    unsigned jump_count;
+    wj_jumps jumps;
+    wj_kernel_size most;
     bool overflows;
 } finder;
 
@@ -20,7 +17,7 @@ static uint32_t block_for(finder *f, wj_place place) {
     const wj_kernel_block *known = wj_kernel_block_at(kernel, place);
     if (known)
         return (uint32_t)(known - kernel->blocks);
-    f->overflows |= kernel->block_count == MAX_BLOCKS;
+    f->overflows |= kernel->block_count == f->most.blocks;
     if (f->overflows)
         return 0;
     kernel->blocks[kernel->block_count] = (wj_kernel_block){.place = place};
@@ -38,9 +35,9 @@ static void find_successors(finder *f, wj_kernel_block *block) {
     for (unsigned side = 0; side < 2; side++)
         if (wj_successor(&block->ir, block->place.offset, side, &next))
             add_edge(&block->successors, block_for(f, next));
-    for (unsigned i = 0; i < f->jump_count && block->ir.exit.kind == WJ_EXIT_INDIRECT; i++)
-        if (f->jumps[i].from == block->place.offset + block->ir.bytes)
-            add_edge(&block->successors, block_for(f, f->jumps[i].to));
+    for (unsigned i = 0; i < f->jumps.count && block->ir.exit.kind == WJ_EXIT_INDIRECT; i++)
+        if (f->jumps.list[i].from == block->place.offset + block->ir.bytes)
+            add_edge(&block->successors, block_for(f, f->jumps.list[i].to));
 }
 
 // How far into a block the first of its instructions lies that another starts at, or else 0.
@@ -78,15 +75,15 @@ static void lift_all(finder *f) {
         for (unsigned i = 1; i < kernel->block_count && !f->overflows; i++) {
             changed |= lift(f, &kernel->blocks[i]);
             bytes += kernel->blocks[i].ir.bytes;
-            f->overflows |= bytes > MAX_BYTES;
+            f->overflows |= bytes > f->most.bytes;
         }
     }
 }
 
 typedef struct {
     const wj_kernel_block *blocks;
-    bool is_visited[MAX_BLOCKS];
-    uint32_t postorder[MAX_BLOCKS], count;
+    bool *is_visited;
+    uint32_t *postorder, count;
 } search;
 
 // NOLINTNEXTLINE(misc-no-recursion): at most once for each block.
@@ -101,9 +98,10 @@ static void visit(search *s, uint32_t index) {
 
 // A block that is never reached any more goes last, and keeps no edges.
 static void sort_blocks(wj_kernel_ir *kernel) {
-    search s = {.blocks = kernel->blocks};
+    search s = {kernel->blocks, wj_allocate(kernel->block_count, sizeof(bool)),
+                wj_allocate(kernel->block_count, sizeof(uint32_t)), 0};
     visit(&s, 0);
-    uint32_t number[MAX_BLOCKS], unreached = s.count;
+    uint32_t *number = wj_allocate(kernel->block_count, sizeof *number), unreached = s.count;
     for (unsigned i = 0; i < kernel->block_count; i++)
         if (!s.is_visited[i])
             number[i] = unreached++;
@@ -122,15 +120,18 @@ static void sort_blocks(wj_kernel_ir *kernel) {
                 sorted[next->blocks[edge]].loop_end = i + 1;
         }
     }
+    free(number);
+    free(s.is_visited);
+    free(s.postorder);
     free(kernel->blocks);
     kernel->blocks = sorted;
 }
 
-bool wj_find_control_flow(wj_kernel_ir *kernel, wj_program program, uint32_t mode,
-                          const wj_jump *jumps, unsigned jump_count) {
-    *kernel =
-        (wj_kernel_ir){.blocks = wj_allocate(MAX_BLOCKS, sizeof *kernel->blocks), .block_count = 1};
-    finder f = {kernel, program, jumps, jump_count, false};
+bool wj_find_control_flow(wj_kernel_ir *kernel, wj_program program, uint32_t mode, wj_jumps jumps,
+                          wj_kernel_size most) {
+    *kernel = (wj_kernel_ir){.blocks = wj_allocate(most.blocks, sizeof *kernel->blocks),
+                             .block_count = 1};
+    finder f = {kernel, program, jumps, most, false};
     add_edge(&kernel->blocks[0].successors, block_for(&f, (wj_place){0, mode}));
     lift_all(&f);
     if (!f.overflows)

@@ -10,6 +10,15 @@
 
 #include "ir/kernel/kernel.h"
 
+typedef struct {
+    wj_jump *list;
+    unsigned count;
+} wj_jumps;
+
+typedef struct {
+    unsigned blocks, bytes;
+} wj_kernel_size;
+
 // The entry is at offset 0. Says false if the kernel is too large. It is to be freed either way.
-bool wj_find_control_flow(wj_kernel_ir *kernel, wj_program program, uint32_t mode,
-                          const wj_jump *jumps, unsigned jump_count);
+bool wj_find_control_flow(wj_kernel_ir *kernel, wj_program program, uint32_t mode, wj_jumps jumps,
+                          wj_kernel_size most);

@@ -68,6 +68,13 @@ typedef struct {
 const wj_kernel_block *wj_kernel_block_at(const wj_kernel_ir *kernel, wj_place place);
 void wj_kernel_ir_free(wj_kernel_ir *kernel);
 
+static inline void wj_replace_ir(wj_kernel_block *block, wj_block made) {
+    if (block->owns_ir)
+        wj_block_free(&block->ir);
+    block->ir = made;
+    block->owns_ir = true;
+}
+
 static inline bool wj_same_place(wj_place a, wj_place b) {
     return a.offset == b.offset && a.mode == b.mode;
 }

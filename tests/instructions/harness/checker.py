@@ -4,7 +4,10 @@ The wrapper keeps to s84 and above and v120 and above. It leaves the private mem
 resource in s[88:91].
 """
 
+import re
 from array import array
+from collections import defaultdict
+from dataclasses import replace
 from functools import cache
 
 from instructions.models.floats import DEFAULT_MODE
@@ -21,7 +24,7 @@ from instructions.models.wave import (
     Wave,
 )
 
-from . import assembler, dialect, machine
+from . import assembler, dialect, machine, nans
 from .machine import ENTRY, Launch, Region
 
 # The address of a case's first instruction.
@@ -31,6 +34,9 @@ OUTPUT = INPUT + 0x10_0000
 ROW = 4 * LANES
 NEXT_ROW = f"v_add_u32 v127, {ROW}, v127"
 WAIT = "s_waitcnt 0"
+BATCH = 100
+# These depend on where they lie, or would take the rest of a batch to the CPU with them.
+ALONE = re.compile(r"pc_b64|s_call|s_rfe|_fork|_join|s_setreg|_format_|smfmac|swmmac|f8f6f4")
 
 
 def shape(wave):
@@ -139,10 +145,11 @@ def image(wave):
     return b"".join((wave.s.tobytes().ljust(ROW, b"\0"), wave.v, wave.a, wave.private, wave.lds))
 
 
-def launch_for(target, wave, code):
+def launch_for(target, wave, code, floats=()):
     assert wave.lanes == target.lanes
-    # MODE comes from the descriptor in half the cases, and from s_setreg in the rest.
-    sets_mode = bool(wave.s[SCC])
+    # MODE comes from the descriptor in half the cases, and from s_setreg in the rest. The card
+    # would leave those to the CPU.
+    sets_mode = bool(wave.s[SCC]) and not machine.ON_CARD
     head, tail = wrapper(target, shape(wave), sets_mode)
     state = image(wave)
     regions = [Region(INPUT, state, writable=False), Region(OUTPUT, b"\xa5" * len(state))]
@@ -156,7 +163,47 @@ def launch_for(target, wave, code):
         lds_bytes=len(wave.lds),
         private_bytes=4 * len(wave.private) // LANES,
         mode=DEFAULT_MODE if sets_mode else wave.s[MODE],
+        floats=floats,
     )
+
+
+def batch_code(target, texts, waves):
+    """Any one of several cases, as s95 says. Each ends in the same MODE, to share what follows."""
+    mode = f"hwreg(HW_REG_MODE, 0, {mode_bits(target)})"
+    choices = [f"s_cmp_eq_u32 s95, {n}\ns_cbranch_scc1 .Lcase{n}" for n in range(len(texts))]
+    bodies = [
+        f""".Lcase{number}:
+        s_setreg_imm32_b32 {mode}, {wave.s[MODE]}
+        s_cmp_lg_u32 s93, 0
+        s_barrier
+        {text}
+        s_getreg_b32 s94, {mode}
+        s_setreg_imm32_b32 {mode}, {DEFAULT_MODE}
+        s_branch .Ldone"""
+        for number, (text, wave) in enumerate(zip(texts, waves, strict=True))
+    ]
+    ending = re.sub("s_getreg_b32.*", "", epilogue(target, shape(waves[0])))
+    parts = [prologue(target, shape(waves[0]), False), *choices, *bodies, ".Ldone:", ending]
+    return assembler.assemble(target, ["\n".join(parts)])[0]
+
+
+def share_kernels(target, texts, waves, launches):
+    """The card's compiler takes a third of a second for a kernel, most of it for the wrapper."""
+    groups = defaultdict(list)
+    for index, (text, wave) in enumerate(zip(texts, waves, strict=True)):
+        if not ALONE.search(text):
+            groups[shape(wave)].append(index)
+    for group in groups.values():
+        for batch in (group[first : first + BATCH] for first in range(0, len(group), BATCH)):
+            code = batch_code(target, [texts[i] for i in batch], [waves[i] for i in batch])
+            for number, index in enumerate(batch):
+                state, *others = launches[index].regions
+                data = bytearray(state.data)
+                data[4 * (M0 + 3)] = number
+                regions = [replace(state, data=bytes(data)), *others]
+                launches[index] = replace(
+                    launches[index], code=code, regions=regions, mode=DEFAULT_MODE
+                )
 
 
 def wave_from(target, outcome, like):
@@ -175,12 +222,14 @@ def wave_from(target, outcome, like):
     return wave
 
 
-def execute(target, texts, waves):
+def execute(target, texts, waves, may_share=False):
     """The outcome of each text, run on its wave."""
     codes = assembler.assemble(target, texts)
-    return machine.run(
-        target, [launch_for(target, wave, code) for wave, code in zip(waves, codes, strict=True)]
-    )
+    each = zip(waves, codes, map(nans.types_in, texts), strict=True)
+    launches = [launch_for(target, *parts) for parts in each]
+    if may_share:
+        share_kernels(target, texts, waves, launches)
+    return machine.run(target, launches)
 
 
 def differences(case, got):
@@ -213,7 +262,8 @@ def place(before, part, index):
 
 def failures(target, cases):
     """For each case, None or an account of what went wrong."""
-    outcomes = execute(target, [case.text for case in cases], [case.before for case in cases])
+    texts, waves = [case.text for case in cases], [case.before for case in cases]
+    outcomes = execute(target, texts, waves, may_share=machine.ON_CARD)
     for case, outcome in zip(cases, outcomes, strict=True):
         if outcome.status == "done":
             wrong = list(differences(case, wave_from(target, outcome, case.before)))

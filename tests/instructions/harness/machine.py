@@ -1,6 +1,7 @@
 """Runs kernels through runner.c, once on each path of the engine that this host has."""
 
 import os
+import re
 import struct
 import subprocess
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ from functools import cache
 
 from harness import BUILD, ENGINES, GPUS, SIMD_PATHS
 from instructions.models.floats import DEFAULT_MODE
+
+from . import nans
 
 RUNNER = BUILD / "tests" / "instructions" / "instruction_runner"
 LDS_APERTURE = 0x0001_0000_0000_0000
@@ -29,6 +32,9 @@ USER_SGPRS = {
 }
 WAVE32 = 1 << 10
 MANY_LAUNCHES = 50
+ON_CARD = os.environ.get("WAVEJIT_BACKEND") == "cuda"
+# Where the card's runs say how many launches it took, for `./dev card`.
+TALLY = os.environ.get("WAVEJIT_TEST_TALLY")
 REPLY = struct.Struct("<2Q7Ii16s160s")
 
 
@@ -58,6 +64,8 @@ class Launch:
     work_item_ids: str = "xyz"
     # Bits to invert in the descriptor, by the name of their word.
     inverted: dict[str, int] = field(default_factory=dict)
+    # The widths of the floats that it computes, whose NaNs the card may give other payloads.
+    floats: tuple[str, ...] = ("f32",)
 
     def descriptor(self, target):
         resources1 = 256 // 8 - 1 | 12 << 6 | (self.mode & 0xFF) << 12
@@ -118,6 +126,9 @@ class Outcome:
 @cache
 def paths():
     """The environment that selects each way to run. The caller's own may narrow the choice."""
+    if ON_CARD:
+        interpreter = ENGINES["interpreter"]
+        return [interpreter | {"WAVEJIT_BACKEND": name} for name in ("cpu", "cuda")]
     compiler = {"WAVEJIT_COMPILER": str(BUILD / "libexec" / "wavejit-compiler")}
     every = [
         *({"WAVEJIT_SIMD": kind, "WAVEJIT_ENGINE": "interpreter"} for kind in SIMD_PATHS),
@@ -178,6 +189,9 @@ def run_on(path, target, launches, messages=None, runner=RUNNER):
         outcomes += read_outcomes(launches[start:], ran.stdout)
         if messages is not None:
             messages += ran.stderr.decode().splitlines()
+        if TALLY:
+            with open(TALLY, "ab") as tally:
+                tally.writelines(re.findall(rb".* on the CPU.*\n", ran.stderr))
         report = f"{path}: status {ran.returncode}: {ran.stderr.decode()[-1000:]}"
         if len(outcomes) < len(launches):
             outcomes.append(Outcome("crashed", report))
@@ -213,6 +227,10 @@ def run(target, launches):
         share = share_of(path, len(launches))
         outcomes = run_on(path, target, [launches[index] for index in share])
         for index, other in zip(share, outcomes, strict=True):
+            if ON_CARD:
+                for base in other.memory.keys() & first[index].memory.keys():
+                    pair = first[index].memory[base], other.memory[base]
+                    other.memory[base] = nans.with_payloads_of(*pair, launches[index].floats)
             if other != first[index] and first[index].status not in ("crashed", "paths differ"):
                 first[index] = Outcome(
                     "paths differ", f"with {path}, {difference(first[index], other)}"

@@ -9,12 +9,19 @@ RUNNER = Path(__file__).with_name("runner.h")
 CHECKS_PER_KERNEL = 6
 
 
-def run(text, level, gpu, stack, engine, timeout):
+def build_text(text, level, gpu, stack):
     start = f'#include "{RUNNER}"\n#pragma clang diagnostic ignored "-Weverything"\n'
     # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
     flags = ["-fno-offload-uniform-block"] if stack == "rocm7" else []
-    program = harness.build_hip_text(start + text, level, *flags, gpu=gpu, stack=stack)
-    env = harness.ENGINES[engine]
+    return harness.build_hip_text(start + text, level, *flags, gpu=gpu, stack=stack)
+
+
+def build(numbers, level, gpu, stack):
+    return build_text(generator.program(numbers), level, gpu, stack)
+
+
+def run(text, level, gpu, stack, engine, timeout):
+    program, env = build_text(text, level, gpu, stack), harness.ENGINES[engine]
     return harness.run(program, options=["--gpu", gpu], env=env, stack=stack, timeout=timeout)
 
 

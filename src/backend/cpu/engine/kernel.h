@@ -24,18 +24,18 @@ struct wj_kernel {
     const wj_target_facts *facts;
     wj_code *code;
     wj_code_block *entry;
-    wj_shape *shape;            // NULL if no unit may run a whole workgroup.
-    wj_kernel_stats *stats;     // NULL unless statistics are on.
+    wj_shape *shape;        // NULL if no unit may run a whole workgroup.
+    wj_kernel_stats *stats; // NULL unless statistics are on.
     wj_launch launch;
     unsigned watches;                      // A set of wj_watch_flag.
     bool attended;                         // Its waves and barriers need more than the quick ways.
     struct wj_ordered_kernel *ordered;     // For the race check.
     const uint16_t *rows_read_first;       // Shadows, for the init check. A 0 ends them.
     uintptr_t host_arguments, host_packet; // Only for the race check.
-    uint64_t serial; // No other launch of the process has it.
+    uint64_t serial;                       // No other launch of the process has it.
     wj_kernel_info info;
     wj_setup setup;
-    bool has_usual_start; // It wants only the ids, of all that differs between waves.
+    bool has_usual_start;     // It wants only the ids, of all that differs between waves.
     uint32_t work_item_ids[]; // For each wave of a whole workgroup, its first vector registers.
 };
 

@@ -12,8 +12,8 @@ static wj_launch_facts describe(const wj_kernel *kernel) {
     wj_registers_put(&launch.launch_scalars, 0, WJ_MIN(user_scalars, WJ_MAX_USER_SCALARS), true);
     wj_registers_put(&launch.launch_scalars, WJ_SREG_LDS_APERTURE, 2, true);
     wj_registers_put(&launch.launch_scalars, WJ_SREG_SCRATCH_APERTURE, 2, true);
-    wj_registers_put(&launch.workgroup_scalars, user_scalars, kernel->setup.after_ids - user_scalars,
-                     true);
+    wj_registers_put(&launch.workgroup_scalars, user_scalars,
+                     kernel->setup.after_ids - user_scalars, true);
     wj_registers_put(&launch.workgroup_scalars, WJ_SREG_TTMP + 7, 1, kernel->facts->ids_in_ttmps);
     wj_registers_put(&launch.workgroup_scalars, WJ_SREG_TTMP + 9, 1, kernel->facts->ids_in_ttmps);
     return launch;

@@ -1,9 +1,9 @@
 #include "backend/cpu/handlers/access.h"
 
 #include "backend/cpu/engine/bounds.h"
-#include "exec/atomic.h"
 #include "backend/cpu/handlers/buffer.h"
-#include "backend/cpu/handlers/indivisible.h"
+#include "exec/atomic.h"
+#include "exec/indivisible.h"
 #include "isa/buffer_format.h"
 
 #include <stdatomic.h>

@@ -1,11 +1,11 @@
 #include "backend/cpu/jit/service.h"
 
-#include "exec/cache.h"
 #include "backend/cpu/jit/code_memory.h"
 #include "backend/cpu/jit/job.h"
 #include "backend/cpu/jit/listings.h"
 #include "backend/cpu/jit/remote.h"
 #include "compiler/x86/generate.h"
+#include "exec/cache.h"
 #include "object/build_id.h"
 #include "protocol/settings.h"
 #include "util/guard.h"

@@ -4,6 +4,7 @@
 #include "backend/cpu/engine/waves_apart.h"
 #include "backend/cpu/interp/interpret.h"
 #include "backend/cpu/launch/compiled.h"
+#include "exec/exits.h"
 
 static wj_reached interpret(wj_execution *run, wj_code_block *block) {
     const wj_lowered *lowered = &block->lowered;
@@ -62,12 +63,7 @@ static wj_code_block *move_on(wj_execution *run, wj_reached end) {
 }
 
 static wj_cohort_status fault_at_exit(wj_wave *wave, const wj_code_block *block) {
-    static const wj_fault_kind kinds[] = {
-        [WJ_EXIT_HALT] = WJ_FAULT_HALT,       [WJ_EXIT_TRAP] = WJ_FAULT_TRAP,
-        [WJ_EXIT_ILLEGAL] = WJ_FAULT_ILLEGAL, [WJ_EXIT_UNSUPPORTED] = WJ_FAULT_UNSUPPORTED,
-        [WJ_EXIT_UNMAPPED] = WJ_FAULT_FETCH,
-    };
-    *wave->fault = (wj_fault){.kind = kinds[block->source.ir.exit.kind],
+    *wave->fault = (wj_fault){.kind = wj_fault_of_exit(block->source.ir.exit.kind),
                               .pc = block->key.pc + (uint64_t)block->lowered.last_instruction,
                               .lane = -1};
     wave->faulted = true;

@@ -41,7 +41,8 @@ static wj_shape *find_shape(const wj_kernel *kernel) {
 }
 
 void wj_plan_start(wj_kernel *kernel) {
-    kernel->has_usual_start = !kernel->setup.has_workgroup_info && !kernel->facts->architected_scratch;
+    kernel->has_usual_start =
+        !kernel->setup.has_workgroup_info && !kernel->facts->architected_scratch;
     unsigned lanes = kernel->entry->key.lanes;
     for (unsigned wave = 0; wave < kernel->info.waves; wave++)
         number_work_items(kernel, kernel->launch.workgroup, wave,
@@ -49,18 +50,10 @@ void wj_plan_start(wj_kernel *kernel) {
     kernel->shape = find_shape(kernel);
 }
 
-// HW_ID, or RDNA's HW_ID1: where a wave runs. A pair of RDNA's units counts as one.
-static uint32_t hardware_id(unsigned unit, bool in_pairs) {
-    if (in_pairs)
-        return unit / 2 % 4 << 10 | unit / 8 % 2 << 16 | unit / 16 % 8 << 18;
-    return unit % 16 << 8 | unit / 16 % 8 << 13;
-}
-
 static void assign_unit(const wj_kernel *kernel, uint32_t unit, wj_placement *place) {
     place->unit = unit;
     place->chiplet = unit & ((1U << kernel->facts->chiplet_bits) - 1);
-    place->hardware_id =
-        hardware_id(unit >> kernel->facts->chiplet_bits, kernel->facts->workgroup_processors);
+    place->hardware_id = wj_hardware_id(kernel->facts, unit >> kernel->facts->chiplet_bits);
 }
 
 void wj_place_workgroup(const wj_kernel *kernel, uint64_t index, wj_placement *place) {
@@ -167,7 +160,8 @@ __attribute__((noinline)) static void start_unusually(wj_wave *wave, const wj_ke
     if (place->partial)
         number_work_items(kernel, place->size, index, wave->vectors[0], WJ_MAX_LANES);
     for (unsigned row = 0; !place->partial && row < kernel->setup.id_rows; row++)
-        memcpy(wave->vectors[row], kernel->work_item_ids + (index * kernel->setup.id_rows + row) * lanes,
+        memcpy(wave->vectors[row],
+               kernel->work_item_ids + (index * kernel->setup.id_rows + row) * lanes,
                lanes * sizeof(uint32_t));
 }
 

@@ -19,8 +19,12 @@ CASES = {
 }
 
 
+def build(folder, stack):
+    return harness.build_hip(folder / "hipMallocConcurrency.cpp", "-O2", "-w", stack=stack)
+
+
 def run_case(folder, stack, number, gpus):
-    program = harness.build_hip(folder / "hipMallocConcurrency.cpp", "-O2", "-w", stack=stack)
+    program = build(folder, stack)
     wavejit = [harness.WAVEJIT, "--gpus", 2, "--", program, "--tests", number]
     command = ["prlimit", "--nofile=1024", *wavejit]
     result = harness.execute(command, timeout=600, stack=stack).check()

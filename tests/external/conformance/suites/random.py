@@ -13,13 +13,17 @@ PROGRAMS = 105  # Three for each of seven targets at each level.
 KERNELS = 20
 
 
-def cases(stack, seed):
+def programs(stack, seed):
     gpus = [gpu for gpu, oldest in COMPILERS.items() if oldest in STACKS[STACKS.index(stack) :]]
     for index in range(PROGRAMS):
         gpu, level = gpus[index % len(gpus)], LEVELS[index // len(gpus) % len(LEVELS)]
         first = (seed * PROGRAMS + index) * KERNELS
-        numbers = range(first, first + KERNELS)
+        yield range(first, first + KERNELS), level, gpu
+
+
+def cases(stack, seed):
+    for numbers, level, gpu in programs(stack, seed):
         run = functools.partial(random_programs.check, numbers, level, gpu, stack)
         for engine in harness.ENGINES:
-            name = f"{gpu} {level}, kernels {first} to {numbers[-1]}, {engine}"
+            name = f"{gpu} {level}, kernels {numbers[0]} to {numbers[-1]}, {engine}"
             yield Case(name, functools.partial(run, engines=[engine]))

@@ -1,7 +1,8 @@
-// What the matrix handlers share: where elements lie, and how they widen and flush.
+// What the matrix handlers share: how elements widen and flush.
 #pragma once
 
 #include "backend/cpu/handlers/simd/vector.h"
+#include "ir/matrix_layout.h"
 
 // In these builds, a fused multiply-add or a load is a function's worth of code.
 #if defined(WJ_PORTABLE) || defined(WJ_SANITIZE)
@@ -9,49 +10,6 @@
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
-
-// Not a wj_matrix, because GCC does not carry constants through its bit fields.
-typedef struct {
-    wj_matrix_layout layout;
-    unsigned lanes, size;
-} arrangement;
-
-// How the depths of an input, or the rows of the sums, are dealt to the groups of `size` lanes: a
-// run to each in turn. Both counts are logarithms.
-typedef struct {
-    unsigned run, groups;
-    bool crossed; // The second and third of four groups trade places.
-} dealing;
-
-WJ_INLINE unsigned logarithm(unsigned power) {
-    return (unsigned)__builtin_ctz(power);
-}
-
-WJ_INLINE unsigned depth_of(dealing how, unsigned item, unsigned group) {
-    if (how.crossed)
-        group = (group >> 1 | group << 1) & 3;
-    return (((item >> how.run << how.groups) + group) << how.run) + (item & ((1U << how.run) - 1));
-}
-
-WJ_INLINE dealing deal_input(arrangement shape, unsigned depth, unsigned width) {
-    if (shape.layout == WJ_LAYOUT_WMMA_COPIES) // The other groups hold copies.
-        return (dealing){logarithm(depth), 0, false};
-    unsigned groups = logarithm(WJ_MIN(shape.lanes >> logarithm(shape.size), depth * width / 32));
-    unsigned items = depth >> groups;
-    bool wmma = shape.layout == WJ_LAYOUT_WMMA;
-    bool two_runs = wmma ? width == 16 && shape.lanes == 32 : items * width == 8 * 32;
-    return (dealing){logarithm(items) - two_runs, groups, wmma && groups == 2 && width < 16};
-}
-
-// Where a row of the sums starts, in dwords from their first register.
-WJ_INLINE unsigned place_of_row(arrangement shape, unsigned row) {
-    unsigned run = shape.layout == WJ_LAYOUT_WMMA_COPIES ? 0 : shape.lanes == 32 ? 3 : 2;
-    unsigned groups = logarithm(shape.lanes) - logarithm(shape.size), turn = row >> run;
-    unsigned group = turn & ((1U << groups) - 1);
-    if (shape.layout == WJ_LAYOUT_WMMA && shape.lanes == 64)
-        group = (group >> 1 | group << 1) & 3;
-    return (turn >> groups << run | (row & ((1U << run) - 1))) * WJ_MAX_LANES + group * shape.size;
-}
 
 // Whether storing some of the sums could change others before they are read.
 WJ_INLINE bool sums_are_shifted(const wj_step *step) {

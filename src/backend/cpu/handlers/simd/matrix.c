@@ -45,23 +45,6 @@ WJ_INLINE vu32 unpack_item(product p, const wj_row *rows, unsigned item, unsigne
     return brain ? x << 16 : from_half(x);
 }
 
-// The lane that supplies this one's element of B.
-static unsigned b_source(unsigned pattern, unsigned lane) {
-    switch (pattern) {
-    case 1:
-    case 2: return lane % 32 + 32 * (pattern - 1);
-    case 3: return (lane + 16) % 64;
-    default: return lane % 16 + 16 * (pattern - 4);
-    }
-}
-
-static unsigned a_source(wj_matrix shape, unsigned lane) {
-    unsigned group = (1U << shape.cbsz) - 1;
-    return (lane % shape.size +
-            ((lane / shape.size & ~group) | (shape.abid & group)) * shape.size) %
-           64;
-}
-
 static const wj_row *move_lanes(wj_matrix shape, bool is_a, const wj_row *rows, unsigned count,
                                 wj_row *room) {
     for (unsigned i = 0; i < count; i++) {

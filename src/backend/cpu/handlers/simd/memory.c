@@ -1,7 +1,7 @@
 // Loads, stores and atomics for a whole wave.
-#include "exec/atomic.h"
 #include "backend/cpu/handlers/simd/locate.h"
 #include "backend/cpu/watch/state.h"
+#include "exec/atomic.h"
 
 #include <stdatomic.h>
 

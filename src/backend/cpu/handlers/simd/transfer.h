@@ -1,8 +1,8 @@
 // Moves data between rows and host memory whose addresses have been checked.
 #pragma once
 
-#include "backend/cpu/handlers/indivisible.h"
 #include "backend/cpu/handlers/simd/vector.h"
+#include "exec/indivisible.h"
 
 typedef vu32 shared_vector WJ_ANYWHERE;
 

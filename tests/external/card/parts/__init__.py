@@ -1,0 +1,1 @@
+"""Each module makes one archive. Its docstring is its line of help."""
