@@ -25,13 +25,15 @@ static void run(void *context) {
     REQUIRE(!hipDeviceSynchronize());
 }
 
-// The kernel rounds its weights to halves, each by 2^-11 at most, and no value is above 1.
+// The kernel rounds its weights to halves, each by 2^-11 at most, and no value is above 1. None is
+// subnormal, which gfx90a would flush.
 static void check_row(_Float16 *const in[OUTPUT], const float *out, int row) {
     double sums[DEPTH] = {0}, total = 0;
     for (int first = row / LENGTH * LENGTH, key = first; key < first + LENGTH; key++) {
         double score = 0;
         for (int d = 0; d < DEPTH; d++)
             score += (double)in[QUERIES][row * DEPTH + d] * (double)in[KEYS][key * DEPTH + d];
+        score /= sqrt(DEPTH);
         total += exp(score);
         for (int d = 0; d < DEPTH; d++)
             sums[d] += exp(score) * (double)in[VALUES][key * DEPTH + d];

@@ -59,7 +59,7 @@ def recording(target, registers, count, **settings):
         global_atomic_add v9, v8, v9, s[0:1] glc
         s_waitcnt 0
         global_store_dwordx4 v9, v[4:7], s[0:1] offset:16"""
-    return kernels.launch(target, text, 4 + 4 * count, **settings)
+    return kernels.launch(target, text, 4 + 4 * count, is_unordered=True, **settings)
 
 
 def records(outcome):

@@ -25,10 +25,10 @@ def suits(name, gpu):
     return gpu in (directive(name, "targets") or [gpu])
 
 
-def build(name, gpu, stack, level):
+def build(name, gpu, stack, level, *libraries):
     """The program, and the modules that it takes as arguments."""
     # Debian's HIP 5 has hipRTC inside the HIP library.
-    libraries = ["-lhiprtc"] if name == "hiprtc" and stack == "rocm7" else []
+    libraries += ("-lhiprtc",) if name == "hiprtc" and stack == "rocm7" else ()
     program = harness.build_hip(FOLDER / f"{name}.hip", level, *libraries, gpu=gpu, stack=stack)
     # HIP 7 refuses a partial workgroup unless the kernel was built to allow one.
     flags = [level, "--genco", *(["-fno-offload-uniform-block"] if stack == "rocm7" else [])]

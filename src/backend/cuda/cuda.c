@@ -24,6 +24,7 @@ enum { MOST_WORKGROUPS_YZ = 65535, PACKET_BYTES = 64 };
 typedef struct {
     wj_backend backend;
     wj_backend_config config;
+    bool has_time_limit;
     void *translations; // A tsearch tree, by request. It is emptied when code may have changed.
 } cuda_backend;
 
@@ -50,6 +51,7 @@ static int compare(const void *a, const void *b) {
 static const wj_module *find_module(cuda_backend *cuda, const wj_job *job) {
     translation wanted = {wj_ptx_request_for(&cuda->config, &job->launch, &job->setup, &job->info),
                           NULL};
+    wanted.request.has_time_limit = cuda->has_time_limit;
     translation **known = (translation **)tfind(&wanted, &cuda->translations, compare);
     if (known)
         return (*known)->module;
@@ -236,5 +238,6 @@ wj_backend *wj_cuda_backend_create(const wj_backend_config *config) {
                                  .invalidate_code = invalidate_code,
                                  .destroy = destroy};
     cuda->config = *config;
+    cuda->has_time_limit = wj_run() && wj_run()->timeout;
     return &cuda->backend;
 }

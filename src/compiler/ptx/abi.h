@@ -27,6 +27,12 @@
 // Memory goes on for this far past a window's size, so one check serves accesses that lie together.
 #define WJ_PTX_WINDOW_MARGIN 128
 
+// Joins a warp's threads after a loop that they have left apart. The first alone lets them go on
+// apart, and the assembler takes them to be together after any call. The second waits for nothing.
+// clang-format off
+#define WJ_PTX_REJOIN bar.warp.sync -1; bar.arrive 1, 32
+// clang-format on
+
 // Shared memory holds these two dwords, and then LDS, and then zeros.
 #define WJ_PTX_SCRATCH_SLOT 0
 #define WJ_PTX_LIVE_WAVES 4

@@ -5,6 +5,9 @@
 #include "compiler/ptx/arithmetic.h"
 #include "compiler/ptx/calls.h"
 
+#define TEXT_OF(...) #__VA_ARGS__
+#define QUOTED(macro) TEXT_OF(macro)
+
 // The width follows the name. Some are only for one dword.
 static const struct {
     const char *name;
@@ -103,7 +106,7 @@ static void loop(const update *u, wj_ptx lanes) {
     wj_ptx_line(t, "@%s bra %s", test(u, "ne.b", seen, old), again);
     t->is_conditional = false;
     wj_ptx_place(t, done);
-    wj_ptx_line(t, "bar.warp.sync -1");
+    wj_ptx_line(t, QUOTED(WJ_PTX_REJOIN));
 }
 
 // The card's sum of f32 flushes subnormals in some memories and not in others. Neither an input nor

@@ -14,6 +14,8 @@
 // Looking at the host's memory takes as long as a thousand short rounds.
 enum { ROUNDS_BETWEEN_STOPS = 1 << 14, SLEEP_NANOSECONDS = 100 };
 
+// A kernel that works by itself need not heed a stop, unless it has a time limit. The driver ends
+// it with its process.
 static void count_round(wj_ptx_emitter *e) {
     wj_ptx_text *t = e->t;
     wj_ptx cold = wj_ptx_label(t), back = wj_ptx_label(t),
@@ -196,7 +198,7 @@ void wj_ptx_block(wj_ptx_emitter *e, uint32_t index, const uint8_t *ordering) {
     e->slots = wj_allocate(block->first_dword[block->ir.node_count] + 4, sizeof *e->slots);
     wj_ptx_forget(e->t);
     wj_ptx_place(e->t, wj_ptx_format(e->t, "B%u", index));
-    if (block->loop_end)
+    if (block->loop_end && (e->request->has_time_limit || e->kernel_traits->may_wait))
         count_round(e);
     write_nodes(e, ordering);
     if (ordering[0] & WJ_MEETS_FIRST)

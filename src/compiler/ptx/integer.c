@@ -40,6 +40,24 @@ static wj_ptx carry_out(wj_ptx_text *t, wj_ptx a, wj_ptx b, wj_ptx carry) {
     return wj_ptx_or(t, WJ_TEST(t, "setp.lt.u32", sum, a), wj_ptx_and(t, at_top, carry));
 }
 
+// The assembler joins the halves of a 64-bit sum only if they are written as one.
+static wj_ptx add_carry(wj_ptx_emitter *e, const wj_node *node, unsigned half) {
+    wj_ptx_text *t = e->t;
+    const wj_node *low = wj_ptx_node(e, node->arg[2]);
+    wj_ptx high[2], lows[2];
+    for (unsigned i = 0; i < 2; i++) {
+        high[i] = wj_ptx_whole(e, node->arg[i], half);
+        lows[i] = low->op == WJ_OP_CARRY_OUT ? wj_ptx_whole(e, low->arg[i], half) : NULL;
+    }
+    if (!lows[0] || !lows[1] || wj_ptx_whole(e, low->arg[2], half) != wj_ptx_no)
+        return WJ_B32(t, "add.u32", WJ_B32(t, "add.u32", high[0], high[1]),
+                      one_where(t, wj_ptx_whole(e, node->arg[2], half)));
+    wj_ptx sum = wj_ptx_fresh(t, WJ_PTX_B32);
+    wj_ptx_line(t, "add.cc.u32 %s, %s, %s", wj_ptx_fresh(t, WJ_PTX_B32), lows[0], lows[1]);
+    wj_ptx_line(t, "addc.u32 %s, %s, %s", sum, high[0], high[1]);
+    return sum;
+}
+
 static wj_ptx borrow_out(wj_ptx_text *t, wj_ptx a, wj_ptx b, wj_ptx borrow) {
     wj_ptx same = borrow == wj_ptx_no ? borrow : WJ_TEST(t, "setp.eq.u32", a, b);
     return wj_ptx_or(t, WJ_TEST(t, "setp.lt.u32", a, b), wj_ptx_and(t, same, borrow));
@@ -85,7 +103,7 @@ wj_ptx wj_ptx_integer(wj_ptx_emitter *e, const wj_node *node, unsigned half) {
     case WJ_OP_COMPARE: return compare(t, (unsigned)node->imm, bits, a, b);
     case WJ_OP_SELECT: return choose(t, node->dwords, a, b, c);
     case WJ_OP_FUNNEL: return WJ_B32(t, "shf.r.wrap.b32", b, a, c);
-    case WJ_OP_ADD_CARRY: return WJ_B32(t, "add.u32", WJ_B32(t, "add.u32", a, b), one_where(t, c));
+    case WJ_OP_ADD_CARRY: return add_carry(e, node, half);
     case WJ_OP_SUB_BORROW: return WJ_B32(t, "sub.u32", WJ_B32(t, "sub.u32", a, b), one_where(t, c));
     case WJ_OP_CARRY_OUT: return carry_out(t, a, b, c);
     case WJ_OP_BORROW_OUT: return borrow_out(t, a, b, c);

@@ -13,7 +13,7 @@ typedef struct {
     wj_target target;
     uint32_t lanes, vector_registers;
     uint32_t workgroup[3];
-    uint32_t has_partial_workgroups;
+    uint32_t has_partial_workgroups, has_time_limit;
     uint32_t compute_units;
     uint32_t shader_clock_hz, wall_clock_hz;
 } wj_ptx_request;

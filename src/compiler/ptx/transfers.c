@@ -21,13 +21,13 @@ static wj_ptx lanes_of(const wj_ptx_site *site, unsigned half) {
     return is_safe ? wj_ptx_yes : site->mask[half];
 }
 
-// Moves the data in pieces of `unit` bytes.
+// Moves the data in pieces of `unit` bytes. The assembler may split any load that is not volatile.
 static void move(wj_ptx_emitter *e, const wj_ptx_site *site, unsigned unit,
                  const wj_ptx_slot *data) {
     wj_ptx_text *t = e->t;
     bool loads = site->node->op == WJ_OP_LOAD;
     const char *space = site->space == WJ_SPACE_LDS      ? "shared"
-                        : wj_ptx_is_coherent(site->node) ? "relaxed.gpu.global"
+                        : wj_ptx_is_coherent(site->node) ? "volatile.global"
                                                          : "global";
     unsigned count = (unit + 3) / 4;
     wj_ptx type =

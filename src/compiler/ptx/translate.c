@@ -5,6 +5,7 @@
 #include "compiler/ptx/ordering.h"
 #include "compiler/ptx/reach.h"
 #include "compiler/ptx/start.h"
+#include "ir/kernel/calls.h"
 #include "util/util.h"
 
 #include <stdlib.h>
@@ -41,13 +42,15 @@ wj_ptx_request wj_ptx_request_for(const wj_backend_config *config, const wj_laun
     return request;
 }
 
+// What was spilled is taken for a return address, unless it is called.
 static bool jumps_to_data(const wj_kernel_ir *kernel, const wj_kernel_traits *traits) {
     bool found = false;
     for (uint32_t i = 1; i < kernel->block_count; i++) {
         const wj_kernel_block *block = &kernel->blocks[i];
-        found |= block->ir.exit.kind == WJ_EXIT_INDIRECT &&
-                 (!block->successors.count ||
-                  traits->by_block[i][block->first_dword[block->ir.exit.value]].flags & WJ_IS_DATA);
+        unsigned flags = traits->by_block[i][block->first_dword[block->ir.exit.value]].flags;
+        if (block->ir.exit.kind == WJ_EXIT_INDIRECT)
+            found |= !block->successors.count || flags & WJ_IS_DATA ||
+                     (flags & WJ_IS_SPILLED && wj_leaves_return_address(&block->ir));
     }
     return found;
 }
@@ -78,7 +81,7 @@ static unsigned most_registers(const wj_ptx_emitter *e) {
         wanted += is_used[reg] * e->halves;
     unsigned warps = (unsigned)wj_round_up(wj_ptx_waves(e->request), 4); // It has four quarters.
     unsigned room = IN_MULTIPROCESSOR / (WJ_WARP * warps) / GRANULE * GRANULE;
-    return WJ_MIN(WJ_MAX((unsigned)wj_round_up(wanted, GRANULE), (unsigned)FEWEST),
+    return WJ_MIN(WJ_MAX((unsigned)wj_round_up(wanted, GRANULE), FEWEST * e->halves),
                   WJ_MIN(room, (unsigned)MOST));
 }
 

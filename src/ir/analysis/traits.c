@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OF_CONTROL = WJ_DIFFERS | WJ_IS_LOADED, INHERITED = OF_CONTROL | WJ_IS_DATA };
+enum {
+    OF_CONTROL = WJ_DIFFERS | WJ_IS_LOADED,
+    INHERITED = OF_CONTROL | WJ_IS_DATA | WJ_IS_SPILLED
+};
 
 typedef struct {
     const wj_kernel_ir *kernel;
@@ -174,10 +177,10 @@ static wj_traits of_lanes(const wj_node *node, const arguments *given) {
         return moved;
     moved.flags |= given->flags;
     // A fixed lane is where a compiler keeps a scalar, such as a return address, among others.
-    if (given->of[1]->flags & WJ_IS_CONSTANT)
-        moved.flags &= ~WJ_IS_DATA;
-    else
+    if (!(given->of[1]->flags & WJ_IS_CONSTANT))
         moved.flags |= WJ_IS_DATA;
+    else if (moved.flags & WJ_IS_DATA)
+        moved.flags = (uint8_t)((moved.flags & ~WJ_IS_DATA) | WJ_IS_SPILLED);
     return moved;
 }
 

@@ -21,6 +21,7 @@ typedef enum {
     WJ_DIFFERS = 8,    // Between the waves of a workgroup, perhaps.
     WJ_IS_LOADED = 16, // It depends on what other waves may write, or on a clock.
     WJ_IS_DATA = 32, // It is made from a parameter or from memory, so a jump to it may go anywhere.
+    WJ_IS_SPILLED = 64, // It comes from one lane of a register that has such data in some lane.
 } wj_trait;
 
 enum { WJ_MAX_ORIGINS = 64 };

@@ -69,19 +69,25 @@ static int vertex_at(walk *w, wj_place place) {
 
 // Code lies within 2 GiB, so an address shows in the sum for its low dword, wherever that then
 // goes.
-static void find_addresses(walk *w, vertex *v, const value *values) {
-    const wj_block *ir = v->ir;
+static void find_addresses(walk *w, const wj_block *ir, const value *values) {
     for (unsigned i = 1; i < ir->node_count; i++) {
-        const wj_node *node = &ir->nodes[i], *first = &ir->nodes[node->arg[0]];
+        const wj_node *node = &ir->nodes[i];
         int64_t offset = (int32_t)values[i].bits;
-        if (node->op == WJ_OP_SET_SCALAR && first->op == WJ_OP_PC)
-            v->calls |= first->imm == ir->bytes;
         if (node->op != WJ_OP_ADD || !values[i].is_low_dword || offset < w->first ||
             offset >= w->end || offset % 4)
             continue;
         w->taken = wj_reallocate(w->taken, w->taken_count + 1, sizeof *w->taken);
         w->taken[w->taken_count++] = (wj_place){offset, ir->exit.mode};
     }
+}
+
+bool wj_leaves_return_address(const wj_block *ir) {
+    for (const wj_node *node = ir->nodes; node < ir->nodes + ir->node_count; node++) {
+        const wj_node *written = &ir->nodes[node->arg[0]];
+        if (node->op == WJ_OP_SET_SCALAR && written->op == WJ_OP_PC && written->imm == ir->bytes)
+            return true;
+    }
+    return false;
 }
 
 static bool uses_return_address(const wj_block *ir) {
@@ -110,7 +116,7 @@ static void explore(walk *w, vertex *v) {
     value *values = wj_allocate(ir->node_count, sizeof *values);
     for (unsigned i = 0; i < ir->node_count; i++)
         values[i] = evaluate(ir, &ir->nodes[i], values, v->place.offset);
-    find_addresses(w, v, values);
+    find_addresses(w, ir, values);
     value address = values[ir->exit.value];
     free(values);
 
@@ -118,7 +124,8 @@ static void explore(walk *w, vertex *v) {
     wj_place after, target;
     bool goes_on = wj_successor(ir, v->place.offset, false, &after);
     bool jumps = wj_successor(ir, v->place.offset, true, &target);
-    v->calls &= is_indirect || (ir->exit.kind == WJ_EXIT_JUMP && target.offset != after.offset);
+    v->calls = wj_leaves_return_address(ir) &&
+               (is_indirect || (ir->exit.kind == WJ_EXIT_JUMP && target.offset != after.offset));
     v->is_open = is_indirect && !address.known;
     v->returns = v->is_open && !v->calls && uses_return_address(ir);
     w->needs_taken |= v->is_open && !v->returns;

@@ -18,3 +18,6 @@
 // The caller frees the list either way.
 bool wj_find_jumps(wj_program program, uint32_t mode, int64_t first, int64_t end,
                    unsigned most_blocks, wj_jumps *jumps);
+
+// Whether a block that ends in a jump is a call.
+bool wj_leaves_return_address(const wj_block *ir);

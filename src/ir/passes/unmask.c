@@ -63,6 +63,29 @@ static void write_registers(rewriter *r, wj_value original) {
     }
 }
 
+// A carry comes by way of a mask, in which EXEC has cleared the inactive lanes.
+static wj_value bare_carry(const rewriter *r, wj_value carry) {
+    const wj_node *nodes = r->copier.block->nodes;
+    wj_value at = carry;
+    for (const wj_node *node = &nodes[at]; node->op != WJ_OP_CARRY_OUT; node = &nodes[at]) {
+        bool is_first = r->uses[node->arg[0]] & WJ_IS_ACTIVE;
+        if (node->op == WJ_OP_AND && (is_first || r->uses[node->arg[1]] & WJ_IS_ACTIVE))
+            at = node->arg[is_first];
+        else if (node->op == WJ_OP_LANE_BIT || node->op == WJ_OP_BALLOT)
+            at = node->arg[0];
+        else
+            return carry;
+    }
+    return at;
+}
+
+static wj_node without_exec(const rewriter *r, wj_value original) {
+    wj_node node = wj_renamed(&r->copier, original);
+    if (node.op == WJ_OP_ADD_CARRY && !(r->uses[original] & WJ_EVERY_LANE))
+        node.arg[2] = r->copier.copies[bare_carry(r, r->copier.block->nodes[original].arg[2])];
+    return node;
+}
+
 // What is passed on may be uniform or constant, so the builder sees each use of it afresh.
 static wj_value rebuild(wj_builder *ir, wj_node node) {
     if (node.op == WJ_OP_PART)
@@ -83,7 +106,7 @@ static wj_block rewrite(const wj_block *block, const wj_registers *needed_after)
         else if (node->op == WJ_OP_SET_VECTOR)
             write_registers(&r, i);
         else if (kind == WJ_KIND_INTEGER || (kind == WJ_KIND_LANES && node->op != WJ_OP_MATRIX))
-            r.copier.copies[i] = rebuild(r.copier.ir, wj_renamed(&r.copier, i));
+            r.copier.copies[i] = rebuild(r.copier.ir, without_exec(&r, i));
         else
             wj_copy_node(&r.copier, i);
     }

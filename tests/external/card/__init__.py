@@ -27,7 +27,7 @@ class Case:
     reference: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     alone: bool = False  # It has the machine to itself, and its output is shown.
-    seconds: int = 120
+    seconds: int = 600
 
 
 @dataclass

@@ -21,7 +21,7 @@ def attend(q, k, v, out, LENGTH: tl.constexpr, DEPTH: tl.constexpr, TILE: tl.con
     total = tl.zeros((TILE,), tl.float32)
     sums = tl.zeros((TILE, DEPTH), tl.float32)
     for start in range(head, head + LENGTH * DEPTH, TILE * DEPTH):
-        scores = tl.dot(queries, tl.trans(tl.load(k + start + tile)))
+        scores = tl.dot(queries, tl.trans(tl.load(k + start + tile))) * DEPTH**-0.5
         higher = tl.maximum(top, tl.max(scores, 1))
         weights, fade = tl.exp(scores - higher[:, None]), tl.exp(top - higher)
         total = total * fade + tl.sum(weights, 1)

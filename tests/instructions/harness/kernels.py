@@ -4,7 +4,7 @@ from array import array
 
 from instructions.models.wave import MEMORY
 
-from . import assembler, dialect, machine
+from . import assembler, dialect, machine, nans
 from .machine import Launch, Region
 
 
@@ -12,7 +12,8 @@ def launch(target, text, dwords, **settings):
     """s[0:1] points at zeroed memory, unless other user registers are asked for."""
     (code,) = assembler.assemble(target, [dialect.for_lanes(target, text) + "\ns_endpgm"])
     settings = dict.fromkeys(("grid", "workgroup"), (target.lanes, 1, 1)) | settings
-    return Launch(code, [Region(MEMORY, bytes(4 * dwords))], arguments=MEMORY, **settings)
+    regions = [Region(MEMORY, bytes(4 * dwords))]
+    return Launch(code, regions, arguments=MEMORY, floats=nans.types_in(text), **settings)
 
 
 def words(outcome):

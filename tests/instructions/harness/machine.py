@@ -65,7 +65,9 @@ class Launch:
     # Bits to invert in the descriptor, by the name of their word.
     inverted: dict[str, int] = field(default_factory=dict)
     # The widths of the floats that it computes, whose NaNs the card may give other payloads.
-    floats: tuple[str, ...] = ("f32",)
+    floats: tuple[str, ...] = ()
+    # Its results lie in the order in which work-items came, which is not the same on the card.
+    is_unordered: bool = False
 
     def descriptor(self, target):
         resources1 = 256 // 8 - 1 | 12 << 6 | (self.mode & 0xFF) << 12
@@ -220,6 +222,16 @@ def share_of(path, count):
     return range(compiling.index(path), count, len(compiling))
 
 
+def allow_for_card(launch, interpreted, on_card):
+    """What other lanes had stored before a fault is not defined."""
+    if on_card.status != "done":
+        on_card.memory = interpreted.memory
+    elif launch.is_unordered:
+        interpreted.memory = on_card.memory  # The test judges it.
+    for base, data in on_card.memory.items():
+        on_card.memory[base] = nans.with_payloads_of(interpreted.memory[base], data, launch.floats)
+
+
 def run(target, launches):
     """One outcome for each launch. All paths must give the same bits."""
     first = run_on(paths()[0], target, launches)
@@ -228,9 +240,7 @@ def run(target, launches):
         outcomes = run_on(path, target, [launches[index] for index in share])
         for index, other in zip(share, outcomes, strict=True):
             if ON_CARD:
-                for base in other.memory.keys() & first[index].memory.keys():
-                    pair = first[index].memory[base], other.memory[base]
-                    other.memory[base] = nans.with_payloads_of(*pair, launches[index].floats)
+                allow_for_card(launches[index], first[index], other)
             if other != first[index] and first[index].status not in ("crashed", "paths differ"):
                 first[index] = Outcome(
                     "paths differ", f"with {path}, {difference(first[index], other)}"

@@ -19,7 +19,7 @@ ENV = {
     "WAVEJIT_BACKEND": "cuda",
     "WAVEJIT_STATS": "1",
 }
-SHOW_TALLY = 'rm -f $WAVEJIT_TEST_TALLY; trap "cat $WAVEJIT_TEST_TALLY" EXIT INT; "$@"'
+SHOW_TALLY = 't=$WAVEJIT_TEST_TALLY; rm -f $t; trap : INT; "$@"; status=$?; cat $t; exit $status'
 
 
 def packages(version):

@@ -11,6 +11,7 @@ from card import ON_CARD, Case, Part, runtime
 
 STACK = "rocm7"
 GPUS = ("gfx90a", "gfx1100")
+FIGURES = r'"(mixed|GFLOP/s)": \d'
 TRITON = ("triton==3.9.0",)
 # Tensile's files for the two products, by their names.
 WANTED = r"(Kernels|.*_lazy_|.*_(SS|HH_HPA)_Contraction_l_Ailk_Bljk_).*({}|fallback\.dat)"
@@ -56,7 +57,7 @@ def make(_options):
         }
         env = {"ROCBLAS_TENSILE_LIBPATH": "libraries/tensile"}
         part.cases += [
-            Case(f"{gpu} {name}", STACK, [*start, *command], r"\d}$", env=env, alone=True)
+            Case(f"{gpu} {name}", STACK, [*start, *command], FIGURES, env=env, alone=True)
             for name, command in commands.items()
         ]
     return part
