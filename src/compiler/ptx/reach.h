@@ -1,7 +1,7 @@
 // Lifts all the code that a kernel can reach.
 #pragma once
 
-#include "compiler/ptx/translate.h"
+#include "compiler/ptx/request.h"
 #include "ir/kernel/kernel.h"
 
 // Its blocks are unmasked, and in SSA form. Returns NULL, or a static string that says why the card

@@ -18,6 +18,13 @@ typedef struct {
     uint32_t shader_clock_hz, wall_clock_hz;
 } wj_ptx_request;
 
+// The code around a kernel's entry.
+typedef struct {
+    const uint32_t *words;           // At the entry.
+    int64_t first, end;              // The offsets between which memory goes on.
+    int64_t first_code, end_of_code; // Likewise the code object's instructions.
+} wj_ptx_code;
+
 // Accesses whose addresses are made from one of some pointers look first in that pointer's memory.
 typedef struct {
     uint64_t origins;

@@ -5,13 +5,6 @@
 
 #include "compiler/ptx/request.h"
 
-// The code around a kernel's entry.
-typedef struct {
-    const uint32_t *words;           // At the entry.
-    int64_t first, end;              // The offsets between which memory goes on.
-    int64_t first_code, end_of_code; // Likewise the code object's instructions.
-} wj_ptx_code;
-
 // Makes a request from a launch's set-up.
 wj_ptx_request wj_ptx_request_for(const wj_backend_config *config, const wj_launch *launch,
                                   const wj_setup *setup, const wj_kernel_info *info);
