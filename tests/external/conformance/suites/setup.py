@@ -27,6 +27,7 @@ COMMANDS = {
     "in": ("./dev in host wavejit rocminfo", "gfx90a"),
     "acceptance": ("./dev acceptance --help", "SUITE"),
     "bench": ("./dev bench --build-only opencl", "build/bench"),
+    "card": ("./dev card build/packed wavejit", "wavejit.tar.xz"),
     "coverage": ("./dev coverage --check", ""),
     "package": ("./dev package", ".whl"),
     "pytorch": (
