@@ -13,6 +13,9 @@
 #define LONGEST_HEAD_START (750 * WJ_MICROSECOND)
 #define HEAD_START_FRACTION 8
 #define PATIENCE (WJ_SECOND / 2) // For a ringer that gets no core.
+// A ringer that is found asleep once may only be waiting for the lock that the finder holds. One
+// that polls for its result runs a little between all looks, and is found asleep again and again.
+#define MOST_NAPS 3
 
 void wj_arrival_look(wj_queue *queue, uint64_t time) {
     if (!queue->running &&
@@ -31,7 +34,9 @@ void wj_arrival_rang(wj_queue *queue) {
     length = WJ_MIN(WJ_MAX(length, SHORTEST_HEAD_START), LONGEST_HEAD_START);
     queue->last_head_start = own->time;
     own->ringer.id = gettid();
-    own->ringer.end = wj_read_clock(own->ringer.clock) + length;
+    own->ringer.used = wj_read_clock(own->ringer.clock);
+    own->ringer.end = own->ringer.used + length;
+    own->ringer.last_look = own->time;
     own->ringer.next_look = own->time + SHORTEST_HEAD_START;
 }
 
@@ -44,8 +49,12 @@ static bool ringer_needs_more(wj_arrival *own) {
         return true;
     own->ringer.next_look = now + SHORTEST_HEAD_START / 2;
     uint64_t before = own->ringer.used, used = own->ringer.used = wj_read_clock(own->ringer.clock);
-    // One that has only just stopped may be waiting for the lock that this thread holds.
-    return used < own->ringer.end && (used != before || wj_thread_wants_a_core(own->ringer.id));
+    if (used >= own->ringer.end)
+        return false;
+    bool has_mostly_run = used - before > (now - own->ringer.last_look) / 2;
+    own->ringer.last_look = now;
+    return has_mostly_run || wj_thread_wants_a_core(own->ringer.id) ||
+           ++own->ringer.naps < MOST_NAPS;
 }
 
 bool wj_arrival_is_early(wj_queue *queue) {

@@ -43,7 +43,8 @@ typedef struct {
         pid_t id; // 0 if it is not known, or has had its head start.
         clockid_t clock;
         uint64_t used, end; // By that clock.
-        uint64_t next_look;
+        uint64_t last_look, next_look;
+        unsigned naps; // The looks that found it asleep.
     } ringer;
 } wj_arrival;
 

@@ -54,7 +54,8 @@ static struct pool {
     uint64_t last_visit; // Of a waiting thread.
     uint64_t last_look;  // No later than the sources were last polled or looked at.
     uint64_t wakes_at;   // The watcher, from its nap.
-    // The last worker to achieve anything keeps polling. Other idle ones sleep until called.
+    // The last worker to achieve anything, or to answer a nudge, keeps polling. Other idle ones
+    // sleep until called.
     const worker *watcher;
 
     _Alignas(64) atomic_uint calls; // Changes to end every rest.
@@ -176,24 +177,28 @@ static void spin(const worker *self, unsigned calls) {
 }
 
 // Naps go on while the alarm is armed, since a source may be waiting for memory to change.
-static void watch(worker *self, unsigned calls, uint64_t now) {
-    uint64_t length = nap_length(quiet_time(self, now), LONGEST_IDLE_NAP);
+static void watch(worker *self, unsigned calls, uint64_t now, uint64_t length) {
     if (length > LONGEST_UNARMED_NAP && arm_alarm && arm_alarm())
         return; // Work may have come just before.
+    pool.watcher = self;
     pool.last_look = now;
     pool.wakes_at = now + length;
     nap(self, calls, length);
-    pool.wakes_at = 0;
+    if (pool.watcher == self)
+        pool.wakes_at = 0;
 }
 
 static void rest_while_idle(worker *self, unsigned calls) {
     uint64_t now = wj_now();
     // A program that waits for each brief kernel runs them sooner itself, and can use the core.
     bool relieved = self->last_turn_was_brief && now - pool.last_visit < HELP_TIME;
+    // A nudge wakes any sleeper, and leaves the watcher in a nap that is now too long.
+    uint64_t length = nap_length(quiet_time(self, now), LONGEST_IDLE_NAP);
+    bool watches = pool.watcher == self || now + length < pool.wakes_at;
     if (wj_pool_may_spin() && now - self->last_progress < SPIN_TIME && !relieved)
         spin(self, calls);
-    else if (pool.watcher == self && !LIST_EMPTY(&pool.sources))
-        watch(self, calls, now);
+    else if (watches && !LIST_EMPTY(&pool.sources))
+        watch(self, calls, now, length);
     else
         nap(self, calls, WJ_FOREVER);
 }

@@ -1,10 +1,12 @@
 #include "rig.h"
 
+#include "gpu/arrival.h"
 #include "gpu/wait.h"
 #include "util/pool.h"
 #include "util/thread.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -151,6 +153,38 @@ static void a_thread_that_rings_runs_on_before_its_kernel_starts(void **state) {
         assert_int_equal(done->value, 0);
         assert_in_range(time_of_ringer - start, 100 * WJ_MICROSECOND, UINT64_MAX);
     }
+}
+
+// The arrival is looked at by hand, and only while the ringer is in one of its naps.
+static sem_t nap_ends, nap_begins;
+
+static void *ring_and_poll(void *queue) {
+    wj_arrival_rang(queue);
+    do
+        sem_post(&nap_begins);
+    while (sem_wait(&nap_ends) == 0);
+    return NULL;
+}
+
+static void a_thread_that_polls_between_naps_needs_no_more_head_start(void **state) {
+    (void)state;
+    wj_queue queue = {.arrival.time = wj_now()};
+    sem_init(&nap_ends, 0, 0), sem_init(&nap_begins, 0, 0);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, ring_and_poll, &queue), 0);
+    unsigned naps = 0;
+    for (; naps < 10; naps++) {
+        sem_wait(&nap_begins);
+        EVENTUALLY(!wj_thread_wants_a_core(queue.arrival.ringer.id));
+        usleep(1000);
+        queue.arrival.time = wj_now();
+        queue.arrival.ringer.end = UINT64_MAX;
+        if (!wj_arrival_is_early(&queue))
+            break;
+        sem_post(&nap_ends);
+    }
+    pthread_cancel(thread), pthread_join(thread, NULL);
+    assert_in_range(naps, 1, 3);
 }
 
 static wj_run_status arrive_slowly(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
@@ -372,6 +406,7 @@ static int run_all(void) {
         RIG_TEST(a_waiter_returns_at_completion_or_its_time_limit),
         RIG_TEST(work_that_rang_earlier_keeps_its_lead_for_a_while),
         RIG_TEST(a_thread_that_rings_runs_on_before_its_kernel_starts),
+        cmocka_unit_test(a_thread_that_polls_between_naps_needs_no_more_head_start),
         RIG_TEST(a_line_of_waiting_queues_gets_through),
         RIG_TEST(a_waiter_runs_brief_kernels_as_a_worker_would),
     };
