@@ -1,2 +1,3 @@
+add_subdirectory(order)
 add_subdirectory(cpu)
 add_subdirectory(cuda)

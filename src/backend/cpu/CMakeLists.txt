@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c engine/*.c handlers/*.c interp/*.c jit/*.c launch/*.c
      watch/*.c)
 add_library(wj_backend STATIC ${sources})
-target_link_libraries(wj_backend PUBLIC wj_check wj_quick m)
+target_link_libraries(wj_backend PUBLIC wj_order wj_quick m)
 # Conditional branches are predicted from history even where indirect ones are not.
 target_compile_options(wj_backend PRIVATE -fno-jump-tables)
 

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(wj_cuda STATIC ${sources})
-target_link_libraries(wj_cuda PUBLIC wj_check wj_ptx ${CMAKE_DL_LIBS})
+target_link_libraries(wj_cuda PUBLIC wj_order wj_ptx ${CMAKE_DL_LIBS})

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { NON_BLOCKING = 1, PACKET_BYTES = 64 };
+enum { NON_BLOCKING = 1 };
 
 typedef struct {
     wj_cuda_handle streams[WJ_MOST_CONTEXTS];
@@ -76,8 +76,8 @@ static void write_record(wj_job *job, wj_grant copies[2]) {
     memcpy(record + WJ_RECORD_PACKET, job->packet, sizeof job->packet);
     memcpy(record + WJ_RECORD_ARGUMENTS, job->arguments, sizeof job->arguments);
     copies[0] = grant_copy(job, launch->arguments, job->argument_bytes, WJ_RECORD_ARGUMENTS);
-    copies[1] =
-        grant_copy(job, launch->packet, job->has_packet ? PACKET_BYTES : 0, WJ_RECORD_PACKET);
+    copies[1] = grant_copy(job, launch->packet, job->has_packet ? WJ_JOB_PACKET_BYTES : 0,
+                           WJ_RECORD_PACKET);
 }
 
 // The card's timer follows the time of day.

@@ -13,7 +13,7 @@
 // that wait for no kernel.
 enum { OLDEST_CAPABILITY = 7, OLDEST_DRIVER = 11020 };
 enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, SHARED_BYTES = 97, HAS_POOLS = 115 };
-enum { KEEPS_LOCAL_MEMORY = 0x10, RELEASE_THRESHOLD = 4, PORTABLE_AND_MAPPED = 3 };
+enum { KEEPS_LOCAL_MEMORY = 0x10, RELEASE_THRESHOLD = 4 };
 
 static struct {
     wj_card_facts facts;
@@ -136,7 +136,7 @@ void wj_card_free(wj_card_address address) {
 
 void *wj_card_allocate_host(uint64_t size, wj_card_address *address) {
     void *host;
-    WJ_CUDA(cuMemHostAlloc, &host, size, PORTABLE_AND_MAPPED);
+    WJ_CUDA(cuMemHostAlloc, &host, size, WJ_CUDA_PORTABLE_AND_MAPPED);
     WJ_CUDA(cuMemHostGetDevicePointer, address, host, 0);
     return host;
 }

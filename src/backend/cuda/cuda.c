@@ -19,12 +19,11 @@
 #define LONGEST_WORK (100 * WJ_MILLISECOND)
 // At exit, what is left in the queues is not for the card once that has been idle for this long.
 #define LONGEST_PAUSE (2 * WJ_SECOND)
-enum { MOST_WORKGROUPS_YZ = 65535, PACKET_BYTES = 64 };
+enum { MOST_WORKGROUPS_YZ = 65535 };
 
 typedef struct {
     wj_backend backend;
     wj_backend_config config;
-    bool has_time_limit;
     void *translations; // A tsearch tree, by request. It is emptied when code may have changed.
 } cuda_backend;
 
@@ -48,15 +47,38 @@ static int compare(const void *a, const void *b) {
     return memcmp(a, b, sizeof(wj_ptx_request));
 }
 
+// Any two aligned words of the arguments may be pointers, and the code reaches its own variables.
+static bool has_aliases(const wj_job *job) {
+    enum { WORD = sizeof(uint64_t), MOST = WJ_RECORD_MOST_ARGUMENT_BYTES / WORD + 1 };
+    wj_address_map *memory = job->config->memory;
+    uint64_t bases[MOST];
+    unsigned count = 0;
+    for (unsigned at = 0; at <= job->argument_bytes; at += WORD) {
+        uint64_t pointer = job->setup.entry;
+        if (at)
+            memcpy(&pointer, job->arguments + job->launch.arguments % 16 + at - WORD, WORD);
+        wj_region region;
+        if (!wj_address_map_overlaps(memory, pointer, 1) ||
+            !wj_address_map_find_for(memory, pointer, WJ_FOR_TRANSFER, &region))
+            continue;
+        for (unsigned i = 0; i < count; i++)
+            if (bases[i] == region.base)
+                return true;
+        bases[count++] = region.base;
+    }
+    return false;
+}
+
 static const wj_module *find_module(cuda_backend *cuda, const wj_job *job) {
     translation wanted = {wj_ptx_request_for(&cuda->config, &job->launch, &job->setup, &job->info),
                           NULL};
-    wanted.request.has_time_limit = cuda->has_time_limit;
+    wanted.request.has_time_limit = wj_run() && wj_run()->timeout;
+    wanted.request.has_aliases = has_aliases(job);
     translation **known = (translation **)tfind(&wanted, &cuda->translations, compare);
     if (known)
         return (*known)->module;
     translation *made = memcpy(wj_allocate(1, sizeof *made), &wanted, sizeof wanted);
-    made->module = wj_module_for(&cuda->config, &made->request, wj_card_load);
+    made->module = wj_module_for(&job->info.code, &made->request, wj_card_load);
     wj_require_memory(tsearch(made, &cuda->translations, compare));
     return made->module;
 }
@@ -72,14 +94,17 @@ static uint32_t copy_from(wj_address_map *memory, uint64_t address, uint32_t byt
     return (uint32_t)WJ_MIN(there, bytes);
 }
 
-static const char *copy_inputs(wj_job *job) {
+static void copy_inputs(wj_job *job) {
     wj_address_map *memory = job->config->memory;
     uint32_t wanted =
         WJ_MIN(wj_round_up(job->setup.argument_bytes, 16), WJ_RECORD_MOST_ARGUMENT_BYTES - 16);
     job->argument_bytes = copy_from(memory, job->launch.arguments, wanted, job->arguments);
-    job->has_packet =
-        job->setup.packet_register != WJ_NO_REGISTER &&
-        copy_from(memory, job->launch.packet, PACKET_BYTES, job->packet) == PACKET_BYTES;
+    job->has_packet = job->setup.packet_register != WJ_NO_REGISTER &&
+                      copy_from(memory, job->launch.packet, WJ_JOB_PACKET_BYTES, job->packet) ==
+                          WJ_JOB_PACKET_BYTES;
+}
+
+static const char *check_arguments(const wj_job *job) {
     bool is_whole = job->argument_bytes >= job->module->needs.argument_bytes &&
                     (job->launch.arguments % 4 == 0 || !job->module->needs.argument_bytes);
     return is_whole ? NULL : "its arguments are not aligned in GPU memory";
@@ -116,12 +141,13 @@ static const char *make_job(cuda_backend *cuda, const wj_dispatch *dispatch, wj_
         return "its grid is larger than the card's";
     if (wj_shared_bytes(job->info.lds_bytes) > (uint32_t)wj_card()->shared_bytes)
         return "it needs more LDS than the card has";
+    copy_inputs(job);
     job->module = find_module(cuda, job);
     wj_module_state state = job->module->state;
     if (state != WJ_LOADED)
         return state == WJ_DECLINED ? job->module->problem : wj_not_ready;
     problem = find_room(job, dispatch->most_resident);
-    return problem ? problem : copy_inputs(job);
+    return problem ? problem : check_arguments(job);
 }
 
 static const char *prepare(wj_backend *backend, wj_dispatch *dispatch) {
@@ -238,6 +264,5 @@ wj_backend *wj_cuda_backend_create(const wj_backend_config *config) {
                                  .invalidate_code = invalidate_code,
                                  .destroy = destroy};
     cuda->config = *config;
-    cuda->has_time_limit = wj_run() && wj_run()->timeout;
     return &cuda->backend;
 }

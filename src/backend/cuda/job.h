@@ -7,6 +7,8 @@
 
 #include <sys/queue.h>
 
+enum { WJ_JOB_PACKET_BYTES = 64 };
+
 // What a job tells its dispatch, which outlasts it.
 typedef struct {
     _Atomic wj_dispatch_phase phase;

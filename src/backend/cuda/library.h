@@ -9,6 +9,7 @@ typedef uint64_t wj_card_address;
 typedef void *wj_cuda_handle; // A context, stream, module, function, pool or linker.
 
 enum { WJ_CUDA_OUT_OF_MEMORY = 2, WJ_CUDA_NOT_READY = 600 };
+enum { WJ_CUDA_PORTABLE_AND_MAPPED = 3 }; // Flags for pinned memory.
 
 // Each thread has a stream of its own under this handle.
 #define WJ_OWN_STREAM ((wj_cuda_handle)2)

@@ -1,6 +1,7 @@
 #include "backend/cuda/modules.h"
 
 #include "backend/cuda/card.h"
+#include "backend/order/program_order.h"
 #include "compiler/ptx/translate.h"
 #include "exec/cache.h"
 #include "object/loaded.h"
@@ -75,12 +76,10 @@ static void *fill_order(void *argument) {
     if (is_compiled && !is_cached)
         wj_cache_store(&cache, module->key, module->image);
     free(module->text);
-    if (is_compiled) {
-        module->state = WJ_COMPILED;
+    if (is_compiled)
         given.compiled(module);
-    } else {
+    else
         decline(module, "NVIDIA's driver cannot compile it");
-    }
     compiles--;
     wj_futex_wake(&compiles, 1);
     return NULL;
@@ -102,12 +101,12 @@ void wj_await_compiles(void) {
         wj_futex_wait(&compiles, count, WJ_FOREVER);
 }
 
-static void dump(const wj_backend_config *config, uint64_t entry, const wj_module *module) {
+static void dump(wj_address_map *memory, uint64_t entry, const wj_module *module) {
     const char *folder = wj_settings()->dump_folder;
     if (!folder)
         return;
     char name[128];
-    wj_name_code(config->memory, entry, name, sizeof name);
+    wj_name_code(memory, entry, name, sizeof name);
     name[strcspn(name, "/+")] = '\0';
     char *path = wj_format("%s/%s.%08" PRIx32 ".ptx", folder, name, (uint32_t)module->key.low);
     wj_make_folders(folder, 0777);
@@ -117,20 +116,36 @@ static void dump(const wj_backend_config *config, uint64_t entry, const wj_modul
     free(path);
 }
 
-static char *translate(const wj_backend_config *config, const wj_ptx_request *request,
+typedef struct {
+    wj_program_order *order;
+    uint64_t entry;
+} ordered_code;
+
+static uint64_t position_of(const void *context, int64_t offset) {
+    const ordered_code *code = context;
+    return wj_position_of(code->order, code->entry + (uint64_t)offset);
+}
+
+static char *translate(const wj_kernel_code *kernel, const wj_ptx_request *request,
                        wj_module *module) {
     uint64_t entry = request->setup.entry;
     wj_region memory, code;
     module->problem = "its code is not in GPU memory";
-    if (!wj_address_map_find(config->memory, entry, &memory))
+    if (!wj_address_map_find(kernel->memory, entry, &memory))
         return NULL;
-    if (!wj_code_segment_at(config->memory, entry, &code))
+    if (!wj_code_segment_at(kernel->memory, entry, &code))
         code = memory;
+    ordered_code ordered = {wj_find_program_order(kernel, entry), entry};
     wj_ptx_code around = {(const uint32_t *)(memory.host + (entry - memory.base)),
                           (int64_t)(memory.base - entry),
                           (int64_t)(memory.base + memory.size - entry),
-                          (int64_t)(code.base - entry), (int64_t)(code.base + code.size - entry)};
-    return wj_ptx_translate(request, around, &module->needs, &module->problem);
+                          (int64_t)(code.base - entry),
+                          (int64_t)(code.base + code.size - entry),
+                          position_of,
+                          &ordered};
+    char *text = wj_ptx_translate(request, around, &module->needs, &module->problem);
+    free(ordered.order);
+    return text;
 }
 
 static wj_key key_of(const wj_module *module) {
@@ -144,11 +159,11 @@ static wj_key key_of(const wj_module *module) {
     return (wj_key){hash.low64, hash.high64};
 }
 
-wj_module *wj_module_for(const wj_backend_config *config, const wj_ptx_request *request,
+wj_module *wj_module_for(const wj_kernel_code *kernel, const wj_ptx_request *request,
                          void (*compiled)(wj_module *module)) {
     wj_module *module = wj_allocate(1, sizeof *module);
     module->threads = 32 * wj_ptx_waves(request);
-    module->text = translate(config, request, module);
+    module->text = translate(kernel, request, module);
     if (module->text) {
         module->key = key_of(module);
     } else {
@@ -160,7 +175,7 @@ wj_module *wj_module_for(const wj_backend_config *config, const wj_ptx_request *
         free(module->text);
         free(module);
     } else if (module->text) {
-        dump(config, request->setup.entry, module);
+        dump(kernel->memory, request->setup.entry, module);
         order *given = wj_allocate(1, sizeof *given);
         *given = (order){module, compiled};
         pthread_t thread;

@@ -5,11 +5,12 @@
 
 #include "backend/cuda/library.h"
 #include "compiler/ptx/request.h"
+#include "exec/kernel_code.h"
 #include "protocol/blob.h"
 
 #include <stdatomic.h>
 
-typedef enum { WJ_COMPILING, WJ_COMPILED, WJ_LOADED, WJ_DECLINED } wj_module_state;
+typedef enum { WJ_COMPILING, WJ_LOADED, WJ_DECLINED } wj_module_state;
 
 typedef struct wj_module {
     wj_key key; // Of its text, and of the card and driver.
@@ -25,7 +26,7 @@ typedef struct wj_module {
 } wj_module;
 
 // Needs the pool's lock. `compiled` is called, on any thread, when a new one is ready to be loaded.
-wj_module *wj_module_for(const wj_backend_config *config, const wj_ptx_request *request,
+wj_module *wj_module_for(const wj_kernel_code *kernel, const wj_ptx_request *request,
                          void (*compiled)(wj_module *module));
 
 // The context must be idle.

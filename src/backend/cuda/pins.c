@@ -6,7 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { PAGE_BYTES = 4096, CHUNK_BYTES = 2 << 20, PORTABLE_AND_MAPPED = 3 };
+enum { PAGE_BYTES = 4096, CHUNK_BYTES = 2 << 20 };
 
 struct wj_pin {
     uintptr_t start, end;
@@ -52,7 +52,7 @@ static wj_pin choose_pages(const wj_region *region, uintptr_t host) {
 
 static wj_pin *add(wj_pin pages) {
     if (wj_cuda.cuMemHostRegister(pointer_to(pages.start), pages.end - pages.start,
-                                  PORTABLE_AND_MAPPED))
+                                  WJ_CUDA_PORTABLE_AND_MAPPED))
         return NULL;
     wj_pin *pin = wj_allocate(1, sizeof *pin);
     *pin = pages;

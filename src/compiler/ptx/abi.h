@@ -33,9 +33,10 @@
 #define WJ_PTX_REJOIN bar.warp.sync -1; bar.arrive 1, 32
 // clang-format on
 
-// Shared memory holds these two dwords, and then LDS, and then zeros.
+// Shared memory holds two dwords and the words of turns.c, and then LDS, and then zeros.
 #define WJ_PTX_SCRATCH_SLOT 0
 #define WJ_PTX_LIVE_WAVES 4
+#define WJ_PTX_TURNS 16
 #define WJ_PTX_LDS 128
 #define WJ_PTX_LDS_ZEROS 16
 

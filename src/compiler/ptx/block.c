@@ -2,8 +2,8 @@
 
 #include "compiler/ptx/calls.h"
 #include "compiler/ptx/memory.h"
-#include "compiler/ptx/ordering.h"
 #include "compiler/ptx/start.h"
+#include "compiler/ptx/turns.h"
 #include "compiler/ptx/values.h"
 #include "exec/exits.h"
 #include "util/futex.h"
@@ -85,15 +85,15 @@ static bool is_needed(const wj_ptx_emitter *e, wj_value value) {
 
 // The assembler orders one thread's accesses only where they may overlap, and lanes see one
 // another's. So it is told of each phase. The card keeps a warp's accesses in order by itself.
-static void access_memory(wj_ptx_emitter *e, wj_value value, unsigned ordering,
+static void access_memory(wj_ptx_emitter *e, wj_value value, wj_precaution first,
                           wj_footprint *phase) {
     wj_ptx_text *t = e->t;
     const wj_node *node = wj_ptx_node(e, value);
     wj_space space = wj_ptx_space_of(e->request, e->block, e->traits, node);
-    bool releases = ordering & WJ_RELEASES_FIRST;
+    bool releases = first.releases;
     bool starts_phase = space != WJ_SPACE_SCRATCH && wj_starts_phase(phase, node);
-    if (ordering & WJ_MEETS_FIRST)
-        wj_ptx_line(t, "bar.sync 0");
+    if (first.meeting)
+        wj_ptx_meet(e, first.meeting);
     else if (starts_phase)
         wj_ptx_line(t, "bar.warp.sync -1");
     if (releases)
@@ -122,7 +122,7 @@ static void note_arguments(wj_ptx_emitter *e, wj_value value) {
     e->needs->argument_bytes = WJ_MAX(e->needs->argument_bytes, end - WJ_PTX_ARGUMENTS);
 }
 
-static void write_nodes(wj_ptx_emitter *e, const uint8_t *ordering) {
+static void write_nodes(wj_ptx_emitter *e, const wj_precaution *precautions) {
     wj_footprint phase = {~0U, ~0U};
     wj_ptx past_rare = NULL;
     for (unsigned i = 1; i < e->block->ir.node_count; i++) {
@@ -131,7 +131,7 @@ static void write_nodes(wj_ptx_emitter *e, const uint8_t *ordering) {
         if (is_argument)
             note_arguments(e, i);
         if (wj_op_accesses(node->op) && !is_argument) {
-            access_memory(e, i, ordering[i], &phase);
+            access_memory(e, i, precautions[i], &phase);
             continue;
         }
         switch (node->op) {
@@ -182,8 +182,11 @@ static void write_exit(wj_ptx_emitter *e) {
     switch (exit.kind) {
     case WJ_EXIT_JUMP: go_to(e, wj_ptx_yes, true); return;
     case WJ_EXIT_BRANCH: go_to(e, wj_ptx_whole(e, exit.value, 0), true); break;
-    case WJ_EXIT_BARRIER: wj_ptx_line(e->t, "bar.sync 0"); break;
-    case WJ_EXIT_SLEEP: wj_ptx_line(e->t, "nanosleep.u32 %u", SLEEP_NANOSECONDS); break;
+    case WJ_EXIT_BARRIER: wj_ptx_barrier(e); break;
+    case WJ_EXIT_SLEEP:
+        wj_ptx_give_way(e);
+        wj_ptx_line(e->t, "nanosleep.u32 %u", SLEEP_NANOSECONDS);
+        break;
     case WJ_EXIT_INDIRECT: jump_to_address(e); return;
     case WJ_EXIT_END: wj_ptx_finish(e); return;
     default: wj_ptx_raise(e, wj_fault_of_exit(exit.kind)); return;
@@ -191,7 +194,7 @@ static void write_exit(wj_ptx_emitter *e) {
     go_to(e, wj_ptx_yes, false);
 }
 
-void wj_ptx_block(wj_ptx_emitter *e, uint32_t index, const uint8_t *ordering) {
+void wj_ptx_block(wj_ptx_emitter *e, uint32_t index, const wj_precaution *precautions) {
     const wj_kernel_block *block = e->block = &e->kernel->blocks[index];
     e->traits = e->kernel_traits->by_block[index];
     e->forms = e->demand->by_block[index];
@@ -200,9 +203,11 @@ void wj_ptx_block(wj_ptx_emitter *e, uint32_t index, const uint8_t *ordering) {
     wj_ptx_place(e->t, wj_ptx_format(e->t, "B%u", index));
     if (block->loop_end && (e->request->has_time_limit || e->kernel_traits->may_wait))
         count_round(e);
-    write_nodes(e, ordering);
-    if (ordering[0] & WJ_MEETS_FIRST)
-        wj_ptx_line(e->t, "bar.sync 0");
+    if (block->loop_end)
+        wj_ptx_give_way_if_late(e);
+    write_nodes(e, precautions);
+    if (precautions[0].meeting)
+        wj_ptx_meet(e, precautions[0].meeting);
     write_exit(e);
     free(e->slots);
 }

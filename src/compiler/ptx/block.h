@@ -2,6 +2,6 @@
 #pragma once
 
 #include "compiler/ptx/emitter.h"
+#include "compiler/ptx/ordering.h"
 
-// `ordering` is the block's part of wj_plan_ordering.
-void wj_ptx_block(wj_ptx_emitter *e, uint32_t index, const uint8_t *ordering);
+void wj_ptx_block(wj_ptx_emitter *e, uint32_t index, const wj_precaution *precautions);

@@ -24,6 +24,7 @@ typedef struct {
     const wj_kernel_traits *kernel_traits;
     const wj_demand *demand;
     unsigned halves;
+    bool takes_turns;
     FILE *hot, *cold; // What seldom runs goes after the rest.
     bool pads_lds;    // Some load takes zeros from past its end.
     // Of the block at hand. The three arrays go by the dwords of its nodes.

@@ -5,21 +5,27 @@
 //
 //     STORE;  FENCE release wait;  STORE        st;  @is_observed fence;  st
 //
-// Warps do not run in step. Where all the waves of a workgroup take the same path, a barrier goes
-// between a read and a write, in either order, of the same kind of memory:
+// Warps do not run in step. So they meet between a read and a write, in either order, that may
+// reach the same memory. Where all the waves of a workgroup take one path, that is a barrier:
 //
 //     STORE lds;  LOAD lds                      st.shared;  bar.sync;  ld.shared
 //
-// A kernel gets no such barriers if its waves may wait for one another, or meet at barriers of its
-// own by different paths, since they could then never open.
+// If they may come to different meetings, or wait for one another, they take turns (turns.h).
 #pragma once
 
 #include "compiler/ptx/request.h"
 #include "ir/analysis/traits.h"
 
-enum { WJ_MEETS_FIRST = 1, WJ_RELEASES_FIRST = 2 };
+typedef struct {
+    uint32_t meeting; // From 1, by its place in the program. Or 0 if waves need not meet first.
+    bool releases;    // A fence comes first.
+} wj_precaution;
 
-// By block, a set of those for each node. The first entry is for the block's exit. Each array is to
-// be freed, and then the whole.
-uint8_t **wj_plan_ordering(const wj_kernel_ir *kernel, const wj_kernel_traits *traits,
-                           const wj_ptx_request *request);
+typedef struct {
+    wj_precaution **by_block; // For each node. The first is for the block's exit.
+    bool takes_turns;
+} wj_ordering;
+
+wj_ordering wj_plan_ordering(const wj_kernel_ir *kernel, const wj_kernel_traits *traits,
+                             const wj_ptx_request *request, const wj_ptx_code *code);
+void wj_ordering_free(wj_ordering *ordering, const wj_kernel_ir *kernel);

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t lanes, vector_registers;
     uint32_t workgroup[3];
     uint32_t has_partial_workgroups, has_time_limit;
+    uint32_t has_aliases; // Two of its pointers lead into the same memory.
     uint32_t compute_units;
     uint32_t shader_clock_hz, wall_clock_hz;
 } wj_ptx_request;
@@ -23,6 +24,9 @@ typedef struct {
     const uint32_t *words;           // At the entry.
     int64_t first, end;              // The offsets between which memory goes on.
     int64_t first_code, end_of_code; // Likewise the code object's instructions.
+    // Rises in the program's order (docs/schedule.md).
+    uint64_t (*position_of)(const void *context, int64_t offset);
+    const void *context;
 } wj_ptx_code;
 
 // Accesses whose addresses are made from one of some pointers look first in that pointer's memory.

@@ -22,6 +22,15 @@ wj_space wj_ptx_space_of(const wj_ptx_request *request, const wj_kernel_block *b
     return is_scratch ? WJ_SPACE_SCRATCH : node->access.space;
 }
 
+uint64_t wj_ptx_origins_of(const wj_kernel_block *block, const wj_traits *traits,
+                           const wj_node *node) {
+    uint64_t origins = 0;
+    for (unsigned i = WJ_ARG_ADDRESS; i <= WJ_ARG_BASE; i++)
+        if (block->ir.nodes[node->arg[i]].dwords > 1)
+            origins |= traits[block->first_dword[node->arg[i]] + 1].origins;
+    return origins;
+}
+
 // One that is absent is 0.
 static wj_ptx dword_of(const wj_ptx_emitter *e, wj_value value, unsigned half) {
     return value ? wj_ptx_slots(e, value)->half[half] : "0";
@@ -104,10 +113,7 @@ static void locate_in_scratch(wj_ptx_emitter *e, wj_ptx_site *site, unsigned hal
 // Gives the byte of its parameters, or 0 if there is none.
 static unsigned find_window(wj_ptx_emitter *e, const wj_node *node) {
     wj_ptx_needs *needs = e->needs;
-    uint64_t origins = 0;
-    for (unsigned i = WJ_ARG_ADDRESS; i <= WJ_ARG_BASE; i++)
-        if (wj_ptx_node(e, node->arg[i])->dwords > 1)
-            origins |= wj_ptx_traits(e, node->arg[i])[1].origins;
+    uint64_t origins = wj_ptx_origins_of(e->block, e->traits, node);
     unsigned index = 0;
     while (index < needs->window_count && needs->windows[index].origins != origins)
         index++;

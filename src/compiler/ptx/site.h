@@ -21,6 +21,10 @@ typedef struct {
 wj_space wj_ptx_space_of(const wj_ptx_request *request, const wj_kernel_block *block,
                          const wj_traits *traits, const wj_node *node);
 
+// The pointers that its address is probably made from.
+uint64_t wj_ptx_origins_of(const wj_kernel_block *block, const wj_traits *traits,
+                           const wj_node *node);
+
 wj_ptx_site wj_ptx_locate(wj_ptx_emitter *e, const wj_node *node, bool releases);
 
 // Whether the warp must leave the quick path.

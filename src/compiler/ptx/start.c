@@ -1,6 +1,7 @@
 #include "compiler/ptx/start.h"
 
 #include "compiler/ptx/lanes.h"
+#include "compiler/ptx/turns.h"
 #include "util/util.h"
 
 #include <string.h>
@@ -324,6 +325,7 @@ void wj_ptx_start(wj_ptx_emitter *e) {
         wj_ptx_line(t, "@%s exit", WJ_TEST(t, "setp.ge.u32", wave_index(t), count_waves(e)));
     if (e->request->setup.private_bytes)
         take_scratch(e);
+    wj_ptx_start_turns(e);
     if (e->pads_lds)
         pad_lds(t);
     source all[WJ_FIRST_VECTOR];

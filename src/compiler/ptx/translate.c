@@ -94,18 +94,19 @@ static void write_head(const wj_ptx_emitter *e, FILE *out) {
             WJ_FIRST_VECTOR, 2 * WJ_VREG_SHADOWS);
     fprintf(out, ".reg .pred %%m<%u>, %s, %s;\n.reg .b64 %%scratch;\n", WJ_FIRST_VECTOR, wj_ptx_yes,
             wj_ptx_no);
+    fputs(".reg .b32 %turn, %last_turn, %patience;\n.reg .pred %is_free;\n", out);
     wj_ptx_declare(e->t, out);
 }
 
 // Gives NULL if it grows too long.
-static char *write_module(wj_ptx_emitter *e, uint8_t *const *ordering) {
+static char *write_module(wj_ptx_emitter *e, const wj_ordering *ordering) {
     enum { START, HOT, COLD, PARTS };
     stream parts[PARTS], whole;
     e->t->out = e->hot = open_stream(&parts[HOT]);
     e->cold = open_stream(&parts[COLD]);
     for (uint32_t i = 1; i < e->kernel->block_count && e->t->lines <= MOST_LINES; i++)
         if (e->kernel->blocks[i].predecessors.count)
-            wj_ptx_block(e, i, ordering[i]);
+            wj_ptx_block(e, i, ordering->by_block[i]);
     wj_ptx_forget(e->t);
     e->t->out = open_stream(&parts[START]);
     wj_ptx_start(e);
@@ -123,10 +124,10 @@ static char *write_module(wj_ptx_emitter *e, uint8_t *const *ordering) {
     return NULL;
 }
 
-static char *emit(const wj_ptx_request *request, const wj_kernel_ir *kernel,
-                  const wj_kernel_traits *traits, wj_ptx_needs *needs) {
+static char *emit(const wj_ptx_request *request, const wj_ptx_code *code,
+                  const wj_kernel_ir *kernel, const wj_kernel_traits *traits, wj_ptx_needs *needs) {
     wj_demand demand = wj_find_demand(kernel, traits);
-    uint8_t **ordering = wj_plan_ordering(kernel, traits, request);
+    wj_ordering ordering = wj_plan_ordering(kernel, traits, request, code);
     wj_ptx_text text;
     wj_ptx_begin(&text);
     wj_ptx_emitter e = {.t = &text,
@@ -135,15 +136,14 @@ static char *emit(const wj_ptx_request *request, const wj_kernel_ir *kernel,
                         .kernel = kernel,
                         .kernel_traits = traits,
                         .demand = &demand,
-                        .halves = request->lanes / WJ_WARP};
-    char *module = write_module(&e, ordering);
+                        .halves = request->lanes / WJ_WARP,
+                        .takes_turns = ordering.takes_turns};
+    char *module = write_module(&e, &ordering);
     for (unsigned i = 0; i < traits->origin_count; i++)
         needs->origins[i] = 4 * traits->origins[i];
     needs->may_wait = traits->may_wait && needs->observes;
     wj_ptx_end(&text);
-    for (uint32_t i = 0; i < kernel->block_count; i++)
-        free(ordering[i]);
-    free((void *)ordering);
+    wj_ordering_free(&ordering, kernel);
     wj_demand_free(&demand, kernel);
     return module;
 }
@@ -160,7 +160,7 @@ char *wj_ptx_translate(const wj_ptx_request *request, wj_ptx_code code, wj_ptx_n
         wj_kernel_traits traits = wj_find_traits(&kernel, start);
         if (jumps_to_data(&kernel, &traits))
             *problem = "it calls through a pointer";
-        else if (!(module = emit(request, &kernel, &traits, needs)))
+        else if (!(module = emit(request, &code, &kernel, &traits, needs)))
             *problem = "it is too large";
         wj_kernel_traits_free(&traits, &kernel);
         free(start);

@@ -91,6 +91,9 @@ def prologue(target, rows, sets_mode):
         s_addc_u32 s89, s1, 0
         s_mov_b64 s[90:91], s[2:3]"""
     return f"""
+        s_mov_b64 s[98:99], s[6:7] ; The output has a pointer of its own, in the dispatch id.
+        s_mov_b64 s[6:7], s[8:9]
+        s_mov_b32 s11, s13
         {scratch if rows[2] else ""}
         s_mov_b64 s[96:97], s[4:5]
         v_lshlrev_b32 v126, 2, v0
@@ -124,7 +127,7 @@ def epilogue(target, rows):
         s_getreg_b32 s94, hwreg(HW_REG_MODE, 0, {mode_bits(target)})
         s_mov_b64 s[86:87], exec
         s_mov_b64 exec, -1
-        s_add_u32 s96, s96, {OUTPUT - INPUT}
+        s_mov_b64 s[96:97], s[98:99]
         {chr(10).join(lines)}
         {move_rows(target, rows, loading=False)}
         s_endpgm"""
@@ -157,7 +160,8 @@ def launch_for(target, wave, code, floats=()):
         head + code + tail,
         regions + ([Region(MEMORY, bytes(wave.memory))] if wave.memory else []),
         arguments=INPUT,
-        user_sgprs=("private_buffer", "arguments", "flat_scratch"),
+        dispatch_id=OUTPUT,
+        user_sgprs=("private_buffer", "arguments", "dispatch_id", "flat_scratch"),
         grid=(target.lanes, 1, 1),
         workgroup=(target.lanes, 1, 1),
         lds_bytes=len(wave.lds),

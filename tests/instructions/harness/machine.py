@@ -52,6 +52,7 @@ class Launch:
     code: bytes
     regions: list[Region]
     arguments: int = 0
+    dispatch_id: int = DISPATCH_ID
     user_sgprs: tuple[str, ...] = ("arguments",)
     grid: tuple[int, int, int] = (64, 1, 1)
     workgroup: tuple[int, int, int] = (64, 1, 1)
@@ -100,7 +101,7 @@ class Launch:
             ),
             *self.regions,
         ]
-        addresses = DESCRIPTOR, self.arguments, PACKET, QUEUE, DISPATCH_ID
+        addresses = DESCRIPTOR, self.arguments, PACKET, QUEUE, self.dispatch_id
         shape = *self.grid, *self.workgroup, self.lds_bytes, self.private_bytes
         return struct.pack("<5Q8IQ", *addresses, *shape, len(regions)) + b"".join(
             struct.pack("<3Q", region.base, len(region.data), region.writable) + region.data

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "backend/cpu/engine/engine.h"
-#include "backend/cpu/engine/program_order.h"
 #include "backend/cpu/interp/lower.h"
 #include "backend/cpu/jit/version.h"
+#include "backend/order/program_order.h"
 
 #include <stdatomic.h>
 

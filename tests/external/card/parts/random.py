@@ -1,4 +1,4 @@
-"""500 random kernels on all targets, against the host and the interpreter"""
+"""at least 500 random kernels on all targets, against the host and the interpreter"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +8,11 @@ from card import ON_CARD, ON_CPU, Case, Part
 from conformance.suites import random as suite
 
 STACK = "rocm7"
-PROGRAMS = 25
+PROGRAMS = 30
 
 
 def make(_options):
-    part = Part(share=0.95)
+    part = Part(least=500)
     # The suite's order changes the target each time, and the level every few.
     wanted = list(suite.programs(STACK, seed=1))[::4][:PROGRAMS]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

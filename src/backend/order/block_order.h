@@ -1,7 +1,7 @@
 // Sorts a function's blocks into the order that program_order.h states.
 #pragma once
 
-#include "backend/cpu/engine/outline.h"
+#include "backend/order/outline.h"
 
 // Gives the blocks' numbers, which the caller frees.
 unsigned *wj_sort_outline(const wj_outline *function);

@@ -1,4 +1,4 @@
-#include "backend/cpu/engine/outline.h"
+#include "backend/order/outline.h"
 
 #include "check/fetch.h"
 #include "util/util.h"

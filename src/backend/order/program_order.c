@@ -1,6 +1,6 @@
-#include "backend/cpu/engine/program_order.h"
+#include "backend/order/program_order.h"
 
-#include "backend/cpu/engine/block_order.h"
+#include "backend/order/block_order.h"
 #include "util/util.h"
 
 #include <stdlib.h>

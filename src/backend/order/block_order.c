@@ -1,6 +1,6 @@
 // A topological sort. A depth-first search finds the edges that go round loops, and those are left
 // out. In their place, each exit of a loop waits for the ends of all its rounds.
-#include "backend/cpu/engine/block_order.h"
+#include "backend/order/block_order.h"
 
 #include "util/util.h"
 
