@@ -115,7 +115,7 @@ static const char *find_problem(const wj_kernel_ir *kernel) {
 }
 
 const char *wj_ptx_lift_kernel(const wj_ptx_request *request, wj_ptx_code code,
-                               wj_kernel_ir *kernel) {
+                               wj_kernel_ir *kernel, bool *has_untraced_call) {
     lifter l = {request, code, NULL};
     wj_program program = {source_at, lift, &l};
     uint32_t mode = request->setup.mode;
@@ -130,6 +130,7 @@ const char *wj_ptx_lift_kernel(const wj_ptx_request *request, wj_ptx_code code,
         wj_unmask(kernel);
         wj_make_ssa(kernel);
     }
+    *has_untraced_call = jumps.has_untraced_call;
     free(jumps.list);
     tdestroy(l.sources, free_source);
     return problem;

@@ -43,14 +43,16 @@ wj_ptx_request wj_ptx_request_for(const wj_backend_config *config, const wj_laun
 }
 
 // What was spilled is taken for a return address, unless it is called.
-static bool jumps_to_data(const wj_kernel_ir *kernel, const wj_kernel_traits *traits) {
+static bool jumps_to_data(const wj_kernel_ir *kernel, const wj_kernel_traits *traits,
+                          bool has_untraced_call) {
     bool found = false;
     for (uint32_t i = 1; i < kernel->block_count; i++) {
         const wj_kernel_block *block = &kernel->blocks[i];
         unsigned flags = traits->by_block[i][block->first_dword[block->ir.exit.value]].flags;
         if (block->ir.exit.kind == WJ_EXIT_INDIRECT)
             found |= !block->successors.count || flags & WJ_IS_DATA ||
-                     (flags & WJ_IS_SPILLED && wj_leaves_return_address(&block->ir));
+                     (flags & WJ_IS_SPILLED && has_untraced_call &&
+                      wj_leaves_return_address(&block->ir));
     }
     return found;
 }
@@ -153,12 +155,13 @@ char *wj_ptx_translate(const wj_ptx_request *request, wj_ptx_code code, wj_ptx_n
     wj_kernel_ir kernel;
     char *module = NULL;
     *needs = (wj_ptx_needs){0};
-    *problem = wj_ptx_lift_kernel(request, code, &kernel);
+    bool has_untraced_call;
+    *problem = wj_ptx_lift_kernel(request, code, &kernel, &has_untraced_call);
     if (!*problem) {
         wj_start_traits *start = wj_allocate(1, sizeof *start);
         wj_ptx_describe_start(request, start);
         wj_kernel_traits traits = wj_find_traits(&kernel, start);
-        if (jumps_to_data(&kernel, &traits))
+        if (jumps_to_data(&kernel, &traits, has_untraced_call))
             *problem = "it calls through a pointer";
         else if (!(module = emit(request, &code, &kernel, &traits, needs)))
             *problem = "it is too large";

@@ -94,8 +94,8 @@ static bool analyse(resolver *r, wj_program program) {
     // Lifting more would hold up a large library kernel, which runs little of what it has.
     const wj_kernel_size most = {.blocks = 400, .bytes = 16384};
     wj_kernel_ir *kernel = &r->facts->ir;
-    if (!wj_find_control_flow(kernel, program, r->launch->mode, (wj_jumps){r->jumps, r->jump_count},
-                              most))
+    if (!wj_find_control_flow(kernel, program, r->launch->mode,
+                              (wj_jumps){.list = r->jumps, .count = r->jump_count}, most))
         return false;
     wj_make_ssa(kernel);
     r->facts->by_definition = wj_propagate(kernel, r->launch);

@@ -1,6 +1,7 @@
 #include "ir/kernel/calls.h"
 
 #include "ir/evaluate.h"
+#include "ir/kernel/spills.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     bool returns;        // It can do nothing else.
     bool is_taken;
     unsigned visit;
+    wj_own_addresses own; // As the first block to lead here left them, and then as this one does.
 } vertex;
 
 typedef struct {
@@ -65,6 +67,13 @@ static int vertex_at(walk *w, wj_place place) {
         return NOWHERE;
     w->vertices[w->count] = (vertex){.place = place, .next = {NOWHERE, NOWHERE}, .callee = NOWHERE};
     return (int)w->count++;
+}
+
+static int vertex_after(walk *w, const vertex *before, wj_place place) {
+    int first_new = (int)w->count, index = vertex_at(w, place);
+    if (index == first_new)
+        w->vertices[index].own = before->own;
+    return index;
 }
 
 // Code lies within 2 GiB, so an address shows in the sum for its low dword, wherever that then
@@ -134,10 +143,14 @@ static void explore(walk *w, vertex *v) {
         add_jump(w, v, target);
         jumps = true;
     }
+    bool is_traced = wj_follow_addresses(ir, &v->own);
+    w->jumps->has_untraced_call |= v->calls && v->is_open && !is_traced;
     if (goes_on || v->calls)
-        v->next[0] = vertex_at(w, after);
-    if (jumps)
-        *(v->calls ? &v->callee : &v->next[1]) = vertex_at(w, target);
+        v->next[0] = vertex_after(w, v, after);
+    if (jumps && v->calls)
+        v->callee = vertex_at(w, target);
+    else if (jumps)
+        v->next[1] = vertex_after(w, v, target);
 }
 
 static void push(walk *w, int *stack, unsigned *depth, int index, unsigned visit) {

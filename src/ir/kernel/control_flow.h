@@ -13,6 +13,7 @@
 typedef struct {
     wj_jump *list;
     unsigned count;
+    bool has_untraced_call; // Its address is not seen to be made from the program counter.
 } wj_jumps;
 
 typedef struct {

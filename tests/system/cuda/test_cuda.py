@@ -97,3 +97,11 @@ def test_program_is_translated_and_its_memory_moves(driver, tmp_path, name):
     for module in modules if shutil.which("ptxas") else []:
         command = ["ptxas", "--compile-only", "-O0", "-arch", "sm_90", module, "-o", "/dev/null"]
         harness.execute(command, timeout=600).check()
+
+
+@pytest.mark.parametrize(("name", "through_pointers"), [("in_step", 0), ("indirect_calls", 2)])
+def test_a_spilled_address_is_told_from_a_spilled_pointer(driver, name, through_pointers):
+    command = hip_programs.build(name, harness.DEFAULT_GPU, "host", "-O0")
+    result = harness.run(*command, options=[*CUDA, "--stats"], env=driver).check()
+    assert TRANSLATED in result.stderr
+    assert result.stderr.count("it calls through a pointer") == through_pointers
