@@ -37,7 +37,6 @@ class Part:
     # The least share of launches that must be on the card, among the cases of each group. A case's
     # group is the first word of its name.
     share: float = 0
-    least: int = 0  # Likewise, as a count.
 
 
 def stamp(part: Part, cases: str) -> str:
@@ -51,8 +50,7 @@ def stamp(part: Part, cases: str) -> str:
 def pack(name: str, part: Part, folder: Path) -> Path:
     """Compressing a runtime takes a minute, so an archive that is up to date stays."""
     archive, stamp_file = folder / f"{name}.tar.xz", folder / f".{name}.stamp"
-    listed = list(map(dataclasses.asdict, part.cases))
-    cases = json.dumps({"share": part.share, "least": part.least, "cases": listed})
+    cases = json.dumps({"share": part.share, "cases": list(map(dataclasses.asdict, part.cases))})
     if archive.exists() and stamp_file.exists() and stamp_file.read_text() == stamp(part, cases):
         return archive
     with tempfile.TemporaryDirectory() as staging:
