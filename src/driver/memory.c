@@ -196,10 +196,10 @@ static bool locate(uint64_t offset, uint64_t size, int protection, const int **f
         return false;
     uint64_t within = offset & wj_low_bits(WJ_STORAGE_SHIFT);
     wj_lock_memory();
-    const wj_storage *subject = wj_storage_at(process, offset);
+    wj_storage *subject = wj_storage_at(process, offset);
     bool found = subject && size <= subject->block.size && within <= subject->block.size - size;
     if (found && protection != PROT_NONE)
-        wj_vram_keep_at_home(subject->block.host);
+        found = wj_storage_keep_at_home(process, subject);
     if (found) {
         *fd = subject->block.fd;
         *arena_offset = subject->block.offset + within;

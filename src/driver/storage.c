@@ -135,10 +135,24 @@ void wj_storage_release(wj_process *process, wj_storage *storage) {
         collect(process);
 }
 
+// A kernel that holds it may have to lease host memory before it can end, which takes the lock.
+bool wj_storage_keep_at_home(wj_process *process, wj_storage *storage) {
+    if (storage->share || !wj_vram_is_adopted(storage->block.host))
+        return true;
+    storage->references++;
+    wj_unlock_memory();
+    wj_vram_keep_at_home(storage->block.host);
+    wj_lock_memory();
+    bool remains = storage->references > 1;
+    wj_storage_release(process, storage);
+    return remains;
+}
+
 int wj_storage_share(wj_process *process, wj_storage *storage) {
+    if (!wj_storage_keep_at_home(process, storage))
+        return EINVAL;
     if (storage->share)
         return 0;
-    wj_vram_keep_at_home(storage->block.host);
     wj_share record = {.offset = storage->block.offset,
                        .size = storage->block.size,
                        .vram_bytes = vram_bytes(storage),

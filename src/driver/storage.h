@@ -35,3 +35,7 @@ wj_storage *wj_storage_at(const wj_process *process, uint64_t mmap_offset);
 int wj_storage_share(wj_process *process, wj_storage *storage);
 // `flags` may hold O_CLOEXEC.
 int wj_storage_export_dmabuf(wj_process *process, wj_storage *storage, uint32_t flags, int *dmabuf);
+
+// For memory that the host or another process is to map, when a card may have it. It drops the lock
+// meanwhile, and says false if another thread has then freed the storage.
+bool wj_storage_keep_at_home(wj_process *process, wj_storage *storage);

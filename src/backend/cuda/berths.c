@@ -44,7 +44,14 @@ static wj_grant grant_copy(wj_job *job, uint64_t address, unsigned bytes, unsign
     return add_grant(job, (wj_grant){address, bytes, copy - address, bytes ? WJ_ON_CARD : 0});
 }
 
-// The copies of the arguments and the packet have margins of their own.
+// The copies of the arguments and the packet have margins of their own, unless they are cut short.
+static wj_grant window_of_copy(const wj_job *job, const wj_grant copies[2], unsigned index) {
+    wj_grant window = copies[index];
+    if (!index && window.size < job->setup.argument_bytes)
+        window.size -= WJ_MIN(window.size, WJ_PTX_WINDOW_MARGIN);
+    return window;
+}
+
 static wj_grant find_window(wj_job *job, const wj_ptx_window *window, const wj_grant copies[2]) {
     for (uint64_t left = window->origins; left; left &= left - 1) {
         uint64_t pointer;
@@ -52,7 +59,7 @@ static wj_grant find_window(wj_job *job, const wj_ptx_window *window, const wj_g
                sizeof pointer);
         for (unsigned i = 0; i < 2 && !window->writes; i++)
             if (pointer - copies[i].base < copies[i].size)
-                return copies[i];
+                return window_of_copy(job, copies, i);
         wj_grant found = add_grant(job, wj_job_grant(job, pointer, window->writes, true));
         found.size -= WJ_MIN(found.size, WJ_PTX_WINDOW_MARGIN);
         if (found.where)
@@ -123,7 +130,7 @@ static void allocate_scratch(wj_job *job) {
 }
 
 static unsigned bytes_in_use(const wj_job *job) {
-    return WJ_RECORD_GRANTS + WJ_GRANT_BYTES * WJ_MIN(job->grant_count, WJ_RECORD_MOST_GRANTS);
+    return WJ_RECORD_GRANTS + WJ_GRANT_BYTES * job->grant_count;
 }
 
 void wj_berth_start(wj_job *job, bool is_observed) {

@@ -19,6 +19,7 @@
 #define LONGEST_WORK (100 * WJ_MILLISECOND)
 // At exit, what is left in the queues is not for the card once that has been idle for this long.
 #define LONGEST_PAUSE (2 * WJ_SECOND)
+#define LONGEST_EXIT (10 * WJ_SECOND)
 enum { MOST_WORKGROUPS_YZ = 65535 };
 
 typedef struct {
@@ -235,7 +236,8 @@ static void destroy(wj_backend *backend) {
 static void retire(void) {
     if (!wj_card())
         return;
-    while (!wj_pool_is_quiet() && wj_now() < last_work + LONGEST_PAUSE)
+    uint64_t deadline = wj_now() + LONGEST_EXIT;
+    while (!wj_pool_is_quiet() && wj_now() < WJ_MIN(last_work + LONGEST_PAUSE, deadline))
         usleep(WJ_MILLISECOND / WJ_MICROSECOND);
     wj_pool_lock();
     wj_card_retire();

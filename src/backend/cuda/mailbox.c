@@ -24,7 +24,7 @@ _Static_assert(sizeof(letter) == WJ_LETTER_BYTES && offsetof(letter, tag) == WJ_
 static struct shared {
     letter letters[WJ_LETTER_COUNT];
     _Atomic uint32_t stops[WJ_BERTHS];
-} *shared;
+} * shared;
 static wj_mailbox addresses;
 
 const wj_mailbox *wj_mailbox_open(void) {
@@ -114,7 +114,9 @@ static void answer(wj_job *job, uint32_t subject, letter *asked) {
     if (subject == WJ_ASK_GRANT) {
         wj_grant grant = wj_job_grant(job, asked->words[0], asked->how & WJ_HOW_WRITES, false);
         memcpy(asked->words, &grant, sizeof grant);
-        job->grant_count++;
+        if (grant.where && ++job->grant_count == WJ_RECORD_MOST_GRANTS)
+            wj_give_up("a kernel uses more than %u pieces of memory, so it needs --backend cpu",
+                       WJ_RECORD_MOST_GRANTS - 1);
     } else if (subject == WJ_ASK_ACCESS) {
         answer_access(job, asked);
     } else if (subject == WJ_ASK_INTERRUPT) {

@@ -6,7 +6,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { PAGE_BYTES = 4096, CHUNK_BYTES = 2 << 20 };
+// A launch has a grant for each chunk that it touches, and room for only so many.
+enum { PAGE_BYTES = 4096, SMALLEST_CHUNK = 2 << 20, MOST_CHUNKS = 256 };
 
 struct wj_pin {
     uintptr_t start, end;
@@ -37,10 +38,10 @@ static void *pointer_to(uintptr_t address) {
 
 // The pages of the region around a byte that are in its chunk, and in no pin.
 static wj_pin choose_pages(const wj_region *region, uintptr_t host) {
-    uintptr_t first = (uintptr_t)region->host, chunk = host / CHUNK_BYTES * CHUNK_BYTES;
+    uint64_t bytes = wj_round_up(region->size / MOST_CHUNKS + 1, SMALLEST_CHUNK);
+    uintptr_t first = (uintptr_t)region->host, chunk = host / bytes * bytes;
     wj_pin pages = {.start = WJ_MAX(chunk, first / PAGE_BYTES * PAGE_BYTES),
-                    .end =
-                        WJ_MIN(chunk + CHUNK_BYTES, wj_round_up(first + region->size, PAGE_BYTES))};
+                    .end = WJ_MIN(chunk + bytes, wj_round_up(first + region->size, PAGE_BYTES))};
     for (const wj_pin *other; (other = find(pages.start, pages.end));) {
         if (other->start < host)
             pages.start = other->end;

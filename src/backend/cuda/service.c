@@ -17,6 +17,8 @@
 #define NAP_TIME (50 * WJ_MICROSECOND)
 // A module gets a new context once kernels that may be waiting have kept it out for this long.
 #define LOAD_PATIENCE (200 * WJ_MILLISECOND)
+// Some kernels never look whether they should stop. The driver ends those with the process.
+#define STOP_PATIENCE WJ_SECOND
 
 TAILQ_HEAD(job_list, wj_job);
 
@@ -65,8 +67,7 @@ static bool finish_jobs(service *s) {
             continue;
         TAILQ_REMOVE(&s->running, job, link);
         s->berths[job->berth] = NULL;
-        if (job->module->needs.may_wait)
-            wj_vram_count_waiting_kernel(false);
+        wj_vram_count_card_kernel(false);
         end(job);
         any = true;
     }
@@ -114,12 +115,11 @@ static bool may_start(const service *s, const wj_job *job) {
 }
 
 static void start(service *s, wj_job *job, bool is_observed) {
+    wj_vram_count_card_kernel(true);
     wj_berth_start(job, is_observed);
     s->berths[job->berth] = job;
     s->is_unordered[job->berth] = job->module->needs.releases && !is_observed;
     TAILQ_INSERT_TAIL(&s->running, job, link);
-    if (job->module->needs.may_wait)
-        wj_vram_count_waiting_kernel(true);
     job->news->phase = WJ_DISPATCH_STARTED;
     wj_pool_nudge();
 }
@@ -143,14 +143,25 @@ static bool start_jobs(service *s) {
     return any;
 }
 
+// Exit handlers may yet wait for these.
 static void abandon_jobs(service *s) {
+    take_arrivals(s);
+    if (!TAILQ_EMPTY(&s->running) || !TAILQ_EMPTY(&s->waiting))
+        wj_log("the program is exiting, so the kernels that are still on the card are cut short");
     wj_job *job;
     TAILQ_FOREACH(job, &s->running, link) {
-        wj_mailbox_set_stop(job->berth, true);
+        job->news->is_cancelled = true;
     }
-    TAILQ_FOREACH(job, &s->running, link) {
-        while (!wj_berth_finish(job))
-            wj_mailbox_answer(s->berths);
+    for (uint64_t start = wj_now();
+         !TAILQ_EMPTY(&s->running) && wj_now() - start < STOP_PATIENCE;) {
+        wj_mailbox_answer(s->berths);
+        finish_jobs(s);
+    }
+    TAILQ_CONCAT(&s->waiting, &s->running, link);
+    for (wj_job *next = TAILQ_FIRST(&s->waiting); (job = next);) {
+        next = TAILQ_NEXT(job, link);
+        wj_job_let_go(job);
+        end(job);
     }
 }
 

@@ -31,11 +31,10 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t let_go;
     void *blocks; // A tsearch tree.
-    unsigned cpu_kernels;
+    unsigned cpu_kernels, card_kernels;
     uint64_t cpu_period; // It ends when none is left.
     _Atomic uint64_t code_version;
-    atomic_uint waiting_kernels;
-} vram = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 1, 1, 0};
+} vram = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, NULL, 0, 0, 1, 1};
 
 // Those that overlap compare equal.
 static int compare(const void *left, const void *right) {
@@ -68,7 +67,7 @@ static bool add_block(uint8_t *host, uint64_t size) {
     block made = {.host = host,
                   .size = size,
                   .on_card = wj_card_allocate(size),
-                  .is_current_on_card = !vram.waiting_kernels,
+                  .is_current_on_card = !vram.card_kernels,
                   .is_current_at_home = true};
     if (!made.on_card)
         return false;
@@ -160,6 +159,13 @@ static void fetch(const wj_region *region, wj_memory_use use) {
 
 const wj_keeper wj_vram_keeper = {fetch, wj_pins_forget};
 
+bool wj_vram_is_adopted(const uint8_t *host) {
+    bool is_found = lock_block(host);
+    if (is_found)
+        unlock();
+    return is_found;
+}
+
 void wj_vram_keep_at_home(const uint8_t *host) {
     fetch(&(wj_region){.host = (uint8_t *)host}, WJ_FOR_GOOD);
 }
@@ -171,8 +177,10 @@ void wj_vram_count_cpu_kernel(bool starts) {
     pthread_mutex_unlock(&vram.lock);
 }
 
-void wj_vram_count_waiting_kernel(bool starts) {
-    vram.waiting_kernels += starts ? 1 : -1U;
+void wj_vram_count_card_kernel(bool starts) {
+    pthread_mutex_lock(&vram.lock);
+    vram.card_kernels += starts ? 1 : -1U;
+    pthread_mutex_unlock(&vram.lock);
 }
 
 void wj_vram_invalidate_code(void) {

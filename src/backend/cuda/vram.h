@@ -18,6 +18,8 @@ extern const wj_keeper wj_vram_keeper;
 // The block must read as zeros. Says false if the card is full, and true also if it is not open.
 bool wj_vram_adopt(uint8_t *host, uint64_t size);
 void wj_vram_release(const uint8_t *host);
+bool wj_vram_is_adopted(const uint8_t *host);
+// It waits for the kernels on the card that hold the block.
 void wj_vram_keep_at_home(const uint8_t *host);
 
 // See wj_gpu_callbacks.
@@ -29,8 +31,9 @@ void wj_vram_count_cpu_kernel(bool starts);
 void wj_vram_retire(void);
 
 void wj_vram_invalidate_code(void);
-// Counts the kernels on the card that may wait, behind which a fill could be stuck for ever.
-void wj_vram_count_waiting_kernel(bool starts);
+// Counts the kernels on the card. A new block is not filled behind them, since any may be waiting
+// for the host, which may be waiting for the block.
+void wj_vram_count_card_kernel(bool starts);
 
 // While this is held, the block stays where it is.
 typedef struct {

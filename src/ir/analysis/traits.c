@@ -168,7 +168,7 @@ static wj_traits of_integer(const wj_block *ir, const wj_node *node, const argum
     return result;
 }
 
-static wj_traits of_lanes(const wj_node *node, const arguments *given) {
+static wj_traits of_lanes(const wj_block *ir, const wj_node *node, const arguments *given) {
     wj_traits moved = *given->of[0];
     if (node->op != WJ_OP_READ_LANE && node->op != WJ_OP_GATHER_LANES)
         return wj_bounded_traits(UINT32_MAX,
@@ -176,8 +176,9 @@ static wj_traits of_lanes(const wj_node *node, const arguments *given) {
     if (moved.flags & WJ_IS_CONSTANT)
         return moved;
     moved.flags |= given->flags;
-    // A fixed lane is where a compiler keeps a scalar, such as a return address, among others.
-    if (!(given->of[1]->flags & WJ_IS_CONSTANT))
+    // A lane that is named is where a compiler keeps a scalar, such as a return address, among
+    // others.
+    if (ir->nodes[node->arg[1]].op != WJ_OP_CONSTANT)
         moved.flags |= WJ_IS_DATA;
     else if (moved.flags & WJ_IS_DATA)
         moved.flags = (uint8_t)((moved.flags & ~WJ_IS_DATA) | WJ_IS_SPILLED);
@@ -241,7 +242,7 @@ static wj_traits of_value(finder *f, const wj_kernel_block *block, unsigned inde
     if (is_all_or_none(&block->ir, node, given))
         return wj_constant_traits(given->of[0]->most);
     if (wj_op_kind_of(node->op) == WJ_KIND_LANES)
-        return of_lanes(node, given);
+        return of_lanes(&block->ir, node, given);
     if (wj_op_kind_of(node->op) == WJ_KIND_INTEGER)
         result = of_integer(&block->ir, node, given, dword);
     return result.most ? result : wj_constant_traits(0);

@@ -83,6 +83,12 @@ def test_checked_kernels_keep_to_the_cpu(driver, mishaps):
     assert "1 on the CPU, because it is checked or profiled: compute" in result.stderr
 
 
+def test_a_tail_call_through_a_pointer_keeps_to_the_cpu(driver, mishaps):
+    result = harness.run(mishaps, "tail", options=[*CUDA, "--stats"], env=driver).check()
+    assert "then 42\n" in result.stdout
+    assert "it calls through a pointer: call_at_the_tail" in result.stderr
+
+
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program_is_translated_and_its_memory_moves(driver, tmp_path, name):
     options = [*CUDA, "--stats", "--dump", tmp_path]

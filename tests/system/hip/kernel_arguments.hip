@@ -15,7 +15,27 @@ __global__ void kernel(int8_t a, double b, uint16_t c, Table table, bool d, int6
     out[threadIdx.x] = combine(threadIdx.x, a, b, c, table, d, e, f);
 }
 
+// It fills the 4 KiB that arguments may have, so the hidden ones lie beyond.
+struct Full {
+    unsigned *out;
+    unsigned words[1022];
+};
+
+__global__ void copy_the_end(Full full) {
+    full.out[threadIdx.x] = full.words[1022 - blockDim.x + threadIdx.x] + full.words[1021];
+}
+
+void fill_the_arguments() {
+    Buffer<unsigned> out(64);
+    Full full = {out.data, {}};
+    for (unsigned i = 0; i < 1022; i++)
+        full.words[i] = mix(i);
+    copy_the_end<<<1, 64>>>(full);
+    expect("4 KiB", out.read(), tabulate(64, [](unsigned i) { return mix(958 + i) + mix(1021); }));
+}
+
 int main() {
+    fill_the_arguments();
     Table table;
     Buffer<double> out(100);
     for (int round = 0; round < 3; round++) {

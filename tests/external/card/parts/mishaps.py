@@ -28,6 +28,9 @@ def make(_options):
         case("exit", "^at exit: 42$"),
         case("unwaited", "^launched$"),
         case("waiting", "^launched$"),
+        case("abandoned", "(?s)are cut short.*^at exit: hipSuccess$"),
+        case("counting", "are cut short"),
+        *(case(mishap, "^then 42$") for mishap in ("allocating", "sharing", "tail")),
         case(
             "full", "^hipErrorOutOfMemory, and then 42$", options=["--config", "mishaps/vast.json"]
         ),
