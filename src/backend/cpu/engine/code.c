@@ -8,6 +8,9 @@
 
 #include <stdlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 wj_code *wj_code_create(const wj_backend_config *config, wj_tiers tiers, uint64_t bytes) {
     enum { FEWEST_BUCKETS = 64, MOST_BUCKETS = 8192, BYTES_PER_BUCKET = 64 };
     unsigned count = FEWEST_BUCKETS;
@@ -45,6 +48,10 @@ void wj_code_release(wj_code *code) {
             next = block->next_in_bucket;
             free_block(block);
         }
+    }
+    for (wj_code_range *range = code->ranges, *next; range; range = next) {
+        next = range->next;
+        free(range);
     }
     free(code);
 }
@@ -127,7 +134,36 @@ wj_code_block *wj_code_shorten(wj_code *code, wj_code_block *whole, uint32_t byt
     return made;
 }
 
-static bool block_is_current(const wj_code *code, const wj_code_block *block) {
+bool wj_hash_code(const wj_code *code, uint64_t start, uint64_t bytes, wj_key *hash) {
+    size_t count;
+    const uint32_t *words = wj_code_words(code->config->memory, start, &count);
+    if (bytes > count * sizeof *words)
+        return false;
+    XXH128_hash_t made = XXH3_128bits(words, bytes);
+    *hash = (wj_key){made.low64, made.high64};
+    return true;
+}
+
+static bool range_is_current(const wj_code *code, const wj_code_range *range) {
+    wj_key hash;
+    return wj_hash_code(code, range->start, range->bytes, &hash) &&
+           memcmp(&hash, &range->hash, sizeof hash) == 0;
+}
+
+bool wj_code_rely_on(wj_code *code, uint64_t start, uint64_t bytes, wj_key hash) {
+    wj_code_range wanted = {start, bytes, hash, code->ranges};
+    for (const wj_code_range *known = wanted.next; known; known = known->next)
+        if (known->start == start && known->bytes == bytes)
+            return memcmp(&known->hash, &hash, sizeof hash) == 0;
+    if (!range_is_current(code, &wanted))
+        return false;
+    wj_code_range *added = memcpy(wj_allocate(1, sizeof wanted), &wanted, sizeof wanted);
+    while (!atomic_compare_exchange_weak(&code->ranges, &added->next, added)) {
+    }
+    return true;
+}
+
+bool wj_block_is_current(const wj_code *code, const wj_code_block *block) {
     size_t count;
     const uint32_t *words = wj_code_words(code->config->memory, block->key.pc, &count);
     return words_behind(&block->source.ir, count) == block->word_count &&
@@ -137,7 +173,10 @@ static bool block_is_current(const wj_code *code, const wj_code_block *block) {
 bool wj_code_is_current(const wj_code *code) {
     for (unsigned i = 0; i < code->bucket_count; i++)
         for (const wj_code_block *block = code->buckets[i]; block; block = block->next_in_bucket)
-            if (!block_is_current(code, block))
+            if (!wj_block_is_current(code, block))
                 return false;
+    for (const wj_code_range *range = code->ranges; range; range = range->next)
+        if (!range_is_current(code, range))
+            return false;
     return true;
 }

@@ -7,6 +7,7 @@
 #include "backend/cpu/interp/lower.h"
 #include "backend/cpu/jit/version.h"
 #include "backend/order/program_order.h"
+#include "protocol/blob.h"
 
 #include <stdatomic.h>
 
@@ -51,9 +52,17 @@ typedef struct {
     uint64_t seed;
 } wj_tiers;
 
+// GPU code that a unit was made from in another process, and that may have no blocks here.
+typedef struct wj_code_range {
+    uint64_t start, bytes;
+    wj_key hash;
+    struct wj_code_range *next;
+} wj_code_range;
+
 typedef struct {
     const wj_backend_config *config;
     wj_tiers tiers;
+    _Atomic(wj_code_range *) ranges;
     atomic_uint references;
     atomic_uint orders_under_way;
     unsigned bucket_count; // A power of two.
@@ -82,5 +91,12 @@ wj_code_key wj_shortened_key(const wj_code_block *whole, uint32_t bytes);
 // A block's IR, with what the checkers add.
 wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count);
 
-// Whether every block still matches GPU memory.
+// Says false if the bytes are not all mapped.
+bool wj_hash_code(const wj_code *code, uint64_t start, uint64_t bytes, wj_key *hash);
+
+// Says whether GPU memory has that hash, and if so adds the range.
+bool wj_code_rely_on(wj_code *code, uint64_t start, uint64_t bytes, wj_key hash);
+
+// Whether a block, or every block and range, still matches GPU memory.
+bool wj_block_is_current(const wj_code *code, const wj_code_block *block);
 bool wj_code_is_current(const wj_code *code);

@@ -161,6 +161,7 @@ static void print_totals(FILE *text, const row *sum) {
     static const char *const fates[] = {[WJ_UNIT_QUICK] = "quick units",
                                         [WJ_UNIT_COMPILED] = "units compiled",
                                         [WJ_UNIT_CACHED] = "cache hits",
+                                        [WJ_UNIT_RECALLED] = "units recalled",
                                         [WJ_UNIT_FAILED] = "units failed"};
     for (unsigned fate = 0; fate < WJ_UNIT_FATES; fate++)
         if (fate != WJ_UNIT_FAILED || wj_service_totals.units[fate])

@@ -1,6 +1,7 @@
 #include "backend/cpu/engine/tiering.h"
 
 #include "backend/cpu/engine/launch_facts.h"
+#include "backend/cpu/engine/memo.h"
 #include "backend/cpu/engine/stats.h"
 #include "backend/cpu/engine/waves_apart.h"
 #include "check/waitcnt/waitcnt.h"
@@ -17,13 +18,38 @@ typedef struct {
     const wj_cohort *cohort;
     wj_interval room;
     const wj_versions *table;
+    wj_extent *source; // If a memo may need it.
 } position;
+
+static void raise_to(_Atomic uint64_t *most, uint64_t value) {
+    for (uint64_t old = *most; old < value && !atomic_compare_exchange_weak(most, &old, value);) {
+    }
+}
+
+static void widen(wj_extent *extent, wj_interval more) {
+    raise_to(&extent->inverted_floor, ~more.floor);
+    raise_to(&extent->limit, more.limit);
+}
+
+static wj_interval interval_of(const wj_extent *extent) {
+    return (wj_interval){~extent->inverted_floor, extent->limit};
+}
+
+// No range of memory stands for a block that is not mapped, or has been changed behind its back.
+static wj_interval source_of(const wj_code *code, const wj_code_block *block) {
+    uint64_t pc = block->key.pc;
+    return block->word_count && wj_block_is_current(code, block)
+               ? (wj_interval){pc, pc + block->word_count * sizeof *block->words}
+               : WJ_EVERYWHERE;
+}
 
 static wj_code_block *block_at(const position *at, wj_place place) {
     bool is_start = !place.offset && place.mode == at->start.mode;
-    return wj_code_find(at->code, is_start ? at->start
-                                           : (wj_code_key){at->start.pc + (uint64_t)place.offset,
-                                                           place.mode, at->start.lanes, 0});
+    wj_code_key other = {at->start.pc + (uint64_t)place.offset, place.mode, at->start.lanes, 0};
+    wj_code_block *block = wj_code_find(at->code, is_start ? at->start : other);
+    if (at->source)
+        widen(at->source, source_of(at->code, block));
+    return block;
 }
 
 static const wj_source *source_at(void *at, wj_place place) {
@@ -103,8 +129,13 @@ static wj_registers find_differing(const position *at, bool starts) {
 
 static wj_facts_at find_facts(const position *at) {
     const wj_kernel *kernel = at->wave->kernel;
-    position entry = {.code = at->code, .start = kernel->entry->key};
-    return wj_facts_at_place(wj_facts_of_kernel(kernel, (wj_program){source_at, lift, &entry}),
+    position entry = {
+        .code = at->code, .start = kernel->entry->key, .source = &kernel->shape->source};
+    const wj_kernel_facts *facts =
+        wj_facts_of_kernel(kernel, (wj_program){source_at, lift, &entry});
+    if (at->source)
+        widen(at->source, interval_of(entry.source));
+    return wj_facts_at_place(facts,
                              (wj_place){(int64_t)(at->start.pc - entry.start.pc), at->start.mode});
 }
 
@@ -205,32 +236,42 @@ static void link_successors(const position *at, const wj_unit *unit, wj_version 
     }
 }
 
-static void order(position at, wj_version *version) {
-    wj_unit unit = specialise(&at, version);
-    if (!unit.block_count) { // Another sample may do better.
-        version->refusals++;
-        version->heat = 0;
-        return;
-    }
-    version->begin = at.start.pc + (uint64_t)unit.begin;
-    version->end = at.start.pc + (uint64_t)unit.end;
-    version->can_stall = wj_can_stall(&unit.body);
+// Frees the unit.
+static void order_unit(position at, wj_version *version, wj_unit *unit) {
+    version->begin = at.start.pc + (uint64_t)unit->begin;
+    version->end = at.start.pc + (uint64_t)unit->end;
+    version->can_stall = wj_can_stall(&unit->body);
     version->needs_only_leader =
-        unit.knows_ids && unit.exit_kind == WJ_EXIT_END && !reads_own_scalars(&unit.body);
-    version->can_run_again = version->needs_only_leader && !writes_scalars(&unit.body);
-    version->last = block_at(&at, unit.blocks[unit.block_count - 1]);
-    link_successors(&at, &unit, version);
-    version->place.first_site = reserve_sites(&unit.body);
+        unit->knows_ids && unit->exit_kind == WJ_EXIT_END && !reads_own_scalars(&unit->body);
+    version->can_run_again = version->needs_only_leader && !writes_scalars(&unit->body);
+    version->last = block_at(&at, unit->blocks[unit->block_count - 1]);
+    link_successors(&at, unit, version);
+    version->place.first_site = reserve_sites(&unit->body);
     char name[432];
-    name_unit(&at, &unit, version->index, name, sizeof name);
-    wj_request request = {.instructions = unit.instructions, .name = name, .unit = &unit};
-    request.bytes = wj_request_encode(&unit, at.code->tiers.simd, &request.size);
+    name_unit(&at, unit, version->index, name, sizeof name);
+    wj_request request = {.instructions = unit->instructions, .name = name, .unit = unit};
+    request.bytes = wj_request_encode(unit, at.code->tiers.simd, &request.size);
     if (at.code->tiers.mode == WJ_ENGINE_JIT || at.code->tiers.disabled & WJ_PASS_LLVM)
         wj_service_order_now(&version->order, request);
     else
         wj_service_order(&version->order, request);
-    wj_unit_free(&unit);
+    wj_unit_free(unit);
     atomic_store_explicit(&version->ordered, true, memory_order_release);
+}
+
+static void order(position at, wj_version *version) {
+    wj_extent source = {0};
+    position making = at;
+    making.source = wj_has_memos(at.code) ? &source : NULL;
+    wj_unit unit = specialise(&making, version);
+    if (!unit.block_count) { // Another sample may do better.
+        version->refusals++;
+        version->heat = 1;
+        return;
+    }
+    if (making.source)
+        wj_remember_unit(version->memo, at.code, at.start.pc, interval_of(&source), &unit);
+    order_unit(at, version, &unit);
 }
 
 // One thread gets to order a version.
@@ -257,14 +298,34 @@ static void order_hot(position at, wj_version *version) {
     at.code->orders_under_way--;
 }
 
+// Other waves are interpreted meanwhile.
+static void recall(position at, wj_version *version) {
+    unsigned short untouched = 0;
+    if (!atomic_compare_exchange_strong(&version->heat, &untouched, UINT16_MAX))
+        return;
+    wj_unit unit;
+    version->memo = wj_memo_key(at.wave->kernel, at.table, version->index);
+    if (wj_recall_unit(version->memo, at.code, at.start.pc, &unit))
+        order_unit(at, version, &unit);
+    else
+        version->heat = (unsigned short)at.cohort->count;
+}
+
 void wj_want_version(wj_callers callers, wj_version *version) {
     wj_wave *wave = callers.sample;
-    position at = {wave,           wave->kernel->code, callers.table->block->key,
-                   callers.cohort, callers.room,       callers.table};
+    position at = {wave,
+                   wave->kernel->code,
+                   callers.table->block->key,
+                   callers.cohort,
+                   callers.room,
+                   callers.table,
+                   NULL};
     unsigned count = callers.cohort->count;
     unsigned short heat = atomic_load_explicit(&version->heat, memory_order_relaxed);
     if (at.code->tiers.mode == WJ_ENGINE_JIT)
         order_now(at, version);
+    else if (!heat && wj_has_memos(at.code))
+        recall(at, version);
     else if (heat == HOT)
         order_hot(at, version);
     else if (heat < HOT && !at.code->orders_under_way)

@@ -28,6 +28,7 @@ static struct background {
 
 pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
 static wj_job_compiler *compile_job;
+static wj_chore *do_chore;
 
 _Alignas(64) atomic_bool wj_service_awaits_work;
 
@@ -101,6 +102,8 @@ static void *work(void *unused) {
     pthread_mutex_lock(&wj_service_lock);
     for (bool rested = false;;) {
         wj_usage now = measure_unlocked();
+        if (do_chore())
+            continue;
         wj_budget_observe(&self.budget, now);
         wj_job *job = most_rewarding();
         if (job && wj_budget_allows(&self.budget, now, job->request.instructions,
@@ -129,16 +132,21 @@ static void start(void) {
     self.started = true;
 }
 
-void wj_background_prepare(wj_job_compiler *compile) {
+void wj_background_prepare(wj_job_compiler *compile, wj_chore *chore) {
     compile_job = compile;
+    do_chore = chore;
+}
+
+void wj_background_call(void) {
+    if (!self.started)
+        start();
+    call();
 }
 
 void wj_background_add(wj_job *job) {
     job->heat = WJ_MAX(job->heat, FIRST_HEAT);
     LIST_INSERT_HEAD(&self.queue, job, in_queue);
-    if (!self.started)
-        start();
-    call();
+    wj_background_call();
 }
 
 void wj_background_remove(wj_job *job) {

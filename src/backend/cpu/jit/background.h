@@ -26,9 +26,13 @@ typedef struct {
 // Takes a job off the queue and compiles it, with the lock dropped meanwhile. The job may be freed.
 typedef wj_job_cost wj_job_compiler(wj_job *job);
 
+// Does what comes before any compile, likewise, and says whether there was anything.
+typedef bool wj_chore(void);
+
 // Call it once, before any job is added.
-void wj_background_prepare(wj_job_compiler *compile);
-// These two need the lock.
+void wj_background_prepare(wj_job_compiler *compile, wj_chore *chore);
+// These three need the lock.
+void wj_background_call(void);
 void wj_background_add(wj_job *job);
 void wj_background_remove(wj_job *job);
 void wj_background_reset_after_fork(void);

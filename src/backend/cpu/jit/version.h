@@ -21,6 +21,7 @@ typedef struct {
     bool can_stall;
     atomic_uchar successor; // The version that last took over when its loop missed.
     atomic_bool ordered;
+    wj_key memo;           // Set by the first waves to want it, which find the heat at 0.
     atomic_uchar refusals; // Samples that gave no unit.
     atomic_ushort heat;    // Waves that have wanted it, until it is ordered.
     wj_code_block *last;   // Whose exit the code takes.
@@ -38,11 +39,17 @@ typedef struct wj_versions {
     struct wj_versions *next;     // For another shape.
 } wj_versions;
 
+// The addresses of GPU code that has been looked at. It starts as zeros, and only grows.
+typedef struct {
+    _Atomic uint64_t inverted_floor, limit;
+} wj_extent;
+
 // A kernel, as all launches with one shape of workgroup and one descriptor see it.
 typedef struct wj_shape {
     uint64_t key;
     wj_versions start;
     _Atomic(wj_kernel_facts *) facts; // Once some of it is hot.
+    wj_extent source;                 // Of those.
     struct wj_shape *next;
 } wj_shape;
 
