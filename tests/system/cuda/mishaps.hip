@@ -26,8 +26,10 @@ __global__ void spin(volatile int *flag) {
 
 // It reads nothing, so it cannot be waiting. An odd end never comes.
 __global__ void count_on(int *out, unsigned end) {
-    for (unsigned i = 0; i != end; i += 2)
-        __builtin_nontemporal_store(int(i), out);
+    for (unsigned i = 0; i != end; i += 2) {
+        *out = int(i);
+        asm volatile("" ::: "memory");
+    }
 }
 
 // It fills the card for a while, and only then touches memory that it has not been granted.
