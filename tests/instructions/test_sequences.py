@@ -152,9 +152,10 @@ def compare(target, rng, sequences, choose_mode, agprs=0):
     waves = [Wave.random(rng, agprs=agprs, lds=512, lanes=target.lanes) for _ in sequences]
     for wave in waves:
         wave.s[MODE] = choose_mode(rng)
-    together = checker.execute(target, ["\n".join(texts) for texts in sequences], waves)
-    apart = checker.execute(
-        target, [BLOCK_END + BLOCK_END.join(texts) + BLOCK_END for texts in sequences], waves
+    joined = ["\n".join(texts) for texts in sequences]
+    parted = [BLOCK_END + BLOCK_END.join(texts) + BLOCK_END for texts in sequences]
+    together, apart = (
+        checker.execute(target, each, waves, may_share=machine.ON_CARD) for each in (joined, parted)
     )
     for texts, wave, got, wanted in zip(sequences, waves, together, apart, strict=True):
         if got.status == wanted.status == "done":

@@ -34,7 +34,7 @@ OUTPUT = INPUT + 0x10_0000
 ROW = 4 * LANES
 NEXT_ROW = f"v_add_u32 v127, {ROW}, v127"
 WAIT = "s_waitcnt 0"
-BATCH = 100
+BATCH, BATCH_LINES = 100, 300
 # These depend on where they lie, or would take the rest of a batch to the CPU with them.
 ALONE = re.compile(r"pc_b64|s_call|s_rfe|_fork|_join|s_setreg|_format_|smfmac|swmmac|f8f6f4")
 
@@ -198,7 +198,9 @@ def share_kernels(target, texts, waves, launches):
         if not ALONE.search(text):
             groups[shape(wave)].append(index)
     for group in groups.values():
-        for batch in (group[first : first + BATCH] for first in range(0, len(group), BATCH)):
+        lines = sum(len(texts[index].splitlines()) for index in group)
+        size = min(BATCH, BATCH_LINES * len(group) // lines + 1)
+        for batch in (group[first : first + size] for first in range(0, len(group), size)):
             code = batch_code(target, [texts[i] for i in batch], [waves[i] for i in batch])
             for number, index in enumerate(batch):
                 state, *others = launches[index].regions

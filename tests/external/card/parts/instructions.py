@@ -40,7 +40,7 @@ def make(options):
     files[f"build/{RUNNER}"] = stripped(harness.BUILD / RUNNER)
     files["packages"] = packages(options.python)
     command = ["sh", "-c", SHOW_TALLY, "sh", "python3", "-m", "pytest", "-p", "xdist.plugin"]
-    command += ["--numprocesses", "logical", "--dist", "worksteal"]
+    command += ["--numprocesses", "logical", "--dist", "worksteal", "-vv"]
     command += ["-k", "not other_target and not chained"]
     command += [f"instructions/tests/instructions/test_{name}.py" for name in FILES]
     cases = []
