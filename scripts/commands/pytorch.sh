@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# pytorch COMMAND...          run in rocm7, with a python and a torchrun that have the slim PyTorch
+# pytorch COMMAND...          run in rocm7, with a python and a torchrun that have PyTorch for ROCm
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/../lib.sh"
 

@@ -3,9 +3,9 @@
 import sys
 
 import harness
-import pytorch
+from pytorch import build
 
 try:
-    print(pytorch.commands())
+    print(build.commands())
 except harness.CommandError as error:
     sys.exit(f"dev: PyTorch could not be built: {error}")

@@ -1,207 +1,163 @@
-"""Compiles PyTorch's HIP layers, and programs that use them, into the cache."""
+"""Compiles PyTorch's HIP libraries and its torch.cuda bindings into the cache.
 
-import functools
-import os
-import re
+Debian's libtorch_cpu and libtorch_python are reused, since they would take many times as long.
+libtorch_hip needs nothing else of them than a ROCm build's would. libtorch_python does differ, in
+a few files, so those are compiled into torch._C, whose symbols come before the library's.
+
+ninja keeps each finished object, so a build that is killed goes on from where it was.
+"""
+
 import shlex
+import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 from pathlib import Path
 
 import harness
-from pytorch import sources
-from pytorch.sources import CPU_PREFIX, STACK
+from pytorch import package, parts, patches, sources, toolchain
+from pytorch.sources import CPU_STACK, STACK
+from pytorch.toolchain import tree, write_if_changed
 
 HERE = Path(__file__).parent
-BUILD_SECONDS = 7200
-# The parts of libtorch_hip that a process group needs, by folder of the hipified tree.
-TORCH_HIP = {
-    "aten/src/ATen/hip": "HIPContext.cpp EmptyTensor.cpp CachingHostAllocator.cpp "
-    "PeerToPeerAccess.cpp HIPGeneratorImpl.cpp HIPGraph.cpp detail/HIPHooks.cpp "
-    "impl/HIPCachingAllocatorMasqueradingAsCUDA.cpp impl/HIPGuardImplMasqueradingAsCUDA.cpp",
-    "aten/src/ATen/native/hip": "Resize.cpp FillKernel.hip Copy.hip HIPScalar.hip RecordStream.hip",
-    "torch/csrc/cuda": "nccl.cpp",
-    "torch/csrc/distributed/c10d": "NCCLUtils.cpp FlightRecorder.cpp ProcessGroupNCCL.cpp "
-    "NanCheck.cu",
-}
-TORCH_PYTHON = ("torch/csrc/cuda/Stream.cpp", "torch/csrc/cuda/Event.cpp")
-DEFINITIONS = (
-    *("__HIP_PLATFORM_AMD__", "USE_ROCM", "TORCH_USE_HIP_DSA", "HIPBLAS_V2", "HIP_NEW_TYPE_ENUMS"),
-    *("USE_DISTRIBUTED", "USE_C10D_NCCL", "USE_NCCL", "USE_C10D_GLOO", "USE_RPC", "USE_TENSORPIPE"),
-    *("AT_PER_OPERATOR_HEADERS", "FMT_HEADER_ONLY", "NDEBUG"),
+ROCM_HEADERS = harness.CACHE / "roots" / STACK / "usr/include"
+ROCM_PACKAGES = (
+    *("hipblas", "hipblaslt", "hipsparse", "hipsolver", "rocsolver", "hipfft", "hiprand", "miopen"),
+    *("rocthrust", "hipcub", "rocm-core", "rocm-smi"),
 )
-RULES = f"""rule host
-  command = $clang -O0 $flags $extra -MD -MF $out.d -c $in -o $out
+ROCM_LIBRARIES = (
+    *("hipblas", "hipblaslt", "rocblas", "hipsparse", "hipsolver", "hipfft", "MIOpen", "rccl"),
+    *("hiprtc", "roctx64"),
+)
+LINK_BASE = " ".join(("-lamdhip64", *toolchain.CPU_LIBRARIES))
+LINK_HIP = " ".join((*(f"-l{name}" for name in ("c10_hip", *ROCM_LIBRARIES)), LINK_BASE))
+DEFINITIONS = ("__HIP_NO_HALF_OPERATORS__", "__HIP_NO_HALF_CONVERSIONS__", "TORCH_HIP_BUILD_MAIN_LIB")
+# Device-side assertions stay off unless PYTORCH_USE_CUDA_DSA is set.
+C10_FLAGS = "-DC10_HIP_BUILD_MAIN_LIB -DTORCH_USE_HIP_DSA"
+PYTHON_DEFINITIONS = (
+    *("THP_BUILD_MAIN_LIB", "USE_C10D", "USE_NUMPY", "USE_KINETO"),
+    f'CUDA_ARCH_FLAGS="{harness.DEFAULT_GPU}"',
+)
+PYTHON_INCLUDES = ("torch/lib/libshm", "debian/kineto/libkineto/include")
+# Of the precompiled headers in a folder, clang takes the one that fits the pass.
+RULES = f"""hip = --offload-arch={harness.DEFAULT_GPU} -Xarch_device -O2 -x hip
+rule compile
+  command = $clang $flags $extra -MD -MF $out.d -c $in -o $out
+  description = $out
   depfile = $out.d
   deps = gcc
-rule device
-  command = hipcc --offload-arch={harness.DEFAULT_GPU} -O2 -Xarch_host -O0 $flags $extra $
-    -MD -MF $out.d -x hip -c $in -o $out
-  depfile = $out.d
-  deps = gcc
+rule precompile
+  command = $clang $flags $extra -S -Xclang -emit-pch -fpch-instantiate-templates $in -o $out
+  description = $out
 rule link
-  command = $clang -fuse-ld=lld $in -o $out -Wl,--no-as-needed $extra $libraries
+  command = $clang -fuse-ld=lld -shared $in -o $out -Llib -Lborrowed -Wl,--no-as-needed $extra
+  description = $out
+build pch/host/c++: precompile own/host.h
+  extra = -x c++
+build pch/kernel/host: precompile own/kernel.h
+  extra = $hip --cuda-host-only
+build pch/kernel/device: precompile own/kernel.h
+  extra = $hip --cuda-device-only
 """
+HOST = "-Xclang -include-pch -Xclang pch/host", "pch/host/c++"
+KERNEL = "$hip -Xclang -include-pch -Xclang pch/kernel", "pch/kernel/host pch/kernel/device"
 
 
-@functools.cache
-def place() -> Path:
-    version = sources.install()
-    folder = harness.CACHE / f"pytorch-{version}"
-    with harness.locked(folder):
-        sources.fetch(folder, version)
-    return folder
+def _files(place: Path, table: Mapping[str, str]) -> list[Path]:
+    found: list[Path] = []
+    for folder, patterns in table.items():
+        for pattern in patterns.split():
+            matches = sorted((tree(place) / folder).glob(pattern))
+            assert matches, f"PyTorch's source has no {folder}/{pattern}"
+            found += [path for path in matches if not any(map(path.match, parts.LEFT_OUT))]
+    return list(dict.fromkeys(found))
 
 
-def tree() -> Path:
-    """PyTorch's source, after its own hipify step."""
-    return place() / "source" / "tree"
-
-
-def write_if_changed(path: Path, text: str) -> Path:
-    """ninja goes by times, and checkouts share its work."""
-    if not path.exists() or path.read_text() != text:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    return path
-
-
-def _version(header: Path, prefix: str) -> list[int]:
-    found = dict(re.findall(rf"#define {prefix}_VERSION_(\w+) +(\d+)", header.read_text()))
-    return [int(found[part]) for part in ("MAJOR", "MINOR", "PATCH")]
-
-
-def _flags() -> list[str]:
-    rocm = place() / "rocm/usr/include"
-    major, minor, patch = _version(rocm / "rocm-core/rocm_version.h", "ROCM")
-    versions = f"ROCM_VERSION={major}{minor:02}{patch:02}", f"TORCH_HIP_VERSION={major}{minor:02}"
-    folders = tree(), tree() / "aten/src", tree() / "torch/csrc/api/include", place() / "generated"
-    return [
-        *("-std=c++17", "-fPIC", "-w", "-fclang-abi-compat=17"),
-        *(f"-D{name}" for name in (*DEFINITIONS, *versions)),
-        *(f"-I{folder}" for folder in (*folders, rocm)),
-        # Debian's headers supply what PyTorch's build generates.
-        f"-idirafter{CPU_PREFIX}/include",
-    ]
-
-
-def _clang_folder() -> Path:
-    return Path(harness.execute(["hipconfig", "--hipclangpath"], stack=STACK).check().stdout)
-
-
-@functools.cache
-def _preamble() -> str:
-    libraries = [f"-L{place()}/lib", f"-L{place()}/borrowed"]
-    libraries += ["-l:libtorch_cpu.so.2.6", "-l:libc10.so.2.6", "-lamdhip64"]
-    variables = {"clang": [f"{_clang_folder()}/clang++"], "flags": _flags(), "libraries": libraries}
-    return "".join(f"{name} = {shlex.join(words)}\n" for name, words in variables.items()) + RULES
-
-
-def _edges(output: str, inputs: Iterable[Path], *, flags: str, link: str, after: str = "") -> str:
+def _library(
+    place: Path, name: str, inputs: Iterable[Path], *, link: str, flags: str = "", after: str = ""
+) -> str:
+    """Files with no flags of their own use the precompiled headers."""
     text, objects = "", []
     for source in inputs:
-        objects.append(f"objects/{Path(output).name}/{source.name}.o")
-        rule = "host" if source.suffix == ".cpp" else "device"
-        text += f"build {objects[-1]}: {rule} {source}\n  extra = {flags}\n"
-    return f"{text}build {output}: link {' '.join(objects)} | {after}\n  extra = {link}\n"
+        relative = source.relative_to(place)
+        objects.append(f"objects/{relative}.o".replace("source/tree/", ""))
+        own = parts.OWN_FLAGS.get(source.name, flags)
+        extra, headers = (own, "") if own else HOST if source.suffix == ".cpp" else KERNEL
+        text += f"build {objects[-1]}: compile {source} | {headers}\n  extra = {extra}\n"
+    return f"{text}build lib/{name}: link {' '.join(objects)} | {after}\n  extra = {link}\n"
 
 
-def _ninja(folder: Path, edges: str) -> None:
-    write_if_changed(folder / "build.ninja", _preamble() + edges)
-    jobs = len(os.sched_getaffinity(0))
-    command: list[harness.Argument] = [*harness.NICE, "ninja", "-C", folder, "-j", jobs, "-k", 0]
-    harness.execute(command, timeout=BUILD_SECONDS, stack=STACK).check()
+def _generate_sources(place: Path) -> list[Path]:
+    folder = place / "registrations"
+    if not folder.exists():
+        with sources.whole_or_absent(folder) as unfinished:
+            command = 'python3 -m torchgen.gen -s aten/src/ATen -d "$1" --per-operator-headers'
+            sources.shell(CPU_STACK, tree(place), f"{command} --rocm --generate sources", unfinished)
+    return [folder / name for name in parts.GENERATED]
 
 
-def _generate_headers() -> None:
-    for template, header in [
-        ("c10/hip/impl/hip_cmake_macros.h.in", "c10/hip/impl/hip_cmake_macros.h"),
-        ("aten/src/ATen/hip/HIPConfig.h.in", "ATen/hip/HIPConfig.h"),
-    ]:
-        text = (tree() / template).read_text().replace("#cmakedefine", "#define")
-        text = text.replace("@AT_ROCM_ENABLED@", "1").replace("@NVCC_FLAGS_EXTRA@", "")
-        write_if_changed(place() / "generated" / header, re.sub(r"@\w+@", "0", text))
-    version = "#include <torch/csrc/api/include/torch/version.h>\n"
-    write_if_changed(place() / "generated/torch/version.h", version)
+def _edges(place: Path) -> Iterator[str]:
+    library = partial(_library, place)
+    c10, nvrtc = _files(place, parts.C10_HIP), _files(place, parts.NVRTC)
+    yield library("libc10_hip.so", c10, flags=C10_FLAGS, link=f"-z defs {LINK_BASE}")
+    yield library("libcaffe2_nvrtc.so", nvrtc, link=f"-z defs -lhiprtc {LINK_BASE}")
+
+    # torch loads this before all else.
+    isolate = toolchain.copy_into(place, toolchain.ISOLATE_LLVM)
+    yield library("libtorch_global_deps.so", [isolate], link="-z defs")
+
+    python = [*toolchain.python_flags(place), "-UTORCH_HIP_BUILD_MAIN_LIB"]
+    python += [f"-D{name}" for name in PYTHON_DEFINITIONS]
+    python += [f"-I{tree(place) / name}" for name in PYTHON_INCLUDES]
+    link = f"-Wl,--defsym=PyInit__C=initModule -l:libtorch_python.so.2.6 {LINK_HIP} -ltorch_hip"
+    files = _files(place, parts.PYTHON)
+    yield library("_C.so", files, flags=shlex.join(python), link=link, after="lib/libtorch_hip.so")
+
+    no_ck = toolchain.copy_into(place, HERE / "no_ck.cpp")
+    files = [*_generate_sources(place), no_ck, *_files(place, parts.TORCH_HIP)]
+    yield library("libtorch_hip.so", files, link=f"-z defs {LINK_HIP}", after="lib/libc10_hip.so")
 
 
-def _own(name: str) -> Path:
-    return write_if_changed(place() / "own" / name, (HERE / name).read_text())
+def flags(place: Path) -> list[str]:
+    return [*toolchain.flags(place, ROCM_HEADERS), *(f"-D{name}" for name in DEFINITIONS)]
 
 
-@functools.cache
-def libraries() -> Path:
-    """The folder of libc10_hip.so and libtorch_hip.so."""
-    c10 = sorted([*tree().glob("c10/hip/*.cpp"), *tree().glob("c10/hip/impl/*Impl.cpp")])
-    torch = [tree() / folder / name for folder in TORCH_HIP for name in TORCH_HIP[folder].split()]
-    shared = "-shared -Wl,--no-undefined"
+def configure(place: Path) -> None:
+    """Writes build.ninja, and all that it needs."""
+    harness.install(STACK, *(f"lib{name}-dev" for name in ROCM_PACKAGES))
+    harness.install(CPU_STACK, "libcpp-httplib-dev")
+    patches.apply(tree(place))
+    toolchain.configure_headers(place)
+    # hipify misses one use of this name.
+    config = (place / "generated/ATen/hip/HIPConfig.h").read_text()
+    write_if_changed(place / "generated/ATen/cuda/CUDAConfig.h", config)
+    for name, headers in ("host.h", parts.HOST_HEADERS), ("kernel.h", parts.KERNEL_HEADERS):
+        write_if_changed(place / "own" / name, "".join(f"#include <{each}>\n" for each in headers))
+    variables = f"clang = {toolchain.clang()}\nflags = {shlex.join(flags(place))}\n"
+    write_if_changed(place / "build.ninja", variables + RULES + "".join(_edges(place)))
+
+
+@cache
+def place() -> Path:
+    return sources.fetch("pytorch-full")
+
+
+@cache
+def environment() -> dict[str, str]:
+    """Builds what is missing, and gives the search paths of programs that use it."""
     with harness.locked(place()):
-        if not (place() / "lib" / "libtorch_hip.so").exists():
-            print(f"dev: building PyTorch's HIP layers in {place()}", file=sys.stderr)
-        _generate_headers()
-        edges = _edges("lib/libc10_hip.so", c10, flags="-DC10_HIP_BUILD_MAIN_LIB", link=shared)
-        edges += _edges(
-            "lib/libtorch_hip.so",
-            [*torch, *map(_own, ("operators.cpp", "left_out.cpp", "isolate_llvm.cpp"))],
-            flags="-DTORCH_HIP_BUILD_MAIN_LIB",
-            link=f"{shared} -lc10_hip -lrccl -lhiprtc",
-            after="lib/libc10_hip.so",
-        )
-        # libtorch_hip loads this by name, for a few calls of the HIP driver interface.
-        stub = [tree() / "aten/src/ATen/hip/nvrtc_stub/ATenNVRTC.cpp"]
-        edges += _edges("lib/libcaffe2_nvrtc.so", stub, flags="", link=f"{shared} -lhiprtc")
-        _ninja(place(), edges)
-    return place() / "lib"
+        configure(place())
+        if not (place() / "lib/_C.so").exists():
+            print(f"dev: building PyTorch in {place()}; see docs/pytorch.md", file=sys.stderr)
+        command = [harness.CHECKOUT / "dev", "in", STACK, *toolchain.ninja(place())]
+        quiet = ["--quiet"] if (place() / "lib/_C.so").exists() else []
+        if subprocess.run([*map(str, command), *quiet], stdout=sys.stderr, check=False).returncode:
+            raise harness.CommandError("ninja failed")
+        package.assemble(place(), ROCM_HEADERS)
+    return {"LD_LIBRARY_PATH": f"{place()}/lib:{place()}/borrowed"}
 
 
-def _python_flags() -> list[str]:
-    headers = next((CPU_PREFIX / "include").glob("python3.*"))
-    # Modules share pybind11's classes only if they say that they had the same compiler.
-    binary = (place() / "borrowed" / "libtorch_python.so.2.6").read_bytes()
-    found = re.search(rb"__pybind11_internals_v\d+(_[a-z]+)(_[a-z]+)(_\w+?)__\0", binary)
-    assert found, "libtorch_python does not name its pybind11 ABI"
-    names = "COMPILER_TYPE", "STDLIB", "BUILD_ABI"
-    abi = [f'-DPYBIND11_{name}="{found[i + 1].decode()}"' for i, name in enumerate(names)]
-    return [f"-I{headers}", *abi]
-
-
-@functools.cache
-def python_module() -> Path:
-    """The folder of _wavejit_torch.so, and of the sitecustomize.py that joins it to torch."""
-    folder = place() / "python"
-    flags = shlex.join(_python_flags())
-    link = f"-shared -L{libraries()} -ltorch_hip -lc10_hip -l:libtorch_python.so.2.6"
-    with harness.locked(folder):
-        inputs = [*(tree() / name for name in TORCH_PYTHON), _own("bindings.cpp")]
-        _ninja(folder, _edges("site/_wavejit_torch.so", inputs, flags=flags, link=link))
-        write_if_changed(folder / "site/sitecustomize.py", (HERE / "import_hook.py").read_text())
-    return folder / "site"
-
-
-def tidy(source: Path) -> None:
-    """clang-tidy for C++ that needs PyTorch's headers, which `./dev lint` does not install."""
-    program = _clang_folder().parent.name.replace("llvm", "clang-tidy")
-    harness.install(STACK, program, rocm=False)
-    command: list[harness.Argument] = [
-        *harness.NICE,
-        program,
-        "--quiet",
-        "--header-filter=",
-        source,
-    ]
-    # PyTorch's headers form cycles, and its registrations are static objects.
-    command += ["--checks=-misc-header-include-cycle,-bugprone-throwing-static-initialization"]
-    command += ["--", *_flags(), *_python_flags()]
-    harness.execute(command, timeout=BUILD_SECONDS, stack=STACK).check()
-
-
-def googletest(name: str, texts: Mapping[str, str]) -> Path:
-    """A program, from sources and headers by file name. It needs environment() to run."""
-    folder = place() / "programs" / name
-    flags = f"-I{tree()}/torch/csrc/distributed"
-    link = f"-L{libraries()} -ltorch_hip -lc10_hip -lrccl -lgtest_main -lgmock -lgtest"
-    with harness.locked(folder):
-        written = [write_if_changed(folder / file, text) for file, text in texts.items()]
-        inputs = [path for path in written if path.suffix != ".hpp"]
-        _ninja(folder, _edges(name, inputs, flags=flags, link=link))
-    return folder / name
+def commands() -> Path:
+    """A folder with a python and a torchrun that have this build. They run in STACK."""
+    paths = {**environment(), "PYTHONPATH": str(place() / "site")}
+    return package.write_commands(place() / "bin", paths)

@@ -1,4 +1,4 @@
-"""Gathers what the build needs from Debian: PyTorch's source, its CPU build, and ROCm's headers."""
+"""Gathers what a build needs from Debian: PyTorch's source and its CPU build."""
 
 import shutil
 from collections.abc import Iterator
@@ -15,15 +15,7 @@ CPU_PACKAGES = (
     *("libtorch-dev", "python3-torch", "python3-pytest", "dpkg-dev"),
     *("pybind11-dev", "libfmt-dev", "nlohmann-json3-dev", "libgloo-dev", "libpython3-dev"),
 )
-PACKAGES = (
-    *("ninja-build", "iproute2"),
-    *("librccl-dev", "libgtest-dev", "libgmock-dev", "libroctx-dev"),
-)
-# PyTorch includes their headers, and the parts that are built call none of them.
-ONLY_HEADERS = (
-    *("hipblas", "hipblas-common", "hipblaslt", "rocblas", "hipsparse", "hipsolver", "hipfft"),
-    *("hiprand", "rocrand", "miopen", "rocthrust", "rocprim", "hipcub", "rocm-core"),
-)
+PACKAGES = ("ninja-build", "iproute2", "librccl-dev", "libroctx-dev")
 FETCH_SOURCE = r"""mkdir -p lists/partial
 sed -n 's/^deb \(.* trixie main\)$/deb-src \1/p' /etc/apt/sources.list >sources.list
 own="-o Dir::Etc::SourceList=$PWD/sources.list -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD"
@@ -33,13 +25,10 @@ mv pytorch-*/ tree
 rm -rf lists sources.list pytorch_* ./*.bin
 cd tree
 python3 tools/amd_build/build_amd.py"""
-FETCH_HEADERS = r"""apt-get -qq -t experimental download "$@"
-for package in *.deb; do dpkg-deb -x "$package" .; done
-rm -r ./*.deb usr/lib"""
-# Prints NAME PATH for each library that Python, NumPy or PyTorch loads.
 # Only PyTorch uses these. Their interfaces change under one soname, and another suite may put a
 # newer PyTorch in the stack.
 ALWAYS_BORROWED = ("libgloo", "libonnx", "libtensorpipe", "libdnnl", "libpthreadpool", "libcpuinfo")
+# Prints NAME PATH for each library that Python, NumPy or PyTorch loads.
 LIST_LIBRARIES = r"""cd /usr/lib
 ldd /usr/bin/python3 python3.*/lib-dynload/*.so x86_64-linux-gnu/libtorch*.so \
     $(find python3/dist-packages/numpy python3/dist-packages/torch -name '*.cpython*.so') |
@@ -49,7 +38,7 @@ echo libtorch_python.so.2.6 "$(readlink -f x86_64-linux-gnu/libtorch_python.so)"
 """
 
 
-def install() -> str:
+def _install() -> str:
     """Returns the version of Debian's PyTorch."""
     harness.install(CPU_STACK, *CPU_PACKAGES)
     harness.install(STACK, *PACKAGES)
@@ -58,7 +47,7 @@ def install() -> str:
 
 
 @contextmanager
-def _whole_or_absent(folder: Path) -> Iterator[Path]:
+def whole_or_absent(folder: Path) -> Iterator[Path]:
     partial = folder.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
@@ -66,8 +55,8 @@ def _whole_or_absent(folder: Path) -> Iterator[Path]:
     partial.rename(folder)
 
 
-def _shell(stack: str, folder: Path, script: str, *arguments: str) -> str:
-    command = ["sh", "-ec", f'cd "$0"\n{script}', str(folder), *arguments]
+def shell(stack: str, folder: Path, script: str, *arguments: str | Path) -> str:
+    command: list[harness.Argument] = ["sh", "-ec", f'cd "$0"\n{script}', folder, *arguments]
     return harness.execute(command, timeout=1800, stack=stack).check().stdout
 
 
@@ -78,7 +67,7 @@ def _borrow_libraries(folder: Path) -> None:
     """
     folder.mkdir(exist_ok=True)
     ours = harness.execute(["ldconfig", "-p"], stack=STACK).check().stdout.split()
-    theirs = dict(map(str.split, _shell(CPU_STACK, folder, LIST_LIBRARIES).splitlines()))
+    theirs = dict(map(str.split, shell(CPU_STACK, folder, LIST_LIBRARIES).splitlines()))
     wanted = {name for name in theirs if name not in ours or name.startswith(ALWAYS_BORROWED)}
     present = {path.name for path in folder.iterdir()}
     for name in present - wanted:
@@ -87,12 +76,13 @@ def _borrow_libraries(folder: Path) -> None:
         (folder / name).symlink_to(CPU_PREFIX.parent / theirs[name].lstrip("/"))
 
 
-def fetch(place: Path, version: str) -> None:
-    """Makes source/tree, hipified, rocm/usr/include and borrowed/ in `place`, if it lacks them."""
-    if not (place / "source").exists():
-        with _whole_or_absent(place / "source") as folder:
-            _shell(CPU_STACK, folder, FETCH_SOURCE, version)
-    if not (place / "rocm").exists():
-        with _whole_or_absent(place / "rocm") as folder:
-            _shell(STACK, folder, FETCH_HEADERS, *(f"lib{name}-dev" for name in ONLY_HEADERS))
-    _borrow_libraries(place / "borrowed")
+def fetch(name: str) -> Path:
+    """A build's folder in the cache, with source/tree, hipified, and borrowed/."""
+    version = _install()
+    place = harness.CACHE / f"{name}-{version}"
+    with harness.locked(place):
+        if not (place / "source").exists():
+            with whole_or_absent(place / "source") as folder:
+                shell(CPU_STACK, folder, FETCH_SOURCE, version)
+        _borrow_libraries(place / "borrowed")
+    return place

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import harness
 import load
-from conformance import Outcome, libraries, results, suites
+from conformance import Outcome, libraries, results, suites, torch_tests
 
 DETAIL_LINES = 40
 PROGRESS_SECONDS = 10
@@ -146,7 +146,7 @@ def run_suites(known, arguments):
 
 def main():
     sys.stdout.reconfigure(line_buffering=True)
-    known = harness.modules_of(suites) | libraries.SUITES
+    known = harness.modules_of(suites) | torch_tests.SUITES | libraries.SUITES
     arguments = parse(known)
     with load.busy_loops(0 if arguments.list else arguments.load):
         return run_suites(known, arguments)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,13 @@ THRUST = Framework(
     re.compile(r"^\[(PASS|FAILURE|KNOWN FAILURE|ERROR)\] .* (\S+)$"),
     {"PASS": "passed", "FAILURE": "failed", "KNOWN FAILURE": "skipped", "ERROR": "failed"},
 )
+# clients/torch_unittests.py reports as GoogleTest does.
+TORCH_UNITTESTS = replace(
+    GOOGLETEST, list_option="--list", parse_listing=str.split, options=lambda names, _seed: names
+)
 
 
 def of_program(name):
+    if name.endswith(".py"):
+        return TORCH_UNITTESTS
     return THRUST if name.startswith("test_thrust_") else GOOGLETEST

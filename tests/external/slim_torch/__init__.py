@@ -1,5 +1,6 @@
-"""Runs PyTorch's own tests on the slim build, for `./dev acceptance` and `./dev conformance`."""
+"""A slim PyTorch, which builds in minutes, and the acceptance suites' tests that run on it."""
 
+import contextlib
 import dataclasses
 import re
 from collections import Counter, defaultdict
@@ -8,6 +9,7 @@ from pathlib import Path
 import harness
 import pytorch
 from outside import SkippedError
+from slim_torch import build
 
 HERE = Path(__file__).parent
 STACK = pytorch.STACK
@@ -18,11 +20,24 @@ RANKS = """for rank in $(seq 0 $((WORLD_SIZE - 1))); do
 done
 status=0; for pid in $pids; do wait "$pid" || status=$?; done; exit $status"""
 
+# The build whose libraries and Python the programs load. They are always linked with the slim one.
+loaded = build
+
+
+@contextlib.contextmanager
+def loading(other):
+    global loaded
+    before, loaded = loaded, other
+    try:
+        yield
+    finally:
+        loaded = before
+
 
 def run(*command, gpus, env=None, timeout=600):
     """On a network that has only loopback. The logging plugin writes to the result's stderr."""
     wavejit = ["wavejit", "--gpus", gpus, "--plugin", "logging", "--"]
-    env = {**pytorch.environment(), **pytorch.ON_LOOPBACK, **(env or {})}
+    env = {**loaded.environment(), **pytorch.ON_LOOPBACK, **(env or {})}
     command = [*harness.ON_LOOPBACK, *wavejit, *command]
     result = harness.execute(command, env=env, timeout=timeout, stack=STACK)
     # RCCL's start makes thousands of the runtime's own copies, which would bury a failure.

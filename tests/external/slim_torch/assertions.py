@@ -3,7 +3,7 @@
 import re
 
 from outside import case_names
-from pytorch import build
+from slim_torch import build
 from slim_torch import HERE, expect_kernel, expect_pass, launches, run
 
 FORKING = "from_2_processes"

@@ -5,8 +5,8 @@ import re
 import tempfile
 
 from outside import case_names
-from pytorch import build
-from pytorch.hipify import TORCH, hipified
+from slim_torch import build
+from slim_torch.hipify import TORCH, hipified
 from slim_torch import HERE, RCCL_KERNEL, expect_kernel, expect_pass, launches, run, run_ranks
 
 FILL_KERNEL = "FillFunctor"

@@ -1,7 +1,7 @@
 """PyTorch's test that an assertion in one process leaves another on the same GPU working."""
 
 from acceptance import Case
-from pytorch.hipify import C10, hipified
+from slim_torch.hipify import C10, hipified
 from slim_torch import STACK, assertions
 
 STACKS = (STACK,)

@@ -6,7 +6,6 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import pytorch
 import rocshmem
 import slim_torch
 from acceptance import Case
@@ -23,7 +22,7 @@ def run_case(source, name):
         shutil.copy(CONFTEST, Path(folder, "conftest.py"))
         test = f"{shutil.copy(source, folder)}::{name}"
         pytest = (
-            pytorch.commands() / "python",
+            slim_torch.loaded.commands() / "python",
             "-m",
             "pytest",
             "-p",

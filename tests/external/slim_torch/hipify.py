@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import harness
-from pytorch import build
+from slim_torch import build
 
 RUN = """import sys
 from hipify.hipify_python import hipify

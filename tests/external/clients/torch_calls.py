@@ -41,10 +41,7 @@ def tensors():
     with pytest.raises(RuntimeError, match="out of memory"):
         torch.empty(1 << 40, device="cuda")
     torch.cuda.empty_cache()
-    with pytest.raises(NotImplementedError, match=r"aten::add\.out.*'CUDA' backend"):
-        filled + filled
-    with pytest.raises(NotImplementedError, match="has no negating copy"):
-        filled.copy_(torch._neg_view(torch.empty_like(filled)))
+    assert (filled + filled).sum().item() == 5 << 20
 
 
 def collectives():

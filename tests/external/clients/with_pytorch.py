@@ -1,0 +1,96 @@
+"""Trains a model for three steps on the GPU and on the CPU, and compares the losses.
+
+MODEL PRECISION [WEIGHTS]. Under torchrun, each rank has a GPU and a batch of its own.
+"""
+
+import contextlib
+import copy
+import os
+import sys
+
+import torch
+import transformers
+from torch import distributed
+
+STEPS = 3
+RANK, RANKS = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+# The reference is always float32. These are fractions of its first loss: for autocast, the type's
+# epsilon, and for float32, room for sums in another order.
+TOLERANCES = {torch.float32: 1e-4, torch.float16: 2**-10, torch.bfloat16: 2**-7}
+
+
+def resnet18():
+    config = transformers.ResNetConfig(
+        layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512], num_labels=1000
+    )
+    batches = [
+        {"pixel_values": torch.randn(8, 3, 64, 64), "labels": torch.randint(1000, (8,))}
+        for _ in range(RANKS)
+    ]
+    return transformers.ResNetForImageClassification(config), batches, 1e-3
+
+
+def distilgpt2(folder):
+    # The GPU's random numbers are not the CPU's, so there is no dropout.
+    config = transformers.GPT2Config(n_layer=6, resid_pdrop=0, embd_pdrop=0, attn_pdrop=0)
+    model, loading = transformers.GPT2LMHeadModel.from_pretrained(
+        folder, config=config, output_loading_info=True
+    )
+    assert not loading["missing_keys"], loading
+    texts = torch.randint(config.vocab_size, (RANKS, 2, 32))
+    return model, [{"input_ids": text, "labels": text} for text in texts], 3e-3
+
+
+def reference_losses(model, batches, rate):
+    """This rank's, when each step follows the mean gradient of all ranks' batches."""
+    optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9)
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        losses = [model(**batch).loss for batch in batches]
+        torch.stack(losses).mean().backward()
+        optimizer.step()
+        yield losses[RANK].item()
+
+
+def gpu_losses(model, batch, rate, precision):
+    model = model.cuda()
+    if RANKS > 1:
+        model = torch.nn.parallel.DistributedDataParallel(model)
+    batch = {name: tensor.cuda() for name, tensor in batch.items()}
+    optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9)
+    # The default scale overflows at first, and those steps are then left out.
+    scaler = torch.amp.GradScaler(init_scale=256, enabled=precision == torch.float16)
+    mixed = precision != torch.float32
+    for _ in range(STEPS):
+        optimizer.zero_grad()
+        with torch.autocast("cuda", precision) if mixed else contextlib.nullcontext():
+            output = model(**batch)
+        assert output.logits.is_cuda and output.logits.dtype == precision, output.logits
+        scaler.scale(output.loss).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        yield output.loss.item()
+
+
+def main(name, type_name, *weights):
+    precision = getattr(torch, type_name)
+    torch.manual_seed(1)
+    model, batches, rate = {"resnet18": resnet18, "distilgpt2": distilgpt2}[name](*weights)
+    expected = list(reference_losses(copy.deepcopy(model).train(), batches, rate))
+    tolerance = TOLERANCES[precision] * expected[0]
+    falls = [before - after for before, after in zip(expected, expected[1:], strict=False)]
+    assert min(falls) > 4 * tolerance, f"a step that did nothing could pass: {expected}"
+
+    torch.cuda.set_device(RANK)
+    if RANKS > 1:
+        distributed.init_process_group("nccl")
+    found = list(gpu_losses(model.train(), batches[RANK], rate, precision))
+    if RANKS > 1:
+        distributed.destroy_process_group()
+    sys.stdout.write(f"rank {RANK}: {found} on the GPU, and {expected} on the CPU\n")
+    torch.testing.assert_close(found, expected, rtol=0, atol=tolerance)
+    sys.stdout.write(f"rank {RANK} matches the host's\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
