@@ -36,9 +36,16 @@ DEFINITIONS = ("__HIP_NO_HALF_OPERATORS__", "__HIP_NO_HALF_CONVERSIONS__", "TORC
 C10_FLAGS = "-DC10_HIP_BUILD_MAIN_LIB -DTORCH_USE_HIP_DSA"
 PYTHON_DEFINITIONS = (
     *("THP_BUILD_MAIN_LIB", "USE_C10D", "USE_NUMPY", "USE_KINETO"),
-    f'CUDA_ARCH_FLAGS="{harness.DEFAULT_GPU}"',
+    f"CUDA_ARCH_FLAGS={harness.DEFAULT_GPU}",
 )
 PYTHON_INCLUDES = ("torch/lib/libshm", "debian/kineto/libkineto/include")
+DEFAULT_VARIABLES = {
+    # Debian's MIOpen lacks the sources of these kernels, and fails when it chooses one.
+    "MIOPEN_DEBUG_CONV_WINOGRAD": "0",
+    "MIOPEN_DEBUG_CONV_IMPLICIT_GEMM": "0",
+    # A ROCm build of libtorch_cpu prefers hipBLASLt by itself.
+    "TORCH_BLAS_PREFER_CUBLASLT": "1",
+}
 # Of the precompiled headers in a folder, clang takes the one that fits the pass.
 RULES = f"""hip = --offload-arch={harness.DEFAULT_GPU} -Xarch_device -O2 -x hip
 rule compile
@@ -160,4 +167,4 @@ def environment() -> dict[str, str]:
 def commands() -> Path:
     """A folder with a python and a torchrun that have this build. They run in STACK."""
     paths = {**environment(), "PYTHONPATH": str(place() / "site")}
-    return package.write_commands(place() / "bin", paths)
+    return package.write_commands(place() / "bin", paths, DEFAULT_VARIABLES)

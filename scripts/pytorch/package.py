@@ -33,13 +33,14 @@ def assemble(place: Path, rocm_headers: Path) -> None:
         (folder / "torch/version.py").write_text(f"{version}hip = {hip!r}\n")
 
 
-def write_commands(folder: Path, paths: Mapping[str, str]) -> Path:
-    """Each command puts these at the front of its search paths."""
+def write_commands(folder: Path, paths: Mapping[str, str], defaults: Mapping[str, str]) -> Path:
+    """Each command puts `paths` at the front of its search paths, and sets the `defaults` it lacks."""
     python = (CPU_PREFIX / "bin" / "python3").resolve()
     exports = "".join(
         f'export {name}={shlex.quote(path)}"${{{name}:+:${name}}}"\n'
         for name, path in paths.items()
     )
+    exports += "".join(f'export {name}="${{{name}-{text}}}"\n' for name, text in defaults.items())
     with harness.locked(folder):
         for name, arguments in ("python", ""), ("torchrun", "-m torch.distributed.run "):
             text = f'#!/bin/sh\n{exports}exec {shlex.quote(str(python))} {arguments}"$@"\n'

@@ -140,7 +140,7 @@ def environment() -> dict[str, str]:
 def commands() -> Path:
     """A folder with a python and a torchrun that have the slim PyTorch. They run in STACK."""
     paths = {**environment(), "PYTHONPATH": str(python_module())}
-    return package.write_commands(place() / "bin", paths)
+    return package.write_commands(place() / "bin", paths, {})
 
 
 def googletest(name: str, texts: Mapping[str, str]) -> Path:
