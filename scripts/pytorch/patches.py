@@ -11,6 +11,12 @@ PATCHES = (
     ("c10/macros/Macros.h", "#define C10_WARP_SIZE warpSize", "#define C10_WARP_SIZE 64"),
     # hipBLAS 3 has only HIP's names for types.
     (f"{ATEN}/hip/tunable/GemmHipblaslt.h", "hipblasDatatype_t", "hipDataType"),
+    # hipRTC no longer puts type traits in std, so kernels compiled at run time need all of PyTorch's.
+    (
+        f"{ATEN}/native/hip/jit_utils.cpp",
+        "hiprtc_safe() {\n#ifdef USE_ROCM",
+        "hiprtc_safe() {\n#if ROCM_VERSION < 70000",
+    ),
     # Debian's TCPStore has no libuv server, and torchrun has no way to ask for the other.
     ("torch/csrc/distributed/c10d/init.cpp", "    useLibUV};", "    /*useLibUV=*/false};"),
 )

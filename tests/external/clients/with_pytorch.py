@@ -5,6 +5,7 @@ MODEL PRECISION [WEIGHTS]. Under torchrun, each rank has a GPU and a batch of it
 
 import contextlib
 import copy
+import itertools
 import os
 import sys
 
@@ -14,8 +15,7 @@ from torch import distributed
 
 STEPS = 3
 RANK, RANKS = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-# The reference is always float32. These are fractions of its first loss: for autocast, the type's
-# epsilon, and for float32, room for sums in another order.
+# Fractions of the first loss: for autocast the type's epsilon, and for float32 room for long sums.
 TOLERANCES = {torch.float32: 1e-4, torch.float16: 2**-10, torch.bfloat16: 2**-7}
 
 
@@ -42,7 +42,15 @@ def distilgpt2(folder):
 
 
 def reference_losses(model, batches, rate):
-    """This rank's, when each step follows the mean gradient of all ranks' batches."""
+    """This rank's, when each step follows the mean gradient of all ranks' batches.
+
+    It is in float64, since in float32 one ReLU that rounds to the other side can use the tolerance.
+    """
+    model = copy.deepcopy(model).double()
+    batches = [
+        {name: each.double() if each.is_floating_point() else each for name, each in batch.items()}
+        for batch in batches
+    ]
     optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9)
     for _ in range(STEPS):
         optimizer.zero_grad()
@@ -76,15 +84,15 @@ def main(name, type_name, *weights):
     precision = getattr(torch, type_name)
     torch.manual_seed(1)
     model, batches, rate = {"resnet18": resnet18, "distilgpt2": distilgpt2}[name](*weights)
-    expected = list(reference_losses(copy.deepcopy(model).train(), batches, rate))
+    expected = list(reference_losses(model.train(), batches, rate))
     tolerance = TOLERANCES[precision] * expected[0]
-    falls = [before - after for before, after in zip(expected, expected[1:], strict=False)]
+    falls = [before - after for before, after in itertools.pairwise(expected)]
     assert min(falls) > 4 * tolerance, f"a step that did nothing could pass: {expected}"
 
     torch.cuda.set_device(RANK)
     if RANKS > 1:
         distributed.init_process_group("nccl")
-    found = list(gpu_losses(model.train(), batches[RANK], rate, precision))
+    found = list(gpu_losses(model, batches[RANK], rate, precision))
     if RANKS > 1:
         distributed.destroy_process_group()
     sys.stdout.write(f"rank {RANK}: {found} on the GPU, and {expected} on the CPU\n")
@@ -92,5 +100,4 @@ def main(name, type_name, *weights):
     sys.stdout.write(f"rank {RANK} matches the host's\n")
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+main(*sys.argv[1:])

@@ -7,14 +7,15 @@ import clients
 import harness
 import pytorch
 from conformance import libraries
-from pytorch import build, toolchain
+from pytorch import build, sources, toolchain
 
 FILES = ("test_ops.py", "test_nn.py", "test_torch.py")
-SAMPLE = 2000
+PACKAGES = ("python3-setuptools", "python3-expecttest", "python3-hypothesis")
+SAMPLE = 2500  # About a sixth skip themselves.
 SETTINGS = (
     "PYTORCH_TEST_WITH_ROCM=1",
     "PYTORCH_TESTING_DEVICE_ONLY_FOR=cuda",
-    *(f"{name}={value}" for name, value in clients.ENV.items()),
+    *(f"{name}={value}" for name, value in (clients.ENV | pytorch.ON_LOOPBACK).items()),
 )
 LIST_SECONDS = 1800
 
@@ -28,8 +29,9 @@ class TorchTests(libraries.Library):
     def programs(self, stack, arguments, wanted):
         """The sample is drawn from all the files, before any filter."""
         harness.install(stack, libraries.FAST_BLAS, rocm=False)
+        harness.install(sources.CPU_STACK, *PACKAGES)
         runner = [*harness.ON_LOOPBACK, harness.WAVEJIT, *harness.COMMON_OPTIONS]
-        runner += ["--plugin", "logging", "--", "env", *libraries.SETTINGS, *SETTINGS]
+        runner += ["--gpus", 2, "--plugin", "logging", "--", "env", *libraries.SETTINGS, *SETTINGS]
         runner += [build.commands() / "python", clients.SCRIPTS / "torch_unittests.py"]
         paths = [toolchain.tree(build.place()) / "test" / name for name in FILES]
         every = []

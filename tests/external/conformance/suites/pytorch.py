@@ -25,9 +25,15 @@ TRANSFORMERS = ("transformers==4.57.1",)
 # Each model's weights, and words in the name of a kernel that its backward pass must launch.
 MODELS = {
     "resnet18": (None, "max_pool_backward"),
-    "distilgpt2": ("distilbert/distilgpt2", "GeluBackward"),
+    "distilgpt2": ("distilbert/distilgpt2", "embedding_backward"),
 }
 PRECISIONS = ("float32", "float16", "bfloat16")
+# On gfx90a, rocBLAS and MIOpen would do float16's backward pass in bfloat16. ResNet's gradients then
+# come out up to 5% small.
+PLAIN_FLOAT16 = {
+    "ROCBLAS_INTERNAL_FP16_ALT_IMPL": "0",
+    "MIOPEN_DEBUG_CONVOLUTION_ATTRIB_FP16_ALT_IMPL": "0",
+}
 TRAINING_SECONDS = 1800
 
 
@@ -40,9 +46,13 @@ def train(model, precision, ranks):
     weights, kernel = MODELS[model]
     folder = [clients.weights_of(weights).parent] if weights else []
     wheels = clients.wheels_for(sources.CPU_STACK, TRANSFORMERS)
-    env = {"PYTHONPATH": str(wheels), **clients.ENV}
+    env = {"PYTHONPATH": str(wheels), **clients.ENV, **PLAIN_FLOAT16}
     command = clients.SCRIPTS / "with_pytorch.py", model, precision, *folder
-    result = torchrun(ranks, *command, env=env, timeout=TRAINING_SECONDS)
+    if ranks > 1:
+        result = torchrun(ranks, *command, env=env, timeout=TRAINING_SECONDS)
+    else:
+        python = build.commands() / "python"
+        result = slim_torch.run(python, *command, gpus=1, env=env, timeout=TRAINING_SECONDS).check()
     assert all(f"rank {rank} matches the host's\n" in result.stdout for rank in range(ranks)), result
     expect_kernel(result, kernel, ranks, times=3)
     if ranks > 1:
