@@ -15,12 +15,13 @@ from functools import cache, partial
 from pathlib import Path
 
 import harness
-from pytorch import package, parts, patches, sources, toolchain
+from pytorch import hide_llvm, package, parts, patches, sources, toolchain
 from pytorch.sources import CPU_STACK, STACK
 from pytorch.toolchain import tree, write_if_changed
 
 HERE = Path(__file__).parent
-ROCM_HEADERS = harness.CACHE / "roots" / STACK / "usr/include"
+ROOT = harness.CACHE / "roots" / STACK
+ROCM_HEADERS = ROOT / "usr/include"
 ROCM_PACKAGES = (
     *("hipblas", "hipblaslt", "hipsparse", "hipsolver", "rocsolver", "hipfft", "hiprand", "miopen"),
     *("rocthrust", "hipcub", "rocm-core", "rocm-smi"),
@@ -109,10 +110,6 @@ def _edges(place: Path) -> Iterator[str]:
     yield library("libc10_hip.so", c10, flags=C10_FLAGS, link=f"-z defs {LINK_BASE}")
     yield library("libcaffe2_nvrtc.so", nvrtc, link=f"-z defs -lhiprtc {LINK_BASE}")
 
-    # torch loads this before all else.
-    isolate = toolchain.copy_into(place, toolchain.ISOLATE_LLVM)
-    yield library("libtorch_global_deps.so", [isolate], link="-z defs")
-
     python = [*toolchain.python_flags(place), "-UTORCH_HIP_BUILD_MAIN_LIB"]
     python += [f"-D{name}" for name in PYTHON_DEFINITIONS]
     python += [f"-I{tree(place) / name}" for name in PYTHON_INCLUDES]
@@ -123,6 +120,14 @@ def _edges(place: Path) -> Iterator[str]:
     no_ck = toolchain.copy_into(place, HERE / "no_ck.cpp")
     files = [*_generate_sources(place), no_ck, *_files(place, parts.TORCH_HIP)]
     yield library("libtorch_hip.so", files, link=f"-z defs {LINK_HIP}", after="lib/libc10_hip.so")
+
+
+def _copy_cpu_library(place: Path) -> None:
+    if not (place / "cpu").exists():
+        name = "libtorch_cpu.so.2.6"
+        llvm = ROOT / f"usr/lib/x86_64-linux-gnu/libLLVM-{toolchain.llvm_version()}.so"
+        with sources.whole_or_absent(place / "cpu") as folder:
+            hide_llvm.copy(place / "borrowed" / name, llvm, folder / name)
 
 
 def flags(place: Path) -> list[str]:
@@ -160,8 +165,9 @@ def environment() -> dict[str, str]:
         quiet = ["--quiet"] if (place() / "lib/_C.so").exists() else []
         if subprocess.run([*map(str, command), *quiet], stdout=sys.stderr, check=False).returncode:
             raise harness.CommandError("ninja failed")
+        _copy_cpu_library(place())
         package.assemble(place(), ROCM_HEADERS)
-    return {"LD_LIBRARY_PATH": f"{place()}/lib:{place()}/borrowed"}
+    return {"LD_LIBRARY_PATH": ":".join(f"{place()}/{name}" for name in ("lib", "cpu", "borrowed"))}
 
 
 def commands() -> Path:

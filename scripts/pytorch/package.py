@@ -1,7 +1,7 @@
 """Makes a `torch` package, a `python` and a `torchrun` from Debian's and the built libraries."""
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import harness
@@ -12,23 +12,18 @@ from pytorch.toolchain import write_if_changed
 DEBIAN_PACKAGE = CPU_PREFIX / "lib/python3/dist-packages/torch"
 
 
-def _link_all(folder: Path, targets: Iterable[Path]) -> None:
-    folder.mkdir(parents=True)
-    for target in targets:
-        (folder / target.name).symlink_to(target)
-
-
 def assemble(place: Path, rocm_headers: Path) -> None:
-    """Makes site/torch, which is Debian's but for two libraries and the version of HIP."""
+    """Makes site/torch, which is Debian's but for torch._C and the version of HIP."""
     site = place / "site"
     if site.exists():
         return
-    replaced = "_C.*", "lib", "version.py", "__pycache__"
+    replaced = "_C.*", "version.py", "__pycache__"
     kept = [path for path in DEBIAN_PACKAGE.iterdir() if not any(map(path.match, replaced))]
     hip = ".".join(map(str, toolchain.version_in(rocm_headers / "hip/hip_version.h", "HIP")))
     with sources.whole_or_absent(site) as folder:
-        _link_all(folder / "torch", [*kept, place / "lib/_C.so"])
-        _link_all(folder / "torch/lib", [place / "lib/libtorch_global_deps.so"])
+        (folder / "torch").mkdir()
+        for target in *kept, place / "lib/_C.so":
+            (folder / "torch" / target.name).symlink_to(target)
         version = (DEBIAN_PACKAGE / "version.py").read_text()
         (folder / "torch/version.py").write_text(f"{version}hip = {hip!r}\n")
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import harness
 from pytorch.sources import CPU_PREFIX, STACK
 
-ISOLATE_LLVM = Path(__file__).with_name("isolate_llvm.cpp")
 CPU_LIBRARIES = ("-l:libtorch_cpu.so.2.6", "-l:libc10.so.2.6")
 PLATFORM = ("__HIP_PLATFORM_AMD__", "USE_ROCM")
 FEATURES = (
@@ -88,6 +87,10 @@ def clang() -> Path:
     return Path(folder, "clang++")
 
 
+def llvm_version() -> str:
+    return clang().parent.parent.name.removeprefix("llvm-")
+
+
 def ninja(folder: Path) -> list[harness.Argument]:
     """The command that builds all that it can in a folder. It runs in STACK."""
     return [*harness.NICE, "ninja", "-C", folder, "-j", len(os.sched_getaffinity(0)), "-k", 0]
@@ -95,7 +98,7 @@ def ninja(folder: Path) -> list[harness.Argument]:
 
 def tidy(source: Path, options: Iterable[str]) -> None:
     """clang-tidy for C++ that needs PyTorch's headers, which `./dev lint` does not install."""
-    program = clang().parent.parent.name.replace("llvm", "clang-tidy")
+    program = f"clang-tidy-{llvm_version()}"
     harness.install(STACK, program, rocm=False)
     # PyTorch's headers form cycles, and its registrations are static objects.
     checks = "--checks=-misc-header-include-cycle,-bugprone-throwing-static-initialization"

@@ -66,10 +66,9 @@ def gpu_losses(model, batch, rate, precision):
         model = torch.nn.parallel.DistributedDataParallel(model)
     batch = {name: tensor.cuda() for name, tensor in batch.items()}
     optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9)
-    # The default scale overflows at first, and those steps are then left out.
-    scaler = torch.amp.GradScaler(init_scale=256, enabled=precision == torch.float16)
+    scaler = torch.amp.GradScaler(enabled=precision == torch.float16)
     mixed = precision != torch.float32
-    for _ in range(STEPS):
+    while (scale := scaler.get_scale()) >= 1:
         optimizer.zero_grad()
         with torch.autocast("cuda", precision) if mixed else contextlib.nullcontext():
             output = model(**batch)
@@ -77,7 +76,8 @@ def gpu_losses(model, batch, rate, precision):
         scaler.scale(output.loss).backward()
         scaler.step(optimizer)
         scaler.update()
-        yield output.loss.item()
+        if scaler.get_scale() == scale:  # Else the gradients overflowed, and it took no step.
+            yield output.loss.item()
 
 
 def main(name, type_name, *weights):
@@ -92,7 +92,7 @@ def main(name, type_name, *weights):
     torch.cuda.set_device(RANK)
     if RANKS > 1:
         distributed.init_process_group("nccl")
-    found = list(gpu_losses(model, batches[RANK], rate, precision))
+    found = list(itertools.islice(gpu_losses(model, batches[RANK], rate, precision), STEPS))
     if RANKS > 1:
         distributed.destroy_process_group()
     sys.stdout.write(f"rank {RANK}: {found} on the GPU, and {expected} on the CPU\n")

@@ -97,7 +97,7 @@ def libraries() -> Path:
     """The folder of libc10_hip.so and libtorch_hip.so."""
     c10 = sorted([*tree().glob("c10/hip/*.cpp"), *tree().glob("c10/hip/impl/*Impl.cpp")])
     torch = [tree() / folder / name for folder in TORCH_HIP for name in TORCH_HIP[folder].split()]
-    own = HERE / "operators.cpp", HERE / "left_out.cpp", toolchain.ISOLATE_LLVM
+    own = HERE / "operators.cpp", HERE / "left_out.cpp", HERE / "isolate_llvm.cpp"
     shared = "-shared -Wl,--no-undefined"
     with harness.locked(place()):
         if not (place() / "lib" / "libtorch_hip.so").exists():
