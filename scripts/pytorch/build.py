@@ -1,8 +1,8 @@
 """Compiles PyTorch's HIP libraries and its torch.cuda bindings into the cache.
 
 Debian's libtorch_cpu and libtorch_python are reused, since they would take many times as long.
-libtorch_hip needs nothing else of them than a ROCm build's would. libtorch_python does differ, in
-a few files, so those are compiled into torch._C, whose symbols come before the library's.
+A ROCm build's libtorch_cpu differs only in a few defaults. Its libtorch_python differs in whole
+functions, so those files are compiled into torch._C, whose symbols come before the library's.
 
 ninja keeps each finished object, so a build that is killed goes on from where it was.
 """
@@ -32,7 +32,11 @@ ROCM_LIBRARIES = (
 )
 LINK_BASE = " ".join(("-lamdhip64", *toolchain.CPU_LIBRARIES))
 LINK_HIP = " ".join((*(f"-l{name}" for name in ("c10_hip", *ROCM_LIBRARIES)), LINK_BASE))
-DEFINITIONS = ("__HIP_NO_HALF_OPERATORS__", "__HIP_NO_HALF_CONVERSIONS__", "TORCH_HIP_BUILD_MAIN_LIB")
+DEFINITIONS = (
+    "__HIP_NO_HALF_OPERATORS__",
+    "__HIP_NO_HALF_CONVERSIONS__",
+    "TORCH_HIP_BUILD_MAIN_LIB",
+)
 # Device-side assertions stay off unless PYTORCH_USE_CUDA_DSA is set.
 C10_FLAGS = "-DC10_HIP_BUILD_MAIN_LIB -DTORCH_USE_HIP_DSA"
 PYTHON_DEFINITIONS = (
@@ -47,7 +51,9 @@ DEFAULT_VARIABLES = {
     # A ROCm build of libtorch_cpu prefers hipBLASLt by itself.
     "TORCH_BLAS_PREFER_CUBLASLT": "1",
 }
-# Of the precompiled headers in a folder, clang takes the one that fits the pass.
+TORCHGEN = 'python3 -m torchgen.gen -d "$1" --per-operator-headers --rocm --generate sources'
+# Of the precompiled headers in a folder, clang takes the one that fits the pass. It lists
+# no dependencies in the device pass, so that header follows the host's.
 RULES = f"""hip = --offload-arch={harness.DEFAULT_GPU} -Xarch_device -O2 -x hip
 rule compile
   command = $clang $flags $extra -MD -MF $out.d -c $in -o $out
@@ -55,8 +61,11 @@ rule compile
   depfile = $out.d
   deps = gcc
 rule precompile
-  command = $clang $flags $extra -S -Xclang -emit-pch -fpch-instantiate-templates $in -o $out
+  command = $clang $flags $extra -S -Xclang -emit-pch -fpch-instantiate-templates $
+    -MD -MF $out.d $in -o $out
   description = $out
+  depfile = $out.d
+  deps = gcc
 rule link
   command = $clang -fuse-ld=lld -shared $in -o $out -Llib -Lborrowed -Wl,--no-as-needed $extra
   description = $out
@@ -64,7 +73,7 @@ build pch/host/c++: precompile own/host.h
   extra = -x c++
 build pch/kernel/host: precompile own/kernel.h
   extra = $hip --cuda-host-only
-build pch/kernel/device: precompile own/kernel.h
+build pch/kernel/device: precompile own/kernel.h | pch/kernel/host
   extra = $hip --cuda-device-only
 """
 HOST = "-Xclang -include-pch -Xclang pch/host", "pch/host/c++"
@@ -99,8 +108,7 @@ def _generate_sources(place: Path) -> list[Path]:
     folder = place / "registrations"
     if not folder.exists():
         with sources.whole_or_absent(folder) as unfinished:
-            command = 'python3 -m torchgen.gen -s aten/src/ATen -d "$1" --per-operator-headers'
-            sources.shell(CPU_STACK, tree(place), f"{command} --rocm --generate sources", unfinished)
+            sources.shell(CPU_STACK, tree(place), TORCHGEN, unfinished)
     return [folder / name for name in parts.GENERATED]
 
 
@@ -159,11 +167,12 @@ def environment() -> dict[str, str]:
     """Builds what is missing, and gives the search paths of programs that use it."""
     with harness.locked(place()):
         configure(place())
-        if not (place() / "lib/_C.so").exists():
-            print(f"dev: building PyTorch in {place()}; see docs/pytorch.md", file=sys.stderr)
         command = [harness.CHECKOUT / "dev", "in", STACK, *toolchain.ninja(place())]
-        quiet = ["--quiet"] if (place() / "lib/_C.so").exists() else []
-        if subprocess.run([*map(str, command), *quiet], stdout=sys.stderr, check=False).returncode:
+        if (place() / "lib/_C.so").exists():
+            command.append("--quiet")
+        else:
+            print("dev: building PyTorch; if this is stopped, it resumes", file=sys.stderr)
+        if subprocess.run(list(map(str, command)), stdout=sys.stderr, check=False).returncode:
             raise harness.CommandError("ninja failed")
         _copy_cpu_library(place())
         package.assemble(place(), ROCM_HEADERS)

@@ -1,10 +1,11 @@
-// Debian's source has no Composable Kernel. PyTorch calls these only if it is the preferred library.
+// Debian's source has no Composable Kernel. PyTorch calls these only if it is the preferred
+// library.
 #include <ATen/native/hip/ck_bgemm.h>
 #include <ATen/native/hip/ck_gemm.h>
 
-#define LEFT_OUT(function, ARGUMENTS, type) \
-    template <> void at::native::function<type>(ARGUMENTS(type)) { \
-        C10_THROW_ERROR(NotImplementedError, "this build of PyTorch has no Composable Kernel"); \
+#define LEFT_OUT(function, ARGUMENTS, type)                                                        \
+    template <> void at::native::function<type>(ARGUMENTS(type)) {                                 \
+        C10_THROW_ERROR(NotImplementedError, "this build of PyTorch has no Composable Kernel");    \
     }
 
 LEFT_OUT(gemm_internal_ck, CUDABLAS_GEMM_ARGTYPES, double)

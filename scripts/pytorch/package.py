@@ -29,7 +29,7 @@ def assemble(place: Path, rocm_headers: Path) -> None:
 
 
 def write_commands(folder: Path, paths: Mapping[str, str], defaults: Mapping[str, str]) -> Path:
-    """Each command puts `paths` at the front of its search paths, and sets the `defaults` it lacks."""
+    """Each command puts `paths` first in its search paths, and sets the `defaults` it lacks."""
     python = (CPU_PREFIX / "bin" / "python3").resolve()
     exports = "".join(
         f'export {name}={shlex.quote(path)}"${{{name}:+:${name}}}"\n'

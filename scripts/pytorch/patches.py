@@ -11,7 +11,7 @@ PATCHES = (
     ("c10/macros/Macros.h", "#define C10_WARP_SIZE warpSize", "#define C10_WARP_SIZE 64"),
     # hipBLAS 3 has only HIP's names for types.
     (f"{ATEN}/hip/tunable/GemmHipblaslt.h", "hipblasDatatype_t", "hipDataType"),
-    # hipRTC no longer puts type traits in std, so kernels compiled at run time need all of PyTorch's.
+    # hipRTC no longer puts type traits in std, so kernels compiled at run time need PyTorch's.
     (
         f"{ATEN}/native/hip/jit_utils.cpp",
         "hiprtc_safe() {\n#ifdef USE_ROCM",

@@ -12,11 +12,13 @@ import sys
 import torch
 import transformers
 from torch import distributed
+from torch.utils._python_dispatch import TorchDispatchMode
 
 STEPS = 3
 RANK, RANKS = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 # Fractions of the first loss: for autocast the type's epsilon, and for float32 room for long sums.
 TOLERANCES = {torch.float32: 1e-4, torch.float16: 2**-10, torch.bfloat16: 2**-7}
+PRODUCTS = (torch.ops.aten.mm, torch.ops.aten.addmm, torch.ops.aten.bmm)
 
 
 def resnet18():
@@ -60,39 +62,65 @@ def reference_losses(model, batches, rate):
         yield losses[RANK].item()
 
 
-def gpu_losses(model, batch, rate, precision):
-    model = model.cuda()
+class FlushingProducts(TorchDispatchMode):
+    """PyTorch's notes on accuracy say that gfx90a's matrix instructions flush float16's subnormals.
+
+    That moves distilgpt2's third loss by three times the tolerance, so the CPU has to do it too.
+    """
+
+    def __torch_dispatch__(self, operator, _types, arguments=(), options=None):
+        if operator.overloadpacket in PRODUCTS and arguments[0].dtype == torch.float16:
+            smallest = torch.finfo(torch.float16).smallest_normal
+            flushed = [each.masked_fill(each.abs() < smallest, 0).float() for each in arguments]
+            return operator(*flushed, **(options or {})).half()
+        return operator(*arguments, **(options or {}))
+
+
+def train(model, batch, rate, precision, device):
+    model = copy.deepcopy(model).to(device)
     if RANKS > 1:
         model = torch.nn.parallel.DistributedDataParallel(model)
-    batch = {name: tensor.cuda() for name, tensor in batch.items()}
+    batch = {name: tensor.to(device) for name, tensor in batch.items()}
     optimizer = torch.optim.SGD(model.parameters(), rate, momentum=0.9)
-    scaler = torch.amp.GradScaler(enabled=precision == torch.float16)
-    mixed = precision != torch.float32
-    while (scale := scaler.get_scale()) >= 1:
+    scaler = torch.amp.GradScaler(device, enabled=precision == torch.float16)
+    losses = []
+    while len(losses) < STEPS and (scale := scaler.get_scale()) >= 1:
         optimizer.zero_grad()
-        with torch.autocast("cuda", precision) if mixed else contextlib.nullcontext():
+        with (
+            contextlib.nullcontext()
+            if precision == torch.float32
+            else torch.autocast(device, precision)
+        ):
             output = model(**batch)
-        assert output.logits.is_cuda and output.logits.dtype == precision, output.logits
+        assert (output.logits.device.type, output.logits.dtype) == (device, precision)
         scaler.scale(output.loss).backward()
         scaler.step(optimizer)
         scaler.update()
         if scaler.get_scale() == scale:  # Else the gradients overflowed, and it took no step.
-            yield output.loss.item()
+            losses.append(output.loss.item())
+    return losses
 
 
 def main(name, type_name, *weights):
     precision = getattr(torch, type_name)
     torch.manual_seed(1)
     model, batches, rate = {"resnet18": resnet18, "distilgpt2": distilgpt2}[name](*weights)
-    expected = list(reference_losses(model.train(), batches, rate))
+    model.train()
+    if precision == torch.float16:
+        assert RANKS == 1, "float16 has a reference only for one rank"
+        with FlushingProducts():
+            expected = train(model, batches[0], rate, precision, "cpu")
+    else:
+        expected = list(reference_losses(model, batches, rate))
     tolerance = TOLERANCES[precision] * expected[0]
     falls = [before - after for before, after in itertools.pairwise(expected)]
+    assert len(expected) == STEPS, expected
     assert min(falls) > 4 * tolerance, f"a step that did nothing could pass: {expected}"
 
     torch.cuda.set_device(RANK)
     if RANKS > 1:
         distributed.init_process_group("nccl")
-    found = list(itertools.islice(gpu_losses(model, batches[RANK], rate, precision), STEPS))
+    found = train(model, batches[RANK], rate, precision, "cuda")
     if RANKS > 1:
         distributed.destroy_process_group()
     sys.stdout.write(f"rank {RANK}: {found} on the GPU, and {expected} on the CPU\n")

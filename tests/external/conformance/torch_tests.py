@@ -10,7 +10,6 @@ from conformance import libraries
 from pytorch import build, sources, toolchain
 
 FILES = ("test_ops.py", "test_nn.py", "test_torch.py")
-PACKAGES = ("python3-setuptools", "python3-expecttest", "python3-hypothesis")
 SAMPLE = 2500  # About a sixth skip themselves.
 SETTINGS = (
     "PYTORCH_TEST_WITH_ROCM=1",
@@ -29,7 +28,7 @@ class TorchTests(libraries.Library):
     def programs(self, stack, arguments, wanted):
         """The sample is drawn from all the files, before any filter."""
         harness.install(stack, libraries.FAST_BLAS, rocm=False)
-        harness.install(sources.CPU_STACK, *PACKAGES)
+        harness.install(sources.CPU_STACK, "python3-setuptools")
         runner = [*harness.ON_LOOPBACK, harness.WAVEJIT, *harness.COMMON_OPTIONS]
         runner += ["--gpus", 2, "--plugin", "logging", "--", "env", *libraries.SETTINGS, *SETTINGS]
         runner += [build.commands() / "python", clients.SCRIPTS / "torch_unittests.py"]

@@ -3,8 +3,7 @@
 import re
 
 from outside import case_names
-from slim_torch import build
-from slim_torch import HERE, expect_kernel, expect_pass, launches, run
+from slim_torch import HERE, build, expect_kernel, expect_pass, launches, run
 
 FORKING = "from_2_processes"
 # One test expects this line, which nothing in PyTorch 2.6 prints, so it would fail on any GPU.

@@ -5,9 +5,17 @@ import re
 import tempfile
 
 from outside import case_names
-from slim_torch import build
+from slim_torch import (
+    HERE,
+    RCCL_KERNEL,
+    build,
+    expect_kernel,
+    expect_pass,
+    launches,
+    run,
+    run_ranks,
+)
 from slim_torch.hipify import TORCH, hipified
-from slim_torch import HERE, RCCL_KERNEL, expect_kernel, expect_pass, launches, run, run_ranks
 
 FILL_KERNEL = "FillFunctor"
 WITHOUT_COLLECTIVES = ("CUDAEventCache", "HIPEventCache", "testSequenceNumInit", "testBackendName")

@@ -1,8 +1,8 @@
 """PyTorch's test that an assertion in one process leaves another on the same GPU working."""
 
 from acceptance import Case
-from slim_torch.hipify import C10, hipified
 from slim_torch import STACK, assertions
+from slim_torch.hipify import C10, hipified
 
 STACKS = (STACK,)
 

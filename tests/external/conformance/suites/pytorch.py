@@ -28,12 +28,8 @@ MODELS = {
     "distilgpt2": ("distilbert/distilgpt2", "embedding_backward"),
 }
 PRECISIONS = ("float32", "float16", "bfloat16")
-# On gfx90a, rocBLAS and MIOpen would do float16's backward pass in bfloat16. ResNet's gradients then
-# come out up to 5% small.
-PLAIN_FLOAT16 = {
-    "ROCBLAS_INTERNAL_FP16_ALT_IMPL": "0",
-    "MIOPEN_DEBUG_CONVOLUTION_ATTRIB_FP16_ALT_IMPL": "0",
-}
+# On gfx90a, MIOpen would do float16's backward pass in bfloat16, which shrinks the gradients.
+PLAIN_FLOAT16 = {"MIOPEN_DEBUG_CONVOLUTION_ATTRIB_FP16_ALT_IMPL": "0"}
 TRAINING_SECONDS = 1800
 
 
@@ -53,7 +49,9 @@ def train(model, precision, ranks):
     else:
         python = build.commands() / "python"
         result = slim_torch.run(python, *command, gpus=1, env=env, timeout=TRAINING_SECONDS).check()
-    assert all(f"rank {rank} matches the host's\n" in result.stdout for rank in range(ranks)), result
+    assert all(f"rank {rank} matches the host's\n" in result.stdout for rank in range(ranks)), (
+        result
+    )
     expect_kernel(result, kernel, ranks, times=3)
     if ranks > 1:
         expect_kernel(result, RCCL_KERNEL, ranks, times=3)
