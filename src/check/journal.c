@@ -161,3 +161,7 @@ unsigned wj_journal_censuses(void) {
 void wj_journal_note_chosen(void) {
     open_header()->has_chosen = true;
 }
+
+void wj_journal_note_launch(void) {
+    open_header()->has_launched = true;
+}

@@ -20,6 +20,7 @@ void *wj_journal_add(wj_record_kind kind, const void *record, size_t size);
 wj_text wj_journal_text(const char *text);
 
 void wj_journal_note_chosen(void);
+void wj_journal_note_launch(void);
 
 // How often the supervisor has asked where kernels stand.
 unsigned wj_journal_censuses(void);

@@ -34,15 +34,17 @@ typedef struct {
     uint32_t watches; // A set of wj_watch_flag.
     bool lists_leaks;
     bool traces;
+    bool requires_kernels;
     uint64_t timeout;   // In nanoseconds, or 0.
     char kernels[4096]; // Patterns, each ended by a line feed. With none, all kernels are watched.
 } wj_run_settings;
 
 typedef struct {
-    _Atomic uint64_t used;  // Bytes, with this header.
-    _Atomic uint64_t lost;  // Records for which there was no room.
-    atomic_uint censuses;   // The supervisor adds one to ask where running kernels stand.
-    atomic_bool has_chosen; // A kernel has matched the filter.
+    _Atomic uint64_t used;    // Bytes, with this header.
+    _Atomic uint64_t lost;    // Records for which there was no room.
+    atomic_uint censuses;     // The supervisor adds one to ask where running kernels stand.
+    atomic_bool has_chosen;   // A kernel has matched the filter.
+    atomic_bool has_launched; // One of the program's own, if those are required.
     int32_t pid;
     char program[16];
 } wj_journal_header;

@@ -137,6 +137,15 @@ static void check_filter(const run *self) {
         wj_log("--kernel-filter matched no kernel that ran");
 }
 
+static bool has_required_kernels(const run *self) {
+    bool has = !self->watching->settings.requires_kernels;
+    for (size_t i = 0; i < self->journals.count; i++)
+        has |= self->journals.list[i]->header->has_launched;
+    if (!has)
+        wj_log("no kernel of the program's was launched, so it may have fallen back to the CPU");
+    return has;
+}
+
 static _Noreturn void end_like(int status) {
     if (WIFEXITED(status))
         exit(WEXITSTATUS(status));
@@ -165,12 +174,13 @@ static _Noreturn void conclude(run *self) {
         wj_print_summary(results.report);
     check_filter(self);
     wj_name_idle_suppressions(&watching->suppressions);
-    bool whole = is_whole(&self->journals);
-    whole &= wj_outputs_write(watching, &results);
+    bool succeeded = is_whole(&self->journals);
+    succeeded &= has_required_kernels(self);
+    succeeded &= wj_outputs_write(watching, &results);
     wj_tree_remove(self->folder);
     if (found && watching->error_status)
         exit(watching->error_status);
-    end_like(whole || self->status ? self->status : W_EXITCODE(EXIT_FAILURE, 0));
+    end_like(succeeded || self->status ? self->status : W_EXITCODE(EXIT_FAILURE, 0));
 }
 
 void wj_supervise(const wj_watching *watching) {

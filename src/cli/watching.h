@@ -39,5 +39,6 @@ static inline bool wj_looks_for_bugs(const wj_watching *watching) {
 
 static inline bool wj_needs_supervisor(const wj_watching *watching) {
     return wj_looks_for_bugs(watching) || watching->settings.watches || watching->settings.traces ||
-           watching->outputs[WJ_OUTPUT_JSON] || watching->outputs[WJ_OUTPUT_SARIF];
+           watching->settings.requires_kernels || watching->outputs[WJ_OUTPUT_JSON] ||
+           watching->outputs[WJ_OUTPUT_SARIF];
 }

@@ -137,6 +137,7 @@ bool wj_dispatch_start(wj_queue *queue, const wj_launch *launch, wj_packet *slot
     queued->slot = slot;
     queued->complete = complete;
     queued->span = wj_kernel_span_begin(queue, launch, &queued->dispatch.info);
+    wj_note_launch(queue, launch);
     TAILQ_INSERT_TAIL(&queue->dispatches, queued, link);
     queue->running++;
     queue->asynchronous += queued->backend->is_asynchronous;
