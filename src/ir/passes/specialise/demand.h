@@ -28,6 +28,7 @@ typedef struct {
     // A value that an address lacks only because of this sample, or 0. The unit guards that it is
     // lacking, so that waves which can do better get a unit of their own.
     wj_id regret;
+    bool regrets_address;  // And not EXEC.
     wj_registers changing; // The vector registers that a loop writes.
     bool wanted[WJ_MAX_IDS];
     wj_dependence *dependences; // In the order of their users.

@@ -100,8 +100,10 @@ static wj_value access_memory(wj_rewriter *r, const wj_lifted *in) {
                                              in->values, wj_may_derive(r, in->id))
                           : WJ_NONE;
     if (!direct) {
+        bool is_first_regret = !r->demand->regret;
         if (in->node->op != WJ_OP_ATOMIC)
             wj_regret(r, in->argument_ids[WJ_ARG_ADDRESS]);
+        r->demand->regrets_address |= is_first_regret && r->demand->regret;
         r->translations.written |= wj_footprint_of(in->node).writes;
         return wj_ir_memory(r->g.ir, in->node->op, in->node->access, in->values);
     }

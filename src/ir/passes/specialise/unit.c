@@ -42,6 +42,7 @@ static bool explore(job *j) {
     j->demand.dependence_count = 0;
     j->demand.exploring = true;
     j->demand.regret = 0;
+    j->demand.regrets_address = false;
     j->loop.count = 0;
     wj_trace t = wj_follow(begin(j), &unit, &j->refusals);
     if (unit.loops)
@@ -140,6 +141,7 @@ static wj_unit make_unit(const wj_sample *sample) {
     while (!build(j, &unit)) {
     }
     unit.knows_ids = j->knows_ids;
+    unit.is_for_edge = j->demand.regrets_address;
     for (unsigned i = 0; i < WJ_SCALAR_REGISTERS; i++)
         wj_registers_put(&unit.agreed, i, 1,
                          sample->id_rows ||
@@ -182,11 +184,11 @@ static wj_unit make_unit_for_wave(const wj_sample *whole, unsigned wave) {
 }
 
 // Addresses may have a form in each wave and none across them, as when a scalar picks a wave's
-// tile.
+// tile. At an edge they may too, but that says nothing of the other workgroups.
 static bool loses_direct_access(const wj_sample *sample, const wj_unit *unit) {
     uint64_t instruction = 0;
     unsigned at = 0;
-    if (!next_access(&unit->body, false, &at, &instruction))
+    if (unit->is_for_edge || !next_access(&unit->body, false, &at, &instruction))
         return false;
     wj_unit first = make_unit_for_wave(sample, 0), last = {0};
     bool loses = false;
