@@ -49,7 +49,7 @@ def with_fork_first(text):
 
 
 def check_two_processes(text):
-    """Returns a remark if the program had to be changed. docs/pytorch.md says why it has to."""
+    """Returns a remark if the program had to be changed. docs/pytorch-tests.md says why."""
     (case,) = case_names(text)
     result, remark = run_forking("forking", text), None
     if not verdict(result, "child"):
