@@ -231,3 +231,35 @@ def test_each_wave_keeps_its_own_scalar_across_conflicting_accesses(register, tm
     outcome, _ = run_workgroups((256, 1), text, count, tmp_path)
     wanted = [n // 64 * 64 for n in range(count)]
     assert list(struct.unpack(f"<{count}I", outcome.memory[RESULTS])) == wanted
+
+
+def test_a_clamp_at_the_top_leaves_other_workgroups_whole(tmp_path):
+    """Each wave has one row, so only a whole workgroup there lacks affine addresses."""
+    width, height = 512, 8
+    text = f"""
+        v_and_b32 v1, 0x3ff, v0
+        v_bfe_u32 v2, v0, 10, 10
+        v_lshl_add_u32 v1, s2, 6, v1
+        v_lshl_add_u32 v2, s3, 2, v2
+        v_max_i32 v3, 1, v2
+        v_lshl_add_u32 v3, v3, 9, v1
+        v_lshl_add_u32 v2, v2, 9, v1
+        v_lshlrev_b32 v3, 2, v3
+        v_lshlrev_b32 v2, 2, v2
+        global_load_dword v4, v3, s[0:1]
+        s_waitcnt 0
+        v_add_u32 v2, {4 * width * height}, v2
+        global_store_dword v2, v4, s[0:1]
+        s_endpgm"""
+    image = array("I", range(width * height)).tobytes()
+    launch = Launch(
+        *assembler.assemble(GFX90A, [text]),
+        [Region(DATA, image + bytes(len(image)))],
+        arguments=DATA,
+        grid=(width, height, 1),
+        workgroup=(64, 4, 1),
+    )
+    (outcome,) = machine.run_on(machine.dumping_path(tmp_path), GFX90A, [launch])
+    assert outcome.memory[DATA][len(image) :] == image[4 * width : 8 * width] + image[4 * width :]
+    assert any(tmp_path.glob("*_workgroup*.wave"))
+    assert not any(tmp_path.glob("*_cohort*.wave"))
