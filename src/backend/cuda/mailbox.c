@@ -24,7 +24,7 @@ _Static_assert(sizeof(letter) == WJ_LETTER_BYTES && offsetof(letter, tag) == WJ_
 static struct shared {
     letter letters[WJ_LETTER_COUNT];
     _Atomic uint32_t stops[WJ_BERTHS];
-} * shared;
+} *shared;
 static wj_mailbox addresses;
 
 const wj_mailbox *wj_mailbox_open(void) {
