@@ -43,19 +43,10 @@ def store_after_a_branch(target, value, waves):
     return kernels.launch(target, text, 1, **shape)
 
 
-def run_until_recalled(run, *launches):
-    """A process may end before its memos have been written."""
-    for _ in range(20):
-        outcomes, recalled = run(*launches)
-        if recalled:
-            return outcomes
-    pytest.fail("nothing was recalled")
-
-
 @pytest.mark.parametrize("waves", [1, 4])
 def test_other_code_behind_the_same_block_is_not_recalled(target, run, waves):
     seven, nine = (store_after_a_branch(target, value, waves) for value in (7, 9))
-    assert kernels.words(run_until_recalled(run, *[seven] * 100)[0]) == [7]
+    assert kernels.words(run(*[seven] * 10)[0][-1]) == [7]
     outcomes, recalled = run(seven, nine)
     assert recalled
     assert list(map(kernels.words, outcomes)) == [[7], [9]]
@@ -67,4 +58,7 @@ def test_recalled_units_agree_with_the_interpreter(target, run, rng):
     _, launches = programs.random_launches(target, rng, 6)
     launches = [launch for launch in launches for _ in range(100)]
     wanted = machine.run_on(machine.paths()[0], target, launches)
-    assert run_until_recalled(run, *launches) == wanted
+    assert run(*launches)[0] == wanted
+    outcomes, recalled = run(*launches)
+    assert recalled
+    assert outcomes == wanted

@@ -66,6 +66,10 @@ bool wj_recall_unit(wj_key key, wj_code *code, uint64_t pc, wj_unit *unit) {
     header head;
     if (!wj_service_recall(key, &blob))
         return false;
+    if (blob.size < sizeof head) {
+        free(blob.bytes);
+        return false;
+    }
     memcpy(&head, blob.bytes, sizeof head);
     wj_simd simd;
     bool has_vnni;
@@ -88,7 +92,8 @@ bool wj_recall_unit(wj_key key, wj_code *code, uint64_t pc, wj_unit *unit) {
 }
 
 void wj_remember_unit(wj_key key, const wj_code *code, uint64_t pc, wj_interval source,
-                      const wj_unit *unit) {
+                      const wj_request *request) {
+    const wj_unit *unit = request->unit;
     wj_place last = unit->blocks[unit->block_count - 1];
     uint64_t bytes = source.limit - source.floor;
     header head = {.first = (int64_t)(source.floor - pc),
@@ -101,10 +106,8 @@ void wj_remember_unit(wj_key key, const wj_code *code, uint64_t pc, wj_interval 
                    .knows_ids = unit->knows_ids};
     if (bytes > MOST_SOURCE_BYTES || !wj_hash_code(code, source.floor, bytes, &head.hash))
         return;
-    size_t size;
-    uint8_t *request = wj_request_encode(unit, code->tiers.simd, &size);
-    wj_blob blob = {wj_allocate(sizeof head + size, 1), (uint32_t)(sizeof head + size), 0};
-    memcpy(mempcpy(blob.bytes, &head, sizeof head), request, size);
-    free(request);
+    size_t size = sizeof head + request->size;
+    wj_blob blob = {wj_allocate(size, 1), (uint32_t)size, 0};
+    memcpy(mempcpy(blob.bytes, &head, sizeof head), request->bytes, request->size);
     wj_service_remember(key, blob);
 }

@@ -7,11 +7,12 @@
 #pragma once
 
 #include "backend/cpu/engine/kernel.h"
+#include "backend/cpu/jit/service.h"
 
 // Checkers and random schedules add to a unit what its key does not name.
 static inline bool wj_has_memos(const wj_code *code) {
     return code->tiers.mode == WJ_ENGINE_AUTO && !code->tiers.watches && !code->tiers.shuffles &&
-           !(code->tiers.disabled & WJ_PASS_LLVM);
+           !(code->tiers.disabled & WJ_PASS_LLVM) && wj_service_can_recall();
 }
 
 wj_key wj_memo_key(const wj_kernel *kernel, const wj_versions *table, unsigned index);
@@ -21,4 +22,4 @@ bool wj_recall_unit(wj_key key, wj_code *code, uint64_t pc, wj_unit *unit);
 
 // `source` covers the GPU code that the unit was made from.
 void wj_remember_unit(wj_key key, const wj_code *code, uint64_t pc, wj_interval source,
-                      const wj_unit *unit);
+                      const wj_request *request);

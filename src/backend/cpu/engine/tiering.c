@@ -129,8 +129,9 @@ static wj_registers find_differing(const position *at, bool starts) {
 
 static wj_facts_at find_facts(const position *at) {
     const wj_kernel *kernel = at->wave->kernel;
-    position entry = {
-        .code = at->code, .start = kernel->entry->key, .source = &kernel->shape->source};
+    position entry = {.code = at->code,
+                      .start = kernel->entry->key,
+                      .source = at->source ? &kernel->shape->source : NULL};
     const wj_kernel_facts *facts =
         wj_facts_of_kernel(kernel, (wj_program){source_at, lift, &entry});
     if (at->source)
@@ -236,8 +237,10 @@ static void link_successors(const position *at, const wj_unit *unit, wj_version 
     }
 }
 
-// Frees the unit.
+// Frees the unit. It is remembered if its source has been tracked.
 static void order_unit(position at, wj_version *version, wj_unit *unit) {
+    const wj_extent *source = at.source;
+    at.source = NULL;
     version->begin = at.start.pc + (uint64_t)unit->begin;
     version->end = at.start.pc + (uint64_t)unit->end;
     version->can_stall = wj_can_stall(&unit->body);
@@ -251,6 +254,8 @@ static void order_unit(position at, wj_version *version, wj_unit *unit) {
     name_unit(&at, unit, version->index, name, sizeof name);
     wj_request request = {.instructions = unit->instructions, .name = name, .unit = unit};
     request.bytes = wj_request_encode(unit, at.code->tiers.simd, &request.size);
+    if (source)
+        wj_remember_unit(version->memo, at.code, at.start.pc, interval_of(source), &request);
     if (at.code->tiers.mode == WJ_ENGINE_JIT || at.code->tiers.disabled & WJ_PASS_LLVM)
         wj_service_order_now(&version->order, request);
     else
@@ -261,16 +266,13 @@ static void order_unit(position at, wj_version *version, wj_unit *unit) {
 
 static void order(position at, wj_version *version) {
     wj_extent source = {0};
-    position making = at;
-    making.source = wj_has_memos(at.code) ? &source : NULL;
-    wj_unit unit = specialise(&making, version);
+    at.source = wj_has_memos(at.code) ? &source : NULL;
+    wj_unit unit = specialise(&at, version);
     if (!unit.block_count) { // Another sample may do better.
         version->refusals++;
         version->heat = 1;
         return;
     }
-    if (making.source)
-        wj_remember_unit(version->memo, at.code, at.start.pc, interval_of(&source), &unit);
     order_unit(at, version, &unit);
 }
 

@@ -3,6 +3,7 @@
 #include "backend/cpu/jit/budget.h"
 #include "backend/cpu/jit/idle_time.h"
 #include "backend/cpu/jit/job.h"
+#include "backend/cpu/jit/write_behind.h"
 #include "util/cpu_count.h"
 #include "util/log.h"
 #include "util/thread.h"
@@ -28,7 +29,6 @@ static struct background {
 
 pthread_mutex_t wj_service_lock = PTHREAD_MUTEX_INITIALIZER;
 static wj_job_compiler *compile_job;
-static wj_chore *do_chore;
 
 _Alignas(64) atomic_bool wj_service_awaits_work;
 
@@ -101,8 +101,11 @@ static void *work(void *unused) {
     self.budget.cores = wj_cpu_count();
     pthread_mutex_lock(&wj_service_lock);
     for (bool rested = false;;) {
-        wj_usage now = measure_unlocked();
-        if (do_chore())
+        pthread_mutex_unlock(&wj_service_lock);
+        wj_write_behind_flush();
+        wj_usage now = measure();
+        pthread_mutex_lock(&wj_service_lock);
+        if (wj_write_behind_has_work())
             continue;
         wj_budget_observe(&self.budget, now);
         wj_job *job = most_rewarding();
@@ -132,9 +135,8 @@ static void start(void) {
     self.started = true;
 }
 
-void wj_background_prepare(wj_job_compiler *compile, wj_chore *chore) {
+void wj_background_prepare(wj_job_compiler *compile) {
     compile_job = compile;
-    do_chore = chore;
 }
 
 void wj_background_call(void) {

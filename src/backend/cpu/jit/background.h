@@ -26,11 +26,8 @@ typedef struct {
 // Takes a job off the queue and compiles it, with the lock dropped meanwhile. The job may be freed.
 typedef wj_job_cost wj_job_compiler(wj_job *job);
 
-// Does what comes before any compile, likewise, and says whether there was anything.
-typedef bool wj_chore(void);
-
 // Call it once, before any job is added.
-void wj_background_prepare(wj_job_compiler *compile, wj_chore *chore);
+void wj_background_prepare(wj_job_compiler *compile);
 // These three need the lock.
 void wj_background_call(void);
 void wj_background_add(wj_job *job);

@@ -4,6 +4,7 @@
 #include "backend/cpu/jit/job.h"
 #include "backend/cpu/jit/listings.h"
 #include "backend/cpu/jit/remote.h"
+#include "backend/cpu/jit/write_behind.h"
 #include "compiler/x86/generate.h"
 #include "exec/cache.h"
 #include "object/build_id.h"
@@ -29,14 +30,7 @@ static struct {
     wj_cache cache;
 } settings;
 
-typedef struct memo {
-    wj_key key;
-    wj_blob blob;
-    struct memo *next;
-} memo;
-
 static struct service {
-    memo *unstored;
     LIST_HEAD(, wj_job) buckets[BUCKETS];
     pthread_cond_t settled; // Some job is no longer busy.
     unsigned generation;    // Counts forks.
@@ -54,6 +48,7 @@ static void count_unit(wj_unit_fate fate, uint32_t instructions, uint64_t compil
 static void reset_after_fork(void) {
     self = (struct service){.settled = PTHREAD_COND_INITIALIZER, .generation = self.generation + 1};
     wj_background_reset_after_fork();
+    wj_write_behind_reset_after_fork();
     wj_remote_reset_after_fork();
     wj_code_memory_forget();
 }
@@ -226,32 +221,12 @@ static void attach(wj_job *job, wj_order *order) {
     deliver(job, order);
 }
 
-static void store_all(void *list) {
-    for (memo *each = list, *next; each; each = next) {
-        next = each->next;
-        wj_cache_store(&settings.cache, each->key, each->blob);
-        free(each->blob.bytes);
-        free(each);
-    }
-}
-
-static bool store_memos(void) {
-    memo *list = self.unstored;
-    if (!list)
-        return false;
-    self.unstored = NULL;
-    pthread_mutex_unlock(&wj_service_lock);
-    wj_guard_run_apart(store_all, list);
-    pthread_mutex_lock(&wj_service_lock);
-    return true;
-}
-
 static void prepare(void) {
     uint64_t builds[] = {wj_own_build_id(), wj_remote_prepare()};
     settings.builds = XXH3_64bits(builds, sizeof builds);
     if (builds[0] && builds[1])
         wj_cache_open(&settings.cache);
-    wj_background_prepare(compile_waiting, store_memos);
+    wj_background_prepare(compile_waiting);
     pthread_cond_init(&self.settled, NULL);
     pthread_atfork(NULL, NULL, reset_after_fork);
 }
@@ -261,29 +236,25 @@ static void prepare_once(void) {
     pthread_once(&once, prepare);
 }
 
-static wj_key of_this_build(wj_key key) {
+bool wj_service_can_recall(void) {
     prepare_once();
+    return settings.cache.folder[0] && !wj_settings()->dump_folder;
+}
+
+static wj_key of_this_build(wj_key key) {
     XXH128_hash_t hash = XXH3_128bits_withSeed(&key, sizeof key, settings.builds);
     return (wj_key){hash.low64, hash.high64};
 }
 
 void wj_service_remember(wj_key key, wj_blob blob) {
-    key = of_this_build(key);
-    if (!settings.cache.folder[0]) {
-        free(blob.bytes);
-        return;
-    }
-    memo *added = wj_allocate(1, sizeof *added);
+    wj_write_behind(&settings.cache, of_this_build(key), blob);
     pthread_mutex_lock(&wj_service_lock);
-    *added = (memo){key, blob, self.unstored};
-    self.unstored = added;
     wj_background_call();
     pthread_mutex_unlock(&wj_service_lock);
 }
 
 bool wj_service_recall(wj_key key, wj_blob *blob) {
-    key = of_this_build(key);
-    return !wj_settings()->dump_folder && wj_cache_load(&settings.cache, key, blob);
+    return wj_cache_load(&settings.cache, of_this_build(key), blob);
 }
 
 // Takes the lock, and gives the order its job. Returns whether that is new, and so busy.

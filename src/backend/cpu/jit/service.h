@@ -12,6 +12,8 @@ void wj_service_order(wj_order *order, wj_request request);
 // Returns when the code is ready. Ends the process with the cause if it cannot be made.
 void wj_service_order_now(wj_order *order, wj_request request);
 
+// The next two are only for a process in which this holds.
+bool wj_service_can_recall(void);
 // Keeps bytes from malloc in the disk cache, for later processes of this build, and frees them.
 void wj_service_remember(wj_key key, wj_blob blob);
 // The caller frees the bytes.
