@@ -8,13 +8,14 @@ enum { BLOCKS = 3 };
 
 // Each block's nodes and then its tables follow.
 typedef struct {
-    wj_registers live_vectors, agreed;
+    wj_registers live_vectors, agreed, alike_rows;
     uint32_t simd, has_vnni, lanes, instructions, loops, full;
-    uint32_t scope, waves;
+    uint16_t scope, has_twins;
+    uint32_t waves;
     uint16_t may_go_by_lane, final_exits;
     uint32_t node_count[BLOCKS], table_count[BLOCKS], exit_value[BLOCKS];
 } header;
-_Static_assert(sizeof(header) == 2 * sizeof(wj_registers) + 72,
+_Static_assert(sizeof(header) == 3 * sizeof(wj_registers) + 72,
                "padding would make equal units differ");
 
 // Only these affect the code, and what lies further ahead should not change the request.
@@ -54,7 +55,9 @@ void *wj_request_encode(const wj_unit *unit, wj_simd simd, size_t *size) {
                    .instructions = unit->instructions,
                    .loops = unit->loops,
                    .full = unit->full,
-                   .scope = unit->scope,
+                   .scope = (uint16_t)unit->scope,
+                   .has_twins = unit->has_twins,
+                   .alike_rows = unit->alike_rows,
                    .may_go_by_lane = unit->may_go_by_lane,
                    .final_exits = unit->final_exits,
                    .agreed = agreed_and_read(unit),
@@ -102,6 +105,8 @@ bool wj_request_decode(const void *bytes, size_t size, wj_unit *unit, wj_simd *s
                       .full = head.full,
                       .scope = (wj_scope)head.scope,
                       .agreed = head.agreed,
+                      .has_twins = head.has_twins && head.scope == WJ_SCOPE_WORKGROUP,
+                      .alike_rows = head.alike_rows,
                       .final_exits = (uint8_t)head.final_exits,
                       .may_go_by_lane = head.may_go_by_lane};
     *simd = (wj_simd)head.simd;

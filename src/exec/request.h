@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/host.h"
-#include "exec/wave.h"
+#include "exec/twins.h"
 #include "ir/passes/specialise/specialise.h"
 
 typedef enum {
@@ -14,12 +14,13 @@ typedef enum {
 } wj_outcome_status;
 
 // The waves of a workgroup that are at one place, and so run together.
-typedef struct {
+typedef struct wj_cohort {
     wj_wave *const *waves; // In the order of their numbers.
     uint32_t count;
     uint32_t guarded; // In a unit for any cohort, which of them failed a guard.
     wj_region *sites; // The region cache's, of which a unit has one for each global TRANSLATE.
     uint32_t serial_instructions; // Of those that ran, how many did so a lane at a time.
+    uint32_t distinct;            // How many of the first have to run a phase of twins.
 } wj_cohort;
 
 typedef struct {
@@ -33,6 +34,7 @@ enum { WJ_DEMAND_BITS = 14 };
 typedef struct {
     uint64_t pc;
     _Atomic unsigned *demand; // Quick code adds the instructions that it runs, less so many bits.
+    wj_twin_helper *compare_twins, *copy_to_twins;
     uint32_t first_site;
 } wj_unit_place;
 

@@ -52,7 +52,7 @@ def usual_units(tmp_path_factory):
     return units_of_all(tmp_path_factory.mktemp("usual"))
 
 
-@pytest.mark.parametrize("name", PASSES)
+@pytest.mark.parametrize("name", sorted(set(PASSES) - {"twins"}))  # That has tests of its own.
 def test_a_switch_changes_the_code_and_not_the_results(name, usual_units, tmp_path):
     assert units_of_all(tmp_path, WAVEJIT_DISABLE=name) != usual_units
 

@@ -134,7 +134,10 @@ static void emit_phase(wj_emitter *e, unsigned phase, wj_phase_work work) {
         if (!work.parts)
             return;
     }
-    wj_wave_loop loop = work.range ? wj_open_range_loop(e, work.range) : wj_open_wave_loop(e, 0);
+    wj_twin_rows twins = work.has_twins ? wj_rows_of_twins(e->plan, work) : (wj_twin_rows){0};
+    wj_wave_loop loop = work.has_twins ? wj_open_twin_loop(e, &twins.compared)
+                        : work.range   ? wj_open_range_loop(e, work.range)
+                                       : wj_open_wave_loop(e, 0);
     if (!phase && loop.index)
         wj_store(e, wj_resize(e, loop.index, e->i32, false),
                  wj_member(e, e->cohort, offsetof(wj_cohort, guarded)));
@@ -146,6 +149,8 @@ static void emit_phase(wj_emitter *e, unsigned phase, wj_phase_work work) {
     if (work.parts)
         wj_store(e, exit_value(e), wj_in_wave(e, offsetof(wj_wave, exit_value)));
     wj_close_wave_loop(e, &loop);
+    if (work.has_twins)
+        wj_spread_rows(e, &twins.copied);
     // Such a loop may not have run, so later phases cannot use the copies that it has made.
     for (unsigned i = 0; work.range && i < e->plan->slot_count; i++)
         e->slots[i].address = e->slots[i].pair_address = NULL;

@@ -209,6 +209,9 @@ typedef struct {
 wj_wave_loop wj_open_wave_loop(wj_emitter *e, unsigned first);
 // Likewise for the waves of a whole workgroup that have an item in an ITEM_RANGE.
 wj_wave_loop wj_open_range_loop(wj_emitter *e, wj_value range);
+// Likewise for the first wave, and for the others unless they have the same in these rows.
+wj_wave_loop wj_open_twin_loop(wj_emitter *e, const wj_row_set *compared);
+void wj_spread_rows(wj_emitter *e, const wj_row_set *copied); // To those that it left out.
 void wj_close_wave_loop(wj_emitter *e, const wj_wave_loop *loop);
 wj_llvm wj_wave_at(wj_emitter *e, wj_llvm index);
 wj_llvm wj_wave_count(wj_emitter *e); // As an i32.

@@ -55,6 +55,23 @@ wj_wave_loop wj_open_range_loop(wj_emitter *e, wj_value range) {
     return open_loop(e, first, wj_binary_k(e, LLVMUDiv, end, lanes), true);
 }
 
+static void call_helper(wj_emitter *e, size_t member, const wj_row_set *rows) {
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(e->context),
+                                        (LLVMTypeRef[]){e->pointer, e->pointer}, 2, false);
+    LLVMBuildCall2(e->builder, type, wj_load_member(e, e->place, member, e->pointer),
+                   (wj_llvm[]){e->cohort, wj_data(e, rows, sizeof *rows)}, 2, "");
+}
+
+wj_wave_loop wj_open_twin_loop(wj_emitter *e, const wj_row_set *compared) {
+    call_helper(e, offsetof(wj_unit_place, compare_twins), compared);
+    wj_llvm end = wj_load_member(e, e->cohort, offsetof(wj_cohort, distinct), e->i32);
+    return open_loop(e, wj_i64(e, 0), wj_resize(e, end, e->i64, false), false);
+}
+
+void wj_spread_rows(wj_emitter *e, const wj_row_set *copied) {
+    call_helper(e, offsetof(wj_unit_place, copy_to_twins), copied);
+}
+
 void wj_close_wave_loop(wj_emitter *e, const wj_wave_loop *loop) {
     if (loop->header) {
         wj_llvm next = wj_binary_k(e, LLVMAdd, loop->index, 1);

@@ -54,16 +54,19 @@ void wj_plan_phases(wj_plan *plan) {
     wj_scope scope = plan->scope;
     unsigned number = scope == WJ_SCOPE_COHORT && !has_guards(plan->block);
     wj_footprint phase = {0};
+    bool was_twin = false;
     for (unsigned first = 0, end; first < plan->order_count && scope != WJ_SCOPE_WAVE;
          first = end) {
         end = wj_end_of_piece(plan, first);
-        if (plan->nodes[plan->order[first]].position &&
-            (starts_phase(plan, &phase, first, end) || !number))
+        const wj_planned *piece = &plan->nodes[plan->order[first]];
+        if (piece->position &&
+            (starts_phase(plan, &phase, first, end) || !number || piece->is_twin != was_twin))
             number++;
+        was_twin = piece->is_twin;
         for (unsigned i = first; i < end; i++)
             plan->nodes[plan->order[i]].phase = (uint16_t)number;
     }
-    plan->phase_count = number + 1;
+    plan->phase_count = number + 1 + was_twin; // Each wave may need an exit value.
     find_last_uses(plan);
 }
 
@@ -91,6 +94,7 @@ wj_phase_work wj_work_of_phase(const wj_plan *plan, unsigned phase, unsigned fir
     for (; work.end < plan->order_count && plan->nodes[plan->order[work.end]].phase == phase;
          work.end++) {
         work.has_work |= !wj_is_shared_write(plan, plan->order[work.end]);
+        work.has_twins |= plan->nodes[plan->order[work.end]].is_twin;
         work.has_calls |= plan->nodes[plan->order[work.end]].role == WJ_ROLE_CALL;
     }
     if (plan->scope == WJ_SCOPE_WORKGROUP && phase && !work.parts)

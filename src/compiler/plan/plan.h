@@ -9,6 +9,7 @@
 // What a workgroup shares is worked out once, with the guards.
 #pragma once
 
+#include "exec/twins.h"
 #include "ir/passes/specialise/specialise.h"
 
 typedef enum {
@@ -24,6 +25,7 @@ typedef struct {
     uint8_t use;     // A set of wj_lane_use.
     bool kept;       // Its value is needed outside its own region, so it has a home.
     bool needs_bits; // A condition that is kept as a mask, and not as a row.
+    bool is_twin;    // It is in a stretch that the first wave may run for all.
     wj_value direct; // For a call, the SET_VECTOR whose registers it writes itself.
     wj_value range;  // An ITEM_RANGE outside which it does not matter, if there is one.
     uint32_t position;
@@ -76,8 +78,13 @@ typedef struct {
     unsigned first, end;
     bool has_work, has_calls;
     bool parts;     // It ends the block, and each wave has an exit value of its own.
+    bool has_twins; // The first wave may run it for all.
     wj_value range; // Waves outside it have nothing to do.
 } wj_phase_work;
+
+typedef struct {
+    wj_row_set compared, copied;
+} wj_twin_rows;
 
 wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_unit *unit,
                       wj_host host);
@@ -86,6 +93,7 @@ void wj_plan_free(wj_plan *plan);
 // The steps of planning, in their order.
 void wj_plan_ranges(wj_plan *plan);
 void wj_plan_positions(wj_plan *plan);
+void wj_plan_twins(wj_plan *plan, const wj_registers *alike_rows);
 void wj_plan_phases(wj_plan *plan);
 void wj_plan_stages(wj_plan *plan, bool full, wj_host host);
 void wj_plan_storage(wj_plan *plan, const wj_registers *live, wj_host host);
@@ -153,3 +161,4 @@ bool wj_may_part(const wj_plan *plan);
 // These take an index into the plan's order. A piece is a stage's loop, or any other one node.
 unsigned wj_end_of_piece(const wj_plan *plan, unsigned first);
 wj_phase_work wj_work_of_phase(const wj_plan *plan, unsigned phase, unsigned first);
+wj_twin_rows wj_rows_of_twins(const wj_plan *plan, wj_phase_work work);

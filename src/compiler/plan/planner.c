@@ -150,6 +150,8 @@ wj_plan wj_plan_block(const wj_block *block, const wj_registers *live, const wj_
     wj_plan_ranges(&plan);
     wj_plan_positions(&plan);
     sort_nodes(&plan);
+    if (unit->has_twins && block == &unit->body)
+        wj_plan_twins(&plan, &unit->alike_rows);
     wj_plan_phases(&plan);
     wj_plan_stages(&plan, unit->full, host);
     wj_plan_storage(&plan, live, host);

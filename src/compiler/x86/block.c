@@ -26,6 +26,13 @@ static void find_exit_value(wj_quick *q) {
         wj_x86_k(&q->code, AND_K, wj_in(RAX), 1);
 }
 
+static void call_twin_helper(wj_quick *q, int32_t member, const wj_row_set *rows) {
+    wj_x86(&q->code, MOV | WIDE, RDI, WJ_IN_FRAME(cohort));
+    wj_x86(&q->code, LEA, RSI, wj_constant_bytes(q, rows, sizeof *rows));
+    wj_x86(&q->code, MOV | WIDE, RAX, WJ_IN_FRAME(place));
+    wj_call_pointer(q, wj_from(RAX, member));
+}
+
 static void emit_phase(wj_quick *q, unsigned phase, wj_phase_work work) {
     wj_bytes *code = &q->code;
     if (!phase && q->unit->scope == WJ_SCOPE_WORKGROUP) {
@@ -34,7 +41,11 @@ static void emit_phase(wj_quick *q, unsigned phase, wj_phase_work work) {
         if (!work.parts)
             return;
     }
+    wj_twin_rows twins = work.has_twins ? wj_rows_of_twins(q->plan, work) : (wj_twin_rows){0};
+    if (work.has_twins)
+        call_twin_helper(q, offsetof(wj_unit_place, compare_twins), &twins.compared);
     wj_quick_loop loop = wj_begin_waves(q, 0);
+    loop.has_twins = work.has_twins;
     if (work.range) {
         wj_x86_k(code, CMP_K | (q->block->lanes == 64 ? WIDE : 0), wj_home_of(q, work.range), 0);
         wj_jump_if(code, EQUAL, &loop.next);
@@ -54,6 +65,8 @@ static void emit_phase(wj_quick *q, unsigned phase, wj_phase_work work) {
         wj_x86(code, STORE | WIDE, RAX, WJ_IN_WAVE(WAVE, exit_value));
     }
     wj_end_waves(q, &loop);
+    if (work.has_twins)
+        call_twin_helper(q, offsetof(wj_unit_place, copy_to_twins), &twins.copied);
 }
 
 // The first wave gets them all, and the others those that they may read before a loop ends.

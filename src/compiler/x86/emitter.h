@@ -90,6 +90,7 @@ void wj_copy_to_home(wj_quick *q, wj_value value, wj_rm from);
 typedef struct {
     wj_label top, next;
     bool is_open;
+    bool has_twins; // It ends after the cohort's distinct waves.
 } wj_quick_loop;
 
 wj_quick_loop wj_begin_waves(wj_quick *q, unsigned first);

@@ -24,9 +24,10 @@ void wj_end_waves(wj_quick *q, wj_quick_loop *loop) {
     q->epoch++;
     wj_bind(&q->code, &loop->next);
     wj_x86_k(&q->code, ADD_K, wj_in(WAVE_INDEX), 1);
-    if (q->unit->scope == WJ_SCOPE_COHORT) {
+    if (q->unit->scope == WJ_SCOPE_COHORT || loop->has_twins) {
+        int32_t end = loop->has_twins ? offsetof(wj_cohort, distinct) : offsetof(wj_cohort, count);
         wj_x86(&q->code, MOV | WIDE, R10, WJ_IN_FRAME(cohort));
-        wj_x86(&q->code, CMP, WAVE_INDEX, wj_from(R10, offsetof(wj_cohort, count)));
+        wj_x86(&q->code, CMP, WAVE_INDEX, wj_from(R10, end));
     } else {
         wj_x86_k(&q->code, CMP_K, wj_in(WAVE_INDEX), q->unit->waves);
     }

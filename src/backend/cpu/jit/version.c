@@ -26,6 +26,8 @@ wj_version *wj_make_version(wj_versions *table, unsigned index, uint64_t pc) {
     wj_version *made = wj_allocate(1, sizeof *made), *known = NULL;
     made->place.pc = pc;
     made->place.demand = &made->order.demand;
+    made->place.compare_twins = wj_compare_twins;
+    made->place.copy_to_twins = wj_copy_to_twins;
     made->index = (uint8_t)index;
     if (atomic_compare_exchange_strong(&table->at[index], &known, made))
         return made;

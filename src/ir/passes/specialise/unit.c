@@ -1,5 +1,6 @@
 // Makes a unit in two passes, as demand.h explains, and drops the writes that nothing reads.
 #include "ir/lane_use.h"
+#include "ir/passes/alike.h"
 #include "ir/passes/chains.h"
 #include "ir/passes/specialise/follow.h"
 #include "ir/passes/specialise/loop.h"
@@ -204,12 +205,43 @@ static bool loses_direct_access(const wj_sample *sample, const wj_unit *unit) {
     return loses;
 }
 
+static wj_registers rows_alike_in(const wj_sample *sample, const wj_block *body) {
+    wj_registers rows = {0};
+    for (const wj_node *node = body->nodes; node < body->nodes + body->node_count; node++) {
+        for (unsigned d = 0; node->op == WJ_OP_GET_VECTOR && d < node->dwords; d++) {
+            unsigned row = (unsigned)node->imm + d, wave = 1;
+            while (wave < sample->waves && !memcmp(sample->vectors[0][row],
+                                                   sample->vectors[wave][row], 4 * sample->lanes))
+                wave++;
+            wj_registers_put(&rows, row, 1, wave == sample->waves && !sample->id_rows);
+        }
+    }
+    return rows;
+}
+
+// The memory check counts each wave's accesses.
+static void look_for_twins(const wj_sample *sample, wj_unit *unit) {
+    if (sample->waves == 1 || sample->exact_lds || sample->disabled & WJ_PASS_TWINS)
+        return;
+    wj_registers rows = rows_alike_in(sample, &unit->body);
+    bool *alike = wj_find_alike(&unit->body, rows);
+    unsigned saving = 0;
+    for (unsigned i = 1; i < unit->body.node_count; i++)
+        saving += alike[i] ? wj_saving_of(&unit->body.nodes[i]) : 0;
+    free(alike);
+    unit->has_twins = saving >= WJ_WORTH_SHARING;
+    if (unit->has_twins)
+        unit->alike_rows = rows;
+}
+
 wj_unit wj_specialise(const wj_sample *sample) {
     wj_unit unit = make_unit(sample);
-    if (sample->scope != WJ_SCOPE_WORKGROUP || !loses_direct_access(sample, &unit))
-        return unit;
-    wj_unit_free(&unit);
-    return (wj_unit){0};
+    if (sample->scope == WJ_SCOPE_WORKGROUP && loses_direct_access(sample, &unit)) {
+        wj_unit_free(&unit);
+        return (wj_unit){0};
+    }
+    look_for_twins(sample, &unit);
+    return unit;
 }
 
 void wj_unit_free(wj_unit *unit) {
