@@ -18,6 +18,7 @@ from conformance import (
     results,
     sampling,
     suites,
+    table,
     usage,
 )
 
@@ -164,3 +165,31 @@ def test_every_long_suite_can_be_loaded(package):
     modules = harness.modules_of(package)
     assert modules
     assert all(module.STACKS for module in modules.values())
+
+
+def test_a_recorded_run_replaces_its_row_and_counts_only_launches():
+    outcomes = [
+        Outcome("a", "passed", launched=True),
+        Outcome("b", "passed"),
+        Outcome("c", "timeout", launched=True),
+        Outcome("d", "known", detail="It skips on this GPU."),
+        Outcome("e", "known", detail="It overruns its own array."),
+    ]
+    arguments = argparse.Namespace(minutes=2, patience=1)
+    page = f"Before\n\n{table.HEAD}\nAfter\n"
+    for gpu, existing in (("gfx90a", 7), ("gfx1100", 8), ("gfx90a", 9000)):
+        row = table.row_of(("rocfft", "rocm7", gpu), arguments, outcomes, existing, "abc")
+        page, rows = table.with_row(page, row)
+    assert page == (
+        f"Before\n\n{table.HEAD}"
+        "| rocfft | rocm7 | gfx1100 | 2 min | abc | 8 | 5 | 2 | 1 | 1 | 2 |\n"
+        "| rocfft | rocm7 | gfx90a | 2 min | abc | 9,000 | 5 | 2 | 1 | 1 | 2 |\n\nAfter\n"
+    )
+    assert table.headline(rows, ["rocfft"]) == (
+        "1 cases that launch a library's kernel pass, out of 9,000 cases"
+    )
+
+
+def test_the_readme_repeats_the_table():
+    _, rows = table.with_row(table.PAGE.read_text(), ("", "", ""))
+    assert table.headline(rows, libraries.SUITES) in table.README.read_text()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import harness
 import load
-from conformance import Outcome, libraries, results, suites, torch_tests
+from conformance import Outcome, case_tables, libraries, results, suites, table, torch_tests
 
 DETAIL_LINES = 40
 PROGRESS_SECONDS = 10
@@ -71,6 +71,7 @@ def run_suite(name, suite, arguments, outcomes):
     loaded = f"load{arguments.load}" if arguments.load else None  # Idle passes prove less.
     journal = results.Journal(".".join(filter(None, (*place, arguments.check, loaded))))
     earlier = journal.passed() if arguments.resume else {}
+    commit = table.source() if arguments.record else None
     names, running = plan(suite, place[1], arguments, earlier)
     if arguments.list:
         sys.stdout.writelines(f"{name}: {case}\n" for case in names)
@@ -91,6 +92,9 @@ def run_suite(name, suite, arguments, outcomes):
             shown = time.monotonic()
             print(f"{name} so far: {tally(outcomes, total)}")
     print(f"{name} in {place[1]}: {tally(outcomes, total)}")
+    if arguments.record:
+        existing = max(total, case_tables.count_records(place[1], f"{name}-test"))
+        table.record(table.row_of(place, arguments, outcomes, existing, commit), libraries.SUITES)
 
 
 def parse(known):
@@ -109,11 +113,14 @@ def parse(known):
     add("--check", metavar="LIST", help="run under these of wavejit's checks; a finding fails")
     add("--list", action="store_true", help="name the cases, and run none")
     add("--resume", action="store_true", help="keep what this build has already passed")
+    add("--record", action="store_true", help="put the counts in docs/conformance.md")
     add("--minutes", type=float, default=math.inf, help="in each suite, start no case after this")
     add("--patience", type=float, default=1, metavar="FACTOR", help="scales each case's limit")
     junit = harness.BUILD / "conformance" / "junit.xml"
     add("--junit", type=Path, default=junit, metavar="FILE", help="default: %(default)s")
     arguments = load.parse_with_option(parser, sys.argv[1:])
+    if arguments.record and (arguments.match or arguments.program or arguments.check):
+        parser.error("--record is for whole suites and their samples, with no check")
     fitting = [name for name in known if arguments.stack in (None, *known[name].STACKS)]
     for name in arguments.suites:
         if name not in known:

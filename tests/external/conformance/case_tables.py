@@ -30,6 +30,15 @@ def thinned(table, seed):
     return header[0] + b"".join(table[start : start + size] for start in starts)
 
 
+def count_records(stack, program):
+    if program not in TABLES:
+        return 0
+    [whole] = (harness.CACHE / "roots" / stack).glob(TABLES[program])
+    table = whole.read_bytes()
+    header = HEADER.match(table)
+    return (len(table) - header.end()) // len(header[1])
+
+
 def sample_options(stack, program, seed):
     if program not in TABLES:
         return []
