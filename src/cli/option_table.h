@@ -3,6 +3,7 @@
 
 #include "cli/watching.h"
 #include "daemon/config.h"
+#include "target/target_id.h"
 
 typedef enum { WJ_PRIVATE_DAEMON, WJ_START_DAEMON, WJ_ATTACH_TO_DAEMON } wj_daemon_choice;
 
@@ -12,6 +13,7 @@ typedef struct {
     const wj_device *model; // These three override the file, unless they are 0.
     uint32_t gpus;
     uint32_t compute_units;
+    wj_target_id target_id; // As --gpu gave it.
     wj_config config;
     bool prints_config;
     wj_watching watching;

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/command.h"
+#include "cli/features.h"
 #include "cli/gpus.h"
 #include "cli/watching_options.h"
 #include "protocol/settings.h"
@@ -25,9 +26,12 @@ static const char *gpu_names(void) {
 
 static void choose_gpu(wj_options *options, const char *value, uint32_t number) {
     (void)number;
-    options->model = wj_device_find_preset(value);
+    if (!wj_parse_target_id(value, &options->target_id))
+        wj_reject("'%s' has a wrong feature; give xnack or sramecc once, with + or -", value);
+    options->model = wj_device_find_preset(options->target_id.processor);
     if (!options->model)
         wj_reject("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
+    wj_check_features(&options->target_id, options->model);
 }
 
 static void set_gpus(wj_options *options, const char *value, uint32_t number) {
@@ -212,6 +216,7 @@ static void settle_config(wj_options *options) {
     // The file's fields describe its own target.
     if (options->model && options->model->target_version != config->model.target_version)
         config->model = *options->model;
+    wj_settle_features(&options->target_id, *options->program, &config->model);
     if (options->gpus)
         config->gpus = options->gpus;
     if (options->compute_units)

@@ -237,6 +237,16 @@ void wj_arenas_expect_writes(wj_arenas *arenas, const uint8_t *host, uint64_t si
     }
 }
 
+bool wj_arenas_keep_out(const wj_arenas *arenas, uint64_t address, wj_region *region) {
+    const wj_arena *const lists[] = {arenas->first, arenas->first_borrowed};
+    for (size_t i = 0; i < WJ_COUNT(lists); i++)
+        for (const wj_arena *arena = lists[i]; arena; arena = arena->next)
+            if (!wj_keep_out(region, address, (uintptr_t)arena->view,
+                             (uintptr_t)arena->view + arena->size))
+                return false;
+    return true;
+}
+
 void wj_arenas_survey(wj_arenas *arenas) {
     wj_guard_pin();
     for (wj_arena *arena = arenas->first; arena; arena = arena->next)

@@ -3,8 +3,7 @@
 // to its own mappings. Not thread-safe.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "util/address_map.h"
 
 typedef struct wj_arena wj_arena;
 
@@ -32,6 +31,9 @@ void wj_arenas_release(wj_arenas *arenas, const wj_block *block);
 // These give huge pages to what is dense: see huge_pages.h. The range is in one block, or in none.
 void wj_arenas_expect_writes(wj_arenas *arenas, const uint8_t *host, uint64_t size);
 void wj_arenas_survey(wj_arenas *arenas);
+
+// Like wj_keep_out, for the emulator's own mappings of the files.
+bool wj_arenas_keep_out(const wj_arenas *arenas, uint64_t address, wj_region *region);
 
 // Closes the files in a forked child, which has not inherited the mappings.
 void wj_arenas_abandon(wj_arenas *arenas);

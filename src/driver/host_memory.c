@@ -2,6 +2,7 @@
 
 #include "driver/driver.h"
 #include "driver/svm.h"
+#include "driver/unified_memory.h"
 #include "driver/userptr.h"
 #include "util/util.h"
 
@@ -14,7 +15,8 @@ bool wj_lease_host_memory(void *context, uint64_t address, wj_region *region) {
     uint32_t index = (uint32_t)(gpu - process->gpus);
     bool locked = wj_lock_memory();
     bool found = wj_userptr_find(process, index, address, region) ||
-                 wj_svm_find(process, index, address, region);
+                 (process->has_xnack ? wj_unified_find(process, index, address, region)
+                                     : wj_svm_find(process, index, address, region));
     if (found)
         wj_address_map_lease(gpu->memory, *region);
     if (locked)

@@ -7,6 +7,7 @@
 #include "driver/start.h"
 #include "driver/storage.h"
 #include "driver/svm.h"
+#include "driver/unified_memory.h"
 #include "util/log.h"
 #include "util/util.h"
 
@@ -80,17 +81,6 @@ static int get_tile_config(wj_process *process, void *argument) {
     args->num_tile_configs = args->num_macro_tile_configs = 0;
     args->gb_addr_config = args->num_banks = args->num_ranks = 0;
     return check_gpu(process, args->gpu_id);
-}
-
-static int set_xnack_mode(wj_process *process, void *argument) {
-    (void)process;
-    struct kfd_ioctl_set_xnack_mode_args *args = argument;
-    if (args->xnack_enabled > 0) {
-        wj_log("XNACK is not supported, and stays off");
-        return EPERM;
-    }
-    args->xnack_enabled = 0;
-    return 0;
 }
 
 static int get_clock_counters(wj_process *process, void *argument) {
@@ -211,7 +201,7 @@ static const command commands[256] = {
     COMMAND(SET_SCRATCH_BACKING_VA, set_scratch_backing, NO_LOCK),
     COMMAND(SET_TRAP_HANDLER, set_trap_handler, NO_LOCK),
     COMMAND(GET_TILE_CONFIG, get_tile_config, NO_LOCK),
-    COMMAND(SET_XNACK_MODE, set_xnack_mode, NO_LOCK),
+    COMMAND(SET_XNACK_MODE, wj_kfd_set_xnack_mode, NO_LOCK),
     COMMAND(GET_CLOCK_COUNTERS, get_clock_counters, NO_LOCK),
     COMMAND(AVAILABLE_MEMORY, get_available_memory, NO_LOCK),
     COMMAND(ALLOC_MEMORY_OF_GPU, wj_kfd_allocate_memory, MEMORY_LOCK),

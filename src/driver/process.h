@@ -35,6 +35,7 @@ struct wj_process {
     wj_session session;
     wj_process_gpu gpus[WJ_MAX_GPUS];
     wj_events *events;
+    bool has_xnack; // It changes only while there is no queue.
 
     // Guarded by wj_lock_memory.
     wj_arenas arenas;

@@ -7,9 +7,11 @@
 #include "driver/driver.h"
 #include "driver/host_memory.h"
 #include "driver/huge_pages.h"
+#include "driver/program_target.h"
 #include "driver/runtime_threads.h"
-#include "driver/target_hint.h"
+#include "driver/unified_memory.h"
 #include "protocol/settings.h"
+#include "target/target_id.h"
 #include "util/guard.h"
 #include "util/log.h"
 #include "util/util.h"
@@ -186,9 +188,11 @@ static wj_process *start(void) {
     pthread_mutex_init(&process->queue_lock, NULL);
     if (settings->threads)
         wj_gpu_set_threads(settings->threads);
+    const wj_device *model = &process->session.machine.devices[0];
+    wj_ecc_is_disabled = wj_device_disables_ecc(model);
+    wj_set_xnack(process, wj_examine_program("/proc/self/exe", model));
     for (uint32_t i = 0; i < process->session.machine.count; i++)
         start_gpu(process, i);
-    wj_hint_at_other_target("/proc/self/exe", process->gpus[0].device);
     return process;
 }
 

@@ -22,14 +22,20 @@ typedef struct {
     uint64_t end;
     attributes attributes;
     wj_witness *witness; // Of its last page.
+    bool is_pinned;
 } range;
 
-static const attributes defaults = {
-    .preferred_location = KFD_IOCTL_SVM_LOCATION_UNDEFINED,
-    .prefetch_location = KFD_IOCTL_SVM_LOCATION_UNDEFINED,
-    .flags = KFD_IOCTL_SVM_FLAG_HOST_ACCESS | KFD_IOCTL_SVM_FLAG_COHERENT,
-    .granularity = 9,
-};
+static attributes defaults_of(const wj_process *process) {
+    return (attributes){.preferred_location = KFD_IOCTL_SVM_LOCATION_UNDEFINED,
+                        .prefetch_location = KFD_IOCTL_SVM_LOCATION_UNDEFINED,
+                        .flags = KFD_IOCTL_SVM_FLAG_HOST_ACCESS | KFD_IOCTL_SVM_FLAG_COHERENT,
+                        .granularity = 9,
+                        .access = process->has_xnack ? UINT32_MAX : 0};
+}
+
+static bool is_writable(const range *subject) {
+    return !(subject->attributes.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
+}
 
 // Ranges that overlap compare equal.
 static int compare_ranges(const void *left, const void *right) {
@@ -52,7 +58,10 @@ static range *find_first(wj_process *process, uint64_t start, uint64_t end) {
     return first;
 }
 
+// One that allows all that XNACK does can do no harm by outlasting its pages.
 static wj_witness *plant_witness(wj_process *process, const range *subject) {
+    if (!subject->is_pinned && subject->attributes.access == UINT32_MAX && is_writable(subject))
+        return NULL;
     return wj_witness_plant(&process->witnesses, subject->start, subject->end - subject->start);
 }
 
@@ -70,7 +79,7 @@ static void discard(wj_process *process, range *subject) {
 }
 
 static void revoke_leases(wj_process *process, const range *subject) {
-    for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
+    for (uint32_t gpu = 0; gpu < process->session.machine.count; gpu++)
         if (subject->attributes.access >> gpu & 1)
             wj_address_map_revoke(process->gpus[gpu].memory, subject->start,
                                   subject->end - subject->start);
@@ -78,7 +87,8 @@ static void revoke_leases(wj_process *process, const range *subject) {
 
 static void drop(wj_process *process, range *subject) {
     revoke_leases(process, subject);
-    wj_session_refund(&process->session, WJ_HOST_MEMORY, subject->end - subject->start);
+    if (subject->is_pinned)
+        wj_session_refund(&process->session, WJ_HOST_MEMORY, subject->end - subject->start);
     discard(process, subject);
 }
 
@@ -123,16 +133,13 @@ static void split_at(wj_process *process, uint64_t address) {
 
 // Copies from a heap overlap in every way, and would leave ever more ranges.
 static range *merge_into(wj_process *process, range *lower, range *upper) {
-    if (memcmp(&lower->attributes, &upper->attributes, sizeof lower->attributes) == 0) {
+    if (memcmp(&lower->attributes, &upper->attributes, sizeof lower->attributes) == 0 &&
+        lower->is_pinned == upper->is_pinned) {
         uint64_t start = lower->start;
         discard(process, lower);
         upper->start = start;
     }
     return upper;
-}
-
-static bool is_writable(const range *subject) {
-    return !(subject->attributes.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
 }
 
 static const range *find_for_gpu(wj_process *process, uint32_t gpu, uint64_t address) {
@@ -158,6 +165,21 @@ bool wj_svm_find(wj_process *process, uint32_t gpu, uint64_t address, wj_region 
         end = found->end;
     *region = (wj_region){start, end - start, wj_user_pointer(start), writable};
     return wj_host_narrow(region, address);
+}
+
+bool wj_svm_restrict(wj_process *process, uint32_t gpu, uint64_t address, wj_region *region) {
+    const range *each;
+    for (uint64_t at = region->base;
+         (each = find_standing(process, at, region->base + region->size)); at = each->end) {
+        bool has_access = each->attributes.access >> gpu & 1;
+        if ((has_access && is_writable(each)) ||
+            wj_keep_out(region, address, each->start, each->end))
+            continue;
+        wj_clip_region(region, each->start, each->end);
+        region->writable = false;
+        return has_access;
+    }
+    return true;
 }
 
 static uint32_t gpu_bit(const wj_process *process, uint32_t gpu_id) {
@@ -196,6 +218,7 @@ static bool apply(const wj_process *process, attributes *to, struct kfd_ioctl_sv
 }
 
 static int set_attributes(wj_process *process, const struct kfd_ioctl_svm_args *args) {
+    const attributes defaults = defaults_of(process);
     attributes trial = defaults;
     for (uint32_t i = 0; i < args->nattr; i++)
         if (!apply(process, &trial, args->attrs[i]))
@@ -203,22 +226,24 @@ static int set_attributes(wj_process *process, const struct kfd_ioctl_svm_args *
     uint64_t end = args->start_addr + args->size;
     split_at(process, args->start_addr);
     split_at(process, end);
-    int error = wj_charge_host_memory(process, args->size - sweep(process, args->start_addr, end));
+    uint64_t fresh = args->size - sweep(process, args->start_addr, end);
+    int error = process->has_xnack ? 0 : wj_charge_host_memory(process, fresh);
     if (error)
         return error;
     range *previous = NULL;
     for (uint64_t at = args->start_addr; at < end; at = previous->end) {
         range *piece = find_first(process, at, end);
-        if (!piece || piece->start > at) {
-            piece = add(process, (range){at, piece ? piece->start : end, defaults, NULL});
-            piece->witness = plant_witness(process, piece);
-        }
+        if (!piece || piece->start > at)
+            piece = add(process, (range){at, piece ? piece->start : end, defaults, NULL,
+                                         !process->has_xnack});
         attributes changed = piece->attributes;
         for (uint32_t i = 0; i < args->nattr; i++)
             apply(process, &changed, args->attrs[i]);
         if (memcmp(&changed, &piece->attributes, sizeof changed) != 0)
             revoke_leases(process, piece);
         piece->attributes = changed;
+        if (!piece->witness)
+            piece->witness = plant_witness(process, piece);
         // The first page may be shared with an allocation that outlasts this one.
         previous =
             at > args->start_addr + WJ_PAGE_BYTES ? merge_into(process, previous, piece) : piece;
@@ -233,10 +258,11 @@ static uint32_t common_location(uint32_t a, uint32_t b) {
 // What holds for all of a span. `any_flags` gets the flags that hold for some of it.
 static attributes summarise(wj_process *process, uint64_t start, uint64_t end,
                             uint32_t *any_flags) {
+    const attributes defaults = defaults_of(process);
     attributes all = defaults;
     for (uint64_t at = start; at < end;) {
         const range *piece = find_standing(process, at, end);
-        range gap = {at, piece ? piece->start : end, defaults, NULL};
+        range gap = {at, piece ? piece->start : end, defaults, NULL, false};
         if (!piece || piece->start > at)
             piece = &gap;
         const attributes *own = &piece->attributes;

@@ -10,8 +10,8 @@ typedef struct {
 
 static stretch take_stretch(uint64_t *bits, unsigned word, unsigned lanes) {
     unsigned first = (unsigned)__builtin_ctzll(*bits);
-    uint64_t rest = lanes == WJ_MAX_LANES ? *bits & (*bits + (UINT64_C(1) << first))
-                                          : *bits & (*bits - 1);
+    uint64_t rest =
+        lanes == WJ_MAX_LANES ? *bits & (*bits + (UINT64_C(1) << first)) : *bits & (*bits - 1);
     stretch taken = {wj_vector_offset(64 * word + first),
                      4 * lanes * (unsigned)__builtin_popcountll(*bits ^ rest)};
     *bits = rest;

@@ -6,8 +6,8 @@
 
 // Rows count from the first vector register, and the temporaries follow.
 enum {
-    WJ_ROWS_OF_WAVE = (offsetof(wj_wave, scalar_temporaries) - offsetof(wj_wave, vectors)) /
-                      WJ_ROW_BYTES
+    WJ_ROWS_OF_WAVE =
+        (offsetof(wj_wave, scalar_temporaries) - offsetof(wj_wave, vectors)) / WJ_ROW_BYTES
 };
 
 typedef struct {

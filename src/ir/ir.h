@@ -352,26 +352,38 @@ typedef enum {
 
 // Where the elements lie in registers.
 typedef enum {
-    WJ_LAYOUT_BLOCKS, // The shapes of gfx90a's MFMA. The others have one block, and never flush.
+    WJ_LAYOUT_BLOCKS, // The shapes of gfx90a's MFMA. The others have one block.
     WJ_LAYOUT_MFMA,
     WJ_LAYOUT_WMMA_COPIES, // Each 16 lanes hold all of A and B.
     WJ_LAYOUT_WMMA,
     WJ_LAYOUT_CHAIN, // Several MFMA of f32 in one. A and B have the register of each in turn.
+    WJ_LAYOUT_DOTS,  // Each lane is a block of size 1.
 } wj_matrix_layout;
 
-// `blocks` products of size x depth by depth x size. Each sum is a chain of fused multiply-adds in
-// the order of depth.
+// A chain of fused multiply-adds in the order of depth, or what some hardware does instead.
+typedef enum {
+    WJ_SUM_FUSED,
+    WJ_SUM_CDNA1,
+    WJ_SUM_CDNA2,
+    WJ_SUM_CDNA3,
+    WJ_SUM_RDNA3,
+    WJ_SUM_RDNA4,
+} wj_summation;
+
+// `blocks` products of size x depth by depth x size.
 typedef struct {
     uint8_t size;
     uint8_t depth;
     uint8_t blocks;
     uint8_t element : 4;
     uint8_t b_element : 4;
-    uint8_t cbsz; // The broadcast controls of the instruction.
-    uint8_t abid;
+    uint8_t summation : 4;
+    uint8_t sum_element : 4; // What any but a fused summation rounds to. Sums are f32 all the same.
+    uint8_t cbsz : 4;        // The broadcast controls of the instruction.
+    uint8_t abid : 4;
     uint8_t blgp;
     uint8_t layout : 4;
-    uint8_t flush : 1;  // Subnormal inputs and results count as zero.
+    uint8_t flush : 1;  // Subnormal inputs and results count as zero; see flushes_inputs.
     uint8_t clamp : 1;  // An integer sum saturates.
     uint8_t sparse : 1; // A has two of every four depths. A fourth argument has two bits for each.
     // The low bytes of two more arguments are the biased exponents of a scale for each 32 depths of

@@ -10,6 +10,9 @@
 // Bounds the time that one block takes to compile.
 enum { WJ_BLOCK_INSTRUCTIONS = 400 };
 
+// Whether sums of products get the hardware's own bits. It is set before any code is lifted.
+extern bool wj_has_silicon_numerics;
+
 // An instruction without a meaning ends its block with a fault that names it.
 bool wj_has_meaning(wj_opcode opcode);
 

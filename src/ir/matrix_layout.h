@@ -69,3 +69,9 @@ static inline unsigned a_source(wj_matrix shape, unsigned lane) {
             ((lane / shape.size & ~group) | (shape.abid & group)) * shape.size) %
            64;
 }
+
+// WMMA keeps subnormal f16 even where it flushes the rest.
+__attribute__((always_inline)) static inline bool
+flushes_inputs(bool flush, wj_matrix_layout layout, wj_element element) {
+    return flush && (layout == WJ_LAYOUT_BLOCKS || element != WJ_ELEMENT_F16);
+}

@@ -71,17 +71,24 @@ void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets) {
     wj_unmap_file(file);
 }
 
-static bool is_named(const char *target, const char *name) {
-    size_t length = strcspn(target, ":");
-    return *name && length == strlen(name) && strncmp(target, name, length) == 0;
+static bool is_for(const wj_target_id *id, const wj_device *device) {
+    return (strcmp(id->processor, device->name) == 0 ||
+            strcmp(id->processor, wj_identities[device->target].generic) == 0) &&
+           (id->xnack != WJ_ON || wj_facts[device->target].retries_faults);
+}
+
+wj_target_id wj_bundle_needs(const wj_bundle_targets *targets, const wj_device *device) {
+    wj_target_id all = {0}, id;
+    for (size_t i = 0; i < targets->count; i++) {
+        if (!wj_parse_target_id(targets->names[i], &id) || !is_for(&id, device))
+            continue;
+        all = *all.processor ? all : id;
+        all.xnack = all.xnack == id.xnack ? id.xnack : WJ_EITHER;
+        all.sram_ecc = all.sram_ecc == id.sram_ecc ? id.sram_ecc : WJ_EITHER;
+    }
+    return all;
 }
 
 bool wj_bundle_runs_on(const wj_bundle_targets *targets, const wj_device *device) {
-    const char *generic = wj_identities[device->target].generic;
-    for (size_t i = 0; i < targets->count; i++) {
-        const char *name = targets->names[i];
-        if ((is_named(name, device->name) || is_named(name, generic)) && !strstr(name, "xnack+"))
-            return true;
-    }
-    return false;
+    return *wj_bundle_needs(targets, device).processor;
 }

@@ -1,7 +1,7 @@
 // The targets that a HIP program was built for, as its file shows them.
 #pragma once
 
-#include "target/device.h"
+#include "target/target_id.h"
 
 #include <stdbool.h>
 
@@ -16,4 +16,6 @@ typedef struct {
 // code, a damaged bundle, or portable code.
 void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets);
 
+// The features that all its code for a GPU agrees on. The processor is empty if it has none.
+wj_target_id wj_bundle_needs(const wj_bundle_targets *targets, const wj_device *device);
 bool wj_bundle_runs_on(const wj_bundle_targets *targets, const wj_device *device);

@@ -12,6 +12,7 @@
 typedef enum { WJ_ENGINE_AUTO, WJ_ENGINE_INTERPRETER, WJ_ENGINE_JIT } wj_engine_mode;
 enum { WJ_BACKEND_CPU, WJ_BACKEND_CUDA };
 enum { WJ_WANT_ANY_SIMD, WJ_WANT_AVX512, WJ_WANT_AVX2, WJ_WANT_PORTABLE };
+enum { WJ_NUMERICS_FAST, WJ_NUMERICS_SILICON };
 enum { WJ_CACHE_ON, WJ_CACHE_OFF };
 
 // The compiler's optional passes. docs/code-generation.md says what each does.
@@ -34,6 +35,8 @@ typedef enum {
 #define WJ_SETTING_TABLE(ROW)                                                                      \
     ROW(CHOICE, backend, "WAVEJIT_BACKEND", "--backend", .words = "cpu|cuda",                      \
         .help = "run kernels on the CPU, or on an NVIDIA GPU (default: cpu)")                      \
+    ROW(CHOICE, numerics, "WAVEJIT_NUMERICS", "--numerics", .words = "fast|silicon",               \
+        .help = "sum products quickly, or to the hardware's last bit (default: fast)")             \
     ROW(COUNT, threads, "WAVEJIT_THREADS", "--threads", "N", .limit = WJ_MAX_THREADS,              \
         .help = "host threads that run kernels (default: one for each usable core)")               \
     ROW(CHOICE, simd, "WAVEJIT_SIMD", "--simd", .words = "auto|avx512|avx2|portable",              \
@@ -53,7 +56,7 @@ typedef enum {
     ROW(FLAG, perf_map, "WAVEJIT_PERF_MAP", "--perf-map", .help = "name compiled code for perf")   \
     ROW(LIST, disabled, "WAVEJIT_DISABLE", "--disable", "LIST",                                    \
         .words = "proofs|affine|strides|speculation|versions|predication|ranges|loops|lane-loops|" \
-                 "workgroups|dead-writes|twins|llvm",                                                    \
+                 "workgroups|dead-writes|twins|llvm",                                              \
         .help = "compile without these passes, to find the cause of a fault or a slowdown")        \
     ROW(NUMBER, seed, "WAVEJIT_SCHEDULE_SEED", "--schedule-seed", "N", .finds_bugs = true,         \
         .help = "run waves and workgroups in an order that this number chooses")                   \

@@ -4,4 +4,4 @@ add_custom_command(OUTPUT ${generated}
                            ${CMAKE_CURRENT_BINARY_DIR}
                    DEPENDS targets.toml target_table.py write_records.py
                    COMMENT "Generating the target records")
-add_library(wj_target STATIC device.c ${generated})
+add_library(wj_target STATIC device.c target_id.c ${generated})

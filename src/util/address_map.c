@@ -43,6 +43,14 @@ void wj_clip_region(wj_region *region, uint64_t base, uint64_t end) {
     region->base = base;
 }
 
+bool wj_keep_out(wj_region *region, uint64_t address, uint64_t base, uint64_t end) {
+    if (address < base)
+        wj_clip_region(region, 0, base);
+    else if (address >= end)
+        wj_clip_region(region, end, UINT64_MAX);
+    return address < base || address >= end;
+}
+
 bool wj_regions_address_of(const wj_region *regions, unsigned count, uintptr_t host,
                            uint64_t *address) {
     for (const wj_region *each = regions; each < regions + count; each++) {
@@ -219,6 +227,17 @@ bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size) 
     bool found = size && find_overlap(&map->regions, base, size);
     pthread_rwlock_unlock(&map->lock);
     return found;
+}
+
+bool wj_address_map_keep_out(wj_address_map *map, uint64_t address, wj_region *region) {
+    pthread_rwlock_rdlock(&map->lock);
+    const entry *found;
+    while (
+        (found = find_overlap(&map->regions, region->base, region->size)) &&
+        wj_keep_out(region, address, found->region.base, found->region.base + found->region.size)) {
+    }
+    pthread_rwlock_unlock(&map->lock);
+    return !found;
 }
 
 uint64_t wj_address_map_generation(const wj_address_map *map) {

@@ -18,6 +18,9 @@ typedef struct {
 // Cuts a region down to what it has in common with a range, which must be something.
 void wj_clip_region(wj_region *region, uint64_t base, uint64_t end);
 
+// Cuts a region down to the side of a range on which `address` lies. Says false if it lies within.
+bool wj_keep_out(wj_region *region, uint64_t address, uint64_t base, uint64_t end);
+
 // The GPU address of a host byte, if one of the regions has it.
 bool wj_regions_address_of(const wj_region *regions, unsigned count, uintptr_t host,
                            uint64_t *address);
@@ -71,6 +74,9 @@ uint64_t wj_address_map_address_of(wj_address_map *map, uintptr_t host);
 
 // Whether any byte of a range is mapped, other than by a lease.
 bool wj_address_map_overlaps(wj_address_map *map, uint64_t base, uint64_t size);
+
+// Like wj_keep_out, for all that is so mapped.
+bool wj_address_map_keep_out(wj_address_map *map, uint64_t address, wj_region *region);
 
 // A region that was found stays valid while this is unchanged. No two maps share a value, so it
 // also tells maps apart. It costs one load.

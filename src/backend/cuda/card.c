@@ -2,6 +2,7 @@
 
 #include "check/journal.h"
 #include "protocol/settings.h"
+#include "target/target_id.h"
 #include "util/log.h"
 #include "util/thread.h"
 #include "util/util.h"
@@ -18,7 +19,7 @@ enum { KEEPS_LOCAL_MEMORY = 0x10, RELEASE_THRESHOLD = 4 };
 static struct {
     wj_card_facts facts;
     bool is_open, is_inherited;
-    atomic_bool is_retired;
+    atomic_bool is_retired, has_xnack;
     wj_cuda_handle contexts[WJ_MOST_CONTEXTS];
 } card;
 
@@ -61,11 +62,19 @@ wj_card_facts wj_card_require(void) {
     return facts;
 }
 
+void wj_card_note_xnack(bool is_on) {
+    card.has_xnack = is_on;
+}
+
 const char *wj_card_excuse(void) {
     if (card.is_inherited)
         return "CUDA cannot be used after fork";
     if (card.is_retired)
         return "the program is exiting";
+    if (card.has_xnack)
+        return "with XNACK it may use memory that the card cannot reach";
+    if (wj_ecc_is_disabled)
+        return "the card's code is for SRAM ECC";
     if (wj_run_watches(~0U))
         return "it is checked or profiled";
     return wj_settings()->seed.is_set ? "--schedule-seed chooses its order" : NULL;

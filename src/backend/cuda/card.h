@@ -24,6 +24,7 @@ wj_card_facts wj_card_require(void);
 bool wj_card_open(void);
 // Why this process must, or NULL.
 const char *wj_card_excuse(void);
+void wj_card_note_xnack(bool is_on);
 // NULL unless it is open.
 const wj_card_facts *wj_card(void);
 void wj_card_forget_after_fork(void);

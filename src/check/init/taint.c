@@ -125,8 +125,9 @@ static wj_value as_nan(wj_builder *ir, wj_value shadow) {
 static wj_value of_matrix(const site *at) {
     wj_node node = at->node;
     for (unsigned i = 0; i < 3; i++)
-        node.arg[i] = i < 2 && at->shadow[i] ? map_dwords(at->ir, at->shadow[i], as_nan)
-                                             : shadow_or_zeros(at, i);
+        node.arg[i] = (i < 2 || node.matrix.summation) && at->shadow[i]
+                          ? map_dwords(at->ir, at->shadow[i], as_nan)
+                          : shadow_or_zeros(at, i);
     return map_dwords(at->ir, wj_ir_matrix(at->ir, node.matrix, node.arg), computed);
 }
 

@@ -50,7 +50,8 @@ static void note_reads(const wj_plan *plan, wj_value reader, const wj_row_set *w
         if (!has_row(written, wj_vector_offset((unsigned)node->imm + d)))
             add_row(inputs, wj_vector_offset((unsigned)node->imm + d));
     for (const wj_value *arg = node->arg; arg < node->arg + WJ_MAX_ARGUMENTS; arg++) {
-        const wj_planned *source = &plan->nodes[wj_past_parts(plan->block, (wj_piece){*arg, 0}).value];
+        const wj_planned *source =
+            &plan->nodes[wj_past_parts(plan->block, (wj_piece){*arg, 0}).value];
         bool is_register = source->role == WJ_ROLE_VIEW;
         if (!*arg || nodes[*arg].uniform ||
             (!is_register && source->phase == plan->nodes[reader].phase))
@@ -66,7 +67,8 @@ static void note_reads(const wj_plan *plan, wj_value reader, const wj_row_set *w
 wj_twin_rows wj_rows_of_twins(const wj_plan *plan, wj_phase_work work) {
     wj_twin_rows rows = {0};
     wj_row_set written = {0};
-    for (const wj_value *value = plan->order + work.first; value < plan->order + work.end; value++) {
+    for (const wj_value *value = plan->order + work.first; value < plan->order + work.end;
+         value++) {
         const wj_planned *planned = &plan->nodes[*value];
         const wj_node *node = &plan->block->nodes[planned->direct ? planned->direct : *value];
         note_reads(plan, *value, &written, &rows.compared);

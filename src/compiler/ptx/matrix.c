@@ -99,8 +99,7 @@ static wj_ptx widen(wj_ptx_text *t, wj_element element, bool flushes, wj_ptx dwo
 static wj_ptx fetch(wj_ptx_emitter *e, const wj_node *node, bool is_a, const position *positions,
                     unsigned depth) {
     wj_matrix shape = node->matrix;
-    bool has_blocks = shape.layout == WJ_LAYOUT_BLOCKS;
-    wj_element element = is_a || has_blocks ? shape.element : shape.b_element;
+    wj_element element = is_a ? shape.element : shape.b_element;
     origin from = origin_of(shape, e->request->lanes, element, depth);
     uint8_t lanes[WJ_WARP];
     for (unsigned thread = 0; thread < WJ_WARP; thread++) {
@@ -115,7 +114,9 @@ static wj_ptx fetch(wj_ptx_emitter *e, const wj_node *node, bool is_a, const pos
                            wj_ptx_gather(e, dwords + 1, lanes));
     wj_ptx_slot widened = {0};
     for (unsigned half = 0; half < e->halves; half++)
-        widened.half[half] = widen(e->t, element, shape.flush, dwords->half[half], bit % 32);
+        widened.half[half] =
+            widen(e->t, element, flushes_inputs(shape.flush, shape.layout, element),
+                  dwords->half[half], bit % 32);
     return wj_ptx_gather(e, &widened, lanes);
 }
 

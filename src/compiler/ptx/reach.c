@@ -93,6 +93,8 @@ static const char *problem_with(const wj_block *ir, const wj_node *node) {
             return "it sets the MODE register from a variable";
         return node->imm == WJ_SREG_BARRIER && ir->exit.kind != WJ_EXIT_BARRIER ? splits : NULL;
     case WJ_OP_MATRIX:
+        if (node->matrix.summation)
+            return "it sums products under --numerics silicon";
         return wj_ptx_has_matrix(node->matrix) ? NULL
                                                : "it has a sparse, scaled or 6-bit matrix product";
     default:

@@ -1,6 +1,36 @@
 #include "ir/lift/matrices.h"
 
+#include "ir/elements.h"
+#include "ir/lift.h"
+
 enum { MAX_DWORDS = 32 };
+
+bool wj_has_silicon_numerics;
+
+static wj_summation model_of(const wj_target_facts *facts, wj_matrix shape) {
+    bool is_radeon = facts->wmma;
+    if (!is_radeon && (shape.sparse || shape.layout == WJ_LAYOUT_DOTS))
+        return WJ_SUM_FUSED;
+    if (facts->inverts_products)
+        return WJ_SUM_RDNA3;
+    if (facts->sums_dwords)
+        return WJ_SUM_RDNA4;
+    if (facts->truncates_products)
+        return WJ_SUM_CDNA3;
+    if (facts->sums_in_pairs)
+        return WJ_SUM_CDNA2;
+    return facts->sums_exactly ? WJ_SUM_CDNA1 : WJ_SUM_FUSED;
+}
+
+wj_matrix wj_with_summation(const wj_lifter *l, wj_matrix shape, wj_element sum) {
+    bool is_narrow = wj_element_format_of(shape.element).fraction &&
+                     shape.element != WJ_ELEMENT_F32 && shape.element != WJ_ELEMENT_F64;
+    if (wj_has_silicon_numerics && is_narrow)
+        shape.summation = model_of(l->facts, shape);
+    if (shape.summation)
+        shape.sum_element = sum;
+    return shape;
+}
 
 wj_value wj_read_matrix(wj_lifter *l, const wj_operand *operand) {
     if (operand->kind != WJ_OPERAND_CONSTANT)

@@ -2,6 +2,7 @@
 
 #include "ir/lift/ordering.h"
 #include "isa/buffer_format.h"
+#include "target/target_id.h"
 
 static wj_value typed_descriptor(wj_lifter *l, wj_value descriptor) {
     uint32_t format = wj_format_typed_bits(l->target, l->in->data_format, l->in->number_format);
@@ -100,7 +101,7 @@ unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic) {
 wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high) {
     if (high)
         bits = wj_op_k(l, WJ_OP_SHL, bits, 16);
-    if (l->facts->d16_clears)
+    if (l->facts->d16_clears && !wj_ecc_is_disabled)
         return bits;
     wj_value old = wj_ir_get_vector(l->ir, l->in->dst[0].reg + dword, 1);
     return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, high ? 0xffff : 0xffff0000), bits);

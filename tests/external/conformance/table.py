@@ -27,7 +27,9 @@ def row_of(place, arguments, outcomes, existing, commit):
     run += f", patience {arguments.patience:g}" if arguments.patience != 1 else ""
     # A known outcome's detail is its cause.
     verdicts = Counter(
-        "skipped" if each.verdict == "known" and each.detail.startswith("It skips") else each.verdict
+        "skipped"
+        if each.verdict == "known" and each.detail.startswith("It skips")
+        else each.verdict
         for each in outcomes
     )
     launched = sum(each.launched for each in outcomes if each.verdict == "passed")

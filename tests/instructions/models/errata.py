@@ -164,6 +164,8 @@ def effective_mode(target, mnemonic, mode):
             mode = mode & ~cleared | forced
     if mnemonic.startswith("v_dot2") and target.family != "cdna2":
         mode |= KEEP_HALF_SUBNORMALS
+    if mnemonic.startswith("v_dot") and target.generation == 12:
+        mode |= DENORMAL_FIELDS
     return mode
 
 

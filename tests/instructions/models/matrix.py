@@ -45,6 +45,8 @@ class Element:
         return self.fmt.decode(self.fmt.flush(bits) if flush else bits)
 
     def sample(self, rng, style):
+        if callable(style):
+            return style(rng, self)
         if self.kind == "i":
             return rng.getrandbits(self.width)
         tiny = self.fmt.decode(self.fmt.smallest_normal) / 4
@@ -103,7 +105,7 @@ def close(fmt, wanted, error, actual):
     return (got.nan and want.nan) or abs(got.value - want.value) <= error
 
 
-def make_case(target, mnemonic, rng, shape, style):
+def make_case(target, mnemonic, rng, shape, style, judge):
     rows = C + 2 * shape.output_dwords
     wave = Wave.random(rng, vgprs=max(16, rows), agprs=rows)
     wave.s[MODE] ^= rng.getrandbits(4)
@@ -156,7 +158,7 @@ def make_case(target, mnemonic, rng, shape, style):
                     (-1) ** neg[2] * (old if constant is None else constant),
                     list(zip(a_row, b_column, strict=True)),
                 )
-                bits, error = element(shape, products, addend, style, flush)
+                bits, error = judge(shape, products, addend, style, flush)
                 after.set(result + register, lane, bits, shape.element_dwords, bank)
                 if shape.output.kind == "f":
                     accepts = partial(close, shape.output.fmt, bits, error)
@@ -182,7 +184,7 @@ def element(shape, products, addend, style, flush):
     bits = fused_sum(shape, products, addend, flush)
     if shape.input.width > 16:
         return bits, 0
-    # No source says in what order 16-bit products are summed, so allow for any.
+    # By default, 16-bit products may be summed in any order.
     magnitude = abs(addend) + sum(abs(a * b) for a, b in products)
     return bits, magnitude * shape.depth * 2**-23 if math.isfinite(magnitude) else 0
 
@@ -190,6 +192,6 @@ def element(shape, products, addend, style, flush):
 def cases(target, mnemonic, rng):
     shape = Shape(mnemonic)
     return [
-        make_case(target, mnemonic, rng, shape, style)
+        make_case(target, mnemonic, rng, shape, style, element)
         for style in ("whole",) * 4 + ("real", "special")
     ]

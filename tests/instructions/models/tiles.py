@@ -10,6 +10,7 @@ from .floats import F32
 from .matrix import B_LANES
 from .primitives import insert, saturated, signed
 from .small_conversions import Single, dwords
+from .summations import flushed
 from .tile_layouts import place
 from .wave import MODE, Case, Wave, register_name
 
@@ -41,6 +42,8 @@ def element_named(target, name, is_signed=True):
 
 
 def sample(rng, element, style):
+    if callable(style):
+        return style(rng, element)
     if isinstance(element, Integer):
         near_limit = element.width == 32 and rng.random() < 0.3
         return (1 << 31) + rng.randint(-999, 999) if near_limit else rng.getrandbits(element.width)
@@ -48,6 +51,8 @@ def sample(rng, element, style):
         return element.encode(rng.randint(-4, 4))
     if style == "special" and rng.random() < 0.005:
         return element.encode(rng.choice((math.inf, -math.inf, math.nan)))
+    if style == "special" and element is small_floats.FORMATS["bf16"] and rng.random() < 0.02:
+        return element.encode(2.0**60)  # This shows whether its partner is flushed.
     if style == "special":  # Subnormals, and the smallest normal numbers.
         return rng.getrandbits(1) << element.width - 1 | rng.getrandbits(element.width // 2)
     if element.width > 8:
@@ -153,19 +158,23 @@ class Product:
             for k in range(32 * block, 32 * block + 32):
                 numbers[index][k] *= math.nan if lost else 2.0 ** (scale - 127)
 
-    def add(self, terms, bits):
+    def add(self, pairs, bits):
         """The new bits of a sum, and a test for others that are right too."""
+        flush = flushed if self.target.generation == 11 else lambda x: x
+        terms = [flush(a) * flush(b) for a, b in pairs]
         if isinstance(self.total, Integer):
             exact = signed(bits, 32) + sum(terms)
             return saturated(exact, "i", 32) if self.modifiers.get("clamp") else exact, None
-        addend = self.total.decode(bits)
+        addend = flush(self.total.decode(bits))
         addend = abs(addend) if self.neg_hi[2] else addend
         terms = [-addend if self.neg[2] else addend, *terms]
         exact, magnitude = sum(terms), sum(map(abs, terms))
-        # No source says in what order the products are summed, so allow for any.
+        # By default, the products may be summed in any order.
         error = len(terms) * (magnitude * 2**-24 + 2**-149) if math.isfinite(magnitude) else 0
         if self.style == "whole" and not self.scaled:
             error = 0
+        if abs(exact) + error < 2**-126 and flush(exact) != exact:
+            exact = error = 0
         return self.total.encode(exact), partial(is_close, self.total, exact, error)
 
     def case(self):
@@ -194,8 +203,8 @@ class Product:
                 bits = 0 if constant else sample(self.rng, self.total, self.style)
                 old = wave.get(C + register, lane, 1, bank)
                 wave.set(C + register, lane, insert(old, first, width, bits), 1, bank)
-                terms = [a * column[k] for a, k in zip(row, meets, strict=True)]
-                sums.append((result + register, lane, first, *self.add(terms, bits)))
+                pairs = [(a, column[k]) for a, k in zip(row, meets, strict=True)]
+                sums.append((result + register, lane, first, *self.add(pairs, bits)))
 
         operands = [register_name(bank, result, size), a_text, b_text]
         operands.append(

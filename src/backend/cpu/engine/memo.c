@@ -1,6 +1,8 @@
 #include "backend/cpu/engine/memo.h"
 
 #include "check/fetch.h"
+#include "ir/lift.h"
+#include "target/target_id.h"
 
 #include <stdlib.h>
 
@@ -39,6 +41,8 @@ wj_key wj_memo_key(const wj_kernel *kernel, const wj_versions *table, unsigned i
     const wj_code *code = kernel->code;
     const uint64_t facts[] = {
         code->config->target,
+        wj_ecc_is_disabled,
+        wj_has_silicon_numerics,
         code->tiers.simd,
         code->tiers.disabled,
         kernel->entry->key.mode,

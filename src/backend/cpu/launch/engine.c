@@ -1,5 +1,6 @@
 #include "backend/cpu/handlers/handler_table.h"
 #include "backend/cpu/launch/translations.h"
+#include "ir/lift.h"
 #include "protocol/settings.h"
 #include "util/log.h"
 
@@ -25,6 +26,7 @@ static wj_tiers choose_tiers(void) {
 
 wj_engine *wj_engine_create(const wj_backend_config *config) {
     wj_stats_prepare();
+    wj_has_silicon_numerics = wj_settings()->numerics == WJ_NUMERICS_SILICON;
     wj_engine *engine = wj_allocate(1, sizeof *engine);
     engine->config = *config;
     engine->tiers = choose_tiers();

@@ -1,9 +1,26 @@
-// Dot products of floats. In every mode they sum in f32, in order, round to nearest, and flush
-// subnormal f32 and bf16 numbers.
+// Dot products of floats. In every mode they sum in f32, in order, round to nearest, and before
+// gfx12 flush subnormal f32 and bf16 numbers. With the hardware's own summation they are matrix
+// products.
 #include "ir/lift/floats.h"
+#include "ir/lift/matrices.h"
+
+static wj_matrix shape_of(wj_lifter *l, unsigned depth, wj_element a, wj_element b) {
+    wj_matrix shape = {.size = 1,
+                       .depth = depth,
+                       .blocks = l->lanes,
+                       .element = a,
+                       .b_element = b,
+                       .layout = WJ_LAYOUT_DOTS};
+    return wj_with_summation(l, shape, WJ_ELEMENT_F32);
+}
+
+static wj_value as_matrix(wj_lifter *l, const wj_value *s, wj_matrix shape) {
+    wj_value inputs[WJ_MAX_SOURCES] = {s[0], s[1], s[2]};
+    return wj_ir_matrix(l->ir, shape, inputs);
+}
 
 static wj_value flush(wj_lifter *l, wj_value x) {
-    return wj_float_flush(l, x, WJ_DATA_F32);
+    return l->facts->dots_keep_subnormals ? x : wj_float_flush(l, x, WJ_DATA_F32);
 }
 
 static wj_value element(wj_lifter *l, wj_value pair, wj_data_type type, unsigned half) {
@@ -23,6 +40,12 @@ static wj_value nearest_bf16(wj_lifter *l, wj_value x) {
 
 static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t type) {
     wj_data_type result = wj_result_type(l);
+    wj_element input = type == WJ_DATA_F16 ? WJ_ELEMENT_F16 : WJ_ELEMENT_BF16;
+    wj_matrix shape = shape_of(l, 2, input, input);
+    if (l->facts->dots_ignore_clamp)
+        wj_take(l, WJ_CLAMP);
+    if (shape.summation && result == WJ_DATA_F32) // Nothing is known of the others.
+        return as_matrix(l, s, shape);
     wj_value sum = result == WJ_DATA_F32 ? flush(l, s[2]) : element(l, s[2], type, 0);
     for (unsigned half = 0; half < 2; half++) {
         wj_value a = element(l, s[0], type, half), b = element(l, s[1], type, half);
@@ -33,10 +56,8 @@ static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t type) {
     if (result == WJ_DATA_BF16)
         return nearest_bf16(l, sum);
     sum = wj_float_narrow(l, sum, result, WJ_ROUND_NEAREST);
-    if (l->facts->dots_ignore_clamp) {
-        wj_take(l, WJ_CLAMP);
+    if (l->facts->dots_ignore_clamp)
         return sum;
-    }
     uint32_t mode = l->mode;
     l->mode &= ~(3U << WJ_MODE_ROUND_F32);
     sum = wj_float_modify(l, sum, result);
@@ -58,7 +79,11 @@ static wj_value byte_value(wj_lifter *l, wj_value bytes, unsigned index, bool is
 
 // Bit n of `bf8` is set if source n has that format.
 static wj_value dot4(wj_lifter *l, const wj_value *s, uint32_t bf8) {
-    wj_value sum = flush(l, s[2]);
+    wj_matrix shape = shape_of(l, 4, bf8 & 1 ? WJ_ELEMENT_BF8 : WJ_ELEMENT_FP8,
+                               bf8 & 2 ? WJ_ELEMENT_BF8 : WJ_ELEMENT_FP8);
+    if (shape.summation)
+        return as_matrix(l, s, shape);
+    wj_value sum = s[2];
     for (unsigned i = 0; i < 4; i++) {
         wj_value a = byte_value(l, s[0], i, bf8 & 1), b = byte_value(l, s[1], i, bf8 & 2);
         sum = wj_fma(l, a, b, sum, WJ_ROUND_NEAREST);

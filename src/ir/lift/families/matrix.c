@@ -8,7 +8,8 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     const wj_instruction *in = l->in;
     wj_matrix matrix = {.size = wj_field(shape, 0, 8),
                         .depth = wj_field(shape, 8, 8),
-                        .element = wj_field(shape, 16, 8)};
+                        .element = wj_field(shape, 16, 8),
+                        .b_element = wj_field(shape, 16, 8)};
     bool doubles = matrix.element == WJ_ELEMENT_F64;
     matrix.blocks = (in->dst[0].dwords >> doubles) * l->lanes / (matrix.size * matrix.size);
     matrix.flush = l->facts->flushes_16_bit_products &&
@@ -29,7 +30,7 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
         inputs[i] = wj_change_signs(l, wj_read_matrix(l, &in->src[i]), 0, negated << 63);
     }
     l->mask = wj_ir_bool(l->ir, true); // EXEC is ignored.
-    return wj_ir_matrix(l->ir, matrix, inputs);
+    return wj_ir_matrix(l->ir, wj_with_summation(l, matrix, WJ_ELEMENT_F32), inputs);
 }
 
 const wj_meaning wj_matrix_meanings[] = {

@@ -48,13 +48,19 @@ static wj_value read_sums(wj_lifter *l, wj_element element) {
     return wj_change_signs(l, bits, (uint32_t)c->abs << 31, (uint32_t)c->neg << 31);
 }
 
-static void write_halves(wj_lifter *l, wj_value sums, wj_element element) {
+static wj_value narrow_sum(wj_lifter *l, wj_matrix shape, wj_value sum, wj_element element) {
+    if (shape.summation && element == WJ_ELEMENT_BF16) // This keeps the payload of a NaN.
+        return wj_op_k(l, WJ_OP_SHR_U, sum, 16);
+    return wj_element_narrow(l, sum, element, WJ_NONE);
+}
+
+static void write_halves(wj_lifter *l, wj_matrix matrix, wj_value sums, wj_element element) {
     const wj_operand *d = &l->in->dst[0];
     unsigned count = wj_ir_dwords(l->ir, sums), high = d->select == WJ_SELECT_WORD1;
     wj_value dwords[MAX_DWORDS];
     wj_take(l, WJ_RESULT_SELECTION);
     for (unsigned i = 0; i < count; i++) {
-        wj_value half = wj_element_narrow(l, wj_dword(l, sums, i), element, WJ_NONE);
+        wj_value half = narrow_sum(l, matrix, wj_dword(l, sums, i), element);
         if (d->dwords < count) {
             wj_append_item(l, dwords, i, 16, half);
             continue;
@@ -110,6 +116,8 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
         matrix.element = formats[in->matrix.cbsz];
         matrix.b_element = formats[in->matrix.blgp];
     }
+    matrix.flush = l->facts->wmma_flushes && wj_element_format_of(matrix.element).fraction;
+    matrix = wj_with_summation(l, matrix, sum);
     wj_value inputs[WJ_MAX_SOURCES] = {read_input(l, &in->src[0], matrix.element)};
     inputs[1] = read_input(l, &in->src[1], matrix.b_element);
     if (!(shape & (SPARSE | CHOSEN_FORMATS)))
@@ -123,7 +131,7 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     wj_value sums = wj_ir_matrix(l->ir, matrix, inputs);
     if (sum == WJ_ELEMENT_F32)
         return sums;
-    write_halves(l, sums, sum);
+    write_halves(l, matrix, sums, sum);
     return WJ_NONE;
 }
 

@@ -88,7 +88,7 @@ typedef struct {
     wj_registers agreed; // Scalar registers that its waves are sure to share as it starts.
     bool knows_ids;   // It starts the workgroup and has a form for each, so it does not read them.
     bool is_for_edge; // It guards that some address has no form.
-    bool has_twins;          // Its waves seem to do much of their work alike,
+    bool has_twins;   // Its waves seem to do much of their work alike,
     wj_registers alike_rows; // and to start with the same in these vector registers.
     bool loops;
     bool may_go_by_lane;

@@ -210,8 +210,8 @@ static wj_registers rows_alike_in(const wj_sample *sample, const wj_block *body)
     for (const wj_node *node = body->nodes; node < body->nodes + body->node_count; node++) {
         for (unsigned d = 0; node->op == WJ_OP_GET_VECTOR && d < node->dwords; d++) {
             unsigned row = (unsigned)node->imm + d, wave = 1;
-            while (wave < sample->waves && !memcmp(sample->vectors[0][row],
-                                                   sample->vectors[wave][row], 4 * sample->lanes))
+            while (wave < sample->waves &&
+                   !memcmp(sample->vectors[0][row], sample->vectors[wave][row], 4 * sample->lanes))
                 wave++;
             wj_registers_put(&rows, row, 1, wave == sample->waves && !sample->id_rows);
         }

@@ -24,4 +24,7 @@ def cases(_stack, seed):
             yield case(label, "test", test, *options)
         others = "not (test_family or test_sample_of_other_target)"
         yield case(f"{gpu}-kernels-{seed}", "test", "tests/instructions", "-k", others, *options)
+    for gpu in ("gfx908", "gfx90a", "gfx942"):
+        test = "tests/instructions/against_mmasim.py"
+        yield case(f"{gpu}-mmasim-{seed}", "test", test, "--gpu", gpu, "--seed", seed)
     yield case("table of coverage", "coverage", "--check")

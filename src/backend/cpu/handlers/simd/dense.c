@@ -38,6 +38,11 @@ WJ_INLINE bool has_integers(form f) {
     return f.element == WJ_ELEMENT_I8;
 }
 
+WJ_INLINE bool may_flush(form f) {
+    return !has_integers(f) &&
+           (f.shape.layout == WJ_LAYOUT_BLOCKS || f.shape.layout == WJ_LAYOUT_WMMA_COPIES);
+}
+
 WJ_INLINE unsigned items_in_dword(form f) {
     return has_integers(f) ? 4 : 2;
 }
@@ -61,13 +66,14 @@ WJ_INLINE vpair widen_dwords(form f, bool is_a, bool is_signed, const uint32_t *
     vu32 x = load(from);
     if (has_integers(f))
         return (vpair){widen_bytes(x, 0, is_signed), widen_bytes(x, 1, is_signed)};
-    if (f.flush)
+    bool flushes = flushes_inputs(f.flush, f.shape.layout, f.element);
+    if (flushes)
         x = flush_halves(x, f.element);
     if (f.element == WJ_ELEMENT_BF16)
         return (vpair){x << 16, x & 0xffff0000};
     if (!is_a)
         x = separate_halves(x);
-    const uint16_t *halves = is_a && !f.flush ? (const void *)from : (const void *)&x;
+    const uint16_t *halves = is_a && !flushes ? (const void *)from : (const void *)&x;
     return (vpair){load_halves(halves), load_halves(halves + WJ_WIDTH)};
 }
 
@@ -211,7 +217,7 @@ WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
     __attribute__((noinline)) static const wj_step *NAME(kind, n, k, type)(wj_wave * wave,         \
                                                                            const wj_step *step) {  \
         form f = {{WJ_LAYOUT_##kind, lanes, n}, k, WJ_ELEMENT_##type, false, false};               \
-        if (f.shape.layout != WJ_LAYOUT_BLOCKS || has_integers(f) || !step->matrix.flush)          \
+        if (!may_flush(f) || !step->matrix.flush)                                                  \
             return multiply(wave, step, f);                                                        \
         f.flush = true;                                                                            \
         return multiply(wave, step, f);                                                            \
@@ -247,6 +253,8 @@ __attribute__((noinline)) static const wj_step *multiply_chain(wj_wave *wave, co
 
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_dense)(wj_wave *wave, const wj_step *step) {
     wj_matrix shape = step->matrix;
+    if (shape.summation)
+        return WJ_FOR_THIS_SIMD(wj_multiply_as_silicon)(wave, step);
     if (shape.layout == WJ_LAYOUT_CHAIN)
         return multiply_chain(wave, step);
     unsigned element = shape.element == WJ_ELEMENT_U8 ? WJ_ELEMENT_I8 : shape.element;

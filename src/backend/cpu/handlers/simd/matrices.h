@@ -11,6 +11,8 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+enum { QUIET_NAN = 0x7fc00000 };
+
 // Whether storing some of the sums could change others before they are read.
 WJ_INLINE bool sums_are_shifted(const wj_step *step) {
     uint32_t c = step->arg[2], d = step->result, extent = step->dwords * WJ_ROW_BYTES;
@@ -48,11 +50,35 @@ WJ_INLINE vu32 flush_floats(vu32 x) {
     return x & ~((vu32)((x & 0x7f800000) == 0) >> 1);
 }
 
+WJ_INLINE void flush_all(uint32_t *floats, unsigned count) {
+    FOR_VECTORS (i, count)
+        store(floats + i, flush_floats(load(floats + i)));
+}
+
 // Products of f16 are multiples of 2^-48, so adding them to a normal sum leaves it normal or 0.
 WJ_INLINE bool flushes_results(bool flush, wj_element element) {
     return flush && element != WJ_ELEMENT_F16;
 }
 
+static inline const wj_row *move_lanes(wj_matrix shape, bool is_a, const wj_row *rows,
+                                       unsigned count, wj_row *room) {
+    for (unsigned i = 0; i < count; i++) {
+        wj_row original;
+        memcpy(original, rows[i], sizeof original);
+        for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
+            room[i][lane] = original[is_a ? a_source(shape, lane) : b_source(shape.blgp, lane)];
+    }
+    return room;
+}
+
+// Element (row or column n, depth k) goes to k * shape.size + n.
+void WJ_FOR_THIS_SIMD(wj_unpack_input)(wj_element element, arrangement shape, unsigned depth,
+                                       const wj_row *rows, uint32_t *to);
+// For each element of a sparse A, where the unpacked B has its depth.
+void WJ_FOR_THIS_SIMD(wj_find_partners)(wj_matrix matrix, arrangement shape,
+                                        const uint32_t *indices, uint32_t *partners);
+
+const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_as_silicon)(wj_wave *wave, const wj_step *step);
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_tiles)(wj_wave *wave, const wj_step *step);
 const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_matrices)(wj_wave *wave, const wj_step *step);
 

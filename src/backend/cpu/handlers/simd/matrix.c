@@ -45,17 +45,6 @@ WJ_INLINE vu32 unpack_item(product p, const wj_row *rows, unsigned item, unsigne
     return brain ? x << 16 : from_half(x);
 }
 
-static const wj_row *move_lanes(wj_matrix shape, bool is_a, const wj_row *rows, unsigned count,
-                                wj_row *room) {
-    for (unsigned i = 0; i < count; i++) {
-        wj_row original;
-        memcpy(original, rows[i], sizeof original);
-        for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
-            room[i][lane] = original[is_a ? a_source(shape, lane) : b_source(shape.blgp, lane)];
-    }
-    return room;
-}
-
 WJ_INLINE unsigned rows_of(product p, unsigned elements) {
     return p.kind == DOUBLES ? 2 * elements : elements;
 }
