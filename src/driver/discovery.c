@@ -19,14 +19,15 @@ static bool runtime_folder_was_chosen;
 static bool found;
 
 static void read_environment(void) {
+    // Its path may be relative, as may the folder's below, and the program may change its own. It
+    // also needs the loader's lock, which a worker must never wait for.
+    wj_installation();
     const char *named = wj_current_daemon();
     found = named;
     if (found) {
         wj_set_current_daemon(named);
         return;
     }
-    // Both paths may be relative, and the program may change its folder.
-    wj_installation();
     char name[PATH_MAX], here[PATH_MAX];
     runtime_folder_was_chosen = wj_runtime_folder_name(name);
     if (*name == '/' || !getcwd(here, sizeof here) ||

@@ -49,13 +49,3 @@ WJ_INTERCEPT(int, dup2, int from, int to) {
 WJ_INTERCEPT(int, dup3, int from, int to, int flags) {
     DUPLICATE(WJ_NEXT(dup3)(from, to, flags));
 }
-
-// Programs call these in signal handlers and after vfork, where looking them up is not safe.
-__attribute__((constructor)) static void look_up_early(void) {
-    int saved_errno = errno;
-    wj_intercept_close(-1);
-    wj_intercept_dup2(-1, -1);
-    wj_intercept_dup3(-1, -1, 0);
-    wj_intercept_close_range(1, 0, 0);
-    errno = saved_errno;
-}

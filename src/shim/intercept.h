@@ -22,13 +22,19 @@
     }                                                                                              \
     type wj_intercept_##name(__VA_ARGS__)
 
-// The function that would have been called without wavejit. It is looked up on first use, because
-// other libraries' constructors call in before this library's own.
-#define WJ_NEXT(name)                                                                              \
+typedef struct {
+    const char *name;
+    void *_Atomic function;
+} wj_next_function;
+
+// The function that would have been called without wavejit. next.c looks them all up at the start,
+// but other libraries' constructors call in before this library's own.
+#define WJ_NEXT(symbol)                                                                            \
     ({                                                                                             \
-        static void *_Atomic cached;                                                               \
-        void *next = cached;                                                                       \
+        static wj_next_function slot                                                               \
+            __attribute__((section("wj_next"), used, aligned(8))) = {#symbol, NULL};               \
+        void *next = slot.function;                                                                \
         if (!next)                                                                                 \
-            cached = next = dlsym(RTLD_NEXT, #name);                                               \
-        (__typeof__(&wj_intercept_##name))next;                                                    \
+            slot.function = next = dlsym(RTLD_NEXT, #symbol);                                      \
+        (__typeof__(&wj_intercept_##symbol))next;                                                  \
     })

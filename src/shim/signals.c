@@ -122,12 +122,3 @@ void wj_catch_host_faults(void) {
         stand_in_front(numbers[i], &action);
     }
 }
-
-// Programs call these in signal handlers and after vfork, where looking them up is not safe.
-__attribute__((constructor)) static void look_up_early(void) {
-    int saved_errno = errno;
-    wj_intercept_sigaction(0, NULL, NULL);
-    wj_intercept_signal(0, SIG_ERR);
-    wj_intercept___sysv_signal(0, SIG_ERR);
-    errno = saved_errno;
-}

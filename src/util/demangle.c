@@ -14,18 +14,23 @@ void wj_demangle_load_runtime(void) {
         library = dlopen(RUNTIME, RTLD_LAZY);
 }
 
+static char *(*_Atomic demangler)(const char *, char *, size_t *, int *);
+
 // ROCr is C++, so its runtime is loaded, though only privately when HIP came through dlopen.
+void wj_demangle_prepare(void) {
+    if (demangler)
+        return;
+    void *library = dlopen(RUNTIME, RTLD_LAZY | RTLD_NOLOAD);
+    demangler = dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
+}
+
 char *wj_demangle(const char *name) {
     // Without the prefix, a C name such as "f" would be read as a type.
     if (strncmp(name, "_Z", 2) != 0)
         return wj_copy_text(name);
-    void *library = dlopen(RUNTIME, RTLD_LAZY | RTLD_NOLOAD);
-    char *(*function)(const char *, char *, size_t *, int *) =
-        dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
+    wj_demangle_prepare();
     int status;
-    char *plain = function ? function(name, NULL, NULL, &status) : NULL;
-    if (library)
-        dlclose(library);
+    char *plain = demangler ? demangler(name, NULL, NULL, &status) : NULL;
     return plain ? plain : wj_copy_text(name);
 }
 

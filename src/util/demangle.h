@@ -12,3 +12,5 @@ char *wj_demangle(const char *name);
 // Drops a kernel's return type and parameters, in place. While it has more than `width` bytes, its
 // template arguments become "...", the innermost first, and at last its end does.
 void wj_shorten_name(char *name, size_t width);
+// Finds the demangler now, so that later calls need not wait for the loader's lock.
+void wj_demangle_prepare(void);

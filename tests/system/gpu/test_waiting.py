@@ -37,3 +37,12 @@ def test_the_waiting_thread_sleeps_when_hip_is_loaded_privately(hip, tmp_path):
     source.write_text(DLOPEN_MAIN)
     harness.execute(["cc", source, "-o", loader]).check()
     assert times_slept(hip.run(loader, hip.build(SOURCE, "-O2", "-shared", "-fPIC"))) > 5
+
+
+def test_a_constructor_may_wait_for_a_kernel(hip, tmp_path):
+    """dlopen holds the loader's lock meanwhile."""
+    source, loader = tmp_path / "loader.c", tmp_path / "loader"
+    source.write_text(DLOPEN_MAIN)
+    harness.execute(["cc", source, "-o", loader]).check()
+    library = hip.build(SOURCE, "-O2", "-shared", "-fPIC", "-DFILL_WHEN_LOADED")
+    assert "filled" in hip.run(loader, library, options=["--cache", "off"]).check().stdout

@@ -62,6 +62,16 @@ static long times_slept() {
 }
 
 // The kernel waits for a host thread that takes its time. ROCr alone would spin throughout.
+#ifdef FILL_WHEN_LOADED
+__attribute__((constructor)) static void fill() {
+    void *memory;
+    HIP(hipMalloc(&memory, 16 << 20));
+    HIP(hipMemset(memory, 1, 16 << 20));
+    HIP(hipDeviceSynchronize());
+    puts("filled");
+}
+#endif
+
 extern "C" void wait_for_the_host() {
     HIP(hipSetDeviceFlags(hipDeviceScheduleSpin));
     unsigned *arrived = new_counter();
