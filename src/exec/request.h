@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/host.h"
-#include "exec/twins.h"
+#include "exec/wave.h"
 #include "ir/passes/specialise/specialise.h"
 
 typedef enum {
@@ -22,6 +22,18 @@ typedef struct wj_cohort {
     uint32_t serial_instructions; // Of those that ran, how many did so a lane at a time.
     uint32_t distinct;            // How many of the first have to run a phase of twins.
 } wj_cohort;
+
+// Rows count from the first vector register, and the temporaries follow.
+enum {
+    WJ_ROWS_OF_WAVE =
+        (offsetof(wj_wave, scalar_temporaries) - offsetof(wj_wave, vectors)) / WJ_ROW_BYTES
+};
+
+typedef struct {
+    uint64_t word[WJ_ROWS_OF_WAVE / 64 + 1];
+} wj_row_set;
+
+typedef void wj_twin_helper(wj_cohort *cohort, const wj_row_set *rows);
 
 typedef struct {
     uint64_t value;

@@ -1,6 +1,5 @@
 #include "exec/twins.h"
 
-#include "exec/request.h"
 #include "exec/step.h"
 
 // Rows that follow one another, in the lanes that a wave has.
