@@ -12,6 +12,7 @@ from pathlib import Path
 import torch
 
 torch.float8_e8m0fnu = None  # Debian's PyTorch lacks it, and only NVIDIA's models use it.
+sys.modules["mmasim.arithmetic.fma"] = sys  # It would compile C++, for f32 and f64 alone.
 
 from mmasim.amd import MFMA, isa_mfma  # noqa: E402
 

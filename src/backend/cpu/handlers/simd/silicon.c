@@ -2,19 +2,16 @@
 //
 // A step adds a few products to every sum, in order of depth, and rounds. Between steps the sums
 // are f32, which holds 16-bit sums and the payloads of their NaNs too.
-#include "backend/cpu/handlers/simd/summations.h"
+#include "backend/cpu/handlers/simd/quick_summations.h"
 #include "util/log.h"
 
 #include <math.h>
 
-enum { MAX_INPUT = 512, MAX_SUM_ROWS = 32, MAX_PRODUCTS = 16, DOUBLES = WJ_WIDTH / 2 };
+enum { MAX_INPUT = 512, MAX_SUM_ROWS = 32, MAX_PRODUCTS = 16 };
 static const uint32_t invalid_nan = 0xffc00000, factor_payload = 0xa3d, quiet_bit = 1 << 22;
 
-typedef float half_vector __attribute__((vector_size(VECTOR_BYTES / 2)));
-
 typedef struct {
-    _Alignas(VECTOR_BYTES) uint32_t bits[MAX_INPUT];
-    double values[MAX_INPUT], weights[MAX_INPUT];
+    _Alignas(VECTOR_BYTES) uint32_t bits[MAX_INPUT], weights[MAX_INPUT];
 } factors;
 
 typedef struct {
@@ -27,24 +24,27 @@ typedef struct {
 } product;
 
 // A vector of sums, and where its factors are. They share a row of A, or each have their own.
+// What it repeats of the product can stay in registers while sums are stored.
 typedef struct {
-    unsigned a, b, first_depth;
-    bool shares_a;
+    size_t a, b, first_depth, pitch;
+    bool shares_a, is_sparse, has_f16;
+    wj_element sum_element;
 } site;
 
 typedef struct {
     wj_summation summation;
     unsigned count, in_dword; // Of a step's products.
+    void (*add_slowly)(const product *p, site at, uint32_t *sums);
 } method;
+
+static float float_of(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
 
 WJ_INLINE int least_exponent(wj_element element) {
     return 1 - wj_element_format_of(element).bias;
-}
-
-WJ_INLINE vf64 to_doubles(const void *floats) {
-    half_vector x;
-    memcpy(&x, floats, sizeof x);
-    return __builtin_convertvector(x, vf64);
 }
 
 WJ_INLINE vu32 flush_to_plus_zero(vu32 x, int least) {
@@ -60,48 +60,79 @@ static void prepare(const product *p, factors *input, wj_element element, unsign
     }
     if (p->shape.summation == WJ_SUM_RDNA3) // No f16 is a subnormal f32.
         flush_all(input->bits, count);
-    for (unsigned i = 0; i < count; i += DOUBLES) {
-        term x = term_of(to_doubles(input->bits + i), least);
-        store(input->values + i, (vu32)x.value);
-        store(input->weights + i, (vu32)x.weight);
+    FOR_VECTORS (i, count) {
+        vu32 x = load(input->bits + i), weight = larger(x & 0x7f800000, splat(wj_f32_power(least)));
+        store(input->weights + i, weight & (vu32)((x & INT32_MAX) != 0));
     }
 }
 
-WJ_INLINE unsigned place_in_a(const product *p, site at, unsigned k) {
-    return (at.first_depth + k) * p->pitch + at.a;
+WJ_INLINE size_t place_in_a(site at, unsigned k) {
+    return (at.first_depth + k) * at.pitch + at.a;
 }
 
-WJ_INLINE unsigned place_in_b(const product *p, site at, unsigned k) {
-    return at.b +
-           (p->shape.sparse ? p->partners[place_in_a(p, at, k)] : (at.first_depth + k) * p->pitch);
+WJ_INLINE size_t place_in_b(const product *p, site at, unsigned k) {
+    return at.b + (at.is_sparse ? p->partners[place_in_a(at, k)] : (at.first_depth + k) * at.pitch);
+}
+
+WJ_INLINE vu32 flush_result(site at, vu32 x) {
+    return at.has_f16 ? x : flush_floats(x); // See flushes_results.
 }
 
 // CDNA2 has plain multipliers and adders, which flush.
-WJ_INLINE vu32 add_in_pairs(const product *p, unsigned count, site at, vu32 c) {
+WJ_INLINE vu32 add_in_pairs(const quick_term *products, unsigned count, site at, vu32 c) {
     vu32 terms[4];
     UNROLLED
-    for (unsigned k = 0; k < count; k++) {
-        const uint32_t *a = p->a.bits + place_in_a(p, at, k);
-        terms[k] = flush_floats(
-            multiply32(at.shares_a ? splat(*a) : load(a), load(p->b.bits + place_in_b(p, at, k))));
-    }
-    vu32 sum = flush_floats(add32(terms[0], terms[1]));
+    for (unsigned k = 0; k < count; k++)
+        terms[k] = flush_result(at, (vu32)products[k].value);
+    vu32 sum = flush_result(at, add32(terms[0], terms[1]));
     if (count == 4)
-        sum = flush_floats(add32(sum, flush_floats(add32(terms[2], terms[3]))));
-    return flush_floats(add32(c, sum));
+        sum = flush_result(at, add32(sum, flush_result(at, add32(terms[2], terms[3]))));
+    return flush_result(at, add32(c, sum));
 }
 
-WJ_INLINE vf64 times(const double *a, bool shares_a, const double *b) {
-    return shares_a ? *a * (vf64)load(b) : (vf64)load(a) * (vf64)load(b);
+WJ_INLINE vf32 quick_times(const uint32_t *a, bool shares_a, const uint32_t *b) {
+    return (vf32)(shares_a ? splat(*a) : load(a)) * (vf32)load(b);
+}
+
+WJ_INLINE vf64 times(const uint32_t *a, bool shares_a, const uint32_t *b) {
+    return shares_a ? (double)float_of(*a) * to_doubles(b) : to_doubles(a) * to_doubles(b);
+}
+
+WJ_INLINE unsigned nans_in(vu32 x) {
+    return ~bits_at_most(x & INT32_MAX, splat(0x7f800000)) & WHOLE_VECTOR;
+}
+
+// Returns false if it cannot, or if a sum is a NaN.
+WJ_INLINE bool add_quickly(const product *p, method how, site at, vu32 c, vu32 *sum) {
+    quick_term products[MAX_PRODUCTS];
+    UNROLLED
+    for (unsigned k = 0; k < how.count; k++) {
+        size_t a = place_in_a(at, k), b = place_in_b(p, at, k);
+        products[k].value = quick_times(p->a.bits + a, at.shares_a, p->b.bits + b);
+        products[k].weight = (vu32)quick_times(p->a.weights + a, at.shares_a, p->b.weights + b);
+    }
+    if (how.summation != WJ_SUM_CDNA2 && at.sum_element != WJ_ELEMENT_F32)
+        return false;
+    switch (how.summation) {
+    case WJ_SUM_CDNA2: *sum = add_in_pairs(products, how.count, at, c); return !nans_in(*sum);
+    case WJ_SUM_CDNA3:
+        return how.count < 16 && !nans_in(c) &&
+               quickly_as_cdna3(products, how.count, at.has_f16, c, sum);
+    case WJ_SUM_RDNA3: return quickly_as_rdna3(products, c, sum);
+    case WJ_SUM_RDNA4:
+        return how.count > how.in_dword && p->shape.element != WJ_ELEMENT_BF16 &&
+               quickly_as_rdna4(products, how.in_dword, c, sum);
+    default: return false;
+    }
 }
 
 WJ_INLINE vf64 sum_of(const product *p, method how, site at, unsigned lane, vf64 c) {
-    term products[MAX_PRODUCTS], addend = term_of(c, least_exponent(p->shape.sum_element));
+    term products[MAX_PRODUCTS], addend = term_of(c, least_exponent(at.sum_element));
     UNROLLED
     for (unsigned k = 0; k < how.count; k++) {
-        unsigned a = place_in_a(p, at, k) + (at.shares_a ? 0 : lane);
-        unsigned b = place_in_b(p, at, k) + lane;
-        products[k] = (term){times(p->a.values + a, at.shares_a, p->b.values + b),
+        size_t a = place_in_a(at, k) + (at.shares_a ? 0 : lane);
+        size_t b = place_in_b(p, at, k) + lane;
+        products[k] = (term){times(p->a.bits + a, at.shares_a, p->b.bits + b),
                              times(p->a.weights + a, at.shares_a, p->b.weights + b)};
     }
     switch (how.summation) {
@@ -112,22 +143,17 @@ WJ_INLINE vf64 sum_of(const product *p, method how, site at, unsigned lane, vf64
     }
 }
 
-static float float_of(uint32_t bits) {
-    float x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
-
 // Instincts have one NaN. A Radeon's says what caused it.
-static uint32_t choose_nan(const product *p, unsigned count, site at, unsigned lane, uint32_t c) {
+__attribute__((cold)) static uint32_t choose_nan(const product *p, unsigned count, site at,
+                                                 unsigned lane, uint32_t c) {
     if (p->shape.summation < WJ_SUM_RDNA3)
         return invalid_nan;
     unsigned fraction = wj_element_format_of(p->shape.sum_element).fraction;
     uint32_t from_factor = invalid_nan | factor_payload << (23 - fraction);
     double rest = isnan(float_of(c)) ? 0 : float_of(c);
     for (unsigned k = 0; k < count; k++) {
-        double a = p->a.values[place_in_a(p, at, k) + (at.shares_a ? 0 : lane)];
-        double b = p->b.values[place_in_b(p, at, k) + lane];
+        double a = float_of(p->a.bits[place_in_a(at, k) + (at.shares_a ? 0 : lane)]);
+        double b = float_of(p->b.bits[place_in_b(p, at, k) + lane]);
         if (isnan(a) || isnan(b))
             return from_factor;
         rest += a * b;
@@ -137,47 +163,78 @@ static uint32_t choose_nan(const product *p, unsigned count, site at, unsigned l
     return wj_element_format_of(p->shape.element).width == 8 ? from_factor : invalid_nan;
 }
 
-WJ_INLINE void add_step(const product *p, method how, site at, uint32_t *sums) {
-    vu32 sum;
-    if (how.summation == WJ_SUM_CDNA2) {
-        sum = add_in_pairs(p, how.count, at, load(sums));
-    } else {
-        half_vector halves[2];
-        UNROLLED
-        for (unsigned i = 0; i < 2; i++) {
-            vf64 x = sum_of(p, how, at, i * DOUBLES, to_doubles(sums + i * DOUBLES));
-            if (p->shape.sum_element == WJ_ELEMENT_F16)
-                x = nearest_f16(x);
-            halves[i] = __builtin_convertvector(x, half_vector);
-        }
-        sum = (vu32)__builtin_shufflevector(halves[0], halves[1], QUADS(IN_ORDER));
+WJ_INLINE vu32 add_in_doubles(const product *p, method how, site at, const uint32_t *sums) {
+    vf64 halves[2];
+    for (unsigned i = 0; i < 2; i++) {
+        halves[i] = sum_of(p, how, at, i * DOUBLES, to_doubles(sums + i * DOUBLES));
+        if (at.sum_element == WJ_ELEMENT_F16)
+            halves[i] = nearest_f16(halves[i]);
     }
+    vu32 sum = to_floats(halves);
     if (how.summation == WJ_SUM_RDNA3)
         sum = flush_to_plus_zero(sum, -126);
-    if (p->shape.sum_element == WJ_ELEMENT_BF16)
-        sum &= 0xffff0000;
-    for (unsigned nans = bits_of((sum & INT32_MAX) > 0x7f800000); WJ_UNLIKELY(nans);
-         nans &= nans - 1) {
+    return at.sum_element == WJ_ELEMENT_BF16 ? sum & 0xffff0000 : sum;
+}
+
+WJ_INLINE void add_slowly(const product *p, method how, site at, uint32_t *sums) {
+    vu32 sum;
+    if (how.summation == WJ_SUM_CDNA2)
+        add_quickly(p, how, at, load(sums), &sum);
+    else
+        sum = add_in_doubles(p, how, at, sums);
+    for (unsigned nans = nans_in(sum); nans; nans &= nans - 1) {
         unsigned lane = logarithm(nans);
         sum[lane] = choose_nan(p, how.count, at, lane, sums[lane]);
     }
     store(sums, sum);
 }
 
+WJ_INLINE void add_step(const product *p, method how, site at, uint32_t *sums) {
+    vu32 sum;
+    if (add_quickly(p, how, at, load(sums), &sum))
+        store(sums, sum);
+    else
+        how.add_slowly(p, at, sums);
+}
+
+WJ_INLINE void add_to_rows(product *p, method how, site at, unsigned size) {
+    arrangement sums = {p->shape.layout, p->lanes, size};
+    uint32_t *rows[WJ_MAX_LANES];
+    for (unsigned row = 0; row < at.pitch; row++)
+        rows[row] = (uint32_t *)p->sums + place_of_row(sums, row);
+    for (size_t depth = p->depth; at.first_depth < depth; at.first_depth += how.count) {
+        for (at.a = 0; at.a < at.pitch; at.a++) {
+            FOR_VECTORS (column, size) {
+                at.b = (at.a & -size) + column;
+                add_step(p, how, at, rows[at.a] + column);
+            }
+        }
+    }
+}
+
 // Row n of the sums of a block of size 4 is a register, and so are the results of dot products.
 WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
-    unsigned size = p->shape.size;
-    arrangement sums = {p->shape.layout, p->lanes, size};
-    for (unsigned depth = 0; depth < p->depth; depth += how.count) {
-        if (size < 16) {
-            FOR_VECTORS (lane, p->lanes)
-                add_step(p, how, (site){lane, lane, depth, false}, p->sums[small_row] + lane);
-            continue;
-        }
-        for (unsigned row = 0; row < p->pitch; row++)
-            FOR_VECTORS (column, size)
-                add_step(p, how, (site){row, (row & -size) + column, depth, true},
-                         (uint32_t *)p->sums + place_of_row(sums, row) + column);
+    wj_matrix shape = p->shape;
+    site at = {.pitch = p->pitch, .shares_a = shape.size >= 16, .sum_element = WJ_ELEMENT_F32};
+    at.has_f16 = how.summation == WJ_SUM_CDNA3 && shape.element == WJ_ELEMENT_F16;
+    if (!at.shares_a) {
+        for (at.a = at.b = 0; at.a < at.pitch; at.a = at.b += WJ_WIDTH)
+            for (at.first_depth = 0; at.first_depth < p->depth; at.first_depth += how.count)
+                add_step(p, how, at, p->sums[small_row] + at.a);
+    } else if (how.summation == WJ_SUM_CDNA2 && shape.element == WJ_ELEMENT_F16) {
+        at.has_f16 = true;
+        add_to_rows(p, how, at, shape.size);
+    } else if (how.summation >= WJ_SUM_RDNA3) {
+        at.pitch = 16;
+        at.is_sparse = how.summation == WJ_SUM_RDNA4 && shape.sparse;
+        at.sum_element = shape.sum_element;
+        add_to_rows(p, how, at, 16);
+    } else if (how.summation == WJ_SUM_CDNA3 && at.pitch == 16) {
+        add_to_rows(p, how, at, 16);
+    } else if (how.summation == WJ_SUM_CDNA3 && at.pitch == 32) {
+        add_to_rows(p, how, at, 32);
+    } else {
+        add_to_rows(p, how, at, shape.size);
     }
 }
 
@@ -191,10 +248,23 @@ WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
     X(CDNA3, 4, 2)                                                                                 \
     X(CDNA3, 8, 2)                                                                                 \
     X(CDNA3, 16, 4) X(RDNA3, 2, 2) X(RDNA4, 2, 2) X(RDNA4, 4, 2) X(RDNA4, 4, 4) X(RDNA4, 8, 4)
+#define DEFINE(name, count, in_dword)                                                              \
+    __attribute__((noinline)) static void slowly_##name##_##count##_##in_dword(                    \
+        const product *p, site at, uint32_t *sums) {                                               \
+        add_slowly(p, (method){WJ_SUM_##name, count, in_dword, NULL}, at, sums);                   \
+    }                                                                                              \
+    __attribute__((noinline)) static void add_##name##_##count##_##in_dword(product *p,            \
+                                                                            unsigned small_row) {  \
+        add_steps(p,                                                                               \
+                  (method){WJ_SUM_##name, count, in_dword, slowly_##name##_##count##_##in_dword},  \
+                  small_row);                                                                      \
+    }
+METHODS(DEFINE)
+
 #define KEY(summation, count, in_dword) ((summation) | (count) << 8 | (in_dword) << 16)
 #define CASE(name, count, in_dword)                                                                \
     case KEY(WJ_SUM_##name, count, in_dword):                                                      \
-        add_steps(p, (method){WJ_SUM_##name, count, in_dword}, small_row);                         \
+        add_##name##_##count##_##in_dword(p, small_row);                                           \
         break;
 
 static unsigned products_in_step(const product *p, unsigned in_dword) {

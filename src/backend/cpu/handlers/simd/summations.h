@@ -16,6 +16,21 @@ typedef struct {
     vf64 value, weight;
 } term;
 
+typedef float half_vector __attribute__((vector_size(VECTOR_BYTES / 2)));
+enum { DOUBLES = WJ_WIDTH / 2 };
+
+WJ_INLINE vf64 to_doubles(const void *floats) {
+    half_vector x;
+    memcpy(&x, floats, sizeof x);
+    return __builtin_convertvector(x, vf64);
+}
+
+WJ_INLINE vu32 to_floats(const vf64 *halves) {
+    return (vu32)__builtin_shufflevector(__builtin_convertvector(halves[0], half_vector),
+                                         __builtin_convertvector(halves[1], half_vector),
+                                         QUADS(IN_ORDER));
+}
+
 WJ_INLINE vf64 power_of_two(int power) {
     return (vf64)((vu64){0} + ((uint64_t)(F64_BIAS + power) << F64_FRACTION));
 }
@@ -101,26 +116,26 @@ WJ_INLINE vf64 sum_as_cdna1(const term *products, unsigned count, vf64 c) {
     return (vf64)choose64(plain * 0 == 0, (vu64)exact, (vu64)plain);
 }
 
-// Bytes come 16 at a time, and the even and the odd ones are summed apart.
-WJ_INLINE vf64 sum_as_cdna3(term *products, unsigned count, vf64 c) {
-    bool has_bytes = count == 16;
-    term dot;
-    if (has_bytes) {
-        term parts[] = {add_aligned(products, 8, 2, WJ_ROUND_ZERO),
-                        add_aligned(products + 1, 8, 2, WJ_ROUND_ZERO)};
-        dot = add_aligned(parts, 2, 1, WJ_ROUND_DOWN);
-    } else {
-        UNROLLED
-        for (unsigned i = 0; i < count; i++) // What is too large for an f32 becomes infinite.
-            products[i].value = products[i].value * 0x1p896 * 0x1p-896;
-        dot = add_aligned(products, count, 1, WJ_ROUND_ZERO);
-    }
+WJ_INLINE vf64 add_dot_as_cdna3(term dot, bool has_bytes, vf64 c) {
     vf64 c_weight = weigh(c, -126), top = heavier(dot.weight, c_weight);
     vf64 addend = floor_to(c, grid_below(top, KEPT_BITS));
     if (has_bytes)
         addend = (vf64)((vu64)addend & ~(vu64)(c_weight * 0x1p25 < top));
     vf64 sum = floor_to(dot.value, grid_below(top, 32)) + addend;
     return floor_to(sum, grid_below(weigh(sum, -126), 31));
+}
+
+// Bytes come 16 at a time, and the even and the odd ones are summed apart.
+WJ_INLINE vf64 sum_as_cdna3(term *products, unsigned count, vf64 c) {
+    if (count == 16) {
+        term parts[] = {add_aligned(products, 8, 2, WJ_ROUND_ZERO),
+                        add_aligned(products + 1, 8, 2, WJ_ROUND_ZERO)};
+        return add_dot_as_cdna3(add_aligned(parts, 2, 1, WJ_ROUND_DOWN), true, c);
+    }
+    UNROLLED
+    for (unsigned i = 0; i < count; i++) // What is too large for an f32 becomes infinite.
+        products[i].value = products[i].value * 0x1p896 * 0x1p-896;
+    return add_dot_as_cdna3(add_aligned(products, count, 1, WJ_ROUND_ZERO), false, c);
 }
 
 // A product whose sign is not the sum's is inverted, and never gets the 1 that would negate it.
