@@ -49,14 +49,20 @@ static bool in_one_vma(uint64_t address, uint64_t size) {
 
 typedef enum { NO_ACCESS, READABLE, WRITABLE } protection;
 
-// A futex call can add 0 to a word, or compare it, and fails where an instruction would fault.
+// A futex call can compare a word, and fails where an instruction would fault.
+static bool is_readable(uint64_t page) {
+    uint32_t unused = 0;
+    return syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &unused, 0) >= 0 ||
+           errno != EFAULT;
+}
+
+// It can also add 0 to one. That counts as a write, and dirties a file's page.
 static protection protection_of(uint64_t page) {
     uint32_t unused = 0;
     if (syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, page,
                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0x7ff)) >= 0)
         return WRITABLE;
-    bool fails = syscall(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &unused, 0) < 0;
-    return fails && errno == EFAULT ? NO_ACCESS : READABLE;
+    return is_readable(page) ? READABLE : NO_ACCESS;
 }
 
 // How many of `most` pages, from `page` up or down, are in its VMA.
@@ -94,6 +100,15 @@ bool wj_host_narrow(wj_region *region, uint64_t address) {
     wj_clip_region(region, place - (pages_alike(page, below + 1, false, found) - 1) * PAGE,
                    place + pages_alike(page, above, true, found) * PAGE);
     region->writable &= found == WRITABLE;
+    return true;
+}
+
+bool wj_host_narrow_gently(wj_region *region, uint64_t address) {
+    uint64_t page = address & -PAGE, below = (page - region->base) / PAGE;
+    if (!is_readable(page))
+        return false;
+    wj_clip_region(region, page - (pages_in_vma(page, below + 1, false) - 1) * PAGE,
+                   page + pages_in_vma(page, region->size / PAGE - below, true) * PAGE);
     return true;
 }
 

@@ -11,6 +11,9 @@ bool wj_host_is_mapped(uint64_t address, uint64_t size);
 // Cuts a region down to the pages around GPU address `address` that have the same protection, and
 // to what that protection allows. Returns false if they cannot be read.
 bool wj_host_narrow(wj_region *region, uint64_t address);
+// For memory that nobody registered, at its own address. It keeps to one VMA and only reads, so a
+// write that is forbidden is left for the handler of SIGSEGV.
+bool wj_host_narrow_gently(wj_region *region, uint64_t address);
 
 // A witness tells whether a page is still the one that was there when it was planted.
 typedef struct wj_witness wj_witness;

@@ -8,6 +8,7 @@
 #include "driver/host_pages.h"
 #include "driver/session.h"
 #include "gpu/gpu.h"
+#include "target/target_id.h"
 #include "util/address_map.h"
 
 #include <pthread.h>
@@ -35,7 +36,8 @@ struct wj_process {
     wj_session session;
     wj_process_gpu gpus[WJ_MAX_GPUS];
     wj_events *events;
-    bool has_xnack; // It changes only while there is no queue.
+    wj_feature needs_xnack; // By the executable's own code.
+    bool has_xnack;         // It changes only while there is no queue.
 
     // Guarded by wj_lock_memory.
     wj_arenas arenas;

@@ -6,13 +6,13 @@
 #include <errno.h>
 #include <stdio.h>
 
-bool wj_examine_program(const char *executable, const wj_device *device) {
+wj_feature wj_examine_program(const char *executable, const wj_device *device) {
     wj_bundle_targets targets;
     wj_read_bundle_targets(executable, &targets);
     wj_target_id needs = wj_bundle_needs(&targets, device);
     bool has_ecc = device->capability & WJ_CAPABILITY_SRAM_ECC;
     if (!targets.count || (*needs.processor && wj_feature_allows(needs.sram_ecc, has_ecc)))
-        return needs.xnack == WJ_ON;
+        return needs.xnack;
     char list[1024];
     for (size_t i = 0, length = 0; i < targets.count && length < sizeof list; i++)
         length += (size_t)snprintf(list + length, sizeof list - length, "%s%s", i ? ", " : "",
@@ -24,5 +24,5 @@ bool wj_examine_program(const char *executable, const wj_device *device) {
            : has_ecc         ? ":sramecc+"
                              : ":sramecc-",
            device->name);
-    return false;
+    return WJ_EITHER;
 }

@@ -12,6 +12,7 @@
 #include "driver/unified_memory.h"
 #include "protocol/settings.h"
 #include "target/target_id.h"
+#include "util/demangle.h"
 #include "util/guard.h"
 #include "util/log.h"
 #include "util/util.h"
@@ -190,7 +191,9 @@ static wj_process *start(void) {
         wj_gpu_set_threads(settings->threads);
     const wj_device *model = &process->session.machine.devices[0];
     wj_ecc_is_disabled = wj_device_disables_ecc(model);
-    wj_set_xnack(process, wj_examine_program("/proc/self/exe", model));
+    process->needs_xnack = wj_examine_program("/proc/self/exe", model);
+    wj_set_xnack(process, process->needs_xnack == WJ_ON);
+    wj_demangle_prepare();
     for (uint32_t i = 0; i < process->session.machine.count; i++)
         start_gpu(process, i);
     return process;

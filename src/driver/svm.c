@@ -58,9 +58,10 @@ static range *find_first(wj_process *process, uint64_t start, uint64_t end) {
     return first;
 }
 
-// One that allows all that XNACK does can do no harm by outlasting its pages.
+// One that says no more than XNACK does can do no harm by outlasting its pages.
 static wj_witness *plant_witness(wj_process *process, const range *subject) {
-    if (!subject->is_pinned && subject->attributes.access == UINT32_MAX && is_writable(subject))
+    attributes defaults = defaults_of(process);
+    if (!subject->is_pinned && memcmp(&subject->attributes, &defaults, sizeof defaults) == 0)
         return NULL;
     return wj_witness_plant(&process->witnesses, subject->start, subject->end - subject->start);
 }

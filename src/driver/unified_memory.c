@@ -2,10 +2,11 @@
 
 #include "backend/cuda/card.h"
 #include "driver/svm.h"
+#include "util/log.h"
 
 #include <errno.h>
 
-// A lease keeps within one of these, which bounds the system calls that find its ends.
+// A lease keeps within one of these, which bounds the search for its ends.
 #define WINDOW_BYTES (UINT64_C(1) << 30)
 
 static bool all_retry_faults(const wj_machine *machine) {
@@ -32,6 +33,9 @@ int wj_kfd_set_xnack_mode(wj_process *process, void *argument) {
         error = EPERM;
     else
         wj_set_xnack(process, args->xnack_enabled);
+    if (!wj_feature_allows(process->needs_xnack, process->has_xnack))
+        wj_log("%s is built for xnack%c, but HSA_XNACK or --gpu asks for the opposite",
+               program_invocation_short_name, process->has_xnack ? '-' : '+');
     pthread_mutex_unlock(&process->queue_lock);
     return error;
 }
@@ -45,5 +49,5 @@ bool wj_unified_find(wj_process *process, uint32_t gpu, uint64_t address, wj_reg
         if (!wj_address_map_keep_out(process->gpus[i].memory, address, region))
             return false;
     return wj_arenas_keep_out(&process->arenas, address, region) &&
-           wj_svm_restrict(process, gpu, address, region) && wj_host_narrow(region, address);
+           wj_svm_restrict(process, gpu, address, region) && wj_host_narrow_gently(region, address);
 }

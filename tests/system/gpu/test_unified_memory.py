@@ -24,6 +24,11 @@ def test_a_program_that_needs_features_gets_them():
     run("correct", target="gfx90a:sramecc-:xnack+").check()
 
 
+def test_a_contrary_choice_is_explained():
+    result = run("correct", target="gfx90a:sramecc-:xnack+", env={"HSA_XNACK": "0"})
+    assert "built for xnack+, but HSA_XNACK or --gpu asks for the opposite" in result.stderr, result
+
+
 @pytest.mark.parametrize("how", ["null", "unmapped", "read-only", "truncated", "peer"])
 def test_other_addresses_are_gpu_faults(how):
     result = run(how, *XNACK, "--gpus", "2")

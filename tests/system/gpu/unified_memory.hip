@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <string>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <vector>
 
@@ -57,9 +59,22 @@ static void use_everything() {
                                     1 << 20) == hipSuccess);
     REQUIRE(is_read_mostly == 1 && location == 0);
 
+    int *advised = map(PAGE, PROT_READ | PROT_WRITE);
+    REQUIRE(hipMemAdvise(advised, PAGE, hipMemAdviseSetReadMostly, 0) == hipSuccess);
+    syscall(SYS_mmap, advised, PAGE, PROT_READ | PROT_WRITE,
+            MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(hipMemRangeGetAttribute(&is_read_mostly, 4, hipMemRangeAttributeReadMostly, advised,
+                                    PAGE) == hipSuccess);
+    REQUIRE(is_read_mostly == 0);
+
     FILE *file = std::tmpfile();
-    REQUIRE(ftruncate(fileno(file), PAGE) == 0);
-    add(map(PAGE, PROT_READ | PROT_WRITE, file), constants, 64);
+    const timespec long_ago[2] = {{1000, 0}, {1000, 0}};
+    REQUIRE(ftruncate(fileno(file), PAGE) == 0 && futimens(fileno(file), long_ago) == 0);
+    int *mapped = map(PAGE, PROT_READ | PROT_WRITE, file);
+    add(stack, mapped, 64);
+    struct stat status;
+    REQUIRE(fstat(fileno(file), &status) == 0 && status.st_mtime == 1000);
+    add(mapped, constants, 64);
     int third = 0;
     REQUIRE(pread(fileno(file), &third, 4, 8) == 4 && third == 4 + 2);
 }
