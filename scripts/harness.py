@@ -43,6 +43,7 @@ if "avx2" in HOST_FEATURES:
 TARGETS = target_table.load()
 GPUS = tuple(TARGETS.chips)  # In the order of wj_target.
 DEFAULT_GPU = GPUS[0]
+ONE_OF_EACH_FAMILY = tuple(dict.fromkeys(TARGETS.first_in_family.values()))
 # Builds give way to running tests, but must still get somewhere beside busy loops.
 NICE = ("nice", "-n", "3")
 COMPILE_SECONDS = 900

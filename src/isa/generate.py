@@ -98,7 +98,7 @@ def source(table: Table) -> Iterator[str]:
     names = {name: number for number, name in enumerate(mnemonics(table))}
     rows = {"{0}": 0}  # Targets share the rows that they have in common.
     forms: list[str] = []
-    targets: list[str] = []
+    spans: dict[str, str] = {}
     index: list[int] = []
     for target in table.targets:
         first_form = len(forms)
@@ -109,7 +109,8 @@ def source(table: Table) -> Iterator[str]:
                 entry = row_entry(table, row, names.setdefault(row.name, len(names)))
                 by_opcode[form.first + row.opcode] = rows.setdefault(entry, len(rows))
             index += by_opcode
-        targets.append(f"[{constant('', target)}] = {braces(first_form, len(forms))}")
+        spans[target] = braces(first_form, len(forms))
+    targets = [spans[first] for first in table.first_in_family.values()]
     yield NOTICE
     yield '#include "isa/table.h"'
     yield from array("char wj_mnemonics[][WJ_MNEMONIC_SIZE]", [f'"{name}"' for name in names])

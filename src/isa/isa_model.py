@@ -14,7 +14,13 @@ class Table:
     def __init__(self, folder: Path) -> None:
         layout = tomllib.loads((folder / "encodings.toml").read_text())
         layout |= tomllib.loads((folder / "forms.toml").read_text())
-        layout["groups"] = load().groups
+        chips = load()
+        # The chips of a family have the same instructions, so only the first has rows and forms.
+        self.first_in_family = chips.first_in_family
+        layout["groups"] = {
+            name: [target for target in members if self.first_in_family[target] == target]
+            for name, members in chips.groups.items()
+        }
         self.targets: list[str] = layout["groups"]["all"]
         self.roles: dict[str, Keys] = layout["roles"]
         self.encodings: dict[str, dict[str, str]] = layout["encodings"]
@@ -25,10 +31,14 @@ class Table:
         self.forms: dict[str, list[tuple[Form, list[Row]]]] = {}
         for target in self.targets:
             groups = [name for name, its in layout["groups"].items() if target in its]
-            rows = [row for row in self.rows if row.target == target]
+            rows = self.rows_of(target)
             self.forms[target] = sort_into(forms_of(layout, groups), rows)
             self._check_rows(rows, self.forms[target])
             check_overlap(self.forms[target])
+
+    def rows_of(self, target: str) -> list[Row]:
+        first = self.first_in_family[target]
+        return [row for row in self.rows if row.target == first]
 
     def _check_rows(self, rows: list[Row], forms: list[tuple[Form, list[Row]]]) -> None:
         places: dict[str, str] = {}

@@ -65,6 +65,12 @@ class Targets:
             self._families[name] = self._inherit(name, keys, "like", ["like"])
         self.chips = {name: self._chip(name, keys) for name, keys in table["targets"].items()}
         self._check_chips()
+        # For each target, the first of its family. It stands for the rest in all that is about
+        # instructions.
+        firsts: dict[str, str] = {}
+        self.first_in_family = {
+            name: firsts.setdefault(chip.family, name) for name, chip in self.chips.items()
+        }
         # The names of the targets in each family and group.
         self.groups = {"all": list(self.chips)}
         for name, families in [

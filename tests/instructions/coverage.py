@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-from harness import CHECKOUT, GPUS
+from harness import CHECKOUT, ONE_OF_EACH_FAMILY, TARGETS
 from isa import formats, llvm_mc
 
 from .harness import dialect
@@ -54,7 +54,7 @@ def reason(mnemonic):
 
 def row_of(gpu, meanings, missing):
     """Adds the compute instructions that are not implemented to `missing`."""
-    rows = {row.name: row for row in dialect.table().rows if row.target == gpu}
+    rows = {row.name: row for row in dialect.table().rows_of(gpu)}
     known = known_to_llvm(gpu)
     oldest = {name: dialect.identity(rows[name]) if name in rows else name for name in known}
     compute = {name for name in known if not re.search("graphics|images", reason(oldest[name]))}
@@ -66,13 +66,14 @@ def row_of(gpu, meanings, missing):
     )
     missing |= compute - implemented
     shares = (f"{len(part)} ({len(part) / len(compute):.1%})" for part in (implemented, checked))
-    return f"| {gpu} | {len(known)} | {len(compute)} | {' | '.join(shares)} | {by_pseudocode} |\n"
+    kin = ", ".join(name for name, first in TARGETS.first_in_family.items() if first == gpu)
+    return f"| {kin} | {len(known)} | {len(compute)} | {' | '.join(shares)} | {by_pseudocode} |\n"
 
 
 def page():
     listed = subprocess.run([RUNNER, "--meanings"], capture_output=True, text=True, check=True)
     missing = set()
-    ordered = sorted(GPUS, key=lambda gpu: (len(gpu), gpu))
+    ordered = sorted(ONE_OF_EACH_FAMILY, key=lambda gpu: (len(gpu), gpu))
     text = INTRODUCTION + "".join(
         row_of(gpu, set(listed.stdout.split()), missing) for gpu in ordered
     )

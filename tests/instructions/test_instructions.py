@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEFAULT_GPU, GPUS
+from harness import DEFAULT_GPU, ONE_OF_EACH_FAMILY
 
 from .harness import checker, dialect
 from .harness.targets import targets_of
 from .models import families
 from .models.wave import Case, Wave
 
-OTHER_TARGETS = [target for gpu in GPUS if gpu != DEFAULT_GPU for target in targets_of(gpu)]
+OTHER_TARGETS = [
+    target for gpu in ONE_OF_EACH_FAMILY if gpu != DEFAULT_GPU for target in targets_of(gpu)
+]
 
 
 def test_family(request, target, family, seed):

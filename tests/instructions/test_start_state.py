@@ -6,14 +6,14 @@ import struct
 
 import pytest
 
-from harness import GPUS
+from harness import ONE_OF_EACH_FAMILY
 
 from .harness import assembler, kernels, machine
 from .harness.machine import Launch, Region
 from .harness.targets import Target, targets_of
 from .models.wave import MEMORY
 
-EVERY_TARGET = [target for gpu in GPUS for target in targets_of(gpu)]
+EVERY_TARGET = [target for gpu in ONE_OF_EACH_FAMILY for target in targets_of(gpu)]
 each_target = pytest.mark.parametrize("each", EVERY_TARGET, ids=str)
 STORE_S8_TO_S11 = "s_store_dwordx4 s[8:11], s[0:1], s12\ns_dcache_wb\ns_endpgm"
 
@@ -94,7 +94,7 @@ def test_only_the_enabled_work_item_ids_are_given(each):
     assert [records(outcome) for outcome in machine.run(each, launches)] == wanted
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", ONE_OF_EACH_FAMILY)
 def test_only_the_enabled_workgroup_ids_are_given(gpu):
     target, grid = targets_of(gpu)[0], (2, 3, 4)
     launches, wanted = [], []

@@ -1,14 +1,14 @@
-"""Compares the decoder and disassembler with llvm-mc, on every target."""
+"""Compares the decoder and disassembler with llvm-mc, in every family."""
 
 import pytest
 
-from harness import CHECKOUT, TARGETS, build_native
+from harness import CHECKOUT, ONE_OF_EACH_FAMILY, TARGETS, build_native
 from isa import agreement, formats, llvm_mc, samples
 from isa.agreement import differences, show
 from isa_model import Table
 
-INSTINCT = [(target, 64) for target in TARGETS.groups["gfx9"]]
-RADEON = [(target, 32) for target in TARGETS.groups["gfx10+"]]
+INSTINCT = [(target, 64) for target in ONE_OF_EACH_FAMILY if target in TARGETS.groups["gfx9"]]
+RADEON = [(target, 32) for target in ONE_OF_EACH_FAMILY if target in TARGETS.groups["gfx10+"]]
 RADEON_WAVE64 = [(target, 64) for target, _ in RADEON]
 
 
@@ -110,7 +110,7 @@ def test_every_opcode_that_llvm_knows_has_a_row(table, tool, machine):
     ):  # LLVM reads DPP on doubles here too, but only gfx90a brought it.
         their_forms = {name for name in their_forms if not ("64_" in name and "_dpp" in name)}
     report(sorted(forms(text for _, text in ours.values()) ^ their_forms))
-    names = {row.name for row in table.rows if row.target == machine[0]}
+    names = {row.name for row in table.rows_of(machine[0])}
     report(sorted(names - their_forms - {name.removesuffix("_e32") for name in their_forms}))
 
 

@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from harness import GPUS, TARGETS, build_native
+from harness import GPUS, ONE_OF_EACH_FAMILY, TARGETS, build_native
 
 SCOPES = ("wavefront", "workgroup", "agent", "system")
 P, Q = "ptr addrspace(1) %p", "ptr addrspace(1) %q"
@@ -93,13 +93,13 @@ def scopes_of(shaders, name):
     return [widest(shaders[f"{name}_{scope}"][1], OPERATIONS[name][1]) for scope in SCOPES]
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", ONE_OF_EACH_FAMILY)
 def test_the_table(gpu):
     words = ["".join("?WAS-"[i] for i in scopes_of(lifted(gpu), name)) for name in OPERATIONS]
     assert " ".join(words) == LIFTED[TARGETS.chips[gpu].family]
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", ONE_OF_EACH_FAMILY)
 def test_the_scope_is_the_widest_that_has_the_same_code(gpu):
     shaders = lifted(gpu)
     for name in OPERATIONS:
@@ -110,7 +110,9 @@ def test_the_scope_is_the_widest_that_has_the_same_code(gpu):
             assert max(found, 1) == max(wanted, 1) or (name == "release" and wanted == 1 < found)
 
 
-@pytest.mark.parametrize("gpu", TARGETS.groups["cdna2+"] + TARGETS.groups["gfx10+"])
+@pytest.mark.parametrize(
+    "gpu", [gpu for gpu in ONE_OF_EACH_FAMILY if gpu not in TARGETS.groups["cdna1"]]
+)
 def test_no_scope_is_narrowed_when_workgroups_are_placed_otherwise(gpu):
     shaders = lifted(gpu, "+tgsplit" if gpu in TARGETS.groups["gfx9"] else "+cumode")
     for name in OPERATIONS:
@@ -118,7 +120,7 @@ def test_no_scope_is_narrowed_when_workgroups_are_placed_otherwise(gpu):
         assert all(a >= b for a, b in zip(scopes_of(shaders, name), least, strict=True)), name
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", ONE_OF_EACH_FAMILY)
 def test_hints_and_lds(gpu):
     ir = {name: lifted(gpu)[name][1] for name in OTHERS}
     assert re.search(r"LOAD .*scope=workgroup\n", ir["plain"])
@@ -127,7 +129,7 @@ def test_hints_and_lds(gpu):
     assert re.search(r"ATOMIC .* lds .*scope=workgroup explicit\n", ir["lds"])
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", ONE_OF_EACH_FAMILY)
 def test_the_cpu_keeps_only_wide_cache_control_and_makes_its_own_guesses(gpu):
     shaders = lifted(gpu)
     for name, (_, ir, on_cpu) in shaders.items():

@@ -40,7 +40,8 @@ def suppressions():
 def kernels():
     """For each target, a workgroup of 70, a descriptor with all registers, and one v_mov_b32."""
     descriptor = bytes(48) + (0x3FF).to_bytes(4, "little") + bytes(12)
-    return [bytes([target, 69, 0x25]) + descriptor + b"\x81\x02\x02\x7e" for target in range(7)]
+    targets = range(len(harness.GPUS))
+    return [bytes([target, 69, 0x25]) + descriptor + b"\x81\x02\x02\x7e" for target in targets]
 
 
 @dataclass

@@ -29,9 +29,8 @@ def identity(row):
 def names(gpu):
     """What a GPU calls each of its instructions, by oldest name."""
     found = {}
-    for row in table().rows:
-        if row.target == gpu:
-            found.setdefault(identity(row), row.name)
+    for row in table().rows_of(gpu):
+        found.setdefault(identity(row), row.name)
     return found
 
 
@@ -48,7 +47,7 @@ def bare_encoding(gpu, mnemonic):
     """The instruction's bits, with every operand field zero."""
     return next(
         form.pattern(row.opcode)[1]
-        for form, rows in table().forms[gpu]
+        for form, rows in table().forms[table().first_in_family[gpu]]
         for row in rows
         if row.mnemonic == mnemonic
     )

@@ -1,4 +1,4 @@
-// Inverts each modifier bit of each row, in each form on each target. The block must then differ,
+// Inverts each modifier bit of each row, in each form of each family. The block must then differ,
 // as it also does when the instruction fails by name, unless the table below says why not.
 #include "ir/lift.h"
 
@@ -183,9 +183,10 @@ static void no_modifier_is_ignored_without_a_reason(void **state) {
     for (size_t i = 0; i < WJ_COUNT(excuses); i++)
         assert_int_equal(regcomp(&excuses[i].pattern, without_effect[i], REG_EXTENDED | REG_NOSUB),
                          0);
+    unsigned form = 0; // The later chips of a family share the forms of the first.
     for (wj_target target = 0; target < WJ_TARGET_COUNT; target++)
-        for (unsigned i = wj_targets[target].first_form; i < wj_targets[target].end_form; i++)
-            try_form(target, &wj_forms[i]);
+        for (; form < wj_targets[target].end_form; form++)
+            try_form(target, &wj_forms[form]);
     assert_int_equal(unexplained, 0);
     assert_true(tried > 100000);
     for (size_t i = 0; i < WJ_COUNT(excuses); i++) {
