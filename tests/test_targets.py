@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import CHECKOUT, TARGETS
+from harness import CHECKOUT, TARGETS, execute
 from target_table import SOURCE, TargetError, Targets
 from write_copies import copies
 
@@ -97,9 +97,28 @@ def test_a_chip_of_a_known_family_is_one_record():
         ("l2_kib = 1", 'l2_kib = "1"', "device.l2_kib must be of type int"),
         ("[4, 3, 1]", "[4, 3]", "block_versions must be"),
         ("elf_machine = 1189", "elf_machine = 0x41", "its elf_machine is also that of gfx1100"),
-        ("Card 1189", "Card mi210", "its product is also that of gfx90a"),
+        ("Card 1189", "AMD mi210", "its product is also that of gfx90a"),
     ],
 )
 def test_faulty_record(old, new, complaint):
     with pytest.raises(TargetError, match=f"^(gfx1189|navi): {complaint}"):
         Targets(SOURCE.read_text() + record(1189).replace(old, new))
+
+
+@pytest.mark.parametrize("chip", TARGETS.chips.values(), ids=TARGETS.chips)
+def test_llvm_agrees_with_the_register_file_and_the_elf_number(chip, tmp_path):
+    counts = range(20, 256, 12)
+    module = "".join(
+        f'define amdgpu_kernel void @k{count}() "amdgpu-flat-work-group-size"="1,256" '
+        f'{{ call void asm sideeffect "", "~{{v{count - 1}}}"() ret void }}\n'
+        for count in counts
+    )
+    (tmp_path / "k.ll").write_text(module)
+    command = ["llc-22", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip.name}", tmp_path / "k.ll"]
+    command += ["-filetype=obj", "-pass-remarks-analysis=kernel-resource-usage"]
+    remarks = execute([*command, "-o", tmp_path / "k.o"]).check().stderr
+    in_wave64 = 64 // chip.wave_sizes[0]
+    total, unit = (chip.numbers[key] * in_wave64 for key in ("vgprs_in_simd", "vgpr_allocation"))
+    waves = [min(total // (-(-n // unit) * unit), chip.device["waves_per_simd"]) for n in counts]
+    assert list(map(int, re.findall(r"Occupancy \[waves/SIMD\]: (\d+)", remarks))) == waves
+    assert (tmp_path / "k.o").read_bytes()[48] == chip.elf_machine  # The low byte of e_flags.

@@ -16,10 +16,10 @@ int wj_gpus_command(char **arguments) {
         wj_log("gpus takes no arguments; put -- before a program of that name");
         return WJ_EXIT_USAGE;
     }
-    puts("TARGET   PRODUCT  CUS  WAVE  LDS_KIB  VRAM_MIB  NAME");
+    puts("TARGET   PRODUCT   CUS  WAVE  LDS_KIB  VRAM_MIB  NAME");
     for (size_t i = 0; wj_device_preset(i); i++) {
         const wj_device *gpu = wj_device_preset(i);
-        printf("%-8s %-8s %3u  %4u  %7u  %8" PRIu64 "  %s\n", gpu->name, wj_device_product(gpu),
+        printf("%-8s %-9s %3u  %4u  %7u  %8" PRIu64 "  %s\n", gpu->name, gpu->product,
                gpu->compute_units, gpu->wave_size, gpu->lds_kib, gpu->vram_bytes >> 20,
                gpu->marketing_name);
     }

@@ -27,7 +27,7 @@
 enum { WJ_REPORT_STARTS = 1, WJ_REPORT_ENDS = 2 };
 
 // Raise it with every change to a message, a device record or the ledger.
-enum { WJ_WIRE_VERSION = 6 };
+enum { WJ_WIRE_VERSION = 7 };
 
 typedef enum {
     WJ_MESSAGE_REFUSED, // The answer to what cannot be done. Its number and layout never change.

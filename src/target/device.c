@@ -1,7 +1,6 @@
 #include "target/device.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <strings.h>
 
 const char *wj_target_name(wj_target target) {
@@ -12,15 +11,10 @@ const wj_device *wj_device_preset(size_t index) {
     return index < WJ_TARGET_COUNT ? &wj_presets[index] : NULL;
 }
 
-const char *wj_device_product(const wj_device *device) {
-    const char *space = strrchr(device->marketing_name, ' ');
-    return space ? space + 1 : device->marketing_name;
-}
-
 const wj_device *wj_device_find_preset(const char *name) {
     for (const wj_device *preset = wj_presets; preset < wj_presets + WJ_TARGET_COUNT; preset++)
         if (strcasecmp(name, preset->name) == 0 || strcasecmp(name, preset->marketing_name) == 0 ||
-            strcasecmp(name, wj_device_product(preset)) == 0)
+            strcasecmp(name, preset->product) == 0)
             return preset;
     return NULL;
 }

@@ -14,7 +14,8 @@ enum { WJ_DRM_MAJOR = 226, WJ_PCI_ADDRESS_BYTES = 16 };
 
 // Records cross the daemon's socket, so they hold no pointers.
 typedef struct {
-    char name[16]; // As --gpu and --offload-arch spell it.
+    char name[16];    // As --gpu and --offload-arch spell it.
+    char product[16]; // Such as "MI210".
     char chip_name[32];
     char marketing_name[64];
     wj_target target;
@@ -82,8 +83,6 @@ extern const wj_device wj_presets[WJ_TARGET_COUNT];
 const wj_device *wj_device_preset(size_t index);
 // By target, product or marketing name, in either case.
 const wj_device *wj_device_find_preset(const char *name);
-// The last word of the marketing name, such as "MI210".
-const char *wj_device_product(const wj_device *device);
 
 // The preset of a target version. For one that has none, the default under that target's name.
 wj_device wj_device_of_version(uint32_t target_version);

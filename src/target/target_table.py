@@ -14,6 +14,7 @@ MOST_TARGETS = 64  # The bits of a wj_target_set.
 # From the oldest, with what the manual calls them.
 STACKS = {"host": "Debian 12, ROCm 5.2", "debian13": "Debian 13, HIP 5.7", "rocm7": "ROCm 7.2"}
 IDENTITY = ("family", "elf_machine", "block_versions", "oldest_stack")
+BRANDS = r"\b(AMD|Instinct|Radeon|AI|PRO|Graphics)\b"
 
 
 class TargetError(Exception):
@@ -36,6 +37,11 @@ class Chip:
     def version(self) -> int:
         """As KFD gives it: two decimal digits each for the minor version and the stepping."""
         return int(self.name[3:-2]) * 10000 + int(self.name[-2], 16) * 100 + int(self.name[-1], 16)
+
+    @property
+    def product(self) -> str:
+        """What tells it from others in its marketing name, as one word."""
+        return "".join(re.sub(BRANDS, "", str(self.device["marketing_name"])).split())
 
     @property
     def wave_sizes(self) -> tuple[int, ...]:
@@ -124,7 +130,7 @@ class Targets:
         }
         for name, chip in self.chips.items():
             identity = {key: chip.device[key] for key in ("gpu_id", "unique_id", "device_id")}
-            identity["product"] = str(chip.device["marketing_name"]).split()[-1].lower()
+            identity["product"] = chip.product.lower()
             for key, value in (*identity.items(), ("elf_machine", chip.elf_machine)):
                 owner = owners.setdefault((key, value), name)
                 require(owner == name, name, f"its {key} is also that of {owner}")

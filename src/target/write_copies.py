@@ -10,8 +10,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 def manual_row(chip: Chip) -> str:
-    _, *series, product = str(chip.device["marketing_name"]).split()
-    return f"| `{chip.name}` | {' '.join(series)} `{product}` | {STACKS[chip.oldest_stack]} |\n"
+    name = str(chip.device["marketing_name"]).removeprefix("AMD ")
+    return f"| `{chip.name}` | `{chip.product}` | {name} | {STACKS[chip.oldest_stack]} |\n"
 
 
 def copies(table: Targets) -> Iterator[tuple[Path, str]]:

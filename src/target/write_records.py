@@ -37,6 +37,7 @@ def device(chip: Chip, number: int) -> Mapping[str, object]:
     members["vram_bytes"] = int(members.pop("vram_mib")) << 20
     return members | {
         "name": chip.name,
+        "product": chip.product,
         "target": number,
         "target_version": chip.version,
         "wave_size": chip.wave_sizes[0],

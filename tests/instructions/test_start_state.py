@@ -99,7 +99,7 @@ def test_only_the_enabled_workgroup_ids_are_given(gpu):
     target, grid = targets_of(gpu)[0], (2, 3, 4)
     launches, wanted = [], []
     for axes in ("", "x", "y", "z", "xy", "xz", "yz", "xyz"):
-        if gpu == "gfx1201":
+        if target.generation == 12:
             valid = "y" in axes or "z" in axes
             registers = ["ttmp9", "ttmp7" if valid else "0", "ttmp8", "0"]
             rows = [

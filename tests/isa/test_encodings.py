@@ -114,6 +114,17 @@ def test_every_opcode_that_llvm_knows_has_a_row(table, tool, machine):
     report(sorted(names - their_forms - {name.removesuffix("_e32") for name in their_forms}))
 
 
+@pytest.mark.parametrize("target", [gpu for gpu in TARGETS.chips if gpu not in ONE_OF_EACH_FAMILY])
+def test_llvm_gives_a_chip_the_instructions_of_its_family(target):
+    encodings = list(dict.fromkeys(formats.every_opcode(target)))
+    wave_size = TARGETS.chips[target].wave_sizes[0]
+    own, first = (
+        llvm_mc.disassemble((gpu, wave_size), encodings)
+        for gpu in (target, TARGETS.first_in_family[target])
+    )
+    report([f"{show(words)}: {own[words]}" for words in encodings if own[words] != first[words]])
+
+
 FIELDS = [
     *(
         (mnemonic, "vop1", "src0", range(512))

@@ -22,7 +22,13 @@ def names(stack):
 
 
 def suits(name, gpu):
-    return gpu in (directive(name, "targets") or [gpu])
+    """The line names targets, families and groups. Those after a - are taken away."""
+    is_in = False
+    for word in directive(name, "targets") or ["all"]:
+        group = word.removeprefix("-")
+        if gpu in ([group] if group in harness.GPUS else harness.TARGETS.groups[group]):
+            is_in = word == group
+    return is_in
 
 
 def build(name, gpu, stack, level, *libraries):

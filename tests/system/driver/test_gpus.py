@@ -1,4 +1,4 @@
-"""The seven GPUs, and how one is chosen."""
+"""The GPUs, and how one is chosen."""
 
 import re
 
@@ -15,6 +15,10 @@ GPUS = {
     "gfx1030": ("W6800", 100300),
     "gfx1100": ("W7900", 110000),
     "gfx1201": ("R9700", 120001),
+    "gfx1031": ("RX6700XT", 100301),
+    "gfx1101": ("RX7800XT", 110001),
+    "gfx1102": ("RX7600", 110002),
+    "gfx1200": ("RX9060XT", 120000),
 }
 SHOW_TARGET = """
     #include <hip/hip_runtime.h>
@@ -50,7 +54,7 @@ def test_chiplets_share_the_units_equally(units):
     assert gpu["array_count"] % gpu["num_xcc"] == units % gpu["num_xcc"] == 0
 
 
-@pytest.mark.parametrize("target", GPUS)
+@pytest.mark.parametrize("target", harness.ONE_OF_EACH_FAMILY)
 def test_gpus_of_any_kind_are_in_one_hive(target):
     options = "--gpu", target, "--gpus", 2
     assert properties(*options)["hive_id"] == properties(*options, path="2")["hive_id"] != 0

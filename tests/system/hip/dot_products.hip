@@ -1,5 +1,5 @@
 // Packed dot products of 4-bit, 8-bit and 16-bit integers.
-// targets: gfx908 gfx90a gfx942 gfx950 gfx1030
+// targets: gfx9 rdna2
 #include "expressions.h"
 
 typedef int16_t shorts __attribute__((ext_vector_type(2)));

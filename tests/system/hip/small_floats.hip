@@ -1,6 +1,6 @@
 // HIP's 8-bit floats and bf16, which use the conversion instructions on the GPU and plain code on
 // the host. On gfx950, so do its scaled conversions.
-// targets: gfx942 gfx950 gfx1201
+// targets: cdna3+ gfx12
 // stacks: rocm7
 #include "check.h"
 #include "small_float_types.h"

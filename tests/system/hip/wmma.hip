@@ -1,5 +1,5 @@
 // RDNA's matrix instructions. Small whole numbers keep every sum exact, whatever its order.
-// targets: gfx1100 gfx1201
+// targets: gfx11+
 // stacks: rocm7
 #include "check.h"
 

@@ -264,7 +264,8 @@ static void hints_change_nothing(void **state) {
         rig.gpu->config.target = target;
         open_queue();
         uint8_t *from = patterned(64), *to = rig_allocate(64);
-        uint32_t *done = rig_allocate(4), policy_valid = target == WJ_GFX1201 ? 0 : 1 << 19;
+        uint32_t *done = rig_allocate(4);
+        uint32_t policy_valid = wj_target_in(target, WJ_GROUP_GFX12) ? 0 : 1 << 19;
         PUT(8 | 1 << 26 | 3 << 28, 0x100, 0x104, 1, 1, 0xfff000a, 1 | policy_valid, 63,
             3 << 20 | 3 << 28, ADDRESS(from), ADDRESS(to), 5 | 3 << 16 | 1 << 20 | 1 << 22,
             ADDRESS(done), 7);

@@ -1,4 +1,4 @@
-"""2,100 random kernels and launches over all targets, on each engine, against the host"""
+"""200 random kernels and launches for each target, on each engine, against the host"""
 
 import functools
 
@@ -9,7 +9,7 @@ from conformance.suites.programs import COMPILERS
 
 STACKS = ("rocm7", "debian13", "host")
 LEVELS = ("-O3", "-O1", "-O2", "-Os", "-O0")
-PROGRAMS = 105  # Three for each of seven targets at each level.
+PROGRAMS = 2 * len(COMPILERS) * len(LEVELS)
 KERNELS = 20
 
 
