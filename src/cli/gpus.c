@@ -20,8 +20,8 @@ int wj_gpus_command(char **arguments) {
     for (size_t i = 0; wj_device_preset(i); i++) {
         const wj_device *gpu = wj_device_preset(i);
         printf("%-8s %-9s %3u  %4u  %7u  %8" PRIu64 "  %s\n", gpu->name, gpu->product,
-               gpu->compute_units, gpu->wave_size, gpu->lds_kib, gpu->vram_bytes >> 20,
-               gpu->marketing_name);
+               gpu->compute_units, gpu->wave_size, gpu->lds_kib,
+               wj_machine_of(gpu, 1).devices[0].vram_bytes >> 20, gpu->marketing_name);
     }
     return wj_finish_output();
 }

@@ -210,7 +210,8 @@ static void write_device(json_object *object, const wj_device *device) {
     wj_json_add_number(object, "num_shader_engines",
                        device->shader_engines * device->arrays_per_engine);
     for (size_t i = 0; i < WJ_COUNT(fields); i++)
-        wj_json_add_number(object, fields[i].key, get_field(device, i));
+        if (fields[i].offset != offsetof(wj_device, vram_bytes) || device->vram_bytes)
+            wj_json_add_number(object, fields[i].key, get_field(device, i));
 }
 
 static json_object *document_of(const wj_config *config) {

@@ -44,8 +44,10 @@ static bool write_tree(const wj_machine *machine, const char *folder) {
 // Clients can connect from here on. Returns NULL, having cleaned the folder, if it fails.
 static wj_server *open_server(const wj_config *config, wj_folder *folder) {
     wj_machine machine = wj_machine_of(&config->model, config->gpus);
-    for (uint32_t i = 0; i < machine.count; i++)
-        machine.devices[i].hides_vram = wj_settings()->backend == WJ_BACKEND_CUDA;
+    for (uint32_t i = 0; i < machine.count && wj_settings()->backend == WJ_BACKEND_CUDA; i++) {
+        machine.devices[i].hides_vram = true;
+        machine.devices[i].integrated = false;
+    }
     bool fits = sizeof(wj_ledger) <= wj_largest_file();
     int listener = fits && write_tree(&machine, folder->path) ? wj_folder_listen(folder) : -1;
     if (listener < 0) {

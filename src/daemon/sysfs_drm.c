@@ -90,13 +90,12 @@ static void write_pci_device(wj_tree *tree, const wj_device *device, const pci_n
 // What amdgpu adds, as far as it has a meaning here. Each GPU is one partition, and has one level
 // of each clock.
 static void write_driver_files(wj_tree *tree, const wj_device *device, const pci_names *pci) {
-    uint64_t host_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     wj_tree_enter(tree, "sys/%s", pci->path);
     wj_tree_file(tree, "unique_id", "%016" PRIx64 "\n", device->unique_id);
     wj_tree_file(tree, "product_name", "%s\n", device->marketing_name);
     wj_tree_file(tree, "mem_info_vram_total", "%" PRIu64 "\n", device->vram_bytes);
     wj_tree_file(tree, "mem_info_vis_vram_total", "%" PRIu64 "\n", device->vram_bytes);
-    wj_tree_file(tree, "mem_info_gtt_total", "%" PRIu64 "\n", host_bytes);
+    wj_tree_file(tree, "mem_info_gtt_total", "%" PRIu64 "\n", wj_host_memory_bytes());
     wj_tree_file(tree, "mem_info_gtt_used", "0\n"); // Not counted, but tools want both or neither.
     wj_tree_file(tree, "pp_dpm_sclk", "0: %uMhz *\n", device->shader_clock_mhz);
     wj_tree_file(tree, "pp_dpm_mclk", "0: %uMhz *\n", device->vram_clock_mhz);

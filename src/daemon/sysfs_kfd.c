@@ -140,8 +140,7 @@ static void write_host_node(wj_tree *tree, const wj_machine *machine) {
     wj_tree_file(tree, "name", "\n");
     write_properties(tree, properties, WJ_COUNT(properties));
     write_empty_folders(tree, 0);
-    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    write_memory(tree, 0, HEAP_SYSTEM, bytes, 64, 3200);
+    write_memory(tree, 0, HEAP_SYSTEM, wj_host_memory_bytes(), 64, 3200);
     for (uint32_t gpu = 0; gpu < links; gpu++)
         write_link(tree, machine, 0, gpu, gpu + 1);
 }

@@ -77,6 +77,7 @@ static struct drm_amdgpu_info_device describe(const wj_device *device) {
         .max_engine_clock = device->shader_clock_mhz * UINT64_C(1000),
         .max_memory_clock = device->vram_clock_mhz * UINT64_C(1000),
         .cu_active_number = device->compute_units,
+        .ids_flags = device->integrated ? AMDGPU_IDS_FLAGS_FUSION : 0,
         .virtual_address_offset = 2 << 20,
         .virtual_address_max = WJ_ADDRESS_LIMIT,
         .virtual_address_alignment = WJ_PAGE_BYTES,
@@ -113,7 +114,7 @@ static size_t answer_query(wj_process *process, uint32_t gpu, const struct drm_a
     const wj_device *device = process->gpus[gpu].device;
     uint64_t total = device->vram_bytes;
     uint64_t used = wj_ledger_used(process->session.ledger, gpu);
-    uint64_t host = (uint64_t)sysconf(_SC_PHYS_PAGES) * WJ_PAGE_BYTES;
+    uint64_t host = wj_host_memory_bytes();
     struct drm_amdgpu_heap_info vram = {total, total, used, total};
     switch (query->query) {
     case AMDGPU_INFO_ACCEL_WORKING: answer->word = 1; return sizeof answer->word;

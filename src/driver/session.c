@@ -145,7 +145,8 @@ void wj_session_report(wj_session *session, const wj_kernel_report *kernel, bool
 static bool settle(wj_session *session, uint32_t gpu) {
     if (!wj_session_alive(session))
         return false;
-    if (wj_ledger_used(session->ledger, gpu) == session->ledger->vram[session->account][gpu])
+    if (!session->machine.devices[0].integrated &&
+        wj_ledger_used(session->ledger, gpu) == session->ledger->vram[session->account][gpu])
         return true;
     wj_message message = {.type = WJ_MESSAGE_SETTLE};
     return ask(session, &message, -1, NULL);
@@ -183,19 +184,36 @@ int wj_session_identify(wj_session *session, int dmabuf, wj_share *share) {
 // As in Linux's amdgpu_amdkfd_gpuvm_init_mem_limits.
 static uint64_t most_pinned_bytes(void) {
     const uint64_t reserve = UINT64_C(3) << 29;
-    uint64_t total = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t total = wj_host_memory_bytes();
     total -= total / 64;
     return total < 2 * reserve ? total / 2 : total - reserve;
 }
 
+// The VRAM of APUs counts as pinned too, so each of these memories has only what the others leave.
+static uint64_t capacity_of(const wj_session *session, uint32_t gpu) {
+    const wj_device *devices = session->machine.devices;
+    uint64_t own = gpu == WJ_HOST_MEMORY ? most_pinned_bytes() : devices[gpu].vram_bytes;
+    if (!devices[0].integrated)
+        return own;
+    uint64_t left = most_pinned_bytes();
+    for (uint32_t other = 0; other < WJ_MEMORIES; other++) {
+        uint64_t used = other == gpu ? 0 : wj_ledger_used(session->ledger, other);
+        left -= WJ_MIN(used, left);
+    }
+    return WJ_MIN(own, left);
+}
+
+static bool try_charge(wj_session *session, uint32_t gpu, uint64_t bytes) {
+    return wj_ledger_charge(session->ledger, session->account, gpu, bytes,
+                            capacity_of(session, gpu));
+}
+
 int wj_session_charge(wj_session *session, uint32_t gpu, uint64_t bytes) {
-    uint64_t capacity =
-        gpu == WJ_HOST_MEMORY ? most_pinned_bytes() : session->machine.devices[gpu].vram_bytes;
-    if (wj_ledger_charge(session->ledger, session->account, gpu, bytes, capacity))
+    if (try_charge(session, gpu, bytes))
         return 0;
     if (!settle(session, gpu))
         return ENODEV;
-    return wj_ledger_charge(session->ledger, session->account, gpu, bytes, capacity) ? 0 : ENOMEM;
+    return try_charge(session, gpu, bytes) ? 0 : ENOMEM;
 }
 
 void wj_session_refund(wj_session *session, uint32_t gpu, uint64_t bytes) {
@@ -205,7 +223,7 @@ void wj_session_refund(wj_session *session, uint32_t gpu, uint64_t bytes) {
 int wj_session_available(wj_session *session, uint32_t gpu, uint64_t *bytes) {
     if (!settle(session, gpu))
         return ENODEV;
-    uint64_t capacity = session->machine.devices[gpu].vram_bytes;
+    uint64_t capacity = capacity_of(session, gpu);
     uint64_t used = wj_ledger_used(session->ledger, gpu);
     *bytes = capacity - WJ_MIN(used, capacity);
     return 0;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 const char *wj_target_name(wj_target target) {
     return wj_presets[target].name;
@@ -45,11 +46,18 @@ void wj_device_set_compute_units(wj_device *device, uint32_t count) {
     device->units_per_array = count / (device->shader_engines * device->arrays_per_engine);
 }
 
+uint64_t wj_host_memory_bytes(void) {
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
 wj_machine wj_machine_of(const wj_device *model, uint32_t count) {
     wj_machine machine = {.count = count};
     for (uint32_t i = 0; i < count; i++) {
         wj_device *device = &machine.devices[i];
         *device = *model;
+        // As in Linux's amdgpu_amdkfd_xcp_memory_size, APUs divide half of the host's memory.
+        if (!device->vram_bytes)
+            device->vram_bytes = wj_host_memory_bytes() / 2 / count >> 20 << 20;
         device->gpu_id += i;
         device->render_minor += i;
         device->pci_location = (device->pci_location + (i << 8)) & 0xffff;

@@ -57,7 +57,8 @@ typedef struct {
     uint32_t l2_line_bytes;
     uint32_t l2_ways;
 
-    uint64_t vram_bytes;
+    uint64_t vram_bytes; // In a model of an APU, 0 leaves it to wj_machine_of.
+    uint32_t integrated; // An APU, whose VRAM is the host's memory.
     uint32_t hides_vram; // The host cannot map it, as with a small BAR.
     uint32_t vram_type;  // AMDGPU_VRAM_TYPE_*.
     uint32_t vram_width;
@@ -92,6 +93,8 @@ void wj_device_pci_address(const wj_device *device, char address[WJ_PCI_ADDRESS_
 
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);
+
+uint64_t wj_host_memory_bytes(void);
 
 // Makes `count` GPUs like `model`, each with its own identity, in one hive.
 wj_machine wj_machine_of(const wj_device *model, uint32_t count);
