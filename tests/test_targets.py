@@ -80,6 +80,12 @@ def test_a_chip_of_a_known_family_is_one_record():
     assert groups == {"all", "rdna3", "gfx11", "gfx10+", "gfx11+"}
 
 
+def test_a_variant_goes_by_the_name_of_the_family_that_it_is_like():
+    groups = {name for name, members in TARGETS.groups.items() if "gfx1151" in members}
+    assert groups == {"all", "rdna3", "rdna3_5", "rdna3_5+", "gfx11", "gfx10+", "gfx11+"}
+    assert "gfx1100" not in TARGETS.groups["rdna3_5"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [

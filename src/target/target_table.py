@@ -68,7 +68,12 @@ class Targets:
         self._blank: Keys = {"flags": frozenset(), "generic": "", "device": table["device"]}
         self._families: dict[str, Keys] = {}
         for name, keys in table["families"].items():
-            self._families[name] = self._inherit(name, keys, "like", ["like"])
+            self._families[name] = self._inherit(name, keys, "like", ["like", "variant"])
+        # The names that each family goes by.
+        names = {
+            name: {name, keys["like"]} if keys.get("variant") else {name}
+            for name, keys in table["families"].items()
+        }
         self.chips = {name: self._chip(name, keys) for name, keys in table["targets"].items()}
         self._check_chips()
         # For each target, the first of its family. It stands for the rest in all that is about
@@ -85,7 +90,8 @@ class Targets:
         ]:
             require(name not in self.groups | self.chips, name, "the name is taken")
             require_known(families.split(), self._families, name, "family")
-            members = [chip for chip in self.chips.values() if chip.family in families.split()]
+            named = set(families.split())
+            members = [chip for chip in self.chips.values() if names[chip.family] & named]
             require(members, name, "it has no target")
             self.groups[name] = [chip.name for chip in members]
 

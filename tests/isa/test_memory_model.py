@@ -41,6 +41,7 @@ LIFTED = {
     "cdna4": "WWAS WWAS AAAS --AS --AS",
     "rdna2": "WWSS SSSS SSSS -SSS -WSS",
     "rdna3": "WSSS SSSS SSSS -SSS -WSS",
+    "rdna3_5": "WSSS SSSS SSSS -SSS -WSS",
     "rdna4": "WWAS WWAS WWAS -AAS -WAS",
 }
 
