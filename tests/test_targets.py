@@ -128,3 +128,19 @@ def test_llvm_agrees_with_the_register_file_and_the_elf_number(chip, tmp_path):
     waves = [min(total // (-(-n // unit) * unit), chip.device["waves_per_simd"]) for n in counts]
     assert list(map(int, re.findall(r"Occupancy \[waves/SIMD\]: (\d+)", remarks))) == waves
     assert (tmp_path / "k.o").read_bytes()[48] == chip.elf_machine  # The low byte of e_flags.
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('target = "gfx90a"', 'target = "gfx900"', "unknown target gfx900"),
+        ('target = "gfx90a"', 'family = "cdna2"', "it needs just a target and a device"),
+        ("compute_units = 110", "cores = 110", "unknown device key cores"),
+        ("compute_units = 110", "vram_mib = 0", "only an APU may have no VRAM"),
+        ("Instinct MI250X", "Instinct MI250", "its marketing name makes it MI250"),
+        ("device_id = 0x7408", "", "its device_id is also that of gfx90a"),
+    ],
+)
+def test_faulty_product(old, new, complaint):
+    with pytest.raises(TargetError, match=f"^MI250X: {complaint}"):
+        Targets(SOURCE.read_text().replace(old, new))

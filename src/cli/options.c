@@ -19,7 +19,7 @@ static const char *gpu_names(void) {
     size_t length = 0;
     for (size_t i = 0; wj_device_preset(i) && length < sizeof names; i++)
         length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
-                                   wj_device_preset(i)->name);
+                                   i < WJ_TARGET_COUNT ? wj_presets[i].name : wj_presets[i].product);
     return names;
 }
 
@@ -209,8 +209,9 @@ static void settle_config(wj_options *options) {
         config->model = *wj_gpu_for_program(*options->program);
     if (file)
         read_config(options, file);
-    // The file's fields describe its own target.
-    if (options->model && options->model->target_version != config->model.target_version)
+    // The file's fields describe its own product.
+    if (options->model && (options->model->target_version != config->model.target_version ||
+                           strcmp(options->model->product, config->model.product) != 0))
         config->model = *options->model;
     if (options->gpus)
         config->gpus = options->gpus;

@@ -93,6 +93,22 @@ static bool read_target(const wj_json_place *vm, const wj_json_place *device, wj
     return true;
 }
 
+static bool read_product(const wj_json_place *place, wj_device *model) {
+    const char *name = NULL;
+    if (!wj_json_read_text(place, "product", &name))
+        return false;
+    const wj_device *product = name ? wj_device_find_preset(name) : model;
+    if (!product)
+        return wj_json_reject(place, "product", "must be one that wavejit gpus lists, not \"%s\"",
+                              name);
+    if (wj_json_member(place, "gfx_target_version") &&
+        product->target_version != model->target_version)
+        return wj_json_reject(place, "product", "is a %s, but gfx_target_version gives %s",
+                              product->name, model->name);
+    *model = *product;
+    return true;
+}
+
 // "num_shader_engines" is KFD's count of shader arrays, and is given for one die of several.
 static bool read_layout(const wj_json_place *place, wj_device *device) {
     uint64_t simds = (uint64_t)device->compute_units * device->simds_per_unit;
@@ -150,7 +166,8 @@ static bool read_gpus(const wj_json_place *root, wj_config *config) {
     bool read = wj_json_enter(root, "vm", &vm) && wj_json_enter(&vm, "gpu", &gpu) &&
                 wj_json_enter(&gpu, "device", &device) &&
                 wj_json_read_number(&gpu, "num_gpus", 1, WJ_MAX_GPUS, &count) &&
-                read_target(&vm, &device, &config->model) && read_device(&device, &config->model);
+                read_target(&vm, &device, &config->model) &&
+                read_product(&device, &config->model) && read_device(&device, &config->model);
     config->gpus = (uint32_t)count;
     return read;
 }
@@ -205,6 +222,8 @@ void wj_config_add_plugin(wj_config *config, const char *name) {
 
 static void write_device(json_object *object, const wj_device *device) {
     wj_json_add_number(object, "gfx_target_version", device->target_version);
+    if (strcmp(device->product, wj_presets[device->target].product) != 0)
+        wj_json_add_text(object, "product", device->product);
     wj_json_add_text(object, "marketing_name", device->marketing_name);
     wj_json_add_number(object, "simd_count", device->compute_units * device->simds_per_unit);
     wj_json_add_number(object, "num_shader_engines",
@@ -238,6 +257,7 @@ const char *wj_config_write(const wj_config *config) {
 static void check_spelling(const wj_json_place *root) {
     wj_config defaults = wj_config_default();
     defaults.sink_folder = "";
+    defaults.model.product[0] = '\0';
     json_object *known = document_of(&defaults);
     wj_json_add_text(json_object_object_get(known, "vm"), "arch", "");
     wj_json_check_spelling(root, known);

@@ -47,6 +47,8 @@ static wj_server *open_server(const wj_config *config, wj_folder *folder) {
     for (uint32_t i = 0; i < machine.count && wj_settings()->backend == WJ_BACKEND_CUDA; i++) {
         machine.devices[i].hides_vram = true;
         machine.devices[i].integrated = false;
+        if (config->model.integrated)
+            machine.devices[i].capability &= ~(uint32_t)WJ_CAPABILITY_COHERENT_HOST;
     }
     bool fits = sizeof(wj_ledger) <= wj_largest_file();
     int listener = fits && write_tree(&machine, folder->path) ? wj_folder_listen(folder) : -1;

@@ -25,6 +25,7 @@ typedef struct {
 
 static const link_kind pcie = {2, 20, 32000};
 static const link_kind xgmi = {11, 15, 50000};
+static const link_kind within_socket = {11, 13, 819200};
 
 static void write_properties(wj_tree *tree, const property *properties, size_t count) {
     char text[4096]; // Readers take one page.
@@ -35,8 +36,8 @@ static void write_properties(wj_tree *tree, const property *properties, size_t c
     wj_tree_file(tree, "properties", "%s", text);
 }
 
-// As in Linux's kfd_topology.c, a link recommends all the SDMA engines of its kind. But eight GPUs
-// that are made of chiplets have one engine for each peer.
+// As in Linux's kfd_topology.c, a link recommends all the SDMA engines of its kind. But eight
+// discrete GPUs that are made of chiplets have one engine for each peer.
 static uint32_t recommended_engines(const wj_machine *machine, uint32_t from, uint32_t to) {
     enum { BOARD = 8, HALF_THE_ENGINES = 6 };
     static const uint8_t engine_to_peer[BOARD][BOARD] = {
@@ -49,7 +50,8 @@ static uint32_t recommended_engines(const wj_machine *machine, uint32_t from, ui
     if (!from || !to || !count)
         return (uint32_t)wj_low_bits(device->sdma_engines);
     uint32_t all = (uint32_t)(wj_low_bits(count) << device->sdma_engines);
-    if (machine->count != BOARD || device->chiplets <= 1 || count < HALF_THE_ENGINES)
+    if (machine->count != BOARD || device->chiplets <= 1 || device->integrated ||
+        count < HALF_THE_ENGINES)
         return all;
     uint32_t one = 1U << (engine_to_peer[from - 1][to - 1] >> (count == HALF_THE_ENGINES));
     return one & all ? one : all;
@@ -58,7 +60,9 @@ static uint32_t recommended_engines(const wj_machine *machine, uint32_t from, ui
 // Node 0 is the host.
 static void write_link(wj_tree *tree, const wj_machine *machine, uint32_t from, uint32_t index,
                        uint32_t to) {
-    link_kind kind = from && to ? xgmi : pcie;
+    const wj_device *model = &machine->devices[0];
+    bool shares_fabric = model->integrated && model->capability & WJ_CAPABILITY_COHERENT_HOST;
+    link_kind kind = from && to ? xgmi : shares_fabric ? within_socket : pcie;
     const property properties[] = {
         {"type", kind.type},
         {"version_major", 0},

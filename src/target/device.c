@@ -9,11 +9,11 @@ const char *wj_target_name(wj_target target) {
 }
 
 const wj_device *wj_device_preset(size_t index) {
-    return index < WJ_TARGET_COUNT ? &wj_presets[index] : NULL;
+    return index < WJ_PRESET_COUNT ? &wj_presets[index] : NULL;
 }
 
 const wj_device *wj_device_find_preset(const char *name) {
-    for (const wj_device *preset = wj_presets; preset < wj_presets + WJ_TARGET_COUNT; preset++)
+    for (const wj_device *preset = wj_presets; preset < wj_presets + WJ_PRESET_COUNT; preset++)
         if (strcasecmp(name, preset->name) == 0 || strcasecmp(name, preset->marketing_name) == 0 ||
             strcasecmp(name, preset->product) == 0)
             return preset;

@@ -11,6 +11,8 @@ enum { WJ_DRM_MAJOR = 226, WJ_PCI_ADDRESS_BYTES = 16 };
 
 // The doorbell type and debug firmware: bits of `capability` that say how to talk to this driver.
 #define WJ_DRIVER_CAPABILITIES (3U << 12 | 1U << 29)
+// The bit of `capability` that says that the host's and the GPU's caches are coherent.
+enum { WJ_CAPABILITY_COHERENT_HOST = 1 << 28 };
 
 // Records cross the daemon's socket, so they hold no pointers.
 typedef struct {
@@ -78,7 +80,8 @@ typedef struct {
     wj_device devices[WJ_MAX_GPUS];
 } wj_machine;
 
-extern const wj_device wj_presets[WJ_TARGET_COUNT];
+// Each target's own, by its number, and then the further products.
+extern const wj_device wj_presets[WJ_PRESET_COUNT];
 
 // The presets in order, then NULL. The first is the default.
 const wj_device *wj_device_preset(size_t index);

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,13 @@ def require_known(names: Iterable[str], known: Iterable[str], place: str, kind: 
     require(not unknown, place, f"unknown {kind} {', '.join(unknown)}")
 
 
+def check_device(place: str, device: Keys) -> None:
+    for key, value in device.items():
+        kind = str if key.endswith("_name") else int
+        require(type(value) is kind, place, f"device.{key} must be of type {kind.__name__}")
+    require(device["vram_mib"] or device["integrated"], place, "only an APU may have no VRAM")
+
+
 class Targets:
     def __init__(self, text: str) -> None:
         table = tomllib.loads(text)
@@ -75,6 +82,11 @@ class Targets:
             for name, keys in table["families"].items()
         }
         self.chips = {name: self._chip(name, keys) for name, keys in table["targets"].items()}
+        # Each target's own product, and then the further ones.
+        self.products = [
+            *self.chips.values(),
+            *(self._product(name, keys) for name, keys in table["products"].items()),
+        ]
         self._check_chips()
         # For each target, the first of its family. It stands for the rest in all that is about
         # instructions.
@@ -120,24 +132,35 @@ class Targets:
         numbers = {key: keys[key] for key in self.numbers}
         for key, value in [*numbers.items(), ("elf_machine", keys["elf_machine"])]:
             require(type(value) is int and 0 <= value < 1 << 16, name, f"{key} must fit 16 bits")
-        for key, value in keys["device"].items():
-            kind = str if key.endswith("_name") else int
-            require(type(value) is kind, name, f"device.{key} must be of type {kind.__name__}")
+        check_device(name, keys["device"])
         shape = [len(version) for version in keys["block_versions"]]
         require(shape == [3, 3, 3], name, "block_versions must be three versions of three parts")
         require_known([keys["oldest_stack"]], STACKS, name, "stack")
         plain = {key: keys[key] for key in (*IDENTITY, "generic", "flags", "device")}
         return Chip(name=name, numbers=numbers, **plain)
 
+    def _product(self, name: str, own: Keys) -> Chip:
+        require(own.keys() == {"target", "device"}, name, "it needs just a target and a device")
+        require_known([own["target"]], self.chips, name, "target")
+        require_known(own["device"], self._blank["device"], name, "device key")
+        chip = self.chips[own["target"]]
+        chip = replace(chip, device=chip.device | own["device"])
+        check_device(name, chip.device)
+        require(chip.product == name, name, f"its marketing name makes it {chip.product}")
+        return chip
+
     def _check_chips(self) -> None:
         require(len(self.chips) <= MOST_TARGETS, "targets", f"more than {MOST_TARGETS}")
         owners: dict[tuple[str, object], str] = {
             ("elf_machine", number): name for name, number in self.generics.items()
         }
-        for name, chip in self.chips.items():
+        for chip in self.products:
+            name = chip.product
             identity = {key: chip.device[key] for key in ("gpu_id", "unique_id", "device_id")}
             identity["product"] = chip.product.lower()
-            for key, value in (*identity.items(), ("elf_machine", chip.elf_machine)):
+            if chip is self.chips[chip.name]:
+                name, identity["elf_machine"] = chip.name, chip.elf_machine
+            for key, value in identity.items():
                 owner = owners.setdefault((key, value), name)
                 require(owner == name, name, f"its {key} is also that of {owner}")
 

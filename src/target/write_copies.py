@@ -17,7 +17,7 @@ def manual_row(chip: Chip) -> str:
 def copies(table: Targets) -> Iterator[tuple[Path, str]]:
     """Each file, with the text that it should have."""
     places = {
-        "docs/command.md": (r"(\| `gfx.*\n)+", "".join(map(manual_row, table.chips.values()))),
+        "docs/command.md": (r"(\| `gfx.*\n)+", "".join(map(manual_row, table.products))),
         # This library is also built apart from the checkout.
         "shmem/CMakeLists.txt": (r"(?<=foreach\(gpu )gfx[^)]*", " ".join(table.chips)),
     }

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from target_table import Chip, TargetError, Targets, load
@@ -16,6 +16,7 @@ def header(table: Targets) -> Iterator[str]:
     yield from (f"    WJ_{name.upper()}," for name in table.chips)
     yield "    WJ_TARGET_COUNT,"
     yield "} wj_target;"
+    yield f"enum {{ WJ_PRESET_COUNT = {len(table.products)} }};"
     yield f'#define WJ_DEFAULT_GPU "{next(iter(table.chips))}"'
     families = sorted({chip.family for chip in table.chips.values()})
     yield f'#define WJ_FAMILY_NAMES "{", ".join(families)}"'
@@ -64,14 +65,15 @@ def initialiser(value: object) -> str:
 
 def source(table: Targets) -> Iterator[str]:
     yield from (NOTICE, '#include "target/device.h"')
-    arrays: dict[str, Callable[[Chip], object]] = {
-        "wj_target_facts wj_facts": facts,
-        "wj_target_identity wj_identities": lambda chip: identity(chip, table),
-        "wj_device wj_presets": lambda chip: device(chip, list(table.chips).index(chip.name)),
+    chips, names = table.chips.values(), list(table.chips)
+    arrays = {
+        "wj_target_facts wj_facts": [facts(chip) for chip in chips],
+        "wj_target_identity wj_identities": [identity(chip, table) for chip in chips],
+        "wj_device wj_presets": [device(chip, names.index(chip.name)) for chip in table.products],
     }
-    for declaration, record in arrays.items():
-        yield f"const {declaration}[WJ_TARGET_COUNT] = {{"
-        yield from (f"    {initialiser(record(chip))}," for chip in table.chips.values())
+    for declaration, records in arrays.items():
+        yield f"const {declaration}[{len(records)}] = {{"
+        yield from (f"    {initialiser(record)}," for record in records)
         yield "};"
 
 

@@ -23,6 +23,12 @@ GPUS = {
     "gfx1151": ("8060S", 110501),
     "gfx1200": ("RX9060XT", 120000),
 }
+# With their PCI ids, compute units and chiplets, from AMD's table of specifications.
+PRODUCTS = {
+    "MI250X": ("gfx90a", 0x7408, 110, 1),
+    "MI300A": ("gfx942", 0x74A0, 228, 6),
+    "MI325X": ("gfx942", 0x74A5, 304, 8),
+}
 SHOW_TARGET = """
     #include <hip/hip_runtime.h>
     __global__ void nothing() {}
@@ -39,9 +45,9 @@ def properties(*options, path="1"):
 
 def test_the_list_has_each_gpu():
     lines = harness.execute([harness.WAVEJIT, "gpus"]).check().stdout.splitlines()
-    products = dict(line.split()[:2] for line in lines[1:])
-    assert tuple(products) == harness.GPUS
-    assert all(products[target] == product for target, (product, _) in GPUS.items())
+    own = [[target, product] for target, (product, _) in GPUS.items()]
+    further = [[target, product] for product, (target, *_) in PRODUCTS.items()]
+    assert [line.split()[:2] for line in lines[1:]] == own + further
 
 
 @pytest.mark.parametrize("target", GPUS)
@@ -49,6 +55,25 @@ def test_a_gpu_is_chosen_by_target_or_product(target):
     product, version = GPUS[target]
     for name in (target, product, product.lower()):
         assert properties("--gpu", name)["gfx_target_version"] == version
+
+
+@pytest.mark.parametrize("product", PRODUCTS)
+def test_a_further_product_has_its_own_device_and_survives_printing(product, tmp_path):
+    target, *wanted = PRODUCTS[product]
+    gpu, path = properties("--gpu", product), tmp_path / "printed.json"
+    assert gpu["gfx_target_version"] == GPUS[target][1]
+    assert [gpu["device_id"], gpu["simd_count"] // 4, gpu["num_xcc"]] == wanted
+    path.write_text(harness.execute([harness.WAVEJIT, "--gpu", product, "--print-config"]).stdout)
+    assert properties("--config", path) == gpu
+    assert properties("--config", path, "--gpu", target) == properties("--gpu", target)
+
+
+def test_only_the_apu_of_its_target_is_on_the_hosts_fabric():
+    for product, coherent, link in (("MI300A", 1, (11, 13)), ("MI300X", 0, (2, 20))):
+        assert properties("--gpu", product)["capability"] >> 28 & 1 == coherent
+        for path in ("0/io_links/0", "1/io_links/0"):
+            found = properties("--gpu", product, path=path)
+            assert (found["type"], found["weight"]) == link
 
 
 @pytest.mark.parametrize("units", [1, 6, 64, 304])
@@ -75,6 +100,7 @@ def test_gpus_of_any_kind_are_in_one_hive(target):
         ("gfx942", 7, "1/io_links/1", range(2, 16)),
         ("gfx942", 8, "1/io_links/0", [0, 1]),
         ("gfx942", 8, "1/io_links/2", [12]),
+        ("MI300A", 8, "1/io_links/2", range(2, 12)),
         ("gfx950", 8, "3/io_links/1", [10]),
     ],
 )
