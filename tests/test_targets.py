@@ -9,7 +9,7 @@ from target_table import SOURCE, TargetError, Targets
 from write_copies import copies
 
 CHIP = r"gfx\d{1,2}[0-9a-f]{2}|mi\d{3}"
-FAMILY = r"gfx\d|[cr]dna"
+FAMILY = r"gfx\d|[cr]dna|\bgcn\d"
 # They give opcodes, bits and register numbers for each family or group.
 ENCODING_TABLES = (
     "src/isa/*.toml",

@@ -123,7 +123,7 @@ def test_workgroup_info_follows_the_ids(each):
     count = 2 * each.lanes + 1
     shape = {"grid": (count, 1, 1), "workgroup": (4 * each.lanes, 1, 1), "workgroup_ids": ""}
     got = record(each, ["v0", "s2", "0", "0"], count, inverted={"rsrc2": 1 << 10}, **shape)
-    at = 6 if each.family in ("cdna1", "cdna2") else 20
+    at = 6 if each.family in ("gcn5", "cdna1", "cdna2") else 20
     infos = [3 | (wave << at | (wave == 0) << 31) * (each.generation < 12) for wave in range(3)]
     assert got == [(item, infos[item // each.lanes], 0, 0) for item in range(count)]
 

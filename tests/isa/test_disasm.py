@@ -37,7 +37,7 @@ def targets_in(result):
 @pytest.fixture(scope="module")
 def three_objects(tmp_path_factory):
     folder = tmp_path_factory.mktemp("objects")
-    paths = [code_object(folder, target) for target in ("gfx90a", "gfx906", "gfx942")]
+    paths = [code_object(folder, target) for target in ("gfx90a", "gfx900", "gfx942")]
     return b"odd".join(path.read_bytes() for path in paths)
 
 

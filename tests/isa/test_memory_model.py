@@ -35,6 +35,7 @@ OTHERS = {
 }
 # For each operation, what the four scopes become: Workgroup, Agent, System, or - for no code.
 LIFTED = {
+    "gcn5": "WWSS SSSS SSSS --SS --SS",
     "cdna1": "WWSS SSSS SSSS --SS --SS",
     "cdna2": "WWSS SSSS SSSS --AS --AS",
     "cdna3": "WWAS WWAS AAAS --AS --AS",

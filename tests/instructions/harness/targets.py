@@ -44,12 +44,12 @@ class Target:
     @property
     def agprs(self):
         """How many accumulation registers a case may have."""
-        return 16 * (self.generation == 9)
+        return 16 * self.family.startswith("cdna")
 
     @property
     def unified_registers(self):
         """Accumulation registers follow the others, in one file."""
-        return self.generation == 9 and self.family != "cdna1"
+        return self.generation == 9 and self.family not in ("gcn5", "cdna1")
 
     @property
     def memory_banks(self):
@@ -62,7 +62,7 @@ class Target:
 
     @property
     def packed_ids(self):
-        return self.family not in ("cdna1", "rdna2")
+        return self.family not in ("gcn5", "cdna1", "rdna2")
 
     @property
     def offset_reach(self):

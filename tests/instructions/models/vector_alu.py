@@ -40,7 +40,7 @@ def choose_dpp(rng, form):
     if form.encoding.endswith("dpp8"):
         return {"dpp8": rng.choices(range(8), k=8)} | inactive
     controls = DPP_CONTROLS | (RDNA_CONTROLS if rdna else CDNA_CONTROLS)
-    if form.target.family == "cdna1":
+    if form.target.family in ("gcn5", "cdna1"):
         del controls["row_newbcast"]
     wide = any(operand.dwords > 1 for operand in (form.result, form.sources[0].type) if operand)
     control = "row_newbcast" if wide else rng.choice(list(controls))

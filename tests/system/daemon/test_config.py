@@ -115,7 +115,7 @@ def test_a_whole_number_with_a_point_keeps_all_its_digits(rig):
         (with_device(simd_per_cu=0), "simd_per_cu must be"),
         (with_device(wave_front_size=32), "must be 64 on gfx90a"),
         (with_device(marketing_name="x" * 64), "at most 63 bytes"),
-        (with_device(gfx_target_version=90006), "gfx906 is not emulated"),
+        (with_device(gfx_target_version=90000), "gfx900 is not emulated"),
         (with_device(product="MI1"), 'product must be one that wavejit gpus lists, not "MI1"'),
         (with_device(product="MI300A", gfx_target_version=90010), "is a gfx942, but gfx_target"),
         ({"plugins": ["logging"]}, ": plugins must be an object"),

@@ -31,10 +31,10 @@ def chosen_for(tmp_path):
 def test_the_first_gpu_that_the_program_has_code_for(chosen_for, kind):
     code = random.Random(1).randbytes(300_000)
     for targets, expected in [
-        (["gfx1100", "gfx906", "gfx942:xnack-"], GFX942),
+        (["gfx1100", "gfx900", "gfx942:xnack-"], GFX942),
         (["gfx11-generic"], GFX1100),
         ([*(f"gfx{number}" for number in range(7000, 7062)), "gfx1100"], GFX1100),
-        (["gfx906"], DEFAULT),
+        (["gfx900"], DEFAULT),
     ]:
         bundle = bundles.plain(*targets, code=code)
         assert chosen_for(bundles.compressed(bundle, *kind) if kind else bundle) == expected

@@ -22,6 +22,7 @@ GPUS = {
     "gfx1150": ("890M", 110500),
     "gfx1151": ("8060S", 110501),
     "gfx1200": ("RX9060XT", 120000),
+    "gfx906": ("MI50", 90006),
 }
 # With their PCI ids, compute units and chiplets, from AMD's table of specifications.
 PRODUCTS = {

@@ -98,7 +98,7 @@ static code plain(wj_target target, const wj_form *form, const wj_row *row, unsi
         [WJ_FIELD_ROW_MASK] = 15,
         [WJ_FIELD_BANK_MASK] = 15,
         [WJ_FIELD_IMM] = ANY_TRUTH_TABLE,
-        [WJ_FIELD_DPP_CONTROL] = target == WJ_GFX908 ? ROW_SHR_1 : ROW_SHARE_1,
+        [WJ_FIELD_DPP_CONTROL] = wj_target_in(target, WJ_GROUP_CDNA1) ? ROW_SHR_1 : ROW_SHARE_1,
     };
     if (row->opcode == WJ_V_PK_FMAC_F16) // Its SDWA form works only on whole dwords.
         values[WJ_FIELD_SELECT0] = values[WJ_FIELD_SELECT1] = 6;
