@@ -17,7 +17,7 @@ set(hipcc ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${HIPCC} --genco)
 string(REGEX MATCHALL "[^ ,;]+" gpus "${WAVEJIT_SHMEM_GPUS}")
 if(NOT gpus)
   file(WRITE ${PROJECT_BINARY_DIR}/empty.hip "")
-  foreach(gpu gfx90a gfx908 gfx942 gfx950 gfx1030 gfx1100 gfx1201 gfx1031 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200 gfx906)
+  foreach(gpu gfx90a gfx908 gfx942 gfx950 gfx1030 gfx1100 gfx1201 gfx1031 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1200 gfx906 gfx1010)
     execute_process(COMMAND ${hipcc} --offload-arch=${gpu} -nogpuinc empty.hip -o empty.bundle
                     WORKING_DIRECTORY ${PROJECT_BINARY_DIR} RESULT_VARIABLE failed
                     OUTPUT_QUIET ERROR_QUIET)

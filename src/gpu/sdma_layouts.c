@@ -6,10 +6,10 @@
 #define OPCODE(op, sub_op) (op) | (sub_op) << 8, 0xffff
 #define BROADCAST_BIT (1U << 27)
 
-// Its upper bits came with SDMA 4.4.
+// Its upper bits came with SDMA 4.4 and 5.2.
 #define COUNT(word)                                                                                \
     WJ_FIELD("count", word, 0, 30, WJ_HONOURED), {                                                 \
-        "count above bit 21", word, 22, 8, WJ_REFUSED, WJ_GROUP_CDNA1                              \
+        "count above bit 21", word, 22, 8, WJ_REFUSED, WJ_GROUP_CDNA1 | WJ_GROUP_RDNA1             \
     }
 #define PROTECTION WJ_FIELD("encrypt", 0, 16, 1, WJ_REFUSED), WJ_FIELD("tmz", 0, 18, 1, WJ_REFUSED)
 // The swap of bytes and the cache policy for one side of a transfer.

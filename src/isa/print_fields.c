@@ -33,7 +33,8 @@ static const named_number hardware_registers[] = {
     {21, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "FLAT_SCR_HI"},
     {23, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "HW_ID1"},
     {24, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "HW_ID2"},
-    {29, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, "SHADER_CYCLES"},
+    {29, WJ_GROUP_RDNA2 | WJ_GROUP_GFX11, "SHADER_CYCLES"},
+    {22, WJ_GROUP_RDNA1, "XNACK_MASK"},
     {25, WJ_GROUP_GFX10, "POPS_PACKER"},
     {18, WJ_GROUP_GFX11, "PERF_SNAPSHOT_PC_LO"},
     {19, WJ_GROUP_GFX11, "PERF_SNAPSHOT_PC_HI"},
@@ -170,7 +171,8 @@ void wj_print_index_mode(wj_text *text, unsigned bits) {
 }
 
 void wj_print_dependencies(wj_text *text, unsigned bits) {
-    enum { KNOWN_BITS = 0xff9f };
+    // hold_cnt came with RDNA 2.
+    unsigned known_bits = wj_target_in(text->target, WJ_GROUP_RDNA1) ? 0xff1f : 0xff9f;
     static const struct {
         char name[10];
         uint8_t first, width;
@@ -178,14 +180,15 @@ void wj_print_dependencies(wj_text *text, unsigned bits) {
         {"hold_cnt", 7, 1}, {"sa_sdst", 0, 1}, {"va_vdst", 12, 4}, {"va_sdst", 9, 3},
         {"va_ssrc", 8, 1},  {"va_vcc", 1, 1},  {"vm_vsrc", 2, 3},
     };
-    if (bits & ~KNOWN_BITS) {
+    if (bits & ~known_bits) {
         wj_text_add(text, "0x%x", bits);
         return;
     }
     const char *separator = "";
     for (size_t i = 0; i < WJ_COUNT(counters); i++) {
         unsigned count = wj_field(bits, counters[i].first, counters[i].width);
-        if (count == wj_low_bits(counters[i].width) && bits != KNOWN_BITS)
+        if (!(known_bits >> counters[i].first & 1) ||
+            (count == wj_low_bits(counters[i].width) && bits != known_bits))
             continue;
         wj_text_add(text, "%sdepctr_%s(%u)", separator, counters[i].name, count);
         separator = " ";

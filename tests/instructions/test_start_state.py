@@ -123,9 +123,17 @@ def test_workgroup_info_follows_the_ids(each):
     count = 2 * each.lanes + 1
     shape = {"grid": (count, 1, 1), "workgroup": (4 * each.lanes, 1, 1), "workgroup_ids": ""}
     got = record(each, ["v0", "s2", "0", "0"], count, inverted={"rsrc2": 1 << 10}, **shape)
-    at = 6 if each.family in ("gcn5", "cdna1", "cdna2") else 20
+    at = 6 if each.family in ("gcn5", "cdna1", "cdna2", "rdna1") else 20
     infos = [3 | (wave << at | (wave == 0) << 31) * (each.generation < 12) for wave in range(3)]
     assert got == [(item, infos[item // each.lanes], 0, 0) for item in range(count)]
+
+
+@pytest.mark.parametrize("each", targets_of("gfx1010"), ids=str)
+def test_a_wave_can_ask_for_its_number(each):
+    before = "s_get_waveid_in_workgroup s8\ns_waitcnt lgkmcnt(0)"
+    shape = {"grid": (512, 1, 1), "workgroup": (256, 1, 1)}
+    got = record(each, ["v0", "s8", "0", "0"], 512, before=before, **shape)
+    assert got == sorted([(item, item // each.lanes, 0, 0) for item in range(256)] * 2)
 
 
 def test_cdna3_gives_the_packet_and_the_ids_in_trap_registers():

@@ -44,6 +44,9 @@ def same_text(ours, theirs):
     if HALF.search(ours) and not HALF.search(theirs):
         ours, theirs = (re.sub(r"\.[lh]\b| op_sel:\S+", "", text) for text in (ours, theirs))
     theirs = theirs.replace(", vcc_lo|", "|, vcc_lo").replace(", vcc|", "|, vcc")  # LLVM's slip.
+    # LLVM reads this literal as if it were the number of an inline constant, where there is one.
+    if re.match(r"v_mad[am]k_f32 .*0x([89a-f][0-9a-f])\b", ours):
+        ours, theirs = (re.sub(r"0x\w+", "K", text) for text in (ours, theirs))
     if FLOAT_BY_VALUE.match(theirs):
         ours, theirs = (re.sub(r"0x[0-9a-f]{4}\b", _half_text, text) for text in (ours, theirs))
     return ours == theirs

@@ -40,6 +40,7 @@ LIFTED = {
     "cdna2": "WWSS SSSS SSSS --AS --AS",
     "cdna3": "WWAS WWAS AAAS --AS --AS",
     "cdna4": "WWAS WWAS AAAS --AS --AS",
+    "rdna1": "WWSS SSSS SSSS -SSS -WSS",
     "rdna2": "WWSS SSSS SSSS -SSS -WSS",
     "rdna3": "WSSS SSSS SSSS -SSS -WSS",
     "rdna3_5": "WSSS SSSS SSSS -SSS -WSS",

@@ -62,7 +62,7 @@ class Target:
 
     @property
     def packed_ids(self):
-        return self.family not in ("gcn5", "cdna1", "rdna2")
+        return self.family not in ("gcn5", "cdna1", "rdna1", "rdna2")
 
     @property
     def offset_reach(self):

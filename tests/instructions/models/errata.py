@@ -9,6 +9,8 @@ TWINS = {
     "v_mac_f32": "v_fmac_f32",
     "v_mad_f32": "v_fma_f32",
     "v_mad_legacy_f32": "v_fma_f32",
+    "v_mac_legacy_f32": "v_fmac_f32",
+    "v_mul_lo_i32": "v_mul_lo_u32",
     "v_madmk_f32": "v_fmamk_f32",
     "v_madak_f32": "v_fmaak_f32",
     "v_exp_legacy_f32": "v_exp_f32",
@@ -76,6 +78,7 @@ REPLACED = {
     r"v_madmk_f32": "D0.f32 = S0.f32 * SIMM32.f32 + S1.f32",
     r"v_madak_f32": "D0.f32 = S0.f32 * S1.f32 + SIMM32.f32",
     r"v_mad_legacy_f32": "D0.f32 = v_mul_legacy_f32(S0.f32, S1.f32) + S2.f32",
+    r"v_mac_legacy_f32": "D0.f32 = v_mul_legacy_f32(S0.f32, S1.f32) + D0.f32",
     r"[sv]_rndne_f\d+": "D0.{f} = rint(S0.{f})",
     r"v_fract_f\d+": "D0.{f} = fraction(S0.{f})",
     r"v_ldexp_f16": "D0.f16 = ldexp(S0.f16, S1.i16)",
@@ -135,7 +138,7 @@ EDITED = [
 KEEP_HALF_SUBNORMALS = 0xC0
 # Instructions that ignore part of MODE: (instructions, bits taken as clear, bits taken as set).
 FIXED_MODES = [
-    (r"v_(mac|mad|madmk|madak|mad_legacy)_f(16|32)", DENORMAL_FIELDS, 0),
+    (r"v_(mac|mad|madmk|madak|ma[cd]_legacy)_f(16|32)", DENORMAL_FIELDS, 0),
     (r"v_(s_)?(rcp|rsq|sqrt|exp|log)(_legacy|_iflag)?_f32", DENORMAL_FIELDS, 0),
     (r"v_dot[24]c?_b?f(16|32)_.*", DENORMAL_FIELDS | ROUND_FIELDS, 0),
     (r"v_cmpx?_class_f\d+", 0, DENORMAL_FIELDS),

@@ -35,6 +35,7 @@ ELSEWHERE = {
     "s_memrealtime": "test_kernels.py",
     "s_sendmsg_rtn_b32": "test_kernels.py",
     "s_sendmsg_rtn_b64": "test_kernels.py",
+    "s_get_waveid_in_workgroup": "test_start_state.py",
     "s_trap": "test_faults.py",
     "s_sethalt": "test_faults.py",
     "s_sendmsghalt": "test_faults.py",

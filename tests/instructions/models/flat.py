@@ -49,7 +49,7 @@ def locate_scratch(target, rng, wave, transfer):
         Bytes.private(lane, start, transfer.access.size) for lane, start in enumerate(starts)
     ]
     uniform = len(set(starts)) == 1
-    if uniform and (target.architected_scratch or target.generation > 9) and rng.random() < 0.3:
+    if uniform and (target.architected_scratch or target.family == "rdna2") and rng.random() < 0.3:
         return locations, "off", "off", starts[0]
     if target.architected_scratch and rng.random() < 0.4:
         wave.s[4] = rng.randint(0, min(starts) - offset)

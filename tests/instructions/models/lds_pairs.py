@@ -1,4 +1,4 @@
-"""gfx908's ds_*_src2 instructions, as the GCN manuals describe them."""
+"""The ds_*_src2 instructions, as the GCN manuals describe them."""
 
 import dataclasses
 
@@ -15,7 +15,8 @@ def cases(target, mnemonic, rng):
     if access.action == "store":
         access = dataclasses.replace(access, action="swap")
     for in_register in (False, True) * 4:
-        wave, size, first = Wave.random(rng, lds=lds.LDS_BYTES), access.size, rng.choice((0, HALF))
+        wave = Wave.random(rng, lds=lds.LDS_BYTES, lanes=target.lanes)
+        size, first = access.size, rng.choice((0, HALF))
         starts = rng.sample(range(first, first + HALF, size), LANES)
         distance, results = HALF - 2 * first, []
         for lane in wave.active:

@@ -23,6 +23,7 @@ GPUS = {
     "gfx1151": ("8060S", 110501),
     "gfx1200": ("RX9060XT", 120000),
     "gfx906": ("MI50", 90006),
+    "gfx1010": ("RX5700XT", 100100),
 }
 # With their PCI ids, compute units and chiplets, from AMD's table of specifications.
 PRODUCTS = {

@@ -1,5 +1,6 @@
 // Grid-wide synchronisation, with a workgroup on every compute unit and one host thread.
 // wavejit: --threads 1
+// targets: all -rdna1
 #include "check.h"
 
 #include <hip/hip_cooperative_groups.h>

@@ -131,6 +131,7 @@ const wj_meaning wj_float_arithmetic_meanings[] = {
     {WJ_V_MADAK_F32, multiply_add, IEEE_ZEROS},
     {WJ_V_MAD_LEGACY_F16, multiply_add, IEEE_ZEROS},
     {WJ_V_MAD_LEGACY_F32, multiply_add, LEGACY_ZEROS},
+    {WJ_V_MAC_LEGACY_F32, multiply_add, LEGACY_ZEROS},
     {WJ_V_FMA_F16, fused},
     {WJ_V_FMA_F32, fused},
     {WJ_V_FMA_F64, fused},

@@ -79,7 +79,7 @@ static const hardware_register registers[] = {
     {24, WJ_GROUP_GFX10_ON, zero}, // HW_ID2
     {26, WJ_GROUP_GFX12, zero},    // SCHED_MODE
     {28, WJ_GROUP_GFX10_ON, zero}, // IB_STS2
-    {29, WJ_GROUP_GFX10 | WJ_GROUP_GFX11, short_clock},
+    {29, WJ_GROUP_RDNA2 | WJ_GROUP_GFX11, short_clock},
     {29, WJ_GROUP_GFX12, clock_dword, 0},
     {30, WJ_GROUP_GFX12, clock_dword, 1},
 };

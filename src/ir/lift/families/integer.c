@@ -134,6 +134,7 @@ const wj_meaning wj_integer_meanings[] = {
     {WJ_V_SUBREV_U16, subtract_u16, REVERSED},
 
     {WJ_V_MUL_LO_U32, wj_lift_binary, WJ_OP_MUL},
+    {WJ_V_MUL_LO_I32, wj_lift_binary, WJ_OP_MUL},
     {WJ_V_MUL_HI_U32, wj_lift_binary, WJ_OP_MUL_HIGH_U},
     {WJ_V_MUL_HI_I32, wj_lift_binary, WJ_OP_MUL_HIGH_S},
     {WJ_V_MUL_LO_U16, multiply_low_16},

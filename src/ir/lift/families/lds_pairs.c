@@ -1,4 +1,4 @@
-// gfx908's ds_*_src2 instructions, which take their data from a second place in LDS.
+// The ds_*_src2 instructions of older chips, which take their data from a second place in LDS.
 #include "ir/lift/memory.h"
 
 enum { WIDE = 1 << 8, IN_REGISTER = 1 << 15, ADDRESS_BITS = 17 };

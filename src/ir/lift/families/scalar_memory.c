@@ -104,6 +104,10 @@ static wj_value read_clock(wj_lifter *l, const wj_value *s, uint32_t clock) {
     return wj_ir_effect(l->ir, WJ_OP_CLOCK, WJ_NONE, clock);
 }
 
+static wj_value read_wave_index(wj_lifter *l, const wj_value *s, uint32_t unused) {
+    return wj_ir_get_scalar(l->ir, WJ_SREG_WAVE_INDEX, 1);
+}
+
 const wj_meaning wj_scalar_memory_meanings[] = {
     {WJ_S_LOAD_DWORD, load, BYTES},
     {WJ_S_LOAD_DWORDX2, load, BYTES},
@@ -150,5 +154,6 @@ const wj_meaning wj_scalar_memory_meanings[] = {
     {WJ_S_ATC_PROBE_BUFFER, wj_lift_nothing},
     {WJ_S_MEMTIME, read_clock, WJ_CLOCK_SHADER},
     {WJ_S_MEMREALTIME, read_clock, WJ_CLOCK_WALL},
+    {WJ_S_GET_WAVEID_IN_WORKGROUP, read_wave_index},
     {0},
 };
