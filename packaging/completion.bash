@@ -10,7 +10,7 @@ _wavejit() {
     done
     if ((index > COMP_CWORD)); then
         case ${COMP_WORDS[COMP_CWORD - 1]} in
-        --gpu) words=$(sed -n 's/^GPUs: //p' <<<"$help" | tr -d ,) ;;
+        --gpu) words="all $(sed -n 's/^GPUs: //p' <<<"$help" | tr -d ,)" ;;
         --check) words="all memory race waitcnt init" ;;
         *) [[ $value != *'|'* ]] || words=${value//|/ } ;;
         esac

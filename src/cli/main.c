@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/disasm.h"
 #include "cli/doctor.h"
+#include "cli/every_gpu.h"
 #include "cli/gpus.h"
 #include "cli/job.h"
 #include "cli/locate.h"
@@ -26,9 +27,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-// As a shell reports them.
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static bool find_library(char library[PATH_MAX]) {
     (void)snprintf(library, PATH_MAX, "%s/lib/libwavejit.so", wj_installation());
@@ -146,6 +144,8 @@ int main(int count, char **arguments) {
     if (!*options.program)
         return wj_daemon_serve(&options.config) ? EXIT_SUCCESS : EXIT_FAILURE;
 
+    if (options.takes_every_gpu)
+        wj_fork_for_every_gpu(&options);
     if (wj_needs_supervisor(&options.watching))
         wj_supervise(&options.watching);
     char library[PATH_MAX];
@@ -157,5 +157,5 @@ int main(int count, char **arguments) {
     wj_log("cannot run '%s': %m", options.program[0]);
     if (options.daemon == WJ_ATTACH_TO_DAEMON)
         return EXIT_FAILURE;
-    return errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return errno == ENOENT ? WJ_EXIT_NOT_FOUND : WJ_EXIT_CANNOT_RUN;
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint32_t compute_units;
     wj_config config;
     bool prints_config;
+    bool takes_every_gpu;
     wj_watching watching;
     char **program; // With its arguments, ended by NULL. It may be empty.
 } wj_options;

@@ -18,8 +18,9 @@ static const char *gpu_names(void) {
     static char names[512];
     size_t length = 0;
     for (size_t i = 0; wj_device_preset(i) && length < sizeof names; i++)
-        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
-                                   i < WJ_TARGET_COUNT ? wj_presets[i].name : wj_presets[i].product);
+        length +=
+            (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                             i < WJ_TARGET_COUNT ? wj_presets[i].name : wj_presets[i].product);
     return names;
 }
 
@@ -28,6 +29,14 @@ static void choose_gpu(wj_options *options, const char *value, uint32_t number) 
     options->model = wj_device_find_preset(value);
     if (!options->model)
         wj_reject("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
+}
+
+static void choose_gpu_or_all(wj_options *options, const char *value, uint32_t number) {
+    options->takes_every_gpu = strcasecmp(value, "all") == 0;
+    if (options->takes_every_gpu)
+        options->model = NULL;
+    else
+        choose_gpu(options, value, number);
 }
 
 static void set_gpus(wj_options *options, const char *value, uint32_t number) {
@@ -80,9 +89,9 @@ static void show_version(wj_options *options, const char *value, uint32_t number
 static void show_help(wj_options *options, const char *value, uint32_t number);
 
 static const wj_option general[] = {
-    {"--gpu", .value = "NAME", .apply = choose_gpu,
-     .help = "a target or product (default: one that the program was built for, or " WJ_DEFAULT_GPU
-             ")"},
+    {"--gpu", .value = "NAME", .apply = choose_gpu_or_all,
+     .help = "a target or product, or all to run on each that the program was built for (default: "
+             "one of those, or " WJ_DEFAULT_GPU ")"},
     {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
      .help = "how many GPUs (default: 1)"},
     {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
@@ -226,12 +235,20 @@ static void settle_config(wj_options *options) {
     }
 }
 
+void wj_options_choose_gpu(wj_options *options, const char *name) {
+    choose_gpu_or_all(options, name, 0);
+    settle_config(options);
+}
+
 wj_options wj_options_parse(char **arguments) {
     wj_options options = {.config = wj_config_default(), .watching.error_status = EXIT_FAILURE};
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)
         arguments++;
+    if (options.takes_every_gpu && (options.daemon != WJ_PRIVATE_DAEMON || options.prints_config))
+        wj_reject("--gpu all makes several runs, so it excludes --daemon, --attach and "
+                  "--print-config");
     if (!*arguments && options.daemon != WJ_START_DAEMON && !options.prints_config)
         wj_reject("no program to run; see wavejit --help");
     if (!*arguments && wj_needs_supervisor(&options.watching))
