@@ -165,3 +165,25 @@ def compare(target, rng, sequences, choose_mode, agprs=0):
             wrong = [str(got), str(wanted)]
         if wrong:
             pytest.fail("\n".join([*texts, *wrong[:4]]), pytrace=False)
+
+
+BIT_SELECTS = {
+    "bfi": "v_bfi_b32 v8, 0x7ff, v4, v8",
+    "or": "v_and_b32 v5, 0x7ff, v4\nv_and_b32 v6, 0xfffff800, v8\nv_or_b32 v8, v5, v6",
+    "add": "v_and_b32 v5, 0x7ff, v4\nv_and_b32 v6, 0xfffff800, v8\nv_add_u32 v8, v5, v6",
+    "shifts": "v_and_b32 v5, 0x7ff, v4\nv_lshrrev_b32 v6, 11, v8\nv_lshl_add_u32 v8, v6, 11, v5",
+}
+
+
+@pytest.mark.parametrize("name", BIT_SELECTS)
+def test_bits_are_selected_in_some_lanes(name, rng):
+    """LLVM gives a masked vpternlog the wrong table when it takes an operand from memory."""
+    wave = Wave.random(rng, lanes=32)
+    wave.exec = 0x7FFE7FFE
+    after = wave.copy()
+    for lane in wave.active:
+        after.set(8, lane, wave.get(8, lane) & 0xFFFFF800 | wave.get(4, lane) & 0x7FF)
+        after.set(5, lane, 0)
+        after.set(6, lane, 0)
+    case = Case(f"{BIT_SELECTS[name]}\nv_mov_b32 v5, 0\nv_mov_b32 v6, 0", wave, after)
+    assert list(checker.failures(Target("gfx1030", 32), [case])) == [None]

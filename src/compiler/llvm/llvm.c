@@ -54,7 +54,30 @@ wj_llvm wj_nonzero(wj_emitter *e, wj_llvm a) {
     return LLVMBuildIsNotNull(e->builder, a, "");
 }
 
+static unsigned bits_in(const wj_emitter *e, LLVMTypeRef type) {
+    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->module), type);
+}
+
+static bool clears_bits(wj_llvm value) {
+    LLVMOpcode op = LLVMGetInstructionOpcode(value);
+    return op == LLVMAnd || op == LLVMShl || op == LLVMLShr;
+}
+
+// LLVM makes a vpternlog of what takes some bits from one vector and the rest from another. If it
+// then adds a mask and an operand in memory, versions 19 to 22 mix up the operands of its table.
+static wj_llvm apart_from_mask(wj_emitter *e, wj_llvm value) {
+    wj_llvm source = LLVMIsABitCastInst(value) ? LLVMGetOperand(value, 0) : value;
+    LLVMOpcode op = LLVMGetInstructionOpcode(source);
+    bool may_select_bits = op == LLVMOr || op == LLVMXor ||
+                           (op == LLVMAdd && clears_bits(LLVMGetOperand(source, 0)) &&
+                            clears_bits(LLVMGetOperand(source, 1)));
+    bool has_masks = e->host.lanes == 16 && bits_in(e, LLVMTypeOf(value)) == 512;
+    return may_select_bits && has_masks ? wj_opaque(e, value) : value;
+}
+
 wj_llvm wj_choose(wj_emitter *e, wj_llvm when, wj_llvm a, wj_llvm b) {
+    a = apart_from_mask(e, a);
+    b = apart_from_mask(e, b);
     return LLVMBuildSelect(e->builder, when, a, b, "");
 }
 
@@ -65,10 +88,6 @@ wj_llvm wj_resize(wj_emitter *e, wj_llvm value, LLVMTypeRef element, bool is_sig
 wj_llvm wj_pair_of(wj_emitter *e, wj_llvm low, wj_llvm high) {
     wj_llvm shifted = wj_binary_k(e, LLVMShl, wj_resize(e, high, e->i64, false), 32);
     return wj_binary(e, LLVMOr, wj_resize(e, low, e->i64, false), shifted);
-}
-
-static unsigned bits_in(const wj_emitter *e, LLVMTypeRef type) {
-    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(e->module), type);
 }
 
 wj_llvm wj_recast(wj_emitter *e, wj_llvm value, LLVMTypeRef element) {
