@@ -16,6 +16,7 @@ typedef struct {
     wj_target_id target_id; // As --gpu gave it.
     wj_config config;
     bool prints_config;
+    bool takes_every_gpu;
     wj_watching watching;
     char **program; // With its arguments, ended by NULL. It may be empty.
 } wj_options;

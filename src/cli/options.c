@@ -19,8 +19,9 @@ static const char *gpu_names(void) {
     static char names[512];
     size_t length = 0;
     for (size_t i = 0; wj_device_preset(i) && length < sizeof names; i++)
-        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
-                                   wj_device_preset(i)->name);
+        length +=
+            (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                             i < WJ_TARGET_COUNT ? wj_presets[i].name : wj_presets[i].product);
     return names;
 }
 
@@ -32,6 +33,14 @@ static void choose_gpu(wj_options *options, const char *value, uint32_t number) 
     if (!options->model)
         wj_reject("unknown GPU '%s'; --gpu takes %s", value, gpu_names());
     wj_check_features(&options->target_id, options->model);
+}
+
+static void choose_gpu_or_all(wj_options *options, const char *value, uint32_t number) {
+    options->takes_every_gpu = strcasecmp(value, "all") == 0;
+    if (options->takes_every_gpu)
+        options->model = NULL;
+    else
+        choose_gpu(options, value, number);
 }
 
 static void set_gpus(wj_options *options, const char *value, uint32_t number) {
@@ -84,9 +93,9 @@ static void show_version(wj_options *options, const char *value, uint32_t number
 static void show_help(wj_options *options, const char *value, uint32_t number);
 
 static const wj_option general[] = {
-    {"--gpu", .value = "NAME", .apply = choose_gpu,
-     .help = "a target or product (default: one that the program was built for, or " WJ_DEFAULT_GPU
-             ")"},
+    {"--gpu", .value = "NAME", .apply = choose_gpu_or_all,
+     .help = "a target or product, or all to run on each that the program was built for (default: "
+             "one of those, or " WJ_DEFAULT_GPU ")"},
     {"--gpus", .value = "N", .limit = WJ_MAX_GPUS, .apply = set_gpus,
      .help = "how many GPUs (default: 1)"},
     {"--cus", .value = "N", .limit = WJ_MAX_COMPUTE_UNITS, .apply = set_compute_units,
@@ -213,8 +222,9 @@ static void settle_config(wj_options *options) {
         config->model = *wj_gpu_for_program(*options->program);
     if (file)
         read_config(options, file);
-    // The file's fields describe its own target.
-    if (options->model && options->model->target_version != config->model.target_version)
+    // The file's fields describe its own product.
+    if (options->model && (options->model->target_version != config->model.target_version ||
+                           strcmp(options->model->product, config->model.product) != 0))
         config->model = *options->model;
     wj_settle_features(&options->target_id, *options->program, &config->model);
     if (options->gpus)
@@ -230,12 +240,20 @@ static void settle_config(wj_options *options) {
     }
 }
 
+void wj_options_choose_gpu(wj_options *options, const char *name) {
+    choose_gpu_or_all(options, name, 0);
+    settle_config(options);
+}
+
 wj_options wj_options_parse(char **arguments) {
     wj_options options = {.config = wj_config_default(), .watching.error_status = EXIT_FAILURE};
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)
         arguments++;
+    if (options.takes_every_gpu && (options.daemon != WJ_PRIVATE_DAEMON || options.prints_config))
+        wj_reject("--gpu all makes several runs, so it excludes --daemon, --attach and "
+                  "--print-config");
     if (!*arguments && options.daemon != WJ_START_DAEMON && !options.prints_config)
         wj_reject("no program to run; see wavejit --help");
     if (!*arguments && wj_needs_supervisor(&options.watching))

@@ -11,10 +11,13 @@ enum { WJ_DRM_MAJOR = 226, WJ_PCI_ADDRESS_BYTES = 16 };
 
 // The doorbell type and debug firmware: bits of `capability` that say how to talk to this driver.
 #define WJ_DRIVER_CAPABILITIES (3U << 12 | 1U << 29)
+// The bit of `capability` that says that the host's and the GPU's caches are coherent.
+enum { WJ_CAPABILITY_COHERENT_HOST = 1 << 28 };
 
 // Records cross the daemon's socket, so they hold no pointers.
 typedef struct {
-    char name[16]; // As --gpu and --offload-arch spell it.
+    char name[16];    // As --gpu and --offload-arch spell it.
+    char product[16]; // Such as "MI210".
     char chip_name[32];
     char marketing_name[64];
     wj_target target;
@@ -56,7 +59,8 @@ typedef struct {
     uint32_t l2_line_bytes;
     uint32_t l2_ways;
 
-    uint64_t vram_bytes;
+    uint64_t vram_bytes; // In a model of an APU, 0 leaves it to wj_machine_of.
+    uint32_t integrated; // An APU, whose VRAM is the host's memory.
     uint32_t hides_vram; // The host cannot map it, as with a small BAR.
     uint32_t vram_type;  // AMDGPU_VRAM_TYPE_*.
     uint32_t vram_width;
@@ -76,14 +80,13 @@ typedef struct {
     wj_device devices[WJ_MAX_GPUS];
 } wj_machine;
 
-extern const wj_device wj_presets[WJ_TARGET_COUNT];
+// Each target's own, by its number, and then the further products.
+extern const wj_device wj_presets[WJ_PRESET_COUNT];
 
 // The presets in order, then NULL. The first is the default.
 const wj_device *wj_device_preset(size_t index);
 // By target, product or marketing name, in either case.
 const wj_device *wj_device_find_preset(const char *name);
-// The last word of the marketing name, such as "MI210".
-const char *wj_device_product(const wj_device *device);
 
 // The preset of a target version. For one that has none, the default under that target's name.
 wj_device wj_device_of_version(uint32_t target_version);
@@ -93,6 +96,8 @@ void wj_device_pci_address(const wj_device *device, char address[WJ_PCI_ADDRESS_
 
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);
+
+uint64_t wj_host_memory_bytes(void);
 
 // Makes `count` GPUs like `model`, each with its own identity, in one hive.
 wj_machine wj_machine_of(const wj_device *model, uint32_t count);

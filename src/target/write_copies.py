@@ -10,14 +10,14 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 def manual_row(chip: Chip) -> str:
-    _, *series, product = str(chip.device["marketing_name"]).split()
-    return f"| `{chip.name}` | {' '.join(series)} `{product}` | {STACKS[chip.oldest_stack]} |\n"
+    name = str(chip.device["marketing_name"]).removeprefix("AMD ")
+    return f"| `{chip.name}` | `{chip.product}` | {name} | {STACKS[chip.oldest_stack]} |\n"
 
 
 def copies(table: Targets) -> Iterator[tuple[Path, str]]:
     """Each file, with the text that it should have."""
     places = {
-        "docs/command.md": (r"(\| `gfx.*\n)+", "".join(map(manual_row, table.chips.values()))),
+        "docs/command.md": (r"(\| `gfx.*\n)+", "".join(map(manual_row, table.products))),
         # This library is also built apart from the checkout.
         "shmem/CMakeLists.txt": (r"(?<=foreach\(gpu )gfx[^)]*", " ".join(table.chips)),
     }

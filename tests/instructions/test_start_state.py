@@ -6,14 +6,14 @@ import struct
 
 import pytest
 
-from harness import GPUS
+from harness import ONE_OF_EACH_FAMILY
 
 from .harness import assembler, kernels, machine
 from .harness.machine import Launch, Region
 from .harness.targets import Target, targets_of
 from .models.wave import MEMORY
 
-EVERY_TARGET = [target for gpu in GPUS for target in targets_of(gpu)]
+EVERY_TARGET = [target for gpu in ONE_OF_EACH_FAMILY for target in targets_of(gpu)]
 each_target = pytest.mark.parametrize("each", EVERY_TARGET, ids=str)
 STORE_S8_TO_S11 = "s_store_dwordx4 s[8:11], s[0:1], s12\ns_dcache_wb\ns_endpgm"
 
@@ -94,12 +94,12 @@ def test_only_the_enabled_work_item_ids_are_given(each):
     assert [records(outcome) for outcome in machine.run(each, launches)] == wanted
 
 
-@pytest.mark.parametrize("gpu", GPUS)
+@pytest.mark.parametrize("gpu", ONE_OF_EACH_FAMILY)
 def test_only_the_enabled_workgroup_ids_are_given(gpu):
     target, grid = targets_of(gpu)[0], (2, 3, 4)
     launches, wanted = [], []
     for axes in ("", "x", "y", "z", "xy", "xz", "yz", "xyz"):
-        if gpu == "gfx1201":
+        if target.generation == 12:
             valid = "y" in axes or "z" in axes
             registers = ["ttmp9", "ttmp7" if valid else "0", "ttmp8", "0"]
             rows = [
@@ -123,9 +123,17 @@ def test_workgroup_info_follows_the_ids(each):
     count = 2 * each.lanes + 1
     shape = {"grid": (count, 1, 1), "workgroup": (4 * each.lanes, 1, 1), "workgroup_ids": ""}
     got = record(each, ["v0", "s2", "0", "0"], count, inverted={"rsrc2": 1 << 10}, **shape)
-    at = 6 if each.family in ("cdna1", "cdna2") else 20
+    at = 6 if each.family in ("gcn5", "cdna1", "cdna2", "rdna1") else 20
     infos = [3 | (wave << at | (wave == 0) << 31) * (each.generation < 12) for wave in range(3)]
     assert got == [(item, infos[item // each.lanes], 0, 0) for item in range(count)]
+
+
+@pytest.mark.parametrize("each", targets_of("gfx1010"), ids=str)
+def test_a_wave_can_ask_for_its_number(each):
+    before = "s_get_waveid_in_workgroup s8\ns_waitcnt lgkmcnt(0)"
+    shape = {"grid": (512, 1, 1), "workgroup": (256, 1, 1)}
+    got = record(each, ["v0", "s8", "0", "0"], 512, before=before, **shape)
+    assert got == sorted([(item, item // each.lanes, 0, 0) for item in range(256)] * 2)
 
 
 def test_cdna3_gives_the_packet_and_the_ids_in_trap_registers():

@@ -1,4 +1,4 @@
-"""The seven GPUs, and how one is chosen."""
+"""The GPUs, and how one is chosen."""
 
 import re
 
@@ -15,6 +15,21 @@ GPUS = {
     "gfx1030": ("W6800", 100300),
     "gfx1100": ("W7900", 110000),
     "gfx1201": ("R9700", 120001),
+    "gfx1031": ("RX6700XT", 100301),
+    "gfx1101": ("RX7800XT", 110001),
+    "gfx1102": ("RX7600", 110002),
+    "gfx1103": ("780M", 110003),
+    "gfx1150": ("890M", 110500),
+    "gfx1151": ("8060S", 110501),
+    "gfx1200": ("RX9060XT", 120000),
+    "gfx906": ("MI50", 90006),
+    "gfx1010": ("RX5700XT", 100100),
+}
+# With their PCI ids, compute units and chiplets, from AMD's table of specifications.
+PRODUCTS = {
+    "MI250X": ("gfx90a", 0x7408, 110, 1),
+    "MI300A": ("gfx942", 0x74A0, 228, 6),
+    "MI325X": ("gfx942", 0x74A5, 304, 8),
 }
 SHOW_TARGET = """
     #include <hip/hip_runtime.h>
@@ -32,9 +47,9 @@ def properties(*options, path="1"):
 
 def test_the_list_has_each_gpu():
     lines = harness.execute([harness.WAVEJIT, "gpus"]).check().stdout.splitlines()
-    products = dict(line.split()[:2] for line in lines[1:])
-    assert tuple(products) == harness.GPUS
-    assert all(products[target] == product for target, (product, _) in GPUS.items())
+    own = [[target, product] for target, (product, _) in GPUS.items()]
+    further = [[target, product] for product, (target, *_) in PRODUCTS.items()]
+    assert [line.split()[:2] for line in lines[1:]] == own + further
 
 
 @pytest.mark.parametrize("target", GPUS)
@@ -44,13 +59,32 @@ def test_a_gpu_is_chosen_by_target_or_product(target):
         assert properties("--gpu", name)["gfx_target_version"] == version
 
 
+@pytest.mark.parametrize("product", PRODUCTS)
+def test_a_further_product_has_its_own_device_and_survives_printing(product, tmp_path):
+    target, *wanted = PRODUCTS[product]
+    gpu, path = properties("--gpu", product), tmp_path / "printed.json"
+    assert gpu["gfx_target_version"] == GPUS[target][1]
+    assert [gpu["device_id"], gpu["simd_count"] // 4, gpu["num_xcc"]] == wanted
+    path.write_text(harness.execute([harness.WAVEJIT, "--gpu", product, "--print-config"]).stdout)
+    assert properties("--config", path) == gpu
+    assert properties("--config", path, "--gpu", target) == properties("--gpu", target)
+
+
+def test_only_the_apu_of_its_target_is_on_the_hosts_fabric():
+    for product, coherent, link in (("MI300A", 1, (11, 13)), ("MI300X", 0, (2, 20))):
+        assert properties("--gpu", product)["capability"] >> 28 & 1 == coherent
+        for path in ("0/io_links/0", "1/io_links/0"):
+            found = properties("--gpu", product, path=path)
+            assert (found["type"], found["weight"]) == link
+
+
 @pytest.mark.parametrize("units", [1, 6, 64, 304])
 def test_chiplets_share_the_units_equally(units):
     gpu = properties("--gpu", "gfx942", "--cus", units)
     assert gpu["array_count"] % gpu["num_xcc"] == units % gpu["num_xcc"] == 0
 
 
-@pytest.mark.parametrize("target", GPUS)
+@pytest.mark.parametrize("target", harness.ONE_OF_EACH_FAMILY)
 def test_gpus_of_any_kind_are_in_one_hive(target):
     options = "--gpu", target, "--gpus", 2
     assert properties(*options)["hive_id"] == properties(*options, path="2")["hive_id"] != 0
@@ -68,6 +102,7 @@ def test_gpus_of_any_kind_are_in_one_hive(target):
         ("gfx942", 7, "1/io_links/1", range(2, 16)),
         ("gfx942", 8, "1/io_links/0", [0, 1]),
         ("gfx942", 8, "1/io_links/2", [12]),
+        ("MI300A", 8, "1/io_links/2", range(2, 12)),
         ("gfx950", 8, "3/io_links/1", [10]),
     ],
 )
