@@ -15,6 +15,7 @@ ENCODING_TABLES = (
     "src/isa/*.toml",
     "src/isa/renames.txt",
     "src/isa/instructions/*.txt",
+    "src/isa/image_layouts.c",
     "src/isa/print_fields.c",
     "src/ir/lift/families/hardware_registers.c",
     "src/gpu/*_layouts.c",

@@ -8,8 +8,6 @@
 enum { CHANNELS = 4, SELECT_BITS = 3, NUMBER_FORMAT_BIT = 12, DATA_FORMAT_BIT = 15 };
 enum { SELECT_ONE = 1, SELECT_FIRST_CHANNEL = 4 };
 
-typedef enum { UNORM, SNORM, USCALED, SSCALED, UINT, SINT, FLOAT = 7 } number_format;
-
 // Each data format's channels, from the lowest bits up.
 static const uint8_t channel_widths[16][CHANNELS] = {
     [1] = {8},
@@ -28,9 +26,13 @@ static const uint8_t channel_widths[16][CHANNELS] = {
     [14] = {32, 32, 32, 32},
 };
 
+const uint8_t *wj_channel_widths(unsigned data_format) {
+    return channel_widths[data_format];
+}
+
 typedef struct {
     const uint8_t *widths;
-    number_format number;
+    wj_number_format number;
 } format;
 
 __extension__ typedef _Float16 half;
@@ -44,12 +46,16 @@ typedef union {
 
 // The unified formats count through the number formats that each data format has.
 static unsigned number_formats_of(wj_target target, unsigned data_format) {
-    enum { FIXED = 0x3f, ALL = FIXED | 1 << FLOAT, WIDE = 1 << UINT | 1 << SINT | 1 << FLOAT };
-    enum { UNSCALED = FIXED & ~(1 << USCALED | 1 << SSCALED) };
+    enum {
+        FIXED = 0x3f,
+        ALL = FIXED | 1 << WJ_FLOAT,
+        WIDE = 1 << WJ_UINT | 1 << WJ_SINT | 1 << WJ_FLOAT
+    };
+    enum { UNSCALED = FIXED & ~(1 << WJ_USCALED | 1 << WJ_SSCALED) };
     static const uint8_t sets[][16] = {
         {0, FIXED, ALL, FIXED, WIDE, ALL, ALL, ALL, FIXED, FIXED, FIXED, WIDE, ALL, WIDE, WIDE},
-        {0, FIXED, ALL, FIXED, WIDE, ALL, 1 << FLOAT, 1 << FLOAT, UNSCALED, FIXED, FIXED, WIDE, ALL,
-         WIDE, WIDE},
+        {0, FIXED, ALL, FIXED, WIDE, ALL, 1 << WJ_FLOAT, 1 << WJ_FLOAT, UNSCALED, FIXED, FIXED,
+         WIDE, ALL, WIDE, WIDE},
     };
     return sets[wj_facts[target].fewer_formats][data_format];
 }
@@ -82,20 +88,20 @@ static format format_of(wj_target target, uint32_t word3) {
                     wj_field(word3, NUMBER_FORMAT_BIT, 3)};
 }
 
-static bool is_integer(number_format number) {
-    return number == UINT || number == SINT;
+static bool is_integer(wj_number_format number) {
+    return number == WJ_UINT || number == WJ_SINT;
 }
 
-static bool is_signed(number_format number) {
-    return number == SNORM || number == SSCALED || number == SINT;
+static bool is_signed(wj_number_format number) {
+    return number == WJ_SNORM || number == WJ_SSCALED || number == WJ_SINT;
 }
 
-static int64_t extend(uint32_t bits, unsigned width, number_format number) {
+static int64_t extend(uint32_t bits, unsigned width, wj_number_format number) {
     bool negative = is_signed(number) && wj_field(bits, width - 1, 1);
     return (int64_t)wj_field(bits, 0, width) - (negative ? INT64_C(1) << width : 0);
 }
 
-static double largest(unsigned width, number_format number) {
+static double largest(unsigned width, wj_number_format number) {
     return (double)wj_low_bits(width - is_signed(number));
 }
 
@@ -114,16 +120,16 @@ static uint32_t bits_of(double real, bool halves) {
 }
 
 // Floats of under 16 bits are halves with no sign and a shorter fraction.
-static uint32_t from_channel(uint32_t bits, unsigned width, number_format number, bool halves) {
+static uint32_t from_channel(uint32_t bits, unsigned width, wj_number_format number, bool halves) {
     unsigned register_width = halves ? 16 : 32;
-    if (number == FLOAT && width == register_width)
+    if (number == WJ_FLOAT && width == register_width)
         return bits;
-    if (number == FLOAT)
+    if (number == WJ_FLOAT)
         return bits_of(real_of(width < 16 ? bits << (15 - width) : bits, width < 32), halves);
     int64_t whole = extend(bits, width, number);
     if (is_integer(number))
         return wj_field((uint64_t)whole, 0, register_width);
-    bool normalised = number == UNORM || number == SNORM;
+    bool normalised = number == WJ_UNORM || number == WJ_SNORM;
     return bits_of(normalised ? fmax(-1, (double)whole / largest(width, number)) : (double)whole,
                    halves);
 }
@@ -137,15 +143,15 @@ static uint32_t to_float_channel(uint32_t bits, unsigned width, bool halves) {
     return real < 0 ? 0 : bits_of(real, true) >> (15 - width);
 }
 
-static uint32_t to_channel(uint32_t bits, unsigned width, number_format number, bool halves) {
-    if (number == FLOAT)
+static uint32_t to_channel(uint32_t bits, unsigned width, wj_number_format number, bool halves) {
+    if (number == WJ_FLOAT)
         return to_float_channel(bits, width, halves);
     double top = largest(width, number);
     double real =
         is_integer(number) ? (double)extend(bits, halves ? 16 : 32, number) : real_of(bits, halves);
-    if (number == UNORM || number == SNORM)
+    if (number == WJ_UNORM || number == WJ_SNORM)
         real *= top;
-    double bottom = is_signed(number) ? -top - (number != SNORM) : 0;
+    double bottom = is_signed(number) ? -top - (number != WJ_SNORM) : 0;
     return isnan(real) ? 0 : (uint32_t)llrint(fmin(fmax(real, bottom), top));
 }
 

@@ -7,6 +7,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum {
+    WJ_UNORM,
+    WJ_SNORM,
+    WJ_USCALED,
+    WJ_SSCALED,
+    WJ_UINT,
+    WJ_SINT,
+    WJ_FLOAT = 7,
+    WJ_SRGB = 9, // Only for images.
+} wj_number_format;
+
+// Of the four channels of a data format below 16, from the lowest bits up.
+const uint8_t *wj_channel_widths(unsigned data_format);
+
 // From gfx10 on, one number stands for a data format and a number format of gfx9. Returns false if
 // it stands for none.
 bool wj_format_split(wj_target target, unsigned unified, unsigned *data_format, unsigned *number);

@@ -29,6 +29,7 @@ static void read_waits(wj_instruction *in) {
     case WJ_S_WAIT_EXPCNT: in->wait.exp = wait_count(wj_field(bits, 0, 3), 3); break;
     case WJ_S_WAITCNT_LGKMCNT: in->wait.lgkm = count; break;
     case WJ_S_WAIT_DSCNT: in->wait.ds = count; break;
+    case WJ_S_WAIT_SAMPLECNT: in->wait.sample = count; break;
     case WJ_S_WAIT_KMCNT: in->wait.km = wait_count(wj_field(bits, 0, 5), 5); break;
     case WJ_S_WAIT_LOADCNT_DSCNT: in->wait.vm = wait_count(high, 6), in->wait.ds = count; break;
     case WJ_S_WAIT_STORECNT_DSCNT: in->wait.store = wait_count(high, 6), in->wait.ds = count; break;
@@ -79,6 +80,8 @@ static bool decode(wj_target target, unsigned wave_size, const uint32_t *words, 
         return false;
     if (!wj_decode_operands(instruction, row, wave_size, word_count))
         return false;
+    if (row->family == WJ_FAMILY_IMAGE)
+        wj_decode_image(instruction);
     if (row->family <= WJ_FAMILY_CONTROL)
         read_waits(instruction);
     bool is_vector_alu = row->family >= WJ_FAMILY_VALU && row->family <= WJ_FAMILY_MATRIX;

@@ -6,6 +6,7 @@
 // WJ_GLOBAL_LOAD_DWORD, v_add_nc_u32 is WJ_V_ADD_U32, and gfx12's v_min_num_f32 is WJ_V_MIN_F32.
 #pragma once
 
+#include "isa/image_form.h"
 #include "isa/opcodes.h" // Generated: wj_opcode (WJ_V_ADD_F32, ...) and WJ_OPCODE_COUNT.
 #include "target/target.h"
 
@@ -137,8 +138,8 @@ typedef enum __attribute__((packed)) {
     WJ_FAMILY_SCRATCH,
     WJ_FAMILY_BUFFER,
     WJ_FAMILY_TYPED_BUFFER,
-    WJ_FAMILY_IMAGE,    // Images and ray tracing. Only named: no operands are decoded.
-    WJ_FAMILY_GRAPHICS, // Exports and interpolation, likewise.
+    WJ_FAMILY_IMAGE,    // With ray tracing. Only what is emulated has its operands decoded.
+    WJ_FAMILY_GRAPHICS, // Exports and interpolation. Only named: no operands are decoded.
 } wj_family;
 
 typedef enum __attribute__((packed)) {
@@ -217,8 +218,8 @@ typedef struct {
             // scratch: 32 bits. Buffer: the index, then the offset, as `idxen` and `offen` say.
             // From gfx942 and gfx11 on, scratch may have both this and `base`, or neither.
             wj_operand address;
-            wj_operand base;          // Scalar: an address, or a 4-dword buffer resource.
-            wj_operand scalar_offset; // SMEM and buffers.
+            wj_operand base;          // Scalar: an address, or a buffer's or image's descriptor.
+            wj_operand scalar_offset; // SMEM and buffers. For images, the sampler.
             wj_operand data;          // Stores and atomics; cmpswap has {new, compare} here.
             wj_operand data2;         // DS only. ds_cmpst compares with `data` and stores this.
         };
@@ -250,11 +251,17 @@ typedef struct {
     bool lds; // The load writes to LDS, as global_load_lds_* do. dst[0] is NONE, but has a size.
     bool idxen, offen;
     uint8_t data_format, number_format; // Typed buffers. From gfx10 on, the first holds both.
+    struct {
+        wj_image_form form;
+        // The vector register of each dword of the address. On gfx9, all that it might have.
+        uint8_t address[WJ_MAX_IMAGE_ADDRESS], address_count;
+    } image;
 
     struct {
         // s_waitcnt and s_wait_*: how many may stay outstanding, or WJ_NO_WAIT. gfx10 counts
         // stores apart from `vm`. gfx12 calls `vm` loadcnt, and splits `lgkm` into `ds` and `km`.
-        uint8_t vm, exp, lgkm, store, ds, km;
+        // It also counts samples apart from loads.
+        uint8_t vm, exp, lgkm, store, ds, km, sample;
     } wait;
     struct {
         uint8_t id, offset, size; // `size` is 1 to 32 bits.
@@ -267,8 +274,11 @@ typedef struct {
 } wj_instruction;
 
 static inline bool wj_is_vector_memory(const wj_instruction *in) {
-    return in->family >= WJ_FAMILY_FLAT && in->family <= WJ_FAMILY_TYPED_BUFFER;
+    return in->family >= WJ_FAMILY_FLAT && in->family <= WJ_FAMILY_IMAGE;
 }
+
+// Whether `wait.sample` counts it, and not `wait.vm`.
+bool wj_counts_as_sample(const wj_instruction *in);
 
 static inline bool wj_waits_at_barrier(const wj_instruction *in) {
     return in->opcode == WJ_S_BARRIER || in->opcode == WJ_S_BARRIER_WAIT;

@@ -10,9 +10,8 @@ static unsigned read_scope(const wj_instruction *instruction, bool is_atomic) {
     return is_atomic ? AGENT + sc1 : sc1 << 1 | wj_read_field(instruction, WJ_FIELD_SC0);
 }
 
-static void read_cache_policy(wj_instruction *instruction, const wj_row *row) {
+void wj_read_cache_policy(wj_instruction *instruction, bool is_atomic) {
     enum { RETURNS = 1, ATOMIC_STREAMS = 2, STREAMS = 1 };
-    bool is_atomic = row->flags & WJ_ROW_ATOMIC;
     unsigned hint = wj_read_field(instruction, WJ_FIELD_HINT);
     instruction->has_scope =
         wj_has_field(instruction, WJ_FIELD_SC1) || wj_has_field(instruction, WJ_FIELD_SCOPE);
@@ -36,7 +35,7 @@ bool wj_decode_memory_fields(wj_instruction *instruction, const wj_row *row) {
     instruction->offen = wj_read_field(instruction, WJ_FIELD_OFFEN);
     instruction->data_format = wj_read_field(instruction, WJ_FIELD_DATA_FORMAT);
     instruction->number_format = wj_read_field(instruction, WJ_FIELD_NUMBER_FORMAT);
-    read_cache_policy(instruction, row);
+    wj_read_cache_policy(instruction, row->flags & WJ_ROW_ATOMIC);
 
     bool moves_data = instruction->offset || instruction->idxen || instruction->offen ||
                       wj_read_field(instruction, WJ_FIELD_NT);

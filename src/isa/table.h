@@ -98,6 +98,13 @@ typedef enum __attribute__((packed)) {
     WJ_FIELD_OFFEN,
     WJ_FIELD_DATA_FORMAT,
     WJ_FIELD_NUMBER_FORMAT,
+
+    WJ_FIELD_DMASK,
+    WJ_FIELD_DIM,
+    WJ_FIELD_LAYERED,
+    WJ_FIELD_UNORM,
+    WJ_FIELD_A16,
+    WJ_FIELD_D16,
     WJ_FIELD_COUNT,
 } wj_field_name;
 
@@ -253,3 +260,6 @@ bool wj_decode_memory_fields(wj_instruction *instruction, const wj_row *row);
 bool wj_decode_operands(wj_instruction *instruction, const wj_row *row, unsigned wave_size,
                         size_t words_available);
 bool wj_decode_modifiers(wj_instruction *instruction, const wj_row *row);
+
+void wj_read_cache_policy(wj_instruction *instruction, bool is_atomic);
+void wj_decode_image(wj_instruction *in);
