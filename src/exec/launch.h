@@ -59,6 +59,9 @@ typedef enum {
     WJ_FAULT_TRAP,
     WJ_FAULT_ILLEGAL,     // Not an instruction of this target.
     WJ_FAULT_UNSUPPORTED, // An instruction that wavejit does not emulate.
+    WJ_FAULT_IMAGE,       // These three are descriptors that are invalid, or not emulated.
+    WJ_FAULT_IMAGE_FORMAT,
+    WJ_FAULT_SAMPLER,
 } wj_fault_kind;
 
 typedef struct {

@@ -32,6 +32,10 @@ static const fault_facts facts_by_kind[] = {
     [WJ_FAULT_TRAP] = {"trap (abort or failed assert)", NULL, WJ_QUEUE_TRAP},
     [WJ_FAULT_ILLEGAL] = {"illegal instruction", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},
     [WJ_FAULT_UNSUPPORTED] = {"unsupported instruction", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},
+    [WJ_FAULT_IMAGE] = {"invalid or unsupported image descriptor", NULL,
+                        WJ_QUEUE_ILLEGAL_INSTRUCTION},
+    [WJ_FAULT_IMAGE_FORMAT] = {"unsupported image format", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},
+    [WJ_FAULT_SAMPLER] = {"unsupported sampler", NULL, WJ_QUEUE_ILLEGAL_INSTRUCTION},
 };
 
 static uint64_t address_of(const wj_fault *fault) {

@@ -213,6 +213,9 @@ typedef enum {
     WJ_SPACE_LDS,     // ADDRESS, modulo 2^32. Past the end, reads give 0 and writes are dropped.
     WJ_SPACE_SCRATCH, // ADDRESS, modulo 2^32, in the lane's private memory.
     WJ_SPACE_BUFFER,  // Descriptor BASE with INDEX, ADDRESS and SCALAR_OFFSET, range-checked.
+    // Descriptor BASE, with the dwords of ADDRESS and any sampler as SCALAR_OFFSET. The access is
+    // formatted, and has the bits of a wj_image_form in place of an offset.
+    WJ_SPACE_IMAGE,
 } wj_space;
 
 // Any of these may be absent. A global load with BASE alone is a scalar load, with a uniform value.

@@ -26,7 +26,7 @@ static void print_ordering(const wj_node *node, FILE *file) {
 }
 
 static void print_immediate(const wj_node *node, FILE *file) {
-    static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer"};
+    static const char *const spaces[] = {"global", "flat", "lds", "scratch", "buffer", "image"};
     if (wj_op_accesses(node->op))
         (void)fprintf(file, " %s%s bytes=%u offset=%d",
                       node->access.flags & WJ_ACCESS_DIRECT ? "direct "

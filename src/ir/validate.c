@@ -143,6 +143,9 @@ static const signature spaces[] = {
                              [WJ_ARG_BASE] = DESCRIPTOR | UNIFORM,
                              [WJ_ARG_INDEX] = DWORD | OPTIONAL,
                              [WJ_ARG_SCALAR_OFFSET] = DWORD | UNIFORM | OPTIONAL},
+    [WJ_SPACE_IMAGE].arg = {[WJ_ARG_ADDRESS] = DWORDS,
+                            [WJ_ARG_BASE] = DWORDS | UNIFORM,
+                            [WJ_ARG_SCALAR_OFFSET] = DESCRIPTOR | UNIFORM | OPTIONAL},
 };
 static const signature direct = {
     .arg = {[WJ_ARG_BASE] = PAIR | UNIFORM, [WJ_ARG_INDEX] = FORM | UNIFORM | OPTIONAL}};
@@ -227,7 +230,7 @@ static const char *access_problem(const wj_block *block, const wj_node *node) {
         return "its data is narrower than the access";
     if (node->op == WJ_OP_ATOMIC && (access.atomic > WJ_ATOMIC_ADD_PACKED_BF16 || is_direct))
         return "there is no such atomic";
-    if (is_direct && (access.space == WJ_SPACE_FLAT || access.space == WJ_SPACE_BUFFER))
+    if (is_direct && (access.space == WJ_SPACE_FLAT || access.space >= WJ_SPACE_BUFFER))
         return "a direct access must know its memory";
     // A direct one may have been flat.
     if (!is_direct && ((access.space == WJ_SPACE_LDS && access.scope > WJ_AT_WORKGROUP) ||

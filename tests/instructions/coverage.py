@@ -20,7 +20,7 @@ INTRODUCTION = """# Coverage
 `./dev coverage` writes this page. It counts mnemonics, whatever encodings each has.
 
 - **LLVM knows**: `llvm-mc` 22 names it in a sweep over every opcode of every format.
-- **Compute**: it is not for graphics, images or ray tracing. Those stop with their name.
+- **Compute**: it is not for graphics or ray tracing. Those stop with their name.
 - **Implemented**: the lifter has a meaning for it, which every engine runs.
 - **Checked**: the [instruction tests](instruction-tests.md) have an independent answer for it.
 - **By pseudocode**: that answer is AMD's pseudocode, not a model written for the tests.
@@ -57,7 +57,9 @@ def row_of(gpu, meanings, missing):
     rows = {row.name: row for row in dialect.table().rows if row.target == gpu}
     known = known_to_llvm(gpu)
     oldest = {name: dialect.identity(rows[name]) if name in rows else name for name in known}
-    compute = {name for name in known if not re.search("graphics|images", reason(oldest[name]))}
+    compute = {
+        name for name in known if not re.search("graphics|ray tracing", reason(oldest[name]))
+    }
     implemented = {name for name in compute if name in rows and rows[name].mnemonic in meanings}
     family = {name: families.family_of(oldest[name]) for name in implemented}
     checked = {name for name in implemented if family[name] or oldest[name] in families.ELSEWHERE}

@@ -49,6 +49,8 @@ static const char *const fault_names[] = {
     [WJ_FAULT_FETCH] = "fetch",       [WJ_FAULT_TRAP] = "trap",
     [WJ_FAULT_ILLEGAL] = "illegal",   [WJ_FAULT_UNSUPPORTED] = "unsupported",
     [WJ_FAULT_HALT] = "halt",         [WJ_FAULT_MISALIGNED] = "misaligned",
+    [WJ_FAULT_IMAGE] = "image",       [WJ_FAULT_IMAGE_FORMAT] = "image format",
+    [WJ_FAULT_SAMPLER] = "sampler",
 };
 
 static void receive(void *bytes, size_t size) {

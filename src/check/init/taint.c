@@ -3,6 +3,8 @@
 #include "check/init/taint.h"
 
 #include "check/init/definedness.h"
+#include "isa/image_form.h"
+#include "util/util.h"
 
 // A node, with the copies of its arguments and their shadows.
 typedef struct {
@@ -247,16 +249,28 @@ static wj_value of_registers(const site *at) {
     return WJ_NONE;
 }
 
+// Only what is certainly a part of the address counts, and an upper half may be padding.
+static wj_value of_image_address(const site *at) {
+    wj_image_form form = {.bits = at->node.access.offset};
+    wj_image_address address = wj_image_address_of(form, form.dim);
+    wj_value shadow = at->shadow[WJ_ARG_ADDRESS], any = WJ_NONE;
+    for (unsigned i = 0; shadow && i < address.dwords; i++)
+        any = either(at->ir, any, wj_ir_part(at->ir, shadow, i, 1));
+    return WJ_MIN(address.step, address.gradient_step) == 1 ? masked(at->ir, any, UINT16_MAX) : any;
+}
+
 static wj_value of_access(const site *at) {
     wj_builder *ir = at->ir;
     const wj_value *s = at->shadow;
     wj_node node = at->node;
     wj_value base = s[WJ_ARG_BASE] ? wj_ir_part(ir, s[WJ_ARG_BASE], 0, 2) : WJ_NONE;
     complain_if(at, WJ_PROBE_UNDEFINED_ADDRESS,
-                either(ir, resized(ir, base, 1), s[WJ_ARG_SCALAR_OFFSET]));
+                either(ir, resized(ir, base, 1), resized(ir, s[WJ_ARG_SCALAR_OFFSET], 1)));
     node.access.shadow = true;
     node.access.flags &= (uint8_t)~(WJ_ACCESS_COHERENT | WJ_ACCESS_STREAMING);
-    node.arg[WJ_ARG_DATA2] = either(ir, resized(ir, s[WJ_ARG_ADDRESS], 1), s[WJ_ARG_INDEX]);
+    node.arg[WJ_ARG_DATA2] = node.access.space == WJ_SPACE_IMAGE
+                                 ? of_image_address(at)
+                                 : either(ir, resized(ir, s[WJ_ARG_ADDRESS], 1), s[WJ_ARG_INDEX]);
     // A format's conversion would garble shadows.
     bool formatted = node.access.flags & WJ_ACCESS_FORMATTED;
     if (node.arg[WJ_ARG_DATA])

@@ -15,7 +15,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { VECTOR_QUEUE, LDS_QUEUE, SCALAR_QUEUE, NO_QUEUE };
+enum { VECTOR_QUEUE, SAMPLE_QUEUE, LDS_QUEUE, SCALAR_QUEUE, NO_QUEUE };
 enum { MOST_PENDING = 192, MOST_STATES = 1 << 20, LONGEST_SCAN = 1 << 16 };
 enum { NO_LDS_WRITE = WJ_LDS_WRITE_KINDS };
 
@@ -53,6 +53,8 @@ static unsigned queue_of(const wj_instruction *in) {
     if (in->family == WJ_FAMILY_SMEM || in->opcode == WJ_S_SENDMSG_RTN_B32 ||
         in->opcode == WJ_S_SENDMSG_RTN_B64 || in->opcode == WJ_S_GET_BARRIER_STATE)
         return SCALAR_QUEUE;
+    if (wj_counts_as_sample(in))
+        return SAMPLE_QUEUE;
     bool counts = !wj_facts[in->target].store_counter || has_result(in) || in->lds ||
                   in->opcode == WJ_GLOBAL_INV;
     return wj_is_vector_memory(in) && counts ? VECTOR_QUEUE : NO_QUEUE;
@@ -73,6 +75,7 @@ bool wj_leaves_work_pending(const wj_instruction *in) {
 static unsigned allowed(const wj_instruction *in, unsigned queue) {
     switch (queue) {
     case VECTOR_QUEUE: return in->wait.vm;
+    case SAMPLE_QUEUE: return in->wait.sample;
     case LDS_QUEUE: return WJ_MIN(in->wait.lgkm, in->wait.ds);
     default: return in->wait.lgkm && in->wait.km ? WJ_NO_WAIT : 0;
     }
@@ -80,7 +83,7 @@ static unsigned allowed(const wj_instruction *in, unsigned queue) {
 
 bool wj_changes_counters(const wj_instruction *in) {
     return queue_of(in) != NO_QUEUE || allowed(in, VECTOR_QUEUE) != WJ_NO_WAIT ||
-           allowed(in, LDS_QUEUE) != WJ_NO_WAIT;
+           allowed(in, LDS_QUEUE) != WJ_NO_WAIT || allowed(in, SAMPLE_QUEUE) != WJ_NO_WAIT;
 }
 
 bool wj_drains_stores(const wj_instruction *in) {
@@ -139,17 +142,28 @@ static const wj_operand *operand_awaiting(const operation *old, const wj_instruc
     return NULL;
 }
 
+// Gives the register, or -1. Those of an image's address may lie anywhere.
+static int image_address_awaiting(const operation *old, const wj_instruction *in) {
+    if (in->family != WJ_FAMILY_IMAGE || !in->source_count || old->file != WJ_OPERAND_VGPR)
+        return -1;
+    for (unsigned i = 0; i < wj_image_address_of(in->image.form, in->image.form.dim).dwords; i++)
+        if ((unsigned)(in->image.address[i] - old->reg) < old->dwords)
+            return in->image.address[i];
+    return -1;
+}
+
 // An operation that has been blamed is dropped, so that one missing wait gives one report.
 static void find_hazards(state *now, const wj_instruction *in, uint64_t pc, wj_transition **found) {
     for (unsigned i = (unsigned)now->count; i-- > 0;) {
         const operation *old = &now->pending[i];
-        const wj_operand *operand = operand_awaiting(old, in);
+        int in_address = image_address_awaiting(old, in);
+        const wj_operand *operand = in_address < 0 ? operand_awaiting(old, in) : &in->address;
         if (!operand)
             continue;
         uint32_t count = (*found)->hazard_count++;
         *found = wj_reallocate(*found, 1, sizeof **found + (count + 1) * sizeof(wj_hazard));
-        (*found)->hazards[count] = (wj_hazard){pc, old->pc, operand->kind,
-                                               WJ_MAX(operand->reg, old->reg), operand < in->src};
+        uint16_t reg = in_address < 0 ? WJ_MAX(operand->reg, old->reg) : (uint16_t)in_address;
+        (*found)->hazards[count] = (wj_hazard){pc, old->pc, operand->kind, reg, operand < in->src};
         remove_at(now, i);
     }
 }

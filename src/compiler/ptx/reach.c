@@ -96,9 +96,10 @@ static const char *problem_with(const wj_block *ir, const wj_node *node) {
         return wj_ptx_has_matrix(node->matrix) ? NULL
                                                : "it has a sparse, scaled or 6-bit matrix product";
     default:
-        return wj_op_accesses(node->op) && node->access.flags & WJ_ACCESS_FORMATTED
-                   ? "it has a formatted buffer access"
-                   : NULL;
+        if (!wj_op_accesses(node->op) || !(node->access.flags & WJ_ACCESS_FORMATTED))
+            return NULL;
+        return node->access.space == WJ_SPACE_IMAGE ? "it has an image instruction"
+                                                    : "it has a formatted buffer access";
     }
 }
 

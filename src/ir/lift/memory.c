@@ -106,6 +106,29 @@ wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high) {
     return wj_op2(l, WJ_OP_OR, wj_op_k(l, WJ_OP_AND, old, high ? 0xffff : 0xffff0000), bits);
 }
 
+wj_value wj_pair_halves(wj_lifter *l, wj_value components, bool high) {
+    unsigned count = wj_ir_dwords(l->ir, components);
+    wj_value pairs = WJ_NONE;
+    for (unsigned i = 0; i < count; i += 2) {
+        wj_value pair = wj_dword(l, components, i);
+        if (i + 1 < count)
+            pair = wj_op2(l, WJ_OP_OR, pair,
+                          wj_op_k(l, WJ_OP_SHL, wj_dword(l, components, i + 1), 16));
+        else
+            pair = wj_fill_half(l, i / 2, pair, high);
+        pairs = wj_ir_join(l->ir, pairs, pair);
+    }
+    return pairs;
+}
+
+wj_value wj_split_halves(wj_lifter *l, wj_value pairs, unsigned first, unsigned count) {
+    wj_value components = WJ_NONE;
+    for (unsigned i = first; i < first + count; i++)
+        components = wj_ir_join(l->ir, components,
+                                wj_bits(l, wj_dword(l, pairs, i / 2), i % 2 * 16, 16, false));
+    return components;
+}
+
 // A lane has a dword of LDS, or four if it loaded more.
 static void store_by_lane(wj_lifter *l, wj_value value) {
     unsigned dwords = wj_ir_dwords(l->ir, value);

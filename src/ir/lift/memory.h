@@ -35,6 +35,9 @@ unsigned wj_atomic_bytes(const wj_lifter *l, wj_atomic atomic);
 // A dword of the destination, with 16 loaded bits in one half. SRAM ECC, which the CDNA targets
 // have, clears the other half.
 wj_value wj_fill_half(wj_lifter *l, unsigned dword, wj_value bits, bool high);
+// Between a dword for each 16-bit component, and two to a register. One left over may go high.
+wj_value wj_pair_halves(wj_lifter *l, wj_value components, bool high);
+wj_value wj_split_halves(wj_lifter *l, wj_value pairs, unsigned first, unsigned count);
 // Puts a load's value in the register, or in LDS if the instruction says so.
 wj_value wj_deliver(wj_lifter *l, wj_value value, uint32_t move);
 

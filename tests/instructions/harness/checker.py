@@ -36,7 +36,7 @@ NEXT_ROW = f"v_add_u32 v127, {ROW}, v127"
 WAIT = "s_waitcnt 0"
 BATCH, BATCH_LINES = 100, 300
 # These depend on where they lie, or would take the rest of a batch to the CPU with them.
-ALONE = re.compile(r"pc_b64|s_call|s_rfe|_fork|_join|s_setreg|_format_|smfmac|swmmac|f8f6f4")
+ALONE = re.compile(r"pc_b64|s_call|s_rfe|_fork|_join|s_setreg|_format_|image_|smfmac|swmmac|f8f6f4")
 
 
 def shape(wave):

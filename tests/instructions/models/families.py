@@ -10,6 +10,7 @@ from . import (
     control,
     dual,
     flat,
+    images,
     lanes,
     lds,
     lds_pairs,
@@ -50,7 +51,8 @@ ELSEWHERE = {
 
 # Rows with no meaning. test_faults.py checks that each fails by name.
 UNSUPPORTED = {
-    r"image_.*|ds_bvh_.*": "images and ray tracing are not emulated",
+    r"image_bvh.*|ds_bvh_.*": "ray tracing is not emulated",
+    rf"(?!({images.PATTERN})$)image_.*": "depths, multisampling and packed texels are for graphics",
     r"exp|v_interp_.*|lds_\w+_load|v_screen_partition_4se_b32": "only for graphics",
     r"\w+_ordered_.*|ds_\w+_gs_reg_rtn": "keeps the order or the counters of graphics waves",
 }
@@ -73,6 +75,7 @@ FAMILIES = {
     "buffer_formats": (r"t?buffer_.*_format_.*", buffer_formats.cases),
     "buffers_from_lds": ("buffer_store_lds_dword", buffers.cases_from_lds),
     "buffers": (r"buffer_.*", buffers.cases),
+    "images": (images.PATTERN, images.cases),
     "tiles": (tiles.PATTERN, tiles.cases),
     "matrix": (r"v_mfma_.*", matrix.cases),
     "truth_tables": (truth_tables.PATTERN, truth_tables.cases),

@@ -29,6 +29,9 @@ static const char *const modifier_names[WJ_FIELD_COUNT] = {
     FIELD(SCALE_BYTE1), FIELD(TFE),
     FIELD(GDS),         FIELD(LDS),
     FIELD(IDXEN),       FIELD(OFFEN),
+    FIELD(DMASK),       FIELD(DIM),
+    FIELD(LAYERED),     FIELD(UNORM),
+    FIELD(A16),         FIELD(D16),
 };
 
 // Patterns for "FIELD.BIT mnemonic". docs/errata.md has the sources.
@@ -100,6 +103,9 @@ static code plain(wj_target target, const wj_form *form, const wj_row *row, unsi
         [WJ_FIELD_IMM] = ANY_TRUTH_TABLE,
         [WJ_FIELD_DPP_CONTROL] = target == WJ_GFX908 ? ROW_SHR_1 : ROW_SHARE_1,
     };
+    bool has_pair =
+        row->opcode == WJ_IMAGE_ATOMIC_CMPSWAP || row->opcode == WJ_IMAGE_ATOMIC_FCMPSWAP;
+    values[WJ_FIELD_DMASK] = has_pair ? 3 : 1;
     if (row->opcode == WJ_V_PK_FMAC_F16) // Its SDWA form works only on whole dwords.
         values[WJ_FIELD_SELECT0] = values[WJ_FIELD_SELECT1] = 6;
     for (const wj_row_operand *spec = row->operands; spec < row->operands + row->operand_count;

@@ -157,7 +157,7 @@ static void brackets(void **state) {
 
 static void accesses(void **state) {
     (void)state;
-    BREAK(n[LOAD].access.space = WJ_SPACE_BUFFER + 1, LOAD, "no such space");
+    BREAK(n[LOAD].access.space = WJ_SPACE_IMAGE + 1, LOAD, "no such space");
     BREAK(n[LOAD].access.space = WJ_SPACE_FLAT, LOAD, "wrong width");
     BREAK(n[LOAD].access.space = WJ_SPACE_BUFFER, LOAD, "missing");
     BREAK(n[LOAD].access.scope = WJ_AT_AGENT, LOAD, "wider than its memory");

@@ -209,6 +209,18 @@ static bool update(const lane_access *access, uint32_t *old) {
     return true;
 }
 
+bool wj_transfer_global(wj_wave *wave, const wj_step *step, unsigned lane, uint64_t address,
+                        void *data, unsigned bytes) {
+    lane_access access = {.wave = wave, .step = step, .lane = lane, .address = address};
+    return transfer(&access, data, bytes, wj_step_op(step) == WJ_OP_STORE);
+}
+
+bool wj_update_global(wj_wave *wave, const wj_step *step, unsigned lane, uint64_t address,
+                      uint32_t *old) {
+    return update(&(lane_access){.wave = wave, .step = step, .lane = lane, .address = address},
+                  old);
+}
+
 static bool run_lane(const lane_access *access, uint32_t *data) {
     wj_access how = access->step->access;
     wj_op op = wj_step_op(access->step);

@@ -13,6 +13,12 @@ static inline const wj_region *wj_region_of(wj_wave *wave, const wj_step *step, 
 // Runs a LOAD, STORE or ATOMIC step.
 const wj_step *wj_access_by_lane(wj_wave *wave, const wj_step *step);
 
+// One lane's part of a step, at a global address. Both return false after raising a fault.
+bool wj_transfer_global(wj_wave *wave, const wj_step *step, unsigned lane, uint64_t address,
+                        void *data, unsigned bytes);
+bool wj_update_global(wj_wave *wave, const wj_step *step, unsigned lane, uint64_t address,
+                      uint32_t *old);
+
 const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step);
 
 // For checkers: where the lanes would go, without going there. Those that would fault go nowhere.

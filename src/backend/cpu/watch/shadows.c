@@ -248,7 +248,7 @@ const wj_step *wj_access_shadow(wj_wave *wave, const wj_step *step) {
         update(wave, step);
     } else if (wj_step_op(step) == WJ_OP_STORE) {
         store(wave, step);
-    } else {
+    } else if (!(step->access.flags & WJ_ACCESS_FORMATTED)) { // Those have no shadow.
         load(wave, step);
     }
     return step + 1;

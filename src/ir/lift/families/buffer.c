@@ -10,38 +10,16 @@ static wj_location locate_element(wj_lifter *l, uint32_t shape) {
     return at;
 }
 
-static wj_value pair_halves(wj_lifter *l, wj_value components, bool high) {
-    unsigned count = wj_ir_dwords(l->ir, components);
-    wj_value pairs = WJ_NONE;
-    for (unsigned i = 0; i < count; i += 2) {
-        wj_value pair = wj_dword(l, components, i);
-        if (i + 1 < count)
-            pair = wj_op2(l, WJ_OP_OR, pair,
-                          wj_op_k(l, WJ_OP_SHL, wj_dword(l, components, i + 1), 16));
-        else
-            pair = wj_fill_half(l, i / 2, pair, high);
-        pairs = wj_ir_join(l->ir, pairs, pair);
-    }
-    return pairs;
-}
-
-static wj_value split_halves(wj_lifter *l, wj_value pairs, unsigned first, unsigned count) {
-    wj_value components = WJ_NONE;
-    for (unsigned i = first; i < first + count; i++)
-        components = wj_ir_join(l->ir, components,
-                                wj_bits(l, wj_dword(l, pairs, i / 2), i % 2 * 16, 16, false));
-    return components;
-}
-
 static wj_value load_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
     wj_value components = wj_load_from(l, locate_element(l, shape));
-    return wj_deliver(l, shape & HALVES ? pair_halves(l, components, shape & HIGH) : components, 0);
+    return wj_deliver(l, shape & HALVES ? wj_pair_halves(l, components, shape & HIGH) : components,
+                      0);
 }
 
 static wj_value store_format(wj_lifter *l, const wj_value *s, uint32_t shape) {
     wj_value data = wj_read_raw(l, &l->in->data);
     if (shape & HALVES)
-        data = split_halves(l, data, shape & HIGH ? 1 : 0, shape & COMPONENTS);
+        data = wj_split_halves(l, data, shape & HIGH ? 1 : 0, shape & COMPONENTS);
     wj_store_to(l, locate_element(l, shape), data);
     return WJ_NONE;
 }

@@ -101,7 +101,7 @@ static wj_value access_memory(wj_rewriter *r, const wj_lifted *in) {
                           : WJ_NONE;
     if (!direct) {
         bool is_first_regret = !r->demand->regret;
-        if (in->node->op != WJ_OP_ATOMIC)
+        if (in->node->op != WJ_OP_ATOMIC && in->node->access.space != WJ_SPACE_IMAGE)
             wj_regret(r, in->argument_ids[WJ_ARG_ADDRESS]);
         r->demand->regrets_address |= is_first_regret && r->demand->regret;
         r->translations.written |= wj_footprint_of(in->node).writes;

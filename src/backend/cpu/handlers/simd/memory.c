@@ -1,4 +1,5 @@
 // Loads, stores and atomics for a whole wave.
+#include "backend/cpu/handlers/simd/images.h"
 #include "backend/cpu/handlers/simd/locate.h"
 #include "backend/cpu/watch/state.h"
 #include "exec/atomic.h"
@@ -21,6 +22,8 @@ static void clear_outside(const located *found, wj_row *rows, unsigned dwords) {
 }
 
 __attribute__((noinline)) static const wj_step *load_any(wj_wave *wave, const wj_step *step) {
+    if (step->access.space == WJ_SPACE_IMAGE)
+        return WJ_FOR_THIS_SIMD(wj_access_image)(wave, step, NULL);
     uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
     bool coherent = step->access.flags & WJ_ACCESS_COHERENT;
     located found;
@@ -42,6 +45,8 @@ __attribute__((noinline)) static const wj_step *load_any(wj_wave *wave, const wj
 }
 
 __attribute__((noinline)) static const wj_step *store_any(wj_wave *wave, const wj_step *step) {
+    if (step->access.space == WJ_SPACE_IMAGE)
+        return WJ_FOR_THIS_SIMD(wj_access_image)(wave, step, NULL);
     uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
     located found;
     if (!mask)
@@ -219,6 +224,8 @@ static bool all_aligned(span at, unsigned bytes) {
 }
 
 static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
+    if (step->access.space == WJ_SPACE_IMAGE)
+        return WJ_FOR_THIS_SIMD(wj_access_image)(wave, step, NULL);
     uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
     located found;
     if (!mask)
@@ -250,6 +257,8 @@ static const wj_step *update_rows(wj_wave *wave, const wj_step *step) {
 
 static const wj_step *find_targets(wj_wave *wave, const wj_step *step) {
     wj_targets *targets = wave->watch->targets;
+    if (step->access.space == WJ_SPACE_IMAGE)
+        return WJ_FOR_THIS_SIMD(wj_access_image)(wave, step, targets);
     uint64_t mask = wj_lanes_of(wave, step->arg[WJ_ARG_MASK]);
     located found;
     if (!mask || !locate(wave, step, step->access.space, mask, false, &found)) {
