@@ -1,5 +1,6 @@
 #include "isa/buffer_format.h"
 
+#include "isa/image_layouts.h"
 #include "util/util.h"
 
 #include <math.h>
@@ -184,15 +185,17 @@ void wj_format_unpack(wj_target target, uint32_t word3, const uint8_t *element, 
 void wj_format_pack(wj_target target, uint32_t word3, const uint32_t in[4], unsigned components,
                     bool halves, uint8_t *element) {
     format form = format_of(target, word3);
-    unsigned bytes = wj_format_bytes(target, word3);
+    uint32_t missing = wj_image_layout_of(target)->repeats_first_component ? in[0] : 0;
+    uint32_t choices[SELECT_FIRST_CHANNEL + CHANNELS] = {0};
+    for (unsigned i = CHANNELS; i-- > 0;)
+        choices[wj_field(word3, SELECT_BITS * i, SELECT_BITS)] = i < components ? in[i] : missing;
     element_bits bits = 0;
-    memcpy(&bits, element, bytes);
-    for (unsigned i = 0, at = 0; i < components && form.widths[i]; at += form.widths[i++]) {
-        element_bits mask = (element_bits)wj_low_bits(form.widths[i]) << at;
-        element_bits channel = to_channel(in[i], form.widths[i], form.number, halves);
-        bits = (bits & ~mask) | (channel << at & mask);
+    for (unsigned i = 0, at = 0; i < CHANNELS && form.widths[i]; at += form.widths[i++]) {
+        uint32_t channel =
+            to_channel(choices[SELECT_FIRST_CHANNEL + i], form.widths[i], form.number, halves);
+        bits |= (element_bits)wj_field(channel, 0, form.widths[i]) << at;
     }
-    memcpy(element, &bits, bytes);
+    memcpy(element, &bits, wj_format_bytes(target, word3));
 }
 
 uint32_t wj_format_typed_mask(wj_target target) {

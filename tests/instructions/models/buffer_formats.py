@@ -165,6 +165,8 @@ def make_case(target, rng, match, data_format, kind):
         resource.format = format_bits(target)[data_format, kind]
         if action == "load":
             resource.selects = tuple(rng.choices((0, 1, *range(4, 4 + len(widths))), k=4))
+        else:
+            resource.selects = tuple(rng.sample(range(4, 8), 4))
     if not addressing.indexes:
         resource.records -= resource.records % size
     if typed and action == "load" and len(channels) == 4 > len(widths):
@@ -178,11 +180,16 @@ def make_case(target, rng, match, data_format, kind):
     locations = {lane: addressing.locate(lane, size, size) for lane in wave.active}
     elements = dict.fromkeys(locations, 0)
     for lane in locations if action == "store" else ():
-        data = 0
-        for index, width in enumerate(widths):
-            value, bits = storable(rng, width, kind, fmt)
-            data |= value << shift + fmt.width * index
-            elements[lane] |= bits << sum(widths[:index])
+        data, given = 0, []
+        for index, select in enumerate(resource.selects):
+            width = widths[min(select - 4, len(widths) - 1)]
+            if index < len(channels):
+                value, bits = storable(rng, width, kind, fmt)
+                data |= value << shift + fmt.width * index
+                given.append(bits)
+            else:  # LLVM's default-component-zero and default-component-broadcast.
+                bits = given[0] if target.generation == 12 else 0
+            elements[lane] |= bits << sum(widths[: select - 4]) if select - 4 < len(widths) else 0
         wave.set(DATA, lane, data, dwords)
     after = wave.copy()
     for lane, location in locations.items():
@@ -212,7 +219,8 @@ def cases(target, mnemonic, rng):
         widths = [int(width) for width in name.split("_")]
         kinds = number_formats(widths, d16=bool(match[3]))
         kinds = [kind for kind in kinds if (data_format, kind) in format_bits(target)]
-        # A store supplies every channel.
-        if kinds and (match[2] == "load" or len(widths) <= len(match[5])):
+        # On gfx12 the first component stands for the missing ones, so it must suit any channel.
+        repeats = match[2] == "store" and target.generation == 12 and len(match[5]) < 4
+        if kinds and not (repeats and len(set(widths)) > 1):
             for kind in rng.sample(kinds, 1 if match[2] == "load" else min(2, len(kinds))):
                 yield make_case(target, rng, match, data_format, kind)

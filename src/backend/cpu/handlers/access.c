@@ -176,7 +176,7 @@ static bool transfer_formatted(const lane_access *access, uint32_t *components, 
     piece found = {0};
     if (bytes && !find(access, 0, bytes, &found))
         return false;
-    if (found.host && !transfer(access, element, bytes, false))
+    if (found.host && !write && !transfer(access, element, bytes, false))
         return false;
     if (!write) {
         wj_format_unpack(target, word, found.host ? element : NULL, halves, components);
