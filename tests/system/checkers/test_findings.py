@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from checkers import FOLDER, WAVE32_GPU, kernel_of, line_of, watch
+from instructions.harness import dialect
 
 CHECKS = ("memory", "race", "waitcnt", "init")
 
@@ -63,6 +64,17 @@ def test_faulty_kernels_and_twins(target, check):
         result, report = watch(target, program, "correct", options=["--check", checks])
         assert (result.returncode, result.stdout) == (0, "finished\n"), result
         assert not report["findings"], result
+
+
+@pytest.mark.usefixtures("each_engine")
+def test_images(target):
+    if "image_load" not in dialect.names(target.gpu):
+        pytest.skip(f"{target.gpu} has no images")
+    program = build(target, "images")
+    result, report = watch(target, program, "faulty", options=["--check", "all"])
+    assert found(report) == expectations("images"), result
+    result, report = watch(target, program, "correct", options=["--check", "all"])
+    assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
 
 
 @pytest.mark.usefixtures("each_engine")

@@ -22,6 +22,7 @@ UNTRANSLATED = {
     "device_malloc": "it calls through a pointer",
     "indirect_calls": "it calls through a pointer",
     "recursion": "it calls through a pointer",
+    "textures": "it has an image instruction",
 }
 TRANSLATED = "NVIDIA's driver cannot compile it"
 

@@ -1,0 +1,93 @@
+// Faults for each checker, through an image that lies over a buffer.
+#include "cases.h"
+
+#if defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
+#define OPERANDS(sampler) " v24, v[20:21], %0" sampler " dmask:1\n"
+#else
+#define OPERANDS(sampler) " v24, [v21, v20], %0" sampler " dmask:1 dim:2D\n"
+#endif
+#ifdef __GFX12__
+#define WAIT "s_wait_loadcnt 0\n"
+#define SAMPLE_WAIT "s_wait_samplecnt 0\n"
+#define WRONG_WAIT WAIT
+#else
+#define WAIT "s_waitcnt vmcnt(0)\n"
+#define SAMPLE_WAIT WAIT
+#define WRONG_WAIT "s_waitcnt lgkmcnt(0)\n"
+#endif
+#define ASSEMBLY(text, ...) asm volatile(text ::__VA_ARGS__ : "v20", "v21", "v24", "memory")
+#define AT_ORIGIN "v_mov_b32 v20, 0\nv_mov_b32 v21, 0\n"
+#define IMAGE_LOAD "image_load" OPERANDS("")
+
+constexpr int WIDTH = 64, HEIGHT = 4;
+
+using Image = unsigned __attribute__((address_space(4))) *;
+using Place = int __attribute__((ext_vector_type(2)));
+using Sampler = unsigned __attribute__((ext_vector_type(4)));
+using Descriptor = unsigned __attribute__((ext_vector_type(8)));
+
+// HIP 5.2 has no surfaces, but a texture object starts with the same descriptor.
+__device__ inline void put(hipTextureObject_t image, int x, int y, float value) {
+    __ockl_image_store_2D(Image(uintptr_t(image)), Place{x, y}, value);
+}
+
+KERNEL one_texel_for_two_workgroups(hipTextureObject_t image) {
+    put(image, int(threadIdx.x), bug ? 0 : int(blockIdx.x), float(id())); // global-race
+}
+
+KERNEL unwritten_coordinate(hipTextureObject_t image, const float *never, float *out) {
+    float x = bug ? never[id()] : 0;
+    out[id()] = tex2D<float>(image, x, 0); // uninitialized
+}
+
+// The first word counts 256 bytes, which is a row.
+KERNEL image_past_its_buffer(const Descriptor *image) {
+    Descriptor moved = *image;
+    moved[0] += bug ? HEIGHT : HEIGHT - 1;
+    ASSEMBLY(AT_ORIGIN IMAGE_LOAD WAIT, "s"(moved)); // out-of-bounds
+}
+
+KERNEL sample_with_the_wrong_wait() {
+    ASSEMBLY(AT_ORIGIN "image_sample" OPERANDS(", %1"), "s"(Descriptor{}), "s"(Sampler{})); // with
+    if (bug)
+        ASSEMBLY(WRONG_WAIT "v_mov_b32 v24, v24", ); // missing-waitcnt
+    else
+        ASSEMBLY(SAMPLE_WAIT "v_mov_b32 v24, v24", );
+}
+
+KERNEL coordinate_still_loading(const float *zero) {
+    ASSEMBLY(AT_ORIGIN "global_load_dword v20, %0, off", "v"(zero)); // with
+    if (!bug)
+        ASSEMBLY(WAIT, );
+    ASSEMBLY(IMAGE_LOAD WAIT, "s"(Descriptor{})); // missing-waitcnt
+}
+
+// What a store through an image has written counts as written.
+KERNEL branch_on_texels(const float *rows, float *out) {
+    if (rows[id()] > 1)
+        out[id()] = 1;
+}
+
+static hipTextureObject_t image_over(float *rows) {
+    hipResourceDesc resource = {};
+    resource.resType = hipResourceTypePitch2D;
+    resource.res.pitch2D = {rows, hipCreateChannelDesc<float>(), WIDTH, HEIGHT, 4 * WIDTH};
+    hipTextureDesc how = {};
+    hipTextureObject_t image = {};
+    HIP(hipCreateTextureObject(&image, &resource, &how, nullptr));
+    return image;
+}
+
+template <bool bug> void launch_all() {
+    constexpr size_t TEXELS = size_t{WIDTH} * HEIGHT;
+    float *rows = unwritten<float>(TEXELS), *out = zeros<float>(32);
+    hipTextureObject_t image = image_over(rows);
+    one_texel_for_two_workgroups<bug><<<2, 32>>>(image);
+    branch_on_texels<bug><<<1, 32>>>(rows, out);
+    unwritten_coordinate<bug><<<1, 32>>>(image, unwritten<float>(32), out);
+    sample_with_the_wrong_wait<bug><<<1, 32>>>();
+    coordinate_still_loading<bug><<<1, 32>>>(out);
+    image_past_its_buffer<bug><<<1, 32>>>(reinterpret_cast<const Descriptor *>(image));
+}
+
+MAIN
