@@ -24,7 +24,7 @@ HIP_FLAGS = [
     "--rocm-path=/usr",
 ]
 SHMEM_HEADERS = f"-I{CHECKOUT / 'shmem' / 'include'}"
-WORKLOADS = ("bench/opencl/", "bench/hip/", "bench/apps/")
+WORKLOADS = ("bench/opencl/", "bench/hip/", "bench/apps/", "bench/images/")
 SHMEM_USERS = ("shmem/", "tests/system/shmem/", "examples/halo/", "bench/programs/symmetric_put.c")
 
 
