@@ -7,6 +7,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum {
+    WJ_UNORM,
+    WJ_SNORM,
+    WJ_USCALED,
+    WJ_SSCALED,
+    WJ_UINT,
+    WJ_SINT,
+    WJ_FLOAT = 7,
+    WJ_SRGB = 9, // Only for images.
+} wj_number_format;
+
+// Of the four channels of a data format below 16, from the lowest bits up.
+const uint8_t *wj_channel_widths(unsigned data_format);
+
 // From gfx10 on, one number stands for a data format and a number format of gfx9. Returns false if
 // it stands for none.
 bool wj_format_split(wj_target target, unsigned unified, unsigned *data_format, unsigned *number);
@@ -18,7 +32,8 @@ unsigned wj_format_bytes(wj_target target, uint32_t word3);
 void wj_format_unpack(wj_target target, uint32_t word3, const uint8_t *element, bool halves,
                       uint32_t out[4]);
 
-// Replaces the first `components` channels of an element.
+// Makes a whole element, in which a channel takes the first component that would read it. Those
+// past `components` are 0, or on gfx12 the same as the first, as LLVM assumes when it drops them.
 void wj_format_pack(wj_target target, uint32_t word3, const uint32_t in[4], unsigned components,
                     bool halves, uint8_t *element);
 

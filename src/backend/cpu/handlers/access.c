@@ -176,7 +176,7 @@ static bool transfer_formatted(const lane_access *access, uint32_t *components, 
     piece found = {0};
     if (bytes && !find(access, 0, bytes, &found))
         return false;
-    if (found.host && !transfer(access, element, bytes, false))
+    if (found.host && !write && !transfer(access, element, bytes, false))
         return false;
     if (!write) {
         wj_format_unpack(target, word, found.host ? element : NULL, halves, components);
@@ -207,6 +207,18 @@ static bool update(const lane_access *access, uint32_t *old) {
                                      lane_value(access, step->arg[WJ_ARG_DATA2], bytes / 4));
     memcpy(old, &value, bytes);
     return true;
+}
+
+bool wj_transfer_global(wj_wave *wave, const wj_step *step, unsigned lane, uint64_t address,
+                        void *data, unsigned bytes) {
+    lane_access access = {.wave = wave, .step = step, .lane = lane, .address = address};
+    return transfer(&access, data, bytes, wj_step_op(step) == WJ_OP_STORE);
+}
+
+bool wj_update_global(wj_wave *wave, const wj_step *step, unsigned lane, uint64_t address,
+                      uint32_t *old) {
+    return update(&(lane_access){.wave = wave, .step = step, .lane = lane, .address = address},
+                  old);
 }
 
 static bool run_lane(const lane_access *access, uint32_t *data) {
