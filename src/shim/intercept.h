@@ -32,7 +32,7 @@ typedef struct {
 #define WJ_NEXT(symbol)                                                                            \
     ({                                                                                             \
         static wj_next_function slot                                                               \
-            __attribute__((section("wj_next"), used, aligned(8))) = {#symbol, NULL};               \
+            __attribute__((section("wj_next"), used, aligned(8))) = {.name = #symbol};             \
         void *next = slot.function;                                                                \
         if (!next)                                                                                 \
             slot.function = next = dlsym(RTLD_NEXT, #symbol);                                      \

@@ -1,5 +1,7 @@
 #include "backend/cpu/jit/version.h"
 
+#include "exec/twins.h"
+
 #include <stdlib.h>
 
 enum {
