@@ -18,7 +18,7 @@ def silicon_numerics(monkeypatch):
 
 
 def modelled(target):
-    pattern = silicon.MODELLED.get(target.family, "")
+    pattern = silicon.MODELLED.get(silicon.family_of(target), "")
     return [name for name in families.table_rows(target) if re.fullmatch(pattern, name)]
 
 
@@ -39,7 +39,7 @@ def test_products_follow_their_models(target, rng):
     """Those with no model must be as they are without the option."""
     cases = cases_of(target, modelled(target), rng)
     for name in families.table_rows(target):
-        if re.search("dot|smfmac_f32_16x16x32", name) and name not in modelled(target):
+        if re.search("v_dot|smfmac_f32_16x16x32", name) and name not in modelled(target):
             _, case = families.cases(target, families.family_of(name), (name,), lambda _: rng)[0]
             cases.append(case)
     check(target, cases)

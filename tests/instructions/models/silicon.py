@@ -20,6 +20,10 @@ MODELLED = {
 }
 
 
+def family_of(target):
+    return "rdna3" if target.generation == 11 else target.family
+
+
 @dataclass(frozen=True)
 class Spread:
     """Draws factors with exponents in a range, and sums with those of their products."""
@@ -82,7 +86,7 @@ class Product(tiles.Product):
 
     def add(self, pairs, bits):
         c = as_f32(self.total, bits) & ~(self.neg_hi[2] << 31) ^ self.neg[2] << 31
-        return self.add_products(self.target.family, pairs, c, self.types, None), None
+        return self.add_products(family_of(self.target), pairs, c, self.types, None), None
 
 
 def block_case(target, mnemonic, rng, spread, add_products):
@@ -90,7 +94,7 @@ def block_case(target, mnemonic, rng, spread, add_products):
     types = types_of(target, [f"{shape.input.kind}16"] * 2)
 
     def judge(_shape, pairs, addend, *_):
-        return add_products(target.family, pairs, F32.encode(addend), types, shape.run), 0
+        return add_products(family_of(target), pairs, F32.encode(addend), types, shape.run), 0
 
     case = matrix.make_case(target, mnemonic, rng, shape, spread, judge)
     case.after.tolerances.clear()
@@ -110,7 +114,7 @@ def dot_case(target, mnemonic, rng, spread, add_products):
         pairs = [
             (elements[0].decode(a), elements[1].decode(b)) for a, b in zip(*codes, strict=True)
         ]
-        results.append(add_products(target.family, pairs, c, types, count))
+        results.append(add_products(family_of(target), pairs, c, types, count))
     in_place = "dot2c" in mnemonic
     after, register = wave.copy(), 2 if in_place else rng.randrange(4)
     for lane, bits in enumerate(results):

@@ -27,9 +27,16 @@ WJ_INLINE vi32 quick_units(vf32 x, vu32 weight, wj_rounding rounding) {
     return __builtin_convertvector((vf32)scaled, vi32);
 }
 
-// An exact zero is +0.
-WJ_INLINE vu32 round_units(vi32 count, vu32 weight) {
-    return (vu32)(__builtin_convertvector(count, vf32) * unit_of(weight));
+// An exact zero is +0. For an f16, a count too long for f32 first gets a sticky bit.
+WJ_INLINE vu32 round_units(vi32 count, vu32 weight, wj_element element) {
+    if (element == WJ_ELEMENT_F16) {
+        vu32 odd = ((vu32)count | (((vu32)count & 31) + 31)) & ~31U;
+        count = (vi32)choose((vu32)count + (1 << 24) > 2 << 24, odd, (vu32)count);
+    }
+    vu32 x = (vu32)(__builtin_convertvector(count, vf32) * unit_of(weight));
+    if (element == WJ_ELEMENT_F16)
+        return from_half(to_half(x));
+    return element == WJ_ELEMENT_BF16 ? x & 0xffff0000 : x;
 }
 
 // Unless products may underflow, no weight means that they are all zero.
@@ -72,14 +79,25 @@ WJ_INLINE bool quickly_as_cdna3(const quick_term *products, unsigned count, bool
     return true;
 }
 
-WJ_INLINE vu32 quarter_weight(vu32 c) {
-    return larger(c & 0x7f800000, splat(2 << 23)) - (2 << 23);
+WJ_INLINE vu32 addend_weight(vu32 c, wj_element element) {
+    vu32 weight = c & 0x7f800000;
+    if (element == WJ_ELEMENT_F16)
+        weight = larger(weight, splat(wj_f32_power(-14))) & (vu32)(weight != 0);
+    return weight;
 }
 
-WJ_INLINE bool quickly_as_rdna3(const quick_term *products, vu32 c, vu32 *result) {
-    vu32 top = larger(larger(products[0].weight, products[1].weight), quarter_weight(c));
-    if (!is_moderate(top))
+WJ_INLINE vu32 quarter_of(vu32 weight) {
+    return larger(weight, splat(2 << 23)) - (2 << 23);
+}
+
+WJ_INLINE bool quickly_as_rdna3(const quick_term *products, vu32 c, wj_element element,
+                                vu32 *result) {
+    vu32 dot_weight = larger(products[0].weight, products[1].weight);
+    vu32 top = larger(dot_weight, quarter_of(addend_weight(c, element)));
+    vi32 is_empty = (dot_weight | c << 1) == 0;
+    if (!is_moderate(choose(is_empty, splat(wj_f32_power(0)), top)))
         return false;
+    top = larger(top, splat(wj_f32_power(-100)));
     vu32 sign = c & 1U << 31;
     vi32 sum = quick_units((vf32)(c ^ sign), top, WJ_ROUND_ZERO);
     UNROLLED
@@ -87,29 +105,29 @@ WJ_INLINE bool quickly_as_rdna3(const quick_term *products, vu32 c, vu32 *result
         vu32 x = (vu32)products[i].value ^ sign;
         sum += quick_units((vf32)x, top, WJ_ROUND_ZERO) + ((vi32)x >> 31);
     }
-    *result = (vu32)((vf32)(round_units(sum, top) ^ sign) + 0.0F);
+    *result = (vu32)((vf32)(round_units(sum, top, element) ^ sign) + 0.0F) & ~(vu32)is_empty;
     return true;
 }
 
 // Not for bf16, whose products may underflow here, and then would not be rounded down.
 WJ_INLINE bool quickly_as_rdna4(const quick_term *products, unsigned in_dword, vu32 c,
-                                vu32 *result) {
+                                wj_element element, vu32 *result) {
     vi32 parts[2];
     vu32 weights[2];
     if (!quickly_aligned(products, in_dword, false, WJ_ROUND_DOWN, parts, weights) ||
         !quickly_aligned(products + in_dword, in_dword, false, WJ_ROUND_DOWN, parts + 1,
                          weights + 1))
         return false;
-    vu32 top = larger(larger(weights[0], weights[1]), quarter_weight(c));
+    vu32 top = larger(larger(weights[0], weights[1]), quarter_of(addend_weight(c, element)));
     if (!is_moderate(top))
         return false;
-    vi32 counts = (vi32)(c & 0x7f800000) >= (vi32)unit_of(top);
+    vi32 counts = (vi32)addend_weight(c, element) >= (vi32)unit_of(top);
     vi32 sum = quick_units((vf32)c, top, WJ_ROUND_DOWN) & counts;
     UNROLLED
     for (unsigned i = 0; i < 2; i++) {
         vu32 shift = (top - weights[i]) >> 23;
         sum += parts[i] >> (vi32)choose(shift > 31, splat(31), shift);
     }
-    *result = round_units(sum, top);
+    *result = round_units(sum, top, element);
     return true;
 }

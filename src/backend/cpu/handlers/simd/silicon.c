@@ -111,17 +111,15 @@ WJ_INLINE bool add_quickly(const product *p, method how, site at, vu32 c, vu32 *
         products[k].value = quick_times(p->a.bits + a, at.shares_a, p->b.bits + b);
         products[k].weight = (vu32)quick_times(p->a.weights + a, at.shares_a, p->b.weights + b);
     }
-    if (how.summation != WJ_SUM_CDNA2 && at.sum_element != WJ_ELEMENT_F32)
-        return false;
     switch (how.summation) {
     case WJ_SUM_CDNA2: *sum = add_in_pairs(products, how.count, at, c); return !nans_in(*sum);
     case WJ_SUM_CDNA3:
         return how.count < 16 && !nans_in(c) &&
                quickly_as_cdna3(products, how.count, at.has_f16, c, sum);
-    case WJ_SUM_RDNA3: return quickly_as_rdna3(products, c, sum);
+    case WJ_SUM_RDNA3: return quickly_as_rdna3(products, c, at.sum_element, sum);
     case WJ_SUM_RDNA4:
         return how.count > how.in_dword && p->shape.element != WJ_ELEMENT_BF16 &&
-               quickly_as_rdna4(products, how.in_dword, c, sum);
+               quickly_as_rdna4(products, how.in_dword, c, at.sum_element, sum);
     default: return false;
     }
 }
@@ -212,6 +210,12 @@ WJ_INLINE void add_to_rows(product *p, method how, site at, unsigned size) {
     }
 }
 
+WJ_INLINE site with_sums(site at, wj_element element) {
+    at.sum_element = element;
+    return at;
+}
+
+// Each branch makes more of the site constant.
 // Row n of the sums of a block of size 4 is a register, and so are the results of dot products.
 WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
     wj_matrix shape = p->shape;
@@ -227,8 +231,12 @@ WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
     } else if (how.summation >= WJ_SUM_RDNA3) {
         at.pitch = 16;
         at.is_sparse = how.summation == WJ_SUM_RDNA4 && shape.sparse;
-        at.sum_element = shape.sum_element;
-        add_to_rows(p, how, at, 16);
+        if (shape.sum_element == WJ_ELEMENT_F32)
+            add_to_rows(p, how, at, 16);
+        else if (shape.sum_element == WJ_ELEMENT_F16)
+            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_F16), 16);
+        else
+            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_BF16), 16);
     } else if (how.summation == WJ_SUM_CDNA3 && at.pitch == 16) {
         add_to_rows(p, how, at, 16);
     } else if (how.summation == WJ_SUM_CDNA3 && at.pitch == 32) {
