@@ -45,6 +45,13 @@ def test_each_target_gets_one_run(shell_for):
     ]
 
 
+def test_features_get_runs_of_their_own(shell_for):
+    shell = shell_for("gfx90a:xnack+", "gfx90a:xnack-", "gfx908:xnack+")
+    result = harness.execute([*ALL, shell, "-c", "echo $HSA_XNACK"]).check()
+    assert result.stdout.split() == ["1", "0"]
+    assert table(result)[2] == "gfx908:xnack+ - - not emulated"
+
+
 def test_a_failure_ends_no_other_run_and_decides_the_status(shell_for):
     script = f"case {VERSION} in 90008) exit 3 ;; 90010) kill -TERM $$ ;; esac"
     ignoring = ("env", "--ignore-signal=CHLD")
