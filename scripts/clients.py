@@ -1,5 +1,7 @@
 """Fetches outside frameworks and their models, for the conformance suites and the benchmarks."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +14,26 @@ ENV = {"HOME": str(HOME), "XDG_CACHE_HOME": str(HOME)}
 HUB_TOOLS = ("gguf", "safetensors", "huggingface_hub")
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FETCH_SECONDS = 1800
+
+JAX_PLUGIN = ("--no-deps", "jax-rocm7-plugin==0.9.2.post1", "jax-rocm7-pjrt==0.9.2.post1")
+LIBRARIES = """librocblas5 libhipblas3 libhipblaslt1 libmiopen1 librccl1 librocsolver0
+    libhipsolver1 librocsparse1 libhipsparse4 librocfft0 libhipfft0 librocrand1 libhiprand1
+    libroctx64-4 librocprofiler-register-0 librocm-smi64-7 librocm-core1"""
+CUPY_HEADERS = "librocthrust-dev librocprim-dev libhipcub-dev librocrand-dev libhiprand-dev"
+PROFILER_LIBRARIES = (
+    *(f"librocprofiler-sdk{part}.so.1" for part in ("", "-attach", "-rocpd", "-roctx")),
+    "libroctracer64.so.4",
+)
+# Debian's MIOpen lacks the sources of those kernels, and fails when it chooses one.
+MIOPEN_ENV = {"MIOPEN_DEBUG_CONV_WINOGRAD": "0", "MIOPEN_DEBUG_CONV_IMPLICIT_GEMM": "0"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a client needs to run. docs/clients.md gives the reasons."""
+
+    wheels: Sequence[Path]
+    env: Mapping[str, str]
 
 
 def pip(command: str, *arguments: harness.Argument) -> None:
@@ -69,3 +91,39 @@ def model_file(stack: str, kind: str = "F16") -> Path:
                 harness.execute(["llama-quantize", *paths, kind], stack=stack, timeout=600).check()
             unfinished.rename(path)
     return path
+
+
+def missing_libraries() -> Path:
+    """A folder with what AMD's wheels link against, and Debian lacks or names otherwise."""
+    versions = harness.cached_text("versions", "ROCTRACER_4.0 { roctracer_*; };")
+    flags = "-shared", "-fPIC", f"-Wl,--version-script={versions}"
+    stand_in = harness.build_host(SCRIPTS / "no_profiler.c", *flags)
+    links = dict.fromkeys(PROFILER_LIBRARIES, stand_in)
+    links["librocm_smi64.so.1"] = Path("/usr/lib/x86_64-linux-gnu/librocm_smi64.so.7")
+    with harness.locked(stand_in):
+        for name, target in links.items():
+            if not (link := stand_in.with_name(name)).is_symlink():
+                link.symlink_to(target)
+    return stand_in.parent
+
+
+def jax(stack: str) -> Setting:
+    harness.install(stack, *LIBRARIES.split())
+    env = {
+        "LD_LIBRARY_PATH": str(missing_libraries()),
+        "XLA_FLAGS": "--xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
+    wheels = [wheels_for(stack, each) for each in (("jax==0.9.2",), JAX_PLUGIN)]
+    return Setting(wheels, env | MIOPEN_ENV | harness.RCCL_ON_LOOPBACK)
+
+
+def cupy(stack: str) -> Setting:
+    harness.install(stack, *LIBRARIES.split(), *CUPY_HEADERS.split())
+    env = {"LD_LIBRARY_PATH": str(missing_libraries()), "ROCM_HOME": "/usr"}
+    return Setting([wheels_for(stack, ("cupy-rocm-7-0==14.2.0",))], env)
+
+
+def openmm(stack: str) -> Setting:
+    wheels = wheels_for(stack, ("openmm[hip7]==8.6.1",))
+    return Setting([wheels], {"OPENMM_CACHE_DIR": str(HOME)})

@@ -24,7 +24,7 @@ HIP_FLAGS = [
     "--rocm-path=/usr",
 ]
 SHMEM_HEADERS = f"-I{CHECKOUT / 'shmem' / 'include'}"
-WORKLOADS = ("bench/opencl/", "bench/hip/", "bench/apps/")
+WORKLOADS = ("bench/opencl/", "bench/hip/", "tests/external/clients/")
 SHMEM_USERS = ("shmem/", "tests/system/shmem/", "examples/halo/", "bench/programs/symmetric_put.c")
 
 
@@ -82,7 +82,7 @@ def clang_tidy_hip(files: list[str], _fix: bool) -> list[Command]:
 
 
 def clang_tidy_workloads(files: list[str], _fix: bool) -> list[Command]:
-    """The host programs of the OpenCL and HIP benchmarks, which CMake does not build."""
+    """The C of the OpenCL and HIP benchmarks and of the clients, which CMake does not build."""
     sources = [name for name in files if name.startswith(WORKLOADS) and name.endswith(".c")]
     flags = ["-std=gnu17", "-D_GNU_SOURCE", "-D__HIP_PLATFORM_AMD__", "-march=x86-64-v3"]
     return [["clang-tidy-19", "--quiet", name, "--", *flags] for name in sources]

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -16,6 +15,7 @@ import clients
 import harness
 from bench import RESULTS, Figure, save
 from bench.platforms import THREADS, TIMEOUT
+from clients import Setting
 from llama_server import agreeing_tokens
 
 STACK = "rocm7"
@@ -25,21 +25,6 @@ TIMED = 3
 # A row of --stats for a kernel that is neither HIP's own nor nameless, as ROCr's are.
 OWN_KERNEL = r"(?m)^ +[\d.]+ +\d+% +\d+ +\d+  (?!__amd_rocclr|\(unnamed)"
 TOLERANCE = 1e-3
-
-JAX_PLUGIN = ("--no-deps", "jax-rocm7-plugin==0.9.2.post1", "jax-rocm7-pjrt==0.9.2.post1")
-JAX_PACKAGES = """librocblas5 libhipblas3 libhipblaslt1 libmiopen1 librccl1 librocsolver0
-    libhipsolver1 librocsparse1 libhipsparse4 librocfft0 libhipfft0 librocrand1 libhiprand1
-    libroctx64-4 librocprofiler-register-0 librocm-smi64-7 librocm-core1"""
-PROFILER_LIBRARIES = (
-    *(f"librocprofiler-sdk{part}.so.1" for part in ("", "-attach", "-rocpd", "-roctx")),
-    "libroctracer64.so.4",
-)
-
-
-@dataclass(frozen=True)
-class Setting:
-    wheels: Sequence[Path]
-    env: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -59,35 +44,18 @@ def prepare_llama(kind: str) -> Setting:
 
 
 def prepare_openmm() -> Setting:
-    env = {"OPENMM_CPU_THREADS": THREADS, "OPENMM_CACHE_DIR": str(clients.HOME)}
-    return Setting([clients.wheels_for(STACK, ("openmm[hip7]==8.6.1",))], env)
-
-
-def libraries_for_jax() -> Path:
-    """What its plugin links against, and Debian lacks or names otherwise."""
-    stand_in = harness.build_host(harness.CHECKOUT / "bench/apps/no_profiler.c", "-shared", "-fPIC")
-    links = dict.fromkeys(PROFILER_LIBRARIES, stand_in)
-    links["librocm_smi64.so.1"] = Path("/usr/lib/x86_64-linux-gnu/librocm_smi64.so.7")
-    folder = RESULTS / "jax-libraries"
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, target in links.items():
-        (folder / name).unlink(missing_ok=True)
-        (folder / name).symlink_to(target)
-    return folder
+    setting = clients.openmm(STACK)
+    return Setting(setting.wheels, {**setting.env, "OPENMM_CPU_THREADS": THREADS})
 
 
 def prepare_jax() -> Setting:
-    harness.install(STACK, *JAX_PACKAGES.split())
+    setting = clients.jax(STACK)
     env = {
         "WEIGHTS": str(clients.weights_of("distilbert/distilgpt2")),
-        "LD_LIBRARY_PATH": str(libraries_for_jax()),
         "JAX_COMPILATION_CACHE_DIR": str(clients.HOME / "jax-cache"),
-        # HIP crashes in a graph of XLA's, and tuning would take minutes.
-        "XLA_FLAGS": "--xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0",
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
-    needs = ("jax==0.9.2",), ("safetensors",), JAX_PLUGIN
-    return Setting([clients.wheels_for(STACK, each) for each in needs], env)
+    wheels = *setting.wheels, clients.wheels_for(STACK, ("safetensors",))
+    return Setting(wheels, {**setting.env, **env})
 
 
 def compare_texts(chances: Sequence[Any], tokens: Sequence[int]) -> str:
