@@ -1,5 +1,5 @@
-"""rocBLAS and rocSPARSE read their cases from a table, once for each family, which takes minutes.
-Their option --data takes another table, so a sample gives them a part of their own."""
+"""rocBLAS, hipBLASLt and rocSPARSE read their cases from a table, once for each family, which takes
+minutes. Their option --data takes another table, so a sample gives them a part of their own."""
 
 import random
 import re
@@ -9,10 +9,13 @@ import harness
 # Where each program's table is, below a stack's root.
 TABLES = {
     "rocblas-test": "usr/share/*rocblas*/**/rocblas_gtest.data",
+    "hipblaslt-test": "usr/share/hipblaslt/**/hipblaslt_gtest.data",
     "rocsparse-test": "usr/share/*rocsparse*/**/rocsparse_test.data",
 }
 # A table begins with a name, a specimen record, and the name in the other letter case.
-HEADER = re.compile(rb"(?:rocBLAS|rocSPARSE)\0(.*?)(?:ROCblas|ROCsparse)\0", re.DOTALL)
+HEADER = re.compile(
+    rb"(?:rocBLAS|hipBLASLt|rocSPARSE)\0(.*?)(?:ROCblas|HIPblaslT|ROCsparse)\0", re.DOTALL
+)
 # A record's words name its function, its tier and the authors' group of cases.
 WORD = re.compile(rb"[a-z][a-z0-9_]{3,}")
 RECORDS_OF_A_KIND = 20

@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import clients
 import harness
 from conformance import Outcome, batches, case_tables, frameworks
 from conformance.sampling import family, rank, sample_order
@@ -32,6 +33,8 @@ PACKAGES = {
     "hipsolver": ("libhipsolver0-tests", "libhipsolver1-tests"),
     "rocalution": ("librocalution0-tests", "librocalution1-tests"),
     "rocwmma": (None, "librocwmma-tests-validate"),
+    "hipblaslt": (None, "libhipblaslt1-tests"),
+    "miopen": (None, "libmiopen1-tests"),
 }
 STACKS = ("debian13", "rocm7")
 # Without a seed, these name other cases in each run.
@@ -40,9 +43,12 @@ SETTINGS = (
     "GTEST_LISTENER=PASS_LINE_IN_LOG",  # Else rocBLAS names only the cases that fail.
     "OMP_WAIT_POLICY=passive",  # The references' idle threads would spin on the kernels' cores.
     "OPENBLAS_NUM_THREADS=1",
+    *(f"{name}={value}" for name, value in clients.MIOPEN_ENV.items()),
 )
-# Cases that their authors have turned off.
-DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug")
+# Examples and benchmarks, which have no cases.
+NO_TEST = re.compile(r"sample_hipblaslt_|MIOpenDriver")
+# Cases that their authors have turned off, and those of MIOpen's host code.
+DISABLED = re.compile(r"(^|[./])DISABLED_|known_bug|(^|/)CPU_")
 # The tests' references spend most of a sample in Debian's plain BLAS, and little in this one.
 FAST_BLAS = "libopenblas0-pthread"
 CASE_SECONDS = 120
@@ -95,7 +101,7 @@ class Library:
         for path in map(Path, sorted(files.splitlines())):
             file = outside(stack, path)
             is_program = file.is_file() and os.access(file, os.X_OK) and path.suffix != ".so"
-            if path.is_relative_to("/usr/libexec") and is_program:
+            if path.is_relative_to("/usr/libexec") and is_program and not NO_TEST.match(path.name):
                 with file.open("rb") as contents:
                     if contents.read(4) == b"\x7fELF":
                         yield path
@@ -111,7 +117,7 @@ class Library:
             names = [n for n in names if not DISABLED.search(n) and wanted(f"{path.name}:{n}")]
             command = [harness.CHECKOUT / "dev", "in", stack, harness.WAVEJIT, "--gpu", gpu]
             command += [*harness.COMMON_OPTIONS, "--plugin", "logging", "--", *invoked]
-            batch = max(FIRST_BATCH, len(set(map(family, names))))
+            batch = max(FIRST_BATCH, len({family(name) for name in names if not rank(name)}))
             yield Program(path, command, dict.fromkeys(sample_order(names, arguments.seed)), batch)
 
 
