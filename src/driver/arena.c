@@ -226,15 +226,32 @@ void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
     add_gap(arena, (extent){block->offset, block->offset + block->size});
 }
 
-void wj_arenas_expect_writes(wj_arenas *arenas, const uint8_t *host, uint64_t size) {
+static wj_arena *arena_at(wj_arenas *arenas, const uint8_t *host) {
     wj_arena *const lists[] = {arenas->first, arenas->first_borrowed};
-    for (size_t i = 0; i < WJ_COUNT(lists); i++) {
-        for (wj_arena *arena = lists[i]; arena; arena = arena->next) {
-            uint64_t offset = (uintptr_t)host - (uintptr_t)arena->view;
-            if (offset < arena->size)
-                wj_huge_pages_expect(arena->huge_pages, offset, size);
-        }
-    }
+    for (size_t i = 0; i < WJ_COUNT(lists); i++)
+        for (wj_arena *arena = lists[i]; arena; arena = arena->next)
+            if ((uintptr_t)host - (uintptr_t)arena->view < arena->size)
+                return arena;
+    return NULL;
+}
+
+// Unlike mincore, this counts pages that are swapped out.
+bool wj_arenas_is_blank(wj_arenas *arenas, const uint8_t *host, uint64_t size) {
+    const wj_arena *arena = arena_at(arenas, host);
+    if (!arena)
+        return false;
+    off_t offset = host - arena->view;
+    wj_guard_pin();
+    off_t data = lseek(arena->fd, offset, SEEK_DATA);
+    bool is_blank = data < 0 ? errno == ENXIO : (uint64_t)(data - offset) >= size;
+    wj_guard_unpin();
+    return is_blank;
+}
+
+void wj_arenas_expect_writes(wj_arenas *arenas, const uint8_t *host, uint64_t size) {
+    wj_arena *arena = arena_at(arenas, host);
+    if (arena)
+        wj_huge_pages_expect(arena->huge_pages, (uint64_t)(host - arena->view), size);
 }
 
 void wj_arenas_survey(wj_arenas *arenas) {

@@ -29,6 +29,9 @@ bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size,
 // Frees a block of this process, or lets go of a borrowed one.
 void wj_arenas_release(wj_arenas *arenas, const wj_block *block);
 
+// Whether a range lies in an arena, and no process has touched any page of it.
+bool wj_arenas_is_blank(wj_arenas *arenas, const uint8_t *host, uint64_t size);
+
 // These give huge pages to what is dense: see huge_pages.h. The range is in one block, or in none.
 void wj_arenas_expect_writes(wj_arenas *arenas, const uint8_t *host, uint64_t size);
 void wj_arenas_survey(wj_arenas *arenas);

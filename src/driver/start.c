@@ -127,6 +127,15 @@ static void expect_writes(void *context, const uint8_t *host, uint64_t size) {
     wj_unlock_memory();
 }
 
+static bool is_blank(void *context, const uint8_t *host, uint64_t size) {
+    const wj_process_gpu *gpu = context;
+    if (!wj_lock_memory())
+        return false;
+    bool blank = wj_arenas_is_blank(&gpu->process->arenas, host, size);
+    wj_unlock_memory();
+    return blank;
+}
+
 static void add_card(wj_gpu_config *config) {
     config->backends[1] = config->backends[0];
     config->backends[0] = wj_cuda_backend_create;
@@ -165,6 +174,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
                       .free_vram = count_free_vram,
                       .worked = survey_arenas,
                       .will_write = expect_writes,
+                      .is_blank = is_blank,
                       .context = gpu},
         .backends = {wj_cpu_backend_create},
     };

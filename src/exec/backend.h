@@ -39,6 +39,8 @@ typedef struct {
     void (*name_code)(void *context, uint64_t pc, char *name, size_t size);
     // Kernels have run for that long on the host's memory. Call it without the pool's lock.
     void (*worked)(void *context, uint64_t nanoseconds);
+    // Optional: whether nothing has ever touched these host bytes. Likewise without the lock.
+    bool (*is_blank)(void *context, const uint8_t *host, uint64_t size);
     void *context;
 } wj_backend_config;
 

@@ -40,6 +40,8 @@ typedef struct {
     void (*worked)(void *context);
     // Optional: a transfer is about to write all of this host range.
     void (*will_write)(void *context, const uint8_t *host, uint64_t size);
+    // Optional: whether nothing has ever touched this host range, which then reads as zeros.
+    bool (*is_blank)(void *context, const uint8_t *host, uint64_t size);
     // Optional, for memory that has a keeper (util/address_map.h). The first two say false, and do
     // nothing, if it keeps none of the bytes. The last is told of each kernel that runs on the CPU.
     bool (*copy)(uint8_t *to, const uint8_t *from, uint64_t size);

@@ -30,6 +30,11 @@ static void worked(void *context, uint64_t nanoseconds) {
     wj_gpu_note_work(context, nanoseconds);
 }
 
+static bool is_blank(void *context, const uint8_t *host, uint64_t size) {
+    const wj_gpu_callbacks *callbacks = &((wj_gpu *)context)->config.callbacks;
+    return callbacks->is_blank(callbacks->context, host, size);
+}
+
 wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
     wj_gpu *gpu = wj_allocate(1, sizeof *gpu);
     gpu->config = *config;
@@ -47,6 +52,7 @@ wj_gpu *wj_gpu_create(const wj_gpu_config *config) {
         .interrupt = interrupt,
         .name_code = name_code,
         .worked = worked,
+        .is_blank = config->callbacks.is_blank ? is_blank : NULL,
         .context = gpu,
     };
     for (unsigned i = 0; i < WJ_MAX_BACKENDS && config->backends[i]; i++) {

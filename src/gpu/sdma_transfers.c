@@ -103,6 +103,9 @@ bool wj_sdma_fill(wj_queue *queue, uint64_t to, uint32_t pattern, uint64_t size)
         uint32_t turned = (uint32_t)(((uint64_t)pattern << 32 | pattern) >> done % 4 * 8);
         if (callbacks->fill && callbacks->fill(bytes, turned, piece))
             continue;
+        if (!pattern && callbacks->is_blank &&
+            callbacks->is_blank(callbacks->context, bytes, piece))
+            continue;
         announce_write(queue, bytes, piece);
         wj_fill(bytes, turned, piece);
     }

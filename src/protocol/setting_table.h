@@ -29,6 +29,7 @@ typedef enum {
     WJ_PASS_DEAD_WRITES = 1 << 10,
     WJ_PASS_TWINS = 1 << 11,
     WJ_PASS_LLVM = 1 << 12,
+    WJ_PASS_REHEARSALS = 1 << 13,
 } wj_pass;
 
 #define WJ_SETTING_TABLE(ROW)                                                                      \
@@ -53,7 +54,7 @@ typedef enum {
     ROW(FLAG, perf_map, "WAVEJIT_PERF_MAP", "--perf-map", .help = "name compiled code for perf")   \
     ROW(LIST, disabled, "WAVEJIT_DISABLE", "--disable", "LIST",                                    \
         .words = "proofs|affine|strides|speculation|versions|predication|ranges|loops|lane-loops|" \
-                 "workgroups|dead-writes|twins|llvm",                                                    \
+                 "workgroups|dead-writes|twins|llvm|rehearsals",                                   \
         .help = "compile without these passes, to find the cause of a fault or a slowdown")        \
     ROW(NUMBER, seed, "WAVEJIT_SCHEDULE_SEED", "--schedule-seed", "N", .finds_bugs = true,         \
         .help = "run waves and workgroups in an order that this number chooses")                   \

@@ -16,6 +16,7 @@ struct wj_address_map {
     void *regions, *leases;
     uint64_t term; // Leases of earlier terms have expired.
     atomic_bool has_leases;
+    _Atomic uint64_t bytes_inserted;
     wj_pager *pager;
     void *pager_context;
     const wj_keeper *keeper;
@@ -124,7 +125,12 @@ void wj_address_map_insert(wj_address_map *map, wj_region region) {
     if (clear(map, &map->regions, &region) | clear(map, &map->leases, &region))
         map->generation = fresh_generation();
     add(&map->regions, region, 0);
+    map->bytes_inserted += region.size;
     pthread_rwlock_unlock(&map->lock);
+}
+
+uint64_t wj_address_map_bytes_inserted(const wj_address_map *map) {
+    return map->bytes_inserted;
 }
 
 void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size) {

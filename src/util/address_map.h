@@ -30,6 +30,9 @@ void wj_address_map_destroy(wj_address_map *map);
 // Maps a region over whatever was there.
 void wj_address_map_insert(wj_address_map *map, wj_region region);
 
+// The sum of the sizes of all the regions that it has been given.
+uint64_t wj_address_map_bytes_inserted(const wj_address_map *map);
+
 // Unmaps a range, which may cover parts of several regions or none.
 void wj_address_map_remove(wj_address_map *map, uint64_t base, uint64_t size);
 

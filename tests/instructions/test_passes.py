@@ -18,6 +18,7 @@ COUNTS = Path(__file__).with_name("host_instructions.json")
 LEEWAY = 0.03  # For releases of LLVM within one major version.
 TABLE = (harness.CHECKOUT / "src" / "protocol" / "setting_table.h").read_text()
 PASSES = [name.lower().replace("_", "-") for name in re.findall(r"WJ_PASS_(\w+) =", TABLE)]
+TESTED_ELSEWHERE = {"twins", "rehearsals"}
 
 
 def compile_and_check(kinds, folder, **settings):
@@ -52,7 +53,7 @@ def usual_units(tmp_path_factory):
     return units_of_all(tmp_path_factory.mktemp("usual"))
 
 
-@pytest.mark.parametrize("name", sorted(set(PASSES) - {"twins"}))  # That has tests of its own.
+@pytest.mark.parametrize("name", sorted(set(PASSES) - TESTED_ELSEWHERE))
 def test_a_switch_changes_the_code_and_not_the_results(name, usual_units, tmp_path):
     assert units_of_all(tmp_path, WAVEJIT_DISABLE=name) != usual_units
 

@@ -4,6 +4,7 @@ add_library(wj_backend STATIC ${sources})
 target_link_libraries(wj_backend PUBLIC wj_order wj_quick m)
 # Conditional branches are predicted from history even where indirect ones are not.
 target_compile_options(wj_backend PRIVATE -fno-jump-tables)
+set_source_files_properties(launch/rehearsal.c PROPERTIES COMPILE_OPTIONS -O3) # To vectorise.
 
 # The vector handlers are built once for each kind of host vector, and chosen at run time.
 file(GLOB vector_sources CONFIGURE_DEPENDS handlers/simd/*.c)

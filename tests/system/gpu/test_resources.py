@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 import harness
 
 SOURCE = Path(__file__).with_name("resources.hip")
@@ -32,3 +34,24 @@ def test_the_runtimes_reserve_of_scratch_serves_when_vram_is_full():
 
 def test_vram_that_is_touched_sparsely_takes_little_memory():
     run("sparse").check()
+
+
+def kib_taken_by_zeros(stack, *options):
+    """The program clears 64 MiB, and then checks that other stores are not lost."""
+    program = harness.build_hip(SOURCE.with_name("blank.hip"), "-O2", stack=stack)
+    return int(harness.run(program, options=options, stack=stack).check().stdout.split()[0])
+
+
+@pytest.mark.parametrize("stack", ["host", "debian13"])
+def test_zeros_in_fresh_vram_take_no_memory(stack):
+    assert kib_taken_by_zeros(stack) < 4 << 10
+
+
+def test_zeros_take_memory_without_rehearsals():
+    assert kib_taken_by_zeros("host", "--disable", "rehearsals") >= 60 << 10
+
+
+def test_zeros_past_the_end_of_fresh_vram_fault():
+    result = harness.run(harness.build_hip(SOURCE.with_name("blank.hip"), "-O2"), "overrun")
+    assert result.returncode != 0
+    assert "memory fault in kernel clear(" in result.stderr, result

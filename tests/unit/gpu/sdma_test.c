@@ -100,6 +100,22 @@ static void fills_end_with_their_last_element(void **state) {
     assert_memory_equal(bytes, "\0\xab\xab\xab\0", 5);
 }
 
+static bool is_said_to_be_blank(void *context, const uint8_t *host, uint64_t size) {
+    (void)context;
+    return size == 4 && *host == 1;
+}
+
+static void only_zeros_are_not_written_to_blank_memory(void **state) {
+    (void)state;
+    rig.gpu->config.callbacks.is_blank = is_said_to_be_blank;
+    open_queue();
+    uint32_t *words = rig_allocate(12);
+    memcpy(words, (uint32_t[]){1, 1, 2}, 12);
+    PUT(11, ADDRESS(words), 0, 3, 11, ADDRESS(words + 1), 7, 3, 11, ADDRESS(words + 2), 0, 3);
+    drain();
+    assert_memory_equal(words, ((uint32_t[]){1, 0x07070707, 0}), 12);
+}
+
 static void a_poll_holds_back_the_completion_sequence(void **state) {
     (void)state;
     rig.gpu->config.target = WJ_GFX1100;
@@ -282,6 +298,7 @@ int main(void) {
         RIG_TEST(rectangles_count_in_elements),
         RIG_TEST(gfx12_has_its_own_rectangles),
         RIG_TEST(fills_end_with_their_last_element),
+        RIG_TEST(only_zeros_are_not_written_to_blank_memory),
         RIG_TEST(a_poll_holds_back_the_completion_sequence),
         RIG_TEST(a_copy_past_the_mapping_faults),
         RIG_TEST(a_broadcast_reaches_both_destinations),

@@ -17,6 +17,8 @@ struct wj_engine {
     unsigned object_count, objects_after_sweep;
     _Atomic uint64_t code_version; // It changes whenever code may have.
     wj_wave_sync sync;
+    uint64_t mapped_before; // These two are for launch/rehearsal.c.
+    atomic_int rehearsals_to_fail;
 };
 
 struct wj_kernel {
@@ -29,6 +31,7 @@ struct wj_kernel {
     wj_launch launch;
     unsigned watches;                      // A set of wj_watch_flag.
     bool attended;                         // Its waves and barriers need more than the quick ways.
+    atomic_bool rehearses;                 // Until one of its workgroups has had to run.
     struct wj_ordered_kernel *ordered;     // For the race check.
     const uint16_t *rows_read_first;       // Shadows, for the init check. A 0 ends them.
     uintptr_t host_arguments, host_packet; // Only for the race check.

@@ -36,8 +36,8 @@ static wj_code_block *follow(wj_code *code, wj_code_block *block, bool to_target
     return next;
 }
 
-static wj_code_block *successor(wj_code *code, wj_code_block *block, const wj_wave *wave,
-                                uint64_t value) {
+wj_code_block *wj_next_block(wj_code *code, wj_code_block *block, const wj_wave *wave,
+                             uint64_t value) {
     wj_exit_kind kind = block->source.ir.exit.kind;
     if (kind == WJ_EXIT_INDIRECT)
         return wj_code_find(code,
@@ -50,13 +50,13 @@ static wj_code_block *move_on(wj_execution *run, wj_reached end) {
     wj_code *code = run->kernel->code;
     wj_wave *leader = run->cohort.waves[0];
     wj_code_block *next =
-        successor(code, end.block, leader, end.may_part ? leader->exit_value : end.value);
+        wj_next_block(code, end.block, leader, end.may_part ? leader->exit_value : end.value);
     bool is_indirect = end.block->source.ir.exit.kind == WJ_EXIT_INDIRECT, parts = false;
     if (run->cohort.count == 1 || !(end.may_part || is_indirect))
         return next;
     WJ_FOR_WAVES (wave, &run->cohort) {
         uint64_t value = end.may_part ? wave->exit_value : end.value;
-        wave->resume = successor(code, end.block, wave, value);
+        wave->resume = wj_next_block(code, end.block, wave, value);
         parts |= wave->resume != next;
     }
     return parts ? NULL : next;

@@ -1,5 +1,6 @@
 #include "backend/cpu/launch/translations.h"
 
+#include "backend/cpu/launch/rehearsal.h"
 #include "backend/cpu/launch/start.h"
 #include "backend/cpu/watch/shadows.h"
 #include "backend/cpu/watch/watch.h"
@@ -34,6 +35,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const c
     if (kernel->watches & WJ_CHECK_INIT)
         kernel->rows_read_first = wj_rows_read_first(kernel);
     wj_plan_start(kernel);
+    wj_plan_rehearsals(kernel);
     if (wj_stats_enabled)
         kernel->stats = wj_stats_count_launch(&engine->config, launch->descriptor);
     return kernel;

@@ -1,6 +1,7 @@
 // The life of a resident workgroup, as engine.h shows it to the scheduler.
 #include "backend/cpu/engine/bounds.h"
 #include "backend/cpu/jit/service.h"
+#include "backend/cpu/launch/rehearsal.h"
 #include "backend/cpu/launch/runner.h"
 #include "backend/cpu/launch/schedule.h"
 #include "backend/cpu/launch/start.h"
@@ -44,6 +45,7 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     group->lds_bytes = lds_bytes;
     wj_place_workgroup(kernel, index, &group->place);
     group->has_started = false;
+    group->rehearsal = (wj_rehearsal){.first = UINT64_MAX};
     group->random = kernel->engine->tiers.seed + (index << 32);
     take_waves(runner, group);
     return group;
@@ -100,7 +102,11 @@ wj_run_status wj_workgroup_run(wj_runner *runner, wj_workgroup *group, uint64_t 
         wj_watch_slice(&group->watch, &runner->watch, kernel);
     if (WJ_UNLIKELY(kernel->stats))
         wj_stats_begin(kernel->stats);
-    wj_run_status status = wj_run_slice(group, &slice);
+    wj_run_status status = WJ_RUN_FAULT;
+    if (WJ_UNLIKELY(kernel->rehearses) && !group->has_started)
+        status = wj_rehearse(group, &slice);
+    if (status == WJ_RUN_FAULT)
+        status = wj_run_slice(group, &slice);
     if (status == WJ_RUN_FAULT)
         describe_fault(group, fault);
     *next_workgroups = slice.next_workgroups;

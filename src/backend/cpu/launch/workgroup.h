@@ -5,11 +5,19 @@
 #include "backend/cpu/engine/kernel.h"
 #include "backend/cpu/watch/watch.h"
 
+// How far rehearsal.c has come.
+typedef struct {
+    uint32_t started, ended; // Waves.
+    uint32_t since_store;    // Instructions.
+    uint64_t first, last;    // The bytes between which its stores lie.
+} wj_rehearsal;
+
 struct wj_workgroup {
     wj_kernel *kernel;
     wj_placement place;
     wj_barrier barrier;
     bool has_started;
+    wj_rehearsal rehearsal;
     uint32_t resting; // Waves that have given way, until no other can run.
     int32_t lead;     // Instructions that waves may yet run while others wait.
     uint32_t lds_capacity;
