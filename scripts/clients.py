@@ -111,7 +111,7 @@ def jax(stack: str) -> Setting:
     harness.install(stack, *LIBRARIES.split())
     env = {
         "LD_LIBRARY_PATH": str(missing_libraries()),
-        "XLA_FLAGS": "--xla_gpu_enable_command_buffer= --xla_gpu_autotune_level=0",
+        "XLA_FLAGS": "--xla_gpu_autotune_level=0",
         "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
     }
     wheels = [wheels_for(stack, each) for each in (("jax==0.9.2",), JAX_PLUGIN)]

@@ -53,6 +53,7 @@ def prepare_jax() -> Setting:
     env = {
         "WEIGHTS": str(clients.weights_of("distilbert/distilgpt2")),
         "JAX_COMPILATION_CACHE_DIR": str(clients.HOME / "jax-cache"),
+        "XLA_FLAGS": f"--xla_gpu_enable_command_buffer= {setting.env['XLA_FLAGS']}",
     }
     wheels = *setting.wheels, clients.wheels_for(STACK, ("safetensors",))
     return Setting(wheels, {**setting.env, **env})
