@@ -120,7 +120,7 @@ def jax(stack: str) -> Setting:
 
 def cupy(stack: str) -> Setting:
     harness.install(stack, *LIBRARIES.split(), *CUPY_HEADERS.split())
-    env = {"LD_LIBRARY_PATH": str(missing_libraries()), "ROCM_HOME": "/usr"}
+    env = {"LD_LIBRARY_PATH": str(missing_libraries())}
     return Setting([wheels_for(stack, ("cupy-rocm-7-0==14.2.0",))], env)
 
 
