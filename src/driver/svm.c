@@ -283,12 +283,21 @@ static int get_attributes(wj_process *process, struct kfd_ioctl_svm_args *args) 
     return 0;
 }
 
+static bool overlaps_buffer(wj_process *process, uint64_t start, uint64_t size) {
+    for (uint32_t gpu = 0; gpu < process->session.machine.count; gpu++)
+        if (wj_address_map_overlaps(process->gpus[gpu].memory, start, size))
+            return true;
+    return false;
+}
+
 int wj_kfd_svm(wj_process *process, void *argument) {
     struct kfd_ioctl_svm_args *args = argument;
     if (!args->start_addr || !args->size || (args->start_addr | args->size) % WJ_PAGE_BYTES)
         return EINVAL;
     if (!wj_host_is_mapped(args->start_addr, args->size))
         return EFAULT;
+    if (overlaps_buffer(process, args->start_addr, args->size))
+        return EADDRINUSE;
     switch (args->op) {
     case KFD_IOCTL_SVM_OP_SET_ATTR: return set_attributes(process, args);
     case KFD_IOCTL_SVM_OP_GET_ATTR: return get_attributes(process, args);
