@@ -15,6 +15,7 @@ enum {
     WJ_SMALLEST_CONSTANT = -16,
     WJ_LARGEST_CONSTANT = 64,
     WJ_POLL_SITES = 4,
+    WJ_CLOCK_READS_THAT_STALL = 16,
 };
 
 typedef uint32_t wj_row[WJ_MAX_LANES];
@@ -61,6 +62,7 @@ struct wj_wave {
     uint64_t stall_places; // A hashed set of where it has stalled since a poll last saw news.
     uint64_t polls[WJ_POLL_SITES]; // Hashes of what was last seen, and where.
     uint8_t repeated_polls[WJ_POLL_SITES];
+    uint8_t clock_reads;      // Since it last gave way.
     uint64_t polled, poll_pc; // The host or GPU address that it stalled on, if the second is not 0.
     const struct wj_kernel *kernel;
     const struct wj_placement *place;

@@ -158,7 +158,8 @@ static void grow_if_stuck(const turn *now, uint64_t elapsed) {
     resident_slot *slot = now->slot;
     wj_cpu_dispatch *own = slot->owner;
     uint32_t wanted = own->usual_slots;
-    if (!slot->task.stalled) {
+    // One that reads the clock makes room for others, but may be at work, so workers stay awake.
+    if (!slot->task.stalled && (now->finished || now->status != WJ_RUN_TIMING)) {
         begin_round(own);
         own->time_without_finishing = now->finished ? 0 : own->time_without_finishing + elapsed;
         if (own->time_without_finishing > SUSPICIOUS_TIME * own->slots) {

@@ -24,6 +24,7 @@ typedef enum {
     WJ_RUN_DONE,
     WJ_RUN_BUSY,    // Used its slice, of about a millisecond at most, on what looks like work.
     WJ_RUN_STALLED, // Every wave sleeps, polls memory or waits at a barrier for one that does.
+    WJ_RUN_TIMING,  // Likewise, but some keep reading a clock, which may be a wait or work.
     WJ_RUN_FAULT,
 } wj_run_status;
 

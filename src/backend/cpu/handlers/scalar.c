@@ -141,6 +141,8 @@ static const wj_step *read_clock(wj_wave *wave, const wj_step *step) {
     const wj_backend_config *config = wave->config;
     uint64_t rate = step->imm == WJ_CLOCK_WALL ? config->wall_clock_hz : config->shader_clock_hz;
     uint64_t now = wj_now();
+    if (++wave->clock_reads >= WJ_CLOCK_READS_THAT_STALL)
+        wave->stalled = true;
     return give(wave, step, now / second * rate + now % second * rate / second, true);
 }
 

@@ -15,6 +15,7 @@ enum { // In instructions of one wave.
 typedef struct {
     bool stalled;  // Some wave did.
     bool advanced; // Some wave got further before it did.
+    bool timing;   // Some wave stalled only because it kept reading the clock.
     int32_t work;
 } round;
 
@@ -68,8 +69,11 @@ static void note_stalls(wj_workgroup *group, uint32_t members, round *now) {
     if (!any)
         return;
     WJ_FOR_LANES (index, members) {
-        group->waves[index]->stalled = false;
-        now->advanced |= stalls_afresh(group->waves[index]);
+        wj_wave *wave = group->waves[index];
+        now->advanced |= stalls_afresh(wave);
+        now->timing |= wave->clock_reads >= WJ_CLOCK_READS_THAT_STALL;
+        wave->stalled = false;
+        wave->clock_reads = 0;
     }
     group->resting |= members;
     now->stalled = true;
@@ -267,7 +271,7 @@ wj_run_status wj_run_slice(wj_workgroup *group, wj_slice *slice) {
         }
         is_busy |= now.advanced || now.work > SPIN_WORK;
         if (now.stalled && !now.advanced && slice->left > 0)
-            return is_busy ? WJ_RUN_BUSY : WJ_RUN_STALLED;
+            return now.timing ? WJ_RUN_TIMING : is_busy ? WJ_RUN_BUSY : WJ_RUN_STALLED;
         if (slice->left <= 0 || shuffles)
             return WJ_RUN_BUSY;
     }

@@ -191,6 +191,7 @@ void wj_start_registers(wj_wave *wave, const wj_kernel *kernel, const wj_placeme
     memset(wave->polls, 0, sizeof wave->polls);
     wave->stalled = false;
     wave->stall_places = wave->poll_pc = 0;
+    wave->clock_reads = 0;
     scalars[WJ_SREG_PENDING] = 0;
     scalars[WJ_SREG_BARRIER] = WJ_NONE_SIGNALLED;
     wave->resume = kernel->entry;
