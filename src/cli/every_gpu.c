@@ -70,7 +70,7 @@ static void make_plan(plan *self, const char *program) {
         exit(status);
     }
     wj_bundle_targets targets;
-    wj_read_bundle_targets(path, &targets);
+    wj_read_all_bundle_targets(path, &targets);
     if (!targets.count)
         wj_reject("--gpu all finds no HIP code in '%s' that names its targets; for a script, or "
                   "code in a library, give each target to --gpu in turn",
@@ -147,6 +147,8 @@ void wj_fork_for_every_gpu(wj_options *options) {
     for (run *each = self.runs; each < self.runs + self.count; each++) {
         if (!each->device)
             continue;
+        if (each->device->target_version == options->config.model.target_version)
+            each->device = &options->config.model; // A configuration may name its product.
         wj_log("run %zu of %zu, on %s", ++number, self.emulated, each->name);
         if (input_start >= 0)
             (void)lseek(STDIN_FILENO, input_start, SEEK_SET);

@@ -213,6 +213,14 @@ static void read_config(wj_options *options, const char *file) {
     wj_note_input(&options->watching, is_preset ? preset : file, "the configuration");
 }
 
+// A target's name stands for any of its products.
+static bool fits_choice(const wj_options *options, const wj_device *device) {
+    const wj_device *chosen = options->model;
+    return chosen->target_version == device->target_version &&
+           (strcasecmp(options->target_id.processor, chosen->name) == 0 ||
+            strcmp(chosen->product, device->product) == 0);
+}
+
 static void settle_config(wj_options *options) {
     wj_config *config = &options->config;
     const char *file = options->config_file ? options->config_file : wj_settings()->config;
@@ -223,8 +231,7 @@ static void settle_config(wj_options *options) {
     if (file)
         read_config(options, file);
     // The file's fields describe its own product.
-    if (options->model && (options->model->target_version != config->model.target_version ||
-                           strcmp(options->model->product, config->model.product) != 0))
+    if (options->model && !fits_choice(options, &config->model))
         config->model = *options->model;
     wj_settle_features(&options->target_id, *options->program, &config->model);
     if (options->gpus)

@@ -1,6 +1,7 @@
 #include "daemon/config.h"
 
 #include "util/json/spelling.h"
+#include "util/log.h"
 #include "util/util.h"
 
 #include <stdio.h>
@@ -93,14 +94,20 @@ static bool read_target(const wj_json_place *vm, const wj_json_place *device, wj
     return true;
 }
 
-static bool read_product(const wj_json_place *place, wj_device *model) {
+static bool read_product(const wj_json_place *vm, const wj_json_place *place, wj_device *model) {
     const char *name = NULL;
     if (!wj_json_read_text(place, "product", &name))
         return false;
     const wj_device *product = name ? wj_device_find_preset(name) : model;
-    if (!product)
-        return wj_json_reject(place, "product", "must be one that wavejit gpus lists, not \"%s\"",
-                              name);
+    if (!product) { // Files may use the key for notes of their own.
+        wj_log("the configuration's product \"%s\" is none that wavejit gpus lists, and is ignored",
+               name);
+        return true;
+    }
+    if (wj_json_member(vm, "arch") && !wj_json_member(place, "gfx_target_version") &&
+        strcmp(wj_identities[product->target].family, wj_identities[model->target].family) != 0)
+        return wj_json_reject(place, "product", "is a %s, but vm.arch gives %s", product->name,
+                              model->name);
     if (wj_json_member(place, "gfx_target_version") &&
         product->target_version != model->target_version)
         return wj_json_reject(place, "product", "is a %s, but gfx_target_version gives %s",
@@ -167,7 +174,7 @@ static bool read_gpus(const wj_json_place *root, wj_config *config) {
                 wj_json_enter(&gpu, "device", &device) &&
                 wj_json_read_number(&gpu, "num_gpus", 1, WJ_MAX_GPUS, &count) &&
                 read_target(&vm, &device, &config->model) &&
-                read_product(&device, &config->model) && read_device(&device, &config->model);
+                read_product(&vm, &device, &config->model) && read_device(&device, &config->model);
     config->gpus = (uint32_t)count;
     return read;
 }

@@ -37,9 +37,9 @@ static bool read_table(wj_bytes bundle, wj_bundle_targets *targets) {
         char name[WJ_BUNDLE_NAME_BYTES] = "";
         if (!wj_bytes_read(bundle, offset, &entry, sizeof entry) ||
             entry.name_length >= sizeof name ||
-            !wj_bytes_read(bundle, offset + sizeof entry, name, entry.name_length) ||
-            strstr(name, "spirv"))
+            !wj_bytes_read(bundle, offset + sizeof entry, name, entry.name_length))
             return false;
+        targets->is_portable |= strstr(name, "spirv") != NULL;
         offset += sizeof entry + entry.name_length;
         const char *target = strstr(name, "-gfx");
         if (target)
@@ -60,15 +60,22 @@ static bool read_bundle(wj_bytes bundle, wj_bundle_targets *targets) {
     return is_read;
 }
 
-void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets) {
+void wj_read_all_bundle_targets(const char *path, wj_bundle_targets *targets) {
     wj_bytes file;
     wj_elf elf;
     targets->count = 0;
+    targets->is_portable = false;
     if (!wj_map_file(path, &file))
         return;
     if (wj_elf_open(file, &elf) && !read_bundle(wj_elf_find_section(&elf, ".hip_fatbin"), targets))
         targets->count = 0;
     wj_unmap_file(file);
+}
+
+void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets) {
+    wj_read_all_bundle_targets(path, targets);
+    if (targets->is_portable)
+        targets->count = 0;
 }
 
 static bool is_for(const wj_target_id *id, const wj_device *device) {

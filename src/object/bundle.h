@@ -9,11 +9,14 @@ enum { WJ_MAX_BUNDLE_TARGETS = 64, WJ_BUNDLE_NAME_BYTES = 128 };
 
 typedef struct {
     size_t count;
+    bool is_portable;
     char names[WJ_MAX_BUNDLE_TARGETS][WJ_BUNDLE_NAME_BYTES]; // Like "gfx90a:xnack-".
 } wj_bundle_targets;
 
-// From its first offload bundle, plain or compressed. Finds none where there is no telling: no HIP
-// code, a damaged bundle, or portable code.
+// From its first offload bundle, plain or compressed. Finds none without HIP code, or if the bundle
+// is damaged. Portable code, which runs on any GPU, is not among the names.
+void wj_read_all_bundle_targets(const char *path, wj_bundle_targets *targets);
+// Finds none if there is portable code either, since there is no telling then.
 void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets);
 
 // The features that all its code for a GPU agrees on. The processor is empty if it has none.

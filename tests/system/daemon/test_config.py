@@ -20,6 +20,16 @@ def printed(rig, *options):
     return json.loads(rig.wavejit(*options, "--print-config").check().stdout)
 
 
+def test_a_target_keeps_the_product_that_the_file_names(rig):
+    def product(name, *options):
+        config = printed(rig, "--config", rig.config(with_device(product=name)), *options)
+        return config["vm"]["gpu"]["device"]["product"]
+
+    assert product("MI300A", "--gpu", "gfx942:xnack+") == "MI300A"
+    assert product("MI300A", "--gpu", "MI325X") == "MI325X"
+    assert product("my own note") == "MI210"
+
+
 def test_device_fields_shape_what_hip_sees(rig):
     config = with_device(
         gpus=3,
@@ -116,7 +126,7 @@ def test_a_whole_number_with_a_point_keeps_all_its_digits(rig):
         (with_device(wave_front_size=32), "must be 64 on gfx90a"),
         (with_device(marketing_name="x" * 64), "at most 63 bytes"),
         (with_device(gfx_target_version=90000), "gfx900 is not emulated"),
-        (with_device(product="MI1"), 'product must be one that wavejit gpus lists, not "MI1"'),
+        ({"vm": {"arch": "rdna3", "gpu": {"device": {"product": "MI300A"}}}}, "but vm.arch gives"),
         (with_device(product="MI300A", gfx_target_version=90010), "is a gfx942, but gfx_target"),
         ({"plugins": ["logging"]}, ": plugins must be an object"),
         ({"plugins": {"logging": False}}, ": plugins.logging must be an object"),

@@ -52,6 +52,18 @@ def test_features_get_runs_of_their_own(shell_for):
     assert table(result)[2] == "gfx908:xnack+ - - not emulated"
 
 
+def test_portable_code_hides_no_target(shell_for):
+    result = harness.execute([*ALL, shell_for("gfx908", "amdgcnspirv"), "-c", "true"]).check()
+    assert table(result)[0] == "gfx908 MI100 passed"
+
+
+def test_the_table_names_the_product_that_ran(shell_for, tmp_path):
+    file = tmp_path / "config.json"
+    file.write_text('{"vm": {"gpu": {"device": {"product": "MI300A"}}}}')
+    result = harness.execute([*ALL, "--config", file, shell_for("gfx908", "gfx942"), "-c", "true"])
+    assert table(result)[:2] == ["gfx908 MI100 passed", "gfx942 MI300A passed"]
+
+
 def test_a_failure_ends_no_other_run_and_decides_the_status(shell_for):
     script = f"case {VERSION} in 90008) exit 3 ;; 90010) kill -TERM $$ ;; esac"
     ignoring = ("env", "--ignore-signal=CHLD")
