@@ -366,11 +366,11 @@ typedef enum {
 // A chain of fused multiply-adds in the order of depth, or what some hardware does instead.
 typedef enum {
     WJ_SUM_FUSED,
-    WJ_SUM_CDNA1,
-    WJ_SUM_CDNA2,
-    WJ_SUM_CDNA3,
-    WJ_SUM_RDNA3,
-    WJ_SUM_RDNA4,
+    WJ_SUM_EXACT,     // CDNA1
+    WJ_SUM_PAIRS,     // CDNA2
+    WJ_SUM_TRUNCATED, // CDNA3
+    WJ_SUM_INVERTED,  // RDNA3. From here on they are Radeons'.
+    WJ_SUM_DWORDS,    // RDNA4
 } wj_summation;
 
 // `blocks` products of size x depth by depth x size.

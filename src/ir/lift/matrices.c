@@ -12,14 +12,14 @@ static wj_summation model_of(const wj_target_facts *facts, wj_matrix shape) {
     if (!is_radeon && (shape.sparse || shape.layout == WJ_LAYOUT_DOTS))
         return WJ_SUM_FUSED;
     if (facts->inverts_products)
-        return WJ_SUM_RDNA3;
+        return WJ_SUM_INVERTED;
     if (facts->sums_dwords)
-        return WJ_SUM_RDNA4;
+        return WJ_SUM_DWORDS;
     if (facts->truncates_products)
-        return WJ_SUM_CDNA3;
+        return WJ_SUM_TRUNCATED;
     if (facts->sums_in_pairs)
-        return WJ_SUM_CDNA2;
-    return facts->sums_exactly ? WJ_SUM_CDNA1 : WJ_SUM_FUSED;
+        return WJ_SUM_PAIRS;
+    return facts->sums_exactly ? WJ_SUM_EXACT : WJ_SUM_FUSED;
 }
 
 wj_matrix wj_with_summation(const wj_lifter *l, wj_matrix shape, wj_element sum) {

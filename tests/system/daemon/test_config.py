@@ -23,11 +23,11 @@ def printed(rig, *options):
 def test_a_target_keeps_the_product_that_the_file_names(rig):
     def product(name, *options):
         config = printed(rig, "--config", rig.config(with_device(product=name)), *options)
-        return config["vm"]["gpu"]["device"]["product"]
+        return config["vm"]["gpu"]["device"]["marketing_name"]
 
-    assert product("MI300A", "--gpu", "gfx942:xnack+") == "MI300A"
-    assert product("MI300A", "--gpu", "MI325X") == "MI325X"
-    assert product("my own note") == "MI210"
+    assert product("MI300A", "--gpu", "gfx942:xnack+") == "AMD Instinct MI300A"
+    assert product("MI300A", "--gpu", "MI325X") == "AMD Instinct MI325X"
+    assert product("my own note") == "AMD Instinct MI210"
 
 
 def test_device_fields_shape_what_hip_sees(rig):

@@ -67,7 +67,7 @@ def test_a_further_product_has_its_own_device_and_survives_printing(product, tmp
     assert [gpu["device_id"], gpu["simd_count"] // 4, gpu["num_xcc"]] == wanted
     path.write_text(harness.execute([harness.WAVEJIT, "--gpu", product, "--print-config"]).stdout)
     assert properties("--config", path) == gpu
-    assert properties("--config", path, "--gpu", target) == properties("--gpu", target)
+    assert properties("--config", path, "--gpu", target) == gpu
 
 
 def test_only_the_apu_of_its_target_is_on_the_hosts_fabric():

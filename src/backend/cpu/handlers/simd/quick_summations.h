@@ -57,8 +57,8 @@ WJ_INLINE bool quickly_aligned(const quick_term *terms, unsigned count, bool may
 }
 
 // Only the products are summed quickly.
-WJ_INLINE bool quickly_as_cdna3(const quick_term *products, unsigned count, bool has_f16, vu32 c,
-                                vu32 *result) {
+WJ_INLINE bool quickly_truncated(const quick_term *products, unsigned count, bool has_f16, vu32 c,
+                                 vu32 *result) {
     typedef int32_t integers __attribute__((vector_size(VECTOR_BYTES / 2)));
     union {
         vi32 whole;
@@ -73,7 +73,7 @@ WJ_INLINE bool quickly_as_cdna3(const quick_term *products, unsigned count, bool
         vf64 weight = to_doubles((const float *)&top + i * DOUBLES);
         vf64 value = __builtin_convertvector(dot.halves[i], vf64) * (weight * 0x1p-24);
         vf64 addend = to_doubles((const float *)&c + i * DOUBLES);
-        sums[i] = add_dot_as_cdna3((term){value, weight}, false, addend);
+        sums[i] = add_truncated_dot((term){value, weight}, false, addend);
     }
     *result = to_floats(sums);
     return true;
@@ -90,7 +90,7 @@ WJ_INLINE vu32 quarter_of(vu32 weight) {
     return larger(weight, splat(2 << 23)) - (2 << 23);
 }
 
-WJ_INLINE bool quickly_as_rdna3(const quick_term *products, vu32 c, wj_element element,
+WJ_INLINE bool quickly_inverted(const quick_term *products, vu32 c, wj_element element,
                                 vu32 *result) {
     vu32 dot_weight = larger(products[0].weight, products[1].weight);
     vu32 top = larger(dot_weight, quarter_of(addend_weight(c, element)));
@@ -110,8 +110,8 @@ WJ_INLINE bool quickly_as_rdna3(const quick_term *products, vu32 c, wj_element e
 }
 
 // Not for bf16, whose products may underflow here, and then would not be rounded down.
-WJ_INLINE bool quickly_as_rdna4(const quick_term *products, unsigned in_dword, vu32 c,
-                                wj_element element, vu32 *result) {
+WJ_INLINE bool quickly_by_dwords(const quick_term *products, unsigned in_dword, vu32 c,
+                                 wj_element element, vu32 *result) {
     vi32 parts[2];
     vu32 weights[2];
     if (!quickly_aligned(products, in_dword, false, WJ_ROUND_DOWN, parts, weights) ||

@@ -53,12 +53,12 @@ WJ_INLINE vu32 flush_to_plus_zero(vu32 x, int least) {
 
 static void prepare(const product *p, factors *input, wj_element element, unsigned count) {
     int least = least_exponent(element);
-    if (p->shape.summation == WJ_SUM_CDNA2) {
+    if (p->shape.summation == WJ_SUM_PAIRS) {
         FOR_VECTORS (i, count)
             store(input->bits + i, flush_to_plus_zero(load(input->bits + i), least));
         return;
     }
-    if (p->shape.summation == WJ_SUM_RDNA3) // No f16 is a subnormal f32.
+    if (p->shape.summation == WJ_SUM_INVERTED) // No f16 is a subnormal f32.
         flush_all(input->bits, count);
     FOR_VECTORS (i, count) {
         vu32 x = load(input->bits + i), weight = larger(x & 0x7f800000, splat(wj_f32_power(least)));
@@ -112,14 +112,14 @@ WJ_INLINE bool add_quickly(const product *p, method how, site at, vu32 c, vu32 *
         products[k].weight = (vu32)quick_times(p->a.weights + a, at.shares_a, p->b.weights + b);
     }
     switch (how.summation) {
-    case WJ_SUM_CDNA2: *sum = add_in_pairs(products, how.count, at, c); return !nans_in(*sum);
-    case WJ_SUM_CDNA3:
+    case WJ_SUM_PAIRS: *sum = add_in_pairs(products, how.count, at, c); return !nans_in(*sum);
+    case WJ_SUM_TRUNCATED:
         return how.count < 16 && !nans_in(c) &&
-               quickly_as_cdna3(products, how.count, at.has_f16, c, sum);
-    case WJ_SUM_RDNA3: return quickly_as_rdna3(products, c, at.sum_element, sum);
-    case WJ_SUM_RDNA4:
+               quickly_truncated(products, how.count, at.has_f16, c, sum);
+    case WJ_SUM_INVERTED: return quickly_inverted(products, c, at.sum_element, sum);
+    case WJ_SUM_DWORDS:
         return how.count > how.in_dword && p->shape.element != WJ_ELEMENT_BF16 &&
-               quickly_as_rdna4(products, how.in_dword, c, at.sum_element, sum);
+               quickly_by_dwords(products, how.in_dword, c, at.sum_element, sum);
     default: return false;
     }
 }
@@ -134,17 +134,17 @@ WJ_INLINE vf64 sum_of(const product *p, method how, site at, unsigned lane, vf64
                              times(p->a.weights + a, at.shares_a, p->b.weights + b)};
     }
     switch (how.summation) {
-    case WJ_SUM_CDNA1: return sum_as_cdna1(products, how.count, c);
-    case WJ_SUM_CDNA3: return sum_as_cdna3(products, how.count, c);
-    case WJ_SUM_RDNA3: return sum_as_rdna3(products, addend);
-    default: return sum_as_rdna4(products, how.count / how.in_dword, how.in_dword, addend);
+    case WJ_SUM_EXACT: return sum_exactly(products, how.count, c);
+    case WJ_SUM_TRUNCATED: return sum_truncated(products, how.count, c);
+    case WJ_SUM_INVERTED: return sum_inverted(products, addend);
+    default: return sum_by_dwords(products, how.count / how.in_dword, how.in_dword, addend);
     }
 }
 
 // Instincts have one NaN. A Radeon's says what caused it.
 __attribute__((cold)) static uint32_t choose_nan(const product *p, unsigned count, site at,
                                                  unsigned lane, uint32_t c) {
-    if (p->shape.summation < WJ_SUM_RDNA3)
+    if (p->shape.summation < WJ_SUM_INVERTED)
         return invalid_nan;
     unsigned fraction = wj_element_format_of(p->shape.sum_element).fraction;
     uint32_t from_factor = invalid_nan | factor_payload << (23 - fraction);
@@ -169,14 +169,14 @@ WJ_INLINE vu32 add_in_doubles(const product *p, method how, site at, const uint3
             halves[i] = nearest_f16(halves[i]);
     }
     vu32 sum = to_floats(halves);
-    if (how.summation == WJ_SUM_RDNA3)
+    if (how.summation == WJ_SUM_INVERTED)
         sum = flush_to_plus_zero(sum, -126);
     return at.sum_element == WJ_ELEMENT_BF16 ? sum & 0xffff0000 : sum;
 }
 
 WJ_INLINE void add_slowly(const product *p, method how, site at, uint32_t *sums) {
     vu32 sum;
-    if (how.summation == WJ_SUM_CDNA2)
+    if (how.summation == WJ_SUM_PAIRS)
         add_quickly(p, how, at, load(sums), &sum);
     else
         sum = add_in_doubles(p, how, at, sums);
@@ -220,26 +220,26 @@ WJ_INLINE site with_sums(site at, wj_element element) {
 WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
     wj_matrix shape = p->shape;
     site at = {.pitch = p->pitch, .shares_a = shape.size >= 16, .sum_element = WJ_ELEMENT_F32};
-    at.has_f16 = how.summation == WJ_SUM_CDNA3 && shape.element == WJ_ELEMENT_F16;
+    at.has_f16 = how.summation == WJ_SUM_TRUNCATED && shape.element == WJ_ELEMENT_F16;
     if (!at.shares_a) {
         for (at.a = at.b = 0; at.a < at.pitch; at.a = at.b += WJ_WIDTH)
             for (at.first_depth = 0; at.first_depth < p->depth; at.first_depth += how.count)
                 add_step(p, how, at, p->sums[small_row] + at.a);
-    } else if (how.summation == WJ_SUM_CDNA2 && shape.element == WJ_ELEMENT_F16) {
+    } else if (how.summation == WJ_SUM_PAIRS && shape.element == WJ_ELEMENT_F16) {
         at.has_f16 = true;
         add_to_rows(p, how, at, shape.size);
-    } else if (how.summation >= WJ_SUM_RDNA3) {
+    } else if (how.summation >= WJ_SUM_INVERTED) {
         at.pitch = 16;
-        at.is_sparse = how.summation == WJ_SUM_RDNA4 && shape.sparse;
+        at.is_sparse = how.summation == WJ_SUM_DWORDS && shape.sparse;
         if (shape.sum_element == WJ_ELEMENT_F32)
             add_to_rows(p, how, at, 16);
         else if (shape.sum_element == WJ_ELEMENT_F16)
             add_to_rows(p, how, with_sums(at, WJ_ELEMENT_F16), 16);
         else
             add_to_rows(p, how, with_sums(at, WJ_ELEMENT_BF16), 16);
-    } else if (how.summation == WJ_SUM_CDNA3 && at.pitch == 16) {
+    } else if (how.summation == WJ_SUM_TRUNCATED && at.pitch == 16) {
         add_to_rows(p, how, at, 16);
-    } else if (how.summation == WJ_SUM_CDNA3 && at.pitch == 32) {
+    } else if (how.summation == WJ_SUM_TRUNCATED && at.pitch == 32) {
         add_to_rows(p, how, at, 32);
     } else {
         add_to_rows(p, how, at, shape.size);
@@ -248,14 +248,15 @@ WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
 
 // Each line gets code of its own: how products are summed, how many at a time, and in a dword.
 #define METHODS(X)                                                                                 \
-    X(CDNA1, 2, 2)                                                                                 \
-    X(CDNA1, 4, 2)                                                                                 \
-    X(CDNA2, 2, 2)                                                                                 \
-    X(CDNA2, 4, 2)                                                                                 \
-    X(CDNA3, 4, 1)                                                                                 \
-    X(CDNA3, 4, 2)                                                                                 \
-    X(CDNA3, 8, 2)                                                                                 \
-    X(CDNA3, 16, 4) X(RDNA3, 2, 2) X(RDNA4, 2, 2) X(RDNA4, 4, 2) X(RDNA4, 4, 4) X(RDNA4, 8, 4)
+    X(EXACT, 2, 2)                                                                                 \
+    X(EXACT, 4, 2)                                                                                 \
+    X(PAIRS, 2, 2)                                                                                 \
+    X(PAIRS, 4, 2)                                                                                 \
+    X(TRUNCATED, 4, 1)                                                                             \
+    X(TRUNCATED, 4, 2)                                                                             \
+    X(TRUNCATED, 8, 2)                                                                             \
+    X(TRUNCATED, 16, 4)                                                                            \
+    X(INVERTED, 2, 2) X(DWORDS, 2, 2) X(DWORDS, 4, 2) X(DWORDS, 4, 4) X(DWORDS, 8, 4)
 #define DEFINE(name, count, in_dword)                                                              \
     __attribute__((noinline)) static void slowly_##name##_##count##_##in_dword(                    \
         const product *p, site at, uint32_t *sums) {                                               \
@@ -277,9 +278,9 @@ METHODS(DEFINE)
 
 static unsigned products_in_step(const product *p, unsigned in_dword) {
     switch (p->shape.summation) {
-    case WJ_SUM_CDNA3: return 4 * in_dword;
-    case WJ_SUM_RDNA3: return in_dword;
-    case WJ_SUM_RDNA4: return 2 * in_dword;
+    case WJ_SUM_TRUNCATED: return 4 * in_dword;
+    case WJ_SUM_INVERTED: return in_dword;
+    case WJ_SUM_DWORDS: return 2 * in_dword;
     default: return p->depth * p->pitch / p->lanes; // What a lane holds.
     }
 }
@@ -313,9 +314,9 @@ static void read_inputs(product *p, wj_wave *wave, const wj_step *step) {
     for (unsigned row = 0; row < step->dwords; row++) {
         FOR_VECTORS (lane, p->lanes) {
             vu32 x = load(c[row] + lane);
-            if (shape.summation == WJ_SUM_CDNA2)
+            if (shape.summation == WJ_SUM_PAIRS)
                 x = flush_to_plus_zero(x, -126);
-            store(p->sums[row] + lane, shape.summation == WJ_SUM_RDNA3 ? flush_floats(x) : x);
+            store(p->sums[row] + lane, shape.summation == WJ_SUM_INVERTED ? flush_floats(x) : x);
         }
     }
 }

@@ -100,7 +100,7 @@ WJ_INLINE vf64 add_to_odd(vf64 a, vf64 b) {
 
 // The exact sum. Four products of f16 span 82 bits, so their high and low parts are summed apart.
 // Three terms are then left, for the method of Boldo and Melquiond.
-WJ_INLINE vf64 sum_as_cdna1(const term *products, unsigned count, vf64 c) {
+WJ_INLINE vf64 sum_exactly(const term *products, unsigned count, vf64 c) {
     vf64 high = products[0].value, low = products[1].value, plain = high + low + c;
     if (count > 2) {
         high = low = (vf64){0};
@@ -116,7 +116,7 @@ WJ_INLINE vf64 sum_as_cdna1(const term *products, unsigned count, vf64 c) {
     return (vf64)choose64(plain * 0 == 0, (vu64)exact, (vu64)plain);
 }
 
-WJ_INLINE vf64 add_dot_as_cdna3(term dot, bool has_bytes, vf64 c) {
+WJ_INLINE vf64 add_truncated_dot(term dot, bool has_bytes, vf64 c) {
     vf64 c_weight = weigh(c, -126), top = heavier(dot.weight, c_weight);
     vf64 addend = floor_to(c, grid_below(top, KEPT_BITS));
     if (has_bytes)
@@ -126,20 +126,20 @@ WJ_INLINE vf64 add_dot_as_cdna3(term dot, bool has_bytes, vf64 c) {
 }
 
 // Bytes come 16 at a time, and the even and the odd ones are summed apart.
-WJ_INLINE vf64 sum_as_cdna3(term *products, unsigned count, vf64 c) {
+WJ_INLINE vf64 sum_truncated(term *products, unsigned count, vf64 c) {
     if (count == 16) {
         term parts[] = {add_aligned(products, 8, 2, WJ_ROUND_ZERO),
                         add_aligned(products + 1, 8, 2, WJ_ROUND_ZERO)};
-        return add_dot_as_cdna3(add_aligned(parts, 2, 1, WJ_ROUND_DOWN), true, c);
+        return add_truncated_dot(add_aligned(parts, 2, 1, WJ_ROUND_DOWN), true, c);
     }
     UNROLLED
     for (unsigned i = 0; i < count; i++) // What is too large for an f32 becomes infinite.
         products[i].value = products[i].value * 0x1p896 * 0x1p-896;
-    return add_dot_as_cdna3(add_aligned(products, count, 1, WJ_ROUND_ZERO), false, c);
+    return add_truncated_dot(add_aligned(products, count, 1, WJ_ROUND_ZERO), false, c);
 }
 
 // A product whose sign is not the sum's is inverted, and never gets the 1 that would negate it.
-WJ_INLINE vf64 sum_as_rdna3(const term *products, term c) {
+WJ_INLINE vf64 sum_inverted(const term *products, term c) {
     vf64 top = heavier(heavier(products[0].weight, products[1].weight), c.weight * 0.25);
     grid on = grid_below(top, KEPT_BITS);
     vu64 sign = sign_of(c.value);
@@ -155,7 +155,7 @@ WJ_INLINE vf64 sum_as_rdna3(const term *products, term c) {
 }
 
 // The products of each dword are summed first.
-WJ_INLINE vf64 sum_as_rdna4(const term *products, unsigned dwords, unsigned in_dword, term c) {
+WJ_INLINE vf64 sum_by_dwords(const term *products, unsigned dwords, unsigned in_dword, term c) {
     term parts[2];
     vf64 top = c.weight * 0.25, sum = {0};
     UNROLLED
