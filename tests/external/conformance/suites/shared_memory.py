@@ -34,7 +34,7 @@ COMPILERS = (
         "rocm7",
         "gcc-16-offload-amdgcn libgomp-plugin-amdgcn1",
         "gcc-16 -foffload=amdgcn-amdhsa -foffload-options=amdgcn-amdhsa=-march={}",
-        {"gfx90a": "gfx90a", "MI300A": "gfx942"},
+        {"gfx90a": "gfx90a", "MI300A": "gfx9-4-generic"},
     ),
 )
 
