@@ -18,13 +18,7 @@ enum { ROUNDS_BETWEEN_STOPS = 1 << 14, SLEEP_NANOSECONDS = 100 };
 // it with its process.
 static void count_round(wj_ptx_emitter *e) {
     wj_ptx_text *t = e->t;
-    wj_ptx cold = wj_ptx_label(t), back = wj_ptx_label(t),
-           is_due = wj_ptx_fresh(t, WJ_PTX_PREDICATE);
-    wj_ptx_line(t, "add.u32 %%rounds, %%rounds, 1");
-    wj_ptx_line(t, "setp.eq.u32 %s, %%rounds, %u", is_due, ROUNDS_BETWEEN_STOPS);
-    wj_ptx_line(t, "@%s bra.uni %s", is_due, cold);
-    wj_ptx_place(t, back);
-    wj_ptx_begin_cold(e, cold);
+    wj_ptx back = wj_ptx_begin_cold_at_count(e, "%rounds", ROUNDS_BETWEEN_STOPS);
     wj_ptx_heed_stop(t);
     wj_ptx_line(t, "mov.u32 %%rounds, 0");
     wj_ptx_end_cold(e, back);

@@ -62,6 +62,19 @@ static inline void wj_ptx_begin_cold(wj_ptx_emitter *e, wj_ptx label) {
     wj_ptx_place(e->t, label);
 }
 
+// Adds 1 to a register, and begins cold code for when it reaches `count`. Gives the way back.
+static inline wj_ptx wj_ptx_begin_cold_at_count(wj_ptx_emitter *e, wj_ptx counter, unsigned count) {
+    wj_ptx_text *t = e->t;
+    wj_ptx cold = wj_ptx_label(t), back = wj_ptx_label(t),
+           is_due = wj_ptx_fresh(t, WJ_PTX_PREDICATE);
+    wj_ptx_line(t, "add.u32 %s, %s, 1", counter, counter);
+    wj_ptx_line(t, "setp.eq.u32 %s, %s, %u", is_due, counter, count);
+    wj_ptx_line(t, "@%s bra.uni %s", is_due, cold);
+    wj_ptx_place(t, back);
+    wj_ptx_begin_cold(e, cold);
+    return back;
+}
+
 static inline void wj_ptx_end_cold(wj_ptx_emitter *e, wj_ptx back) {
     wj_ptx_line(e->t, "bra.uni %s", back);
     e->t->out = e->hot;

@@ -73,16 +73,9 @@ void wj_ptx_give_way(wj_ptx_emitter *e) {
 }
 
 void wj_ptx_give_way_if_late(wj_ptx_emitter *e) {
-    wj_ptx_text *t = e->t;
     if (!may_give_way(e))
         return;
-    wj_ptx cold = wj_ptx_label(t), back = wj_ptx_label(t),
-           is_late = wj_ptx_fresh(t, WJ_PTX_PREDICATE);
-    wj_ptx_line(t, "add.u32 %%patience, %%patience, 1");
-    wj_ptx_line(t, "setp.eq.u32 %s, %%patience, %u", is_late, ROUNDS_BEFORE_GIVING_WAY);
-    wj_ptx_line(t, "@%s bra.uni %s", is_late, cold);
-    wj_ptx_place(t, back);
-    wj_ptx_begin_cold(e, cold);
+    wj_ptx back = wj_ptx_begin_cold_at_count(e, "%patience", ROUNDS_BEFORE_GIVING_WAY);
     take_turn(e, GIVES_WAY);
     wj_ptx_end_cold(e, back);
 }
