@@ -5,7 +5,6 @@
 #include "cli/options.h"
 #include "cli/output_names.h"
 #include "object/bundle.h"
-#include "target/target_id.h"
 #include "util/log.h"
 #include "util/util.h"
 
@@ -48,11 +47,10 @@ static void add_run(plan *self, char *name, const wj_device *device) {
 static void add_runs_for(plan *self, const char *code) {
     wj_bundle_targets alone = {.count = 1};
     (void)snprintf(alone.names[0], sizeof alone.names[0], "%s", code);
-    wj_target_id id;
-    bool is_emulated = false, needs_xnack = wj_parse_target_id(code, &id) && id.xnack == WJ_ON;
+    bool is_emulated = false;
     for (wj_target target = 0; target < WJ_TARGET_COUNT; target++) {
         const wj_device *device = &wj_presets[target];
-        if (!wj_bundle_runs_on(&alone, device) || (needs_xnack && !wj_facts[target].retries_faults))
+        if (!wj_bundle_runs_on(&alone, device))
             continue;
         add_run(self, wj_format("%s%s", device->name, strchrnul(code, ':')), device);
         is_emulated = true;
