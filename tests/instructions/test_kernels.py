@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import struct
 import time
 from array import array
 
@@ -144,6 +145,21 @@ def test_barrier_does_not_wait_for_ended_waves(target):
         global_store_dword v1, v0, s[0:1]"""
     wanted = [0 if item & 64 else item for item in range(256)]
     assert run(target, text, 256, grid=(256, 1, 1), workgroup=(256, 1, 1)) == wanted
+
+
+@pytest.mark.parametrize("load", ["sbyte", "sshort"])
+def test_extended_sign_is_converted_as_unsigned(target, load):
+    text = f"""
+        v_mov_b32 v1, 0
+        v_mov_b32 v2, -2
+        global_store_dword v1, v2, s[0:1]
+        s_waitcnt 0
+        global_load_{load} v2, v1, s[0:1]
+        s_waitcnt 0
+        v_cvt_f64_u32 v[4:5], v2
+        v_cvt_f32_u32 v6, v2
+        global_store_dwordx3 v1, v[4:6], s[0:1]"""
+    assert struct.pack("3I", *run(target, text, 3)) == struct.pack("df", 2**32 - 2, 2**32 - 2)
 
 
 @pytest.mark.parametrize("pause", ["s_sleep 1", "s_nop 0"])

@@ -4,9 +4,11 @@ test_instructions.py checks instructions alone. This checks what happens between
 registers, folded constants, dropped writes and results that are computed in place.
 """
 
+import functools
+
 import pytest
 
-from .harness import checker, kernels, machine
+from .harness import checker, kernels, machine, nans
 from .harness.targets import Target
 from .models import families, values
 from .models.floats import DEFAULT_MODE
@@ -147,6 +149,38 @@ def test_matrices_are_chained(tmp_path):
     assert sum(path.read_text().count("= MATRIX") for path in tmp_path.glob("*.wave")) == 1
 
 
+def run_on(path, target, texts, waves):
+    run = functools.partial(machine.run_on, path)
+    return checker.execute(target, texts, waves, may_share=True, run=run)
+
+
+def retrace_on_card(target, sequences, waves):
+    """A NaN's payload may differ there, and a later instruction may take it for a number.
+
+    So each instruction is interpreted from what the card had made of those before it.
+    """
+    interpreter, card = machine.paths()
+    steps = [
+        (texts[: end + 1], wave)
+        for texts, wave in zip(sequences, waves, strict=True)
+        for end in range(len(texts))
+    ]
+    starts = [wave for _, wave in steps]
+    got = run_on(card, target, ["\n".join(texts) for texts, _ in steps], starts)
+    assert {outcome.status for outcome in got} <= {"done"}
+    befores = [
+        checker.wave_from(target, got[index - 1], wave) if len(texts) > 1 else wave
+        for index, (texts, wave) in enumerate(steps)
+    ]
+    wanted = run_on(interpreter, target, [texts[-1] for texts, _ in steps], befores)
+    for (texts, _), on_card, interpreted in zip(steps, got, wanted, strict=True):
+        if "s[96:97]" in texts[-1]:  # It loads the state that the run began with.
+            continue
+        right, made = (outcome.memory[checker.OUTPUT] for outcome in (interpreted, on_card))
+        if nans.with_payloads_of(right, made, nans.types_in(texts[-1])) != right:
+            pytest.fail("\n".join([*texts, machine.difference(interpreted, on_card)]), False)
+
+
 def compare(target, rng, sequences, choose_mode, agprs=0):
     agprs = agprs or target.agprs
     waves = [Wave.random(rng, agprs=agprs, lds=512, lanes=target.lanes) for _ in sequences]
@@ -157,7 +191,12 @@ def compare(target, rng, sequences, choose_mode, agprs=0):
     together, apart = (
         checker.execute(target, each, waves, may_share=machine.ON_CARD) for each in (joined, parted)
     )
+    doubted, their_waves = [], []
     for texts, wave, got, wanted in zip(sequences, waves, together, apart, strict=True):
+        if machine.ON_CARD and "paths differ" in (got.status, wanted.status):
+            doubted += [texts, [BLOCK_END + text for text in texts]]
+            their_waves += [wave, wave]
+            continue
         if got.status == wanted.status == "done":
             case = Case("", wave, checker.wave_from(target, wanted, wave))
             wrong = list(checker.differences(case, checker.wave_from(target, got, wave)))
@@ -165,6 +204,8 @@ def compare(target, rng, sequences, choose_mode, agprs=0):
             wrong = [str(got), str(wanted)]
         if wrong:
             pytest.fail("\n".join([*texts, *wrong[:4]]), pytrace=False)
+    if doubted:
+        retrace_on_card(target, doubted, their_waves)
 
 
 BIT_SELECTS = {

@@ -141,7 +141,10 @@ void wj_ptx_transfer(wj_ptx_emitter *e, const wj_node *node, bool releases, wj_p
         take_either_path(e, &site, data);
     else
         call_runtime(e, &site, data);
-    for (unsigned half = 0; half < 2 && node->access.flags & WJ_ACCESS_SIGNED; half++)
-        result->half[half] = WJ_B32(e->t, "bfe.s32", result->half[half], "0",
-                                    wj_ptx_k(e->t, 8U * node->access.bytes));
+    // CUDA 13's assembler makes one signed conversion of a bfe.s32 and an unsigned cvt after it.
+    for (unsigned half = 0; half < 2 && node->access.flags & WJ_ACCESS_SIGNED; half++) {
+        wj_ptx spare = wj_ptx_k(e->t, 32 - 8U * node->access.bytes);
+        result->half[half] =
+            WJ_B32(e->t, "shr.s32", WJ_B32(e->t, "shl.b32", result->half[half], spare), spare);
+    }
 }

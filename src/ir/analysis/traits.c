@@ -190,7 +190,7 @@ static bool is_pointer(const wj_traits *pair, unsigned parameter) {
 }
 
 // A kernel's arguments and its packet do not change while it runs, and compilers use the scalar
-// cache only for other memory that does not.
+// cache only for other memory that does not. A load that bypasses the caches expects otherwise.
 static wj_traits of_load(finder *f, const wj_node *node, const arguments *given, unsigned dword) {
     const wj_start_traits *start = f->start;
     bool has_base = node->arg[WJ_ARG_BASE] && node->access.space == WJ_SPACE_GLOBAL;
@@ -203,7 +203,7 @@ static wj_traits of_load(finder *f, const wj_node *node, const arguments *given,
         traits.origins = origin_of(f, traits.parameter);
         return traits;
     }
-    bool is_steady = of_arguments || of_packet || (node->uniform && !node->access.is_explicit);
+    bool is_steady = (of_arguments || of_packet || node->uniform) && !node->access.is_explicit;
     bool is_short = node->access.bytes < 4 && !(node->access.flags & WJ_ACCESS_SIGNED);
     return wj_bounded_traits(is_short ? (1U << 8 * node->access.bytes) - 1 : UINT32_MAX,
                              given->flags | WJ_IS_DATA | (is_steady ? 0 : OF_CONTROL));

@@ -228,14 +228,14 @@ def wave_from(target, outcome, like):
     return wave
 
 
-def execute(target, texts, waves, may_share=False):
+def execute(target, texts, waves, may_share=False, run=machine.run):
     """The outcome of each text, run on its wave."""
     codes = assembler.assemble(target, texts)
     each = zip(waves, codes, map(nans.types_in, texts), strict=True)
     launches = [launch_for(target, *parts) for parts in each]
     if may_share:
         share_kernels(target, texts, waves, launches)
-    return machine.run(target, launches)
+    return run(target, launches)
 
 
 def differences(case, got):
