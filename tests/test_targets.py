@@ -10,7 +10,7 @@ from write_copies import copies
 
 CHIP = r"gfx\d{1,2}[0-9a-f]{2}|mi\d{3}"
 FAMILY = r"gfx\d|[cr]dna|\bgcn\d"
-# They give opcodes, bits and register numbers for each family or group.
+# They give opcodes, bits, register numbers and wait states for each family or group.
 ENCODING_TABLES = (
     "src/isa/*.toml",
     "src/isa/renames.txt",
@@ -19,6 +19,7 @@ ENCODING_TABLES = (
     "src/isa/print_fields.c",
     "src/ir/lift/families/hardware_registers.c",
     "src/gpu/*_layouts.c",
+    "src/check/hazard/rules.c",
 )
 ONE_MORE = """
 [targets.gfx{number}]

@@ -6,7 +6,6 @@
 #include "object/loaded.h"
 #include "util/util.h"
 
-#include <execinfo.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -17,17 +16,21 @@
 #define NEARBY (UINT64_C(2) << 20)
 
 // Sorted by address, and disjoint. A released allocation stays until another takes its place.
-static wj_allocation **table;
-static size_t count, capacity;
+typedef struct {
+    wj_allocation **list;
+    size_t count, capacity;
+} table;
+
+static table whole, blocks;
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static _Atomic uint64_t generation;
 
 // The index of the first that ends after `address`.
-static size_t search(uint64_t address) {
-    size_t low = 0, high = count;
+static size_t search(const table *in, uint64_t address) {
+    size_t low = 0, high = in->count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (table[middle]->base + table[middle]->span > address)
+        if (in->list[middle]->base + in->list[middle]->span > address)
             high = middle;
         else
             low = middle + 1;
@@ -40,53 +43,68 @@ static void end_change(void) {
     pthread_rwlock_unlock(&lock);
 }
 
-static wj_allocation *starting_at(uint64_t base) {
-    size_t index = search(base);
-    return index < count && table[index]->base == base ? table[index] : NULL;
+static wj_allocation *starting_at(const table *in, uint64_t base) {
+    size_t index = search(in, base);
+    return index < in->count && in->list[index]->base == base ? in->list[index] : NULL;
 }
 
 static void tell_predecessor(const wj_allocation *made) {
     static _Thread_local uint64_t last_base;
-    wj_allocation *last = starting_at(last_base);
+    wj_allocation *last = starting_at(&whole, last_base);
     if (last)
-        memcpy((void *)last->made_next, (const void *)made->made, sizeof made->made);
+        last->made_next = made->made;
     last_base = made->base;
 }
 
+// Removes those that overlap a range, and gives where they were.
+static size_t clear(table *in, uint64_t base, uint64_t size, bool spares_live) {
+    size_t first = search(in, base), kept = first, end = first;
+    for (; end < in->count && in->list[end]->base < base + size; end++) {
+        wj_allocation *each = in->list[end];
+        if (spares_live && each->state == WJ_LIVE) {
+            in->list[kept++] = each;
+            continue;
+        }
+        wj_shadow_destroy(each->shadow, each->size);
+        free(each);
+    }
+    if (kept < end)
+        memmove((void *)(in->list + kept), (void *)(in->list + end),
+                (in->count - end) * sizeof *in->list);
+    in->count -= end - kept;
+    return first;
+}
+
 void wj_allocation_made(wj_allocation facts) {
-    uint64_t base = facts.base, size = facts.size, span = facts.span;
+    table *in = facts.is_block ? &blocks : &whole;
     wj_allocation *made = wj_allocate(1, sizeof *made);
     *made = facts;
-    backtrace(made->made, WJ_HOST_FRAMES);
     if (facts.on_device && wj_run_watches(WJ_CHECK_INIT)) {
-        made->shadow = wj_shadow_create(size);
-        made->is_poisoned = wj_poison(base, size);
+        made->shadow = wj_shadow_create(facts.size);
+        made->is_poisoned = wj_poison(facts.base, facts.size);
     }
     pthread_rwlock_wrlock(&lock);
-    tell_predecessor(made);
-    size_t first = search(base), end = first;
-    for (; end < count && table[end]->base < base + span; end++) {
-        wj_shadow_destroy(table[end]->shadow, table[end]->size);
-        free(table[end]);
+    if (!facts.is_block) {
+        tell_predecessor(made);
+        clear(&blocks, facts.base, facts.span, false);
     }
-    if (count == capacity)
-        table = (wj_allocation **)wj_reallocate((void *)table, capacity = 2 * capacity + 64,
-                                                sizeof *table);
-    memmove((void *)(table + first + 1), (void *)(table + end), (count - end) * sizeof *table);
-    count += 1 - (end - first);
-    table[first] = made;
+    size_t at = clear(in, facts.base, facts.span, false);
+    if (in->count == in->capacity)
+        in->list = (wj_allocation **)wj_reallocate(
+            (void *)in->list, in->capacity = 2 * in->capacity + 64, sizeof *in->list);
+    memmove((void *)(in->list + at + 1), (void *)(in->list + at),
+            (in->count++ - at) * sizeof *in->list);
+    in->list[at] = made;
     end_change();
 }
 
-uint64_t wj_allocation_freed(uint64_t base) {
-    void *frames[WJ_HOST_FRAMES] = {0};
-    backtrace(frames, WJ_HOST_FRAMES);
+uint64_t wj_allocation_freed(uint64_t base, bool is_block, const wj_host_stack *stack) {
     pthread_rwlock_wrlock(&lock);
-    wj_allocation *freed = starting_at(base);
+    wj_allocation *freed = starting_at(is_block ? &blocks : &whole, base);
     uint64_t size = freed && freed->state == WJ_LIVE ? freed->size : 0;
     if (size) {
         freed->state = WJ_QUARANTINED;
-        memcpy((void *)freed->freed, (void *)frames, sizeof frames);
+        freed->freed = stack;
         wj_shadow_discard(freed->shadow, size);
     }
     end_change();
@@ -95,18 +113,38 @@ uint64_t wj_allocation_freed(uint64_t base) {
 
 void *wj_allocation_released(uint64_t base) {
     pthread_rwlock_wrlock(&lock);
-    wj_allocation *released = starting_at(base);
+    wj_allocation *released = starting_at(&whole, base);
     void *spacer = released && released->state != WJ_RELEASED ? released->spacer : NULL;
-    if (released)
+    if (released) {
         released->state = WJ_RELEASED;
+        clear(&blocks, base, released->span, false);
+    }
     end_change();
     return spacer;
 }
 
+bool wj_is_whole_allocation(uint64_t base) {
+    pthread_rwlock_rdlock(&lock);
+    const wj_allocation *found = starting_at(&whole, base);
+    bool is_whole = found && found->state == WJ_LIVE;
+    pthread_rwlock_unlock(&lock);
+    return is_whole;
+}
+
+void wj_blocks_unmapped(uint64_t base, uint64_t size) {
+    pthread_rwlock_wrlock(&lock);
+    clear(&blocks, base, size, true);
+    end_change();
+}
+
 void wj_allocations_shared(uint64_t base, uint64_t size) {
     pthread_rwlock_wrlock(&lock);
-    for (size_t i = search(base); i < count && table[i]->base < base + size; i++)
-        wj_shadow_discard(table[i]->shadow, table[i]->size);
+    const table *tables[] = {&whole, &blocks};
+    for (size_t each = 0; each < WJ_COUNT(tables); each++) {
+        const table *in = tables[each];
+        for (size_t i = search(in, base); i < in->count && in->list[i]->base < base + size; i++)
+            wj_shadow_discard(in->list[i]->shadow, in->list[i]->size);
+    }
     end_change();
 }
 
@@ -123,18 +161,25 @@ static uint64_t distance(const wj_allocation *from, uint64_t address) {
     return address < from->base ? from->base - address : address < end ? 0 : address - end + 1;
 }
 
+static const wj_allocation *nearest_in(const table *in, uint64_t address) {
+    size_t index = search(in, address);
+    const wj_allocation *nearest = NULL;
+    for (size_t i = index ? index - 1 : 0; i <= index + 1 && i < in->count; i++)
+        if (distance(in->list[i], address) < (nearest ? distance(nearest, address) : NEARBY))
+            nearest = in->list[i];
+    return nearest;
+}
+
 bool wj_allocation_near(uint64_t address, wj_allocation *found) {
     pthread_rwlock_rdlock(&lock);
-    size_t index = search(address);
-    uint64_t least = NEARBY;
-    for (size_t i = index ? index - 1 : 0; i <= index + 1 && i < count; i++) {
-        if (distance(table[i], address) < least) {
-            least = distance(table[i], address);
-            *found = *table[i];
-        }
-    }
+    const wj_allocation *outer = nearest_in(&whole, address), *best = nearest_in(&blocks, address);
+    if (outer && (!best || (best->base - outer->base >= outer->span &&
+                            distance(outer, address) < distance(best, address))))
+        best = outer;
+    if (best)
+        *found = *best;
     pthread_rwlock_unlock(&lock);
-    return least < NEARBY;
+    return best;
 }
 
 void wj_say_where(const wj_allocation *near, uint64_t address, char where[WJ_WHERE_BYTES]) {
@@ -144,13 +189,15 @@ void wj_say_where(const wj_allocation *near, uint64_t address, char where[WJ_WHE
     }
     bool before = address < near->base, inside = address - near->base < near->size;
     uint64_t bytes = inside ? address - near->base : distance(near, address) - !before;
-    (void)snprintf(where, WJ_WHERE_BYTES,
-                   "%" PRIu64 " byte%s %s %s allocation of %" PRIu64 " bytes", bytes,
+    (void)snprintf(where, WJ_WHERE_BYTES, "%" PRIu64 " byte%s %s %s %s of %" PRIu64 " bytes", bytes,
                    bytes == 1 ? "" : "s",
                    before   ? "before"
                    : inside ? "into"
                             : "after",
-                   near->state == WJ_LIVE ? "an" : "a freed", near->size);
+                   near->state != WJ_LIVE ? "a freed"
+                   : near->is_block       ? "a"
+                                          : "an",
+                   near->is_block ? "pool block" : "allocation", near->size);
 }
 
 // The runtime may have put anything where a released allocation was.
@@ -158,16 +205,16 @@ typedef struct {
     wj_allocation *below, *at, *above;
 } neighbours;
 
-static neighbours neighbours_of(uint64_t address) {
+static neighbours neighbours_of(const table *in, uint64_t address) {
     neighbours found = {0};
-    size_t next = search(address), previous = next;
-    while (previous && table[previous - 1]->state == WJ_RELEASED)
+    size_t next = search(in, address), previous = next;
+    while (previous && in->list[previous - 1]->state == WJ_RELEASED)
         previous--;
-    while (next < count && table[next]->state == WJ_RELEASED)
+    while (next < in->count && in->list[next]->state == WJ_RELEASED)
         next++;
-    found.below = previous ? table[previous - 1] : NULL;
-    if (next < count)
-        *(table[next]->base <= address ? &found.at : &found.above) = table[next];
+    found.below = previous ? in->list[previous - 1] : NULL;
+    if (next < in->count)
+        *(in->list[next]->base <= address ? &found.at : &found.above) = in->list[next];
     return found;
 }
 
@@ -182,26 +229,44 @@ static wj_stretch stretch_among(neighbours near, uint64_t address) {
     return (wj_stretch){.base = end, .end = at->base + at->span};
 }
 
+// What lies between a pool's blocks has no shadow.
 wj_stretch wj_stretch_at(uint64_t address) {
     pthread_rwlock_rdlock(&lock);
-    wj_stretch found = stretch_among(neighbours_of(address), address);
+    wj_stretch found = stretch_among(neighbours_of(&whole, address), address);
+    neighbours near = neighbours_of(&blocks, address);
+    wj_stretch inner = stretch_among(near, address);
     pthread_rwlock_unlock(&lock);
-    return found;
+    if (near.at)
+        return inner;
+    if (inner.base <= found.base && inner.end >= found.end)
+        return found;
+    return (wj_stretch){.base = WJ_MAX(inner.base, found.base),
+                        .end = WJ_MIN(inner.end, found.end)};
 }
 
 static bool is_carved_from(const wj_allocation *allocation, const wj_region *region) {
-    return allocation && allocation->on_device && allocation->base - region->base < region->size;
+    return allocation && allocation->on_device && allocation->base < region->base + region->size &&
+           region->base < allocation->base + allocation->span;
+}
+
+typedef enum { ALLOWED, FORBIDDEN, BETWEEN } verdict;
+
+static verdict narrow(const table *in, uint64_t address, wj_region *region) {
+    pthread_rwlock_rdlock(&lock);
+    neighbours near = neighbours_of(in, address);
+    wj_stretch stretch = stretch_among(near, address);
+    bool is_between = is_carved_from(near.below, region) || is_carved_from(near.above, region);
+    pthread_rwlock_unlock(&lock);
+    wj_clip_region(region, stretch.base, stretch.end);
+    if (near.at)
+        return stretch.is_allocation ? ALLOWED : FORBIDDEN;
+    return is_between ? BETWEEN : ALLOWED;
 }
 
 bool wj_narrow_to_allocation(wj_address_map *memory, uint64_t address, wj_region *region) {
-    pthread_rwlock_rdlock(&lock);
-    neighbours near = neighbours_of(address);
-    wj_stretch stretch = stretch_among(near, address);
-    bool in_block = is_carved_from(near.below, region) || is_carved_from(near.above, region);
-    pthread_rwlock_unlock(&lock);
-    wj_clip_region(region, stretch.base, stretch.end);
-    if (near.at || !in_block)
-        return stretch.is_allocation || !near.at;
+    verdict found = narrow(&whole, address, region);
+    if (found != BETWEEN)
+        return found == ALLOWED && narrow(&blocks, address, region) == ALLOWED;
     // Of what ROCr keeps in such blocks for itself, kernels use only their own code objects.
     wj_region loaded;
     if (!wj_code_object_at(memory, address, &loaded))
@@ -212,8 +277,8 @@ bool wj_narrow_to_allocation(wj_address_map *memory, uint64_t address, wj_region
 
 void wj_for_live_allocations(void (*visit)(const wj_allocation *allocation)) {
     pthread_rwlock_rdlock(&lock);
-    for (size_t i = 0; i < count; i++)
-        if (table[i]->state == WJ_LIVE)
-            visit(table[i]);
+    for (size_t i = 0; i < whole.count; i++)
+        if (whole.list[i]->state == WJ_LIVE)
+            visit(whole.list[i]);
     pthread_rwlock_unlock(&lock);
 }

@@ -1,7 +1,9 @@
 // The program's allocations, byte for byte. The driver cannot see them, because ROCr carves small
-// ones from blocks of its own. All of this is safe to call from any thread.
+// ones from blocks of its own, and a pool carves its blocks from those in turn. All of this is safe
+// to call from any thread.
 #pragma once
 
+#include "check/host_stack.h"
 #include "check/records.h"
 #include "util/address_map.h"
 
@@ -17,17 +19,21 @@ typedef struct {
     void *spacer;  // A page that was allocated just after it, or NULL.
     wj_allocation_state state;
     bool on_device;
+    bool is_block;            // A pool's.
     bool is_poisoned;         // See check/poison.h.
     uint8_t *shadow;          // See check/init/definedness.h. NULL if all of it counts as defined.
     _Atomic uint64_t defined; // So many bytes from its start are known to be.
-    void *made[WJ_HOST_FRAMES], *freed[WJ_HOST_FRAMES]; // Return addresses.
-    void *made_next[WJ_HOST_FRAMES];                    // Those of the thread's next allocation.
+    const wj_host_stack *made, *freed; // Any of these may be NULL.
+    const wj_host_stack *made_next;    // That of the thread's next allocation.
 } wj_allocation;
 
-// These two note the calling thread's stack. The second returns the size, or 0 if there is no such
-// live allocation.
 void wj_allocation_made(wj_allocation facts);
-uint64_t wj_allocation_freed(uint64_t base);
+// Returns the size, or 0 if there is no such live allocation.
+uint64_t wj_allocation_freed(uint64_t base, bool is_block, const wj_host_stack *stack);
+// Whether the runtime's own allocation starts there.
+bool wj_is_whole_allocation(uint64_t base);
+// Forgets the freed blocks of a range that a GPU no longer has.
+void wj_blocks_unmapped(uint64_t base, uint64_t size);
 // Gives its spacer.
 void *wj_allocation_released(uint64_t base);
 

@@ -12,9 +12,17 @@
 
 static wj_memo known;
 
+// A function that is not inlined may be at fault for one caller, and a copy for one launch.
+static uint64_t hash_of(const wj_side *side) {
+    uint64_t hash = side->pc ^ (uintptr_t)side->kernel->launched_by << 16;
+    for (unsigned i = 0; side->calls && i < WJ_MIN(side->calls->depth, WJ_MOST_CALLS); i++)
+        hash = hash * UINT64_C(0x9e3779b97f4a7c15) + side->calls->returns[i];
+    return hash;
+}
+
 static wj_memo_key key_of(const wj_finding *finding) {
     const wj_side *first = finding->sides;
-    return (wj_memo_key){first->pc, finding->side_count > 1 ? first[1].pc : 0,
+    return (wj_memo_key){hash_of(first), finding->side_count > 1 ? hash_of(first + 1) : 0,
                          (first->kernel->descriptor ^ first->kernel->version << 44) +
                              finding->kind};
 }
@@ -27,11 +35,19 @@ bool wj_is_repeat(const wj_finding *finding) {
 }
 
 static wj_side_record describe_side(const wj_side *side) {
-    wj_side_record record = {.code = wj_gpu_place(side->kernel, side->pc),
-                             .action = wj_journal_text(side->action),
-                             .kernel = wj_kernel_text(side->kernel),
+    wj_side_record record = {.launch = wj_stack_of_host(side->kernel->launched_by),
                              .wave = side->wave,
                              .lane = side->lane};
+    if (side->kernel->agent) {
+        char *action = wj_format("%s by %s", side->action, side->kernel->agent);
+        record.action = wj_journal_text(action);
+        free(action);
+        return record;
+    }
+    record.code = wj_gpu_place(side->kernel, side->pc);
+    record.calls = wj_stack_of_wave(side->kernel, side->calls);
+    record.action = wj_journal_text(side->action);
+    record.kernel = wj_kernel_text(side->kernel);
     uint64_t index = side->workgroup;
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t count = WJ_MAX(side->kernel->workgroups[axis], 1);
@@ -52,12 +68,8 @@ static wj_side_record describe_side(const wj_side *side) {
 static void describe_allocation(const wj_allocation *allocation, wj_finding_record *record) {
     record->allocation_base = allocation->base;
     record->allocation_size = allocation->size;
-    for (unsigned i = 0; i < WJ_HOST_FRAMES; i++) {
-        if (allocation->made[i])
-            record->made[i] = wj_host_place(allocation->made[i]);
-        if (allocation->freed[i])
-            record->freed[i] = wj_host_place(allocation->freed[i]);
-    }
+    record->made = wj_stack_of_host(allocation->made);
+    record->freed = wj_stack_of_host(allocation->freed);
 }
 
 void wj_report(const wj_finding *finding, const char *format, ...) {
@@ -73,7 +85,11 @@ void wj_report(const wj_finding *finding, const char *format, ...) {
     record->kind = finding->kind;
     record->address = finding->address;
     record->message = wj_journal_text(message);
-    record->gpu = finding->side_count ? (int32_t)finding->sides->kernel->gpu : WJ_NOBODY;
+    record->advice = wj_journal_text(finding->advice);
+    record->gpu = WJ_NOBODY;
+    for (unsigned i = finding->side_count; i-- > 0;)
+        record->gpu =
+            finding->sides[i].kernel->agent ? record->gpu : (int32_t)finding->sides[i].kernel->gpu;
     record->side_count = finding->side_count;
     for (unsigned i = 0; i < finding->side_count; i++)
         record->sides[i] = describe_side(&finding->sides[i]);

@@ -9,9 +9,10 @@ enum { WJ_NOBODY = -1 };
 typedef struct {
     const wj_kernel_code *kernel;
     uint64_t pc;
-    const char *action; // Such as "read".
-    uint64_t workgroup; // Counted along x, then y, then z.
-    int wave, lane;     // Or WJ_NOBODY.
+    const char *action;    // Such as "read".
+    uint64_t workgroup;    // Counted along x, then y, then z.
+    int wave, lane;        // Or WJ_NOBODY.
+    const wj_calls *calls; // Or NULL.
 } wj_side;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     bool is_global;
     const wj_side *sides;
     unsigned side_count;
+    const char *advice; // Or NULL.
 } wj_finding;
 
 // Counts a finding whose kind and first two instructions are known already, and says if they were.

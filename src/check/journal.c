@@ -144,6 +144,13 @@ wj_text wj_journal_text(const char *text) {
     return record ? (wj_text)((uint8_t *)(record + 1) - (uint8_t *)journal.header) : 0;
 }
 
+wj_stack wj_journal_stack(const wj_stack_record *stack) {
+    size_t size = sizeof *stack - sizeof(wj_record) + stack->count * sizeof *stack->calls;
+    const wj_record *record =
+        stack->count || stack->script ? append(WJ_RECORD_STACK, &stack->script, size) : NULL;
+    return record ? (wj_stack)((const uint8_t *)record - (const uint8_t *)journal.header) : 0;
+}
+
 // Starts the journal if there is none yet.
 static wj_journal_header *open_header(void) {
     if (!journal.header) {
@@ -156,6 +163,10 @@ static wj_journal_header *open_header(void) {
 
 unsigned wj_journal_censuses(void) {
     return open_header()->censuses;
+}
+
+void wj_journal_note_pool(unsigned index) {
+    open_header()->pools |= 1U << index;
 }
 
 void wj_journal_note_chosen(void) {

@@ -19,6 +19,10 @@ void *wj_journal_add(wj_record_kind kind, const void *record, size_t size);
 // Equal strings are stored once. NULL gives 0.
 wj_text wj_journal_text(const char *text);
 
+// Copies a stack in. One with nothing in it gives 0.
+wj_stack wj_journal_stack(const wj_stack_record *stack);
+
+void wj_journal_note_pool(unsigned index);
 void wj_journal_note_chosen(void);
 void wj_journal_note_launch(void);
 

@@ -2,7 +2,7 @@
 // "file://PATH#offset=N&size=N" or "memory://PID#offset=N&size=N".
 #include "check/originals.h"
 
-#include "object/hsa_runtime.h"
+#include "object/rocm.h"
 #include "util/util.h"
 
 #include <fcntl.h>
@@ -17,10 +17,10 @@ enum { MOST_OBJECTS = 1 << 20, PAGE_BYTES = 4096 };
 #define LARGEST_OBJECT (UINT64_C(4) << 30)
 #define FILE_SCHEME "file://"
 
-static wj_hsa_import debug_list = {.name = "_amdgpu_r_debug"};
+static wj_rocm_import debug_list = {.name = "_amdgpu_r_debug"};
 
 void wj_originals_prepare(void) {
-    wj_hsa_find(&debug_list);
+    wj_rocm_find(&debug_list);
 }
 
 // The program may unload an object, or free its bytes, at any moment.

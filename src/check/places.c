@@ -3,12 +3,12 @@
 #include "check/journal.h"
 #include "check/originals.h"
 #include "object/loaded.h"
+#include "object/modules.h"
 #include "util/memo.h"
 #include "util/util.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -78,25 +78,55 @@ wj_code_place wj_gpu_place(const wj_kernel_code *kernel, uint64_t pc) {
     return place;
 }
 
-static int find_module(struct dl_phdr_info *module, size_t size, void *result) {
-    (void)size;
-    wj_code_place *place = result;
-    for (const Elf64_Phdr *segment = module->dlpi_phdr;
-         segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-        if (segment->p_type != PT_LOAD ||
-            place->offset - module->dlpi_addr - segment->p_vaddr >= segment->p_memsz)
-            continue;
-        char path[PATH_MAX];
-        if (realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", path))
-            place->file = wj_journal_text(path);
-        place->offset -= module->dlpi_addr;
-        return 1;
-    }
-    return 0;
+wj_text wj_module_text(const char *name) {
+    char path[PATH_MAX];
+    return realpath(*name ? name : "/proc/self/exe", path) ? wj_journal_text(path) : 0;
 }
 
-wj_code_place wj_host_place(const void *return_address) {
-    wj_code_place place = {.offset = (uintptr_t)return_address - 1};
-    dl_iterate_phdr(find_module, &place);
-    return place;
+static wj_stack_record *make_stack(unsigned room) {
+    return wj_allocate(1, sizeof(wj_stack_record) + room * sizeof(wj_code_place));
+}
+
+static wj_stack keep_stack(wj_stack_record *record) {
+    wj_stack kept = wj_journal_stack(record);
+    free(record);
+    return kept;
+}
+
+wj_stack wj_stack_of_host(const wj_host_stack *stack) {
+    if (!stack)
+        return 0;
+    wj_stack_record *record = make_stack(WJ_HOST_FRAMES);
+    record->script = wj_journal_text(stack->script);
+    for (void *const *frame = stack->frames; *frame; frame++) {
+        const char *call = (const char *)*frame - 1;
+        wj_host_module module;
+        record->calls[record->count++] =
+            wj_host_module_at(call, &module)
+                ? (wj_code_place){(uintptr_t)call - module.bias, wj_module_text(module.path), 0}
+                : (wj_code_place){.offset = (uintptr_t)call};
+    }
+    return keep_stack(record);
+}
+
+wj_stack wj_stack_of_wave(const wj_kernel_code *kernel, const wj_calls *calls) {
+    wj_stack_record *record = make_stack(WJ_MOST_CALLS);
+    for (unsigned i = calls ? WJ_MIN(calls->depth, WJ_MOST_CALLS) : 0; i-- > 0;)
+        record->calls[record->count++] = wj_gpu_place(kernel, calls->returns[i] - 4);
+    return keep_stack(record);
+}
+
+uint64_t wj_code_identity(const wj_kernel_code *kernel, uint64_t pc) {
+    static wj_memo identities;
+    wj_region object, code;
+    if (!wj_code_object_at(kernel->memory, pc, &object) ||
+        !wj_code_segment_at(kernel->memory, pc, &code))
+        return kernel->version;
+    wj_memo_key key = {object.base, kernel->version, 0};
+    uint64_t *known = wj_memo_find(&identities, key);
+    if (known)
+        return *known;
+    known = wj_allocate(1, sizeof *known);
+    *known = XXH3_64bits_withSeed(object.host, code.base + code.size - object.base, object.base);
+    return *(uint64_t *)wj_memo_add(&identities, key, known);
 }

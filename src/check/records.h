@@ -24,10 +24,16 @@ typedef enum {
     WJ_CHECK_RACE = 2,
     WJ_CHECK_WAITCNT = 4,
     WJ_CHECK_INIT = 8,
-    WJ_CHECK_ALL = 15,
-    WJ_WATCH_PROFILE = 16,
-    WJ_WATCH_LDS_WRITES = 32, // The waitcnt check asks for it, in kernels that leave some pending.
-    WJ_WATCH_SETS = 64,
+    WJ_CHECK_HAZARD = 16,
+    WJ_CHECK_ALL = 31,
+    WJ_CHECK_NAN = 32,
+    WJ_ANY_CHECK = 63,
+    WJ_WATCH_PROFILE = 64,
+    WJ_WATCH_COVERAGE = 128,
+    // A check asks for these in the kernels that need them.
+    WJ_WATCH_IN_FLIGHT = 256, // waitcnt
+    WJ_WATCH_SUSPECTS = 512,  // hazard
+    WJ_WATCH_BOUNDS = 1024,   // memory
 } wj_watch_flag;
 
 typedef struct {
@@ -39,12 +45,19 @@ typedef struct {
     char kernels[4096]; // Patterns, each ended by a line feed. With none, all kernels are watched.
 } wj_run_settings;
 
+// X(name, patterns for the files that allocate, the unit in which they then do, how to turn it off)
+#define WJ_KNOWN_POOLS(X)                                                                          \
+    X("PyTorch", "/libc10_hip.so\n", 2 << 20, "--no-pools turns it off")                           \
+    X("XLA", "/xla_rocm_plugin.so\n", 1 << 20, "--no-pools turns it off")                          \
+    X("CuPy", "/cupy/cuda/memory.\n", 512, "cupy.cuda.set_allocator(None) turns it off")
+
 typedef struct {
     _Atomic uint64_t used;    // Bytes, with this header.
     _Atomic uint64_t lost;    // Records for which there was no room.
     atomic_uint censuses;     // The supervisor adds one to ask where running kernels stand.
     atomic_bool has_chosen;   // A kernel has matched the filter.
     atomic_bool has_launched; // One of the program's own, if those are required.
+    atomic_uint pools;        // A bit for each of WJ_KNOWN_POOLS that seems to be on.
     int32_t pid;
     char program[16];
 } wj_journal_header;
@@ -55,6 +68,8 @@ typedef enum {
     WJ_RECORD_SPAN,
     WJ_RECORD_BLOCK,
     WJ_RECORD_TRAFFIC,
+    WJ_RECORD_STACK,
+    WJ_RECORD_COVERAGE,
 } wj_record_kind;
 
 typedef struct {
@@ -71,21 +86,41 @@ typedef struct {
     wj_text symbol;  // "name+0xoffset", for when the file cannot say.
 } wj_code_place;
 
+// Calls, from the innermost out. Like a string, it is known by where it starts, or 0.
+typedef uint32_t wj_stack;
+
+typedef struct {
+    wj_record record;
+    wj_text script; // As in check/host_stack.h.
+    uint32_t count;
+    wj_code_place calls[];
+} wj_stack_record;
+
 // X(name, id, check, description)
 #define WJ_FINDING_KINDS(X)                                                                        \
     X(OUT_OF_BOUNDS, "out-of-bounds", "memory", "An access outside every allocation")              \
     X(USE_AFTER_FREE, "use-after-free", "memory", "An access to memory that has been freed")       \
+    X(USE_BEFORE_ALLOCATION, "use-before-allocation", "memory",                                    \
+      "An access to a pool's block before its stream has allocated it")                            \
     X(LDS_OVERRUN, "lds-overrun", "memory", "An access past the workgroup's LDS")                  \
     X(SCRATCH_OVERRUN, "scratch-overrun", "memory", "An access past a work-item's private memory") \
     X(ARGUMENT_OVERRUN, "argument-overrun", "memory", "An access past the kernel's arguments")     \
     X(LEAK, "leak", "memory", "Device memory that was never freed")                                \
     X(LDS_RACE, "lds-race", "race", "Two waves use LDS with nothing to order them")                \
     X(GLOBAL_RACE, "global-race", "race",                                                          \
-      "Two waves use global memory with nothing to order them")                                    \
+      "Two waves, copies or the host use memory with nothing to order them")                       \
     X(DIVERGENT_BARRIER, "divergent-barrier", "race", "A barrier that only some waves reach")      \
     X(MISSING_WAIT, "missing-waitcnt", "waitcnt",                                                  \
       "Data is used before the wait that completes it")                                            \
     X(UNINITIALIZED, "uninitialized", "init", "A value that was never written decides something")  \
+    X(MISSING_WAIT_STATE, "missing-wait-state", "hazard",                                          \
+      "An instruction follows another sooner than hardware allows")                                \
+    X(UNALLOCATED_REGISTER, "unallocated-register", "hazard",                                      \
+      "A register beyond those of the kernel")                                                     \
+    X(UNSUPPORTED_ATOMIC, "unsupported-atomic", "hazard",                                          \
+      "An atomic on memory that does not support it")                                              \
+    X(NOT_FINITE, "not-finite", "nan",                                                             \
+      "A NaN or an infinity is made of finite values, and stored")                                 \
     X(FAULT, "fault", "fault", "A fault or trap that stopped a kernel")                            \
     X(TIMEOUT, "timeout", "timeout", "A kernel that ran for longer than the limit")                \
     X(SNAPSHOT, "snapshot", "snapshot", "Where a running kernel's waves stand")
@@ -100,10 +135,13 @@ typedef enum {
 // Compilers merge the last store of an early return with the kernel's last. So a barrier whose only
 // sign of divergence is this action counts only if debug information gives the store one line.
 #define WJ_DESERTERS_WRITE "write without that wait"
+// A read of LDS at 1 MiB or above, where hardware gives zero.
+#define WJ_FAR_READ "far read"
 
-// What a wave did, or where it stands.
+// What a wave did, or where it stands. A copy or the host has only an action and `launch`.
 typedef struct {
     wj_code_place code;
+    wj_stack calls, launch;
     wj_text action;
     wj_text kernel;
     wj_text instruction;
@@ -111,16 +149,14 @@ typedef struct {
     int32_t wave, lane; // -1 if there is no single one.
 } wj_side_record;
 
-enum { WJ_HOST_FRAMES = 32 };
-
 typedef struct {
     wj_record record;
     _Atomic uint64_t count;
     uint64_t address;
     uint64_t allocation_base, allocation_size; // Zeros if there is none.
-    wj_code_place made[WJ_HOST_FRAMES], freed[WJ_HOST_FRAMES];
+    wj_stack made, freed;
     uint32_t kind;
-    wj_text message;
+    wj_text message, advice;
     int32_t gpu;
     uint32_t side_count;
     wj_side_record sides[];
@@ -173,3 +209,15 @@ typedef struct {
     wj_code_place code;
     wj_text kernel;
 } wj_traffic_record;
+
+typedef enum {
+    WJ_COVERS_CODE,    // Up to so many bytes have run, as far as the next change of EXEC.
+    WJ_COVERS_OUTCOME, // The branch has gone this way.
+    WJ_COVERS_FILE,    // The process has this file of the host's, which may hold more code.
+} wj_coverage_kind;
+
+typedef struct {
+    wj_record record;
+    wj_code_place code;
+    uint32_t what, number;
+} wj_coverage_record;

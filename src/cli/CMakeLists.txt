@@ -1,10 +1,6 @@
-add_library(wj_code_lines STATIC code_lines.c)
-target_link_libraries(wj_code_lines PUBLIC wj_isa wj_object)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/code_lines.c$")
 add_executable(wavejit ${sources})
-target_link_libraries(wavejit PRIVATE wj_code_lines wj_daemon wj_backend wj_cuda wj_report)
+target_link_libraries(wavejit PRIVATE wj_daemon wj_backend wj_cuda wj_report)
 add_dependencies(wavejit wj_shim)
 # The command finds its library at ../lib, so these are not the distribution's folders.
 install(TARGETS wavejit RUNTIME DESTINATION bin)

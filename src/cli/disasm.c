@@ -1,7 +1,7 @@
 #include "cli/disasm.h"
 
-#include "cli/code_lines.h"
 #include "cli/command.h"
+#include "report/code_lines.h"
 #include "target/device.h"
 #include "util/log.h"
 

@@ -1,5 +1,6 @@
 #include "cli/earlier_report.h"
 
+#include "report/coverage.h"
 #include "report/findings.h"
 #include "util/log.h"
 #include "util/util.h"
@@ -16,7 +17,8 @@ static bool starts_with(const char *text, const char *start) {
 }
 
 static bool starts_counts(const char *head) {
-    return starts_with(head, "{\"displayTimeUnit\"") || starts_with(head, "<!DOCTYPE html>\n");
+    return starts_with(head, "{\"displayTimeUnit\"") || starts_with(head, "<!DOCTYPE html>\n") ||
+           starts_with(head, WJ_LCOV_START);
 }
 
 bool wj_starts_report(const char *head) {

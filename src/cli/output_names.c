@@ -19,7 +19,8 @@ enum { MOST_LINKS = 40 };
 static const char *const option_names[WJ_OUTPUTS] = {[WJ_OUTPUT_JSON] = "--report-json",
                                                      [WJ_OUTPUT_SARIF] = "--report-sarif",
                                                      [WJ_OUTPUT_TRACE] = "--trace",
-                                                     [WJ_OUTPUT_PAGE] = "--profile-html"};
+                                                     [WJ_OUTPUT_PAGE] = "--profile-html",
+                                                     [WJ_OUTPUT_COVERAGE] = "--coverage"};
 
 // The ranks of a job each need a file of their own.
 char *wj_output_path(const wj_watching *watching, wj_output output) {

@@ -2,6 +2,7 @@
 
 #include "cli/earlier_report.h"
 #include "cli/output_names.h"
+#include "report/coverage.h"
 #include "report/page.h"
 #include "report/sarif.h"
 #include "report/trace.h"
@@ -66,8 +67,10 @@ static bool write_output(const char *path, wj_output output, const wj_run_result
         fprintf(file, "%s\n", wj_json_format(document));
     else if (file && output == WJ_OUTPUT_TRACE)
         wj_write_trace(file, results->journals, results->start, results->end);
+    else if (file && output == WJ_OUTPUT_COVERAGE)
+        wj_write_lcov(file, results->coverage);
     else if (file)
-        wj_write_page(file, results->report);
+        wj_write_page(file, results->report, results->coverage);
     json_object_put(document);
     bool failed = !file || ferror(file);
     failed |= file && fclose(file) != 0;

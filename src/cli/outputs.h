@@ -11,6 +11,7 @@ typedef struct {
     const wj_journals *journals;
     uint64_t start, end;
     const struct stat *before; // From wj_outputs_check.
+    json_object *coverage;     // If an output needs it.
 } wj_run_results;
 
 // Finds out before a long run whether they can be written. It changes no file, and notes how each

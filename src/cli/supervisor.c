@@ -3,6 +3,7 @@
 #include "cli/outputs.h"
 #include "daemon/folder.h"
 #include "daemon/tree.h"
+#include "report/coverage.h"
 #include "report/findings.h"
 #include "report/profile.h"
 #include "report/table.h"
@@ -137,6 +138,25 @@ static void check_filter(const run *self) {
         wj_log("--kernel-filter matched no kernel that ran");
 }
 
+static void name_pools(const run *self) {
+    static const struct {
+        const char *name, *remedy;
+    } pools[] = {
+#define X(name, files, granule, remedy) {name, remedy},
+        WJ_KNOWN_POOLS(X)
+#undef X
+    };
+    unsigned seen = 0;
+    for (size_t i = 0; i < self->journals.count; i++)
+        seen |= self->journals.list[i]->header->pools;
+    for (size_t i = 0; i < WJ_COUNT(pools); i++)
+        if (seen >> i & 1)
+            wj_log(
+                "%s seems to use a pool, which hides overruns between its arrays, and the use of "
+                "freed or unwritten ones; %s",
+                pools[i].name, pools[i].remedy);
+}
+
 static bool has_required_kernels(const run *self) {
     bool has = !self->watching->settings.requires_kernels;
     for (size_t i = 0; i < self->journals.count; i++)
@@ -161,17 +181,20 @@ static _Noreturn void end_like(int status) {
 
 static _Noreturn void conclude(run *self) {
     const wj_watching *watching = self->watching;
-    wj_run_results results = {wj_json_object(), &self->journals, self->start, wj_now(),
-                              self->outputs_before};
+    wj_run_results results = {wj_json_object(), &self->journals,      self->start,
+                              wj_now(),         self->outputs_before, NULL};
     wj_json_add_number(results.report, "version", REPORT_VERSION);
     wj_findings_conclude(&self->findings, results.report);
     if (watching->settings.watches & WJ_WATCH_PROFILE)
         wj_json_add(results.report, "profile", wj_profile_of(&self->journals));
+    if (watching->outputs[WJ_OUTPUT_COVERAGE] || watching->outputs[WJ_OUTPUT_PAGE])
+        results.coverage = wj_coverage_of(&self->journals);
     if (watching->prints_profile)
         wj_print_profile(results.report);
     bool found = wj_looks_for_bugs(watching) && wj_json_element(results.report, "findings", 0);
-    if (found || watching->settings.watches & WJ_CHECK_ALL)
+    if (found || watching->settings.watches & WJ_ANY_CHECK)
         wj_print_summary(results.report);
+    name_pools(self);
     check_filter(self);
     wj_name_idle_suppressions(&watching->suppressions);
     bool succeeded = is_whole(&self->journals);
@@ -189,7 +212,8 @@ void wj_supervise(const wj_watching *watching) {
                  .start = wj_now(),
                  .journals.folder = self.folder,
                  .findings = {.suppressions = &watching->suppressions,
-                              .kernels = watching->settings.kernels}};
+                              .kernels = watching->settings.kernels,
+                              .reports_known = watching->reports_known}};
     if (!wj_outputs_check(watching, self.outputs_before))
         exit(EXIT_FAILURE);
     sigset_t inherited;
@@ -211,6 +235,9 @@ void wj_supervise(const wj_watching *watching) {
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     setenv(WJ_RUN_VARIABLE, self.folder, 1);
+    // HIP shares four hardware queues among all streams, which orders them by chance.
+    if (watching->settings.watches & (WJ_CHECK_RACE | WJ_CHECK_MEMORY))
+        setenv("GPU_MAX_HW_QUEUES", "16", 0);
     (void)signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &inherited, NULL);
 }

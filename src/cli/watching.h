@@ -9,6 +9,7 @@ typedef enum {
     WJ_OUTPUT_SARIF,
     WJ_OUTPUT_TRACE,
     WJ_OUTPUT_PAGE,
+    WJ_OUTPUT_COVERAGE,
     WJ_OUTPUTS,
 } wj_output;
 
@@ -25,6 +26,7 @@ typedef struct {
     size_t input_count;
     char **program; // With its arguments.
     bool prints_profile;
+    bool reports_known;
     int error_status;
 } wj_watching;
 
@@ -34,7 +36,7 @@ void wj_note_input(wj_watching *watching, const char *path, const char *role);
 // Whether the run is one whose findings are counted, and decide its status.
 static inline bool wj_looks_for_bugs(const wj_watching *watching) {
     const wj_run_settings *settings = &watching->settings;
-    return settings->watches & WJ_CHECK_ALL || settings->lists_leaks || settings->timeout;
+    return settings->watches & WJ_ANY_CHECK || settings->lists_leaks || settings->timeout;
 }
 
 static inline bool wj_needs_supervisor(const wj_watching *watching) {

@@ -13,17 +13,17 @@
 static const struct {
     const char *name;
     wj_watch_flag flags;
-} checks[] = {{"all", WJ_CHECK_ALL},
-              {"memory", WJ_CHECK_MEMORY},
-              {"race", WJ_CHECK_RACE},
-              {"waitcnt", WJ_CHECK_WAITCNT},
-              {"init", WJ_CHECK_INIT}};
+} checks[] = {{"all", WJ_CHECK_ALL},   {"memory", WJ_CHECK_MEMORY},
+              {"race", WJ_CHECK_RACE}, {"waitcnt", WJ_CHECK_WAITCNT},
+              {"init", WJ_CHECK_INIT}, {"hazard", WJ_CHECK_HAZARD},
+              {"nan", WJ_CHECK_NAN}};
 
 static wj_watch_flag check_named(const char *name) {
     for (size_t i = 0; i < WJ_COUNT(checks); i++)
         if (strcmp(checks[i].name, name) == 0)
             return checks[i].flags;
-    wj_reject("--check takes all, or a list of memory, race, waitcnt and init, not '%s'", name);
+    wj_reject("--check takes a list of all, memory, race, waitcnt, init, hazard and nan, not '%s'",
+              name);
 }
 
 static void add_checks(wj_options *options, const char *value, uint32_t number) {
@@ -103,9 +103,31 @@ static void write_page(wj_options *options, const char *value, uint32_t number) 
     options->watching.settings.watches |= WJ_WATCH_PROFILE;
 }
 
+static void write_coverage(wj_options *options, const char *value, uint32_t number) {
+    (void)number;
+    options->watching.outputs[WJ_OUTPUT_COVERAGE] = value;
+    options->watching.settings.watches |= WJ_WATCH_COVERAGE;
+}
+
+static void report_known(wj_options *options, const char *value, uint32_t number) {
+    (void)value, (void)number;
+    options->watching.reports_known = true;
+}
+
+static void turn_pools_off(wj_options *options, const char *value, uint32_t number) {
+    (void)options, (void)value, (void)number;
+    static const char *const settings[][2] = {{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"},
+                                              {"PYTORCH_NO_HIP_MEMORY_CACHING", "1"},
+                                              {"XLA_PYTHON_CLIENT_ALLOCATOR", "platform"}};
+    for (size_t i = 0; i < WJ_COUNT(settings); i++)
+        setenv(settings[i][0], settings[i][1], 1);
+}
+
 const wj_option wj_watching_options[] = {
     {"--check", .value = "LIST", .apply = add_checks,
-     .help = "all, or any of memory, race, waitcnt and init, with commas between"},
+     .help = "any of memory, race, waitcnt, init, hazard and nan, with commas; all lacks nan"},
+    {"--no-pools", .apply = turn_pools_off,
+     .help = "have PyTorch and XLA allocate each array by itself, so that checks see it"},
     {"--leaks", .apply = list_leaks, .help = "at exit, list device memory that was never freed"},
     {"--timeout", .value = "SECONDS", .apply = set_timeout,
      .help = "stop a kernel that runs longer, and say where its waves stand"},
@@ -115,6 +137,8 @@ const wj_option wj_watching_options[] = {
      .help = "check and profile only kernels whose names hold it; * stands for anything"},
     {"--suppressions", .value = "FILE", .apply = read_suppressions,
      .help = "leave out the findings that its KIND:PATTERN lines match"},
+    {"--no-default-suppressions", .apply = report_known,
+     .help = "report even what is known of ROCm's libraries and of common runtimes"},
     {"--error-exitcode", .value = "N", .apply = set_error_status,
      .help = "the status after a finding, or 0 for the program's own (default: 1)"},
     {"--report-json", .value = "FILE", .apply = write_json,
@@ -126,5 +150,7 @@ const wj_option wj_watching_options[] = {
     {"--profile", .apply = print_profile, .help = "count what each kernel and source line does"},
     {"--profile-html", .value = "FILE", .apply = write_page,
      .help = "write those counts as a page, with the source"},
+    {"--coverage", .value = "FILE", .apply = write_coverage,
+     .help = "write which lines and branches of device code ran, for lcov"},
     {0},
 };

@@ -123,7 +123,7 @@ static wj_arena *create_largest_arena(const int *folder, uint64_t least, uint64_
     return NULL;
 }
 
-static bool cut_block(wj_arena *arena, uint64_t size, wj_block *block) {
+static bool cut_block(wj_arena *arena, uint64_t size, wj_arena_block *block) {
     for (size_t i = 0; i < arena->gap_count; i++) {
         extent gap = arena->gaps[i];
         uint64_t start =
@@ -136,13 +136,13 @@ static bool cut_block(wj_arena *arena, uint64_t size, wj_block *block) {
         if (gap.start < start)
             insert_gap(arena, i, (extent){gap.start, start});
         wj_huge_pages_add_block(arena->huge_pages, start, size);
-        *block = (wj_block){&arena->fd, start, size, arena->view + start};
+        *block = (wj_arena_block){&arena->fd, start, size, arena->view + start};
         return true;
     }
     return false;
 }
 
-bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block) {
+bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_arena_block *block) {
     // Each arena is several times the last, so that there are few, but a small program asks for
     // little address space.
     uint64_t next_size = first_arena_bytes;
@@ -179,7 +179,8 @@ static wj_arena *open_borrowed(int fd, const struct stat *status) {
     return arena;
 }
 
-bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size, wj_block *block) {
+bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size,
+                      wj_arena_block *block) {
     struct stat status;
     if (fstat(fd, &status) < 0)
         return false;
@@ -193,12 +194,12 @@ bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size,
     if (!*link)
         return false;
     (*link)->borrowed_blocks++;
-    *block = (wj_block){&(*link)->fd, offset, size, (*link)->view + offset};
+    *block = (wj_arena_block){&(*link)->fd, offset, size, (*link)->view + offset};
     return true;
 }
 
 // Returns false for a block of this process.
-static bool release_borrowed(wj_arenas *arenas, const wj_block *block) {
+static bool release_borrowed(wj_arenas *arenas, const wj_arena_block *block) {
     wj_arena **link = &arenas->first_borrowed;
     while (*link && &(*link)->fd != block->fd)
         link = &(*link)->next;
@@ -215,7 +216,7 @@ static bool release_borrowed(wj_arenas *arenas, const wj_block *block) {
     return true;
 }
 
-void wj_arenas_release(wj_arenas *arenas, const wj_block *block) {
+void wj_arenas_release(wj_arenas *arenas, const wj_arena_block *block) {
     if (release_borrowed(arenas, block))
         return;
     wj_arena *arena = arenas->first;

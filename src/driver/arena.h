@@ -18,15 +18,16 @@ typedef struct {
     uint64_t offset;
     uint64_t size;
     uint8_t *host;
-} wj_block;
+} wj_arena_block;
 
 // The block reads as zeros, and takes host memory only where it is touched. `size` is a multiple of
 // the page size. Returns false when the host refuses.
-bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_block *block);
+bool wj_arenas_allocate(wj_arenas *arenas, uint64_t size, wj_arena_block *block);
 // Finds a block in another process's arena, and takes over `fd`.
-bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size, wj_block *block);
+bool wj_arenas_borrow(wj_arenas *arenas, int fd, uint64_t offset, uint64_t size,
+                      wj_arena_block *block);
 // Frees a block of this process, or lets go of a borrowed one.
-void wj_arenas_release(wj_arenas *arenas, const wj_block *block);
+void wj_arenas_release(wj_arenas *arenas, const wj_arena_block *block);
 
 // Whether a range lies in an arena, and no process has touched any page of it.
 bool wj_arenas_is_blank(wj_arenas *arenas, const uint8_t *host, uint64_t size);

@@ -1,5 +1,6 @@
 #include "driver/gem.h"
 
+#include "check/allocations.h"
 #include "driver/storage.h"
 #include "driver/svm.h"
 #include "driver/syncobj_calls.h"
@@ -131,7 +132,7 @@ int wj_gem_mmap_offset(wj_process *process, uint32_t gpu, void *argument) {
 }
 
 static int map(wj_process *process, uint32_t gpu, object *subject, const wj_gem_map_args *args) {
-    const wj_block *block = &subject->storage->block;
+    const wj_arena_block *block = &subject->storage->block;
     wj_address_map *memory = process->gpus[gpu].memory;
     uint64_t size = args->map_size;
     if (!size || (args->va_address | args->offset_in_bo | size) % WJ_PAGE_BYTES ||
@@ -144,7 +145,7 @@ static int map(wj_process *process, uint32_t gpu, object *subject, const wj_gem_
     if (args->flags & (AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE))
         wj_address_map_insert(memory,
                               (wj_region){args->va_address, size, block->host + args->offset_in_bo,
-                                          args->flags & AMDGPU_VM_PAGE_WRITEABLE});
+                                          args->flags & AMDGPU_VM_PAGE_WRITEABLE, false});
     mapping *added = wj_allocate(1, sizeof *added);
     *added = (mapping){args->va_address, size, subject->mappings};
     subject->mappings = added;
@@ -157,6 +158,7 @@ static int unmap_at(wj_process *process, uint32_t gpu, object *subject, uint64_t
         link = &(*link)->next;
     if (!*link)
         return ENOENT;
+    wj_blocks_unmapped(address, (*link)->size);
     unmap(process, gpu, link);
     return 0;
 }

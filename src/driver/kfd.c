@@ -1,4 +1,5 @@
 // The table of KFD ioctls, and those that are a few lines each.
+#include "check/race/guards.h"
 #include "driver/driver.h"
 #include "driver/ipc.h"
 #include "driver/memory.h"
@@ -283,5 +284,10 @@ int wj_kfd_ioctl(uint32_t request, void *argument) {
         return ENODEV;
     if (row->handler == wj_kfd_create_queue && _IOC_SIZE(request) < sizeof(wj_create_queue_args))
         return run_with_old_queue_args(row, process, argument);
-    return run(row, process, argument);
+    if (row->handler != wj_kfd_allocate_memory && row->handler != wj_kfd_svm)
+        return run(row, process, argument);
+    wj_guards_open(); // These two look at the protection of the program's pages.
+    int error = run(row, process, argument);
+    wj_guards_close();
+    return error;
 }

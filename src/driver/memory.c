@@ -47,6 +47,10 @@ static bool is_writable(uint32_t flags) {
     return flags & (1U << 31); // The header's _WRITABLE overflows int.
 }
 
+static bool is_fine_grained(uint32_t flags) {
+    return flags & (KFD_IOC_ALLOC_MEM_FLAGS_COHERENT | KFD_IOC_ALLOC_MEM_FLAGS_UNCACHED);
+}
+
 static bool is_valid_place(uint64_t address, uint64_t size) {
     return address % WJ_PAGE_BYTES == 0 && address <= WJ_ADDRESS_LIMIT - size;
 }
@@ -61,12 +65,13 @@ static uint64_t add_buffer(wj_process *process, buffer made) {
 }
 
 int wj_buffer_adopt(wj_process *process, wj_storage *storage, uint64_t address, __u64 *handle) {
-    const wj_block *block = &storage->block;
+    const wj_arena_block *block = &storage->block;
     if (!is_valid_place(address, block->size)) {
         wj_storage_release(process, storage);
         return EINVAL;
     }
-    wj_region region = {address, block->size, block->host, is_writable(storage->kfd_flags)};
+    wj_region region = {address, block->size, block->host, is_writable(storage->kfd_flags),
+                        is_fine_grained(storage->kfd_flags)};
     *handle = add_buffer(process, (buffer){.region = region, .storage = storage});
     return 0;
 }
@@ -74,7 +79,7 @@ int wj_buffer_adopt(wj_process *process, wj_storage *storage, uint64_t address, 
 static int pin_host_memory(wj_process *process, struct kfd_ioctl_alloc_memory_of_gpu_args *args,
                            uint64_t size) {
     wj_region region = {args->va_addr, size, wj_user_pointer(args->mmap_offset),
-                        is_writable(args->flags)};
+                        is_writable(args->flags), is_fine_grained(args->flags)};
     wj_userptr *pin = wj_userptr_create(process, region);
     if (!pin)
         return EFAULT;
@@ -145,6 +150,7 @@ int wj_kfd_free_memory(wj_process *process, void *argument) {
         return EPERM;
     for (uint32_t gpu = 0; gpu < WJ_MAX_GPUS; gpu++)
         set_mapped(process, subject, gpu, false);
+    wj_blocks_unmapped(subject->region.base, subject->region.size);
     if (subject->storage)
         wj_storage_release(process, subject->storage);
     else

@@ -52,6 +52,10 @@ void *wj_run_runtime_thread(void *(*run)(void *), void *argument) {
     return result;
 }
 
+bool wj_is_runtime_thread(void) {
+    return self;
+}
+
 void wj_note_event_thread(void) {
     if (self && !self->waits_for_events) {
         self->waits_for_events = true;

@@ -9,6 +9,8 @@
 // Runs `run` as a thread of ROCr's.
 void *wj_run_runtime_thread(void *(*run)(void *), void *argument);
 
+bool wj_is_runtime_thread(void);
+
 // Says that the calling thread waits for events. From then on it is asleep only in such a wait.
 void wj_note_event_thread(void);
 

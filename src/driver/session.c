@@ -1,7 +1,7 @@
 #include "driver/session.h"
 
 #include "driver/driver.h"
-#include "object/hsa_runtime.h"
+#include "object/rocm.h"
 #include "util/guard.h"
 #include "util/log.h"
 #include "util/thread.h"
@@ -66,8 +66,8 @@ static void *watch(void *session) {
 // HIP drops errors of the allocations and queues that it needs itself, so that a copy would succeed
 // and copy nothing.
 int wj_session_pass_on(const wj_session *session, int error) {
-    static wj_hsa_import runtime = {.name = "hsa_init"};
-    if (error == ENODEV && session->lost && wj_hsa_find(&runtime))
+    static wj_rocm_import runtime = {.name = "hsa_init"};
+    if (error == ENODEV && session->lost && wj_rocm_find(&runtime))
         end_program();
     return error;
 }

@@ -9,7 +9,7 @@
 enum { WJ_STORAGE_SHIFT = 40 };
 
 struct wj_storage {
-    wj_block block;
+    wj_arena_block block;
     uint32_t gpu;
     uint32_t kfd_flags;
     uint64_t mmap_offset;

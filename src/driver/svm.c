@@ -37,6 +37,15 @@ static bool is_writable(const range *subject) {
     return !(subject->attributes.flags & KFD_IOCTL_SVM_FLAG_GPU_RO);
 }
 
+static bool is_fine_grained(const range *subject) {
+    return subject->attributes.flags & KFD_IOCTL_SVM_FLAG_COHERENT;
+}
+
+static bool is_like(const range *other, const range *subject) {
+    return other && is_writable(other) == is_writable(subject) &&
+           is_fine_grained(other) == is_fine_grained(subject);
+}
+
 // Ranges that overlap compare equal.
 static int compare_ranges(const void *left, const void *right) {
     const range *a = left;
@@ -155,16 +164,15 @@ bool wj_svm_find(wj_process *process, uint32_t gpu, uint64_t address, wj_region 
     if (!found)
         return false;
     uint64_t start = found->start, end = found->end;
-    bool writable = is_writable(found);
-    for (unsigned i = 0; i < MOST_JOINED && (found = find_for_gpu(process, gpu, start - 1)) &&
-                         is_writable(found) == writable;
-         i++)
+    const range own = *found;
+    for (unsigned i = 0;
+         i < MOST_JOINED && is_like(found = find_for_gpu(process, gpu, start - 1), &own); i++)
         start = found->start;
-    for (unsigned i = 0; i < MOST_JOINED && (found = find_for_gpu(process, gpu, end)) &&
-                         is_writable(found) == writable;
+    for (unsigned i = 0; i < MOST_JOINED && is_like(found = find_for_gpu(process, gpu, end), &own);
          i++)
         end = found->end;
-    *region = (wj_region){start, end - start, wj_user_pointer(start), writable};
+    *region = (wj_region){start, end - start, wj_user_pointer(start), is_writable(&own),
+                          is_fine_grained(&own)};
     return wj_host_narrow(region, address);
 }
 
@@ -173,11 +181,12 @@ bool wj_svm_restrict(wj_process *process, uint32_t gpu, uint64_t address, wj_reg
     for (uint64_t at = region->base;
          (each = find_standing(process, at, region->base + region->size)); at = each->end) {
         bool has_access = each->attributes.access >> gpu & 1;
-        if ((has_access && is_writable(each)) ||
+        if ((has_access && is_writable(each) && is_fine_grained(each)) ||
             wj_keep_out(region, address, each->start, each->end))
             continue;
         wj_clip_region(region, each->start, each->end);
-        region->writable = false;
+        region->writable &= is_writable(each);
+        region->is_fine_grained = is_fine_grained(each);
         return has_access;
     }
     return true;

@@ -44,7 +44,7 @@ bool wj_unified_find(wj_process *process, uint32_t gpu, uint64_t address, wj_reg
     if (address >= WJ_ADDRESS_LIMIT)
         return false;
     uint64_t base = address & -WINDOW_BYTES;
-    *region = (wj_region){base, WINDOW_BYTES, wj_user_pointer(base), true};
+    *region = (wj_region){base, WINDOW_BYTES, wj_user_pointer(base), true, true};
     for (uint32_t i = 0; i < process->session.machine.count; i++)
         if (!wj_address_map_keep_out(process->gpus[i].memory, address, region))
             return false;

@@ -64,7 +64,8 @@ static void withdraw_in_place(wj_process *process, const wj_region *pages) {
 }
 
 wj_userptr *wj_userptr_create(wj_process *process, wj_region region) {
-    wj_region allowed = {region.base, region.size, region.host, true};
+    wj_region allowed = region;
+    allowed.writable = true;
     if (!wj_host_is_mapped((uintptr_t)region.host, region.size) ||
         !wj_host_narrow(&allowed, region.base) || allowed.size < region.size || !allowed.writable)
         return NULL;

@@ -12,4 +12,16 @@ typedef struct {
     uint64_t descriptor;
     uint64_t version; // No two loads of code at one address have the same.
     uint32_t workgroups[3];
+    // The rest is only for the checks.
+    bool follows_global; // Its waves may have different caches, and meet with accesses in flight.
+    uint64_t identity;   // Of its code object at its address. Other loads leave this as it is.
+    const struct wj_host_stack *launched_by;
+    const char *agent; // For what is no kernel, such as "a copy".
 } wj_kernel_code;
+
+// Where the functions that a wave is in will return to. Only the outermost are kept.
+enum { WJ_MOST_CALLS = 32 };
+typedef struct {
+    uint32_t depth;
+    uint64_t returns[WJ_MOST_CALLS];
+} wj_calls;

@@ -23,7 +23,7 @@ typedef struct {
     uint32_t workgroup[3];
     uint32_t lds_bytes;
     uint32_t private_bytes; // Per work-item. A back end supplies scratch itself.
-    uint64_t horizon;       // For the race check: see check/race/order.h.
+    struct wj_work *work;   // For the checks, or NULL: see check/streams/past.h.
     // Or NULL. With them, `descriptor` is the address of the code. They last until it is prepared.
     const wj_launch_registers *registers;
 } wj_launch;
@@ -40,9 +40,11 @@ typedef struct {
 
 typedef struct {
     uint32_t vgprs;
+    uint32_t plain_vgprs, agprs; // How far the names of each kind reach.
     uint32_t sgprs;
     uint32_t lds_bytes;
-    uint32_t waves; // In a whole workgroup.
+    bool spans_units; // A workgroup's waves may run on several compute units.
+    uint32_t waves;   // In a whole workgroup.
     uint32_t workgroups[3];
     wj_kernel_code code;
 } wj_kernel_info;
@@ -73,6 +75,7 @@ typedef struct {
     uint32_t wave;
     int lane;              // -1 for a scalar instruction.
     char instruction[160]; // Disassembled.
+    wj_calls calls;        // Under a check.
 } wj_fault;
 
 // For caches by kernel. Descriptors are 64 bytes apart within a code object, and code objects are

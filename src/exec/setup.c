@@ -157,6 +157,7 @@ const char *wj_measure_launch(const wj_backend_config *config, const wj_launch *
 static wj_kernel_info describe(const wj_backend_config *config, const wj_launch *launch,
                                const wj_descriptor *d) {
     wj_kernel_needs needs = needs_of(config->target, d);
+    enum { ACCUM_OFFSET_UNIT = 4, TG_SPLIT = 1 << 16 };
     const uint32_t *size = launch->workgroup;
     wj_kernel_info info = {.vgprs = needs.vgprs,
                            .sgprs = needs.sgprs,
@@ -167,6 +168,11 @@ static wj_kernel_info describe(const wj_backend_config *config, const wj_launch 
                                     .lanes = needs.lanes,
                                     .gpu = config->gpu,
                                     .descriptor = launch->descriptor}};
+    const wj_target_facts *facts = &wj_facts[config->target];
+    unsigned first_agpr = (wj_field(d->resources3, 0, 6) + 1) * ACCUM_OFFSET_UNIT;
+    info.plain_vgprs = facts->accum_offset ? WJ_MIN(first_agpr, info.vgprs) : info.vgprs;
+    info.agprs = facts->accum_offset ? info.vgprs - info.plain_vgprs : info.vgprs;
+    info.spans_units = needs.units > 1 || (facts->accum_offset && d->resources3 & TG_SPLIT);
     for (unsigned i = 0; i < 3; i++)
         info.code.workgroups[i] = info.workgroups[i] =
             (uint32_t)(wj_round_up(launch->grid[i], size[i]) / size[i]);

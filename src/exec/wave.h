@@ -71,6 +71,7 @@ struct wj_wave {
     uint64_t launch;             // The serial number of the last one that it ran in.
     size_t scratch_capacity;
     wj_wave *next_spare;
+    wj_calls calls; // Under a check.
     int64_t constants[WJ_LARGEST_CONSTANT - WJ_SMALLEST_CONSTANT + 1];
     _Alignas(WJ_ROW_BYTES) wj_row vectors[WJ_VECTOR_REGISTERS];
     wj_row spare[2]; // For a handler that calls another.

@@ -35,7 +35,8 @@ static wj_packet *slot_of(const wj_queue *queue, uint64_t index) {
 // Kernels read their own packet, so the read pointer stays at the oldest one that is running.
 static void retire(wj_queue *queue, wj_packet *slot, uint64_t start) {
     uint64_t signal = slot->completion_signal;
-    wj_stream_retire(queue, slot);
+    if (signal)
+        wj_queue_signals(queue, signal);
     __atomic_store_n(&slot->first_word, WJ_PACKET_INVALID, __ATOMIC_RELEASE);
     const wj_queued_dispatch *oldest = TAILQ_FIRST(&queue->dispatches);
     atomic_store_explicit(queue->read_pointer,
@@ -87,6 +88,14 @@ static bool run_vendor_packet(wj_queue *queue, const wj_packet *packet) {
     return false;
 }
 
+static void note_waits(wj_queue *queue, const wj_packet *packet) {
+    if (packet->type != WJ_PACKET_VENDOR)
+        for (size_t i = 0; i < WJ_COUNT(packet->barrier.signals); i++)
+            wj_queue_has_waited(queue, packet->barrier.signals[i]);
+    else if (packet->setup == WJ_VENDOR_BARRIER_VALUE)
+        wj_queue_has_waited(queue, packet->barrier_value.signal);
+}
+
 // For packets that need no worker. Returns whether this one is finished.
 static bool run_control_packet(wj_queue *queue, const wj_packet *packet) {
     switch (packet->type) {
@@ -128,7 +137,6 @@ static bool start_dispatch(wj_queue *queue, wj_packet *slot, const wj_packet *pa
         .packet = queue->ring_address + (uint64_t)((uint8_t *)slot - queue->ring),
         .queue = queue->header_address,
         .dispatch_id = queue->next,
-        .horizon = wj_stream_horizon(queue),
         .lds_bytes = packet->dispatch.lds_bytes,
         .private_bytes = packet->dispatch.private_bytes,
     };
@@ -170,6 +178,8 @@ static bool start_next_packet(wj_queue *queue) {
         queue->waiting_since = wj_now();
     if (!(is_dispatch ? start_dispatch(queue, slot, &packet) : run_control_packet(queue, &packet)))
         return false;
+    if (!is_dispatch)
+        note_waits(queue, &packet);
     queue->next++;
     if (!is_dispatch && has_waited)
         wj_span_end(wj_span_begin(

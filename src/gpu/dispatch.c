@@ -5,6 +5,7 @@
 #include "gpu/fault.h"
 #include "gpu/scratch.h"
 #include "gpu/spans.h"
+#include "gpu/streams.h"
 #include "object/loaded.h"
 #include "util/util.h"
 
@@ -52,6 +53,7 @@ static void end_dispatch(wj_queued_dispatch *ended) {
     announce(ended, wj_now());
     wj_span_end(ended->span);
     wj_scratch_kernel_ended(queue);
+    wj_kernel_work_end(queue, ended->dispatch.launch.work);
     if (ended->complete && !queue->stopped)
         ended->complete(ended);
     free(ended);
@@ -124,10 +126,12 @@ bool wj_dispatch_start(wj_queue *queue, const wj_launch *launch, wj_packet *slot
                                      .start = start,
                                      .changed = changed,
                                      .state = queued->state};
+    struct wj_work *work = queued->dispatch.launch.work = wj_kernel_work_begin(queue, slot);
     const char *problem = choose_backend(queue->gpu, queued);
     queue->source.works_elsewhere &= queue->asynchronous > 0;
     queue->source.works_elsewhere |= problem == wj_not_ready;
     if (problem) {
+        wj_kernel_work_end(queue, work);
         free(queued);
         if (problem != wj_not_ready)
             wj_report_bad_launch(queue, launch, WJ_QUEUE_BAD_CODE, "%s", problem);
@@ -144,6 +148,7 @@ bool wj_dispatch_start(wj_queue *queue, const wj_launch *launch, wj_packet *slot
     queue->source.works_elsewhere |= queued->backend->is_asynchronous;
     count_cpu_kernel(queued, true);
     announce(queued, 0);
+    wj_kernel_work_runs(work);
     queued->backend->launch(&queued->dispatch);
     return true;
 }

@@ -76,7 +76,8 @@ static void tell_supervisor(const wj_kernel_code *code, const wj_fault *fault) {
                     "fault",
                     id[0] + count[0] * (id[1] + (uint64_t)count[1] * id[2]),
                     fault->kind == WJ_FAULT_REVOKED ? -1 : (int)fault->wave,
-                    fault->lane};
+                    fault->lane,
+                    &fault->calls};
     wj_finding finding = {.kind = WJ_FINDING_FAULT, .sides = &side, .side_count = 1};
     if (!facts->address_is) {
         wj_report(&finding, "%s", facts->headline);

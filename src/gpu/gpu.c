@@ -1,9 +1,9 @@
 #include "gpu/gpu.h"
 
 #include "check/originals.h"
+#include "check/streams/streams.h"
 #include "gpu/device.h"
 #include "gpu/doorbell.h"
-#include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "object/loaded.h"
 #include "util/pool.h"
@@ -108,5 +108,5 @@ void wj_gpu_reset_after_fork(void) {
     wj_doorbells_forget_after_fork();
     wj_pool_reset_after_fork();
     wj_forget_waiters();
-    wj_forget_streams();
+    wj_streams_forget();
 }

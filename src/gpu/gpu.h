@@ -46,7 +46,7 @@ void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags
 // Says that the doorbell of the AQL queue whose amd_queue_t is at this address is about to ring.
 void wj_gpu_ring(uint64_t queue);
 
-// Whether the GPUs have done all that they can do by themselves. One thread at a time.
+// Whether the GPUs have done all that they can do by themselves.
 bool wj_gpu_is_quiet(void);
 
 // Call it in a forked child. It forgets the parent's threads, GPUs and queues, which must not be

@@ -1,9 +1,9 @@
 #include "gpu/pm4.h"
 
 #include "check/journal.h"
-#include "check/race/order.h"
 #include "gpu/pm4_dispatch.h"
 #include "gpu/pm4_layouts.h"
+#include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "util/util.h"
 
@@ -131,8 +131,7 @@ static bool release(wj_queue *queue, packet *self) {
     if (interrupt == INTERRUPT_ONLY && data != NOTHING)
         return refuse(queue, self, "int_sel = 1 needs data_sel = 0");
     uint64_t value = data <= TWO_DWORDS ? pair(self, 5) : wj_gpu_ticks(queue->gpu, wj_now());
-    if (wj_run_watches(WJ_CHECK_RACE))
-        wj_order_signal(queue->header_address);
+    wj_queue_signals(queue, 0);
     if (data != NOTHING && !store(queue, address_at(self, 3), value, data == DWORD ? 4 : 8))
         return false;
     const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;

@@ -49,7 +49,6 @@ bool wj_pm4_dispatch(wj_queue *queue, const uint32_t size[3], uint32_t initiator
         .descriptor = (registers[PROGRAM] | (uint64_t)(uint8_t)registers[PROGRAM + 1] << 32) << 8,
         .registers = &given,
         .queue = queue->header_address,
-        .horizon = UINT64_MAX,
         .lds_bytes = wj_field(given.resources2, 15, 9) * facts->lds_size_unit,
         .private_bytes = private_bytes(registers, facts, given.is_wave32),
     };

@@ -59,18 +59,6 @@ typedef struct {
     } buffers[WJ_DEEPEST_BUFFER];
 } wj_pm4;
 
-// See gpu/streams.h.
-enum { WJ_SUBMISSIONS = 16 };
-typedef struct wj_stream {
-    wj_queue *queue; // NULL until it is open.
-    LIST_ENTRY(wj_stream) link;
-    uint64_t waited_until; // When its last barrier packet ended.
-    unsigned count;
-    struct {
-        uint64_t end, time; // The packets below `end` had been submitted by then.
-    } submissions[WJ_SUBMISSIONS];
-} wj_stream;
-
 // See gpu/scratch.h.
 typedef struct {
     enum {
@@ -120,13 +108,16 @@ struct wj_queue {
     // SDMA only: what the running transfer last read and wrote, in that order.
     wj_region transferred[2];
 
+    // Only under a check: see gpu/streams.h.
+    struct wj_stream *stream;
+    struct wj_ordered_kernel *transfer;
+
     wj_pm4 pm4;
     uint64_t header_address; // For PM4, only a name for the queue.
 
     // AQL only.
     wj_queue_header *header; // NULL when the program keeps none.
     uint64_t waiting_since;  // When the next packet was first tried, or 0.
-    wj_stream stream;
     wj_scratch scratch;
 };
 

@@ -137,7 +137,7 @@ wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
     }
     wj_pool_lock();
     LIST_INSERT_HEAD(&gpu->queues, queue, in_gpu);
-    wj_stream_open(queue);
+    wj_watch_queue(queue);
     wj_pool_add_source(&queue->source);
     wj_pool_unlock();
     return queue;
@@ -165,7 +165,7 @@ void wj_queue_destroy(wj_queue *queue) {
     while (queue->running)
         wj_pool_await_turn();
     LIST_REMOVE(queue, in_gpu);
-    wj_stream_close(queue);
+    wj_unwatch_queue(queue);
     wj_pool_remove_source(&queue->source);
     wj_pool_unlock();
     free(queue);

@@ -5,6 +5,7 @@
 #include "gpu/sdma_layouts.h"
 #include "gpu/sdma_transfers.h"
 #include "gpu/spans.h"
+#include "gpu/streams.h"
 #include "gpu/wait.h"
 #include "util/futex.h"
 #include "util/host_fault.h"
@@ -173,6 +174,7 @@ static void *operand(wj_queue *queue, const packet *self, uint64_t size, bool wr
 }
 
 static bool fence(wj_queue *queue, packet *self) {
+    wj_queue_signals(queue, pair_at(self, 1));
     return store(queue, pair_at(self, 1) & ~UINT64_C(3), self->words[3]);
 }
 
@@ -196,7 +198,10 @@ static bool poll_memory(wj_queue *queue, packet *self) {
     const _Atomic uint32_t *word = operand(queue, self, sizeof *word, false);
     if (!word)
         return false;
-    return wj_queue_compare(queue, function, *word & self->words[4], self->words[3]);
+    bool holds = wj_queue_compare(queue, function, *word & self->words[4], self->words[3]);
+    if (holds)
+        wj_queue_has_waited(queue, pair_at(self, 1));
+    return holds;
 }
 
 static bool atomic(wj_queue *queue, packet *self) {
@@ -209,6 +214,7 @@ static bool atomic(wj_queue *queue, packet *self) {
     _Atomic uint64_t *word = operand(queue, self, sizeof *word, true);
     if (!word)
         return false;
+    wj_queue_signals(queue, pair_at(self, 1));
     *word += pair_at(self, 3);
     wj_wake_waiters(pair_at(self, 1));
     return true;
@@ -235,6 +241,12 @@ static bool (*const handlers[WJ_SDMA_KINDS])(wj_queue *queue, packet *self) = {
     [WJ_SDMA_FILL] = fill,
     [WJ_SDMA_LOCAL_TIMESTAMP] = timestamp,
     [WJ_SDMA_GLOBAL_TIMESTAMP] = timestamp,
+};
+
+// The word in which a transfer has its first destination.
+static const int destinations[WJ_SDMA_KINDS] = {
+    [WJ_SDMA_COPY] = 5, [WJ_SDMA_BROADCAST] = 5, [WJ_SDMA_RECTANGLE] = 6,
+    [WJ_SDMA_SWAP] = 3, [WJ_SDMA_FILL] = 1,
 };
 
 // Those that follow its fields.
@@ -276,7 +288,12 @@ static bool run_packet(wj_queue *queue, packet *self) {
         return true;
     uint64_t start = wj_now();
     queue->transferred[0].size = queue->transferred[1].size = 0;
-    if (!handlers[self->kind](queue, self))
+    if (destinations[self->kind])
+        wj_transfer_begin(queue, pair_at(self, destinations[self->kind]),
+                          self->kind == WJ_SDMA_FILL);
+    bool is_finished = handlers[self->kind](queue, self);
+    wj_transfer_end(queue);
+    if (!is_finished)
         return false;
     wj_span_kind kind = self->kind == WJ_SDMA_FILL ? WJ_SPAN_FILL : WJ_SPAN_COPY;
     if (self->moved)
@@ -315,6 +332,7 @@ static bool take_turn(wj_task *task, void **cache) {
                              "memory fault: an SDMA transfer reaches address 0x%" PRIx64
                              ", which is host memory that has been unmapped or protected",
                              self->lost_address);
+    wj_transfer_end(queue);
     free(self);
     uint64_t elapsed = wj_now() - start;
     wj_gpu_note_work(queue->gpu, elapsed);

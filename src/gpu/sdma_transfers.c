@@ -4,6 +4,7 @@
 #include "check/init/host_writes.h"
 #include "check/journal.h"
 #include "gpu/bulk_copy.h"
+#include "gpu/streams.h"
 #include "util/util.h"
 
 #include <string.h>
@@ -39,6 +40,8 @@ bool wj_sdma_copy(wj_queue *queue, uint64_t to, uint64_t from, uint64_t size) {
             source ? find_piece(queue, to + done, &piece, true, WJ_FOR_TRANSFER) : NULL;
         if (!destination)
             return false;
+        wj_transfer_access(queue, source, piece, false, NULL);
+        wj_transfer_access(queue, destination, piece, true, callbacks->copy ? NULL : source);
         if (wj_run_watches(WJ_CHECK_INIT))
             wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)source, piece);
         if (callbacks->copy && callbacks->copy(destination, source, piece))
@@ -81,6 +84,8 @@ bool wj_sdma_swap(wj_queue *queue, uint64_t a, uint64_t b, uint64_t size) {
         uint8_t *second = first ? find_piece(queue, b + done, &piece, true, WJ_FOR_GOOD) : NULL;
         if (!second)
             return false;
+        wj_transfer_access(queue, first, piece, true, NULL);
+        wj_transfer_access(queue, second, piece, true, NULL);
         if (wj_run_watches(WJ_CHECK_INIT)) {
             wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)first, piece);
             wj_notice_host_writes(queue->gpu->config.memory, (uintptr_t)second, piece);
@@ -100,6 +105,7 @@ bool wj_sdma_fill(wj_queue *queue, uint64_t to, uint32_t pattern, uint64_t size)
         uint8_t *bytes = find_piece(queue, to + done, &piece, true, WJ_FOR_TRANSFER);
         if (!bytes)
             return false;
+        wj_transfer_access(queue, bytes, piece, true, NULL);
         uint32_t turned = (uint32_t)(((uint64_t)pattern << 32 | pattern) >> done % 4 * 8);
         if (callbacks->fill && callbacks->fill(bytes, turned, piece))
             continue;

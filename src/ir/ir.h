@@ -309,6 +309,15 @@ typedef enum {
     WJ_PROBE_UNDEFINED_SCRATCH,
     WJ_PROBE_UNDEFINED_BRANCH,
     WJ_PROBE_UNDEFINED_ADDRESS,
+    WJ_PROBE_HAZARDS,    // Like WJ_PROBE_EXECUTION.
+    WJ_PROBE_STEP,       // An instruction is about to run, with every register in its place.
+    WJ_PROBE_CALL,       // By an instruction of so many bytes.
+    WJ_PROBE_RETURN,     // Or another jump. It has the address in the place of a mask.
+    WJ_PROBE_STRAY_READ, // These two are accesses of so many bytes, and have a wj_straying.
+    WJ_PROBE_STRAY_WRITE,
+    WJ_PROBE_COVERAGE, // Of up to so many bytes of code.
+    WJ_PROBE_OUTCOME,  // Of a branch. It has 0 or 1 in the place of bytes.
+    WJ_PROBE_KINDS,
 } wj_probe_kind;
 
 typedef struct {

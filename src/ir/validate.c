@@ -285,7 +285,7 @@ static const char *immediate_problem(const wj_block *block, const wj_node *node)
     case WJ_OP_DOT_BYTES: return unless(imm < 4, unknown);
     case WJ_OP_CLOCK: return unless(imm <= WJ_CLOCK_WALL, unknown);
     case WJ_OP_WAVE_SYNC: return unless(imm <= WJ_SYNC_RELEASE_ALL, unknown);
-    case WJ_OP_PROBE: return unless(node->probe.kind <= WJ_PROBE_UNDEFINED_ADDRESS, unknown);
+    case WJ_OP_PROBE: return unless(node->probe.kind < WJ_PROBE_KINDS, unknown);
     case WJ_OP_TRANSLATE:
         return unless(node->window.space < WJ_SPACE_BUFFER && node->window.space != WJ_SPACE_FLAT,
                       unknown);

@@ -43,41 +43,107 @@ static void add_place(json_object *parent, const wj_journal *journal, wj_code_pl
     wj_add_frames(parent, &location);
 }
 
-static json_object *describe_side(const wj_journal *journal, const wj_side_record *side) {
-    json_object *result = wj_json_object();
-    wj_add_name(result, "action", wj_text_in(journal, side->action));
-    add_owned(result, "kernel", wj_kernel_in(journal, side->kernel));
-    wj_add_name(result, "kernel_symbol", wj_text_in(journal, side->kernel));
-    wj_add_name(result, "instruction", wj_text_in(journal, side->instruction));
-    wj_json_add_triple(result, "workgroup", side->workgroup);
-    if (side->wave >= 0)
-        wj_json_add_number(result, "wave", (uint64_t)side->wave);
-    if (side->lane >= 0)
-        wj_json_add_number(result, "lane", (uint64_t)side->lane);
-    add_place(result, journal, side->code);
-    return result;
-}
-
 // The index of the program's own first frame.
-static unsigned skip_runtime(const wj_journal *journal, const wj_code_place *stack) {
+static unsigned skip_runtime(const wj_journal *journal, const wj_stack_record *stack) {
     unsigned first = 0;
-    for (unsigned i = 0; i < WJ_HOST_FRAMES; i++) {
-        const char *module = wj_text_in(journal, stack[i].file);
+    for (unsigned i = 0; i < stack->count; i++) {
+        const char *module = wj_text_in(journal, stack->calls[i].file);
         first = module && wj_matches_any(WJ_RUNTIME_LIBRARIES, module) ? i + 1 : first;
     }
     return first;
 }
 
-static void add_stack(json_object *parent, const char *key, const wj_journal *journal,
-                      const wj_code_place *stack) {
-    json_object *calls = wj_json_add_array(parent, key);
-    for (unsigned i = skip_runtime(journal, stack); i < WJ_HOST_FRAMES && stack[i].offset; i++) {
+// A compiler launches a kernel through a function that has the kernel's line. Says if that was all.
+static bool drop_launch_stub(wj_location *location) {
+    const char *inner = location->frame_count ? location->frames->function : location->symbol;
+    if (!inner || !strstr(inner, "__device_stub__"))
+        return false;
+    if (location->frame_count < 2)
+        return true;
+    memmove(location->frames, location->frames + 1, --location->frame_count * sizeof(wj_frame));
+    return false;
+}
+
+static void add_script(json_object *calls, const char *script) {
+    char *copy = wj_copy_text(script ? script : ""), *rest = copy;
+    while (rest && *rest) {
+        wj_location location = {.frame_count = 1};
+        location.frames->function = strsep(&rest, "\n");
+        location.frames->file = strsep(&rest, "\n");
+        location.frames->line = rest ? (unsigned)strtoul(strsep(&rest, "\n"), NULL, 10) : 0;
         json_object *call = wj_json_add_object(calls, NULL);
-        wj_add_name(call, "module", wj_text_in(journal, stack[i].file));
-        add_place(call, journal, stack[i]);
-        if (strncmp(wj_json_text(call, "symbol"), "main+", strlen("main+")) == 0)
+        wj_add_name(call, "module", "Python");
+        wj_add_name(call, "symbol", location.frames->function);
+        wj_add_frames(call, &location);
+    }
+    free(copy);
+}
+
+static void add_stack(json_object *parent, const char *key, const wj_journal *journal,
+                      wj_stack given) {
+    const wj_stack_record *stack = wj_stack_in(journal, given);
+    json_object *calls = wj_json_add_array(parent, key);
+    for (unsigned i = skip_runtime(journal, stack); i < stack->count; i++) {
+        wj_location location;
+        wj_locate_in(journal, stack->calls[i], &location);
+        if (drop_launch_stub(&location))
+            continue;
+        json_object *call = wj_json_add_object(calls, NULL);
+        wj_add_name(call, "module", wj_text_in(journal, stack->calls[i].file));
+        add_owned(call, "symbol", wj_name_place(journal, stack->calls[i], &location));
+        wj_add_frames(call, &location);
+        if (location.symbol && strcmp(location.symbol, "main") == 0)
             break;
     }
+    add_script(calls, wj_text_in(journal, stack->script));
+}
+
+bool wj_has_users_line(json_object *place) {
+    json_object *source = json_object_object_get(place, "source");
+    const char *file = wj_json_text(source, "file");
+    return file && wj_json_number(source, "line") && !wj_is_installed(file) && *file != '<';
+}
+
+static void add_callers(json_object *side, const wj_journal *journal, wj_stack given) {
+    const wj_stack_record *stack = wj_stack_in(journal, given);
+    json_object *callers = stack->count ? wj_json_add_array(side, "callers") : NULL;
+    for (unsigned i = 0; i < stack->count; i++) {
+        json_object *call = wj_json_add_object(callers, NULL);
+        add_place(call, journal, stack->calls[i]);
+        if (!wj_has_users_line(side) && wj_has_users_line(call))
+            wj_json_add(side, "source", json_object_get(json_object_object_get(call, "source")));
+    }
+}
+
+static json_object *describe_side(const wj_journal *journal, const wj_side_record *side) {
+    json_object *result = wj_json_object();
+    wj_add_name(result, "action", wj_text_in(journal, side->action));
+    if (side->kernel) {
+        add_owned(result, "kernel", wj_kernel_in(journal, side->kernel));
+        wj_add_name(result, "kernel_symbol", wj_text_in(journal, side->kernel));
+        wj_add_name(result, "instruction", wj_text_in(journal, side->instruction));
+        wj_json_add_triple(result, "workgroup", side->workgroup);
+        if (side->wave >= 0)
+            wj_json_add_number(result, "wave", (uint64_t)side->wave);
+        if (side->lane >= 0)
+            wj_json_add_number(result, "lane", (uint64_t)side->lane);
+        add_place(result, journal, side->code);
+        add_callers(result, journal, side->calls);
+    }
+    if (side->launch)
+        add_stack(result, "launch", journal, side->launch);
+    return result;
+}
+
+bool wj_is_runtime_kernel(const char *name) {
+    return !name || wj_matches_any("^__amd_rocclr_\n^(unnamed)$\n", name);
+}
+
+json_object *wj_users_launch(json_object *side) {
+    WJ_FOR_ELEMENTS (call, side, "launch")
+        if (wj_has_users_line(call))
+            return call;
+    return NULL;
 }
 
 static json_object *describe_allocation(const wj_journal *journal,
@@ -86,7 +152,7 @@ static json_object *describe_allocation(const wj_journal *journal,
     add_owned(result, "address", wj_format("0x%" PRIx64, record->allocation_base));
     wj_json_add_number(result, "bytes", record->allocation_size);
     add_stack(result, "made", journal, record->made);
-    if (record->freed->offset)
+    if (record->freed)
         add_stack(result, "freed", journal, record->freed);
     return result;
 }
@@ -97,6 +163,7 @@ json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_rec
     wj_json_add_text(finding, "kind", wj_finding_kinds[record->kind].id);
     wj_json_add_text(finding, "check", wj_finding_kinds[record->kind].check);
     wj_add_name(finding, "message", message ? message : wj_finding_kinds[record->kind].description);
+    wj_add_name(finding, "advice", wj_text_in(journal, record->advice));
     wj_json_add_number(finding, "count", 0);
     wj_json_add_number(finding, "pid", (uint64_t)journal->header->pid);
     add_owned(finding, "program", wj_program_of(journal));

@@ -15,3 +15,10 @@ json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_rec
 
 // Adds "frames" and "source", as far as they are known.
 void wj_add_frames(json_object *place, const wj_location *location);
+
+// Whether a place's "source" is a line that is not installed.
+bool wj_has_users_line(json_object *place);
+// The innermost such place of a side's launch, or NULL.
+json_object *wj_users_launch(json_object *side);
+// One by which HIP or ROCr copies or fills. NULL counts, since a copy engine has no kernel.
+bool wj_is_runtime_kernel(const char *name);

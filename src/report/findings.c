@@ -1,6 +1,7 @@
 #include "report/findings.h"
 
 #include "report/describe.h"
+#include "report/known.h"
 #include "report/text.h"
 #include "util/pattern.h"
 #include "util/util.h"
@@ -12,18 +13,40 @@
 typedef struct wj_tally {
     const wj_finding_record *record;
     json_object *finding; // NULL if it is suppressed.
+    const wj_known_finding *known;
 } tally;
 
-static json_object *lines_of(json_object *place) {
-    json_object *lines = wj_json_array();
+static void add_member(json_object *list, json_object *object, const char *key) {
+    wj_json_add(list, NULL, json_object_get(json_object_object_get(object, key)));
+}
+
+static void add_lines(json_object *list, json_object *place) {
     if (!wj_json_element(place, "frames", 0))
-        wj_json_add_text(lines, NULL, wj_json_text(place, "symbol"));
+        add_member(list, place, "symbol");
     WJ_FOR_ELEMENTS (frame, place, "frames") {
-        wj_json_add(lines, NULL, json_object_get(json_object_object_get(frame, "file")));
-        wj_json_add_number(lines, NULL, wj_json_number(frame, "line"));
+        add_member(list, frame, "file");
+        add_member(list, frame, "line");
     }
-    wj_json_add(lines, NULL, json_object_get(json_object_object_get(place, "kernel")));
-    return lines;
+}
+
+// Without lines there is no telling the copies that unrolling makes from other statements, so a
+// kernel counts as one place. A missing wait belongs to its instruction, though.
+static json_object *place_of(json_object *side, const char *check) {
+    json_object *place = wj_json_array();
+    bool is_of_instruction = wj_matches_any("waitcnt\nhazard\nfault\ntimeout\n", check);
+    if (wj_is_runtime_kernel(wj_json_text(side, "kernel")) && wj_json_element(side, "launch", 0)) {
+        add_lines(place, wj_users_launch(side) ? wj_users_launch(side)
+                                               : wj_json_element(side, "launch", 0));
+    } else if (wj_json_element(side, "frames", 0) || is_of_instruction) {
+        add_lines(place, side);
+        WJ_FOR_ELEMENTS (call, side, "callers")
+            add_lines(place, call);
+    } else {
+        add_member(place, side, "kernel");
+        if (strcmp(check, "memory") == 0)
+            add_member(place, side, "action");
+    }
+    return place;
 }
 
 static int by_text(const void *left, const void *right) {
@@ -34,12 +57,14 @@ static int by_text(const void *left, const void *right) {
 // Either side of a race may come first.
 char *wj_finding_key(json_object *finding) {
     json_object *places = wj_json_array();
+    const char *check = wj_json_text(finding, "check") ? wj_json_text(finding, "check") : "";
     WJ_FOR_ELEMENTS (side, finding, "sides")
-        wj_json_add(places, NULL, lines_of(side));
+        wj_json_add(places, NULL, place_of(side, check));
     json_object_array_sort(places, by_text);
-    if (!json_object_array_length(places))
+    if (strcmp(check, "memory") == 0 &&
+        !wj_json_element(wj_json_element(finding, "sides", 0), "frames", 0))
         WJ_FOR_ELEMENTS (call, json_object_object_get(finding, "allocation"), "made")
-            wj_json_add(places, NULL, lines_of(call));
+            add_lines(places, call);
     char *key = wj_format("%s%s", wj_json_text(finding, "kind"), wj_json_quote(places));
     json_object_put(places);
     return key;
@@ -85,9 +110,10 @@ static void take(wj_findings *findings, const wj_finding_record *record, json_ob
     if (may_be_early_return(finding))
         return;
     findings->tallies = wj_reallocate(findings->tallies, findings->tally_count + 1, sizeof(tally));
-    findings->tallies[findings->tally_count++] = (tally){
-        record,
-        wj_is_suppressed(findings->suppressions, finding) ? NULL : first_like(findings, finding)};
+    const wj_known_finding *known = findings->reports_known ? NULL : wj_known_finding_like(finding);
+    bool is_suppressed = known || wj_is_suppressed(findings->suppressions, finding);
+    findings->tallies[findings->tally_count++] =
+        (tally){record, is_suppressed ? NULL : first_like(findings, finding), known};
 }
 
 void wj_findings_collect(wj_findings *findings, const wj_journals *journals) {
@@ -102,12 +128,28 @@ void wj_findings_collect(wj_findings *findings, const wj_journals *journals) {
     }
 }
 
+static void count_known(json_object *report, const wj_known_finding *known, uint64_t count) {
+    if (!wj_json_element(report, "known", 0))
+        wj_json_add_array(report, "known");
+    json_object *entry = NULL;
+    WJ_FOR_ELEMENTS (each, report, "known")
+        entry = strcmp(wj_json_text(each, "reason"), known->reason) == 0 ? each : entry;
+    if (!entry) {
+        entry = wj_json_add_object(json_object_object_get(report, "known"), NULL);
+        wj_json_add_text(entry, "owner", known->owner);
+        wj_json_add_text(entry, "reason", known->reason);
+    }
+    wj_json_add_number(entry, "count", wj_json_number(entry, "count") + count);
+}
+
 void wj_findings_conclude(wj_findings *findings, json_object *report) {
     json_object *list = wj_json_add_array(report, "findings");
     uint64_t suppressed = 0;
     for (size_t i = 0; i < findings->tally_count; i++) {
         tally each = findings->tallies[i];
         uint64_t count = WJ_MAX(each.record->count, 1);
+        if (each.known)
+            count_known(report, each.known, count);
         if (!each.finding) {
             suppressed += count;
             continue;

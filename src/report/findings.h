@@ -7,6 +7,7 @@
 typedef struct {
     const wj_suppressions *suppressions;
     const char *kernels; // As in wj_run_settings.
+    bool reports_known;  // Even what report/known.h would leave out.
     json_object *by_key;
     struct wj_tally *tallies;
     size_t tally_count;
@@ -19,5 +20,5 @@ void wj_findings_collect(wj_findings *findings, const wj_journals *journals);
 // The same text for all findings that fold into one. Free it.
 char *wj_finding_key(json_object *finding);
 
-// Adds "findings", with their counts, and "suppressed".
+// Adds "findings", with their counts, "suppressed", and "known" if there were any.
 void wj_findings_conclude(wj_findings *findings, json_object *report);

@@ -68,6 +68,7 @@ static bool is_sound(const wj_record *record, uint64_t room) {
     const wj_finding_record *finding = (const wj_finding_record *)record;
     const wj_block_record *block = (const wj_block_record *)record;
     const wj_span_record *span = (const wj_span_record *)record;
+    const wj_stack_record *stack = (const wj_stack_record *)record;
     switch (record->kind) {
     case WJ_RECORD_TEXT: return record->size > sizeof *record;
     case WJ_RECORD_FINDING:
@@ -78,6 +79,10 @@ static bool is_sound(const wj_record *record, uint64_t room) {
         return record->size >= sizeof *block && block->target < WJ_TARGET_COUNT &&
                block->word_count <= (record->size - sizeof *block) / 4;
     case WJ_RECORD_TRAFFIC: return record->size >= sizeof(wj_traffic_record);
+    case WJ_RECORD_STACK:
+        return record->size >= sizeof *stack &&
+               stack->count <= (record->size - sizeof *stack) / sizeof *stack->calls;
+    case WJ_RECORD_COVERAGE: return record->size >= sizeof(wj_coverage_record);
     default: return false;
     }
 }
@@ -140,6 +145,14 @@ const void *wj_next_record(const wj_journal *journal, wj_record_kind kind, uint6
 const char *wj_text_in(const wj_journal *journal, wj_text text) {
     const char *start = (const char *)journal->header + text;
     return text && text < journal->size && memchr(start, '\0', journal->size - text) ? start : NULL;
+}
+
+const wj_stack_record *wj_stack_in(const wj_journal *journal, wj_stack stack) {
+    static const wj_stack_record none;
+    const wj_record *record = record_at(journal, stack);
+    bool is_there = stack && stack < journal->size && stack % 8 == 0 &&
+                    is_sound(record, journal->size - stack) && record->kind == WJ_RECORD_STACK;
+    return is_there ? (const wj_stack_record *)record : &none;
 }
 
 char *wj_program_of(const wj_journal *journal) {

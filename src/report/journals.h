@@ -30,6 +30,8 @@ const void *wj_next_record(const wj_journal *journal, wj_record_kind kind, uint6
 
 // NULL for 0.
 const char *wj_text_in(const wj_journal *journal, wj_text text);
+// An empty one for 0.
+const wj_stack_record *wj_stack_in(const wj_journal *journal, wj_stack stack);
 // Of the process. Free it.
 char *wj_program_of(const wj_journal *journal);
 // The demangled name. Free it.

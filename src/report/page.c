@@ -1,10 +1,13 @@
 #include "report/page.h"
 
+#include "report/describe.h"
 #include "report/escape.h"
 #include "report/profile.h"
 #include "report/table.h"
 #include "util/util.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -22,6 +25,7 @@ static const char head[] =
     ".text{text-align:left;font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere;"
     "width:100%}\n"
     ".file td{font-weight:600;padding-top:1em}.number,.idle{color:#888}\n"
+    ".missed td{background-color:#d55e0033}\n"
     ".bar{display:flex;height:12px;width:8em}.wide .bar{width:100%;height:22px}\n"
     ".key{display:inline-block;width:.8em;height:.8em;margin-right:.3em}\n"
     ".legend>span{margin-right:1.5em;white-space:nowrap}\n"
@@ -182,9 +186,15 @@ static void put_lines(FILE *page, json_object *kernel) {
               page);
 }
 
+static void put_title(FILE *page, json_object *kernel) {
+    wj_put_escaped(page, wj_json_text(kernel, "kernel"), WJ_FOR_HTML);
+    if (wj_is_runtime_kernel(wj_json_text(kernel, "kernel")))
+        fputs(" <span class=idle>(the runtime's copy or fill)</span>", page);
+}
+
 static void put_kernel(FILE *page, json_object *kernel, size_t index) {
     fprintf(page, "<h2 id=k%zu>", index);
-    wj_put_escaped(page, wj_json_text(kernel, "kernel"), WJ_FOR_HTML);
+    put_title(page, kernel);
     fputs("</h2>\n<div class=wide>", page);
     put_bar(page, kernel, kernel);
     fputs("</div>\n", page);
@@ -192,19 +202,62 @@ static void put_kernel(FILE *page, json_object *kernel, size_t index) {
     put_lines(page, kernel);
 }
 
-void wj_write_page(FILE *page, json_object *report) {
+static void put_missed_lines(FILE *page, const char *path, json_object *lines) {
+    source from = {0};
+    uint64_t last = 0;
+    json_object_iter each;
+    json_object_object_foreachC(lines, each) if (!json_object_get_uint64(each.val)) last =
+        WJ_MAX(last, strtoull(each.key, NULL, 10));
+    for (uint64_t number = 1; number <= last; number++) {
+        char key[24], text[LONGEST_LINE];
+        (void)snprintf(key, sizeof key, "%" PRIu64, number);
+        if (!json_object_object_get(lines, key) || wj_json_number(lines, key))
+            continue;
+        if (!from.path)
+            change_source(page, &from, path);
+        put_context(page, &from, number - 1, number);
+        read_line(&from, text);
+        fprintf(page, "<tr class=missed><td colspan=%d>never ran<td>%s<td class=text>",
+                WJ_COLUMNS + 1, key);
+        wj_put_escaped(page, text, WJ_FOR_HTML);
+        fputs("\n", page);
+    }
+    change_source(page, &from, NULL);
+}
+
+static void put_missed(FILE *page, json_object *coverage) {
+    if (!json_object_object_length(coverage))
+        return;
+    fputs("<h2 id=missed>Lines that never ran</h2>\n<table>", page);
+    json_object_iter each;
+    json_object_object_foreachC(coverage, each)
+        put_missed_lines(page, each.key, json_object_object_get(each.val, "lines"));
+    fputs("</table>\n", page);
+}
+
+static void put_kernels(FILE *page, json_object *report, bool of_runtime) {
+    WJ_FOR_ELEMENTS (kernel, report, "profile")
+        if (wj_is_runtime_kernel(wj_json_text(kernel, "kernel")) == of_runtime)
+            put_kernel(page, kernel, kernel_index);
+}
+
+void wj_write_page(FILE *page, json_object *report, json_object *coverage) {
     fputs(head, page);
     put_legend(page, NULL);
     begin_table(page, "Launches", "Kernel");
+    json_object *busiest = NULL;
+    WJ_FOR_ELEMENTS (kernel, report, "profile")
+        if (wj_json_number(kernel, "instructions") > wj_json_number(busiest, "instructions"))
+            busiest = kernel;
     WJ_FOR_ELEMENTS (kernel, report, "profile") {
-        begin_row(page, kernel, wj_json_element(report, "profile", 0),
-                  wj_json_text(kernel, "launches"));
+        begin_row(page, kernel, busiest, wj_json_text(kernel, "launches"));
         fprintf(page, "<a href='#k%zu'>", kernel_index);
-        wj_put_escaped(page, wj_json_text(kernel, "kernel"), WJ_FOR_HTML);
+        put_title(page, kernel);
         fputs("</a>\n", page);
     }
     fputs("</table>\n", page);
-    WJ_FOR_ELEMENTS (kernel, report, "profile")
-        put_kernel(page, kernel, kernel_index);
+    put_kernels(page, report, false);
+    put_missed(page, coverage);
+    put_kernels(page, report, true);
     fputs("</html>\n", page);
 }

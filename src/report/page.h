@@ -5,4 +5,4 @@
 
 #include <stdio.h>
 
-void wj_write_page(FILE *page, json_object *report);
+void wj_write_page(FILE *page, json_object *report, json_object *coverage);

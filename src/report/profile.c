@@ -1,6 +1,7 @@
 #include "report/profile.h"
 
 #include "isa/isa.h"
+#include "report/describe.h"
 #include "report/escape.h"
 #include "util/util.h"
 
@@ -124,9 +125,16 @@ static void count_launch(json_object *kernels, const wj_journal *journal, const 
     add_to(kernel, "work_items", (uint64_t)span->grid[0] * span->grid[1] * span->grid[2]);
 }
 
+// The runtime's kernels come after the program's.
+static uint64_t weight_of(json_object *row) {
+    const char *kernel = wj_json_text(row, "kernel");
+    return wj_json_number(row, "instructions") |
+           (uint64_t)(!kernel || !wj_is_runtime_kernel(kernel)) << 63;
+}
+
 static int by_work(const void *left, const void *right) {
-    uint64_t a = wj_json_number(*(json_object *const *)left, "instructions");
-    uint64_t b = wj_json_number(*(json_object *const *)right, "instructions");
+    uint64_t a = weight_of(*(json_object *const *)left),
+             b = weight_of(*(json_object *const *)right);
     return (a < b) - (a > b);
 }
 

@@ -11,5 +11,6 @@
     X(memory, "vector memory") X(scalar_memory, "scalar memory") X(lds, "LDS")
 // clang-format on
 
-// An array of kernels, as docs/profiling.md describes. The busiest kernels and lines come first.
+// An array of kernels, as docs/profiling.md describes. The program's kernels come first, and
+// among them and their lines the busiest.
 json_object *wj_profile_of(const wj_journals *journals);

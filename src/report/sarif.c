@@ -78,12 +78,20 @@ static void add_sides(json_object *result, json_object *finding, const char *roo
     json_object *related = wj_json_add_array(result, "relatedLocations");
     json_object *stacks = wj_json_add_array(result, "stacks");
     WJ_FOR_ELEMENTS (side, finding, "sides") {
-        json_object *location = add_location(related, NULL, side, root);
+        json_object *location = add_location(
+            related, NULL,
+            !wj_has_users_line(side) && wj_users_launch(side) ? wj_users_launch(side) : side, root);
         wj_json_add_number(location, "id", side_index);
         add_message(location, "message", wj_json_text(side, "action"));
         // The schema wants no two stacks to be equal.
         char *title = wj_format("%zu: %s", side_index, wj_json_text(side, "action"));
-        add_frames(add_stack(stacks, title), side, root);
+        json_object *frames = add_stack(stacks, title);
+        if (wj_json_text(side, "kernel"))
+            add_frames(frames, side, root);
+        WJ_FOR_ELEMENTS (call, side, "callers")
+            add_frames(frames, call, root);
+        WJ_FOR_ELEMENTS (call, side, "launch")
+            add_frames(frames, call, root);
         free(title);
     }
     static const char *const events[] = {"made", "freed"};
@@ -99,7 +107,11 @@ static void add_result(json_object *results, json_object *finding, const char *r
     json_object *result = wj_json_add_object(results, NULL);
     wj_json_add_text(result, "ruleId", wj_json_text(finding, "kind"));
     wj_json_add_text(result, "level", "error");
-    add_message(result, "message", wj_json_text(finding, "message"));
+    const char *advice = wj_json_text(finding, "advice");
+    char *message = wj_format("%s%s%s", wj_json_text(finding, "message"), advice ? "; " : "",
+                              advice ? advice : "");
+    add_message(result, "message", message);
+    free(message);
     wj_json_add_number(result, "occurrenceCount", wj_json_number(finding, "count"));
     if (wj_main_place(finding))
         add_location(wj_json_add_array(result, "locations"), NULL, wj_main_place(finding), root);

@@ -93,9 +93,8 @@ static const char *add_line(wj_suppressions *suppressions, const char *line) {
     suppressions->list =
         wj_reallocate(suppressions->list, suppressions->count + 1, sizeof(suppression));
     suppressions->list[suppressions->count++] = made;
-    return is_kind(made.kind)
-               ? NULL
-               : "the kind must be memory, race, waitcnt, init, one of their findings, or *";
+    return is_kind(made.kind) ? NULL
+                              : "the kind must be a check such as race, one of its findings, or *";
 }
 
 bool wj_suppressions_read(wj_suppressions *suppressions, const char *path) {
@@ -124,6 +123,7 @@ static bool frame_matches(json_object *frame, const char *pattern) {
     return matches;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a caller or a launch has none of its own.
 static bool any_place_matches(json_object *owner, const char *key, const char *pattern) {
     static const char *const names[] = {"kernel", "kernel_symbol", "symbol", "module"};
     WJ_FOR_ELEMENTS (place, owner, key) {
@@ -133,6 +133,10 @@ static bool any_place_matches(json_object *owner, const char *key, const char *p
         WJ_FOR_ELEMENTS (frame, place, "frames")
             if (frame_matches(frame, pattern))
                 return true;
+        bool is_copy = wj_is_runtime_kernel(wj_json_text(place, "kernel"));
+        if (any_place_matches(place, "callers", pattern) ||
+            (is_copy && any_place_matches(place, "launch", pattern)))
+            return true;
     }
     return false;
 }

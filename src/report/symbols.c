@@ -7,7 +7,6 @@
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -207,9 +206,10 @@ void wj_locate(wj_module *module, uint64_t offset, wj_location *found) {
             find_frames(&module->units[i], offset, found);
 }
 
-static bool is_installed(const char *file) {
-    static const char *const marks[] = {"/usr/include/", "/usr/lib/",   "/opt/rocm",
-                                        "/include/hip/", "/lib/clang/", "/include/c++/"};
+bool wj_is_installed(const char *file) {
+    static const char *const marks[] = {"/usr/include/",   "/usr/lib/",       "/opt/rocm",
+                                        "/include/hip/",   "/lib/clang/",     "/include/c++/",
+                                        "/site-packages/", "/dist-packages/", "/lib/python3"};
     for (size_t i = 0; i < WJ_COUNT(marks); i++)
         if (strstr(file, marks[i]))
             return true;
@@ -220,7 +220,7 @@ const wj_frame *wj_users_frame(const wj_location *location) {
     const wj_frame *innermost = NULL;
     for (const wj_frame *frame = location->frames; frame < location->frames + location->frame_count;
          frame++) {
-        if (frame->file && frame->line && !is_installed(frame->file))
+        if (frame->file && frame->line && !wj_is_installed(frame->file))
             return frame;
         innermost = !innermost && frame->file ? frame : innermost;
     }

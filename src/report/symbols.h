@@ -2,6 +2,7 @@
 // the strings last as long.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { WJ_MOST_FRAMES = 64 };
@@ -25,6 +26,9 @@ wj_module *wj_module_at(const char *path);
 wj_module *wj_module_of(void *bytes, uint64_t size);
 
 void wj_locate(wj_module *module, uint64_t offset, wj_location *found);
+
+// Whether a source file is a compiler's, a library's or a package's.
+bool wj_is_installed(const char *file);
 
 // The innermost frame that is not in an installed header, or failing that the innermost, or NULL.
 const wj_frame *wj_users_frame(const wj_location *location);

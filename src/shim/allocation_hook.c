@@ -6,7 +6,8 @@
 #include "check/allocations.h"
 #include "check/journal.h"
 #include "check/memory/leaks.h"
-#include "object/hsa_runtime.h"
+#include "check/memory/pools.h"
+#include "object/rocm.h"
 #include "util/util.h"
 
 #include <pthread.h>
@@ -49,15 +50,15 @@ static struct {
 static pid_t allocator; // A forked child's copies of the allocations are not its leaks.
 
 static bool is_watching(void) {
-    return wj_run_watches(WJ_CHECK_ALL) || (wj_run() && wj_run()->lists_leaks);
+    return wj_run_watches(WJ_ANY_CHECK) || (wj_run() && wj_run()->lists_leaks);
 }
 
 static bool is_on_device(const void *pointer) {
-    static wj_hsa_import describe = {.name = "hsa_amd_pointer_info"};
-    static wj_hsa_import ask = {.name = "hsa_agent_get_info"};
+    static wj_rocm_import describe = {.name = "hsa_amd_pointer_info"};
+    static wj_rocm_import ask = {.name = "hsa_agent_get_info"};
     int (*describe_pointer)(const void *, pointer_facts *, void *, void *, void *) =
-        wj_hsa_require(&describe);
-    int (*ask_agent)(uint64_t, uint32_t, uint32_t *) = wj_hsa_require(&ask);
+        wj_rocm_require(&describe);
+    int (*ask_agent)(uint64_t, uint32_t, uint32_t *) = wj_rocm_require(&ask);
     pointer_facts facts = {.size = sizeof facts};
     uint32_t device = 0;
     return describe_pointer(pointer, &facts, NULL, NULL, NULL) == SUCCESS &&
@@ -65,8 +66,8 @@ static bool is_on_device(const void *pointer) {
 }
 
 static int release(void *pointer) {
-    static wj_hsa_import real = {.name = "hsa_amd_memory_pool_free"};
-    free_function *function = wj_hsa_require(&real);
+    static wj_rocm_import real = {.name = "hsa_amd_memory_pool_free"};
+    free_function *function = wj_rocm_require(&real);
     void *spacer = is_watching() ? wj_allocation_released((uintptr_t)pointer) : NULL;
     if (spacer)
         function(spacer);
@@ -93,8 +94,8 @@ static bool quarantine_add(held added) {
 }
 
 int hsa_amd_memory_pool_allocate(uint64_t pool, size_t size, uint32_t flags, void **pointer) {
-    static wj_hsa_import import = {.name = "hsa_amd_memory_pool_allocate"};
-    allocate_function *real = wj_hsa_require(&import);
+    static wj_rocm_import import = {.name = "hsa_amd_memory_pool_allocate"};
+    allocate_function *real = wj_rocm_require(&import);
     if (!is_watching() || !size)
         return real(pool, size, flags, pointer);
     int status = real(pool, size, flags, pointer);
@@ -110,16 +111,21 @@ int hsa_amd_memory_pool_allocate(uint64_t pool, size_t size, uint32_t flags, voi
     if (on_device && span < BLOCK_BYTES && wj_run_watches(WJ_CHECK_MEMORY) &&
         real(pool, PAGE_BYTES, flags, &spacer) != SUCCESS)
         spacer = NULL;
+    const wj_host_stack *stack = wj_host_stack_here();
+    if (on_device && wj_run_watches(WJ_CHECK_MEMORY | WJ_CHECK_INIT))
+        wj_note_pool(stack, size);
     wj_allocation_made((wj_allocation){.base = (uintptr_t)*pointer,
                                        .size = size,
                                        .span = span,
                                        .on_device = on_device,
-                                       .spacer = spacer});
+                                       .spacer = spacer,
+                                       .made = stack});
     return SUCCESS;
 }
 
 int hsa_amd_memory_pool_free(void *pointer) {
-    uint64_t size = is_watching() ? wj_allocation_freed((uintptr_t)pointer) : 0;
+    uint64_t size =
+        is_watching() ? wj_allocation_freed((uintptr_t)pointer, false, wj_host_stack_here()) : 0;
     if (!size || size > QUARANTINE_BYTES || !wj_run_watches(WJ_CHECK_MEMORY))
         return release(pointer);
     quarantine_add((held){pointer, size});

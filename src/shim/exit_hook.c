@@ -1,7 +1,9 @@
 // Finds ROCr's threads, and the moments at which they must be asleep: see driver/runtime_threads.h.
+#include "check/journal.h"
+#include "check/profile/coverage.h"
 #include "driver/process.h"
 #include "driver/runtime_threads.h"
-#include "object/hsa_runtime.h"
+#include "object/rocm.h"
 #include "shim/intercept.h"
 #include "util/util.h"
 
@@ -53,4 +55,11 @@ WJ_INTERCEPT(void, __cxa_finalize, void *library) {
     unloading++;
     WJ_NEXT(__cxa_finalize)(library);
     unloading--;
+}
+
+// A program may end without having launched anything from a file that has device code.
+__attribute__((destructor)) static void note_files_for_coverage(void) {
+    static wj_rocm_import hip = {.name = "hipInit"};
+    if (wj_run_watches(WJ_WATCH_COVERAGE) && wj_rocm_find(&hip))
+        wj_note_host_files(0);
 }

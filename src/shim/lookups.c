@@ -1,6 +1,9 @@
 // A foreign function interface, such as Python's ctypes, asks libc's own handle for a function,
 // which passes over a preloaded library. For those that reach the driver, it gets a stand-in.
+#include "check/journal.h"
+#include "object/rocm.h"
 #include "shim/devices.h"
+#include "shim/hip_hook.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
 #include "util/pattern.h"
@@ -41,6 +44,14 @@ __attribute__((noinline)) static void *stand_in(void *found, const char *name, c
     return map;
 }
 
+// The checks need to see the calls of a program that loads HIP itself.
+__attribute__((noinline)) static void *hip_stand_in(void *found, const char *name,
+                                                    const void *caller) {
+    bool is_wanted = found && wj_run_watches(WJ_ANY_CHECK) && wj_hip_hook(name) &&
+                     wj_hip_has_code_at(found) && !is_in(caller, "/libwavejit.so\n");
+    return is_wanted ? wj_hip_hook(name) : found;
+}
+
 // RTLD_NEXT and RTLD_DEFAULT depend on the return address, so the last call must be a jump.
 #ifdef __clang__
 #define JUMP __attribute__((musttail)) return
@@ -56,5 +67,7 @@ WJ_INTERCEPT(void *, dlsym, void *handle, const char *name) {
     if (handle != RTLD_NEXT && handle != RTLD_DEFAULT &&
         (strcmp(name, "mmap") == 0 || strcmp(name, "mmap64") == 0 || strcmp(name, "ioctl") == 0))
         return stand_in(next(handle, name), name, __builtin_return_address(0));
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && strncmp(name, "hip", strlen("hip")) == 0)
+        return hip_stand_in(next(handle, name), name, __builtin_return_address(0));
     JUMP next(handle, name);
 }

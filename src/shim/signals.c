@@ -3,6 +3,8 @@
 // access's, with their own masks and flags.
 #include "shim/signals.h"
 
+#include "check/race/guards.h"
+#include "driver/process.h"
 #include "shim/intercept.h"
 #include "util/host_fault.h"
 
@@ -44,6 +46,14 @@ static int real_sigaction(int number, const struct sigaction *action, struct sig
 
 static void handle(int number, siginfo_t *signal, void *interrupted) {
     int saved_errno = errno;
+    enum { PAGE_FAULT_WRITE = 2 };
+    const greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
+    if (number == SIGSEGV && signal->si_code == SEGV_ACCERR &&
+        wj_guards_admit((uintptr_t)signal->si_addr, registers[REG_ERR] & PAGE_FAULT_WRITE,
+                        wj_user_pointer((uint64_t)registers[REG_RIP]))) {
+        errno = saved_errno;
+        return;
+    }
     wj_attempt_recover(signal, interrupted);
     struct sigaction action = action_of(kept_for(number));
     const struct sigaction by_default = {.sa_handler = SIG_DFL};

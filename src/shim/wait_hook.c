@@ -5,7 +5,8 @@
 // The definitions have no symbol version, so they satisfy references to any.
 #include "gpu/packet.h"
 #include "gpu/wait.h"
-#include "object/hsa_runtime.h"
+#include "object/rocm.h"
+#include "shim/signal_hook.h"
 
 enum { WAIT_BLOCKED, WAIT_ACTIVE };
 enum { INFO_TIMESTAMP_FREQUENCY = 3 };
@@ -26,10 +27,10 @@ typedef struct {
 } watch;
 
 static uint64_t to_nanoseconds(uint64_t ticks) {
-    static wj_hsa_import get_info = {.name = "hsa_system_get_info"};
+    static wj_rocm_import get_info = {.name = "hsa_system_get_info"};
     if (ticks == UINT64_MAX)
         return ticks;
-    int (*query)(uint32_t, void *) = wj_hsa_require(&get_info);
+    int (*query)(uint32_t, void *) = wj_rocm_require(&get_info);
     uint64_t hz = 0;
     if (query(INFO_TIMESTAMP_FREQUENCY, &hz) != 0 || hz == 0)
         return ticks;
@@ -43,11 +44,12 @@ static bool is_over(void *context) {
     return wj_signal_condition_holds(self->condition, self->value, self->reference);
 }
 
-static int64_t wait_asleep(wj_hsa_import *function, uint64_t signal, uint32_t condition,
+static int64_t wait_asleep(wj_rocm_import *function, uint64_t signal, uint32_t condition,
                            int64_t reference, uint64_t timeout, uint32_t hint) {
-    watch watched = {wj_hsa_require(function), signal, condition, reference, 0};
+    watch watched = {wj_rocm_require(function), signal, condition, reference, 0};
     if (condition > WJ_SIGNAL_GTE || timeout == 0)
-        return watched.real(signal, condition, reference, timeout, hint);
+        return wj_signal_has_value(signal,
+                                   watched.real(signal, condition, reference, timeout, hint));
     // A thread that blocks with a time limit, as the hostcall listener does in a loop, is only
     // standing by.
     wj_wait_for_signal(&(wj_wait){.signal = signal,
@@ -55,17 +57,17 @@ static int64_t wait_asleep(wj_hsa_import *function, uint64_t signal, uint32_t co
                                   .urgent = hint != WAIT_BLOCKED || timeout == UINT64_MAX,
                                   .is_over = is_over,
                                   .context = &watched});
-    return watched.value;
+    return wj_signal_has_value(signal, watched.value);
 }
 
 int64_t hsa_signal_wait_scacquire(uint64_t signal, uint32_t condition, int64_t reference,
                                   uint64_t timeout, uint32_t hint) {
-    static wj_hsa_import real = {.name = "hsa_signal_wait_scacquire"};
+    static wj_rocm_import real = {.name = "hsa_signal_wait_scacquire"};
     return wait_asleep(&real, signal, condition, reference, timeout, hint);
 }
 
 int64_t hsa_signal_wait_relaxed(uint64_t signal, uint32_t condition, int64_t reference,
                                 uint64_t timeout, uint32_t hint) {
-    static wj_hsa_import real = {.name = "hsa_signal_wait_relaxed"};
+    static wj_rocm_import real = {.name = "hsa_signal_wait_relaxed"};
     return wait_asleep(&real, signal, condition, reference, timeout, hint);
 }

@@ -90,11 +90,15 @@ static bool clear(const wj_address_map *map, void **tree, const wj_region *range
         if (map->keeper && tree == &map->regions)
             map->keeper->forget(&old);
         if (old.base < range->base)
-            add(tree, (wj_region){old.base, range->base - old.base, old.host, old.writable},
+            add(tree,
+                (wj_region){old.base, range->base - old.base, old.host, old.writable,
+                            old.is_fine_grained},
                 found->term);
         if (last_byte(&old) > last_byte(range)) {
             uint64_t cut = last_byte(range) + 1 - old.base;
-            add(tree, (wj_region){old.base + cut, old.size - cut, old.host + cut, old.writable},
+            add(tree,
+                (wj_region){old.base + cut, old.size - cut, old.host + cut, old.writable,
+                            old.is_fine_grained},
                 found->term);
         }
         free(found);

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t size;
     uint8_t *host; // The byte at `base`.
     bool writable;
+    bool is_fine_grained; // The host and other GPUs see it change while a kernel runs.
 } wj_region;
 
 // Cuts a region down to what it has in common with a range, which must be something.

@@ -344,7 +344,7 @@ void wj_pool_ring(uint64_t ringing) {
         wj_pool_nudge();
 }
 
-static bool found_quiet;
+static _Thread_local bool found_quiet;
 
 static void find_whether_quiet(void) {
     if (pthread_mutex_trylock(&pool.lock) != 0)

@@ -166,7 +166,8 @@ static const char *launch(wj_engine *engine, wj_runner *runner, wj_backend *card
 static wj_region receive_region(void) {
     wj_test_region header;
     receive(&header, sizeof header);
-    wj_region region = {header.base, header.size, wj_allocate(header.size, 1), header.writable};
+    wj_region region = {header.base, header.size, wj_allocate(header.size, 1), header.writable,
+                        false};
     receive(region.host, region.size);
     uint8_t *home = wj_allocate(region.size, 1);
     if (!wj_vram_adopt(home, region.size))

@@ -1,7 +1,7 @@
 add_executable(isa_disassemble disassemble.c)
 target_link_libraries(isa_disassemble PRIVATE wj_isa)
 add_executable(isa_distinct distinct.c)
-target_link_libraries(isa_distinct PRIVATE wj_code_lines)
+target_link_libraries(isa_distinct PRIVATE wj_report)
 add_executable(isa_lift lift.c)
 target_link_libraries(isa_lift PRIVATE wj_ir)
 set_target_properties(isa_disassemble isa_distinct isa_lift PROPERTIES

@@ -1,7 +1,7 @@
 // Usage: isa_distinct FOLDER FILE... Writes each different instruction in the files' GPU code once,
 // to FOLDER/TARGET-WAVE_SIZE.bin, and prints how many there were in all. Words that wavejit refuses
 // are written with those that follow, so that another disassembler can say what they are.
-#include "cli/code_lines.h"
+#include "report/code_lines.h"
 #include "util/util.h"
 
 #include <stdio.h>

@@ -71,7 +71,8 @@ void wj_census_report(wj_census *census, const wj_kernel *kernel, bool timed_out
                              describe(&census->groups[i]),
                              first.workgroup,
                              (int)first.wave,
-                             WJ_NOBODY};
+                             WJ_NOBODY,
+                             NULL};
         if (first.state == WJ_POLLING && !finding.is_global) {
             finding.is_global = true;
             finding.address = first.address;

@@ -189,7 +189,7 @@ static void supervise(const wj_dispatch *dispatch, cuda_dispatch *own) {
     own->timed_out = is_late;
     own->censuses = asked;
     wj_side side = {
-        &dispatch->info.code, own->entry, "running on the card", 0, WJ_NOBODY, WJ_NOBODY};
+        &dispatch->info.code, own->entry, "running on the card", 0, WJ_NOBODY, WJ_NOBODY, NULL};
     wj_report(&(wj_finding){.kind = is_late ? WJ_FINDING_TIMEOUT : WJ_FINDING_SNAPSHOT,
                             .sides = &side,
                             .side_count = 1},

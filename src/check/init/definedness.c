@@ -22,11 +22,11 @@ wj_region wj_shadow_at(uint64_t address, bool write) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     wj_stretch stretch = wj_stretch_at(address);
     if (stretch.shadow)
-        return (wj_region){stretch.base, stretch.end - stretch.base, stretch.shadow, true};
+        return (wj_region){stretch.base, stretch.end - stretch.base, stretch.shadow, true, false};
     pthread_once(&once, make_windows);
     uint64_t window = address / WINDOW_BYTES * WINDOW_BYTES, base = WJ_MAX(stretch.base, window);
     return (wj_region){base, WJ_MIN(stretch.end - window, WINDOW_BYTES) - (base - window),
-                       (write ? sink : zeros) + (base - window), true};
+                       (write ? sink : zeros) + (base - window), true, false};
 }
 
 static uint64_t count_defined(const uint8_t *shadow, uint64_t size) {
@@ -55,7 +55,7 @@ wj_region wj_defined_around(wj_address_map *memory, uint64_t address) {
         step = count_defined(stretch.shadow + end, size - end);
     }
     atomic_compare_exchange_strong(stretch.defined, &known, end);
-    return (wj_region){stretch.base, end, stretch.shadow, false};
+    return (wj_region){stretch.base, end, stretch.shadow, false, false};
 }
 
 void wj_note_undefined(uint64_t address) {

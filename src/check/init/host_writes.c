@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { PAGE_BYTES = 4096 };
@@ -60,16 +61,30 @@ static void notice_in_page(const wj_stretch *stretch, uint64_t address, const ui
     }
 }
 
-uint64_t wj_gpu_address_of(wj_address_map *memory, uintptr_t host) {
-    static _Thread_local wj_region last;
+// It has no size if no GPU address leads there.
+static const wj_region *region_of(wj_address_map *memory, uintptr_t host) {
+    static _Thread_local wj_region recent[4];
     static _Thread_local uint64_t generation;
-    if (generation != wj_address_map_generation(memory) ||
-        host - (uintptr_t)last.host >= last.size) {
-        generation = wj_address_map_generation(memory);
-        if (!wj_address_map_find(memory, wj_address_map_address_of(memory, host), &last))
-            return last.size = 0;
-    }
-    return last.base + (host - (uintptr_t)last.host);
+    static _Thread_local unsigned next;
+    if (generation != wj_address_map_generation(memory))
+        memset(recent, 0, sizeof recent);
+    generation = wj_address_map_generation(memory);
+    for (size_t i = 0; i < WJ_COUNT(recent); i++)
+        if (host - (uintptr_t)recent[i].host < recent[i].size)
+            return &recent[i];
+    wj_region *found = &recent[next++ % WJ_COUNT(recent)];
+    if (!wj_address_map_find(memory, wj_address_map_address_of(memory, host), found))
+        *found = (wj_region){0};
+    return found;
+}
+
+bool wj_is_fine_grained(wj_address_map *memory, uintptr_t host) {
+    return region_of(memory, host)->is_fine_grained;
+}
+
+uint64_t wj_gpu_address_of(wj_address_map *memory, uintptr_t host) {
+    const wj_region *region = region_of(memory, host);
+    return region->size ? region->base + (host - (uintptr_t)region->host) : 0;
 }
 
 void wj_notice_host_writes(wj_address_map *memory, uintptr_t host, uint64_t size) {

@@ -1,75 +1,136 @@
 #include "check/instrument/instrument.h"
 
+#include "check/instrument/covering.h"
+
 #include "check/init/taint.h"
-#include "check/records.h"
+#include "check/memory/neighbours.h"
 #include "check/waitcnt/waitcnt.h"
+#include "isa/flow.h"
 #include "util/util.h"
 
 #include <stdlib.h>
 
-typedef struct {
-    wj_copier copy;
-    unsigned watches;
-    wj_target target;
-    const uint32_t *words;
-    uint32_t covered; // The bytes that waitcnt probes cover so far.
-} pass;
-
-static bool decode(const pass *p, uint32_t offset, wj_instruction *in) {
-    const wj_block *block = p->copy.block;
-    return offset < block->bytes && wj_decode(p->target, block->lanes, p->words + offset / 4,
-                                              (block->bytes - offset) / 4, in);
-}
-
-// One probe covers a block, unless the counts have to be right at each access to LDS.
-static void watch_waits(pass *p, uint32_t offset) {
+// One probe covers a block, unless the counts have to be right at each access.
+static void watch_waits(wj_pass_state *p) {
     wj_builder *ir = p->copy.ir;
-    bool exact = p->watches & WJ_WATCH_LDS_WRITES, issues = false;
+    bool exact = p->code->watches & WJ_WATCH_IN_FLIGHT, issues = exact;
     wj_instruction in;
-    for (; decode(p, p->covered, &in); p->covered += 4U * in.word_count) {
-        if (exact && p->covered != offset && wj_changes_counters(&in))
+    for (; wj_pass_decode(p, p->covered, &in); p->covered += 4U * in.word_count) {
+        if (exact && p->covered != p->offset && wj_changes_counters(&in))
             break;
         issues |= wj_leaves_work_pending(&in);
     }
     wj_value state =
         wj_ir_binary(ir, WJ_OP_OR, wj_ir_get_scalar(ir, WJ_SREG_PENDING, 1), wj_ir_u32(ir, issues));
-    wj_probe probe = {WJ_PROBE_WAITS, .is_idle = !exact, .bytes = p->covered - offset};
+    wj_probe probe = {WJ_PROBE_WAITS, .is_idle = !exact, .bytes = p->covered - p->offset};
     wj_ir_set_scalar(ir, WJ_SREG_PENDING, wj_ir_probe(ir, probe, state, p->copy.exec));
 }
 
-static void watch_instruction(pass *p, uint32_t offset) {
-    wj_builder *ir = p->copy.ir;
-    wj_value always = wj_ir_u32(ir, 1);
-    wj_instruction in;
-    if (!decode(p, offset, &in))
-        return;
-    if (p->watches & WJ_WATCH_PROFILE && !offset)
-        wj_ir_probe(ir, (wj_probe){WJ_PROBE_EXECUTION, .bytes = p->copy.block->bytes}, always,
-                    p->copy.exec);
-    if (p->watches & WJ_CHECK_WAITCNT && offset == p->covered)
-        watch_waits(p, offset);
-    if (!(p->watches & WJ_CHECK_RACE))
-        return;
-    if (wj_drains_stores(&in))
-        wj_ir_probe(ir, (wj_probe){WJ_PROBE_DRAIN, .is_idle = true}, always, WJ_NONE);
-    if (wj_invalidates_caches(&in))
-        wj_ir_probe(ir, (wj_probe){WJ_PROBE_REFRESH, .is_idle = false}, always, WJ_NONE);
+static void tell(wj_pass_state *p, wj_probe probe, wj_value detail) {
+    wj_ir_probe(p->copy.ir, probe, wj_ir_u32(p->copy.ir, 1), detail);
 }
 
-wj_block wj_instrument(wj_block block, unsigned watches, wj_target target, const uint32_t *words) {
-    if (!(watches & ~WJ_CHECK_MEMORY))
+static void begin_instruction(wj_pass_state *p, const wj_instruction *in) {
+    unsigned watches = p->code->watches;
+    if (watches & WJ_WATCH_PROFILE && !p->offset)
+        tell(p, (wj_probe){WJ_PROBE_EXECUTION, .bytes = p->copy.block->bytes}, p->copy.exec);
+    if (watches & WJ_WATCH_SUSPECTS && !p->offset)
+        tell(p, (wj_probe){WJ_PROBE_HAZARDS, .bytes = p->copy.block->bytes}, p->copy.exec);
+    if (watches & WJ_CHECK_NAN)
+        tell(p, (wj_probe){WJ_PROBE_STEP, .is_idle = false}, WJ_NONE);
+    if (watches & WJ_CHECK_WAITCNT && p->offset == p->covered)
+        watch_waits(p);
+    if (watches & WJ_CHECK_RACE && wj_drains_stores(in))
+        tell(p, (wj_probe){WJ_PROBE_DRAIN, .is_idle = true}, WJ_NONE);
+    if (watches & WJ_CHECK_RACE && wj_invalidates_caches(in))
+        tell(p, (wj_probe){WJ_PROBE_REFRESH, .is_idle = false}, WJ_NONE);
+}
+
+static void end_instruction(wj_pass_state *p, const wj_instruction *in) {
+    wj_exit exit = p->copy.block->exit;
+    if (p->code->watches & WJ_WATCH_COVERAGE)
+        wj_cover_end(p, in);
+    if (!(p->code->watches & WJ_ANY_CHECK))
+        return;
+    if (wj_is_call(in))
+        tell(p, (wj_probe){WJ_PROBE_CALL, .bytes = 4U * in->word_count}, WJ_NONE);
+    else if (in->opcode == WJ_S_SETPC_B64 && exit.kind == WJ_EXIT_INDIRECT)
+        tell(p, (wj_probe){WJ_PROBE_RETURN, .is_idle = false}, p->copy.copies[exit.value]);
+}
+
+static wj_value low_half(wj_builder *ir, wj_value value) {
+    return value ? wj_ir_part(ir, value, 0, 1) : wj_ir_u32(ir, 0);
+}
+
+static wj_value first_of(wj_builder *ir, wj_value address, wj_value lanes) {
+    return wj_ir_is_uniform(ir, address)
+               ? address
+               : wj_ir_binary(ir, WJ_OP_READ_LANE, address, wj_ir_first_lane(ir, lanes));
+}
+
+// The detail is a wj_straying. The scalar unit loads whole groups of dwords, so only its first byte
+// counts.
+static void watch_bounds(wj_pass_state *p, wj_node access) {
+    wj_builder *ir = p->copy.ir;
+    const wj_bounds *bounds = wj_bounds_of(p->code->identity, p->code->pc + p->offset);
+    unsigned bytes = access.arg[WJ_ARG_MASK] ? access.access.bytes : 1;
+    if (!bounds || access.access.space > WJ_SPACE_FLAT || bounds->end - bounds->start < bytes)
+        return;
+    wj_value address = wj_ir_u32(ir, (uint32_t)access.access.offset);
+    static const wj_memory_argument parts[] = {WJ_ARG_BASE, WJ_ARG_SCALAR_OFFSET, WJ_ARG_ADDRESS};
+    for (size_t i = 0; i < WJ_COUNT(parts); i++)
+        address = wj_ir_binary(ir, WJ_OP_ADD, address, low_half(ir, access.arg[parts[i]]));
+    wj_value start = low_half(ir, wj_ir_pc(ir, (int64_t)(bounds->start - p->code->pc)));
+    wj_value strays = wj_ir_compare(ir, wj_ir_binary(ir, WJ_OP_SUB, address, start), WJ_GREATER,
+                                    wj_ir_u32(ir, (uint32_t)(bounds->end - bounds->start - bytes)));
+    wj_value outside = wj_ir_binary(ir, WJ_OP_AND, wj_ir_unary(ir, WJ_OP_BALLOT, strays), p->exec);
+    wj_value inside = wj_ir_binary(ir, WJ_OP_XOR, outside, p->exec);
+    bool is_narrow = wj_ir_dwords(ir, p->exec) == 1;
+    const wj_value detail[] = {is_narrow ? wj_ir_widen(ir, outside, false) : outside,
+                               is_narrow ? wj_ir_widen(ir, inside, false) : inside,
+                               first_of(ir, address, outside), first_of(ir, address, inside)};
+    wj_probe_kind kind = access.op == WJ_OP_LOAD ? WJ_PROBE_STRAY_READ : WJ_PROBE_STRAY_WRITE;
+    wj_ir_probe(ir, (wj_probe){kind, .is_idle = true, .bytes = access.access.bytes},
+                wj_one_if(ir, wj_has_lanes(ir, outside)),
+                wj_ir_join_all(ir, detail, WJ_COUNT(detail)));
+}
+
+// Most blocks need nothing for the checks that cost least.
+static bool needs_probes(const wj_block *block, unsigned watches) {
+    return watches & ~(WJ_CHECK_MEMORY | WJ_CHECK_HAZARD) ||
+           (watches && (block->exit.kind == WJ_EXIT_INDIRECT || block->exit.kind == WJ_EXIT_JUMP));
+}
+
+wj_block wj_instrument(wj_block block, const wj_watched_code *code) {
+    if (!needs_probes(&block, code->watches))
         return block;
-    pass p = {wj_copier_begin(&block), watches, target, words, 0};
+    wj_pass_state p = {wj_copier_begin(&block), code, .offset = 0};
     wj_value *shadows =
-        watches & WJ_CHECK_INIT ? wj_allocate(block.node_count, sizeof *shadows) : NULL;
+        code->watches & WJ_CHECK_INIT ? wj_allocate(block.node_count, sizeof *shadows) : NULL;
+    wj_instruction in;
+    bool is_decoded = false;
     for (unsigned i = 1; i < block.node_count; i++) {
+        const wj_node *node = &block.nodes[i];
+        if (node->op == WJ_OP_INSTRUCTION && is_decoded)
+            end_instruction(&p, &in);
+        if (code->watches & WJ_WATCH_BOUNDS && wj_op_accesses(node->op))
+            watch_bounds(&p, wj_renamed(&p.copy, (wj_value)i));
         if (shadows)
             wj_copy_with_shadow(&p.copy, shadows, (wj_value)i);
         else
             wj_copy_node(&p.copy, (wj_value)i);
-        if (block.nodes[i].op == WJ_OP_INSTRUCTION)
-            watch_instruction(&p, (uint32_t)block.nodes[i].imm);
+        if (node->op != WJ_OP_INSTRUCTION)
+            continue;
+        bool follows_new_mask = is_decoded && wj_writes_exec(&in);
+        p.offset = (uint32_t)node->imm;
+        p.exec = wj_pass_exec(&p);
+        if ((is_decoded = wj_pass_decode(&p, p.offset, &in)))
+            begin_instruction(&p, &in);
+        if (is_decoded && code->watches & WJ_WATCH_COVERAGE)
+            wj_cover_start(&p, &in, follows_new_mask);
     }
+    if (is_decoded)
+        end_instruction(&p, &in);
     if (shadows)
         wj_check_exit(&p.copy, shadows);
     wj_block instrumented = wj_copier_finish(&p.copy);

@@ -4,8 +4,7 @@
 //     INSTRUCTION;  LOAD ...     ->     INSTRUCTION;  PROBE waits;  LOAD ...
 #pragma once
 
-#include "ir/ir.h"
-#include "target/target.h"
+#include "check/instrument/pass.h"
 
-// Takes over a block that was lifted from `words`. `watches` is a set of wj_watch_flag.
-wj_block wj_instrument(wj_block block, unsigned watches, wj_target target, const uint32_t *words);
+// Takes over a block that was lifted from that code.
+wj_block wj_instrument(wj_block block, const wj_watched_code *code);

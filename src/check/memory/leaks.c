@@ -53,12 +53,13 @@ static bool allocates(const void *code) {
 }
 
 static void report_leak(const wj_allocation *allocation) {
-    void *const *stack = allocation->made;
+    void *const *stack = allocation->made->frames;
     unsigned depth = depth_of_runtime(stack);
-    if (!allocation->on_device || !depth || depth == WJ_HOST_FRAMES || !is_mapped(stack[depth]))
+    if (!allocation->on_device || !depth || !is_mapped(stack[depth]))
         return;
-    void *const *next = allocation->made_next;
-    bool was_last = next[depth_of_runtime(next) % WJ_HOST_FRAMES] != stack[depth] ||
+    static const wj_host_stack none;
+    void *const *next = (allocation->made_next ? allocation->made_next : &none)->frames;
+    bool was_last = next[depth_of_runtime(next)] != stack[depth] ||
                     memcmp((const void *)next, (const void *)stack, depth * sizeof *stack) == 0;
     if (was_last && (allocates(stack[depth - 1]) || allocates(callee_of(stack[depth]))))
         wj_report(&(wj_finding){.kind = WJ_FINDING_LEAK, .allocation = allocation},

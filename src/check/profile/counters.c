@@ -2,6 +2,7 @@
 
 #include "check/journal.h"
 #include "check/places.h"
+#include "check/profile/coverage.h"
 #include "util/memo.h"
 #include "util/util.h"
 
@@ -18,6 +19,7 @@ static void add(_Atomic uint64_t *counter, uint64_t amount) {
 }
 
 static void *add_block(const wj_kernel_code *kernel, uint64_t pc, uint32_t bytes) {
+    wj_note_host_files(kernel->identity);
     wj_block_record *block = wj_allocate(1, sizeof *block + bytes);
     const void *words = wj_address_map_translate(kernel->memory, pc, bytes, false);
     *block = (wj_block_record){.code = wj_gpu_place(kernel, pc),

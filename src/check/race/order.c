@@ -1,5 +1,6 @@
 #include "check/race/order.h"
 
+#include "check/streams/streams.h"
 #include "util/util.h"
 
 #include <pthread.h>
@@ -19,35 +20,34 @@ static TAILQ_HEAD(, wj_ordered_kernel) kernels = TAILQ_HEAD_INITIALIZER(kernels)
 static unsigned kernel_count;
 static uint32_t next_group = 1;
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static _Atomic uint64_t now, last_acquire;
 
-uint64_t wj_order_now(void) {
-    return now;
-}
-
-uint64_t wj_order_acquire(void) {
-    uint64_t time = now;
-    if (last_acquire < time)
-        last_acquire = time;
+uint64_t wj_order_acquire(wj_ordered_kernel *own) {
+    uint64_t time = wj_time_now();
+    if (own->work.acquired < time)
+        own->work.acquired = time;
     return time;
 }
 
+// The flag that a wave has taken may be the host's, or a later kernel's.
 static bool precedes(const wj_ordered_kernel *earlier, const wj_ordered_kernel *later,
                      uint64_t horizon) {
-    return (earlier->known && earlier->known <= horizon) ||
-           (earlier->queue == later->queue && earlier->ended && earlier->ended < later->started);
+    return wj_past_has(&later->work.past, earlier->work.start) ||
+           (earlier->ended && earlier->ended <= horizon &&
+            (earlier->is_released || wj_host_knows(earlier->work.start)));
 }
 
-static void forget_settled(bool all, uint64_t oldest_horizon) {
+// `common` is what all running kernels come after.
+static void forget_settled(bool all, wj_past common) {
     wj_ordered_kernel *kernel, *next;
     TAILQ_FOREACH(kernel, &kernels, link) {
-        if (!kernel->ended)
-            oldest_horizon = WJ_MIN(oldest_horizon, kernel->horizon);
+        for (unsigned i = 0; !kernel->ended && i < WJ_STREAMS; i++)
+            common.through[i] = WJ_MIN(common.through[i], kernel->work.past.through[i]);
     }
     for (kernel = TAILQ_FIRST(&kernels); kernel; kernel = next) {
         next = TAILQ_NEXT(kernel, link);
-        bool settled = kernel->known && kernel->known <= oldest_horizon;
-        if (kernel->ended && (all || settled || kernel_count > MOST_KERNELS)) {
+        if (kernel->ended && (all || kernel_count > MOST_KERNELS ||
+                              (wj_past_has(&common, kernel->work.start) &&
+                               wj_all_submissions_know(kernel->work.start)))) {
             TAILQ_REMOVE(&kernels, kernel, link);
             kernel_count--;
             free(kernel->releases);
@@ -56,22 +56,19 @@ static void forget_settled(bool all, uint64_t oldest_horizon) {
     }
 }
 
-wj_ordered_kernel *wj_order_start(const wj_ordered_kernel *kernel, bool *renumbered) {
-    const uint32_t *size = kernel->code.workgroups, most = (1U << WJ_GROUP_BITS) - 1;
+wj_ordered_kernel *wj_order_start(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
+                                  const wj_work *work, bool *renumbered) {
+    const uint32_t *size = code->workgroups, most = (1U << WJ_GROUP_BITS) - 1;
     wj_ordered_kernel *added = wj_allocate(1, sizeof *added), *other;
-    *added = *kernel;
+    *added = (wj_ordered_kernel){*code, entry, *work, .waves = waves};
     added->count = (uint32_t)WJ_MIN((unsigned __int128)size[0] * size[1] * size[2], most);
     pthread_rwlock_wrlock(&lock);
     *renumbered = next_group + added->count - 1 > most;
-    added->started = ++now;
-    // A kernel before it in its queue may have waited for a flag, and it knows what that one did.
-    uint64_t acquired = last_acquire;
-    added->horizon = WJ_MIN(WJ_MAX(kernel->horizon, acquired), added->started);
-    forget_settled(*renumbered, added->horizon);
+    forget_settled(*renumbered, work->past);
     added->first = added->floor = *renumbered ? 1 : next_group;
     next_group = added->first + added->count;
     TAILQ_FOREACH(other, &kernels, link) {
-        if (!precedes(other, added, added->horizon))
+        if (!precedes(other, added, work->past.acquired))
             added->floor = WJ_MIN(added->floor, other->first);
     }
     TAILQ_INSERT_TAIL(&kernels, added, link);
@@ -82,23 +79,15 @@ wj_ordered_kernel *wj_order_start(const wj_ordered_kernel *kernel, bool *renumbe
 
 void wj_order_end(wj_ordered_kernel *kernel) {
     pthread_rwlock_wrlock(&lock);
-    kernel->ended = ++now;
+    kernel->ended = wj_time_advance();
     pthread_rwlock_unlock(&lock);
 }
 
-static void make_known(uint64_t queue, uint64_t ended_before) {
+static void release_past_of(const wj_ordered_kernel *later) {
     wj_ordered_kernel *kernel;
     TAILQ_FOREACH(kernel, &kernels, link) {
-        if (kernel->ended && kernel->ended < ended_before && !kernel->known &&
-            (!queue || kernel->queue == queue))
-            kernel->known = ++now;
+        kernel->is_released |= wj_past_has(&later->work.past, kernel->work.start);
     }
-}
-
-void wj_order_signal(uint64_t queue) {
-    pthread_rwlock_wrlock(&lock);
-    make_known(queue, UINT64_MAX);
-    pthread_rwlock_unlock(&lock);
 }
 
 static bool has_group(const wj_ordered_kernel *kernel, uint32_t group) {
@@ -127,7 +116,8 @@ static uint32_t clock_of(uint64_t release) {
 static void advance(releases *last, uint32_t clock) {
     for (uint64_t newer = last->newer; !newer || clock_of(newer) < clock;) {
         last->older = newer;
-        if (atomic_compare_exchange_strong(&last->newer, &newer, ++now << WJ_CLOCK_BITS | clock))
+        if (atomic_compare_exchange_strong(&last->newer, &newer,
+                                           wj_time_advance() << WJ_CLOCK_BITS | clock))
             break;
     }
 }
@@ -147,7 +137,7 @@ void wj_order_release(wj_ordered_kernel *own, wj_moment moment) {
     pthread_rwlock_wrlock(&lock);
     wj_ordered_kernel *kernel = kernel_of(moment.group);
     if (kernel && !kernel->releases) {
-        make_known(kernel->queue, kernel->started);
+        release_past_of(kernel);
         kernel->releases =
             wj_allocate((size_t)kernel->count * (kernel->waves + 1), sizeof(releases));
     }
@@ -164,7 +154,7 @@ static bool covers(const releases *last, uint32_t clock, uint64_t horizon) {
 
 static bool is_released(const wj_ordered_kernel *kernel, wj_moment access, bool is_store,
                         uint64_t horizon) {
-    if (!kernel->releases || horizon <= kernel->started)
+    if (!kernel->releases || horizon <= kernel->work.start.time)
         return false;
     const releases *group = releases_of(kernel, access.group);
     return covers(group + access.wave, access.clock + is_store, horizon) ||

@@ -1,11 +1,12 @@
 // What orders the accesses of different workgroups, for the race check: streams, and atomics.
 //
-// There is one logical time. A kernel becomes known at the first completion signal behind it, and
-// an access is released when its wave next passes something on. Whoever is submitted, or acquires,
-// at a later time is taken to know of it, whichever signal or flag that was. This errs towards
-// silence, and costs the same however many workgroups there are.
+// Streams are followed exactly, by check/streams. Atomics are not: an access is released when its
+// wave next passes something on, and whoever acquires at a later time is taken to know of it,
+// whichever flag that was. This errs towards silence, and costs the same however many workgroups
+// there are.
 #pragma once
 
+#include "check/streams/past.h"
 #include "exec/kernel_code.h"
 
 #include <sys/queue.h>
@@ -15,15 +16,16 @@ enum { WJ_GROUP_BITS = 30, WJ_CLOCK_BITS = 23 };
 // A workgroup's clock goes to the next multiple of this at a barrier.
 enum { WJ_TICKS_IN_A_PHASE = 16 };
 
+// A copy, or an access of the host, counts as a kernel of one workgroup.
 typedef struct wj_ordered_kernel {
     wj_kernel_code code;
     uint64_t entry;
-    uint64_t queue;
-    uint64_t horizon;      // It knows of the kernels that were known by this time.
+    wj_work work;
     uint32_t first, count; // Its workgroups' numbers.
     uint32_t waves;
-    uint32_t floor;                 // All workgroups below this are before it.
-    uint64_t started, ended, known; // Times. The last two are 0 until then.
+    uint32_t floor;   // All workgroups below this are before it.
+    uint64_t ended;   // A time, or 0.
+    bool is_released; // By a kernel that came after it.
     _Atomic(struct wj_releases *) releases;
     TAILQ_ENTRY(wj_ordered_kernel) link;
 } wj_ordered_kernel;
@@ -33,16 +35,13 @@ typedef struct {
     uint32_t group, wave, clock;
 } wj_moment;
 
-// Takes the code, entry, queue, horizon and waves from `kernel`. Says in `renumbered` if the
-// numbers ran out, and started again.
-wj_ordered_kernel *wj_order_start(const wj_ordered_kernel *kernel, bool *renumbered);
+// Says in `renumbered` if the numbers ran out, and started again.
+wj_ordered_kernel *wj_order_start(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
+                                  const wj_work *work, bool *renumbered);
 void wj_order_end(wj_ordered_kernel *kernel);
-// A queue has signalled, so its kernels that have ended are known. Queue 0 stands for all.
-void wj_order_signal(uint64_t queue);
 
-uint64_t wj_order_now(void);
-// The same, for a wave that acquires.
-uint64_t wj_order_acquire(void);
+// The time, for a wave that acquires.
+uint64_t wj_order_acquire(wj_ordered_kernel *own);
 
 // Says that what the wave had done by then, and its workgroup before the last barrier, is released.
 void wj_order_release(wj_ordered_kernel *own, wj_moment moment);

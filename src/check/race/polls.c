@@ -1,6 +1,7 @@
 #include "check/race/polls.h"
 
 #include "check/fetch.h"
+#include "check/waitcnt/waitcnt.h"
 #include "util/memo.h"
 
 enum { LOOK_AHEAD = 48, LONGEST_LOOP_BYTES = 512 };
@@ -81,6 +82,14 @@ static bool classify(const wj_kernel_code *kernel, uint64_t pc, bool in_lds) {
     if (!wj_decode_at(kernel, pc, &in) || in.family == WJ_FAMILY_SMEM)
         return false;
     return in.dst[0].kind ? is_poll(kernel, &in, pc) : in.glc && !in_lds;
+}
+
+// LLVM waits for a volatile store at once.
+bool wj_raises_flag(const wj_kernel_code *kernel, uint64_t pc) {
+    wj_instruction store, next;
+    return wj_decode_at(kernel, pc, &store) &&
+           (store.glc ||
+            (wj_decode_at(kernel, pc + 4U * store.word_count, &next) && wj_drains_stores(&next)));
 }
 
 bool wj_synchronises(const wj_kernel_code *kernel, uint64_t pc, bool in_lds) {

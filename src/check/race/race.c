@@ -2,10 +2,12 @@
 
 #include "check/fetch.h"
 #include "check/findings.h"
+#include "check/init/host_writes.h"
 #include "check/race/glance.h"
 #include "check/race/polls.h"
 #include "check/race/readers.h"
 #include "check/race/stores.h"
+#include "check/streams/streams.h"
 #include "util/util.h"
 
 #include <inttypes.h>
@@ -24,9 +26,10 @@ typedef struct {
 
 static uintptr_t ignored, ignored_bytes;
 
-wj_ordered_kernel *wj_race_start_kernel(const wj_ordered_kernel *kernel) {
+wj_ordered_kernel *wj_race_start_kernel(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
+                                        const wj_work *work) {
     bool renumbered;
-    wj_ordered_kernel *started = wj_order_start(kernel, &renumbered);
+    wj_ordered_kernel *started = wj_order_start(code, entry, waves, work, &renumbered);
     if (renumbered)
         wj_erase_stamps();
     return started;
@@ -34,7 +37,7 @@ wj_ordered_kernel *wj_race_start_kernel(const wj_ordered_kernel *kernel) {
 
 void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64_t index,
                          const uint8_t *lds, uint32_t lds_bytes) {
-    wj_knowledge known = {kernel->horizon, kernel->horizon};
+    wj_knowledge known = {kernel->work.past.acquired, kernel->work.past.acquired};
     uint32_t lines = lds_bytes / WJ_LINE_BYTES + 1;
     size_t stamp_bytes = wj_round_up(wj_stamp_bytes(lines), WJ_LINE_BYTES);
     if (group->lds_lines != lines || (kernel->first == 1 && group->number > kernel->count)) {
@@ -77,12 +80,13 @@ static wj_knowledge knowledge_of(const wj_race_wave *wave) {
 
 // A workgroup's waves share a cache.
 void wj_race_refresh(wj_race_wave *wave) {
+    wave->group->has_fenced = true;
     wave->known.fresh = knowledge_of(wave).horizon;
     wave->group->pooled.fresh = WJ_MAX(wave->group->pooled.fresh, wave->known.fresh);
 }
 
 static void acquire(wj_race_wave *wave) {
-    wave->known.horizon = wave->group->pooled.horizon = wj_order_acquire();
+    wave->known.horizon = wave->group->pooled.horizon = wj_order_acquire(wave->group->kernel);
 }
 
 void wj_race_arrive(wj_race_wave *wave) {
@@ -99,6 +103,10 @@ void wj_race_depart(wj_race_wave *wave) {
 void wj_race_ignore(const void *host, uint64_t size) {
     ignored = (uintptr_t)host;
     ignored_bytes = size;
+}
+
+bool wj_race_ignores(const void *host) {
+    return (uintptr_t)host - ignored < ignored_bytes;
 }
 
 static wj_moment moment_of(wj_stamp stamp) {
@@ -145,14 +153,40 @@ typedef struct {
 } encounter;
 
 static bool writes_what_is_there(const visit *v, const encounter *met) {
+    const wj_race_access *store = v->access;
+    if (!store->data && !store->bytes)
+        return false;
     for (unsigned byte = 0; byte < 4; byte++) {
         uintptr_t host = met->host + byte;
         if (met->bytes & met->stamp & 1U << byte &&
-            wj_byte_of_store(v->access, met->run, host) !=
+            (store->data ? wj_byte_of_store(store, met->run, host)
+                         : store->bytes[host - met->run.host]) !=
                 wj_byte_stored_by(moment_of(met->stamp).group, host))
             return false;
     }
     return true;
+}
+
+// Says which fence would order the two, if an atomic or a flag lies between them.
+static const char *find_advice(const visit *v, const encounter *met) {
+    const wj_ordered_kernel *own = v->wave->group->kernel;
+    wj_moment then = moment_of(met->stamp);
+    wj_knowledge known = knowledge_of(v->wave);
+    wj_ordered_kernel other;
+    if (!met->was_write || then.group == v->wave->group->number ||
+        !wj_order_holds(own, known.horizon, then, false, &other))
+        return NULL;
+    bool has_release = wj_order_holds(own, known.horizon, then, true, &other);
+    bool has_acquire =
+        v->access->action != WJ_READS || wj_order_holds(own, known.fresh, then, false, &other);
+    if (has_release)
+        return "only an acquire is missing: add __threadfence() between the atomic or flag that "
+               "this workgroup reads and this read";
+    if (has_acquire)
+        return "only a release is missing: add __threadfence() between the earlier write and the "
+               "atomic or flag that announces it";
+    return "a release and an acquire are missing: add __threadfence() after the earlier write, "
+           "and before this read";
 }
 
 static void report(visit *v, const encounter *met, const wj_ordered_kernel *other, uint64_t pc) {
@@ -168,8 +202,8 @@ static void report(visit *v, const encounter *met, const wj_ordered_kernel *othe
     const wj_side sides[] = {
         {&own->code, v->access->pc, actions[v->access->action], v->wave->group->number - own->first,
          (int)v->wave->index,
-         (int)(met->run.lane + (host - met->run.host) / v->access->targets->bytes)},
-        {&other->code, pc, earlier, then.group - other->first, (int)then.wave, WJ_NOBODY},
+         (int)(met->run.lane + (host - met->run.host) / v->access->targets->bytes), v->wave->calls},
+        {&other->code, pc, earlier, then.group - other->first, (int)then.wave, WJ_NOBODY, NULL},
     };
     wj_finding finding = {.kind = v->in_lds ? WJ_FINDING_LDS_RACE : WJ_FINDING_GLOBAL_RACE,
                           .is_global = !v->in_lds,
@@ -180,11 +214,16 @@ static void report(visit *v, const encounter *met, const wj_ordered_kernel *othe
         return;
     finding.address = v->in_lds ? host - (uintptr_t)v->wave->group->lds
                                 : wj_address_map_address_of(own->code.memory, host);
-    wj_report(&finding, "%s of %s address 0x%" PRIx64 " races with an %s by another %s",
-              sides->action, v->in_lds ? "LDS" : "global", finding.address, earlier,
-              other->first != own->first             ? "kernel"
-              : then.group != v->wave->group->number ? "workgroup"
-                                                     : "wave");
+    finding.advice = find_advice(v, met);
+    const char *agent = own->code.agent;
+    wj_report(&finding, "%s of %s address 0x%" PRIx64 "%s%s races with an %s by %s", sides->action,
+              v->in_lds ? "LDS" : "global", finding.address, agent ? " by " : "",
+              agent ? agent : "", earlier,
+              other->code.agent                      ? other->code.agent
+              : agent                                ? "a kernel"
+              : other->first != own->first           ? "another kernel"
+              : then.group != v->wave->group->number ? "another workgroup"
+                                                     : "another wave");
 }
 
 // Another workgroup's store is seen only past the caches, and is sent only once it is waited for.
@@ -291,7 +330,8 @@ static void meet_last_readers(visit *v, wj_run_of_lanes run) {
 static void visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
     const wj_targets *targets = access->targets;
     bool is_done = access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds);
-    if (access->action == WJ_READS)
+    bool has_waves = wave->group->last_readers;
+    if (access->action == WJ_READS && has_waves)
         wj_note_reader(wave, access, in_lds);
     if (is_done && access->action != WJ_WRITES)
         return;
@@ -300,8 +340,22 @@ static void visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool i
     uint64_t all = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
     for (uint64_t lanes = all; !is_done && lanes;)
         visit_run(&v, wj_take_run(targets, &lanes));
-    for (uint64_t lanes = all; access->action == WJ_WRITES && !v.reported && lanes;)
+    for (uint64_t lanes = all; has_waves && access->action == WJ_WRITES && !v.reported && lanes;)
         meet_last_readers(&v, wj_take_run(targets, &lanes));
+}
+
+// The host may see an atomic or a flag in its own memory, or any store there that follows a fence.
+static void tell_host(wj_race_wave *wave, const wj_race_access *access) {
+    const wj_kernel_code *code = &wave->group->kernel->code;
+    const wj_targets *targets = access->targets;
+    if (code->agent ||
+        !wj_is_fine_grained(code->memory, targets->host[__builtin_ctzll(targets->global)]) ||
+        (access->action == WJ_WRITES && !wave->group->has_fenced &&
+         !wj_raises_flag(code, access->pc)))
+        return;
+    tick(wave->group);
+    wj_race_arrive(wave);
+    wj_host_learns(&(wj_past){.acquired = wj_time_now()});
 }
 
 void wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
@@ -319,4 +373,28 @@ void wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
     if (is_atomic && wave->has_data) // What follows is not released yet.
         tick(group);
     wave->has_data = !is_atomic;
+    if (access->action != WJ_READS && access->targets->global)
+        tell_host(wave, access);
+}
+
+wj_ordered_kernel *wj_race_start_agent(const wj_work *work, wj_address_map *memory,
+                                       const char *name) {
+    wj_kernel_code code = {
+        .memory = memory, .workgroups = {1, 1, 1}, .launched_by = work->stack, .agent = name};
+    return wj_race_start_kernel(&code, 0, 1, work);
+}
+
+void wj_race_sweep(wj_ordered_kernel *agent, uintptr_t host, uint64_t size, bool write,
+                   const uint8_t *data) {
+    enum { PIECE = 1024 };
+    wj_knowledge known = {agent->work.past.acquired, agent->work.past.acquired};
+    wj_race_group group = {agent, agent->first, .known = known, .pooled = known};
+    wj_race_wave wave = {.group = &group};
+    wj_targets targets = {.global = 1};
+    for (uint64_t done = 0; done < size; done += targets.bytes) {
+        targets.host[0] = host + done;
+        targets.bytes = (unsigned)WJ_MIN(size - done, PIECE - targets.host[0] % PIECE);
+        wj_race_check(&wave, &(wj_race_access){write ? WJ_WRITES : WJ_READS, .targets = &targets,
+                                               .bytes = data ? data + done : NULL});
+    }
 }

@@ -4,7 +4,15 @@
 
 #include "check/race/race_state.h"
 
-wj_ordered_kernel *wj_race_start_kernel(const wj_ordered_kernel *kernel);
+wj_ordered_kernel *wj_race_start_kernel(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
+                                        const wj_work *work);
+// The same for a copy or the host, by a name such as "a copy", and an access of theirs to a range.
+// `data` is what a write leaves there, or NULL.
+wj_ordered_kernel *wj_race_start_agent(const wj_work *work, wj_address_map *memory,
+                                       const char *name);
+void wj_race_sweep(wj_ordered_kernel *agent, uintptr_t host, uint64_t size, bool write,
+                   const uint8_t *data);
+
 void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64_t index,
                          const uint8_t *lds, uint32_t lds_bytes);
 void wj_race_barrier(wj_race_group *group);
@@ -17,6 +25,7 @@ void wj_race_depart(wj_race_wave *wave);
 
 // Leaves out the driver's mailboxes for events, which any wave may write to.
 void wj_race_ignore(const void *host, uint64_t size);
+bool wj_race_ignores(const void *host);
 
 // Call it before an access, unless that is a coherent load.
 void wj_race_check(wj_race_wave *wave, const wj_race_access *access);

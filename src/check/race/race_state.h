@@ -14,6 +14,7 @@ typedef struct {
     uint32_t number;
     uint32_t clock, barrier_clock;
     wj_knowledge known, pooled; // As of the last barrier, and of the next.
+    bool has_fenced;
     const uint8_t *lds;
     uint32_t lds_lines;
     void *lds_stamps; // It is kept for the next workgroup, to which they mean nothing.
@@ -26,6 +27,7 @@ typedef struct {
     uint32_t last_clock; // One more than that of its last access, or 0.
     bool has_data;       // It has made a plain access since its last atomic.
     wj_knowledge known;
+    const wj_calls *calls;
 } wj_race_wave;
 
 typedef enum {
@@ -39,5 +41,6 @@ typedef struct {
     wj_race_action action;
     uint64_t pc;
     const wj_targets *targets;
-    const uint32_t (*data)[WJ_MAX_LANES]; // Of a write.
+    const uint32_t (*data)[WJ_MAX_LANES]; // Of a wave's write.
+    const uint8_t *bytes;                 // Of another's, if they are known.
 } wj_race_access;

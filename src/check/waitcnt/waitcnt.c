@@ -4,7 +4,6 @@
 #include "check/waitcnt/waitcnt.h"
 
 #include "check/fetch.h"
-#include "check/findings.h"
 #include "util/memo.h"
 #include "util/util.h"
 
@@ -15,9 +14,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { VECTOR_QUEUE, SAMPLE_QUEUE, LDS_QUEUE, SCALAR_QUEUE, NO_QUEUE };
+enum { VECTOR_QUEUE, SAMPLE_QUEUE, LDS_QUEUE, SCALAR_QUEUE, STORE_QUEUE, NO_QUEUE };
 enum { MOST_PENDING = 192, MOST_STATES = 1 << 20, LONGEST_SCAN = 1 << 16 };
-enum { NO_LDS_WRITE = WJ_LDS_WRITE_KINDS };
 
 // Only operations whose results matter are kept. The others just add to `later`.
 typedef struct {
@@ -27,7 +25,7 @@ typedef struct {
     uint8_t file; // A wj_operand_kind.
     uint8_t queue;
     uint8_t later;
-    uint8_t lds_write;
+    uint8_t kind; // A wj_flight_kind.
     uint8_t padding;
 } operation;
 
@@ -57,18 +55,24 @@ static unsigned queue_of(const wj_instruction *in) {
         return SAMPLE_QUEUE;
     bool counts = !wj_facts[in->target].store_counter || has_result(in) || in->lds ||
                   in->opcode == WJ_GLOBAL_INV;
-    return wj_is_vector_memory(in) && counts ? VECTOR_QUEUE : NO_QUEUE;
+    if (!wj_is_vector_memory(in))
+        return NO_QUEUE;
+    return counts ? VECTOR_QUEUE : in->data.kind ? STORE_QUEUE : NO_QUEUE;
 }
 
-static unsigned lds_write_of(const wj_instruction *in) {
+static wj_flight_kind kind_of(const wj_instruction *in) {
     if (wj_is_vector_memory(in) && in->lds && in->opcode != WJ_BUFFER_STORE_LDS_DWORD)
         return WJ_DIRECT_LOAD;
-    return in->family == WJ_FAMILY_DS && in->data.kind && !has_result(in) ? WJ_DS_WRITE
-                                                                          : NO_LDS_WRITE;
+    bool in_lds = in->family == WJ_FAMILY_DS;
+    if (!in_lds && (!wj_is_vector_memory(in) || wj_counts_as_sample(in)))
+        return WJ_FLIGHT_KINDS;
+    if (has_result(in))
+        return in_lds ? WJ_LDS_READ : WJ_GLOBAL_READ;
+    return !in->data.kind ? WJ_FLIGHT_KINDS : in_lds ? WJ_LDS_WRITE : WJ_GLOBAL_WRITE;
 }
 
 bool wj_leaves_work_pending(const wj_instruction *in) {
-    return queue_of(in) != NO_QUEUE && (has_result(in) || lds_write_of(in) != NO_LDS_WRITE);
+    return queue_of(in) != NO_QUEUE && (has_result(in) || kind_of(in) < WJ_GLOBAL_WRITE);
 }
 
 // How many operations of a queue the instruction lets stay outstanding.
@@ -76,6 +80,7 @@ static unsigned allowed(const wj_instruction *in, unsigned queue) {
     switch (queue) {
     case VECTOR_QUEUE: return in->wait.vm;
     case SAMPLE_QUEUE: return in->wait.sample;
+    case STORE_QUEUE: return in->wait.store;
     case LDS_QUEUE: return WJ_MIN(in->wait.lgkm, in->wait.ds);
     default: return in->wait.lgkm && in->wait.km ? WJ_NO_WAIT : 0;
     }
@@ -83,7 +88,8 @@ static unsigned allowed(const wj_instruction *in, unsigned queue) {
 
 bool wj_changes_counters(const wj_instruction *in) {
     return queue_of(in) != NO_QUEUE || allowed(in, VECTOR_QUEUE) != WJ_NO_WAIT ||
-           allowed(in, LDS_QUEUE) != WJ_NO_WAIT || allowed(in, SAMPLE_QUEUE) != WJ_NO_WAIT;
+           allowed(in, LDS_QUEUE) != WJ_NO_WAIT || allowed(in, SAMPLE_QUEUE) != WJ_NO_WAIT ||
+           allowed(in, STORE_QUEUE) != WJ_NO_WAIT;
 }
 
 bool wj_drains_stores(const wj_instruction *in) {
@@ -118,12 +124,12 @@ static void advance_queues(state *now, const wj_instruction *in) {
 static void issue(state *now, const wj_instruction *in, uint64_t pc) {
     if (now->count == MOST_PENDING)
         remove_at(now, 0);
-    now->pending[now->count++] = (operation){.pc = pc,
+    now->pending[now->count++] = (operation){.pc = has_result(in) ? pc : 0,
                                              .reg = in->dst[0].reg,
                                              .dwords = has_result(in) ? in->dst[0].dwords : 0,
                                              .file = in->dst[0].kind,
                                              .queue = (uint8_t)queue_of(in),
-                                             .lds_write = (uint8_t)lds_write_of(in)};
+                                             .kind = (uint8_t)kind_of(in)};
 }
 
 static bool overlaps(const operation *old, const wj_operand *operand) {
@@ -168,7 +174,8 @@ static void find_hazards(state *now, const wj_instruction *in, uint64_t pc, wj_t
     }
 }
 
-static void simulate(state *now, const wj_instruction *in, uint64_t pc, wj_transition **found) {
+static void simulate(const wj_kernel_code *kernel, state *now, const wj_instruction *in,
+                     uint64_t pc, wj_transition **found) {
     find_hazards(now, in, pc, found);
     if (in->dual) {
         wj_instruction second;
@@ -176,20 +183,21 @@ static void simulate(state *now, const wj_instruction *in, uint64_t pc, wj_trans
         find_hazards(now, &second, pc, found);
     }
     advance_queues(now, in);
-    if (wj_leaves_work_pending(in))
-        issue(now, in, pc);
-    if (lds_write_of(in) != NO_LDS_WRITE)
-        (*found)->issued[lds_write_of(in)]++;
+    if (!wj_leaves_work_pending(in) && !(kernel->follows_global && kind_of(in) == WJ_GLOBAL_WRITE))
+        return;
+    issue(now, in, pc);
+    if (kind_of(in) != WJ_FLIGHT_KINDS)
+        (*found)->issued[kind_of(in)]++;
 }
 
 static size_t size_of(const state *now) {
     return sizeof now->count + now->count * sizeof(operation);
 }
 
-static unsigned count_writes(const state *now, wj_lds_write_kind kind) {
+static unsigned count_in_flight(const state *now, wj_flight_kind kind) {
     unsigned count = 0;
     for (unsigned i = 0; i < now->count; i++)
-        count += now->pending[i].lds_write == kind;
+        count += now->pending[i].kind == kind;
     return count;
 }
 
@@ -216,9 +224,9 @@ __attribute__((noinline)) static wj_transition *work_out(const wj_kernel_code *k
     if (from)
         memcpy(&now, states[from / 2], size_of(states[from / 2]));
     for (wj_instruction in; pc < end && wj_decode_at(kernel, pc, &in); pc += 4U * in.word_count)
-        simulate(&now, &in, pc, &found);
-    for (wj_lds_write_kind kind = 0; kind < WJ_LDS_WRITE_KINDS; kind++)
-        found->outstanding[kind] = (uint16_t)count_writes(&now, kind);
+        simulate(kernel, &now, &in, pc, &found);
+    for (wj_flight_kind kind = 0; kind < WJ_FLIGHT_KINDS; kind++)
+        found->outstanding[kind] = (uint16_t)count_in_flight(&now, kind);
     found->next = number_of(&now);
     pthread_mutex_unlock(&lock);
     return found;
@@ -227,18 +235,18 @@ __attribute__((noinline)) static wj_transition *work_out(const wj_kernel_code *k
 const wj_transition *wj_transition_of(const wj_kernel_code *kernel, uint32_t from, uint64_t pc,
                                       uint32_t bytes) {
     static wj_memo transitions;
-    wj_memo_key key = {pc, from, kernel->version << 16 | bytes};
+    wj_memo_key key = {pc, from + kernel->follows_global, kernel->version << 16 | bytes};
     const wj_transition *known = wj_memo_find(&transitions, key);
     return known ? known : wj_memo_add(&transitions, key, work_out(kernel, from, pc, pc + bytes));
 }
 
-void wj_report_hazard(const wj_hazard *hazard, const wj_kernel_code *kernel, uint64_t workgroup,
-                      int wave) {
-    const wj_side sides[] = {
-        {kernel, hazard->use, hazard->overwrites ? "overwritten" : "used", workgroup, wave,
-         WJ_NOBODY},
-        {kernel, hazard->load, "still being loaded", workgroup, wave, WJ_NOBODY},
-    };
+void wj_report_hazard(const wj_hazard *hazard, wj_side wave) {
+    wj_side sides[] = {wave, wave};
+    sides[0].pc = hazard->use;
+    sides[0].action = hazard->overwrites ? "overwritten" : "used";
+    sides[1].pc = hazard->load;
+    sides[1].action = "still being loaded";
+    sides[1].calls = NULL;
     wj_finding finding = {.kind = WJ_FINDING_MISSING_WAIT, .sides = sides, .side_count = 2};
     const char *file = hazard->file == WJ_OPERAND_SGPR ? "s"
                        : hazard->reg < WJ_REG_AGPR0    ? "v"
@@ -248,8 +256,16 @@ void wj_report_hazard(const wj_hazard *hazard, const wj_kernel_code *kernel, uin
                   hazard->reg % WJ_REG_AGPR0, sides->action);
 }
 
+static bool has_any_in_flight(const wj_kernel_code *kernel, const state *now) {
+    unsigned count = 0;
+    for (wj_flight_kind kind = 0;
+         kind < (kernel->follows_global ? WJ_FLIGHT_KINDS : WJ_GLOBAL_READ); kind++)
+        count += count_in_flight(now, kind);
+    return count;
+}
+
 // It takes the instructions in the order of their addresses, as far as any branch leads.
-bool wj_leaves_lds_writes_pending(const wj_kernel_code *kernel, uint64_t pc) {
+bool wj_leaves_accesses_in_flight(const wj_kernel_code *kernel, uint64_t pc) {
     wj_transition *ignored = wj_allocate(1, sizeof *ignored);
     state now = {0};
     uint64_t reached = pc;
@@ -257,9 +273,8 @@ bool wj_leaves_lds_writes_pending(const wj_kernel_code *kernel, uint64_t pc) {
     wj_instruction in;
     for (unsigned i = 0; i < LONGEST_SCAN && !found && wj_decode_at(kernel, pc, &in); i++) {
         bool is_barrier = in.opcode == WJ_S_BARRIER || in.opcode == WJ_S_BARRIER_SIGNAL;
-        found =
-            lds_write_of(&in) == WJ_DIRECT_LOAD || (is_barrier && count_writes(&now, WJ_DS_WRITE));
-        simulate(&now, &in, pc, &ignored);
+        found = kind_of(&in) == WJ_DIRECT_LOAD || (is_barrier && has_any_in_flight(kernel, &now));
+        simulate(kernel, &now, &in, pc, &ignored);
         pc += 4U * in.word_count;
         if (in.family == WJ_FAMILY_CONTROL && in.offset)
             reached = WJ_MAX(reached, pc + (uint64_t)in.offset);

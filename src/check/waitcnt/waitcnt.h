@@ -4,11 +4,18 @@
 // automaton. Each transition, a run of instructions from some state, is worked out once.
 #pragma once
 
-#include "exec/kernel_code.h"
+#include "check/findings.h"
 #include "isa/isa.h"
 
-// Each kind of write to LDS completes in order.
-typedef enum { WJ_DS_WRITE, WJ_DIRECT_LOAD, WJ_LDS_WRITE_KINDS } wj_lds_write_kind;
+// The accesses of each kind complete in order.
+typedef enum {
+    WJ_LDS_READ,
+    WJ_LDS_WRITE,
+    WJ_DIRECT_LOAD,
+    WJ_GLOBAL_READ,
+    WJ_GLOBAL_WRITE,
+    WJ_FLIGHT_KINDS,
+} wj_flight_kind;
 
 typedef struct {
     uint64_t use, load; // Addresses of instructions.
@@ -20,18 +27,17 @@ typedef struct {
 typedef struct {
     uint32_t next; // An even number, and 0 when nothing is outstanding.
     uint32_t hazard_count;
-    uint16_t issued[WJ_LDS_WRITE_KINDS], outstanding[WJ_LDS_WRITE_KINDS];
+    uint16_t issued[WJ_FLIGHT_KINDS], outstanding[WJ_FLIGHT_KINDS];
     wj_hazard hazards[];
 } wj_transition;
 
 const wj_transition *wj_transition_of(const wj_kernel_code *kernel, uint32_t state, uint64_t pc,
                                       uint32_t bytes);
 
-void wj_report_hazard(const wj_hazard *hazard, const wj_kernel_code *kernel, uint64_t workgroup,
-                      int wave);
+void wj_report_hazard(const wj_hazard *hazard, wj_side wave);
 
-// Whether the kernel seems to load straight to LDS, or to reach a barrier with a write outstanding.
-bool wj_leaves_lds_writes_pending(const wj_kernel_code *kernel, uint64_t pc);
+// Whether the kernel seems to load straight to LDS, or to reach a barrier with an access in flight.
+bool wj_leaves_accesses_in_flight(const wj_kernel_code *kernel, uint64_t pc);
 
 // Whether it changes the state even when nothing is outstanding.
 bool wj_leaves_work_pending(const wj_instruction *in);

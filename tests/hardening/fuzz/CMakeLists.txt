@@ -9,7 +9,7 @@ foreach(source IN LISTS sources)
   else()
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source}) # For the linter.
   endif()
-  target_link_libraries(${name} PRIVATE wj_driver wj_daemon wj_report wj_code_lines)
+  target_link_libraries(${name} PRIVATE wj_driver wj_daemon wj_report)
 endforeach()
 
 # Programs that link the engine look for the compiler at ../libexec, as the library does.

@@ -1,10 +1,10 @@
 // Reads a file as `wavejit disasm` and the launcher do, and as code that a runtime has loaded.
-#include "cli/code_lines.h"
 #include "fuzz.h"
 #include "object/build_id.h"
 #include "object/bundle.h"
 #include "object/compressed.h"
 #include "object/loaded.h"
+#include "report/code_lines.h"
 
 enum { BASE = 0x10000 };
 
@@ -22,7 +22,7 @@ static void read_object(const wj_code_object *object, void *context) {
 
 static void read_loaded(const uint8_t *data, size_t size) {
     wj_address_map *map = wj_address_map_create();
-    wj_address_map_insert(map, (wj_region){BASE, size, (uint8_t *)data, false});
+    wj_address_map_insert(map, (wj_region){BASE, size, (uint8_t *)data, false, false});
     for (uint64_t address = BASE; address < BASE + size; address += 256) {
         char name[64];
         wj_name_code(map, address, name, sizeof name);

@@ -18,8 +18,8 @@ static void start(void) {
     wj_address_map *map = wj_address_map_create();
     data_memory = fenced_memory(DATA_BYTES);
     code_memory = fenced_memory(CODE_BYTES);
-    wj_address_map_insert(map, (wj_region){0, DATA_BYTES, data_memory, true});
-    wj_address_map_insert(map, (wj_region){CODE, CODE_BYTES, code_memory, false});
+    wj_address_map_insert(map, (wj_region){0, DATA_BYTES, data_memory, true, false});
+    wj_address_map_insert(map, (wj_region){CODE, CODE_BYTES, code_memory, false, false});
     for (wj_target target = 0; target < WJ_TARGET_COUNT; target++)
         engines[target] =
             wj_engine_create(&(wj_backend_config){.target = target,

@@ -27,8 +27,8 @@ static void start(void) {
     wj_address_map *map = wj_address_map_create();
     memory = fenced_memory(MEMORY_BYTES);
     header = fenced_memory(HEADER_BYTES);
-    wj_address_map_insert(map, (wj_region){0, MEMORY_BYTES, memory, true});
-    wj_address_map_insert(map, (wj_region){HEADER, HEADER_BYTES, header, true});
+    wj_address_map_insert(map, (wj_region){0, MEMORY_BYTES, memory, true, false});
+    wj_address_map_insert(map, (wj_region){HEADER, HEADER_BYTES, header, true, false});
     wj_gpu_set_threads(1);
     for (wj_target target = 0; target < WJ_TARGET_COUNT; target++)
         gpus[target] = wj_gpu_create(&(wj_gpu_config){.target = target,

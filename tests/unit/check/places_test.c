@@ -28,6 +28,10 @@ bool wj_code_object_at(wj_address_map *memory, uint64_t address, wj_region *load
     return address - BASE < OBJECT_BYTES;
 }
 
+bool wj_code_segment_at(wj_address_map *memory, uint64_t address, wj_region *code) {
+    return wj_code_object_at(memory, address, code);
+}
+
 const char *wj_kernel_symbol(wj_address_map *memory, uint64_t descriptor) {
     (void)memory;
     (void)descriptor;
@@ -54,6 +58,10 @@ const char *wj_run_folder(void) {
 wj_text wj_journal_text(const char *text) {
     (void)snprintf(last_text, sizeof last_text, "%s", text);
     return 1;
+}
+
+wj_stack wj_journal_stack(const wj_stack_record *record) {
+    return record->count;
 }
 
 static int make_folder(void **state) {

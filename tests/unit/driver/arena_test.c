@@ -18,22 +18,22 @@ static wj_arenas arenas = {.folder = -1};
 static void blocks_are_zeroed_disjoint_and_rejoined(void **state) {
     (void)state;
     enum { SLOTS = 64 };
-    wj_block blocks[SLOTS] = {0};
+    wj_arena_block blocks[SLOTS] = {0};
     unsigned seed = 1;
     for (int round = 0; round < 2000; round++) {
-        wj_block *block = &blocks[rand_r(&seed) % SLOTS];
+        wj_arena_block *block = &blocks[rand_r(&seed) % SLOTS];
         if (block->size)
             wj_arenas_release(&arenas, block);
         assert_true(wj_arenas_allocate(&arenas, (1 + rand_r(&seed) % 1024) * PAGE, block));
         assert_int_equal(block->host[0] | block->host[block->size - 1], 0);
         block->host[0] = block->host[block->size - 1] = 1;
-        for (const wj_block *other = blocks; other < blocks + SLOTS; other++)
+        for (const wj_arena_block *other = blocks; other < blocks + SLOTS; other++)
             assert_true(other == block || other->offset + other->size <= block->offset ||
                         block->offset + block->size <= other->offset);
     }
     for (int i = 0; i < SLOTS; i++)
         wj_arenas_release(&arenas, &blocks[i]);
-    wj_block whole;
+    wj_arena_block whole;
     assert_true(wj_arenas_allocate(&arenas, 1 << 30, &whole));
     assert_int_equal(whole.fd, blocks[0].fd);
     wj_arenas_release(&arenas, &whole);
@@ -41,7 +41,7 @@ static void blocks_are_zeroed_disjoint_and_rejoined(void **state) {
 
 static void a_huge_block_is_sparse_and_shareable(void **state) {
     (void)state;
-    wj_block block;
+    wj_arena_block block;
     assert_true(wj_arenas_allocate(&arenas, UINT64_C(192) << 30, &block));
     block.host[block.size - 1] = 'x';
     char byte = 0;

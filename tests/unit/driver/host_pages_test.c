@@ -36,7 +36,7 @@ static void regions_follow_the_protection_of_their_pages(void **state) {
             low--;
         while (high < PAGES && kind[high] == kind[page])
             high++;
-        wj_region region = {GPU_BASE, PAGES * PAGE, host, true};
+        wj_region region = {GPU_BASE, PAGES * PAGE, host, true, false};
         assert_int_equal(wj_host_narrow(&region, GPU_BASE + page * PAGE + 12), kind[page] > 0);
         if (!kind[page])
             continue;

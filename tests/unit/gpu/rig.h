@@ -227,7 +227,7 @@ static int rig_up(void **state) {
         (struct rig){.map = wj_address_map_create(),
                      .needs = {.lanes = 64, .lds_granule = 512, .waves_per_simd = 10, .units = 1}};
     rig.memory = mmap(NULL, RIG_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    wj_address_map_insert(rig.map, (wj_region){RIG_BASE, RIG_BYTES, rig.memory, true});
+    wj_address_map_insert(rig.map, (wj_region){RIG_BASE, RIG_BYTES, rig.memory, true, false});
     rig.gpu = wj_gpu_create(&(wj_gpu_config){
         .memory = rig.map,
         .compute_units = RIG_UNITS,

@@ -38,7 +38,8 @@ static void linear_copies_wrap_the_ring_and_cross_regions(void **state) {
     uint8_t *from = patterned(5 << 20);
     uint8_t *to = rig_allocate(6 << 20);
     static uint8_t elsewhere[4096];
-    wj_address_map_insert(rig.map, (wj_region){gpu_address(to + 4096), 4096, elsewhere, true});
+    wj_address_map_insert(rig.map,
+                          (wj_region){gpu_address(to + 4096), 4096, elsewhere, true, false});
     for (uint32_t i = 0; i < 20; i += 2) {
         PUT(1, 499, 0, ADDRESS(from + i * 500), ADDRESS(to + i * 500), 1, 499, 0,
             ADDRESS(from + i * 500 + 500), ADDRESS(to + i * 500 + 500));
@@ -185,7 +186,7 @@ static void a_swap_exchanges_ranges_across_regions(void **state) {
     const uint8_t *original = patterned(BYTES + 1);
     uint8_t *a = patterned(BYTES + 1), *b = memset(rig_allocate(BYTES + 1), 0xfe, BYTES + 1);
     static uint8_t elsewhere[64] = {0xfd};
-    wj_address_map_insert(rig.map, (wj_region){gpu_address(b + 128), 64, elsewhere, true});
+    wj_address_map_insert(rig.map, (wj_region){gpu_address(b + 128), 64, elsewhere, true, false});
     PUT(1 | 9 << 8, BYTES - 1, 0, ADDRESS(a), ADDRESS(b));
     drain();
     for (int i = 0; i < BYTES; i++) {

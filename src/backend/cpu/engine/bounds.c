@@ -2,6 +2,7 @@
 
 #include "backend/cpu/engine/sides.h"
 #include "check/init/definedness.h"
+#include "check/memory/blocks.h"
 
 #include <inttypes.h>
 
@@ -20,8 +21,7 @@ static bool is_behind_arguments(const wj_kernel *kernel, uint64_t address) {
     return stretch.is_allocation && address < stretch.end;
 }
 
-static bool find_exactly(const void *context, uint64_t address, wj_region *region) {
-    const wj_kernel *kernel = context;
+static bool find_allowed(const wj_kernel *kernel, uint64_t address, wj_region *region) {
     wj_address_map *memory = kernel->info.code.memory;
     if (!wj_address_map_find(memory, address, region) ||
         !wj_narrow_to_allocation(memory, address, region))
@@ -34,6 +34,12 @@ static bool find_exactly(const void *context, uint64_t address, wj_region *regio
     else
         wj_clip_region(region, WJ_MIN(address, end + BEHIND_ARGUMENTS), UINT64_MAX);
     return !is_behind_arguments(kernel, address);
+}
+
+// A kernel's first access to a pool's block goes to wj_trespass, which knows the instruction.
+static bool find_exactly(const void *context, uint64_t address, wj_region *region) {
+    const wj_kernel *kernel = context;
+    return find_allowed(kernel, address, region) && wj_block_knows(kernel->launch.work, address);
 }
 
 static bool find_plainly(const void *context, uint64_t address, wj_region *region) {
@@ -93,8 +99,15 @@ static void report_global(const wj_wave *wave, const wj_step *step, uint64_t add
 
 bool wj_trespass(const wj_wave *wave, const wj_step *step, uint64_t address, int lane,
                  wj_region *region) {
-    if (!(wave->kernel->watches & WJ_CHECK_MEMORY) ||
-        !wj_address_map_find(wave->config->memory, address, region))
+    const wj_kernel *kernel = wave->kernel;
+    if (!(kernel->watches & WJ_CHECK_MEMORY))
+        return false;
+    if (kernel->launch.work && !step->access.shadow && find_allowed(kernel, address, region)) {
+        wj_block_introduce(kernel->launch.work, address,
+                           wj_side_of(wave, wj_pc_of(wave, step), wj_action_of(step), lane));
+        return true;
+    }
+    if (!wj_address_map_find(wave->config->memory, address, region))
         return false;
     // The scalar unit loads whole dwords, even for the last byte of an allocation.
     bool rounds_up = step->arg[WJ_ARG_MASK] == WJ_ABSENT && address % 4;
@@ -114,9 +127,10 @@ uint32_t wj_overrun(const wj_wave *wave, const wj_step *step, wj_space space, ui
                           .address = address,
                           .sides = &side,
                           .side_count = 1};
-    // Hardware reads zeros there, and assembly kernels clear registers that way.
-    bool is_meant = in_lds && wj_step_op(step) == WJ_OP_LOAD && (int32_t)address >= FAR_PAST_LDS;
-    if (kernel->watches & WJ_CHECK_MEMORY && !wave->quiet && !is_meant && !wj_is_repeat(&finding))
+    // Such a read has an action of its own, which a suppression can go by.
+    if (in_lds && wj_step_op(step) == WJ_OP_LOAD && (int32_t)address >= FAR_PAST_LDS)
+        side.action = WJ_FAR_READ;
+    if (kernel->watches & WJ_CHECK_MEMORY && !wave->quiet && !wj_is_repeat(&finding))
         wj_report(&finding, "%u-byte %s reaches offset %" PRId32 " of %s, which has %u bytes",
                   step->access.bytes, side.action, (int32_t)address,
                   in_lds ? "the workgroup's LDS" : "the work-item's private memory",

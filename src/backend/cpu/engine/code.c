@@ -67,12 +67,14 @@ wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *word
     enum { SHUFFLED_INSTRUCTIONS = 2, SHADOWED_INSTRUCTIONS = 96 };
     wj_target target = code->config->target;
     unsigned most = key.instructions                      ? key.instructions
+                    : code->tiers.watches & WJ_CHECK_NAN  ? 1
                     : code->tiers.shuffles                ? SHUFFLED_INSTRUCTIONS
                     : code->tiers.watches & WJ_CHECK_INIT ? SHADOWED_INSTRUCTIONS
                                                           : WJ_BLOCK_INSTRUCTIONS;
     wj_block block = wj_lift_at_most(most, target, key.lanes, key.mode, words, count);
     wj_lower_for_tso(&block);
-    return wj_instrument(block, code->tiers.watches, target, words);
+    return wj_instrument(block, &(wj_watched_code){code->tiers.watches, target,
+                                                   code->tiers.identity, key.pc, words});
 }
 
 static wj_code_block *translate(const wj_code *code, wj_code_key key) {

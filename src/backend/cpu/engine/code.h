@@ -37,8 +37,10 @@ struct wj_code_block {
 };
 
 enum {
-    WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_LDS_WRITES,
-    WJ_WATCHES_OF_ACCESSES = WJ_WATCHES_OF_BARRIERS | WJ_WATCH_PROFILE,
+    WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_IN_FLIGHT,
+    WJ_WATCHES_OF_ACCESSES = WJ_WATCHES_OF_BARRIERS | WJ_WATCH_PROFILE | WJ_CHECK_NAN,
+    // These keep nothing for a wave, so a unit may still run a whole workgroup.
+    WJ_LIGHT_WATCHES = WJ_CHECK_MEMORY | WJ_CHECK_HAZARD | WJ_WATCH_COVERAGE | WJ_WATCH_BOUNDS,
 };
 
 // How code runs.
@@ -48,6 +50,7 @@ typedef struct {
     wj_simd simd;      // Of compiled code.
     unsigned watches;  // A set of wj_watch_flag.
     unsigned disabled; // A set of wj_pass.
+    uint64_t identity; // As in wj_kernel_code, if anything is watched.
     bool shuffles;     // The schedule is random, by this seed.
     uint64_t seed;
 } wj_tiers;
@@ -59,9 +62,10 @@ typedef struct wj_code_range {
     struct wj_code_range *next;
 } wj_code_range;
 
-typedef struct {
+typedef struct wj_code {
     const wj_backend_config *config;
     wj_tiers tiers;
+    struct wj_code *next; // Of the same code object, with other watches.
     _Atomic(wj_code_range *) ranges;
     atomic_uint references;
     atomic_uint orders_under_way;

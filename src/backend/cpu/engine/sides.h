@@ -10,7 +10,8 @@ static inline wj_side wj_side_of(const wj_wave *wave, uint64_t pc, const char *a
                      action,
                      wave->place->index,
                      (int)wave->scalars[WJ_SREG_WAVE_INDEX],
-                     lane};
+                     lane,
+                     &wave->calls};
 }
 
 static inline const char *wj_action_of(const wj_step *step) {

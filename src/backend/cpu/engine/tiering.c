@@ -4,6 +4,7 @@
 #include "backend/cpu/engine/memo.h"
 #include "backend/cpu/engine/stats.h"
 #include "backend/cpu/engine/waves_apart.h"
+#include "check/profile/coverage.h"
 #include "check/waitcnt/waitcnt.h"
 
 #include <stdio.h>
@@ -81,10 +82,13 @@ static const uint8_t *translate(void *at, wj_space space, uint64_t address, uint
     return (lds ? wave->lds : wave->scratch) + (int64_t)address;
 }
 
-static bool foresee(void *context, int64_t offset, uint32_t bytes, uint32_t *state) {
+static bool foresee(void *context, int64_t offset, wj_probe probe, uint32_t *state) {
     const position *at = context;
-    const wj_transition *transition = wj_transition_of(&at->wave->kernel->info.code, *state & ~1U,
-                                                       at->start.pc + (uint64_t)offset, bytes);
+    const wj_kernel_code *kernel = &at->wave->kernel->info.code;
+    uint64_t pc = at->start.pc + (uint64_t)offset;
+    if (probe.kind != WJ_PROBE_WAITS)
+        return wj_is_covered(kernel, pc, probe);
+    const wj_transition *transition = wj_transition_of(kernel, *state & ~1U, pc, probe.bytes);
     *state = transition->next;
     return !transition->hazard_count;
 }

@@ -29,7 +29,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const c
     static atomic_uint_least64_t launches;
     kernel->serial = ++launches;
     wj_watch_launch(kernel, setup.entry);
-    kernel->code = wj_engine_code(engine, setup.entry, kernel->watches);
+    kernel->code = wj_engine_code(engine, setup.entry, kernel->watches, kernel->info.code.identity);
     kernel->entry =
         wj_code_find(kernel->code, (wj_code_key){setup.entry, setup.mode, (uint16_t)lanes, 0});
     if (kernel->watches & WJ_CHECK_INIT)
@@ -47,7 +47,7 @@ const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel) {
 
 void wj_kernel_release(wj_kernel *kernel) {
     if (kernel->ordered)
-        wj_order_end(kernel->ordered);
+        wj_watch_end(kernel);
     wj_code_release(kernel->code);
     free(kernel);
 }

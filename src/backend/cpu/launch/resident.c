@@ -69,6 +69,7 @@ static void describe_fault(const wj_workgroup *group, wj_fault *fault) {
     const wj_wave *wave = *faulted;
     memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
     fault->wave = wave->scalars[WJ_SREG_WAVE_INDEX];
+    fault->calls = wave->calls;
     wj_name_instruction(&group->kernel->info.code, fault);
 }
 

@@ -11,8 +11,8 @@
 
 typedef struct wj_translations {
     uint64_t start, end;
-    uint64_t version;             // The engine's, when these last matched memory.
-    wj_code *code[WJ_WATCH_SETS]; // By what is watched, once it is needed.
+    uint64_t version; // The engine's, when these last matched memory.
+    wj_code *code;    // A list, by what is watched.
     LIST_ENTRY(wj_translations) link;
 } translations;
 
@@ -29,9 +29,10 @@ static translations *find(wj_engine *engine, uint64_t start, uint64_t end) {
 }
 
 static void drop(wj_engine *engine, translations *object) {
-    for (unsigned i = 0; i < WJ_WATCH_SETS; i++)
-        if (object->code[i])
-            wj_code_release(object->code[i]);
+    for (wj_code *code = object->code, *next; code; code = next) {
+        next = code->next;
+        wj_code_release(code);
+    }
     tdelete(object, &engine->objects, compare);
     LIST_REMOVE(object, link);
     engine->object_count--;
@@ -40,8 +41,8 @@ static void drop(wj_engine *engine, translations *object) {
 
 static bool keep_if_current(wj_engine *engine, translations *object) {
     uint64_t version = engine->code_version;
-    for (unsigned i = 0; i < WJ_WATCH_SETS && object->version != version; i++) {
-        if (object->code[i] && !wj_code_is_current(object->code[i])) {
+    for (wj_code *code = object->code; code && object->version != version; code = code->next) {
+        if (!wj_code_is_current(code)) {
             drop(engine, object);
             return false;
         }
@@ -81,20 +82,28 @@ static translations *add(wj_engine *engine, uint64_t entry) {
     return added;
 }
 
-wj_code *wj_engine_code(wj_engine *engine, uint64_t entry, unsigned watches) {
+wj_code *wj_engine_code(wj_engine *engine, uint64_t entry, unsigned watches, uint64_t identity) {
     entry = WJ_MIN(entry, UINT64_MAX - 1);
     pthread_mutex_lock(&engine->lock);
     translations *object = find(engine, entry, entry + 1);
     if (!object || !keep_if_current(engine, object))
         object = add(engine, entry);
-    if (!object->code[watches]) {
+    wj_code *code = object->code;
+    while (code && (code->tiers.watches != watches || code->tiers.identity != identity))
+        code = code->next;
+    if (!code) {
         wj_tiers tiers = engine->tiers;
         tiers.watches = watches;
-        if (watches & ~WJ_CHECK_MEMORY)
-            tiers.handlers = wj_watching_handlers(tiers.handlers);
-        object->code[watches] = wj_code_create(&engine->config, tiers, object->end - object->start);
+        tiers.identity = identity;
+        if (watches)
+            tiers.handlers = wj_watching_handlers(tiers.handlers, !(watches & ~WJ_LIGHT_WATCHES));
+        if (watches & WJ_CHECK_NAN) // Compiled code keeps registers where no probe can see them.
+            tiers.mode = WJ_ENGINE_INTERPRETER;
+        code = wj_code_create(&engine->config, tiers, object->end - object->start);
+        code->next = object->code;
+        object->code = code;
     }
-    wj_code *code = wj_code_retain(object->code[watches]);
+    wj_code_retain(code);
     pthread_mutex_unlock(&engine->lock);
     return code;
 }

@@ -1,10 +1,13 @@
 // The steps of watched code: probes, and accesses that the checkers see before they happen.
 #include "backend/cpu/handlers/access.h"
+#include "backend/cpu/watch/atomics.h"
 #include "backend/cpu/watch/direct_reads.h"
 #include "backend/cpu/watch/divergence.h"
 #include "backend/cpu/watch/shadows.h"
 #include "backend/cpu/watch/watch.h"
+#include "check/memory/neighbours.h"
 #include "check/profile/counters.h"
+#include "check/profile/coverage.h"
 #include "check/race/stores.h"
 #include "util/memo.h"
 
@@ -14,11 +17,31 @@ static uint32_t follow_waits(wj_wave *wave, const wj_step *step, uint32_t state,
     const wj_transition *transition =
         wj_transition_of(&kernel->info.code, state & ~1U, wj_pc_of(wave, step), step->probe.bytes);
     for (unsigned i = 0; i < transition->hazard_count && exec; i++)
-        wj_report_hazard(&transition->hazards[i], &kernel->info.code, wave->place->index,
-                         (int)index);
-    if (kernel->watches & WJ_WATCH_LDS_WRITES)
-        wj_lds_writes_count(wave->watch->group->lds_writes, index, transition);
+        wj_report_hazard(&transition->hazards[i], wj_side_of(wave, 0, NULL, WJ_NOBODY));
+    if (kernel->watches & WJ_WATCH_IN_FLIGHT)
+        wj_in_flight_count(wave->watch->group->in_flight, index, transition);
     return transition->next;
+}
+
+// A jump that is not to the innermost call's return is a tail call, or a long branch.
+static void follow_calls(wj_wave *wave, const wj_step *step) {
+    wj_calls *calls = &wave->calls;
+    if (step->probe.kind == WJ_PROBE_CALL) {
+        if (calls->depth++ < WJ_MOST_CALLS)
+            calls->returns[calls->depth - 1] = wj_pc_of(wave, step) + step->probe.bytes;
+    } else if (calls->depth > WJ_MOST_CALLS ||
+               (calls->depth &&
+                calls->returns[calls->depth - 1] == wj_read64(wj_at(wave, step->arg[1])))) {
+        calls->depth--;
+    }
+}
+
+static void check_straying(wj_wave *wave, const wj_step *step) {
+    wj_straying lanes;
+    memcpy(&lanes, wj_at(wave, step->arg[1]), sizeof lanes);
+    const char *action = step->probe.kind == WJ_PROBE_STRAY_READ ? "read" : "write";
+    wj_check_straying(wj_side_of(wave, wj_pc_of(wave, step), action, WJ_NOBODY), &lanes,
+                      step->probe.bytes);
 }
 
 static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
@@ -28,6 +51,22 @@ static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
     case WJ_PROBE_EXECUTION:
         wj_count_execution(&wave->kernel->info.code, wj_pc_of(wave, step), step->probe.bytes, exec);
         break;
+    case WJ_PROBE_COVERAGE:
+    case WJ_PROBE_OUTCOME:
+        wj_note_covered(&wave->kernel->info.code, wj_pc_of(wave, step), step->probe);
+        break;
+    case WJ_PROBE_HAZARDS:
+        wj_check_block_for_hazards(&wave->kernel->info, &wave->watch->trail,
+                                   wj_side_of(wave, wj_pc_of(wave, step), NULL, WJ_NOBODY),
+                                   step->probe.bytes);
+        break;
+    case WJ_PROBE_STEP:
+        wj_nan_step(wave->watch->nans, wave, &wave->kernel->info.code, wj_pc_of(wave, step));
+        break;
+    case WJ_PROBE_CALL:
+    case WJ_PROBE_RETURN: follow_calls(wave, step); break;
+    case WJ_PROBE_STRAY_READ:
+    case WJ_PROBE_STRAY_WRITE: check_straying(wave, step); break;
     case WJ_PROBE_DRAIN: wj_race_drain(&wave->watch->race); break;
     case WJ_PROBE_REFRESH: wj_race_refresh(&wave->watch->race); break;
     case WJ_PROBE_GLOBAL_READ:
@@ -68,7 +107,7 @@ static wj_race_action race_action_of(const wj_step *step) {
 static const wj_step *watch_for_races(wj_wave *wave, const wj_step *step,
                                       const wj_targets *targets) {
     wj_race_access access = {race_action_of(step), wj_pc_of(wave, step), targets,
-                             wj_at(wave, step->arg[WJ_ARG_DATA])};
+                             .data = wj_at(wave, step->arg[WJ_ARG_DATA])};
     // LDS has no cache, so a flat load that bypasses it is like any other.
     bool coherent = access.action == WJ_READS && targets->global &&
                     step->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_STREAMING);
@@ -89,26 +128,27 @@ static const wj_step *watch_for_races(wj_wave *wave, const wj_step *step,
     return next;
 }
 
-static void watch_lds_writes(wj_wave *wave, const wj_step *step, const wj_targets *targets) {
-    wj_side side = wj_side_of(wave, wj_pc_of(wave, step), "read", WJ_NOBODY);
-    if (wj_step_op(step) == WJ_OP_LOAD)
-        wj_lds_writes_check(wave->watch->group->lds_writes, &side, targets);
-    else
-        wj_lds_writes_note(wave->watch->group->lds_writes, &side, targets);
+static wj_side side_of_access(const wj_wave *wave, const wj_step *step) {
+    return wj_side_of(wave, wj_pc_of(wave, step), wj_action_of(step), WJ_NOBODY);
 }
 
 static const wj_step *access_memory(wj_wave *wave, const wj_step *step) {
     unsigned watches = wave->kernel->watches, op = wj_step_op(step);
     if (step->access.shadow)
         return wj_access_shadow(wave, step);
+    if (op == WJ_OP_ATOMIC && watches & WJ_CHECK_HAZARD)
+        wj_check_atomic(wave, step);
     if (!(watches & WJ_WATCHES_OF_ACCESSES))
         return wj_run_plainly(wave, step);
     const wj_targets *targets = wj_targets_of(wave, step);
     if (watches & WJ_WATCH_PROFILE)
         wj_count_traffic(&wave->kernel->info.code, wj_pc_of(wave, step), targets, wave->lds,
                          op != WJ_OP_STORE, op != WJ_OP_LOAD);
-    if (watches & WJ_WATCH_LDS_WRITES && targets->lds)
-        watch_lds_writes(wave, step, targets);
+    if (watches & WJ_WATCH_IN_FLIGHT)
+        wj_in_flight_access(wave->watch->group->in_flight, side_of_access(wave, step), op, targets);
+    if (watches & WJ_CHECK_NAN && op != WJ_OP_LOAD)
+        wj_nan_store(wave->watch->nans, side_of_access(wave, step), targets,
+                     wj_at(wave, step->arg[WJ_ARG_DATA]));
     if (watches & WJ_CHECK_RACE && targets->global | targets->lds)
         return watch_for_races(wave, step, targets);
     return wj_run_plainly(wave, step);
@@ -125,9 +165,9 @@ static const wj_step *meet_workgroups(wj_wave *wave, const wj_step *step) {
     return next;
 }
 
-const wj_handler *wj_watching_handlers(const wj_handler *plain) {
+const wj_handler *wj_watching_handlers(const wj_handler *plain, bool is_light) {
     static wj_memo tables;
-    wj_memo_key key = {(uintptr_t)plain, 0, 0};
+    wj_memo_key key = {(uintptr_t)plain, is_light, 0};
     wj_handler *table = (wj_handler *)wj_memo_find(&tables, key);
     if (table)
         return table;
@@ -135,8 +175,9 @@ const wj_handler *wj_watching_handlers(const wj_handler *plain) {
     memcpy((void *)table, (const void *)plain, WJ_HANDLER_COUNT * sizeof *table);
     table[WJ_HANDLER(WJ_OP_PROBE, WJ_ON_SCALARS, WJ_NARROW)] = probe;
     table[WJ_HANDLER(WJ_OP_WAVE_SYNC, WJ_ON_SCALARS, WJ_NARROW)] = meet_workgroups;
-    table[WJ_HANDLER(WJ_OP_LOAD, WJ_ON_SCALARS, WJ_NARROW)] = access_memory;
-    for (unsigned op = WJ_OP_LOAD; op <= WJ_OP_ATOMIC; op++)
+    if (!is_light)
+        table[WJ_HANDLER(WJ_OP_LOAD, WJ_ON_SCALARS, WJ_NARROW)] = access_memory;
+    for (unsigned op = is_light ? WJ_OP_ATOMIC : WJ_OP_LOAD; op <= WJ_OP_ATOMIC; op++)
         table[WJ_HANDLER(op, WJ_ON_ROWS, WJ_NARROW)] = access_memory;
     return (wj_handler *)wj_memo_add(&tables, key, (void *)table);
 }

@@ -83,10 +83,11 @@ void wj_attach_shadows(wj_region_cache caches[2]) {
 
 void wj_report_undefined(const wj_wave *wave, const wj_step *step, const char *use, int lane) {
     const wj_wave_watch *watch = wave->watch;
-    const wj_side sides[] = {
+    wj_side sides[] = {
         wj_side_of(wave, wj_pc_of(wave, step), "use", lane),
         wj_side_of(wave, watch->origin.pc, "last load of such a value", WJ_NOBODY),
     };
+    sides[1].calls = NULL;
     wj_finding finding = {
         .kind = WJ_FINDING_UNINITIALIZED, .sides = sides, .side_count = watch->origin.pc ? 2 : 1};
     if (wj_is_repeat(&finding))

@@ -4,8 +4,10 @@
 #include "backend/cpu/engine/sides.h"
 #include "backend/cpu/handlers/access.h"
 #include "check/findings.h"
+#include "check/hazard/suspects.h"
+#include "check/nan/nan.h"
 #include "check/race/race.h"
-#include "check/waitcnt/lds_writes.h"
+#include "check/waitcnt/in_flight.h"
 
 // See direct_reads.h for these three.
 typedef struct {
@@ -43,12 +45,15 @@ typedef struct wj_wave_watch {
     uint8_t *scratch_shadow;
     size_t scratch_capacity;
     wj_undefined_load origin; // Its last.
+    wj_trail trail;
+    wj_nan_wave *nans;
 } wj_wave_watch;
 
 struct wj_group_watch {
     wj_race_group race;
     wj_waiting_reads waiting;
-    wj_lds_writes *lds_writes;
+    wj_in_flight *in_flight; // Once a kernel has needed it.
+    wj_passed_nans passed_nans;
     uint8_t *lds_shadow;
     uint32_t lds_capacity;
     struct wj_runner_watch *runner; // That runs it now.

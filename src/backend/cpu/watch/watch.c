@@ -2,8 +2,12 @@
 
 #include "backend/cpu/watch/divergence.h"
 #include "backend/cpu/watch/shadows.h"
+#include "check/fetch.h"
 #include "check/init/definedness.h"
 #include "check/journal.h"
+#include "check/memory/neighbours.h"
+#include "check/places.h"
+#include "check/race/guards.h"
 #include "object/loaded.h"
 #include "util/memo.h"
 #include "util/pattern.h"
@@ -22,40 +26,80 @@ static bool is_chosen(const wj_kernel_code *code) {
     return chosen;
 }
 
-// The init check has to follow every kernel's stores. The supervisor drops the others' reports.
-static unsigned choose_watches(const wj_kernel_code *code, uint64_t entry) {
-    static wj_memo choices;
-    wj_memo_key key = {code->descriptor, code->version, 0};
-    unsigned *known = wj_memo_find(&choices, key), watches = wj_run()->watches;
+// What the code itself asks for.
+static unsigned study(wj_kernel_info info, uint64_t entry, unsigned watches) {
+    static wj_memo studies;
+    wj_memo_key key = {info.code.descriptor, info.code.identity, info.vgprs};
+    unsigned *known = wj_memo_find(&studies, key);
     if (known)
         return *known;
-    if (*wj_run()->kernels && !is_chosen(code))
-        watches &= WJ_CHECK_INIT;
-    if (watches & WJ_CHECK_WAITCNT && wj_leaves_lds_writes_pending(code, entry))
-        watches |= WJ_WATCH_LDS_WRITES;
     known = wj_allocate(1, sizeof *known);
-    *known = watches;
-    wj_memo_add(&choices, key, known);
-    return watches;
+    info.code.follows_global = info.spans_units;
+    if (watches & WJ_CHECK_WAITCNT && wj_leaves_accesses_in_flight(&info.code, entry))
+        *known |= WJ_WATCH_IN_FLIGHT;
+    if (watches & WJ_CHECK_HAZARD && wj_may_have_hazards(&info, entry))
+        *known |= WJ_WATCH_SUSPECTS;
+    if (watches & WJ_CHECK_MEMORY && wj_find_bounds(&info.code, entry))
+        *known |= WJ_WATCH_BOUNDS;
+    return *(unsigned *)wj_memo_add(&studies, key, known);
+}
+
+typedef struct {
+    unsigned watches;
+    uint64_t identity;
+} choice;
+
+// The init check has to follow every kernel's stores. The supervisor drops the others' reports.
+static const choice *choose_watches(wj_kernel_info info, uint64_t entry) {
+    static wj_memo choices;
+    wj_memo_key key = {info.code.descriptor, info.code.version, 0};
+    choice *made = wj_memo_find(&choices, key);
+    if (made)
+        return made;
+    made = wj_allocate(1, sizeof *made);
+    made->identity = info.code.identity = wj_code_identity(&info.code, entry);
+    made->watches = wj_run()->watches;
+    if (*wj_run()->kernels && !is_chosen(&info.code))
+        made->watches &= WJ_CHECK_INIT | WJ_WATCH_COVERAGE;
+    else
+        made->watches |= study(info, entry, made->watches);
+    return wj_memo_add(&choices, key, made);
 }
 
 void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
     const wj_launch *launch = &kernel->launch;
-    kernel->watches = wj_run_watches(~0U) ? choose_watches(&kernel->info.code, entry) : 0;
-    kernel->attended = kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT);
+    wj_kernel_code *code = &kernel->info.code;
+    if (!wj_run_watches(~0U) || (launch->work && launch->work->mark.kind))
+        return;
+    const choice *chosen = choose_watches(kernel->info, entry);
+    kernel->watches = chosen->watches;
+    kernel->attended =
+        kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT | WJ_WATCH_SUSPECTS);
+    code->identity = chosen->identity;
+    code->follows_global = kernel->info.spans_units && kernel->watches & WJ_WATCH_IN_FLIGHT;
+    code->launched_by = launch->work ? launch->work->stack : NULL;
     // The host may have written them straight into device memory.
     wj_mark_defined(launch->arguments, wj_readable_argument_bytes(kernel));
     if (!(kernel->watches & WJ_CHECK_RACE))
         return;
-    wj_address_map *memory = kernel->info.code.memory;
     kernel->host_arguments =
-        (uintptr_t)wj_address_map_translate(memory, launch->arguments, 1, false);
-    kernel->host_packet = (uintptr_t)wj_address_map_translate(memory, launch->packet, 1, false);
-    kernel->ordered = wj_race_start_kernel(&(wj_ordered_kernel){.code = kernel->info.code,
-                                                                .entry = entry,
-                                                                .queue = launch->queue,
-                                                                .horizon = launch->horizon,
-                                                                .waves = kernel->info.waves});
+        (uintptr_t)wj_address_map_translate(code->memory, launch->arguments, 1, false);
+    kernel->host_packet =
+        (uintptr_t)wj_address_map_translate(code->memory, launch->packet, 1, false);
+    kernel->ordered = wj_race_start_kernel(code, entry, kernel->info.waves, launch->work);
+}
+
+// The host's memory that it has used is taken to be what its arguments point into.
+void wj_watch_end(wj_kernel *kernel) {
+    size_t count = 0;
+    const uint32_t *words =
+        wj_has_guarded_allocations()
+            ? wj_code_words(kernel->info.code.memory, kernel->launch.arguments, &count)
+            : NULL;
+    for (size_t i = 0; i + 1 < WJ_MIN(count, kernel->setup.argument_bytes / 4); i += 2)
+        wj_guard_after(kernel->ordered, wj_read64(words + i), UINT64_MAX);
+    kernel->launch.work->acquired = kernel->ordered->work.acquired;
+    wj_order_end(kernel->ordered);
 }
 
 void wj_watch_workgroup(wj_group_watch *watch, const wj_kernel *kernel, uint64_t index,
@@ -63,9 +107,11 @@ void wj_watch_workgroup(wj_group_watch *watch, const wj_kernel *kernel, uint64_t
     uint32_t lds_bytes = kernel->info.lds_bytes;
     watch->deserter.access[0] = watch->deserter.access[1] = 0;
     watch->waiting = (wj_waiting_reads){.reads = watch->waiting.reads};
-    free(watch->lds_writes);
-    watch->lds_writes =
-        kernel->watches & WJ_WATCH_LDS_WRITES ? wj_lds_writes_create(lds, lds_bytes) : NULL;
+    watch->passed_nans.count = 0;
+    if (kernel->watches & WJ_WATCH_IN_FLIGHT) {
+        watch->in_flight = watch->in_flight ? watch->in_flight : wj_in_flight_create();
+        wj_in_flight_start(watch->in_flight, lds);
+    }
     if (kernel->ordered)
         wj_race_start_group(&watch->race, kernel->ordered, index, lds, lds_bytes);
     if (kernel->watches & WJ_CHECK_INIT)
@@ -93,7 +139,10 @@ void wj_watch_wave(wj_group_watch *watch, wj_wave *wave) {
     unsigned index = wave->scalars[WJ_SREG_WAVE_INDEX];
     wj_wave_watch *own = wave->watch = &watch->waves[index];
     own->group = watch;
-    own->race = (wj_race_wave){.group = &watch->race, .index = index};
+    own->race = (wj_race_wave){.group = &watch->race, .index = index, .calls = &wave->calls};
+    own->trail = (wj_trail){0};
+    if (wave->kernel->watches & WJ_CHECK_NAN)
+        own->nans = wj_nan_start(own->nans, &watch->passed_nans);
     own->last_access[0] = own->last_access[1] = own->origin.pc = 0;
     if (wave->kernel->watches & WJ_CHECK_INIT)
         wj_shadow_wave(wave);
@@ -101,9 +150,9 @@ void wj_watch_wave(wj_group_watch *watch, wj_wave *wave) {
 
 void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t waiting,
                       uint32_t ended) {
-    if (watch->lds_writes)
-        wj_lds_writes_barrier(watch->lds_writes);
     const wj_wave *first = waiting ? waves[__builtin_ctz(waiting)] : NULL;
+    if (waves[0]->kernel->watches & WJ_WATCH_IN_FLIGHT)
+        wj_in_flight_barrier(watch->in_flight);
     wj_race_barrier(&watch->race);
     watch->waiting.count = 0;
     watch->waiting.is_written = false;
@@ -114,11 +163,13 @@ void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t wai
 void wj_group_watch_free(wj_group_watch *watch) {
     if (!watch)
         return;
-    for (unsigned i = 0; i < WJ_MAX_WAVES; i++)
+    for (unsigned i = 0; i < WJ_MAX_WAVES; i++) {
         free(watch->waves[i].scratch_shadow);
+        wj_nan_free(watch->waves[i].nans);
+    }
     free(watch->race.lds_stamps);
     free(watch->waiting.reads);
-    free(watch->lds_writes);
+    free(watch->in_flight);
     free(watch->lds_shadow);
     free(watch);
 }

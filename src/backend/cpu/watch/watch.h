@@ -6,8 +6,11 @@
 // Decides what to watch in a launch.
 void wj_watch_launch(wj_kernel *kernel, uint64_t entry);
 
-// `plain` with the checkers' handlers in front.
-const wj_handler *wj_watching_handlers(const wj_handler *plain);
+// For a kernel under the race check.
+void wj_watch_end(wj_kernel *kernel);
+
+// `plain` with the checkers' handlers in front, or only those that WJ_LIGHT_WATCHES need.
+const wj_handler *wj_watching_handlers(const wj_handler *plain, bool is_light);
 
 // These are for attended kernels. A workgroup's watch is made when it is NULL, and used again.
 void wj_watch_slice(wj_group_watch **watch, struct wj_runner_watch **runner,

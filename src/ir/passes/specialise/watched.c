@@ -67,12 +67,13 @@ bool wj_note_shadow_write(wj_rewriter *r, const wj_lifted *in) {
 wj_value wj_rewrite_probe(wj_rewriter *r, const wj_lifted *in) {
     const wj_sample *sample = r->g.sample;
     wj_probe probe = in->node->probe;
-    uint64_t given;
-    // One that is not idle also counts writes to LDS.
-    if (probe.kind == WJ_PROBE_WAITS && probe.is_idle &&
-        wj_ir_is_constant(r->g.ir, in->values[0], &given)) {
+    uint64_t given = 0;
+    // One of waits that is not idle also counts the accesses in flight.
+    if (probe.kind == WJ_PROBE_COVERAGE || probe.kind == WJ_PROBE_OUTCOME ||
+        (probe.kind == WJ_PROBE_WAITS && probe.is_idle &&
+         wj_ir_is_constant(r->g.ir, in->values[0], &given))) {
         uint32_t state = (uint32_t)given;
-        if (sample->foresee(sample->program.context, r->instruction, probe.bytes, &state))
+        if (sample->foresee(sample->program.context, r->instruction, probe, &state))
             return wj_ir_u32(r->g.ir, state);
     }
     return wj_ir_probe(r->g.ir, probe, in->values[0], in->values[1]);

@@ -1,4 +1,4 @@
-// The symbols of the program's HSA runtime, ROCr.
+// The symbols of the program's ROCm: those of HIP, which begin with "hip", and those of ROCr.
 #pragma once
 
 #include <stdbool.h>
@@ -6,12 +6,13 @@
 typedef struct {
     const char *name;
     void *_Atomic address;
-} wj_hsa_import;
+} wj_rocm_import;
 
 // NULL if no runtime that defines it is loaded. The first call takes the dynamic loader's lock.
-void *wj_hsa_find(wj_hsa_import *symbol);
+void *wj_rocm_find(wj_rocm_import *symbol);
 
 // For a hook, which cannot go on without the function that it stands in front of.
-void *wj_hsa_require(wj_hsa_import *function);
+void *wj_rocm_require(wj_rocm_import *function);
 
 bool wj_hsa_has_code_at(const void *address);
+bool wj_hip_has_code_at(const void *address);

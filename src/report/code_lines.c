@@ -1,4 +1,4 @@
-#include "cli/code_lines.h"
+#include "report/code_lines.h"
 
 #include "util/util.h"
 

@@ -1,0 +1,31 @@
+// Overruns from one __device__ variable into the next. Both are valid memory, so the check has to
+// know which one an address was made from. Code finds a variable by adding a constant to its own
+// address, and this follows that sum through the registers to the accesses:
+//
+//     s_getpc_b64 s[4:5];  s_add_u32 s4, s4, table          s4 leads into `table`
+//     v_add_co_u32 v2, vcc, s4, v0                          so does v2
+//     global_store_dword v[2:3], v1, off                    it must stay within `table`
+#pragma once
+
+#include "check/findings.h"
+
+typedef struct {
+    uint64_t start, end;
+    // The constant leads to its first byte. Otherwise a compiler has folded an index into it, which
+    // may be a negative one of the next variable, and only an access to both is wrong.
+    bool is_certain;
+} wj_bounds;
+
+// Reads a kernel, and the functions that it calls by name. Says whether any access has bounds.
+bool wj_find_bounds(const wj_kernel_code *kernel, uint64_t entry);
+// Those of an instruction that has been read, or NULL.
+const wj_bounds *wj_bounds_of(uint64_t identity, uint64_t pc);
+
+// Some lanes of an access lie outside its bounds. For each side, the address is the low half of the
+// first lane's.
+typedef struct {
+    uint64_t outside, inside;
+    uint32_t outside_address, inside_address;
+} wj_straying;
+
+void wj_check_straying(wj_side side, const wj_straying *lanes, unsigned bytes);
