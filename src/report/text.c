@@ -179,6 +179,8 @@ void wj_print_summary(json_object *report) {
     WJ_FOR_ELEMENTS (known, report, "known")
         fprintf(stderr, "\n  %8" PRIu64 " x suppressed in %s: %s", wj_json_number(known, "count"),
                 wj_json_text(known, "owner"), wj_json_text(known, "reason"));
+    if (wj_json_element(report, "known", 0))
+        fputs("\n  --no-default-suppressions reports those too", stderr);
     fputs("\n", stderr);
     fflush(stderr);
 }

@@ -110,6 +110,29 @@ KERNEL argument_index(int *out, unsigned index, Table table) {
     out[id()] = table.entries[index]; // argument-overrun
 }
 
+// Each has a neighbour on either side, in whichever order they are linked.
+__device__ int guard_before[64], counts[64], guard_between[64], weights[64], guard_after[64];
+__constant__ float first_factors[64] = {1}, factors[64] = {2}, last_factors[64] = {3};
+
+__global__ void use_guards(float *out) {
+    guard_before[id()] = guard_between[id()] + guard_after[id()];
+    out[id()] = first_factors[id()] + last_factors[id()];
+}
+
+KERNEL variable_write(unsigned count) {
+    if (id() < count + bug)
+        counts[id()] = 1; // out-of-bounds
+}
+
+KERNEL variable_in_a_loop(unsigned count) {
+    for (unsigned i = id(); i < count + bug; i += 16)
+        atomicAdd(&weights[i], 1); // out-of-bounds
+}
+
+KERNEL constant_read(float *out, unsigned count) {
+    out[id()] = factors[id() % (count + bug)]; // out-of-bounds
+}
+
 template <bool bug> int *freed_if(size_t count) {
     int *data = zeros(count);
     if (bug)
@@ -141,6 +164,9 @@ template <bool bug> void launch_all() {
     dynamic_lds<bug><<<1, 64, 64 - bug>>>(zeros<char>(64));
     scratch_write<bug><<<1, 64>>>(out);
     scratch_read<bug><<<1, 64>>>(out);
+    variable_write<bug><<<1, 128>>>(64);
+    variable_in_a_loop<bug><<<1, 16>>>(64);
+    constant_read<bug><<<1, 128>>>(zeros<float>(128), 64);
     argument_index<bug><<<1, 64>>>(out, bug ? 120 : 15, Table{});
 }
 

@@ -157,6 +157,18 @@ KERNEL acquire_forgotten(int *data, int *flag, int *out) {
     }
 }
 
+KERNEL both_forgotten(int *data, int *flag, int *out) {
+    if (id() == 0) {
+        data[hidden(0)] = 42; // with
+        __hip_atomic_fetch_add(flag, 1, bug ? __ATOMIC_RELAXED : __ATOMIC_RELEASE,
+                               __HIP_MEMORY_SCOPE_AGENT);
+    } else if (id() == 64) {
+        while (!__hip_atomic_load(flag, bug ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)) {
+        }
+        *out = data[hidden(0)]; // global-race
+    }
+}
+
 // The last workgroup to arrive sums the others' parts.
 KERNEL fence_too_narrow(int *parts, int *arrived, int *out) {
     if (threadIdx.x)
@@ -282,6 +294,7 @@ template <bool bug> void launch_all() {
     cleared_while_counting<bug><<<3, 64>>>(zeros(1), out);
     flag_without_fences<bug><<<2, 64>>>(cells, zeros(1), out);
     acquire_forgotten<bug><<<2, 64>>>(cells, zeros(1), out);
+    both_forgotten<bug><<<2, 64>>>(cells, zeros(1), out);
     fence_too_narrow<bug><<<4, 64>>>(cells, zeros(1), out);
     outside_the_lock<bug><<<16, 64>>>(zeros(1), zeros(1));
     barrier_in_a_branch<bug><<<1, 128>>>(out);

@@ -9,14 +9,14 @@ import pytest
 from checkers import FOLDER, WAVE32_GPU, kernel_of, line_of, watch
 from instructions.harness import dialect
 
-CHECKS = ("memory", "race", "waitcnt", "init")
+CHECKS = ("memory", "race", "waitcnt", "init", "nan")
 
 
 def expectations(check):
     """For each kernel, its finding's kind and the lines of the sides."""
     kinds, lines = {}, defaultdict(set)
     for number, text in enumerate((FOLDER / f"{check}.hip").read_text().splitlines(), 1):
-        if start := re.match(r"KERNEL (\w+)", text):
+        if start := re.match(r"(?:KERNEL|SCENE) (\w+)", text):
             kernel = start[1]
         elif (mark := re.search(r"\S +// ([a-z-]+)$", text)) and mark[1] != "freed":
             lines[kernel].add(number)
@@ -53,17 +53,63 @@ def test_there_are_enough_kernels():
     assert sum(len(expectations(check)) for check in CHECKS) >= 60
 
 
-@pytest.mark.usefixtures("each_engine")
-@pytest.mark.parametrize("check", CHECKS)
-def test_faulty_kernels_and_twins(target, check):
-    program = build(target, check)
+def judge(target, name, check):
+    program = build(target, name)
     result, report = watch(target, program, "faulty", options=["--check", check])
     assert (result.returncode, result.stdout) == (1, "finished\n"), result
-    assert found(report) == expectations(check), result
+    assert found(report) == expectations(name), result
     for checks in (check, "all"):
         result, report = watch(target, program, "correct", options=["--check", checks])
         assert (result.returncode, result.stdout) == (0, "finished\n"), result
         assert not report["findings"], result
+
+
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("check", CHECKS)
+def test_faulty_kernels_and_twins(target, check):
+    judge(target, check, check)
+
+
+@pytest.mark.usefixtures("each_engine")
+def test_hazards(hip):
+    judge(replace(hip, gpu="gfx90a"), "hazard", "hazard")
+
+
+@pytest.mark.usefixtures("each_engine")
+def test_global_accesses_in_flight_go_by_the_generation(hip):
+    judge(replace(hip, gpu=WAVE32_GPU), "in_flight", "waitcnt")
+    hip = replace(hip, gpu="gfx90a")
+    result, report = watch(hip, build(hip, "in_flight"), "faulty", options=["--check", "waitcnt"])
+    assert (result.stdout, report["findings"]) == ("finished\n", []), result
+
+
+def line_of_call(side):
+    frames = (frame for place in side["launch"] for frame in place.get("frames", ()))
+    return next(frame["line"] for frame in frames if frame["function"].endswith("<true>"))
+
+
+@pytest.mark.parametrize("sdma", ["0", "1"])
+def test_streams_copies_pools_and_the_host(hip, monkeypatch, sdma):
+    monkeypatch.setenv("HSA_ENABLE_SDMA", sdma)
+    program = hip.build(FOLDER / "streams.hip", "-O1", "-g", "-fno-optimize-sibling-calls")
+    result, report = watch(hip, program, "faulty", options=["--check", "memory,race"])
+    assert (result.returncode, result.stdout) == (1, "finished\n"), result
+    calls = {
+        (finding["kind"], frozenset(map(line_of_call, finding["sides"])))
+        for finding in report["findings"]
+    }
+    assert calls == set.union(*expectations("streams").values()), result
+    result, report = watch(hip, program, "correct", options=["--check", "all"])
+    assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
+
+
+def test_a_race_says_which_fence_it_lacks(hip):
+    _, report = watch(hip, build(hip, "race"), "faulty", options=["--check", "race"])
+    advice = {kernel_of(each["sides"][0]): each.get("advice", "") for each in report["findings"]}
+    assert advice["acquire_forgotten"].startswith("only an acquire is missing")
+    assert advice["flag_without_fences"].startswith("only a release is missing")
+    assert advice["both_forgotten"].startswith("a release and an acquire are missing")
+    assert not advice["plain_increment"]
 
 
 @pytest.mark.usefixtures("each_engine")

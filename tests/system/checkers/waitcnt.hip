@@ -139,6 +139,34 @@ KERNEL write_crosses_barrier() {
     USE(value);
 }
 
+KERNEL read_crosses_barrier() {
+    int value;
+    unsigned address = filled_lds();
+    LDS_LOAD(value, address ^ 256); // with
+    if (!bug)
+        LDS_WAIT(0);
+    BARE_BARRIER;
+    asm volatile("ds_write_b32 %0, %0" ::"v"(address) : "memory"); // missing-waitcnt
+    LDS_WAIT(0);
+    USE(value);
+}
+
+KERNEL second_read_crosses_barrier() {
+    int first, second;
+    unsigned address = filled_lds();
+    LDS_LOAD(first, address);
+    LDS_LOAD(second, address ^ 256); // with
+    if (bug)
+        LDS_WAIT(1);
+    else
+        LDS_WAIT(0);
+    BARE_BARRIER;
+    asm volatile("ds_add_u32 %0, %0" ::"v"(address) : "memory"); // missing-waitcnt
+    LDS_WAIT(0);
+    USE(first);
+    USE(second);
+}
+
 template <bool bug> void launch_all() {
     int *in = zeros(64);
     no_wait<bug><<<1, 64>>>(in);
@@ -152,6 +180,8 @@ template <bool bug> void launch_all() {
     scalar_load<bug><<<1, 64>>>(in);
     scalar_loads_overtake<bug><<<1, 64>>>(in);
     write_crosses_barrier<bug><<<1, 128>>>();
+    read_crosses_barrier<bug><<<1, 128>>>();
+    second_read_crosses_barrier<bug><<<1, 128>>>();
 }
 
 MAIN

@@ -91,12 +91,13 @@ void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
 
 // The host's memory that it has used is taken to be what its arguments point into.
 void wj_watch_end(wj_kernel *kernel) {
-    size_t count = 0;
+    enum { UNDECLARED_BYTES = 128 }; // ROCr's copy kernels do not say how many they take.
+    size_t count = 0, bytes = kernel->setup.argument_bytes ?: UNDECLARED_BYTES;
     const uint32_t *words =
         wj_has_guarded_allocations()
             ? wj_code_words(kernel->info.code.memory, kernel->launch.arguments, &count)
             : NULL;
-    for (size_t i = 0; i + 1 < WJ_MIN(count, kernel->setup.argument_bytes / 4); i += 2)
+    for (size_t i = 0; i + 1 < WJ_MIN(count, bytes / 4); i += 2)
         wj_guard_after(kernel->ordered, wj_read64(words + i), UINT64_MAX);
     kernel->launch.work->acquired = kernel->ordered->work.acquired;
     wj_order_end(kernel->ordered);
