@@ -135,6 +135,8 @@ typedef enum {
 // Compilers merge the last store of an early return with the kernel's last. So a barrier whose only
 // sign of divergence is this action counts only if debug information gives the store one line.
 #define WJ_DESERTERS_WRITE "write without that wait"
+// It begins the action of an access that was in flight when another met it.
+#define WJ_STILL_BEING "still being "
 // A read of LDS at 1 MiB or above, where hardware gives zero.
 #define WJ_FAR_READ "far read"
 

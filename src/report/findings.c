@@ -30,10 +30,11 @@ static void add_lines(json_object *list, json_object *place) {
 }
 
 // Without lines there is no telling the copies that unrolling makes from other statements, so a
-// kernel counts as one place. A missing wait belongs to its instruction, though.
-static json_object *place_of(json_object *side, const char *check) {
+// kernel counts as one place. A missing wait for a register belongs to its instruction, though.
+static json_object *place_of(json_object *side, const char *check, bool is_in_flight) {
     json_object *place = wj_json_array();
-    bool is_of_instruction = wj_matches_any("waitcnt\nhazard\nfault\ntimeout\n", check);
+    bool is_of_instruction =
+        !is_in_flight && wj_matches_any("waitcnt\nhazard\nfault\ntimeout\n", check);
     if (wj_is_runtime_kernel(wj_json_text(side, "kernel")) && wj_json_element(side, "launch", 0)) {
         add_lines(place, wj_users_launch(side) ? wj_users_launch(side)
                                                : wj_json_element(side, "launch", 0));
@@ -58,8 +59,10 @@ static int by_text(const void *left, const void *right) {
 char *wj_finding_key(json_object *finding) {
     json_object *places = wj_json_array();
     const char *check = wj_json_text(finding, "check") ? wj_json_text(finding, "check") : "";
+    const char *earlier = wj_json_text(wj_json_element(finding, "sides", 1), "action");
+    bool is_in_flight = earlier && wj_matches_any("^" WJ_STILL_BEING "\n", earlier);
     WJ_FOR_ELEMENTS (side, finding, "sides")
-        wj_json_add(places, NULL, place_of(side, check));
+        wj_json_add(places, NULL, place_of(side, check, is_in_flight));
     json_object_array_sort(places, by_text);
     if (strcmp(check, "memory") == 0 &&
         !wj_json_element(wj_json_element(finding, "sides", 0), "frames", 0))

@@ -80,7 +80,7 @@ static void report(visit *v, const cell *met, bool was_write, unsigned lane) {
     sides[1].pc = met->pc;
     sides[1].wave = met->wave;
     sides[1].calls = NULL;
-    sides[1].action = was_write ? "still being written" : "still being read";
+    sides[1].action = was_write ? WJ_STILL_BEING "written" : WJ_STILL_BEING "read";
     wj_finding finding = {
         .kind = WJ_FINDING_MISSING_WAIT, .is_global = !v->in_lds, .sides = sides, .side_count = 2};
     v->is_reported = true;
