@@ -14,6 +14,8 @@
 #define WJ_JOURNAL_PREFIX "journal-"
 // The command's argument that turns an offset in a code object into source lines.
 #define WJ_LOCATE_ARGUMENT "--locate-for-library"
+// And the one that lists a code object's wj_subscript_records.
+#define WJ_SUBSCRIPTS_ARGUMENT "--subscripts-for-library"
 // Patterns for the files whose frames are not the program's.
 #define WJ_RUNTIME_LIBRARIES                                                                       \
     "/libwavejit.so\n/libamdhip64.so\n/libamdocl64.so\n/libhsa-runtime64.so\n"
@@ -96,6 +98,17 @@ typedef struct {
     wj_code_place calls[];
 } wj_stack_record;
 
+// An instruction that the source makes an element of a private array.
+typedef struct {
+    uint64_t offset;      // In the code object.
+    uint32_t start, size; // Of the array, within its function's frame.
+    int16_t frame;        // The scalar register that says where the frame is, or -1 if at 0.
+    bool is_scaled;       // That counts the bytes of all lanes.
+    bool is_store;
+    bool may_be_spill; // As a large frame's spills look the same.
+    char name[43];
+} wj_subscript_record;
+
 // X(name, id, check, description)
 #define WJ_FINDING_KINDS(X)                                                                        \
     X(OUT_OF_BOUNDS, "out-of-bounds", "memory", "An access outside every allocation")              \
@@ -103,7 +116,7 @@ typedef struct {
     X(USE_BEFORE_ALLOCATION, "use-before-allocation", "memory",                                    \
       "An access to a pool's block before its stream has allocated it")                            \
     X(LDS_OVERRUN, "lds-overrun", "memory", "An access past the workgroup's LDS")                  \
-    X(SCRATCH_OVERRUN, "scratch-overrun", "memory", "An access past a work-item's private memory") \
+    X(SCRATCH_OVERRUN, "scratch-overrun", "memory", "An access past a private array or memory")    \
     X(ARGUMENT_OVERRUN, "argument-overrun", "memory", "An access past the kernel's arguments")     \
     X(LEAK, "leak", "memory", "Device memory that was never freed")                                \
     X(LDS_RACE, "lds-race", "race", "Two waves use LDS with nothing to order them")                \

@@ -1,52 +1,77 @@
 #include "check/source_lines.h"
 
 #include "check/originals.h"
-#include "check/records.h"
+#include "object/elf.h"
 #include "object/loaded.h"
 #include "util/installation.h"
 #include "util/spawn.h"
 #include "util/util.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { ANSWER_BYTES = 2048, ANSWER_SECONDS = 20 };
+enum { ANSWER_SECONDS = 20 };
 
-static char *converse(int socket, const uint8_t *bytes, size_t size) {
+typedef struct {
+    char *bytes; // A zero follows them. NULL if there are none.
+    size_t size;
+} answer;
+
+static answer converse(int socket, const uint8_t *bytes, size_t size) {
     const struct timeval patience = {.tv_sec = ANSWER_SECONDS};
     setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    answer all = {0};
     for (ssize_t sent; size; size -= (size_t)sent, bytes += sent)
         if ((sent = send(socket, bytes, size, MSG_NOSIGNAL)) <= 0)
-            return NULL;
+            return all;
     shutdown(socket, SHUT_WR);
-    char answer[ANSWER_BYTES] = "";
-    return recv(socket, answer, sizeof answer - 1, MSG_WAITALL) > 0 ? wj_copy_text(answer) : NULL;
+    char piece[4096];
+    for (ssize_t got; (got = recv(socket, piece, sizeof piece, MSG_WAITALL)) > 0;) {
+        all.bytes = wj_reallocate(all.bytes, all.size + (size_t)got + 1, 1);
+        memcpy(all.bytes + all.size, piece, (size_t)got);
+        all.bytes[all.size += (size_t)got] = '\0';
+    }
+    return all;
 }
 
-// The library links only libc, so the command reads the DWARF.
-static char *ask_command(const void *bytes, size_t size, uint64_t offset) {
+static answer ask_command(char *question, uint64_t number, const void *bytes, size_t size) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return NULL;
-    char *arguments[] = {wj_format("%s/bin/wavejit", wj_installation()), WJ_LOCATE_ARGUMENT,
-                         wj_format("%llu", (unsigned long long)offset), NULL};
+        return (answer){0};
+    char *arguments[] = {wj_format("%s/bin/wavejit", wj_installation()), question,
+                         wj_format("%llu", (unsigned long long)number), NULL};
     int error = wj_spawn(arguments, ends[1], false);
     close(ends[1]);
-    char *lines = error ? NULL : converse(ends[0], bytes, size);
+    answer given = error ? (answer){0} : converse(ends[0], bytes, size);
     close(ends[0]);
     free(arguments[0]);
     free(arguments[2]);
-    return lines;
+    return given;
 }
 
 char *wj_source_lines(wj_address_map *memory, uint64_t pc) {
     wj_region loaded;
     size_t size;
     void *bytes = wj_code_object_at(memory, pc, &loaded) ? wj_read_original(&loaded, &size) : NULL;
-    char *lines = bytes ? ask_command(bytes, size, pc - loaded.base) : NULL;
+    char *lines =
+        bytes ? ask_command(WJ_LOCATE_ARGUMENT, pc - loaded.base, bytes, size).bytes : NULL;
     free(bytes);
     return lines;
+}
+
+wj_subscript_record *wj_subscripts_in(const wj_region *loaded, wj_target target, size_t *count) {
+    size_t size;
+    void *bytes = wj_read_original(loaded, &size);
+    wj_elf elf;
+    answer given = {0};
+    if (bytes && wj_elf_open((wj_bytes){bytes, size}, &elf) &&
+        wj_elf_find_section(&elf, ".debug_info").size)
+        given = ask_command(WJ_SUBSCRIPTS_ARGUMENT, target, bytes, size);
+    free(bytes);
+    *count = given.size / sizeof(wj_subscript_record);
+    return (wj_subscript_record *)given.bytes;
 }

@@ -1,5 +1,8 @@
-// Finds source lines for the library, which reads no debug information itself.
+// Reads debug information for the library, which reads none itself. Each of these takes a code
+// object on its input, a socket, and answers there.
 #pragma once
 
-// Takes an offset as its argument and a code object on its input, a socket, and answers there.
+// The source lines at the offset that is its argument.
 int wj_locate_command(char **arguments);
+
+int wj_subscripts_command(char **arguments);

@@ -122,6 +122,7 @@ static const struct {
     {"status", wj_status_command},
     {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
     {WJ_LOCATE_ARGUMENT, wj_locate_command},
+    {WJ_SUBSCRIPTS_ARGUMENT, wj_subscripts_command},
     {WJ_TRIAL_ARGUMENT, wj_trial_command},
 };
 

@@ -5,10 +5,12 @@
 
 typedef struct {
     const char *owner, *reason;
-    const char *kinds;
-    // Patterns that every side must match, or NULL. So that none hides a finding in the user's own
-    // code, either the kernel has no such code in it, or the innermost frames must be the owner's.
+    // The rest are patterns that must match, or NULL.
+    const char *kinds, *message;
+    // These are for every side. So that none hides a finding in the user's own code, either the
+    // side is in the body of a kernel that has no such code, or its innermost frame is the owner's.
     const char *kernels, *action;
+    const char *launcher; // The library that called the runtime.
     const char *files, *functions;
 } wj_known_finding;
 

@@ -1,10 +1,10 @@
 #include "report/symbols.h"
 
+#include "report/scopes.h"
 #include "util/memo.h"
 #include "util/util.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
@@ -174,11 +174,11 @@ static wj_frame call_of(unit *in, Dwarf_Die *inlined) {
                       number_of(inlined, DW_AT_call_column)};
 }
 
-static void find_frames(unit *in, uint64_t offset, wj_location *found) {
+// From the outermost in. Gives their number.
+static unsigned find_scopes(unit *in, uint64_t offset, Dwarf_Die *around[DEEPEST_NESTING]) {
     if (!in->is_indexed)
         index_children(in, &in->die, 0);
     in->is_indexed = true;
-    Dwarf_Die *around[DEEPEST_NESTING];
     unsigned depth = 0;
     for (size_t i = 0, end = in->count; i < end;) {
         scope *at = &in->scopes[i];
@@ -188,6 +188,12 @@ static void find_frames(unit *in, uint64_t offset, wj_location *found) {
         if (holds)
             around[depth++] = &at->die;
     }
+    return depth;
+}
+
+static void find_frames(unit *in, uint64_t offset, wj_location *found) {
+    Dwarf_Die *around[DEEPEST_NESTING];
+    unsigned depth = find_scopes(in, offset, around);
     wj_frame frame = line_at(in, offset);
     if (!depth && frame.file)
         found->frames[found->frame_count++] = frame;
@@ -204,6 +210,19 @@ void wj_locate(wj_module *module, uint64_t offset, wj_location *found) {
     for (size_t i = 0; i < module->unit_count && !found->frame_count; i++)
         if (dwarf_haspc(&module->units[i].die, offset) > 0)
             find_frames(&module->units[i], offset, found);
+}
+
+bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf_Die *inner) {
+    Dwarf_Die *around[DEEPEST_NESTING];
+    unsigned depth = 0;
+    for (size_t i = 0; i < module->unit_count && !depth; i++)
+        if (dwarf_haspc(&module->units[i].die, offset) > 0)
+            depth = find_scopes(&module->units[i], offset, around);
+    if (depth) {
+        *outer = *around[0];
+        *inner = *around[depth - 1];
+    }
+    return depth;
 }
 
 bool wj_is_installed(const char *file) {

@@ -1,9 +1,8 @@
 #include "check/instrument/instrument.h"
 
-#include "check/instrument/covering.h"
-
 #include "check/init/taint.h"
-#include "check/memory/neighbours.h"
+#include "check/instrument/bounding.h"
+#include "check/instrument/covering.h"
 #include "check/waitcnt/waitcnt.h"
 #include "isa/flow.h"
 #include "util/util.h"
@@ -58,43 +57,6 @@ static void end_instruction(wj_pass_state *p, const wj_instruction *in) {
         tell(p, (wj_probe){WJ_PROBE_RETURN, .is_idle = false}, p->copy.copies[exit.value]);
 }
 
-static wj_value low_half(wj_builder *ir, wj_value value) {
-    return value ? wj_ir_part(ir, value, 0, 1) : wj_ir_u32(ir, 0);
-}
-
-static wj_value first_of(wj_builder *ir, wj_value address, wj_value lanes) {
-    return wj_ir_is_uniform(ir, address)
-               ? address
-               : wj_ir_binary(ir, WJ_OP_READ_LANE, address, wj_ir_first_lane(ir, lanes));
-}
-
-// The detail is a wj_straying. The scalar unit loads whole groups of dwords, so only its first byte
-// counts.
-static void watch_bounds(wj_pass_state *p, wj_node access) {
-    wj_builder *ir = p->copy.ir;
-    const wj_bounds *bounds = wj_bounds_of(p->code->identity, p->code->pc + p->offset);
-    unsigned bytes = access.arg[WJ_ARG_MASK] ? access.access.bytes : 1;
-    if (!bounds || access.access.space > WJ_SPACE_FLAT || bounds->end - bounds->start < bytes)
-        return;
-    wj_value address = wj_ir_u32(ir, (uint32_t)access.access.offset);
-    static const wj_memory_argument parts[] = {WJ_ARG_BASE, WJ_ARG_SCALAR_OFFSET, WJ_ARG_ADDRESS};
-    for (size_t i = 0; i < WJ_COUNT(parts); i++)
-        address = wj_ir_binary(ir, WJ_OP_ADD, address, low_half(ir, access.arg[parts[i]]));
-    wj_value start = low_half(ir, wj_ir_pc(ir, (int64_t)(bounds->start - p->code->pc)));
-    wj_value strays = wj_ir_compare(ir, wj_ir_binary(ir, WJ_OP_SUB, address, start), WJ_GREATER,
-                                    wj_ir_u32(ir, (uint32_t)(bounds->end - bounds->start - bytes)));
-    wj_value outside = wj_ir_binary(ir, WJ_OP_AND, wj_ir_unary(ir, WJ_OP_BALLOT, strays), p->exec);
-    wj_value inside = wj_ir_binary(ir, WJ_OP_XOR, outside, p->exec);
-    bool is_narrow = wj_ir_dwords(ir, p->exec) == 1;
-    const wj_value detail[] = {is_narrow ? wj_ir_widen(ir, outside, false) : outside,
-                               is_narrow ? wj_ir_widen(ir, inside, false) : inside,
-                               first_of(ir, address, outside), first_of(ir, address, inside)};
-    wj_probe_kind kind = access.op == WJ_OP_LOAD ? WJ_PROBE_STRAY_READ : WJ_PROBE_STRAY_WRITE;
-    wj_ir_probe(ir, (wj_probe){kind, .is_idle = true, .bytes = access.access.bytes},
-                wj_one_if(ir, wj_has_lanes(ir, outside)),
-                wj_ir_join_all(ir, detail, WJ_COUNT(detail)));
-}
-
 // Most blocks need nothing for the checks that cost least.
 static bool needs_probes(const wj_block *block, unsigned watches) {
     return watches & ~(WJ_CHECK_MEMORY | WJ_CHECK_HAZARD) ||
@@ -114,7 +76,7 @@ wj_block wj_instrument(wj_block block, const wj_watched_code *code) {
         if (node->op == WJ_OP_INSTRUCTION && is_decoded)
             end_instruction(&p, &in);
         if (code->watches & WJ_WATCH_BOUNDS && wj_op_accesses(node->op))
-            watch_bounds(&p, wj_renamed(&p.copy, (wj_value)i));
+            wj_watch_bounds(&p, wj_renamed(&p.copy, (wj_value)i));
         if (shadows)
             wj_copy_with_shadow(&p.copy, shadows, (wj_value)i);
         else

@@ -26,6 +26,7 @@ const wj_bounds *wj_bounds_of(uint64_t identity, uint64_t pc);
 typedef struct {
     uint64_t outside, inside;
     uint32_t outside_address, inside_address;
+    uint32_t start; // Likewise of the variable.
 } wj_straying;
 
 void wj_check_straying(wj_side side, const wj_straying *lanes, unsigned bytes);

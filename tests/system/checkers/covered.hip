@@ -6,10 +6,10 @@ __device__ __attribute__((noinline)) void called(int *out) {
 }
 
 __global__ void branches(volatile int *out, bool second) {
-    out[id()] = 1;    // runs always
-    if (id() % 2)     // both ways
+    out[id()] = 1;     // runs always
+    if (id() % 2)      // both ways
         out[id()] = 2; // runs always
-    if (id() > 1000)  // one way
+    if (id() > 1000)   // one way
         out[id()] = 3; // runs never
     if (second)
         called(const_cast<int *>(out)); // runs with second

@@ -3,8 +3,8 @@
 #include "cases.h"
 
 #define PAIR(first, count, second, ...)                                                            \
-    asm volatile(first "\n.rept %c0\ns_nop 0\n.endr\n" second "\ns_nop 15\ns_nop 15" ::"n"(        \
-                     (count) - bug)                                                                \
+    asm volatile(first "\n.rept %c0\ns_nop 0\n.endr\n" second                                      \
+                       "\ns_nop 15\ns_nop 15" ::"n"((count) - bug)                                 \
                  : __VA_ARGS__)
 #define DPP "v_mov_b32_dpp v9, v8 row_shr:1 bound_ctrl:0"
 #define LANE "v_readlane_b32 s21, v8, s20"

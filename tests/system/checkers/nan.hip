@@ -4,8 +4,8 @@
 #include <cmath>
 
 KERNEL divide_by_zero(const float *in, float *out) {
-    float ratio = 1 / in[id()];                    // not-finite
-    out[id()] = bug || in[id()] > 0 ? ratio : 0;   // with
+    float ratio = 1 / in[id()];                  // not-finite
+    out[id()] = bug || in[id()] > 0 ? ratio : 0; // with
 }
 
 KERNEL overflow_in_softmax(const float *in, float *out) {
@@ -22,7 +22,7 @@ KERNEL negative_variance(const double *in, double *out) {
 
 KERNEL too_large_for_a_half(const float *in, void *out) {
     auto narrow = _Float16(in[id()] + (bug ? 7e4F : 6e4F)); // not-finite
-    static_cast<_Float16 *>(out)[id()] = narrow;                                 // with
+    static_cast<_Float16 *>(out)[id()] = narrow;            // with
 }
 
 KERNEL through_lds(const float *in, float *out) {

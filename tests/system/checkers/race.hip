@@ -163,7 +163,8 @@ KERNEL both_forgotten(int *data, int *flag, int *out) {
         __hip_atomic_fetch_add(flag, 1, bug ? __ATOMIC_RELAXED : __ATOMIC_RELEASE,
                                __HIP_MEMORY_SCOPE_AGENT);
     } else if (id() == 64) {
-        while (!__hip_atomic_load(flag, bug ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)) {
+        while (!__hip_atomic_load(flag, bug ? __ATOMIC_RELAXED : __ATOMIC_ACQUIRE,
+                                  __HIP_MEMORY_SCOPE_AGENT)) {
         }
         *out = data[hidden(0)]; // global-race
     }

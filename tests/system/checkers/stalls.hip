@@ -77,7 +77,7 @@ SHAPE(wide_stores) {
     SHAPE(name) {                                                                                  \
         Sum sum = in[ID];                                                                          \
         for (int i = 0; i < 2; i++) {                                                              \
-            Factor factor = Factor(sum[i] + 1);                                       \
+            Factor factor = Factor(sum[i] + 1);                                                    \
             sum = __builtin_amdgcn_mfma_##instruction(factor, factor, sum, 0, 0, 0);               \
         }                                                                                          \
         out[ID] = sum[0] + sum[3];                                                                 \

@@ -200,14 +200,13 @@ SCENE piece_of_another_stream() {
 template <bool bug> void launch_all() {
     HIP(hipStreamCreateWithFlags(&first, hipStreamNonBlocking));
     HIP(hipStreamCreateWithFlags(&second, hipStreamNonBlocking));
-    for (auto scene :
-         {download_too_soon<bug>, upload_not_awaited<bug>, fill_not_awaited<bug>,
-          device_copy_too_soon<bug>, sleep_is_no_wait<bug>, host_reads_pinned<bug>,
-          host_writes_managed<bug>, host_reads_download<bug>, block_overrun<bug>,
-          blocks_side_by_side<bug>, smaller_block_in_its_place<bug>, freed_in_the_same_stream<bug>,
-          freed_in_another_stream<bug>, allocated_in_another_stream<bug>,
-          event_before_the_allocation<bug>, piece_overrun<bug>, piece_freed<bug>,
-          piece_of_another_stream<bug>}) {
+    for (auto scene : {download_too_soon<bug>, upload_not_awaited<bug>, fill_not_awaited<bug>,
+                       device_copy_too_soon<bug>, sleep_is_no_wait<bug>, host_reads_pinned<bug>,
+                       host_writes_managed<bug>, host_reads_download<bug>, block_overrun<bug>,
+                       blocks_side_by_side<bug>, smaller_block_in_its_place<bug>,
+                       freed_in_the_same_stream<bug>, freed_in_another_stream<bug>,
+                       allocated_in_another_stream<bug>, event_before_the_allocation<bug>,
+                       piece_overrun<bug>, piece_freed<bug>, piece_of_another_stream<bug>}) {
         scene();
         HIP(hipDeviceSynchronize());
     }

@@ -83,6 +83,19 @@ def test_global_accesses_in_flight_go_by_the_generation(hip):
     assert (result.stdout, report["findings"]) == ("finished\n", []), result
 
 
+@pytest.mark.usefixtures("each_engine")
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_private_arrays(target, level):
+    program = target.build(FOLDER / "private.hip", level, "-g")
+    result, report = watch(target, program, "faulty", options=["--check", "memory"])
+    called = {("scratch-overrun", frozenset([line_of("private.hip", "in a function")]))}
+    assert found(report) == expectations("private") | {"calls": called}, result
+    for offset in 1200, -4:
+        assert f"offset {offset} of middle, which has 1200 bytes" in result.stderr, result
+    result, report = watch(target, program, "correct", options=["--check", "all"])
+    assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
+
+
 def line_of_call(side):
     frames = (frame for place in side["launch"] for frame in place.get("frames", ()))
     return next(frame["line"] for frame in frames if frame["function"].endswith("<true>"))

@@ -6,6 +6,7 @@
 #include "backend/cpu/watch/shadows.h"
 #include "backend/cpu/watch/watch.h"
 #include "check/memory/neighbours.h"
+#include "check/memory/private_arrays.h"
 #include "check/profile/counters.h"
 #include "check/profile/coverage.h"
 #include "check/race/stores.h"
@@ -40,8 +41,11 @@ static void check_straying(wj_wave *wave, const wj_step *step) {
     wj_straying lanes;
     memcpy(&lanes, wj_at(wave, step->arg[1]), sizeof lanes);
     const char *action = step->probe.kind == WJ_PROBE_STRAY_READ ? "read" : "write";
-    wj_check_straying(wj_side_of(wave, wj_pc_of(wave, step), action, WJ_NOBODY), &lanes,
-                      step->probe.bytes);
+    wj_side side = wj_side_of(wave, wj_pc_of(wave, step), action, WJ_NOBODY);
+    if (wj_private_array_of(side.kernel->identity, side.pc))
+        wj_report_private_overrun(side, &lanes, step->probe.bytes, wave->private_bytes);
+    else
+        wj_check_straying(side, &lanes, step->probe.bytes);
 }
 
 static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {

@@ -6,6 +6,7 @@
 #include "check/init/definedness.h"
 #include "check/journal.h"
 #include "check/memory/neighbours.h"
+#include "check/memory/private_arrays.h"
 #include "check/places.h"
 #include "check/race/guards.h"
 #include "object/loaded.h"
@@ -27,7 +28,7 @@ static bool is_chosen(const wj_kernel_code *code) {
 }
 
 // What the code itself asks for.
-static unsigned study(wj_kernel_info info, uint64_t entry, unsigned watches) {
+static unsigned study(wj_kernel_info info, uint64_t entry, unsigned watches, bool has_private) {
     static wj_memo studies;
     wj_memo_key key = {info.code.descriptor, info.code.identity, info.vgprs};
     unsigned *known = wj_memo_find(&studies, key);
@@ -41,6 +42,8 @@ static unsigned study(wj_kernel_info info, uint64_t entry, unsigned watches) {
         *known |= WJ_WATCH_SUSPECTS;
     if (watches & WJ_CHECK_MEMORY && wj_find_bounds(&info.code, entry))
         *known |= WJ_WATCH_BOUNDS;
+    if (watches & WJ_CHECK_MEMORY && has_private && wj_find_private_arrays(&info.code, entry))
+        *known |= WJ_WATCH_BOUNDS;
     return *(unsigned *)wj_memo_add(&studies, key, known);
 }
 
@@ -50,8 +53,9 @@ typedef struct {
 } choice;
 
 // The init check has to follow every kernel's stores. The supervisor drops the others' reports.
-static const choice *choose_watches(wj_kernel_info info, uint64_t entry) {
+static const choice *choose_watches(const wj_kernel *kernel, uint64_t entry) {
     static wj_memo choices;
+    wj_kernel_info info = kernel->info;
     wj_memo_key key = {info.code.descriptor, info.code.version, 0};
     choice *made = wj_memo_find(&choices, key);
     if (made)
@@ -62,7 +66,7 @@ static const choice *choose_watches(wj_kernel_info info, uint64_t entry) {
     if (*wj_run()->kernels && !is_chosen(&info.code))
         made->watches &= WJ_CHECK_INIT | WJ_WATCH_COVERAGE;
     else
-        made->watches |= study(info, entry, made->watches);
+        made->watches |= study(info, entry, made->watches, kernel->setup.private_bytes);
     return wj_memo_add(&choices, key, made);
 }
 
@@ -71,7 +75,7 @@ void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
     wj_kernel_code *code = &kernel->info.code;
     if (!wj_run_watches(~0U) || (launch->work && launch->work->mark.kind))
         return;
-    const choice *chosen = choose_watches(kernel->info, entry);
+    const choice *chosen = choose_watches(kernel, entry);
     kernel->watches = chosen->watches;
     kernel->attended =
         kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT | WJ_WATCH_SUSPECTS);
