@@ -86,6 +86,8 @@ void wj_report(const wj_finding *finding, const char *format, ...) {
     record->address = finding->address;
     record->message = wj_journal_text(message);
     record->advice = wj_journal_text(finding->advice);
+    if (finding->flag_read)
+        record->flag_read = wj_gpu_place(finding->sides->kernel, finding->flag_read);
     record->gpu = WJ_NOBODY;
     for (unsigned i = finding->side_count; i-- > 0;)
         record->gpu =

@@ -23,6 +23,7 @@ typedef struct {
     const wj_side *sides;
     unsigned side_count;
     const char *advice; // Or NULL.
+    uint64_t flag_read; // Where the first side's workgroup last read an atomic or a flag, or 0.
 } wj_finding;
 
 // Counts a finding whose kind and first two instructions are known already, and says if they were.

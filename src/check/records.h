@@ -53,6 +53,12 @@ typedef struct {
     X("XLA", "/xla_rocm_plugin.so\n", 1 << 20, "--no-pools turns it off")                          \
     X("CuPy", "/cupy/cuda/memory.\n", 512, "cupy.cuda.set_allocator(None) turns it off")
 
+// X(name, a variable, and the value with which it does without)
+#define WJ_POOL_SWITCHES(X)                                                                        \
+    X("PyTorch", "PYTORCH_NO_CUDA_MEMORY_CACHING", "1")                                            \
+    X("PyTorch", "PYTORCH_NO_HIP_MEMORY_CACHING", "1")                                             \
+    X("XLA", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform")
+
 typedef struct {
     _Atomic uint64_t used;    // Bytes, with this header.
     _Atomic uint64_t lost;    // Records for which there was no room.
@@ -169,6 +175,7 @@ typedef struct {
     _Atomic uint64_t count;
     uint64_t address;
     uint64_t allocation_base, allocation_size; // Zeros if there is none.
+    wj_code_place flag_read;                   // Or zeros.
     wj_stack made, freed;
     uint32_t kind;
     wj_text message, advice;

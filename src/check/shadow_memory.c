@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // A large shadow is made of private mappings of one file of ones.
@@ -26,9 +27,11 @@ static void make_ones(void) {
     wj_guard(&ones);
 }
 
+// The library's own mmap and munmap take the driver's lock, which comes before that of the
+// allocations. So this and wj_shadow_destroy go straight to the kernel.
 static void map_over(uint8_t *bytes, uint64_t size, int file) {
     int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0);
-    if (mmap(bytes, size, PROT_READ | PROT_WRITE, flags, file, 0) == MAP_FAILED)
+    if (syscall(SYS_mmap, bytes, size, PROT_READ | PROT_WRITE, flags, file, 0L) == -1)
         wj_give_up("cannot map %llu bytes of shadow memory: %m", (unsigned long long)size);
 }
 
@@ -52,5 +55,5 @@ void wj_shadow_discard(uint8_t *shadow, uint64_t size) {
 
 void wj_shadow_destroy(uint8_t *shadow, uint64_t size) {
     if (shadow)
-        munmap(shadow, size);
+        syscall(SYS_munmap, shadow, size);
 }

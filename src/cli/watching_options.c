@@ -116,11 +116,9 @@ static void report_known(wj_options *options, const char *value, uint32_t number
 
 static void turn_pools_off(wj_options *options, const char *value, uint32_t number) {
     (void)options, (void)value, (void)number;
-    static const char *const settings[][2] = {{"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"},
-                                              {"PYTORCH_NO_HIP_MEMORY_CACHING", "1"},
-                                              {"XLA_PYTHON_CLIENT_ALLOCATOR", "platform"}};
-    for (size_t i = 0; i < WJ_COUNT(settings); i++)
-        setenv(settings[i][0], settings[i][1], 1);
+#define X(name, variable, off) setenv(variable, off, 1);
+    WJ_POOL_SWITCHES(X)
+#undef X
 }
 
 const wj_option wj_watching_options[] = {

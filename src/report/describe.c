@@ -164,6 +164,8 @@ json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_rec
     wj_json_add_text(finding, "check", wj_finding_kinds[record->kind].check);
     wj_add_name(finding, "message", message ? message : wj_finding_kinds[record->kind].description);
     wj_add_name(finding, "advice", wj_text_in(journal, record->advice));
+    if (record->flag_read.offset)
+        add_place(wj_json_add_object(finding, "flag_read"), journal, record->flag_read);
     wj_json_add_number(finding, "count", 0);
     wj_json_add_number(finding, "pid", (uint64_t)journal->header->pid);
     add_owned(finding, "program", wj_program_of(journal));

@@ -4,6 +4,9 @@
 #include "util/pattern.h"
 #include "util/util.h"
 
+#define BEFORE_BARRIER "^LDS *must precede the barrier$\n"
+#define AT_DIFFERENT_BARRIERS "meet at different barriers$\n"
+
 // docs/findings.md has the evidence for each.
 static const wj_known_finding known[] = {
     {"Tensile", "it clears registers by reading far past LDS, where hardware gives zero",
@@ -18,8 +21,24 @@ static const wj_known_finding known[] = {
      "lds-race\n", .kernels = "rocsolver::*potf2_kernel_small<\n",
      .launcher = "/librocsolver.so\n"},
     {"XLA", "its sort has barriers with no wait for the LDS accesses before them",
-     "missing-waitcnt\n", "^LDS *must precede the barrier$\n", .kernels = "^sort\n",
+     "missing-waitcnt\n", BEFORE_BARRIER, .kernels = "^sort\n",
      .launcher = "/xla_rocm_plugin.so\n"},
+    {"libgomp", "the first thread of a team meets the others at barriers of its own",
+     "divergent-barrier\n", AT_DIFFERENT_BARRIERS, .files = "/libgomp/\n"},
+    {"libgomp", "every team sets the same global settings, while others read them", "global-race\n",
+     .files = "/libgomp/\n", .functions = "^gomp_gcn_enter_kernel$\n^GOMP_teams4$\n"},
+    {"libgomp", "it releases a lock without waiting for the stores that were made under it",
+     "global-race\n", .advice = "^only a release is missing\n", .flag_files = "/libgomp/\n"},
+    {"Kokkos", "the last workgroup of a reduction reads the others' sums with no acquire",
+     "global-race\n", .advice = "^only an acquire is missing\n",
+     .allocator = "^Kokkos::Impl::HIPInternal::scratch_space(\n"},
+    {"Kokkos", "every insertion tests and sets a map's flag, with no atomics", "global-race\n",
+     .files = "/Kokkos_UnorderedMap.hpp$\n", .functions = "^insert<\n"},
+    {"Kokkos", "LLVM drops the wait of a barrier that starts the loop of a team's scan",
+     "missing-waitcnt\n", BEFORE_BARRIER, .files = "/Kokkos_HIP_Team.hpp$\n",
+     .functions = "^team_broadcast<\n"},
+    {"GCC", "an OpenACC gang's first worker meets the others at barriers of its own",
+     "divergent-barrier\n", AT_DIFFERENT_BARRIERS, .kernels = "._omp_fn.\n"},
 };
 
 static bool member_matches(json_object *object, const char *key, const char *patterns) {
@@ -33,18 +52,32 @@ static bool side_matches(json_object *side, const wj_known_finding *entry) {
            member_matches(side, "kernel", entry->kernels) &&
            member_matches(wj_json_element(side, "launch", 0), "module", entry->launcher) &&
            member_matches(side, "action", entry->action) &&
-           member_matches(frame, "file", entry->files) &&
-           member_matches(frame, "function", entry->functions);
+           member_matches(frame, "file", entry->files);
+}
+
+static bool was_allocated_by(json_object *finding, const char *patterns) {
+    bool was = !patterns;
+    WJ_FOR_ELEMENTS (call, json_object_object_get(finding, "allocation"), "made")
+        was |= member_matches(call, "symbol", patterns);
+    return was;
 }
 
 const wj_known_finding *wj_known_finding_like(json_object *finding) {
+    json_object *flag = wj_json_element(json_object_object_get(finding, "flag_read"), "frames", 0);
     for (const wj_known_finding *entry = known; entry < known + WJ_COUNT(known); entry++) {
         bool matches = member_matches(finding, "kind", entry->kinds) &&
                        member_matches(finding, "message", entry->message) &&
+            member_matches(finding, "advice", entry->advice) &&
+            was_allocated_by(finding, entry->allocator) &&
+            member_matches(flag, "file", entry->flag_files) &&
                        wj_json_element(finding, "sides", 0);
-        WJ_FOR_ELEMENTS (side, finding, "sides")
+        bool has_function = false;
+        WJ_FOR_ELEMENTS (side, finding, "sides") {
             matches &= side_matches(side, entry);
-        if (matches)
+            has_function |=
+                member_matches(wj_json_element(side, "frames", 0), "function", entry->functions);
+        }
+        if (matches && has_function)
             return entry;
     }
     return NULL;

@@ -72,10 +72,9 @@ wj_module *wj_module_at(const char *path) {
 }
 
 // Assembly kernels give their symbols no size, so one of those reaches to the next.
-static void search_symbols(wj_module *module, Elf_Scn *section, uint64_t offset) {
+static void search_symbols(wj_module *module, Elf_Scn *section, unsigned type, uint64_t offset) {
     GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) ||
-        (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+    if (!gelf_getshdr(section, &header) || header.sh_type != type)
         return;
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol, best = {0};
@@ -98,9 +97,11 @@ static void search_symbols(wj_module *module, Elf_Scn *section, uint64_t offset)
 static void find_symbol(wj_module *module, uint64_t offset, wj_location *found) {
     if (offset - module->last_symbol.st_value >= module->last_symbol.st_size)
         module->last_name = NULL;
-    for (Elf_Scn *section = NULL;
-         !module->last_name && (section = elf_nextscn(module->elf, section));)
-        search_symbols(module, section, offset);
+    static const unsigned tables[] = {SHT_SYMTAB, SHT_DYNSYM}; // The second lacks local symbols.
+    for (size_t i = 0; i < WJ_COUNT(tables); i++)
+        for (Elf_Scn *section = NULL;
+             !module->last_name && (section = elf_nextscn(module->elf, section));)
+            search_symbols(module, section, tables[i], offset);
     found->symbol = module->last_name;
     found->offset = offset - (found->symbol ? module->last_symbol.st_value : 0);
 }

@@ -137,6 +137,10 @@ void wj_print_finding(json_object *finding) {
     WJ_FOR_ELEMENTS (side, finding, "sides")
         put_side(stderr, side,
                  side_index ? wj_json_element(finding, "sides", side_index - 1) : NULL);
+    if (json_object_object_get(finding, "flag_read")) {
+        fputs("\n  the atomic or flag was read", stderr);
+        put_place(stderr, json_object_object_get(finding, "flag_read"), "at");
+    }
     if (json_object_object_get(finding, "allocation"))
         put_allocation(stderr, json_object_object_get(finding, "allocation"));
     put(stderr, "\n  in ", finding, "program");

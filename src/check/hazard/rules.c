@@ -1,5 +1,6 @@
 // The numbers are those of LLVM's GCNHazardRecognizer, which follows the manuals' tables of
 // "manually inserted wait states" and of "independent instructions" between matrix operations.
+// LLVM also waits before a carry-in, which the manuals say needs nothing.
 #include "check/hazard/rules.h"
 
 #define CDNA1 (WJ_GROUP_CDNA1 & ~WJ_GROUP_GCN5)
@@ -52,7 +53,8 @@ const wj_rule wj_rules[] = {
     {CDNA3_ON, AS(WIDE_STORE, WJ_AS_DATA), RESULT(ALU), VECTORS, WAITS(2)},
     {CDNA3_ON, RESULT(TRANSCENDENTAL), BUT(ALU, TRANSCENDENTAL, WJ_AS_SOURCE), VGPRS, WAITS(1)},
     {CDNA3_ON, RESULT(PARTIAL_WRITE), USER(ALU), VGPRS, WAITS(1)},
-    {CDNA3_ON, RESULT(VALU), READER(ALU), SCALARS, WAITS(2)},
+    {CDNA3_ON, RESULT(VALU), BUT(ALU, TAKES_CARRY, WJ_AS_SOURCE), SCALARS, WAITS(2)},
+    {CDNA3_ON, RESULT(VALU), AS(TAKES_CARRY, WJ_AS_A | WJ_AS_B), SCALARS, WAITS(2)},
     {CDNA3_ON, RESULT(VALU), UNDER(USES_LANE), EXEC, WAITS(4)},
     {CDNA3_ON, RESULT(VALU), AS(READS_LANE, WJ_AS_A), VGPRS, WAITS(1)},
     {CDNA4, RESULT(VALU), READER(PERMLANE), VGPRS, WAITS(2)},

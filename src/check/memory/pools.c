@@ -6,15 +6,29 @@
 #include "util/util.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const struct {
-    const char *files;
+    const char *name, *files;
     uint64_t granule;
 } pools[] = {
-#define X(name, files, granule, remedy) {files, granule},
+#define X(name, files, granule, remedy) {name, files, granule},
     WJ_KNOWN_POOLS(X)
 #undef X
 };
+
+static bool is_switched_off(const char *pool) {
+    static const char *const switches[][3] = {
+#define X(name, variable, off) {name, variable, off},
+        WJ_POOL_SWITCHES(X)
+#undef X
+    };
+    for (size_t i = 0; i < WJ_COUNT(switches); i++)
+        if (!strcmp(switches[i][0], pool) && !strcmp(getenv(switches[i][1]) ?: "", switches[i][2]))
+            return true;
+    return false;
+}
 
 // A bit for each.
 static unsigned frameworks_in(const wj_host_stack *stack) {
@@ -34,6 +48,6 @@ static unsigned frameworks_in(const wj_host_stack *stack) {
 void wj_note_pool(const wj_host_stack *stack, uint64_t size) {
     unsigned frameworks = frameworks_in(stack);
     for (unsigned i = 0; i < WJ_COUNT(pools); i++)
-        if (frameworks >> i & 1 && size % pools[i].granule == 0)
+        if (frameworks >> i & 1 && size % pools[i].granule == 0 && !is_switched_off(pools[i].name))
             wj_journal_note_pool(i);
 }

@@ -85,7 +85,8 @@ void wj_race_refresh(wj_race_wave *wave) {
     wave->group->pooled.fresh = WJ_MAX(wave->group->pooled.fresh, wave->known.fresh);
 }
 
-static void acquire(wj_race_wave *wave) {
+static void acquire(wj_race_wave *wave, uint64_t pc) {
+    wave->group->last_acquire = pc;
     wave->known.horizon = wave->group->pooled.horizon = wj_order_acquire(wave->group->kernel);
 }
 
@@ -96,7 +97,7 @@ void wj_race_arrive(wj_race_wave *wave) {
 
 // Its users invalidate their caches before they arrive, and load nothing while they wait.
 void wj_race_depart(wj_race_wave *wave) {
-    acquire(wave);
+    acquire(wave, 0);
     wj_race_refresh(wave);
 }
 
@@ -123,7 +124,8 @@ static void take_as_flag(wj_race_wave *wave, wj_yardstick by, wj_stamp *writer) 
     *writer |= WJ_STAMP_FLAG;
 }
 
-void wj_race_observe(wj_race_wave *wave, const wj_targets *targets) {
+void wj_race_observe(wj_race_wave *wave, const wj_race_access *access) {
+    const wj_targets *targets = access->targets;
     for (unsigned in_lds = 0; in_lds < 2; in_lds++) {
         wj_yardstick by = wj_yardstick_of(wave, in_lds);
         uint64_t lanes = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
@@ -139,7 +141,7 @@ void wj_race_observe(wj_race_wave *wave, const wj_targets *targets) {
             wj_unlock_line(line.summary, in_lds);
         }
     }
-    acquire(wave);
+    acquire(wave, access->pc);
 }
 
 // One dword of a run, and an earlier access to it.
@@ -215,6 +217,7 @@ static void report(visit *v, const encounter *met, const wj_ordered_kernel *othe
     finding.address = v->in_lds ? host - (uintptr_t)v->wave->group->lds
                                 : wj_address_map_address_of(own->code.memory, host);
     finding.advice = find_advice(v, met);
+    finding.flag_read = finding.advice ? v->wave->group->last_acquire : 0;
     const char *agent = own->code.agent;
     wj_report(&finding, "%s of %s address 0x%" PRIx64 "%s%s races with an %s by %s", sides->action,
               v->in_lds ? "LDS" : "global", finding.address, agent ? " by " : "",
@@ -242,14 +245,14 @@ static void examine(visit *v, const encounter *met, wj_stamp *writer) {
     // The wave that was the last to add to a counter sees the others' additions too.
     if (action == WJ_READS && met->stamp & WJ_STAMP_UPDATE &&
         wj_synchronises(&v->wave->group->kernel->code, v->access->pc, v->in_lds))
-        acquire(v->wave);
+        acquire(v->wave, v->access->pc);
     if (v->reported || !wj_is_open(v->by, met->stamp) || !(met->stamp & met->bytes) ||
         (met->stamp & WJ_STAMP_UPDATE && action == WJ_UPDATES))
         return;
     if (wj_synchronises(&v->wave->group->kernel->code, v->access->pc, v->in_lds)) {
         if (action != WJ_WRITES) {
             take_as_flag(v->wave, v->by, writer);
-            acquire(v->wave);
+            acquire(v->wave, v->access->pc);
         }
         return;
     }

@@ -30,4 +30,4 @@ bool wj_race_ignores(const void *host);
 // Call it before an access, unless that is a coherent load.
 void wj_race_check(wj_race_wave *wave, const wj_race_access *access);
 // Call it after a coherent load, or an atomic that returns a value.
-void wj_race_observe(wj_race_wave *wave, const wj_targets *targets);
+void wj_race_observe(wj_race_wave *wave, const wj_race_access *access);

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t clock, barrier_clock;
     wj_knowledge known, pooled; // As of the last barrier, and of the next.
     bool has_fenced;
+    uint64_t last_acquire; // The instruction, or 0.
     const uint8_t *lds;
     uint32_t lds_lines;
     void *lds_stamps; // It is kept for the next workgroup, to which they mean nothing.

@@ -34,11 +34,11 @@ def loading(other):
         loaded = before
 
 
-def run(*command, gpus, env=None, timeout=600):
+def run(*command, gpus, options=(), env=None, timeout=600):
     """On a network that has only loopback. The logging plugin writes to the result's stderr."""
-    wavejit = ["wavejit", "--gpus", gpus, "--plugin", "logging", "--"]
+    options = [*harness.COMMON_OPTIONS, *options, "--gpus", gpus, "--plugin", "logging"]
     env = {**loaded.environment(), **pytorch.ON_LOOPBACK, **(env or {})}
-    command = [*harness.ON_LOOPBACK, *wavejit, *command]
+    command = [*harness.ON_LOOPBACK, "wavejit", *options, "--", *command]
     result = harness.execute(command, env=env, timeout=timeout, stack=STACK)
     # RCCL's start makes thousands of the runtime's own copies, which would bury a failure.
     return dataclasses.replace(

@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <string>
+#include <thread>
 
 __device__ inline void put(int *where) {
     *where = 1; // store
@@ -133,6 +134,18 @@ void leak() {
     HIP(hipFree(both));
 }
 
+// Each size is more than the checks hold back, so that a free reaches the driver.
+void churn() {
+    std::thread threads[4];
+    for (auto &thread : threads)
+        thread = std::thread([] {
+            for (int i = 0; i < 100; i++)
+                HIP(hipFree(unwritten<char>(65 << 20)));
+        });
+    for (auto &thread : threads)
+        thread.join();
+}
+
 void play(const std::string &scene) {
     if (scene == "overrun")
         for (int i = 0; i < 5; i++)
@@ -159,6 +172,8 @@ void play(const std::string &scene) {
         contend<<<2, 1>>>(zeros(1 << 15), 1 << 15, scene == "differ");
     else if (scene == "leak")
         leak();
+    else if (scene == "churn")
+        churn();
     else
         exit(atoi(scene.c_str()));
     HIP(hipDeviceSynchronize());

@@ -123,6 +123,9 @@ def test_a_race_says_which_fence_it_lacks(hip):
     assert advice["flag_without_fences"].startswith("only a release is missing")
     assert advice["both_forgotten"].startswith("a release and an acquire are missing")
     assert not advice["plain_increment"]
+    (finding,) = (each for each in report["findings"] if "acquire_forgotten" in str(each))
+    lines = (FOLDER / "race.hip").read_text().splitlines()
+    assert "atomic" in lines[line_in_kernel(finding["flag_read"]) - 1]
 
 
 @pytest.mark.usefixtures("each_engine")
@@ -153,6 +156,11 @@ def test_threads_that_meet_at_one_word_lose_and_invent_nothing(hip, scenes):
     lines = {line_of("scenes.hip", "one contender"), line_of("scenes.hip", "its rival")}
     assert found(report) == {"contend": {("global-race", frozenset(lines))}}, result
     assert sum(finding["count"] for finding in report["findings"]) == 1 << 15, result
+
+
+def test_threads_may_allocate_and_free_at_once(hip, scenes):
+    result, report = watch(hip, scenes, "churn", options=["--check", "all"])
+    assert (result.returncode, report["findings"]) == (0, []), result
 
 
 def test_a_report_names_the_lane_and_the_allocation(hip):

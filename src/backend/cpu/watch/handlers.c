@@ -128,7 +128,7 @@ static const wj_step *watch_for_races(wj_wave *wave, const wj_step *step,
     if (is_global_store)
         wj_end_store();
     if (coherent || (access.action >= WJ_UPDATES && step->result != WJ_ABSENT))
-        wj_race_observe(&wave->watch->race, targets);
+        wj_race_observe(&wave->watch->race, &access);
     return next;
 }
 
