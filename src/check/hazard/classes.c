@@ -15,7 +15,7 @@ static const struct {
     {"^v_exp_\n^v_log_\n^v_rcp_\n^v_rsq_\n^v_sqrt_\n^v_sin_\n^v_cos_\n", WJ_IS(TRANSCENDENTAL)},
     {"^v_cmpx_\n", WJ_IS(CMPX)},
     {"^v_div_fmas_\n", WJ_IS(DIV_FMAS)},
-    {"^v_addc_\n^v_subb_\n^v_subbrev_\n", WJ_IS(TAKES_CARRY)},
+    {"^v_addc_\n^v_subb_\n^v_subbrev_\n^v_cndmask_\n", WJ_IS(TAKES_CARRY)},
     {"^v_fma_f64\n^v_fmac_f64\n", WJ_IS(FMA_F64)},
     {"^v_readlane_\n^v_writelane_\n", WJ_IS(SELECTS_LANE) | WJ_IS(USES_LANE)},
     {"^v_readlane_\n^v_readfirstlane_\n", WJ_IS(READS_LANE) | WJ_IS(USES_LANE)},

@@ -1,6 +1,7 @@
 // The numbers are those of LLVM's GCNHazardRecognizer, which follows the manuals' tables of
 // "manually inserted wait states" and of "independent instructions" between matrix operations.
-// LLVM also waits before a carry-in, which the manuals say needs nothing.
+// LLVM also waits before a carry-in, which the manuals say needs nothing. The mask of v_cndmask
+// counts as one, as AMD's own GEMM kernels use it straight after the comparison.
 #include "check/hazard/rules.h"
 
 #define CDNA1 (WJ_GROUP_CDNA1 & ~WJ_GROUP_GCN5)

@@ -8,6 +8,7 @@ from checkers import FOLDER, WAVE32_GPU, watch
 
 WAIT = re.compile(r"s_wait(cnt|_loadcnt|_dscnt|_kmcnt)\b")
 STALL = re.compile(r"[sv]_nop|s_waitcnt_depctr")
+TAKES_CARRY = re.compile(r"v_(addc|subb|cndmask)")
 STALLING_GPUS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1151")
 LOAD = re.compile(r"\w+_load_|ds_(read|load|bpermute|swizzle)")
 
@@ -47,8 +48,8 @@ def is_needed_wait(code, index):
 
 
 def is_stall(code, index):
-    """Each that the compiler has put there counts as needed."""
-    return STALL.match(code[index])
+    """Each that the compiler has put there counts as needed, unless a carry-in follows."""
+    return STALL.match(code[index]) and not TAKES_CARRY.match(code[index + 1])
 
 
 def removable_lines(lines, is_removable):

@@ -21,7 +21,6 @@ TRANSPORTS = {
     "socket": ({"NCCL_P2P_DISABLE": "1", "NCCL_SHM_DISABLE": "1"}, "NET"),
 }
 LAYOUTS = {"each": "a process each", "one": "one process"}
-TRUE_FINDINGS = Path(__file__).with_name("true_findings.txt")
 CLUSTER = harness.CHECKOUT / "examples" / "cluster"
 
 
@@ -53,7 +52,7 @@ def check_collectives(
     if protocol:
         env |= {"NCCL_PROTO": protocol, "NCCL_DEBUG_SUBSYS": "INIT,ENV"}
     arguments = [gpus, layout, ",".join(map(str, sizes))]
-    options = ["--gpu", gpu, "--gpus", gpus, "--suppressions", TRUE_FINDINGS, *options]
+    options = ["--gpu", gpu, "--gpus", gpus, *options]
     result = harness.run(
         build_collectives(stack, gpu),
         *arguments,
