@@ -16,6 +16,7 @@
 #define WJ_LOCATE_ARGUMENT "--locate-for-library"
 // And the one that lists a code object's wj_subscript_records.
 #define WJ_SUBSCRIPTS_ARGUMENT "--subscripts-for-library"
+enum { WJ_ANSWER_SECONDS = 20 }; // Then both sides give up.
 // Patterns for the files whose frames are not the program's.
 #define WJ_RUNTIME_LIBRARIES                                                                       \
     "/libwavejit.so\n/libamdhip64.so\n/libamdocl64.so\n/libhsa-runtime64.so\n"

@@ -13,15 +13,13 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-enum { ANSWER_SECONDS = 20 };
-
 typedef struct {
     char *bytes; // A zero follows them. NULL if there are none.
     size_t size;
 } answer;
 
 static answer converse(int socket, const uint8_t *bytes, size_t size) {
-    const struct timeval patience = {.tv_sec = ANSWER_SECONDS};
+    const struct timeval patience = {.tv_sec = WJ_ANSWER_SECONDS};
     setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     answer all = {0};
@@ -63,13 +61,19 @@ char *wj_source_lines(wj_address_map *memory, uint64_t pc) {
     return lines;
 }
 
+// Line tables may be vast, and come with no types. This is how an abbreviation for an array starts.
+static bool may_describe_arrays(wj_bytes file) {
+    static const char array[] = {0x01, 0x01, 0x49}; // DW_TAG_array_type, with children; DW_AT_type
+    wj_elf elf;
+    wj_bytes found = wj_elf_open(file, &elf) ? wj_elf_find_section(&elf, ".debug_abbrev") : (wj_bytes){0};
+    return found.size && memmem(found.data, found.size, array, sizeof array);
+}
+
 wj_subscript_record *wj_subscripts_in(const wj_region *loaded, wj_target target, size_t *count) {
     size_t size;
     void *bytes = wj_read_original(loaded, &size);
-    wj_elf elf;
     answer given = {0};
-    if (bytes && wj_elf_open((wj_bytes){bytes, size}, &elf) &&
-        wj_elf_find_section(&elf, ".debug_info").size)
+    if (bytes && may_describe_arrays((wj_bytes){bytes, size}))
         given = ask_command(WJ_SUBSCRIPTS_ARGUMENT, target, bytes, size);
     free(bytes);
     *count = given.size / sizeof(wj_subscript_record);

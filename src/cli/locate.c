@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static FILE *take_question(uint8_t **bytes, size_t *size) {
+    alarm(WJ_ANSWER_SECONDS);
     *bytes = NULL;
     *size = 0;
     size_t capacity = 0;

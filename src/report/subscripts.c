@@ -171,9 +171,7 @@ static void take_instruction(const wj_code_line *line, void *context) {
     if (!line->is_legal || in->family == WJ_FAMILY_CONTROL)
         return;
     follow_frame_pointer(s, in);
-    wj_location location;
-    wj_locate(s->module, line->address, &location);
-    candidate found = {.place = location.frame_count ? *location.frames : (wj_frame){0}};
+    candidate found = {.place = wj_line_of(s->module, line->address)};
     bool is_store = in->data.kind != WJ_OPERAND_NONE;
     found.starts_place = !is_same_place(&found.place, &s->place);
     found.is_grouped = !found.starts_place && in->family == s->family && is_store == s->was_store;

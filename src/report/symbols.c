@@ -31,7 +31,7 @@ struct wj_module {
     wj_module *next;
     Elf *elf;
     unit *units;
-    size_t unit_count;
+    size_t unit_count, last_unit;
     GElf_Sym last_symbol; // A profile asks for one instruction after another.
     const char *last_name;
 };
@@ -211,6 +211,16 @@ void wj_locate(wj_module *module, uint64_t offset, wj_location *found) {
     for (size_t i = 0; i < module->unit_count && !found->frame_count; i++)
         if (dwarf_haspc(&module->units[i].die, offset) > 0)
             find_frames(&module->units[i], offset, found);
+}
+
+wj_frame wj_line_of(wj_module *module, uint64_t offset) {
+    for (size_t tried = 0; tried < module->unit_count; tried++) {
+        wj_frame found = line_at(&module->units[module->last_unit], offset);
+        if (found.file)
+            return found;
+        module->last_unit = (module->last_unit + 1) % module->unit_count;
+    }
+    return (wj_frame){0};
 }
 
 bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf_Die *inner) {

@@ -27,6 +27,9 @@ wj_module *wj_module_of(void *bytes, uint64_t size);
 
 void wj_locate(wj_module *module, uint64_t offset, wj_location *found);
 
+// The innermost frame without its function, which is much quicker to find.
+wj_frame wj_line_of(wj_module *module, uint64_t offset);
+
 // Whether a source file is a compiler's, a library's or a package's.
 bool wj_is_installed(const char *file);
 
