@@ -34,6 +34,11 @@ static const wj_known_finding known[] = {
      "global-race\n", .kernels = "rocblas_check_numerics_\n", .launcher = "/librocblas.so\n"},
     {"RCCL", "the last line of an odd count is reduced whole, though half was never loaded",
      "uninitialized\n", "from a register$\n", .files = "/prims_ll.h$\n"},
+    {"RCCL", "a workgroup with nothing to move saves its steps while its other waves load them",
+     "global-race\n", .files = "/prims_ll.h$\n", .functions = "^~Primitives\n"},
+    {"RCCL", "it fills a channel's table of peers on one stream, while another may still clear it",
+     "global-race\n", "by a copy races with an earlier write by a kernel$\n",
+     .kernels = "^__amd_rocclr_fillBuffer\n", .launcher = "/librccl.so\n"},
     {"XLA", "its sort has barriers with no wait for the LDS accesses before them",
      "missing-waitcnt\n", BEFORE_BARRIER, .kernels = "^sort\n",
      .launcher = "/xla_rocm_plugin.so\n"},
@@ -63,7 +68,7 @@ static bool member_matches(json_object *object, const char *key, const char *pat
 static bool side_matches(json_object *side, const wj_known_finding *entry) {
     json_object *frame = wj_json_element(side, "frames", 0);
     return !(entry->kernels && wj_json_element(side, "callers", 0)) &&
-           member_matches(side, "kernel", entry->kernels) &&
+           (!wj_json_text(side, "kernel") || member_matches(side, "kernel", entry->kernels)) &&
            member_matches(wj_json_element(side, "launch", 0), "module", entry->launcher) &&
            member_matches(side, "action", entry->action) &&
            member_matches(frame, "file", entry->files);

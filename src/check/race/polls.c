@@ -63,6 +63,16 @@ static uint64_t loop_end(const wj_kernel_code *kernel, uint64_t top, uint64_t fi
     return end;
 }
 
+// Whether the branch that ends at `top` enters a loop that starts there, and polls.
+static bool enters_poll(const wj_kernel_code *kernel, const wj_instruction *read,
+                        const wj_instruction *branch, uint64_t top) {
+    if (branch->opcode != WJ_S_BRANCH || branch->offset <= 0)
+        return false;
+    uint64_t past_entry = top + (uint64_t)branch->offset + 4;
+    uint64_t end = loop_end(kernel, top, past_entry);
+    return end > past_entry && keeps_reading(kernel, read, top, end);
+}
+
 // The first round of a loop often stands before it.
 static bool is_poll(const wj_kernel_code *kernel, const wj_instruction *read, uint64_t pc) {
     wj_instruction in;
@@ -71,7 +81,8 @@ static bool is_poll(const wj_kernel_code *kernel, const wj_instruction *read, ui
         if (wj_waits_at_barrier(&in))
             break;
         uint64_t top = pc + (uint64_t)in.offset;
-        if (branches_back(&in) && keeps_reading(kernel, read, top, loop_end(kernel, top, pc)))
+        if (enters_poll(kernel, read, &in, pc) ||
+            (branches_back(&in) && keeps_reading(kernel, read, top, loop_end(kernel, top, pc))))
             return true;
     }
     return false;

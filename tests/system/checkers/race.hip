@@ -157,6 +157,32 @@ KERNEL acquire_forgotten(int *data, int *flag, int *out) {
     }
 }
 
+// The wait is a long loop that is entered in its middle, after a first look.
+KERNEL software_barrier(int *out) {
+    __shared__ unsigned arrivals, values[128];
+    arrivals = 0;
+    __syncthreads();
+    values[threadIdx.x] = threadIdx.x; // with
+    if (!bug && threadIdx.x % 32 == 0) {
+        __hip_atomic_fetch_add(&arrivals, 1, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_WORKGROUP);
+        asm volatile(R"(
+            ds_read_b32 v20, %0
+            s_waitcnt lgkmcnt(0)
+            s_branch 2f
+        1:  s_sleep 1
+            ds_read_b32 v20, %0
+            s_waitcnt lgkmcnt(0)
+        2:  v_readfirstlane_b32 s20, v20
+            .rept 60
+            s_nop 0
+            .endr
+            s_cmp_lt_u32 s20, 4
+            s_cbranch_scc1 1b)" ::"v"(hidden(unsigned(uintptr_t(&arrivals))))
+                     : "v20", "s20", "scc", "memory");
+    }
+    out[threadIdx.x] = values[threadIdx.x ^ 64]; // lds-race
+}
+
 KERNEL both_forgotten(int *data, int *flag, int *out) {
     if (id() == 0) {
         data[hidden(0)] = 42; // with
@@ -295,6 +321,7 @@ template <bool bug> void launch_all() {
     cleared_while_counting<bug><<<3, 64>>>(zeros(1), out);
     flag_without_fences<bug><<<2, 64>>>(cells, zeros(1), out);
     acquire_forgotten<bug><<<2, 64>>>(cells, zeros(1), out);
+    software_barrier<bug><<<1, 128>>>(zeros(128));
     both_forgotten<bug><<<2, 64>>>(cells, zeros(1), out);
     fence_too_narrow<bug><<<4, 64>>>(cells, zeros(1), out);
     outside_the_lock<bug><<<16, 64>>>(zeros(1), zeros(1));
