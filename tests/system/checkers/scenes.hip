@@ -134,13 +134,14 @@ void leak() {
     HIP(hipFree(both));
 }
 
-// Each size is more than the checks hold back, so that a free reaches the driver.
+// Frees reach the driver once the checks hold back all that they may.
 void churn() {
     std::thread threads[4];
-    for (auto &thread : threads)
-        thread = std::thread([] {
-            for (int i = 0; i < 100; i++)
-                HIP(hipFree(unwritten<char>(65 << 20)));
+    for (int gpu = 0; gpu < 4; gpu++)
+        threads[gpu] = std::thread([gpu] {
+            HIP(hipSetDevice(gpu));
+            for (int i = 0; i < 1000; i++)
+                HIP(hipFree(unwritten<char>(4 << 20)));
         });
     for (auto &thread : threads)
         thread.join();

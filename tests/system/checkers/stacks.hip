@@ -35,6 +35,18 @@ extern "C" void launch_deep() {
 READS_FAR(Cijk_Ailk_Bljk)
 READS_FAR(own)
 
+// The name and the fault are rocFFT's, but the launch is not.
+extern "C" __global__ void fft_rtc_own(int *data) {
+    __shared__ int row[4];
+    row[id()] = 1;
+    data[0] = row[hidden(1000)];
+}
+
+extern "C" void launch_fft_rtc_own() {
+    fft_rtc_own<<<1, 1>>>(zeros(1));
+    HIP(hipDeviceSynchronize());
+}
+
 __global__ void unrolled(int *data) {
     for (int i = 1; i < 9; i++)
         static_cast<volatile int *>(data)[i] = i;

@@ -159,7 +159,7 @@ def test_threads_that_meet_at_one_word_lose_and_invent_nothing(hip, scenes):
 
 
 def test_threads_may_allocate_and_free_at_once(hip, scenes):
-    result, report = watch(hip, scenes, "churn", options=["--check", "all"])
+    result, report = watch(hip, scenes, "churn", options=["--check", "all", "--gpus", "4"])
     assert (result.returncode, report["findings"]) == (0, []), result
 
 

@@ -66,7 +66,8 @@ def test_default_suppressions_are_counted_and_can_be_turned_off(call):
     assert (result.returncode, report["findings"]) == (0, []), result
     assert [(each["owner"], each["count"]) for each in report["known"]] == [("Tensile", 1)]
     assert "--no-default-suppressions" in result.stderr
-    for arguments in ["launch_Cijk_Ailk_Bljk", "--no-default-suppressions"], ["launch_own"]:
+    unsuppressed = ["launch_Cijk_Ailk_Bljk", "--no-default-suppressions"]
+    for arguments in unsuppressed, ["launch_own"], ["launch_fft_rtc_own"]:
         result, report = call(*arguments)
         kinds = [finding["kind"] for finding in report["findings"]]
         assert (result.returncode, kinds) == (1, ["lds-overrun"]), result
