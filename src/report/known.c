@@ -11,20 +11,16 @@
 static const wj_known_finding known[] = {
     {"Tensile", "it clears registers by reading far past LDS, where hardware gives zero",
      "lds-overrun\n", .kernels = "^Cijk_\n^Custom_Cijk_\n", .action = "^" WJ_FAR_READ "\n"},
-    {"Tensile", "it reads a matrix result one wait state sooner than the manual allows",
-     "missing-wait-state\n", "need 19 wait states between them, and have 18$\n",
-     .kernels = "^Cijk_\n"},
-    {"Tensile", "a complex product has one wait state after it negates a factor, and needs two",
-     "missing-wait-state\n", "need 2 wait states between them, and have 1$\n",
-     .kernels = "^Cijk_*_CB_\n^Cijk_*_ZB_\n"},
+    {"Tensile", "it leaves fewer wait states around a matrix instruction than the manual asks for",
+     "missing-wait-state\n", .kernels = "^Cijk_\n", .instructions = "^v_mfma_\n"},
     {"rocFFT", "work-items with no part in a pass load past LDS, and drop what they get",
      "lds-overrun\n", .kernels = "^fft_rtc_\n", .action = "^read$\n",
      .launcher = "/librocfft.so\n"},
     {"rocSOLVER", "potf2 writes a root over the pivot while other waves may still read that",
-     "lds-race\n", .kernels = "rocsolver::*potf2_kernel_small<\n",
-     .launcher = "/librocsolver.so\n"},
+     "lds-race\n", .kernels = "rocsolver::*potf2_kernel_small<\n"},
     {"rocPRIM", "a merge stores an index for each work-item, past those that it reserved",
-     "out-of-bounds\n", .action = "^write$\n", .files = "/rocprim/device/detail/device_merge.hpp$\n",
+     "out-of-bounds\n", .action = "^write$\n",
+     .files = "/rocprim/device/detail/device_merge.hpp$\n",
      .functions = "^partition_kernel_impl<\n"},
     {"rocPRIM", "a merge loads one key past its range, and drops it", "lds-overrun\nlds-race\n",
      .files = "/rocprim/\n", .functions = "^serial_merge<\n"},
@@ -86,17 +82,18 @@ const wj_known_finding *wj_known_finding_like(json_object *finding) {
     for (const wj_known_finding *entry = known; entry < known + WJ_COUNT(known); entry++) {
         bool matches = member_matches(finding, "kind", entry->kinds) &&
                        member_matches(finding, "message", entry->message) &&
-            member_matches(finding, "advice", entry->advice) &&
-            was_allocated_by(finding, entry->allocator) &&
-            member_matches(flag, "file", entry->flag_files) &&
+                       member_matches(finding, "advice", entry->advice) &&
+                       was_allocated_by(finding, entry->allocator) &&
+                       member_matches(flag, "file", entry->flag_files) &&
                        wj_json_element(finding, "sides", 0);
-        bool has_function = false;
+        bool has_culprit = false;
         WJ_FOR_ELEMENTS (side, finding, "sides") {
             matches &= side_matches(side, entry);
-            has_function |=
+            has_culprit |=
+                member_matches(side, "instruction", entry->instructions) &&
                 member_matches(wj_json_element(side, "frames", 0), "function", entry->functions);
         }
-        if (matches && has_function)
+        if (matches && has_culprit)
             return entry;
     }
     return NULL;

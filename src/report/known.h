@@ -14,7 +14,8 @@ typedef struct {
     const char *kernels, *action;
     const char *launcher; // The library that called the runtime.
     const char *files;
-    const char *functions; // One side's innermost frame is enough.
+    // For these, one side is enough.
+    const char *instructions, *functions;
 } wj_known_finding;
 
 // NULL if the finding is not one of those.
