@@ -1,4 +1,4 @@
-"""the OpenCL workloads' time under each check and with coverage, against the unchecked compiled run"""
+"""the OpenCL workloads' time under each check and with coverage, against an unchecked run"""
 
 import os
 from collections.abc import Iterator

@@ -24,7 +24,7 @@ static wj_memo_key key_of(const wj_finding *finding) {
     const wj_side *first = finding->sides;
     return (wj_memo_key){hash_of(first), finding->side_count > 1 ? hash_of(first + 1) : 0,
                          (first->kernel->descriptor ^ first->kernel->version << 44) +
-                             finding->kind};
+                             finding->kind + (finding->if_named ? WJ_FINDING_KIND_COUNT : 0)};
 }
 
 bool wj_is_repeat(const wj_finding *finding) {
@@ -86,6 +86,8 @@ void wj_report(const wj_finding *finding, const char *format, ...) {
     record->address = finding->address;
     record->message = wj_journal_text(message);
     record->advice = wj_journal_text(finding->advice);
+    record->if_named = wj_journal_text(finding->if_named);
+    record->unless_named = wj_journal_text(finding->unless_named);
     if (finding->flag_read)
         record->flag_read = wj_gpu_place(finding->sides->kernel, finding->flag_read);
     record->gpu = WJ_NOBODY;

@@ -23,6 +23,9 @@ typedef struct {
     const wj_side *sides;
     unsigned side_count;
     const char *advice; // Or NULL.
+    // If the first is not NULL, it counts only if its line subscripts that variable, and not the
+    // other.
+    const char *if_named, *unless_named;
     uint64_t flag_read; // Where the first side's workgroup last read an atomic or a flag, or 0.
 } wj_finding;
 

@@ -180,6 +180,7 @@ typedef struct {
     wj_stack made, freed;
     uint32_t kind;
     wj_text message, advice;
+    wj_text if_named, unless_named; // As in check/findings.h.
     int32_t gpu;
     uint32_t side_count;
     wj_side_record sides[];

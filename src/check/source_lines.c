@@ -65,7 +65,8 @@ char *wj_source_lines(wj_address_map *memory, uint64_t pc) {
 static bool may_describe_arrays(wj_bytes file) {
     static const char array[] = {0x01, 0x01, 0x49}; // DW_TAG_array_type, with children; DW_AT_type
     wj_elf elf;
-    wj_bytes found = wj_elf_open(file, &elf) ? wj_elf_find_section(&elf, ".debug_abbrev") : (wj_bytes){0};
+    wj_bytes found =
+        wj_elf_open(file, &elf) ? wj_elf_find_section(&elf, ".debug_abbrev") : (wj_bytes){0};
     return found.size && memmem(found.data, found.size, array, sizeof array);
 }
 

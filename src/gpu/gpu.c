@@ -1,6 +1,7 @@
 #include "gpu/gpu.h"
 
 #include "check/originals.h"
+#include "check/race/guards.h"
 #include "check/streams/streams.h"
 #include "gpu/device.h"
 #include "gpu/doorbell.h"
@@ -109,4 +110,5 @@ void wj_gpu_reset_after_fork(void) {
     wj_pool_reset_after_fork();
     wj_forget_waiters();
     wj_streams_forget();
+    wj_guards_forget();
 }

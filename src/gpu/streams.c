@@ -39,8 +39,13 @@ wj_work *wj_kernel_work_begin(wj_queue *queue, const wj_packet *packet) {
 }
 
 void wj_kernel_work_runs(const wj_work *work) {
-    if (work && work->mark.kind)
+    if (work && work->mark.kind == WJ_MARK_FLAG) {
+        wj_past past = work->past;
+        past.through[work->start.stream] = work->start.time;
+        wj_host_learns(&past);
+    } else if (work && work->mark.kind) {
         wj_block_marked(work);
+    }
 }
 
 void wj_kernel_work_end(wj_queue *queue, wj_work *work) {

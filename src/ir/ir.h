@@ -315,6 +315,7 @@ typedef enum {
     WJ_PROBE_RETURN,     // Or another jump. It has the address in the place of a mask.
     WJ_PROBE_STRAY_READ, // These two are accesses of so many bytes, and have a wj_straying.
     WJ_PROBE_STRAY_WRITE,
+    WJ_PROBE_INSIDE,   // Such an access has lanes that do not stray.
     WJ_PROBE_COVERAGE, // Of up to so many bytes of code.
     WJ_PROBE_OUTCOME,  // Of a branch. It has 0 or 1 in the place of bytes.
     WJ_PROBE_KINDS,

@@ -2,6 +2,7 @@
 
 #include "report/describe.h"
 #include "report/known.h"
+#include "report/subscript_text.h"
 #include "report/text.h"
 #include "util/pattern.h"
 #include "util/util.h"
@@ -88,6 +89,19 @@ static bool may_be_early_return(json_object *finding) {
            !wj_json_number(wj_json_element(side, "frames", 0), "line");
 }
 
+static bool has_subscript_of(json_object *finding, const char *variable) {
+    if (!variable)
+        return false;
+    const char *scope = strrchr(variable, ':');
+    bool has = false;
+    WJ_FOR_ELEMENTS (frame, wj_json_element(finding, "sides", 0), "frames")
+        has |=
+            wj_json_text(frame, "file") &&
+            wj_line_subscripts(wj_json_text(frame, "file"), (unsigned)wj_json_number(frame, "line"),
+                               scope ? scope + 1 : variable);
+    return has;
+}
+
 static json_object *first_like(wj_findings *findings, json_object *finding) {
     if (!findings->by_key)
         findings->by_key = wj_json_object();
@@ -125,7 +139,10 @@ void wj_findings_collect(wj_findings *findings, const wj_journals *journals) {
         for (const wj_finding_record *record;
              (record = wj_next_record(journal, WJ_RECORD_FINDING, &journal->seen));) {
             json_object *finding = wj_describe_finding(journal, record);
-            take(findings, record, finding);
+            if (!record->if_named ||
+                (has_subscript_of(finding, wj_text_in(journal, record->if_named)) &&
+                 !has_subscript_of(finding, wj_text_in(journal, record->unless_named))))
+                take(findings, record, finding);
             json_object_put(finding);
         }
     }

@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 typedef struct {
     char **lines;
     size_t count;
@@ -16,7 +19,7 @@ typedef struct {
 
 static const source *source_at(const char *path) {
     static wj_memo sources;
-    wj_memo_key key = {(uintptr_t)path, 0, 0};
+    wj_memo_key key = {XXH3_64bits(path, strlen(path)), 0, 0};
     source *found = wj_memo_find(&sources, key);
     if (found)
         return found;
@@ -87,7 +90,7 @@ bool wj_read_subscript(const wj_frame *place, bool is_store, wj_subscript_text *
         name = at;
     if (!name)
         return false;
-    *found = (wj_subscript_text){.name = name};
+    *found = (wj_subscript_text){.name = name, .is_changed = name != at};
     while (is_in_name(name[found->length]))
         found->length++;
     found->depth = count_subscripts(name + found->length);
@@ -97,5 +100,17 @@ bool wj_read_subscript(const wj_frame *place, bool is_store, wj_subscript_text *
     bool is_member =
         before == '.' ||
         (end - line > 1 && (strncmp(end - 2, "->", 2) == 0 || strncmp(end - 2, "::", 2) == 0));
-    return found->length && found->depth && !is_member && (name == at || before != '*');
+    while (end > line && strchr("+-& ", end[-1]))
+        end--;
+    return found->length && found->depth && !is_member &&
+           !(found->is_changed && step_back(line, &end) == '*');
+}
+
+bool wj_line_subscripts(const char *file, unsigned line, const char *name) {
+    const source *found = source_at(file);
+    const char *text = line - 1 < found->count ? found->lines[line - 1] : "";
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if ((at == text || !is_in_name(at[-1])) && count_subscripts(at + strlen(name)))
+            return true;
+    return false;
 }

@@ -2,7 +2,6 @@
 
 #include "check/records.h"
 #include "report/code_lines.h"
-#include "report/scopes.h"
 #include "report/subscript_text.h"
 #include "util/util.h"
 
@@ -107,12 +106,14 @@ static bool find_frame(Dwarf_Die *function, wj_subscript_record *record) {
 
 static bool find_array(wj_module *module, const wj_frame *place, wj_subscript_record *record) {
     wj_subscript_text text;
-    Dwarf_Die outer, inner, variable, type;
+    Dwarf_Die outer, inner, variable, type, element;
     Dwarf_Word size;
     if (!wj_read_subscript(place, record->is_store, &text) ||
         !wj_functions_at(module, record->offset, &outer, &inner) ||
         !find_variable(inner, record->offset, &text, &variable) || !find_type(&variable, &type) ||
-        text.depth > count_dimensions(&type) || dwarf_aggregate_size(&type, &size))
+        text.depth > count_dimensions(&type) || dwarf_aggregate_size(&type, &size) ||
+        !find_type(&type, &element) ||
+        (text.is_changed && dwarf_tag(&element) == DW_TAG_pointer_type))
         return false;
     record->size = (uint32_t)size;
     (void)snprintf(record->name, sizeof record->name, "%.*s", (int)text.length, text.name);

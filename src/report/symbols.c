@@ -1,6 +1,5 @@
 #include "report/symbols.h"
 
-#include "report/scopes.h"
 #include "util/memo.h"
 #include "util/util.h"
 

@@ -2,6 +2,7 @@
 // the strings last as long.
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +30,10 @@ void wj_locate(wj_module *module, uint64_t offset, wj_location *found);
 
 // The innermost frame without its function, which is much quicker to find.
 wj_frame wj_line_of(wj_module *module, uint64_t offset);
+
+// The function that holds an offset, and the innermost call that is inlined there, or else that
+// function again. Says whether there is one.
+bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf_Die *inner);
 
 // Whether a source file is a compiler's, a library's or a package's.
 bool wj_is_installed(const char *file);

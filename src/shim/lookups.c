@@ -52,6 +52,14 @@ __attribute__((noinline)) static void *hip_stand_in(void *found, const char *nam
     return is_wanted ? wj_hip_hook(name) : found;
 }
 
+__attribute__((noinline)) static void *hook_if_defined(lookup *next, const char *name) {
+    wj_rocm_import function = {.name = name};
+    if (wj_rocm_find(&function))
+        return wj_hip_hook(name);
+    void *volatile nothing = next(RTLD_NEXT, name); // This sets the error.
+    return nothing;
+}
+
 // RTLD_NEXT and RTLD_DEFAULT depend on the return address, so the last call must be a jump.
 #ifdef __clang__
 #define JUMP __attribute__((musttail)) return
@@ -69,5 +77,8 @@ WJ_INTERCEPT(void *, dlsym, void *handle, const char *name) {
         return stand_in(next(handle, name), name, __builtin_return_address(0));
     if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && strncmp(name, "hip", strlen("hip")) == 0)
         return hip_stand_in(next(handle, name), name, __builtin_return_address(0));
+    // A program that asks whether it has one of HIP's functions must not find the hook alone.
+    if (handle == RTLD_DEFAULT && strncmp(name, "hip", strlen("hip")) == 0 && wj_hip_hook(name))
+        return hook_if_defined(next, name);
     JUMP next(handle, name);
 }

@@ -2,12 +2,14 @@
 // blocks side by side, a spare one is allocated behind each, so that an overrun lands in none.
 #include "shim/pool_hook.h"
 
+#include "check/allocations.h"
 #include "check/journal.h"
 #include "check/memory/blocks.h"
 #include "check/poison.h"
 #include "check/streams/signals.h"
 #include "driver/process.h"
 #include "object/rocm.h"
+#include "shim/hip_streams.h"
 #include "util/util.h"
 
 #include <pthread.h>
@@ -33,6 +35,11 @@ static _Thread_local struct {
 wj_mark wj_take_mark(void) {
     marking.is_taken = true;
     return marking.mark;
+}
+
+void wj_mark_packets(wj_mark mark) {
+    marking.mark = mark;
+    marking.is_taken = false;
 }
 
 static int by_base(const void *a, const void *b) {
@@ -66,28 +73,18 @@ static void mark_now(wj_mark mark) {
         &(wj_work){.past = wj_thread_past(), .stack = wj_host_stack_here(), .mark = mark});
 }
 
-// A call that goes into a graph takes no effect now.
-static bool is_captured(uint64_t stream) {
-    static wj_rocm_import import = {.name = "hipStreamIsCapturing"};
-    int (*ask)(uint64_t, int *) = wj_rocm_require(&import);
-    int status = 0;
-    return stream && ask(stream, &status) == SUCCESS && status;
-}
-
 // Says false if HIP has left the fill to another thread, which it can be told to do.
 static bool mark_in(uint64_t stream, wj_mark mark) {
     static wj_rocm_import import = {.name = "hipMemsetAsync"};
     int (*fill)(uint64_t, int, size_t, uint64_t) = wj_rocm_require(&import);
-    marking.mark = mark;
-    marking.is_taken = false;
+    wj_mark_packets(mark);
     fill(mark.base, (uint8_t)WJ_POISON, 1, stream);
     marking.mark = (wj_mark){0};
     return marking.is_taken;
 }
 
 static bool has_marks(void) {
-    const char *setting = getenv("AMD_DIRECT_DISPATCH");
-    return wj_run_watches(WJ_CHECK_MEMORY | WJ_CHECK_INIT) && (!setting || *setting != '0');
+    return wj_run_watches(WJ_CHECK_MEMORY | WJ_CHECK_INIT) && !wj_stream_defers(0);
 }
 
 static void begin_in(uint64_t stream, uint64_t base, uint64_t size) {
@@ -113,8 +110,12 @@ static uint64_t allocate_spacer(uint64_t pool, uint64_t stream) {
 
 void wj_pool_allocated(uint64_t result, uint64_t size, uint64_t pool, uint64_t stream) {
     loan made = {*(const uint64_t *)wj_user_pointer(result), 0};
-    if (!has_marks() || !size || !made.base || is_captured(stream))
+    if (!has_marks() || !size || !made.base)
         return;
+    if (wj_stream_defers(stream)) {
+        wj_blocks_unmapped(made.base, size); // It may lie where a block was freed.
+        return;
+    }
     if (size % POOL_ALIGNMENT == 0 && !wj_is_whole_allocation(made.base))
         made.spacer = allocate_spacer(pool, stream);
     add_loan(made);
@@ -130,7 +131,7 @@ static void free_spacer(loan ended, uint64_t stream) {
 
 void wj_pool_frees(uint64_t block, uint64_t stream) {
     loan ended;
-    if (!take_loan(block, &ended) || is_captured(stream))
+    if (!take_loan(block, &ended) || wj_stream_defers(stream))
         return;
     end_in(stream, block);
     free_spacer(ended, stream);
@@ -140,9 +141,7 @@ void wj_pool_gets_back(uint64_t block) {
     loan ended;
     if (!take_loan(block, &ended))
         return;
-    wj_call_end(); // So that the host knows what it has waited for.
     mark_now((wj_mark){WJ_MARK_RELEASE, block, 0});
-    wj_call_begin(WJ_CALL_RECORDS);
     free_spacer(ended, 0);
 }
 
@@ -154,12 +153,12 @@ void wavejit_describe_block(wavejit_block_event event, const void *block, size_t
         return;
     if (event == WAVEJIT_ALLOCATED || event == WAVEJIT_FREED) {
         mark_now((wj_mark){begins ? WJ_MARK_ALLOCATION : WJ_MARK_RELEASE, base, size});
-    } else if (!is_captured((uintptr_t)stream)) {
-        wj_call_begin(WJ_CALL_SUBMITS);
+    } else if (!wj_stream_defers((uintptr_t)stream)) {
+        wj_call_begin(WJ_CALL_SUBMITS, wj_identify_stream((uintptr_t)stream));
         if (begins)
             begin_in((uintptr_t)stream, base, size);
         else
             end_in((uintptr_t)stream, base);
-        wj_call_end();
+        wj_call_end(true);
     }
 }

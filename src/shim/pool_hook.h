@@ -10,4 +10,5 @@ void wj_pool_frees(uint64_t block, uint64_t stream);
 void wj_pool_gets_back(uint64_t block);
 
 // What the packets that the calling thread submits stand for.
+void wj_mark_packets(wj_mark mark);
 wj_mark wj_take_mark(void);

@@ -26,12 +26,13 @@ static wj_value first_of(wj_builder *ir, wj_value address, wj_value lanes) {
 }
 
 // The detail is a wj_straying. The scalar unit loads whole groups of dwords, so only its first byte
-// counts.
-static void keep_within(wj_pass_state *p, const wj_node *access, wj_value start, uint64_t size) {
+// counts. Gives the lanes that stay inside, or WJ_NONE.
+static wj_value keep_within(wj_pass_state *p, const wj_node *access, wj_value start,
+                            uint64_t size) {
     wj_builder *ir = p->copy.ir;
     unsigned bytes = access->arg[WJ_ARG_MASK] ? access->access.bytes : 1;
     if (size < bytes)
-        return;
+        return WJ_NONE;
     wj_value address = low_address(ir, access);
     wj_value strays = wj_ir_compare(ir, wj_ir_binary(ir, WJ_OP_SUB, address, start), WJ_GREATER,
                                     wj_ir_u32(ir, (uint32_t)(size - bytes)));
@@ -46,6 +47,7 @@ static void keep_within(wj_pass_state *p, const wj_node *access, wj_value start,
     wj_ir_probe(ir, (wj_probe){kind, .is_idle = true, .bytes = access->access.bytes},
                 wj_one_if(ir, wj_has_lanes(ir, outside)),
                 wj_ir_join_all(ir, detail, WJ_COUNT(detail)));
+    return inside;
 }
 
 static wj_value start_of(wj_pass_state *p, const wj_subscript_record *array) {
@@ -66,7 +68,11 @@ void wj_watch_bounds(wj_pass_state *p, wj_node access) {
     const wj_bounds *bounds = wj_bounds_of(p->code->identity, pc);
     if (array)
         keep_within(p, &access, start_of(p, array), array->size);
-    else if (bounds && access.access.space <= WJ_SPACE_FLAT)
-        keep_within(p, &access, low_half(ir, wj_ir_pc(ir, (int64_t)(bounds->start - p->code->pc))),
-                    bounds->end - bounds->start);
+    if (array || !bounds || access.access.space > WJ_SPACE_FLAT)
+        return;
+    wj_value start = low_half(ir, wj_ir_pc(ir, (int64_t)(bounds->start - p->code->pc)));
+    wj_value inside = keep_within(p, &access, start, bounds->end - bounds->start);
+    if (inside)
+        wj_ir_probe(ir, (wj_probe){WJ_PROBE_INSIDE, .is_idle = true},
+                    wj_one_if(ir, wj_has_lanes(ir, inside)), WJ_NONE);
 }

@@ -69,8 +69,8 @@ static void read_variables(variables *found) {
             continue;
         uint64_t start = found->object.base + symbol.st_value;
         found->list = wj_reallocate(found->list, found->count + 1, sizeof(variable));
-        found->list[found->count++] = (variable){
-            start, start + symbol.st_size, wj_copy_text(wj_elf_symbol_name(symbols, &symbol))};
+        found->list[found->count++] = (variable){start, start + symbol.st_size,
+                                                 wj_demangle(wj_elf_symbol_name(symbols, &symbol))};
     }
     free(file);
 }
@@ -293,20 +293,30 @@ const wj_bounds *wj_bounds_of(uint64_t identity, uint64_t pc) {
     return found == &unbounded ? NULL : found;
 }
 
+bool wj_has_been_inside(uint64_t identity, uint64_t pc) {
+    return wj_memo_find(&bounds, (wj_memo_key){pc, identity, 1});
+}
+
+void wj_note_inside(uint64_t identity, uint64_t pc) {
+    if (!wj_has_been_inside(identity, pc))
+        wj_memo_add(&bounds, (wj_memo_key){pc, identity, 1}, (void *)&unbounded);
+}
+
 static void report(wj_side side, const variables *known, const variable *own, uint64_t address,
-                   unsigned bytes) {
-    wj_finding finding = {
-        .kind = WJ_FINDING_OUT_OF_BOUNDS, .address = address, .sides = &side, .side_count = 1};
+                   unsigned bytes, bool is_sure) {
+    wj_finding finding = {.kind = WJ_FINDING_OUT_OF_BOUNDS,
+                          .address = address,
+                          .sides = &side,
+                          .side_count = 1,
+                          .if_named = is_sure ? NULL : own->name};
     if (wj_is_repeat(&finding))
         return;
     const variable *other = variable_at(known, WJ_MAX(address, own->end * (address >= own->start)));
-    char *name = wj_demangle(own->name), *other_name = wj_demangle(other ? other->name : "");
+    finding.unless_named = other ? other->name : NULL;
     wj_report(&finding,
               "%u-byte %s reaches offset %" PRId64 " of %s, which has %" PRIu64 " bytes%s%s", bytes,
-              side.action, (int64_t)(address - own->start), name, own->end - own->start,
-              other ? ", and lands in " : "", other_name);
-    free(name);
-    free(other_name);
+              side.action, (int64_t)(address - own->start), own->name, own->end - own->start,
+              other ? ", and lands in " : "", other ? other->name : "");
 }
 
 void wj_check_straying(wj_side side, const wj_straying *lanes, unsigned bytes) {
@@ -317,14 +327,12 @@ void wj_check_straying(wj_side side, const wj_straying *lanes, unsigned bytes) {
     uint64_t outside = limits->start + (uint64_t)(int32_t)(lanes->outside_address - limits->start);
     uint64_t inside = limits->start + (uint32_t)(lanes->inside_address - limits->start);
     const variable *own = variable_at(known, limits->start), *other = variable_at(known, outside);
-    // What lies outside the code object is for the other checks. The start of one variable may also
-    // be the end of another, from which code counts backwards.
-    bool is_doubtful = !limits->is_certain || (other && other->end == own->start);
-    if (outside - known->object.base >= known->object.size ||
-        (is_doubtful && other && !lanes->inside))
+    if (outside - known->object.base >= known->object.size) // That is for the other checks.
         return;
-    bool is_others = !limits->is_certain && other && other != own &&
+    bool is_others = !limits->is_at_start && other && other != own && lanes->inside &&
                      __builtin_popcountll(lanes->inside) < __builtin_popcountll(lanes->outside);
     side.lane = __builtin_ctzll(is_others ? lanes->inside : lanes->outside);
-    report(side, known, is_others ? other : own, is_others ? inside : outside, bytes);
+    report(side, known, is_others ? other : own, is_others ? inside : outside, bytes,
+           !other || other == own || lanes->inside ||
+               wj_has_been_inside(side.kernel->identity, side.pc));
 }

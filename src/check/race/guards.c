@@ -105,6 +105,13 @@ void wj_unguard_allocation(uint64_t base) {
     free(found);
 }
 
+void wj_guards_forget(void) {
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    disarm();
+    allocations = NULL;
+    allocation_count = guard_count = running = 0;
+}
+
 bool wj_has_guarded_allocations(void) {
     return allocation_count;
 }
@@ -140,17 +147,13 @@ static bool has_stamp_of(const wj_ordered_kernel *work, uint64_t address, wj_rol
     return (uint32_t)(stamp >> WJ_STAMP_GROUP_SHIFT) - work->first < work->count;
 }
 
-static int protection_for(const wj_ordered_kernel *work, range bytes, bool needs_all) {
-    bool any[2] = {false, false}, all[2] = {true, true};
-    for (uint64_t at = bytes.base; at < bytes.end && (!needs_all || all[0] || all[1]); at += 4) {
-        for (wj_role_in_race role = WJ_WRITER; role <= WJ_READER; role++) {
-            bool has = has_stamp_of(work, at, role);
-            any[role] |= has;
-            all[role] &= has;
-        }
+static int protection_for(const wj_ordered_kernel *work, range bytes) {
+    bool has_written = true, has_read = true;
+    for (uint64_t at = bytes.base; at < bytes.end && (has_written || has_read); at += 4) {
+        has_written &= has_stamp_of(work, at, WJ_WRITER);
+        has_read &= has_stamp_of(work, at, WJ_READER);
     }
-    const bool *used = needs_all ? all : any;
-    return used[WJ_WRITER] ? PROT_NONE : used[WJ_READER] ? PROT_READ : OPEN;
+    return has_written ? PROT_NONE : has_read ? PROT_READ : OPEN;
 }
 
 static void add_guard(guard added) {
@@ -170,7 +173,7 @@ void wj_guard_after(const wj_ordered_kernel *work, uint64_t address, uint64_t by
     uint64_t end = within ? WJ_MIN(within->end, address + WJ_MIN(bytes, MOST_BYTES)) : 0;
     for (uint64_t page = address / PAGE_BYTES * PAGE_BYTES; page < end; page += PAGE_BYTES) {
         range used = {page, WJ_MIN(page + PAGE_BYTES, within->end)};
-        int protection = protection_for(work, used, within->end - within->base > PAGE_BYTES);
+        int protection = protection_for(work, used);
         if (protection != OPEN)
             add_guard((guard){
                 {page, page + PAGE_BYTES}, protection, work->work.start, work->code.memory});

@@ -7,13 +7,14 @@
 // a thread that submits work is held until the GPUs are idle.
 //
 // A system call fails on a protected page, where an instruction would fault. So only pages are
-// guarded of which the work has used every byte, unless one is a whole allocation.
+// guarded of which the work has used every allocated byte.
 #pragma once
 
 #include "check/race/order.h"
 
 void wj_guard_allocation(uint64_t base, uint64_t size);
 void wj_unguard_allocation(uint64_t base);
+void wj_guards_forget(void); // In a forked child.
 bool wj_has_guarded_allocations(void);
 
 // Around any work.

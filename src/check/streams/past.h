@@ -22,9 +22,9 @@ typedef struct {
     uint64_t acquired; // The last time that any of it took a flag: see check/race/order.h.
 } wj_past;
 
-// What a fill of one byte stands for: see check/memory/blocks.h.
+// What a packet stands for: an event of check/memory/blocks.h, or a word that the host may poll.
 typedef struct {
-    enum { WJ_NO_MARK, WJ_MARK_ALLOCATION, WJ_MARK_RELEASE } kind;
+    enum { WJ_NO_MARK, WJ_MARK_FLAG, WJ_MARK_ALLOCATION, WJ_MARK_RELEASE } kind;
     uint64_t base, size;
 } wj_mark;
 

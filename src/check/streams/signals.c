@@ -6,12 +6,14 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { RECENT_COPIES = 256 };
 
 typedef struct {
     uint64_t address;
     enum { NO_HANDLER, TIDIES, MAY_WAKE } handler;
+    wj_hip_stream stream; // That a handler tidies.
     bool feeds_copy;
     wj_past past;
 } followed;
@@ -22,8 +24,7 @@ typedef struct {
 } copy;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *signals; // A tsearch tree.
-static wj_past tidied;
+static void *signals;         // A tsearch tree.
 static wj_past before_copies; // An engine takes all streams' copies in one order.
 static copy copies[RECENT_COPIES];
 static uint64_t copy_count;
@@ -31,7 +32,8 @@ static uint64_t copy_count;
 static _Thread_local struct {
     unsigned depth;
     wj_call_kind kind;
-    bool has_looked, has_news;
+    wj_hip_stream stream;
+    bool has_looked, has_news, has_given_work;
     wj_past found;
 } call;
 
@@ -66,22 +68,23 @@ void wj_signal_forget(uint64_t signal) {
 // The signal may have completed already.
 void wj_signal_has_handler(uint64_t signal) {
     followed *found = lock_signal(signal);
-    if (found)
+    if (found) {
         found->handler = call.depth && call.kind == WJ_CALL_RECORDS ? TIDIES : MAY_WAKE;
-    if (found)
-        wj_past_join(&tidied, &found->past);
+        found->stream = call.stream;
+        wj_retire(call.stream, &found->past);
+    }
     pthread_mutex_unlock(&lock);
 }
 
 void wj_signal_is_seen(uint64_t signal, bool is_complete) {
-    call.has_looked = true;
+    call.has_looked = call.depth;
     if (!is_complete)
         return;
     followed *found = lock_signal(signal);
-    if (found && call.depth && call.kind <= WJ_CALL_RECORDS) {
+    if (found && call.depth && call.kind < WJ_CALL_WAITS) {
         wj_past_join(&call.found, &found->past);
-        wj_past_join(&tidied, &found->past); // HIP may remember it, and not look again.
-        call.has_news = true;
+        wj_retire(call.stream, &found->past);
+        call.has_news = call.kind != WJ_CALL_JOINS;
     } else if (found) {
         wj_host_learns(&found->past);
     }
@@ -95,7 +98,7 @@ void wj_signal_completes(uint64_t signal, const wj_past *past) {
     if (found) {
         wj_past_join(&found->past, past);
         if (found->handler == TIDIES)
-            wj_past_join(&tidied, past);
+            wj_retire(found->stream, past);
         if (found->feeds_copy)
             wj_past_join(&before_copies, past);
         found->handler = NO_HANDLER;
@@ -125,8 +128,10 @@ void wj_note_copy(uint64_t destination, uint64_t size, const uint64_t *awaited, 
         pthread_mutex_unlock(&lock);
     }
     copy made = {destination, size, completion, wj_host_stack_here()};
+    wj_call_gives_work();
+    wj_past past = wj_call_submits();
     pthread_mutex_lock(&lock);
-    wj_past_join(&before_copies, wj_call_submits());
+    wj_past_join(&before_copies, &past);
     copies[copy_count++ % RECENT_COPIES] = made;
     pthread_mutex_unlock(&lock);
 }
@@ -143,33 +148,44 @@ void wj_describe_copy(wj_work *work, uint64_t destination, uint64_t completion) 
     pthread_mutex_unlock(&lock);
 }
 
-void wj_call_begin(wj_call_kind kind) {
+void wj_call_begin(wj_call_kind kind, wj_hip_stream stream) {
     if (call.depth++)
         return;
     call.kind = kind;
-    call.has_looked = call.has_news = false;
+    call.stream = stream;
 }
 
-void wj_call_end(void) {
+void wj_call_end(bool has_succeeded) {
     if (--call.depth)
         return;
     if (call.has_news)
         wj_host_learns(&call.found);
-    call.found = (wj_past){0};
-    if (call.kind == WJ_CALL_WAITS_FOR_ALL || (call.kind == WJ_CALL_WAITS && !call.has_looked)) {
-        pthread_mutex_lock(&lock);
-        wj_host_learns(&tidied);
-        pthread_mutex_unlock(&lock);
+    if (has_succeeded &&
+        (call.kind == WJ_CALL_WAITS || (call.kind == WJ_CALL_AWAITS_EVENT && !call.has_looked))) {
+        wj_past retired = wj_retired_for(call.stream);
+        wj_host_learns(&retired);
     }
+    memset(&call, 0, sizeof call);
 }
 
-const wj_past *wj_call_submits(void) {
+wj_past wj_call_submits(void) {
     call.has_news = false;
-    return &call.found;
+    return wj_retired_for(call.stream);
+}
+
+void wj_call_gives_work(void) {
+    call.has_given_work = call.depth;
+}
+
+bool wj_call_has_given_work(void) {
+    return call.has_given_work;
 }
 
 wj_past wj_thread_past(void) {
     wj_past past = wj_host_past();
-    wj_past_join(&past, &call.found);
+    if (call.depth) {
+        wj_past retired = wj_retired_for(call.stream);
+        wj_past_join(&past, &retired);
+    }
     return past;
 }

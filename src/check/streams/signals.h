@@ -8,7 +8,7 @@
 // once too, unless HIP asked for it only to tidy up behind an event.
 #pragma once
 
-#include "check/streams/past.h"
+#include "check/streams/retired.h"
 
 // A signal is the address of its amd_signal_t.
 void wj_signal_follow(uint64_t signal);
@@ -30,14 +30,18 @@ void wj_describe_copy(wj_work *work, uint64_t destination, uint64_t completion);
 typedef enum {
     WJ_CALL_SUBMITS, // They order what it submits next. Only those that it finds last are waits.
     WJ_CALL_RECORDS, // Likewise, and its handlers only tidy up.
-    WJ_CALL_WAITS,   // If it looks at none, it goes by what those handlers have left behind.
-    WJ_CALL_WAITS_FOR_ALL, // It may go by that in any case.
+    WJ_CALL_JOINS,   // They order only its stream, which it has wait for an event.
+    WJ_CALL_WAITS,   // They are waits, as is what HIP has retired of the stream.
+    WJ_CALL_AWAITS_EVENT, // That counts only if it looks at none.
 } wj_call_kind;
 
 // Around such a call. One within another is a part of it.
-void wj_call_begin(wj_call_kind kind);
-void wj_call_end(void);
+void wj_call_begin(wj_call_kind kind, wj_hip_stream stream);
+void wj_call_end(bool has_succeeded);
 // For a packet that the thread submits.
-const wj_past *wj_call_submits(void);
+wj_past wj_call_submits(void);
+// A kernel or a copy, as against a barrier.
+void wj_call_gives_work(void);
+bool wj_call_has_given_work(void);
 // That of the host, with what the thread's call has found.
 wj_past wj_thread_past(void);

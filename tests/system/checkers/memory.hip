@@ -129,6 +129,19 @@ KERNEL variable_in_a_loop(unsigned count) {
         atomicAdd(&weights[i], 1); // out-of-bounds
 }
 
+KERNEL one_variable_write(unsigned last) {
+    counts[last + bug] = 1; // out-of-bounds
+}
+
+// The compiler folds each index into an address, which may then be that of the variable before.
+__device__ int early[64], later[64], latest[64];
+KERNEL folded_indices(size_t first) {
+    size_t i = first + id();
+    early[i - 64] = 1;
+    later[i - 64] = 2;
+    latest[i - 64] = 3;
+}
+
 KERNEL constant_read(float *out, unsigned count) {
     out[id()] = factors[id() % (count + bug)]; // out-of-bounds
 }
@@ -166,6 +179,8 @@ template <bool bug> void launch_all() {
     scratch_read<bug><<<1, 64>>>(out);
     variable_write<bug><<<1, 128>>>(64);
     variable_in_a_loop<bug><<<1, 16>>>(64);
+    one_variable_write<bug><<<1, 1>>>(63);
+    folded_indices<bug><<<1, 64>>>(64);
     constant_read<bug><<<1, 128>>>(zeros<float>(128), 64);
     argument_index<bug><<<1, 64>>>(out, bug ? 120 : 15, Table{});
 }

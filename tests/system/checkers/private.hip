@@ -61,6 +61,8 @@ KERNEL by_other_names(int *out, int last) {
     holder.middle[id()] = through_a_parameter(high, id()) + chosen[last];
     rows[id() % 3][last] = *rows[hidden(1)];
     *rows[id() % 2] = 4;
+    void *untyped[] = {low, high + 1};
+    *(int *)untyped[id() % 2] = 5;
     for (int i = 0; i <= 2 * last + 1; i += 7) {
         if (i <= last)
             sum += low[i];

@@ -84,6 +84,50 @@ SCENE sleep_is_no_wait() {
     much_later<<<1, 64, 0, second>>>(data, out); // global-race
 }
 
+WRITER(before_a_word)
+SCENE small_download_too_soon() {
+    int *data = zeros(SMALL), word;
+    before_a_word<<<1, 64, 0, first>>>(data, SMALL);                               // with
+    HIP(hipMemcpyWithStream(&word, data, sizeof word, ANY, bug ? second : first)); // global-race
+}
+
+// HIP retires the kernel behind the event, and then leaves out the wait for it.
+WRITER(timed)
+SCENE download_after_an_event() {
+    int *data = zeros(SMALL), host[SMALL];
+    timed<<<1, 64, 0, first>>>(data, SMALL); // with
+    order_if(false);
+    usleep(20000);
+    HIP(hipMemcpyWithStream(host, data, sizeof host, ANY, bug ? second : first)); // global-race
+}
+
+WRITER(behind_an_event)
+SCENE wait_for_another_stream() {
+    int *data = pinned(SMALL);
+    behind_an_event<<<1, 64, 0, first>>>(data, SMALL); // with
+    order_if(!bug);
+    HIP(hipStreamSynchronize(second));
+    expect(data[5] == 6); // global-race
+}
+
+WRITER(announced)
+SCENE stream_raises_a_flag() {
+    int *data = pinned(SMALL), *flag = pinned(2);
+    announced<<<1, 64, 0, first>>>(data, SMALL); // with
+    HIP(hipStreamWriteValue32(bug ? second : first, flag, 1, 0));
+    while (!__atomic_load_n(flag, __ATOMIC_ACQUIRE)) {
+    }
+    expect(data[5] == 6); // global-race
+}
+
+WRITER(in_one_half)
+SCENE system_call_on_the_other_half() {
+    int *data = pinned(2 * SMALL), ends[2];
+    in_one_half<<<1, 64, 0, first>>>(data, SMALL);
+    if (pipe(ends) || write(ends[1], data + SMALL, 4) != 4)
+        exit(3);
+}
+
 WRITER(for_the_host)
 SCENE host_reads_pinned() {
     int *data = pinned(SMALL);
@@ -111,6 +155,14 @@ SCENE host_reads_download() {
     HIP(hipEventRecord(copied, first));
     while (!bug && hipEventQuery(copied) == hipErrorNotReady)
         (void)hipGetLastError();
+    expect(host[LARGE / 2] == 0); // global-race
+}
+
+SCENE host_reads_registered() {
+    int *data = zeros(LARGE), *host = static_cast<int *>(aligned_alloc(4096, LARGE * sizeof(int)));
+    HIP(hipHostRegister(host, LARGE * sizeof(int), 0));
+    HIP(hipMemcpyAsync(host, data, LARGE * sizeof(int), ANY, first)); // with
+    HIP(hipStreamSynchronize(bug ? second : first));
     expect(host[LARGE / 2] == 0); // global-race
 }
 
@@ -200,13 +252,30 @@ SCENE piece_of_another_stream() {
 template <bool bug> void launch_all() {
     HIP(hipStreamCreateWithFlags(&first, hipStreamNonBlocking));
     HIP(hipStreamCreateWithFlags(&second, hipStreamNonBlocking));
-    for (auto scene : {download_too_soon<bug>, upload_not_awaited<bug>, fill_not_awaited<bug>,
-                       device_copy_too_soon<bug>, sleep_is_no_wait<bug>, host_reads_pinned<bug>,
-                       host_writes_managed<bug>, host_reads_download<bug>, block_overrun<bug>,
-                       blocks_side_by_side<bug>, smaller_block_in_its_place<bug>,
-                       freed_in_the_same_stream<bug>, freed_in_another_stream<bug>,
-                       allocated_in_another_stream<bug>, event_before_the_allocation<bug>,
-                       piece_overrun<bug>, piece_freed<bug>, piece_of_another_stream<bug>}) {
+    for (auto scene : {download_too_soon<bug>,
+                       upload_not_awaited<bug>,
+                       fill_not_awaited<bug>,
+                       device_copy_too_soon<bug>,
+                       sleep_is_no_wait<bug>,
+                       small_download_too_soon<bug>,
+                       download_after_an_event<bug>,
+                       wait_for_another_stream<bug>,
+                       stream_raises_a_flag<bug>,
+                       system_call_on_the_other_half<bug>,
+                       host_reads_pinned<bug>,
+                       host_writes_managed<bug>,
+                       host_reads_download<bug>,
+                       host_reads_registered<bug>,
+                       block_overrun<bug>,
+                       blocks_side_by_side<bug>,
+                       smaller_block_in_its_place<bug>,
+                       freed_in_the_same_stream<bug>,
+                       freed_in_another_stream<bug>,
+                       allocated_in_another_stream<bug>,
+                       event_before_the_allocation<bug>,
+                       piece_overrun<bug>,
+                       piece_freed<bug>,
+                       piece_of_another_stream<bug>}) {
         scene();
         HIP(hipDeviceSynchronize());
     }

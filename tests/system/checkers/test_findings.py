@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+import harness
 from checkers import FOLDER, WAVE32_GPU, kernel_of, line_of, watch
 from instructions.harness import dialect
 
@@ -161,6 +162,10 @@ def test_threads_that_meet_at_one_word_lose_and_invent_nothing(hip, scenes):
 def test_threads_may_allocate_and_free_at_once(hip, scenes):
     result, report = watch(hip, scenes, "churn", options=["--check", "all", "--gpus", "4"])
     assert (result.returncode, report["findings"]) == (0, []), result
+
+
+def test_a_hook_is_not_taken_for_hip(hip):
+    hip.run(harness.build_host(FOLDER / "probe.c", stack=hip.stack)).check()
 
 
 def test_a_report_names_the_lane_and_the_allocation(hip):

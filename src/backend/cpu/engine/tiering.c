@@ -4,6 +4,7 @@
 #include "backend/cpu/engine/memo.h"
 #include "backend/cpu/engine/stats.h"
 #include "backend/cpu/engine/waves_apart.h"
+#include "check/memory/neighbours.h"
 #include "check/profile/coverage.h"
 #include "check/waitcnt/waitcnt.h"
 
@@ -86,6 +87,8 @@ static bool foresee(void *context, int64_t offset, wj_probe probe, uint32_t *sta
     const position *at = context;
     const wj_kernel_code *kernel = &at->wave->kernel->info.code;
     uint64_t pc = at->start.pc + (uint64_t)offset;
+    if (probe.kind == WJ_PROBE_INSIDE)
+        return wj_has_been_inside(kernel->identity, pc);
     if (probe.kind != WJ_PROBE_WAITS)
         return wj_is_covered(kernel, pc, probe);
     const wj_transition *transition = wj_transition_of(kernel, *state & ~1U, pc, probe.bytes);

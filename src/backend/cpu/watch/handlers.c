@@ -71,6 +71,9 @@ static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
     case WJ_PROBE_RETURN: follow_calls(wave, step); break;
     case WJ_PROBE_STRAY_READ:
     case WJ_PROBE_STRAY_WRITE: check_straying(wave, step); break;
+    case WJ_PROBE_INSIDE:
+        wj_note_inside(wave->kernel->info.code.identity, wj_pc_of(wave, step));
+        break;
     case WJ_PROBE_DRAIN: wj_race_drain(&wave->watch->race); break;
     case WJ_PROBE_REFRESH: wj_race_refresh(&wave->watch->race); break;
     case WJ_PROBE_GLOBAL_READ:

@@ -73,7 +73,7 @@ static const choice *choose_watches(const wj_kernel *kernel, uint64_t entry) {
 void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
     const wj_launch *launch = &kernel->launch;
     wj_kernel_code *code = &kernel->info.code;
-    if (!wj_run_watches(~0U) || (launch->work && launch->work->mark.kind))
+    if (!wj_run_watches(~0U) || (launch->work && launch->work->mark.kind > WJ_MARK_FLAG))
         return;
     const choice *chosen = choose_watches(kernel, entry);
     kernel->watches = chosen->watches;
@@ -101,8 +101,13 @@ void wj_watch_end(wj_kernel *kernel) {
         wj_has_guarded_allocations()
             ? wj_code_words(kernel->info.code.memory, kernel->launch.arguments, &count)
             : NULL;
-    for (size_t i = 0; i + 1 < WJ_MIN(count, bytes / 4); i += 2)
-        wj_guard_after(kernel->ordered, wj_read64(words + i), UINT64_MAX);
+    for (size_t i = 0; i + 1 < WJ_MIN(count, bytes / 4); i += 2) {
+        wj_region region;
+        uint64_t address = wj_read64(words + i);
+        if (wj_address_map_find(kernel->info.code.memory, address, &region))
+            wj_guard_after(kernel->ordered, (uintptr_t)region.host + (address - region.base),
+                           UINT64_MAX);
+    }
     kernel->launch.work->acquired = kernel->ordered->work.acquired;
     wj_order_end(kernel->ordered);
 }

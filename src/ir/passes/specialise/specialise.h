@@ -52,8 +52,8 @@ typedef struct {
     bool watches_races;  // It has to see stores, and is told of direct loads by a probe.
     // Of waves at two offsets, those with the lower position run first.
     uint64_t (*position_of)(void *context, int64_t offset);
-    // What a probe of waits or of coverage at `offset` gives for a value. It says false if that has
-    // something to tell.
+    // What a probe of waits, or one that tells only once, at `offset` gives for a value. It says
+    // false if that has something to tell.
     bool (*foresee)(void *context, int64_t offset, wj_probe probe, uint32_t *value);
     // What TRANSLATE would find for these bytes, or NULL. It takes the program's context.
     const uint8_t *(*translate)(void *context, wj_space space, uint64_t address, uint64_t bytes,

@@ -70,6 +70,7 @@ wj_value wj_rewrite_probe(wj_rewriter *r, const wj_lifted *in) {
     uint64_t given = 0;
     // One of waits that is not idle also counts the accesses in flight.
     if (probe.kind == WJ_PROBE_COVERAGE || probe.kind == WJ_PROBE_OUTCOME ||
+        probe.kind == WJ_PROBE_INSIDE ||
         (probe.kind == WJ_PROBE_WAITS && probe.is_idle &&
          wj_ir_is_constant(r->g.ir, in->values[0], &given))) {
         uint32_t state = (uint32_t)given;
