@@ -56,6 +56,23 @@ static void forget_settled(bool all, wj_past common) {
     }
 }
 
+static void add_doubt(wj_ordered_kernel *own, const wj_ordered_kernel *earlier) {
+    // What has outlived a renumbering has numbers above its own, which are never taken on trust.
+    if (earlier->first >= own->first)
+        return;
+    if (!own->doubt_count || (own->ceiling != earlier->first && own->doubt_count < WJ_MOST_DOUBTS))
+        own->doubts[own->doubt_count++].first = earlier->first;
+    own->floor = own->doubts->first;
+    own->ceiling = own->doubts[own->doubt_count - 1].end = earlier->first + earlier->count;
+}
+
+static bool is_surely_before(const wj_ordered_kernel *own, uint32_t group) {
+    bool is = group < own->first;
+    for (uint32_t i = 0; i < own->doubt_count; i++)
+        is &= group < own->doubts[i].first || group >= own->doubts[i].end;
+    return is;
+}
+
 wj_ordered_kernel *wj_order_start(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
                                   const wj_work *work, bool *renumbered) {
     const uint32_t *size = code->workgroups, most = (1U << WJ_GROUP_BITS) - 1;
@@ -65,11 +82,11 @@ wj_ordered_kernel *wj_order_start(const wj_kernel_code *code, uint64_t entry, ui
     pthread_rwlock_wrlock(&lock);
     *renumbered = next_group + added->count - 1 > most;
     forget_settled(*renumbered, work->past);
-    added->first = added->floor = *renumbered ? 1 : next_group;
+    added->first = added->floor = added->ceiling = *renumbered ? 1 : next_group;
     next_group = added->first + added->count;
     TAILQ_FOREACH(other, &kernels, link) {
         if (!precedes(other, added, work->past.acquired))
-            added->floor = WJ_MIN(added->floor, other->first);
+            add_doubt(added, other);
     }
     TAILQ_INSERT_TAIL(&kernels, added, link);
     kernel_count++;
@@ -163,7 +180,8 @@ static bool is_released(const wj_ordered_kernel *kernel, wj_moment access, bool 
 
 bool wj_order_holds(const wj_ordered_kernel *own, uint64_t horizon, wj_moment access, bool is_store,
                     wj_ordered_kernel *other) {
-    if (has_group(own, access.group) && is_released(own, access, is_store, horizon))
+    if (is_surely_before(own, access.group) ||
+        (has_group(own, access.group) && is_released(own, access, is_store, horizon)))
         return true;
     pthread_rwlock_rdlock(&lock);
     const wj_ordered_kernel *kernel = kernel_of(access.group);

@@ -15,6 +15,7 @@
 enum { WJ_GROUP_BITS = 30, WJ_CLOCK_BITS = 23 };
 // A workgroup's clock goes to the next multiple of this at a barrier.
 enum { WJ_TICKS_IN_A_PHASE = 16 };
+enum { WJ_MOST_DOUBTS = 16 };
 
 // A copy, or an access of the host, counts as a kernel of one workgroup.
 typedef struct wj_ordered_kernel {
@@ -23,9 +24,15 @@ typedef struct wj_ordered_kernel {
     wj_work work;
     uint32_t first, count; // Its workgroups' numbers.
     uint32_t waves;
-    uint32_t floor;   // All workgroups below this are before it.
-    uint64_t ended;   // A time, or 0.
-    bool is_released; // By a kernel that came after it.
+    // The earlier workgroups that may not be before it lie in these ranges, in rising order. The
+    // last grows to hold any more.
+    struct {
+        uint32_t first, end;
+    } doubts[WJ_MOST_DOUBTS];
+    uint32_t doubt_count;
+    uint32_t floor, ceiling; // Around them all. With none, both are `first`.
+    uint64_t ended;          // A time, or 0.
+    bool is_released;        // By a kernel that came after it.
     _Atomic(struct wj_releases *) releases;
     TAILQ_ENTRY(wj_ordered_kernel) link;
 } wj_ordered_kernel;
