@@ -14,26 +14,31 @@ LIMITS = {
     "hazard": (2, None),
     "init": (4, None),
     "race": (5, 15),
-    "coverage": (1.3, None),
 }
+COVERAGE_LIMIT = 1.3
+COMPILED = "--engine", "jit"
 
 
 def seconds(*options: str) -> dict[str, float]:
     """A finding fails the run, as the workloads are correct."""
-    times = readings(on_wavejit(opencl_program(), options=["--engine", "jit", *options]))
+    times = readings(on_wavejit(opencl_program(), options=options))
     del times["launch"]
     return times
 
 
-def options_for(check: str) -> list[str]:
-    return ["--coverage", os.devnull] if check == "coverage" else ["--check", check]
+def cost_of_coverage() -> dict[str, float]:
+    """With the default engine, since code that is compiled before it has run keeps its probes."""
+    before, covered = seconds(), seconds("--coverage", os.devnull)
+    return ratios(covered, {name: min(time, before[name]) for name, time in seconds().items()})
 
 
 def measure() -> Iterator[Figure]:
-    before = seconds()
-    checked = {check: seconds(*options_for(check)) for check in LIMITS}
-    plain = {name: min(time, before[name]) for name, time in seconds().items()}
+    before = seconds(*COMPILED)
+    checked = {check: seconds(*COMPILED, "--check", check) for check in LIMITS}
+    plain = {name: min(time, before[name]) for name, time in seconds(*COMPILED).items()}
     costs = {check: ratios(times, plain) for check, times in checked.items()}
-    save("checks", costs)
+    coverage = cost_of_coverage()
+    save("checks", costs | {"coverage": coverage})
     for check, cost in costs.items():
         yield from mean_and_worst(check, cost, *LIMITS[check])
+    yield from mean_and_worst("coverage", coverage, COVERAGE_LIMIT, None)
