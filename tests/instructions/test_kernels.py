@@ -147,6 +147,16 @@ def test_barrier_does_not_wait_for_ended_waves(target):
     assert run(target, text, 256, grid=(256, 1, 1), workgroup=(256, 1, 1)) == wanted
 
 
+def test_a_selected_one_is_converted_as_a_subnormal_half(target):
+    text = """
+        v_mov_b32 v1, 0
+        s_cmp_lg_u64 s[0:1], 0
+        s_cselect_b32 s4, 1, 0
+        v_cvt_f32_f16 v2, s4
+        global_store_dword v1, v2, s[0:1]"""
+    assert struct.pack("I", *run(target, text, 1)) == struct.pack("f", 2**-24)
+
+
 @pytest.mark.parametrize("load", ["sbyte", "sshort"])
 def test_extended_sign_is_converted_as_unsigned(target, load):
     text = f"""

@@ -102,7 +102,8 @@ wj_ptx wj_ptx_float(wj_ptx_emitter *e, const wj_node *node, unsigned half) {
     case WJ_OP_FCOMPARE: return compare(t, (unsigned)node->imm, type, a, b);
     case WJ_OP_OUTSIDE: return outside(t, a, wj_range_in(node->imm));
     case WJ_OP_POLYNOMIAL: return polynomial(t, &wj_polynomials[node->imm], wide, a);
-    case WJ_OP_F32_FROM_F16: return wj_ptx_widen_half(t, a);
+    // CUDA 13's assembler takes a selection of 1 or 0 for a truth value, and converts it to 1.0.
+    case WJ_OP_F32_FROM_F16: return wj_ptx_widen_half(t, WJ_B32(t, "prmt.b32", a, "0", "0x1010"));
     case WJ_OP_F16_FROM_F32:
         return WJ_B32(t, "cvt.u32.u16", WJ_B16(t, wj_ptx_format(t, "cvt.%s.f16.f32", rounding), a));
     case WJ_OP_I32_FROM_FLOAT: return to_integer(t, 's', wide, a);

@@ -1,8 +1,7 @@
 // Zeros that are stored to fresh memory take no pages, and all other stores still take effect.
 #include "../hip/check.h"
 
-#include <fstream>
-#include <string>
+#include <sys/mman.h>
 
 constexpr size_t words = 8 << 20;
 constexpr int groups = 16, threads = 256;
@@ -23,14 +22,15 @@ __global__ void clear_and_look(unsigned *to, const unsigned *same) {
         to[global_id()] = 9;
 }
 
-static long resident_kib() {
+// The process's total would also count what the runtime maps and unmaps meanwhile.
+static long resident_kib(unsigned *block) {
+    enum { PAGE_KIB = 4 };
+    std::vector<unsigned char> pages(words * sizeof *block / 1024 / PAGE_KIB);
     HIP(hipDeviceSynchronize());
-    std::ifstream status("/proc/self/smaps_rollup");
-    long kib = -1;
-    for (std::string word; status >> word;)
-        if (word == "Pss_Shmem:")
-            status >> kib;
-    REQUIRE(kib >= 0);
+    REQUIRE(mincore(block, words * sizeof *block, pages.data()) == 0);
+    long kib = 0;
+    for (unsigned char page : pages)
+        kib += page & 1 ? PAGE_KIB : 0;
     return kib;
 }
 
@@ -65,10 +65,9 @@ int main(int argc, char **) {
     HIP(hipMemset(block, 0, 4)); // The runtime makes its queue and kernels.
     HIP(hipFree(block));
     block = fresh();
-    long before = resident_kib();
     HIP(hipMemset(block, 0, words * sizeof *block));
     clear<<<groups, threads>>>(other, 0, nullptr);
-    printf("%ld KiB\n", resident_kib() - before);
+    printf("%ld KiB\n", resident_kib(block) + resident_kib(other));
     REQUIRE(sum_of(block) == 0 && sum_of(other) == 0);
 
     for (size_t place : {size_t(0), words / 2 + 1000, words - 1}) {
