@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { CONTEXT_LINES = 2, LONGEST_LINE = 240, TAB_WIDTH = 4, MOST_UNNAMED_ROWS = 40 };
 
@@ -92,11 +91,6 @@ typedef struct {
     uint64_t next; // The number of the line that comes next.
 } source;
 
-static FILE *open_source(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-}
-
 static bool read_line(source *from, char text[LONGEST_LINE]) {
     size_t length = 0;
     int next = EOF;
@@ -125,7 +119,7 @@ static void put_context(FILE *page, source *from, uint64_t first, uint64_t end) 
 static void change_source(FILE *page, source *from, const char *path) {
     if (from->file)
         fclose(from->file);
-    *from = (source){path, path ? open_source(path) : NULL, 1};
+    *from = (source){path, path ? wj_open_source(path) : NULL, 1};
     if (!path)
         return;
     fprintf(page, "<tr class=file><td colspan=%d><td class=text>", WJ_COLUMNS + 2);

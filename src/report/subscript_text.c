@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -24,8 +23,7 @@ static const source *source_at(const char *path) {
     if (found)
         return found;
     found = wj_allocate(1, sizeof *found);
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = wj_open_source(path);
     char *line = NULL;
     for (size_t room = 0; file && getline(&line, &room, file) >= 0;) {
         found->lines =
@@ -51,11 +49,15 @@ static char step_back(const char *line, const char **end) {
 
 // Where the name starts whose subscripts end at `end`, or NULL.
 static const char *name_before(const char *line, const char *end) {
-    while (step_back(line, &end) == ']')
-        for (int depth = 1, skipped = 0; depth;
-             depth += skipped++ ? (*end == ']') - (*end == '[') : 0)
-            if (end-- == line)
+    while (step_back(line, &end) == ']') {
+        int depth = 0;
+        do {
+            if (end == line)
                 return NULL;
+            end--;
+            depth += (*end == ']') - (*end == '[');
+        } while (depth);
+    }
     while (end > line && is_in_name(end[-1]))
         end--;
     return end;

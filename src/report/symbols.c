@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEEPEST_NESTING = 512 };
@@ -233,6 +234,11 @@ bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf
         *inner = *around[depth - 1];
     }
     return depth;
+}
+
+FILE *wj_open_source(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
 }
 
 bool wj_is_installed(const char *file) {

@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum { WJ_MOST_FRAMES = 64 };
 
@@ -34,6 +35,9 @@ wj_frame wj_line_of(wj_module *module, uint64_t offset);
 // The function that holds an offset, and the innermost call that is inlined there, or else that
 // function again. Says whether there is one.
 bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf_Die *inner);
+
+// NULL unless it is a regular file, as debug information may name anything.
+FILE *wj_open_source(const char *path);
 
 // Whether a source file is a compiler's, a library's or a package's.
 bool wj_is_installed(const char *file);

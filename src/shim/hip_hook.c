@@ -81,8 +81,8 @@ typedef uint64_t word;
     X(hipMemcpyFromSymbol, 5, WAITS, IN(0), NOTHING, NOTHING)                                      \
     X(hipStreamSynchronize, 1, WAITS, IN(a), NOTHING, NOTHING)                                     \
     X(hipStreamQuery, 1, WAITS, IN(a), NOTHING, NOTHING)                                           \
-    X(hipEventSynchronize, 1, AWAITS_EVENT, OF(a), NOTHING, NOTHING)                                      \
-    X(hipEventQuery, 1, AWAITS_EVENT, OF(a), NOTHING, NOTHING)                                            \
+    X(hipEventSynchronize, 1, AWAITS_EVENT, OF(a), NOTHING, NOTHING)                               \
+    X(hipEventQuery, 1, AWAITS_EVENT, OF(a), NOTHING, NOTHING)                                     \
     X(hipDeviceSynchronize, 0, WAITS, ALL, NOTHING, NOTHING)                                       \
     X(hipCtxSynchronize, 0, WAITS, ALL, NOTHING, NOTHING)                                          \
     X(hipDeviceReset, 0, WAITS, ALL, NOTHING, NOTHING)                                             \

@@ -11,8 +11,8 @@
     X(OTHER_VECTOR) /* VALU or MEMORY */                                                           \
     X(XDL) X(SGEMM) X(DGEMM) X(TWO_PASSES) X(SMALL_DGEMM) /* Kinds of MATRIX. */                   \
     X(DOT) X(TRANSCENDENTAL) X(DPP) X(PARTIAL_WRITE) X(WRITES_SCALAR) X(CMPX) X(DIV_FMAS)          \
-    X(TAKES_CARRY) X(FMA_F64) X(SELECTS_LANE) X(READS_LANE) X(USES_LANE) X(PERMLANE)   \
-    X(ACC_READ) X(ACC_WRITE) X(FEEDS_MATRIX) /* MATRIX or ACC_WRITE */                                                      \
+    X(TAKES_CARRY) X(FMA_F64) X(SELECTS_LANE) X(READS_LANE) X(USES_LANE) X(PERMLANE)               \
+    X(ACC_READ) X(ACC_WRITE) X(FEEDS_MATRIX) /* MATRIX or ACC_WRITE */                             \
     X(WIDE_STORE) X(FLOAT_ATOMIC) X(SETREG) X(USES_HWREG) X(USES_M0) X(DENORM_MODE) X(DEALLOCATES) \
     X(NOP) X(VECTOR_WORK) /* ALU, but for v_nop */                                                 \
     X(WAIT) X(WAITS_FOR_SMEM) X(WAITS_FOR_SOURCES) X(WAITS_FOR_SALU) X(WAITS_FOR_VALU)

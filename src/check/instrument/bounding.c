@@ -65,10 +65,12 @@ void wj_watch_bounds(wj_pass_state *p, wj_node access) {
     wj_builder *ir = p->copy.ir;
     uint64_t pc = p->code->pc + p->offset;
     const wj_subscript_record *array = wj_private_array_of(p->code->identity, pc);
-    const wj_bounds *bounds = wj_bounds_of(p->code->identity, pc);
-    if (array)
+    if (array) {
         keep_within(p, &access, start_of(p, array), array->size);
-    if (array || !bounds || access.access.space > WJ_SPACE_FLAT)
+        return;
+    }
+    const wj_bounds *bounds = wj_bounds_of(p->code->identity, pc);
+    if (!bounds || access.access.space > WJ_SPACE_FLAT)
         return;
     wj_value start = low_half(ir, wj_ir_pc(ir, (int64_t)(bounds->start - p->code->pc)));
     wj_value inside = keep_within(p, &access, start, bounds->end - bounds->start);

@@ -16,9 +16,12 @@ def expect_kernels(result, patterns):
         assert re.search(launch, result.stderr), f"no kernel matches {pattern}: {result}"
 
 
+def environment(setting):
+    return {"PYTHONPATH": os.pathsep.join(map(str, setting.wheels)), **clients.ENV, **setting.env}
+
+
 def check(prepare, stack, command, options, kernels, timeout):
-    setting = prepare(stack)
-    env = {"PYTHONPATH": os.pathsep.join(map(str, setting.wheels)), **clients.ENV, **setting.env}
+    env = environment(prepare(stack))
     options = [*options, "--require-kernels", "--plugin", "logging"]
     result = harness.run(*command, options=options, env=env, timeout=timeout, stack=stack).check()
     assert "matches the host's" in result.stdout, result

@@ -1,7 +1,6 @@
 """overruns of one element, planted in kernels of CuPy, JAX and PyTorch"""
 
 import json
-import os
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import clients
 import harness
 import slim_torch
-from conformance import Case
+from conformance import Case, client_scripts
 from pytorch import build
 
 STACKS = ("rocm7",)
@@ -25,8 +24,7 @@ extern "C" void fill(float *out, int count) { planted<<<4, 256>>>(out, count); }
 
 
 def with_wheels(prepare, stack, arguments, options, timeout):
-    setting = prepare(stack)
-    env = {"PYTHONPATH": os.pathsep.join(map(str, setting.wheels)), **clients.ENV, **setting.env}
+    env = client_scripts.environment(prepare(stack))
     command = "python3", SCRIPT, *arguments
     return harness.run(*command, options=options, env=env, timeout=timeout, stack=stack)
 
