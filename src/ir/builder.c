@@ -396,10 +396,8 @@ wj_value wj_ir_probe(wj_builder *ir, wj_probe probe, wj_value value, wj_value de
     if (wj_ir_is_constant(ir, value, &constant) && !constant)
         return value;
     wj_node node = {.op = WJ_OP_PROBE, .arg = {value, detail}, .dwords = 1, .uniform = true};
-    node.probe.kind = probe.kind; // One by one, since requests are hashed with their padding.
-    node.probe.is_idle = probe.is_idle;
-    node.probe.is_scalar = probe.is_scalar;
-    node.probe.bytes = probe.bytes;
+    _Static_assert(sizeof probe == sizeof node.imm, "requests are hashed with any padding");
+    node.probe = probe;
     return append(ir, node);
 }
 

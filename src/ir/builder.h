@@ -127,6 +127,11 @@ static inline wj_value wj_ir_join(wj_builder *ir, wj_value whole, wj_value more)
     return whole ? wj_ir_binary(ir, WJ_OP_PACK, whole, more) : more;
 }
 
+// A dword from a uniform condition, as a probe's first argument is.
+static inline wj_value wj_one_if(wj_builder *ir, wj_value condition) {
+    return wj_ir_select(ir, condition, wj_ir_u32(ir, 1), wj_ir_u32(ir, 0));
+}
+
 // One value made of several, the first lowest.
 wj_value wj_ir_join_all(wj_builder *ir, const wj_value *parts, unsigned count);
 

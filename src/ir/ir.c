@@ -30,6 +30,18 @@ static unsigned spaces_of(wj_access access) {
     return access.space == WJ_SPACE_FLAT ? ANYWHERE : IN_MEMORY;
 }
 
+// The race check must hear of a read after the writes that it sees, and after every wave has done
+// what orders it.
+static wj_footprint footprint_of_probe(wj_probe_kind kind) {
+    switch (kind) {
+    case WJ_PROBE_GLOBAL_READ: return (wj_footprint){.reads = 1U << WJ_SPACE_GLOBAL};
+    case WJ_PROBE_LDS_READ: return (wj_footprint){.reads = IN_LDS};
+    case WJ_PROBE_REFRESH:
+    case WJ_PROBE_BARRIER: return (wj_footprint){.writes = ANYWHERE};
+    default: return (wj_footprint){0};
+    }
+}
+
 wj_footprint wj_footprint_of(const wj_node *node) {
     switch (node->op) {
     case WJ_OP_LOAD:
@@ -39,10 +51,7 @@ wj_footprint wj_footprint_of(const wj_node *node) {
     case WJ_OP_STORE:
     case WJ_OP_ATOMIC: return (wj_footprint){.writes = spaces_of(node->access)};
     case WJ_OP_FENCE: return (wj_footprint){.writes = node->fence.is_wait ? 0 : ANYWHERE};
-    case WJ_OP_PROBE: // The race check must hear of a read after the writes that it sees.
-        if (node->probe.kind == WJ_PROBE_GLOBAL_READ)
-            return (wj_footprint){.reads = 1U << WJ_SPACE_GLOBAL};
-        return (wj_footprint){.reads = node->probe.kind == WJ_PROBE_LDS_READ ? IN_LDS : 0};
+    case WJ_OP_PROBE: return footprint_of_probe(node->probe.kind);
     case WJ_OP_CLOCK:
     case WJ_OP_INTERRUPT:
     case WJ_OP_ARRIVALS:
@@ -61,8 +70,8 @@ bool wj_starts_phase(wj_footprint *phase, const wj_node *node) {
 }
 
 bool wj_can_stall(const wj_block *block) {
-    for (unsigned i = 1; i < block->node_count; i++)
-        if (wj_footprint_of(&block->nodes[i]).writes && block->nodes[i].op != WJ_OP_STORE)
+    for (const wj_node *node = block->nodes + 1; node < block->nodes + block->node_count; node++)
+        if (wj_footprint_of(node).writes && node->op != WJ_OP_STORE && node->op != WJ_OP_PROBE)
             return true;
     return false;
 }

@@ -302,7 +302,9 @@ typedef enum {
     WJ_PROBE_WAITS,     // Likewise. It takes WJ_SREG_PENDING, perhaps plus 1, and gives the next.
     WJ_PROBE_DRAIN,     // The wave has waited for all its stores.
     WJ_PROBE_REFRESH,   // It has invalidated its caches.
-    // A direct load, of so many bytes. A mask of two dwords, its host address and its form follow.
+    WJ_PROBE_BARRIER,   // It is about to wait at one.
+    // A direct load, of so many bytes. A mask of two dwords, its host address and its form follow,
+    // which has all WJ_FORM_BITS steps.
     WJ_PROBE_GLOBAL_READ,
     WJ_PROBE_LDS_READ,
     WJ_PROBE_UNDEFINED_LDS, // A direct load has found something undefined there.
@@ -323,8 +325,9 @@ typedef enum {
 
 typedef struct {
     uint8_t kind;
-    bool is_idle;   // It does no harm to run it, with EXEC empty, where a branch would skip it.
-    bool is_scalar; // Of a load.
+    bool is_idle;    // It does no harm to run it, with EXEC empty, where a branch would skip it.
+    bool is_scalar;  // Of a load.
+    bool is_for_all; // The first wave tells of the load that each of its workgroup makes.
     uint32_t bytes;
 } wj_probe;
 
@@ -334,7 +337,8 @@ typedef struct {
 #define WJ_DEFINED_TAG (UINT64_C(0x5ad1) << 48)
 
 // LDS reads as zero out of range, so a window that is only read may reach this far past its ends.
-enum { WJ_LDS_MARGIN = 4096 };
+// Code may also load and ignore a host vector on either side of any window in LDS or its shadow.
+enum { WJ_LDS_MARGIN = 4096, WJ_LDS_SLACK = 64 };
 
 typedef struct {
     int32_t first;

@@ -70,6 +70,7 @@ static struct pool {
           .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};
 
 static unsigned requested_threads;
+static _Thread_local unsigned thread_number;
 static bool (*_Atomic arm_alarm)(void);
 
 static void start_worker(void);
@@ -218,7 +219,8 @@ static void reset_thread_state(void) {
     prctl(PR_SET_TIMERSLACK, 10 * WJ_MICROSECOND);
 }
 
-static void *work(void *unused) {
+static void *work(void *number) {
+    thread_number = (unsigned)(uintptr_t)number;
     reset_thread_state();
     void *cache = NULL;
     worker self = {.last_progress = wj_now()};
@@ -251,12 +253,13 @@ static void *work(void *unused) {
             rest_while_stalled(&self, calls);
         }
     }
-    return unused;
+    return NULL;
 }
 
 static void start_worker(void) {
     pthread_t thread;
-    int error = wj_start_thread(&thread, WJ_BLOCK_ASYNCHRONOUS, work, NULL);
+    int error =
+        wj_start_thread(&thread, WJ_BLOCK_ASYNCHRONOUS, work, (void *)(uintptr_t)pool.started);
     if (!error) {
         pthread_detach(thread);
         pool.started++;
@@ -300,6 +303,10 @@ void wj_pool_set_threads(unsigned count) {
 
 unsigned wj_pool_threads(void) {
     return pool.threads;
+}
+
+unsigned wj_pool_thread_number(void) {
+    return thread_number;
 }
 
 void wj_pool_set_alarm(bool (*arm)(void)) {

@@ -43,6 +43,7 @@ uint64_t wj_pool_last_visit(void);
 // These do not.
 void wj_pool_set_threads(unsigned count);
 unsigned wj_pool_threads(void);
+unsigned wj_pool_thread_number(void); // Workers count from 0. Any other thread is like the first.
 // Before a long nap, the pool calls `arm` to have new work end it. That returns false if it was
 // already so, or cannot be.
 void wj_pool_set_alarm(bool (*arm)(void));

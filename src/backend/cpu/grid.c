@@ -5,18 +5,43 @@
 
 #include <stdlib.h>
 
+void wj_grid_start(wj_grid *grid, uint64_t workgroups, unsigned parts) {
+    *grid = (wj_grid){.workgroups = workgroups, .is_in_order = parts == 1, .part_count = parts};
+    grid->parts =
+        wj_allocate_aligned(_Alignof(wj_grid_part), parts * sizeof *grid->parts, "a grid");
+    for (unsigned i = 0; i < parts; i++)
+        grid->parts[i] = (wj_grid_part){(unsigned __int128)workgroups * i / parts,
+                                        (unsigned __int128)workgroups * (i + 1) / parts};
+}
+
+static uint64_t count_fresh_in(const wj_grid_part *part) {
+    uint64_t next = atomic_load_explicit(&part->next, memory_order_relaxed);
+    return next < part->end ? part->end - next : 0;
+}
+
 static uint64_t count_fresh(const wj_grid *grid) {
-    uint64_t next = atomic_load_explicit(&grid->next_workgroup, memory_order_relaxed);
-    return next < grid->workgroups ? grid->workgroups - next : 0;
+    uint64_t count = 0;
+    for (unsigned i = 0; i < grid->part_count; i++)
+        count += count_fresh_in(&grid->parts[i]);
+    return count;
 }
 
 // Chunks shrink towards the end, so that the threads finish together.
 wj_chunk wj_grid_take_fresh(wj_grid *grid, uint64_t size) {
-    uint64_t share = count_fresh(grid) / (2 * (uint64_t)wj_pool_threads());
-    size = WJ_MAX(WJ_MIN(size, WJ_MAX(share, grid->smallest_share)), 1);
-    uint64_t first = atomic_fetch_add_explicit(&grid->next_workgroup, size, memory_order_relaxed);
-    return (wj_chunk){.first = WJ_MIN(first, grid->workgroups),
-                      .end = WJ_MIN(first + size, grid->workgroups)};
+    bool is_in_order = grid->is_in_order;
+    unsigned own = is_in_order ? 0 : wj_pool_thread_number();
+    uint64_t takers = is_in_order ? wj_pool_threads() : 2;
+    for (unsigned i = 0; i < grid->part_count; i++) {
+        wj_grid_part *part = &grid->parts[(own + i) % grid->part_count];
+        uint64_t fresh = count_fresh_in(part);
+        uint64_t count =
+            WJ_MAX(WJ_MIN(size, WJ_MAX(fresh / (2 * takers), grid->smallest_share)), 1);
+        uint64_t first =
+            fresh ? atomic_fetch_add_explicit(&part->next, count, memory_order_relaxed) : part->end;
+        if (first < part->end)
+            return (wj_chunk){.first = first, .end = WJ_MIN(first + count, part->end)};
+    }
+    return (wj_chunk){0};
 }
 
 wj_chunk wj_grid_take(wj_grid *grid, uint64_t size) {
@@ -53,7 +78,9 @@ uint64_t wj_grid_count_unstarted(const wj_grid *grid) {
     return count;
 }
 
-void wj_grid_drop_returned(wj_grid *grid) {
+void wj_grid_end(wj_grid *grid) {
+    free(grid->parts);
+    grid->part_count = 0;
     while (grid->returned) {
         wj_chunk *dropped = grid->returned;
         grid->returned = dropped->next;

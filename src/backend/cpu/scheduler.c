@@ -199,8 +199,19 @@ static void remove_slot(resident_slot *slot, wj_runner *runner) {
         timing_of(own)->interacts = own->interacts;
     }
     wj_kernel_release(own->kernel);
-    wj_grid_drop_returned(&own->grid);
+    wj_grid_end(&own->grid);
     own->dispatch->changed(own->dispatch);
+}
+
+// A workgroup that stays may be waiting for earlier ones, which would have started on hardware. So
+// they go first from now on, and those that went ahead of them do not count as resident.
+static void restore_order(wj_cpu_dispatch *own, bool waits) {
+    timing_of(own)->needs_order = true;
+    if (own->grid.is_in_order)
+        return;
+    own->grid.is_in_order = true;
+    own->most_slots += own->slots;
+    own->usual_slots += waits ? own->slots - 1 : 0;
 }
 
 // Runs the slot's workgroups, and returns how long that took.
@@ -232,6 +243,8 @@ static uint64_t run(turn *now) {
     own->status.waits = now->status == WJ_RUN_STALLED;
     if (own->status.waits)
         own->interacts = true;
+    if (slot->workgroup)
+        restore_order(own, own->status.waits);
     if (now->status == WJ_RUN_FAULT && !own->status.fault) {
         own->fault = now->fault;
         own->status.fault = &own->fault;
@@ -293,13 +306,15 @@ void wj_schedule(wj_cpu_dispatch *own) {
     const uint32_t *counts = own->dispatch->info.workgroups;
     // No program outlives 2^63 workgroups, and stopping there keeps chunks from wrapping.
     unsigned __int128 all = (unsigned __int128)counts[0] * counts[1] * counts[2];
-    uint64_t workgroups = own->grid.workgroups = (uint64_t)WJ_MIN(all, (uint64_t)INT64_MAX);
+    uint64_t workgroups = (uint64_t)WJ_MIN(all, (uint64_t)INT64_MAX);
     uint64_t each = timing_of(own)->workgroup_time;
     bool shuffles = own->cpu->shuffles;
     own->expected_brief = each && workgroups < BRIEF_KERNEL_TIME / each && !shuffles;
     own->first_chunk_size = each && !shuffles && !timing_of(own)->interacts
                                 ? WJ_MIN(CHUNK_TIME / 2 / each + 1, LARGEST_CHUNK)
                                 : 1;
+    bool has_parts = each && !own->expected_brief && !shuffles && !timing_of(own)->needs_order;
+    wj_grid_start(&own->grid, workgroups, has_parts ? wj_pool_threads() : 1);
     own->grid.smallest_share = each ? SHORTEST_CHUNK_TIME / each : 0;
     own->usual_slots = shuffles ? SHUFFLED_SLOTS : wj_pool_threads();
     own->most_slots = (uint32_t)WJ_MIN(own->dispatch->most_resident, workgroups);

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t descriptor;
     uint64_t workgroup_time; // In nanoseconds, or 0 until it is known.
     bool interacts;
+    bool needs_order; // In any launch so far, a workgroup has waited or has outlasted its turn.
 } wj_kernel_timing;
 
 typedef struct {

@@ -51,7 +51,10 @@ static void end_instruction(wj_pass_state *p, const wj_instruction *in) {
         wj_cover_end(p, in);
     if (!(p->code->watches & WJ_ANY_CHECK))
         return;
-    if (wj_is_call(in))
+    if (p->code->watches & WJ_CHECK_RACE && exit.kind == WJ_EXIT_BARRIER &&
+        p->offset + 4U * in->word_count == p->copy.block->bytes)
+        tell(p, (wj_probe){WJ_PROBE_BARRIER, .is_idle = false}, WJ_NONE);
+    else if (wj_is_call(in))
         tell(p, (wj_probe){WJ_PROBE_CALL, .bytes = 4U * in->word_count}, WJ_NONE);
     else if (in->opcode == WJ_S_SETPC_B64 && exit.kind == WJ_EXIT_INDIRECT)
         tell(p, (wj_probe){WJ_PROBE_RETURN, .is_idle = false}, p->copy.copies[exit.value]);

@@ -31,11 +31,6 @@ static inline wj_value wj_pass_exec(const wj_pass_state *p) {
     return wj_ir_get_scalar(p->copy.ir, WJ_SREG_EXEC, p->copy.block->lanes / 32);
 }
 
-// A probe's first argument, from a uniform condition.
-static inline wj_value wj_one_if(wj_builder *ir, wj_value condition) {
-    return wj_ir_select(ir, condition, wj_ir_u32(ir, 1), wj_ir_u32(ir, 0));
-}
-
 static inline wj_value wj_has_lanes(wj_builder *ir, wj_value mask) {
     return wj_ir_compare(ir, mask, WJ_LESS | WJ_GREATER, wj_ir_like(ir, mask, 0));
 }

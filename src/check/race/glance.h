@@ -61,3 +61,7 @@ static inline wj_line wj_line_at(const wj_race_group *group, bool in_lds, uintpt
 // Stamps the access's lanes in LDS, or in global memory. Gives up at a stamp that needs a closer
 // look.
 bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access, bool in_lds);
+
+// Likewise for reads of global memory, but gives up at any that may be written.
+bool wj_stamp_unwritten(wj_race_group *group, const wj_race_access *access,
+                        const wj_part_of_read *parts, unsigned count);

@@ -7,6 +7,7 @@
 #include "check/race/polls.h"
 #include "check/race/readers.h"
 #include "check/race/stores.h"
+#include "check/race/written.h"
 #include "check/streams/streams.h"
 #include "util/util.h"
 
@@ -61,6 +62,7 @@ void wj_race_barrier(wj_race_group *group) {
         group->barrier_clock = group->clock =
             (uint32_t)wj_round_up(group->clock + 1, WJ_TICKS_IN_A_PHASE);
     group->known = group->pooled;
+    group->has_last_readers = false;
 }
 
 static void tick(wj_race_group *group) {
@@ -298,7 +300,11 @@ static void visit_dword(visit *v, wj_run_of_lanes run, wj_line line, uintptr_t h
         }
         writers->sites[i] = (uint32_t)v->access->pc;
         writers->stamps[i] = wj_with_bytes(v->by.mine, writer.stamp, bytes);
-    } else if (!keeps_reader(v, &reader)) {
+    } else if (keeps_reader(v, &reader)) {
+        wj_note_reader(v->wave->group,
+                       (wj_last_reader){host - 4 * i, (uint64_t)bytes << 4 * i,
+                                        v->by.mine | WJ_STAMP_BYTES, (uint32_t)v->access->pc});
+    } else {
         readers->sites[i] = (uint32_t)v->access->pc;
         readers->stamps[i] = wj_with_bytes(v->by.mine, reader.stamp, bytes);
     }
@@ -315,7 +321,9 @@ static void visit_run(visit *v, wj_run_of_lanes run) {
     }
 }
 
-static void meet_last_readers(visit *v, wj_run_of_lanes run) {
+// Says whether there are any.
+static bool meet_last_readers(visit *v, wj_run_of_lanes run) {
+    bool has_met = false;
     for (uintptr_t line = run.host / WJ_LINE_BYTES * WJ_LINE_BYTES; line < run.host + run.bytes;
          line += WJ_LINE_BYTES) {
         uint64_t bytes = wj_bytes_in_line(run, line);
@@ -327,24 +335,28 @@ static void meet_last_readers(visit *v, wj_run_of_lanes run) {
         encounter met = {
             line + first, bytes >> first & WJ_STAMP_BYTES, run, last->stamp, last->site, false};
         examine(v, &met, &(wj_stamp){0});
+        has_met = true;
     }
+    return has_met;
 }
 
-static void visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
+// Says whether it has met nobody.
+static bool visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
     const wj_targets *targets = access->targets;
-    bool is_done = access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds);
-    bool has_waves = wave->group->last_readers;
-    if (access->action == WJ_READS && has_waves)
-        wj_note_reader(wave, access, in_lds);
-    if (is_done && access->action != WJ_WRITES)
-        return;
+    if (!in_lds && access->action != WJ_READS)
+        wj_announce_writes(wave->group->kernel, targets);
+    bool is_alone = access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds);
+    bool has_readers = access->action == WJ_WRITES && wave->group->has_last_readers;
+    if (is_alone && !has_readers)
+        return true;
     visit v = {wave, access, in_lds, wj_yardstick_of(wave, in_lds), false};
     v.by.mine |= access->action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
     uint64_t all = wj_distinct_lanes(targets, in_lds ? targets->lds : targets->global);
-    for (uint64_t lanes = all; !is_done && lanes;)
+    for (uint64_t lanes = all; !is_alone && lanes;)
         visit_run(&v, wj_take_run(targets, &lanes));
-    for (uint64_t lanes = all; has_waves && access->action == WJ_WRITES && !v.reported && lanes;)
-        meet_last_readers(&v, wj_take_run(targets, &lanes));
+    for (uint64_t lanes = all; has_readers && !v.reported && lanes;)
+        is_alone &= !meet_last_readers(&v, wj_take_run(targets, &lanes));
+    return is_alone;
 }
 
 // The host may see an atomic or a flag in its own memory, or any store there that follows a fence.
@@ -361,23 +373,36 @@ static void tell_host(wj_race_wave *wave, const wj_race_access *access) {
     wj_host_learns(&(wj_past){.acquired = wj_time_now()});
 }
 
-void wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
+bool wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
     wj_race_group *group = wave->group;
-    bool is_atomic = access->action >= WJ_UPDATES;
+    bool is_atomic = access->action >= WJ_UPDATES, has_data = wave->has_data;
     if (group->clock >= LAST_CLOCK)
-        return;
+        return false;
     if (is_atomic)
         wj_race_arrive(wave);
-    if (access->targets->lds)
-        visit_lanes(wave, access, true);
+    bool is_alone = !access->targets->lds || visit_lanes(wave, access, true);
     if (access->targets->global)
-        visit_lanes(wave, access, false);
-    wave->last_clock = group->clock + 1;
-    if (is_atomic && wave->has_data) // What follows is not released yet.
+        is_alone &= visit_lanes(wave, access, false);
+    wj_race_note_access(wave);
+    if (is_atomic && has_data) // What follows is not released yet.
         tick(group);
     wave->has_data = !is_atomic;
     if (access->action != WJ_READS && access->targets->global)
         tell_host(wave, access);
+    return is_alone;
+}
+
+void wj_race_catch_up(wj_race_wave *wave, const wj_race_access *access, uint32_t clock) {
+    uint32_t now = wave->group->clock;
+    wave->group->clock = clock;
+    if (clock < LAST_CLOCK)
+        visit_lanes(wave, access, true);
+    wave->group->clock = now;
+}
+
+bool wj_race_check_reads(wj_race_group *group, const wj_race_access *access,
+                         const wj_part_of_read *parts, unsigned count) {
+    return group->clock >= LAST_CLOCK || wj_stamp_unwritten(group, access, parts, count);
 }
 
 wj_ordered_kernel *wj_race_start_agent(const wj_work *work, wj_address_map *memory,

@@ -27,7 +27,20 @@ void wj_race_depart(wj_race_wave *wave);
 void wj_race_ignore(const void *host, uint64_t size);
 bool wj_race_ignores(const void *host);
 
-// Call it before an access, unless that is a coherent load.
-void wj_race_check(wj_race_wave *wave, const wj_race_access *access);
+// Call it before an access, unless that is a coherent load. Says whether it has met no other
+// wave's.
+bool wj_race_check(wj_race_wave *wave, const wj_race_access *access);
+// Takes the place of that for several waves' reads of global memory, unless it says false.
+bool wj_race_check_reads(wj_race_group *group, const wj_race_access *access,
+                         const wj_part_of_read *parts, unsigned count);
+// And this for a plain access to LDS that has been put off since the workgroup had that clock.
+void wj_race_catch_up(wj_race_wave *wave, const wj_race_access *access, uint32_t clock);
+
+// The last two leave this to the caller, at the time of the access.
+static inline void wj_race_note_access(wj_race_wave *wave) {
+    wave->last_clock = wave->group->clock + 1;
+    wave->has_data = true;
+}
+
 // Call it after a coherent load, or an atomic that returns a value.
 void wj_race_observe(wj_race_wave *wave, const wj_race_access *access);

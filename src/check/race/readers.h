@@ -1,6 +1,6 @@
 // The shadow keeps the first of the waves that read a dword. If that wave is also the one to write
-// it, as in `x[i] /= x[0]`, the race is with another. So a workgroup also keeps the last reader of
-// the lines that it has read lately.
+// it, as in `x[i] /= x[0]`, the race is with another. So for the lines that it has read lately, a
+// workgroup also keeps the last reader that the shadow had no room for.
 #pragma once
 
 #include "check/race/race_state.h"
@@ -15,7 +15,21 @@ typedef struct wj_last_reader {
     uint32_t site;
 } wj_last_reader;
 
-void wj_note_reader(const wj_race_wave *wave, const wj_race_access *access, bool in_lds);
+static inline wj_last_reader *wj_last_reader_of(const wj_race_group *group, uintptr_t line) {
+    uintptr_t number = line / WJ_LINE_BYTES;
+    return &group->last_readers[(number ^ number / WJ_RECENT_LINES) % WJ_RECENT_LINES];
+}
+
+// A copy or the host has no waves to tell apart.
+static inline void wj_note_reader(wj_race_group *group, wj_last_reader read) {
+    if (!group->last_readers)
+        return;
+    wj_last_reader *last = wj_last_reader_of(group, read.line);
+    if (last->line == read.line && last->stamp == read.stamp && last->site == read.site)
+        read.bytes |= last->bytes;
+    *last = read;
+    group->has_last_readers = true;
+}
 
 // Another wave's read of those bytes of a line since the last barrier, or NULL.
 const wj_last_reader *wj_other_reader(const wj_race_wave *wave, uintptr_t line, uint64_t bytes);

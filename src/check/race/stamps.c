@@ -7,7 +7,9 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-#define SHADOW_BYTES wj_stamp_bytes(WJ_CHUNK_BYTES / WJ_LINE_BYTES)
+#define SHADOW_BYTES                                                                               \
+    (wj_stamp_bytes(WJ_CHUNK_BYTES / WJ_LINE_BYTES) +                                              \
+     WJ_CHUNK_BYTES / WJ_STRETCH_BYTES * sizeof(wj_writers))
 
 _Atomic(void *) *_Atomic wj_stamp_directory;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

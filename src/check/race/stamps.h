@@ -3,7 +3,8 @@
 //
 // Looking at a line's stamps and replacing them is one step, under the line's lock. Otherwise two
 // workgroups that race at the same moment could miss each other, or pair a stamp with the wrong
-// site. A read that changes nothing takes no lock, since all threads may be making it.
+// site. A read that changes nothing takes no lock, since all threads may be making it. Nor does one
+// of memory that nobody writes; see check/race/written.h.
 #pragma once
 
 #include "check/race/order.h"
@@ -32,6 +33,13 @@ typedef struct {
     uint32_t is_locked;
 } wj_line_summary;
 
+// These share the lock of the first, so that a wave's dwords need only one.
+enum { WJ_LINES_IN_LOCK = 4 };
+
+static inline wj_line_summary *wj_lock_of(wj_line_summary *line) {
+    return line - (uintptr_t)line / sizeof *line % WJ_LINES_IN_LOCK;
+}
+
 typedef struct {
     wj_stamp stamps[WJ_LINE_DWORDS];
     uint32_t sites[WJ_LINE_DWORDS];
@@ -57,13 +65,13 @@ void wj_wait_for_line(wj_line_summary *line);
 
 // A workgroup's LDS is used by one thread at a time.
 static inline void wj_lock_line(wj_line_summary *line, bool in_lds) {
-    if (!in_lds && __atomic_exchange_n(&line->is_locked, 1, __ATOMIC_SEQ_CST))
-        wj_wait_for_line(line);
+    if (!in_lds && __atomic_exchange_n(&wj_lock_of(line)->is_locked, 1, __ATOMIC_SEQ_CST))
+        wj_wait_for_line(wj_lock_of(line));
 }
 
 static inline void wj_unlock_line(wj_line_summary *line, bool in_lds) {
     if (!in_lds)
-        __atomic_store_n(&line->is_locked, 0, __ATOMIC_RELEASE);
+        __atomic_store_n(&wj_lock_of(line)->is_locked, 0, __ATOMIC_RELEASE);
 }
 
 void wj_spread_summary(wj_line line, wj_role_in_race role);
@@ -73,6 +81,17 @@ static inline wj_line_cells *wj_cells_of(wj_line line, wj_role_in_race role) {
     if (line.summary->stamps[role] != WJ_MIXED)
         wj_spread_summary(line, role);
     return line.cells[role];
+}
+
+// The stamps of a chunk are followed by one of these for each of its stretches.
+enum { WJ_STRETCH_BYTES = 64 << 10 };
+typedef struct {
+    _Atomic uint32_t announced, heard;
+} wj_writers;
+
+static inline wj_writers *wj_writers_in(void *chunk, uintptr_t host) {
+    return (wj_writers *)((char *)chunk + wj_stamp_bytes(WJ_CHUNK_BYTES / WJ_LINE_BYTES)) +
+           host % WJ_CHUNK_BYTES / WJ_STRETCH_BYTES;
 }
 
 #define WJ_CHUNKS ((UINT64_C(1) << 47) / WJ_CHUNK_BYTES)

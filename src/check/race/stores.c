@@ -2,12 +2,13 @@
 
 #include "util/util.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
+#define HELD (1U << WJ_GROUP_BITS) // By a thread that reads the store, which must not end yet.
+
 typedef struct storer {
-    _Alignas(64) pthread_mutex_t lock; // Keeps the store from ending while another reads it.
-    _Atomic uint32_t group;            // 0 between stores.
+    _Alignas(64) _Atomic uint32_t group; // 0 between stores.
     wj_race_access store;
     struct storer *next;
 } storer;
@@ -17,7 +18,7 @@ static _Thread_local storer *own;
 
 static storer *add_storer(void) {
     storer *added = wj_allocate_aligned(_Alignof(storer), sizeof *added, "the race check");
-    *added = (storer){.lock = PTHREAD_MUTEX_INITIALIZER, .next = storers};
+    *added = (storer){.next = storers};
     while (!atomic_compare_exchange_weak(&storers, &added->next, added)) {
     }
     return added;
@@ -31,9 +32,8 @@ void wj_begin_store(uint32_t group, const wj_race_access *store) {
 }
 
 void wj_end_store(void) {
-    pthread_mutex_lock(&own->lock);
-    atomic_store_explicit(&own->group, 0, memory_order_release);
-    pthread_mutex_unlock(&own->lock);
+    while (!atomic_compare_exchange_strong(&own->group, &(uint32_t){own->group & ~HELD}, 0))
+        sched_yield();
 }
 
 uint8_t wj_byte_of_store(const wj_race_access *store, wj_run_of_lanes run, uintptr_t host) {
@@ -49,16 +49,22 @@ static void apply(const wj_race_access *store, uintptr_t host, uint8_t *byte) {
     }
 }
 
+// Says false if it is not making a store for that workgroup.
+static bool hold(storer *other, uint32_t group) {
+    for (uint32_t seen; ((seen = other->group) & ~HELD) == group; sched_yield())
+        if (seen == group && atomic_compare_exchange_strong(&other->group, &seen, group | HELD))
+            return true;
+    return false;
+}
+
 uint8_t wj_byte_stored_by(uint32_t group, uintptr_t host) {
     storer *other = storers;
-    while (other && (other == own || other->group != group))
+    while (other && (other == own || !hold(other, group)))
         other = other->next;
-    if (!other)
-        return *(const volatile uint8_t *)host;
-    pthread_mutex_lock(&other->lock);
     uint8_t byte = *(const volatile uint8_t *)host;
-    if (other->group == group)
+    if (other) {
         apply(&other->store, host, &byte);
-    pthread_mutex_unlock(&other->lock);
+        other->group = group;
+    }
     return byte;
 }

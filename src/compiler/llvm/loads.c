@@ -33,6 +33,18 @@ wj_llvm wj_direct_address(wj_emitter *e, const wj_node *node, const wj_llvm_form
     return wj_offset(e, address, wj_i64(e, (uint64_t)node->access.offset));
 }
 
+// In LDS it is safe to load a little more. Pieces that start where a record does, and do not
+// overlap, are mostly aligned, and the loads of the record's other members share them.
+static void round_out(layout *l, const wj_node *node) {
+    unsigned whole = (unsigned)wj_round_up(l->extent, l->piece);
+    if (node->access.space != WJ_SPACE_LDS || !l->run_bits || l->step[0] <= 0)
+        return;
+    uint64_t within = (uint64_t)node->access.offset % (uint64_t)l->step[0];
+    if (within % l->unit == 0 && within <= whole - l->extent)
+        l->first -= (int64_t)within;
+    l->extent = whole;
+}
+
 static layout find_runs(wj_emitter *e, const wj_node *node, unsigned longest) {
     layout l = {.form = wj_form_in(e, node->arg[WJ_ARG_INDEX]),
                 .unit = WJ_MIN(node->access.bytes, 4U),
@@ -54,6 +66,7 @@ static layout find_runs(wj_emitter *e, const wj_node *node, unsigned longest) {
     }
     l.piece = WJ_MIN(1U << (31 - __builtin_clz(l.extent)), 4 * longest);
     l.adjacent_bits = l.run_bits;
+    round_out(&l, node);
     return l;
 }
 
@@ -150,6 +163,20 @@ static wj_llvm pick_within_halves(wj_emitter *e, const layout *l, wj_llvm loaded
     return wj_shuffle(e, wj_concatenate(e, pairs, in_half / WJ_QUAD), NULL, elements, width);
 }
 
+// A shuffle takes two vectors, and quads fill four. So each half of the lanes first gets a vector
+// with two of its dwords, which the other of those dwords shares.
+static wj_llvm pick_from_quads(wj_emitter *e, const layout *l, wj_llvm loaded, unsigned dword) {
+    unsigned width = e->host.lanes;
+    uint32_t elements[WJ_MAX_LANES];
+    wj_llvm halves[2];
+    for (unsigned half = 0; half < 2; half++) {
+        for (unsigned i = 0; i < width; i++)
+            elements[i] = element_of(l, (half * width + i) / 2, dword / 2 * 2 + i % 2);
+        halves[half] = wj_opaque(e, wj_shuffle(e, loaded, NULL, elements, width));
+    }
+    return wj_slice(e, wj_concatenate(e, halves, 2), dword % 2, width, 2);
+}
+
 // One that is left until its use can broadcast each dword straight from memory.
 static bool is_broadcast(const wj_emitter *e, const wj_node *node, const layout *l) {
     return l->extent == node->access.bytes && 1U << l->run_bits == e->host.lanes && l->unit == 4 &&
@@ -175,6 +202,9 @@ wj_llvm wj_loaded(wj_emitter *e, wj_piece piece, unsigned part, bool wide) {
         elements[i] = element_of(&l, i / dwords, piece.dword + i % dwords);
     if (l.has_halves && !wide)
         return pick_within_halves(e, &l, cached->value, elements);
+    if (!wide && node->dwords == WJ_QUAD && wj_count_of(cached->value) == WJ_QUAD * e->host.lanes &&
+        l.unit == 4 && e->host.has_masks)
+        return pick_from_quads(e, &l, cached->value, piece.dword);
     wj_llvm picked = wj_shuffle(e, cached->value, NULL, elements, count);
     return wide ? wj_recast(e, picked, e->i64)
                 : wj_resize(e, picked, e->i32, node->access.flags & WJ_ACCESS_SIGNED);

@@ -30,6 +30,22 @@ static wj_llvm arrange_within_halves(wj_emitter *e, wj_llvm all, const uint32_t 
     return wj_shuffle(e, wj_concatenate(e, pairs, dwords), NULL, places, dwords * WJ_AVX2_LANES);
 }
 
+// A shuffle takes two vectors, so dwords are joined in pairs first.
+static wj_llvm arrange_quads(wj_emitter *e, const wj_llvm *dwords) {
+    unsigned width = e->host.lanes;
+    uint32_t elements[MAX_DWORDS * WJ_MAX_LANES];
+    wj_llvm pairs[MAX_DWORDS];
+    for (unsigned vector = 0; vector < WJ_QUAD; vector++) {
+        for (unsigned i = 0; i < width; i++)
+            elements[i] = (vector % 2 * width + i) / 2 + i % 2 * width;
+        const wj_llvm *two = dwords + vector / 2 * 2;
+        pairs[vector] = wj_opaque(e, wj_shuffle(e, two[0], two[1], elements, width));
+    }
+    for (unsigned i = 0; i < WJ_QUAD * width; i++)
+        elements[i] = (i % WJ_QUAD / 2 * width + i / WJ_QUAD) * 2 + i % 2;
+    return wj_shuffle(e, wj_concatenate(e, pairs, WJ_QUAD), NULL, elements, WJ_QUAD * width);
+}
+
 // All of each lane's elements, lane after lane.
 static wj_llvm in_memory_order(wj_emitter *e, const wj_node *node, unsigned part) {
     wj_value data = node->arg[WJ_ARG_DATA];
@@ -48,6 +64,8 @@ static wj_llvm in_memory_order(wj_emitter *e, const wj_node *node, unsigned part
         elements[i] = (dword / group * width + lane) * group + dword % group;
     }
     wj_llvm all = wj_concatenate(e, groups, dwords / group);
+    if (e->host.has_masks && group == 1 && dwords == WJ_QUAD && !LLVMIsConstant(all))
+        return arrange_quads(e, groups);
     return width == WJ_AVX2_LANES && group == 1 && !LLVMIsConstant(all)
                ? arrange_within_halves(e, all, elements, dwords)
                : wj_shuffle(e, all, NULL, elements, dwords * width);

@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-// The inputs of a link that waits for the end of its chain may need temporary rows.
-enum { MAX_LINKS = 8, MAX_WAITING = 24 };
+// The inputs of a link that waits for the end of its chain may need temporary rows, and so do those
+// that are packed some chains ahead.
+enum { MAX_LINKS = 8, MAX_WAITING = 24, CHAINS_AHEAD = 4 };
 
 typedef struct {
     unsigned uses;
@@ -16,6 +17,10 @@ typedef struct {
     unsigned links;   // In its chain, up to here.
     bool dropped;
     wj_value renamed;
+    // Of a chain's last link, for A and for B: the node after which its inputs are all there, and
+    // what they are packed into.
+    wj_value ready[2], packed[2];
+    wj_value floor; // They are not packed before this.
 } note;
 
 // The write of a node that adds a product to registers in place, or WJ_NONE for any other node.
@@ -88,51 +93,108 @@ static bool find_chains(const wj_block *block, note *notes) {
     return found;
 }
 
+// The node that gives an input of a link its value. It is 0 for a register that nothing has
+// written.
+static wj_value source_of(const wj_block *block, wj_value input) {
+    const wj_node *read = &block->nodes[input];
+    wj_value at = input;
+    while (read->op == WJ_OP_GET_VECTOR && at &&
+           (block->nodes[at].op == WJ_OP_GET_VECTOR || !may_touch(block, &block->nodes[at], read)))
+        at--;
+    return at;
+}
+
+// Inputs that are packed as soon as they are loaded need never reach their registers.
+static void find_ready(const wj_block *block, note *notes, wj_value last, wj_value floor) {
+    notes[last].floor = notes[last].ready[0] = notes[last].ready[1] = floor;
+    for (unsigned a = 0; a < 2; a++)
+        for (wj_value link = last; link; link = notes[link].earlier)
+            notes[last].ready[a] =
+                WJ_MAX(notes[last].ready[a], source_of(block, block->nodes[link].arg[a]));
+}
+
+static bool have_same_inputs(const wj_block *block, const note *notes, unsigned a, wj_value one,
+                             wj_value other) {
+    for (; one && other; one = notes[one].earlier, other = notes[other].earlier) {
+        wj_value x = block->nodes[one].arg[a], y = block->nodes[other].arg[a];
+        if (source_of(block, x) != source_of(block, y) ||
+            block->nodes[x].op != block->nodes[y].op || block->nodes[x].imm != block->nodes[y].imm)
+            return false;
+    }
+    return one == other;
+}
+
 static wj_value append(wj_block *block, wj_node node) {
     block->nodes[block->node_count] = node;
     return (wj_value)block->node_count++;
 }
 
-// Gives `node`, which is the copy of a chain's last link, the inputs of all the links.
-static void join(const wj_block *from, const note *notes, unsigned last, wj_block *to,
-                 wj_node *node) {
-    for (unsigned a = 0; a < 2; a++) {
-        for (wj_value link = notes[last].earlier; link; link = notes[link].earlier) {
-            const wj_value *arg = from->nodes[link].arg;
-            node->arg[a] = append(to, (wj_node){.op = WJ_OP_PACK,
-                                                .arg = {notes[arg[a]].renamed, node->arg[a]},
-                                                .dwords = to->nodes[node->arg[a]].dwords + 1U});
-            node->arg[2] = notes[arg[2]].renamed;
-        }
+// Reads of registers that have not come up yet are made here. Chains often share A or B.
+static wj_value pack(const wj_block *from, const note *notes, wj_value last, unsigned a,
+                     wj_block *to) {
+    for (wj_value other = notes[last].floor; other < last; other++)
+        if (notes[other].packed[a] && have_same_inputs(from, notes, a, last, other))
+            return notes[other].packed[a];
+    wj_value all = WJ_NONE;
+    for (wj_value link = last; link; link = notes[link].earlier) {
+        wj_value input = from->nodes[link].arg[a];
+        input = notes[input].renamed ?: append(to, from->nodes[input]);
+        all = all ? append(to, (wj_node){.op = WJ_OP_PACK,
+                                         .arg = {input, all},
+                                         .dwords = to->nodes[all].dwords + 1U})
+                  : input;
     }
+    return all;
+}
+
+static void join(const wj_block *from, const note *notes, unsigned last, wj_node *node) {
+    wj_value first = (wj_value)last;
+    while (notes[first].earlier)
+        first = notes[first].earlier;
+    node->arg[0] = notes[last].packed[0];
+    node->arg[1] = notes[last].packed[1];
+    node->arg[2] = notes[from->nodes[first].arg[2]].renamed;
     node->matrix.layout = WJ_LAYOUT_CHAIN;
     node->matrix.depth *= notes[last].links;
 }
 
-// Each link that goes takes three nodes with it and adds two, so the block never grows.
 static void rewrite(wj_block *block, note *notes) {
     wj_block from = *block;
-    block->nodes = wj_allocate(from.node_count, sizeof *block->nodes);
+    wj_value *lasts = wj_allocate(from.node_count, sizeof *lasts), count = 0;
+    for (unsigned i = 1; i < from.node_count; i++) {
+        if (!notes[i].earlier || notes[i].dropped)
+            continue;
+        find_ready(&from, notes, (wj_value)i,
+                   count < CHAINS_AHEAD ? WJ_NONE : notes[lasts[count - CHAINS_AHEAD]].write);
+        lasts[count++] = (wj_value)i;
+    }
+    block->nodes = wj_allocate(from.node_count + 4 * MAX_LINKS * count, sizeof *block->nodes);
     block->node_count = 0;
     for (unsigned i = 0; i < from.node_count; i++) {
-        if (notes[i].dropped)
-            continue;
         wj_node node = from.nodes[i];
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
             node.arg[a] = notes[node.arg[a]].renamed;
-        if (notes[i].earlier)
-            join(&from, notes, i, block, &node);
-        notes[i].renamed = append(block, node);
+        if (notes[i].earlier && !notes[i].dropped)
+            join(&from, notes, i, &node);
+        if (!notes[i].dropped)
+            notes[i].renamed = append(block, node);
+        for (const wj_value *last = lasts; last < lasts + count; last++)
+            for (unsigned a = 0; a < 2; a++)
+                if (notes[*last].ready[a] == i)
+                    notes[*last].packed[a] = pack(&from, notes, *last, a, block);
     }
     block->exit.value = notes[block->exit.value].renamed;
+    free(lasts);
     free(from.nodes);
     if (WJ_ASSERTS)
         wj_block_validate(block, "chaining matrices");
 }
 
-void wj_chain_matrices(wj_block *block) {
+bool wj_chain_matrices(wj_block *block) {
     note *notes = wj_allocate(block->node_count, sizeof *notes);
-    if (find_chains(block, notes))
+    bool found = find_chains(block, notes);
+    if (found)
         rewrite(block, notes);
     free(notes);
+    return found;
 }

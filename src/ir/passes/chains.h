@@ -10,4 +10,5 @@
 
 #include "ir/ir.h"
 
-void wj_chain_matrices(wj_block *block);
+// Says whether it has joined any, which may leave reads that nothing uses.
+bool wj_chain_matrices(wj_block *block);

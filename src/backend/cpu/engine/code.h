@@ -37,10 +37,10 @@ struct wj_code_block {
 };
 
 enum {
-    WJ_WATCHES_OF_BARRIERS = WJ_CHECK_RACE | WJ_WATCH_IN_FLIGHT,
-    WJ_WATCHES_OF_ACCESSES = WJ_WATCHES_OF_BARRIERS | WJ_WATCH_PROFILE | WJ_CHECK_NAN,
-    // These keep nothing for a wave, so a unit may still run a whole workgroup.
+    WJ_WATCHES_OF_ACCESSES = WJ_CHECK_RACE | WJ_WATCH_IN_FLIGHT | WJ_WATCH_PROFILE | WJ_CHECK_NAN,
+    // These keep nothing for a wave.
     WJ_LIGHT_WATCHES = WJ_CHECK_MEMORY | WJ_CHECK_HAZARD | WJ_WATCH_COVERAGE | WJ_WATCH_BOUNDS,
+    WJ_WORKGROUP_WATCHES = WJ_LIGHT_WATCHES | WJ_CHECK_RACE, // A unit may run a whole one.
 };
 
 // How code runs.

@@ -87,7 +87,7 @@ static attempt try_versions(wj_execution *run, wj_versions *table, wj_reached *e
         wj_outcome outcome = call(run, version, code);
         if (WJ_LIKELY(outcome.status <= WJ_OUTCOME_FAULTED)) {
             *end = end_of(version, outcome);
-            run->finisher = run->has_only_leader && version->can_run_again ? version : NULL;
+            run->finisher = version->can_run_again ? version : NULL;
             return RAN;
         }
         bool has_looped = run->budget != before;

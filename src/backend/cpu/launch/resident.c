@@ -34,7 +34,7 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
             memset(group->lds + WJ_LDS_MARGIN + lds_bytes, 0, WJ_LDS_MARGIN);
     } else {
         size_t with_margins = lds_bytes + 2 * WJ_LDS_MARGIN;
-        group = aligned_alloc(_Alignof(wj_workgroup), sizeof *group + with_margins);
+        group = aligned_alloc(_Alignof(wj_workgroup), sizeof *group + with_margins + WJ_LDS_SLACK);
         if (!group)
             return NULL;
         memset(group->lds, 0, with_margins);

@@ -25,8 +25,8 @@ static void start(wj_workgroup *group, wj_execution *run) {
     group->resting = 0;
     group->lead = TURN;
     group->has_started = true;
-    run->is_starting = run->has_only_leader =
-        kernel->shape && !group->place.partial && !kernel->entry->counts_arrivals;
+    run->is_starting = kernel->shape && !group->place.partial && !kernel->entry->counts_arrivals;
+    run->has_only_leader = run->is_starting && !kernel->attended;
     if (WJ_UNLIKELY(kernel->attended))
         wj_watch_workgroup(group->watch, kernel, group->place.index, group->waves[0]->lds);
     for (unsigned i = 0; i < (run->has_only_leader ? 1 : group->place.waves); i++) {
@@ -97,7 +97,9 @@ static int32_t take_turn(wj_workgroup *group, uint32_t members, int32_t turn, wj
             barrier->signalled ? WJ_OTHERS_SIGNALLED : WJ_NONE_SIGNALLED;
     }
     run->is_whole = is_all && !group->place.partial && !(barrier->signalled | barrier->excused) &&
-                    !(group->kernel->watches & WJ_WATCHES_OF_BARRIERS);
+                    !(group->kernel->watches & WJ_WATCH_IN_FLIGHT);
+    if (WJ_UNLIKELY(group->kernel->attended))
+        group->watch->is_whole = run->is_whole;
     int32_t count = (int32_t)run->cohort.count, budget = WJ_MIN(turn * count, WJ_SLICE);
     run->budget = budget;
     run->finisher = NULL;

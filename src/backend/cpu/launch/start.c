@@ -30,7 +30,7 @@ static wj_shape *find_shape(const wj_kernel *kernel) {
     const uint32_t *size = kernel->launch.workgroup;
     const wj_tiers *tiers = &kernel->code->tiers;
     if (kernel->info.waves == 1 || size[0] * size[1] * size[2] % kernel->entry->key.lanes ||
-        kernel->watches & ~WJ_LIGHT_WATCHES || tiers->shuffles ||
+        kernel->watches & ~WJ_WORKGROUP_WATCHES || tiers->shuffles ||
         tiers->mode == WJ_ENGINE_INTERPRETER || tiers->disabled & WJ_PASS_WORKGROUPS)
         return NULL;
     uint64_t key = (uint64_t)kernel->setup.arguments_register << ENABLE_BITS |

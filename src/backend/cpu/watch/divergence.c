@@ -29,8 +29,6 @@ void wj_check_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t wai
             watch->deserter = (__typeof__(watch->deserter)){
                 {last[0], last[1]}, wj_barrier_of(first), (unsigned)index};
     }
-    for (unsigned i = 0; i < first->kernel->info.waves; i++)
-        watch->waves[i].last_access[0] = watch->waves[i].last_access[1] = 0;
 }
 
 // A wave may return early. One that runs the code behind a barrier has gone round it.

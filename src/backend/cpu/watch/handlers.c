@@ -3,6 +3,7 @@
 #include "backend/cpu/watch/atomics.h"
 #include "backend/cpu/watch/direct_reads.h"
 #include "backend/cpu/watch/divergence.h"
+#include "backend/cpu/watch/lds_phases.h"
 #include "backend/cpu/watch/shadows.h"
 #include "backend/cpu/watch/watch.h"
 #include "check/memory/neighbours.h"
@@ -76,6 +77,10 @@ static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
         break;
     case WJ_PROBE_DRAIN: wj_race_drain(&wave->watch->race); break;
     case WJ_PROBE_REFRESH: wj_race_refresh(&wave->watch->race); break;
+    case WJ_PROBE_BARRIER:
+        if (wave->watch->group->is_whole && !wave->watch->race.index)
+            wj_pass_barrier(wave->watch->group, wave->kernel);
+        break;
     case WJ_PROBE_GLOBAL_READ:
     case WJ_PROBE_LDS_READ: wj_watch_direct_read(wave, step); break;
     case WJ_PROBE_UNDEFINED_LDS:
@@ -118,8 +123,8 @@ static const wj_step *watch_for_races(wj_wave *wave, const wj_step *step,
     // LDS has no cache, so a flat load that bypasses it is like any other.
     bool coherent = access.action == WJ_READS && targets->global &&
                     step->access.flags & (WJ_ACCESS_COHERENT | WJ_ACCESS_STREAMING);
-    if (access.action != WJ_READS)
-        wj_before_writing(wave, targets->lds, access.action >= WJ_UPDATES);
+    if (targets->lds)
+        wj_disturb_phase(wave, access.action);
     bool is_global_store = access.action == WJ_WRITES && targets->global;
     if (is_global_store)
         wj_begin_store(wave->watch->race.group->number, &access);
@@ -145,6 +150,8 @@ static const wj_step *access_memory(wj_wave *wave, const wj_step *step) {
         return wj_access_shadow(wave, step);
     if (op == WJ_OP_ATOMIC && watches & WJ_CHECK_HAZARD)
         wj_check_atomic(wave, step);
+    if (watches & WJ_CHECK_RACE && wj_watch_plain_lds(wave, step))
+        watches &= ~WJ_CHECK_RACE;
     if (!(watches & WJ_WATCHES_OF_ACCESSES))
         return wj_run_plainly(wave, step);
     const wj_targets *targets = wj_targets_of(wave, step);
@@ -164,7 +171,6 @@ static const wj_step *access_memory(wj_wave *wave, const wj_step *step) {
 static const wj_step *meet_workgroups(wj_wave *wave, const wj_step *step) {
     if (!wave->kernel->ordered)
         return wj_run_plainly(wave, step);
-    wj_before_writing(wave, false, false);
     wj_race_arrive(&wave->watch->race);
     const wj_step *next = wj_run_plainly(wave, step);
     if (!wave->awaits_sync)

@@ -13,8 +13,9 @@ enum { SCRATCH_OFFSET_AND_INFO = 2 };
 void wj_shadow_workgroup(wj_group_watch *watch, uint32_t lds_bytes) {
     if (watch->lds_capacity < lds_bytes + WJ_LDS_MARGIN) {
         watch->lds_capacity = lds_bytes + WJ_LDS_MARGIN;
-        free(watch->lds_shadow);
-        watch->lds_shadow = wj_allocate(1, watch->lds_capacity);
+        free(watch->lds_shadow_room);
+        watch->lds_shadow_room = wj_allocate(1, WJ_LDS_SLACK + watch->lds_capacity);
+        watch->lds_shadow = watch->lds_shadow_room + WJ_LDS_SLACK;
     }
     memset(watch->lds_shadow, UINT8_MAX, lds_bytes);
 }

@@ -9,25 +9,17 @@
 #include "check/race/race.h"
 #include "check/waitcnt/in_flight.h"
 
-// See direct_reads.h for these three.
+// See lds_phases.h.
 typedef struct {
-    uint64_t lanes, host;
-    int32_t base, steps[WJ_LANE_BITS];
-} wj_direct_read;
-
-typedef struct {
-    wj_direct_read read;
-    wj_race_wave *wave;
-    uint64_t pc;
-    unsigned bytes;
-} wj_waiting_read;
-
-typedef struct {
-    bool is_written;  // Since the last barrier.
+    uint64_t hash;     // Of the accesses so far, unless it is irregular.
+    bool is_irregular; // It has had an access that the hash leaves out, or two that have met.
+    bool is_written;
     bool has_atomics; // A read of their results orders waves, even in a later phase.
-    unsigned count;
-    wj_waiting_read *reads;
-} wj_waiting_reads;
+    unsigned count, row_count;
+    struct wj_lds_log *log;
+} wj_lds_phase;
+
+enum { WJ_KNOWN_PHASES = 1 << 13 };
 
 typedef struct wj_group_watch wj_group_watch;
 
@@ -51,10 +43,11 @@ typedef struct wj_wave_watch {
 
 struct wj_group_watch {
     wj_race_group race;
-    wj_waiting_reads waiting;
+    wj_lds_phase phase;
+    bool is_whole;           // Its waves are all in step, and pass barriers by themselves.
     wj_in_flight *in_flight; // Once a kernel has needed it.
     wj_passed_nans passed_nans;
-    uint8_t *lds_shadow;
+    uint8_t *lds_shadow, *lds_shadow_room;
     uint32_t lds_capacity;
     struct wj_runner_watch *runner; // That runs it now.
     struct {                        // A wave that ended while others came to a barrier.
@@ -67,6 +60,7 @@ struct wj_group_watch {
 struct wj_runner_watch {
     wj_region_cache shadows[2]; // For loads and for stores.
     wj_targets targets;
+    uint64_t known_phases[WJ_KNOWN_PHASES];
 };
 
 // Runs a step as if nothing were watched.

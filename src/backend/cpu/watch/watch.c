@@ -1,6 +1,7 @@
 #include "backend/cpu/watch/watch.h"
 
 #include "backend/cpu/watch/divergence.h"
+#include "backend/cpu/watch/lds_phases.h"
 #include "backend/cpu/watch/shadows.h"
 #include "check/fetch.h"
 #include "check/init/definedness.h"
@@ -116,7 +117,7 @@ void wj_watch_workgroup(wj_group_watch *watch, const wj_kernel *kernel, uint64_t
                         const uint8_t *lds) {
     uint32_t lds_bytes = kernel->info.lds_bytes;
     watch->deserter.access[0] = watch->deserter.access[1] = 0;
-    watch->waiting = (wj_waiting_reads){.reads = watch->waiting.reads};
+    watch->phase = (wj_lds_phase){.log = watch->phase.log};
     watch->passed_nans.count = 0;
     if (kernel->watches & WJ_WATCH_IN_FLIGHT) {
         watch->in_flight = watch->in_flight ? watch->in_flight : wj_in_flight_create();
@@ -158,16 +159,21 @@ void wj_watch_wave(wj_group_watch *watch, wj_wave *wave) {
         wj_shadow_wave(wave);
 }
 
+void wj_pass_barrier(wj_group_watch *watch, const wj_kernel *kernel) {
+    wj_race_barrier(&watch->race);
+    wj_start_phase(&watch->phase);
+    for (unsigned i = 0; i < kernel->info.waves; i++)
+        watch->waves[i].last_access[0] = watch->waves[i].last_access[1] = 0;
+}
+
 void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t waiting,
                       uint32_t ended) {
     const wj_wave *first = waiting ? waves[__builtin_ctz(waiting)] : NULL;
     if (waves[0]->kernel->watches & WJ_WATCH_IN_FLIGHT)
         wj_in_flight_barrier(watch->in_flight);
-    wj_race_barrier(&watch->race);
-    watch->waiting.count = 0;
-    watch->waiting.is_written = false;
     if (first && first->kernel->ordered)
         wj_check_barrier(watch, waves, waiting, ended);
+    wj_pass_barrier(watch, waves[0]->kernel);
 }
 
 void wj_group_watch_free(wj_group_watch *watch) {
@@ -178,8 +184,8 @@ void wj_group_watch_free(wj_group_watch *watch) {
         wj_nan_free(watch->waves[i].nans);
     }
     free(watch->race.lds_stamps);
-    free(watch->waiting.reads);
+    free(watch->phase.log);
     free(watch->in_flight);
-    free(watch->lds_shadow);
+    free(watch->lds_shadow_room);
     free(watch);
 }

@@ -21,4 +21,6 @@ void wj_watch_wave(wj_group_watch *watch, wj_wave *wave);
 // A barrier opens for the `waiting` waves. `ended` ones have gone, now or earlier.
 void wj_watch_barrier(wj_group_watch *watch, wj_wave *const *waves, uint32_t waiting,
                       uint32_t ended);
+// The same when all the waves are at one place, so that there is nothing to compare.
+void wj_pass_barrier(wj_group_watch *watch, const wj_kernel *kernel);
 void wj_group_watch_free(wj_group_watch *watch);

@@ -239,18 +239,23 @@ static bool checkers_allow(wj_guesser *g, const wj_node *node, wj_space space, w
 }
 
 static void tell_of_read(wj_guesser *g, const wj_node *load, bool is_scalar) {
-    wj_value lanes = is_scalar ? wj_ir_u64(g->ir, 1) : g->mask;
+    wj_value lanes = is_scalar ? wj_ir_u64(g->ir, 1) : g->mask, form = load->arg[WJ_ARG_INDEX];
     if (is_scalar && g->bound) // A wave that would have skipped the branch reads nothing.
         lanes =
             wj_ir_select(g->ir, wj_test_k(g, g->bound, WJ_EQUAL, 0), wj_ir_u64(g->ir, 0), lanes);
     lanes = wj_ir_dwords(g->ir, lanes) == 1 ? wj_ir_widen(g->ir, lanes, false) : lanes;
     wj_value host =
         wj_apply_k(g, WJ_OP_ADD, load->arg[WJ_ARG_BASE], (uint64_t)(int64_t)load->access.offset);
+    while (wj_ir_dwords(g->ir, form) <= WJ_FORM_BITS)
+        form = wj_apply(g, WJ_OP_PACK, form, wj_ir_u32(g->ir, 0));
     wj_probe probe = {load->access.space == WJ_SPACE_LDS ? WJ_PROBE_LDS_READ : WJ_PROBE_GLOBAL_READ,
-                      .is_scalar = is_scalar, .bytes = load->access.bytes};
-    wj_ir_probe(
-        g->ir, probe, wj_ir_u32(g->ir, 1),
-        wj_apply(g, WJ_OP_PACK, wj_apply(g, WJ_OP_PACK, lanes, host), load->arg[WJ_ARG_INDEX]));
+                      .is_scalar = is_scalar,
+                      .is_for_all = g->sample->scope == WJ_SCOPE_WORKGROUP && wj_is_known(g, lanes),
+                      .bytes = load->access.bytes};
+    wj_value tells = probe.is_for_all ? wj_is_first_wave(g) : wj_ir_bool(g->ir, true);
+    tells = wj_apply(g, WJ_OP_AND, tells, wj_test_k(g, lanes, WJ_LESS | WJ_GREATER, 0));
+    wj_ir_probe(g->ir, probe, wj_one_if(g->ir, tells),
+                wj_apply(g, WJ_OP_PACK, wj_apply(g, WJ_OP_PACK, lanes, host), form));
 }
 
 static wj_value any_bits(wj_guesser *g, wj_value value) {

@@ -69,3 +69,7 @@ static inline wj_value wj_apply_k(wj_guesser *g, wj_op op, wj_value a, uint64_t 
 static inline wj_value wj_test_k(wj_guesser *g, wj_value a, unsigned relations, uint64_t bits) {
     return wj_ir_compare(g->ir, a, relations, wj_constant_like(g, a, bits));
 }
+
+static inline wj_value wj_is_first_wave(wj_guesser *g) {
+    return wj_test_k(g, wj_ir_get_scalar(g->ir, WJ_SREG_WAVE_INDEX, 1), WJ_EQUAL, 0);
+}

@@ -113,7 +113,7 @@ static bool guess_way(wj_trace *t, bool *to_target) {
 
 static bool touches_memory(const wj_block *block) {
     for (const wj_node *node = block->nodes + 1; node < block->nodes + block->node_count; node++)
-        if (wj_footprint_of(node).reads | wj_footprint_of(node).writes)
+        if (node->op != WJ_OP_PROBE && wj_footprint_of(node).reads | wj_footprint_of(node).writes)
             return true;
     return false;
 }

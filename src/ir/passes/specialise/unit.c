@@ -62,8 +62,7 @@ static void decide_repeat(const wj_trace *t, const wj_loop *loop) {
     if (g->full || loop->count)
         again = wj_apply(g, WJ_OP_AND, again,
                          wj_ir_compare(g->ir, wj_rewrite_exec(t->r), WJ_EQUAL, g->exec));
-    wj_ir_set_scalar(g->ir, WJ_SREG_REPEAT,
-                     wj_ir_select(g->ir, again, wj_ir_u32(g->ir, 1), wj_ir_u32(g->ir, 0)));
+    wj_ir_set_scalar(g->ir, WJ_SREG_REPEAT, wj_one_if(g->ir, again));
 }
 
 // Writes outside EXEC are always kept, so their registers count as live.
@@ -109,8 +108,8 @@ static void drop_dead_writes(const job *j, wj_unit *unit, bool keeps_lanes) {
         unit->final_exits = find_final_exits(j, unit);
     }
     wj_prune_vectors(&unit->body, &live.scalars, &unit->live_vectors, unit->full);
-    if (!(j->sample->disabled & WJ_PASS_DEAD_WRITES))
-        wj_chain_matrices(&unit->body);
+    if (!(j->sample->disabled & WJ_PASS_DEAD_WRITES) && wj_chain_matrices(&unit->body))
+        wj_prune_vectors(&unit->body, &live.scalars, &unit->live_vectors, unit->full);
     if (!unit->full)
         keep_wider_writes(unit);
 }

@@ -77,5 +77,7 @@ wj_value wj_rewrite_probe(wj_rewriter *r, const wj_lifted *in) {
         if (sample->foresee(sample->program.context, r->instruction, probe, &state))
             return wj_ir_u32(r->g.ir, state);
     }
+    if (probe.kind == WJ_PROBE_BARRIER)
+        return wj_ir_probe(r->g.ir, probe, wj_one_if(r->g.ir, wj_is_first_wave(&r->g)), WJ_NONE);
     return wj_ir_probe(r->g.ir, probe, in->values[0], in->values[1]);
 }
