@@ -44,9 +44,16 @@ wj_chunk wj_grid_take_fresh(wj_grid *grid, uint64_t size) {
     return (wj_chunk){0};
 }
 
+static bool has_fresh_below(const wj_grid *grid, uint64_t workgroup) {
+    for (unsigned i = 0; i < grid->part_count && grid->parts[i].end <= workgroup; i++)
+        if (count_fresh_in(&grid->parts[i]))
+            return true;
+    return false;
+}
+
 wj_chunk wj_grid_take(wj_grid *grid, uint64_t size) {
     wj_chunk *lowest = grid->returned;
-    if (!lowest)
+    if (!lowest || has_fresh_below(grid, lowest->first))
         return wj_grid_take_fresh(grid, size);
     wj_chunk taken = {.first = lowest->first, .end = lowest->first + 1};
     if (++lowest->first == lowest->end) {

@@ -37,7 +37,7 @@ void wj_grid_end(wj_grid *grid);
 // Takes up to `size` workgroups that no chunk has held, or none at the end of the grid.
 wj_chunk wj_grid_take_fresh(wj_grid *grid, uint64_t size);
 
-// The rest need the pool's lock. This takes the lowest returned workgroup, if there is one.
+// The rest need the pool's lock. This takes a returned workgroup, unless a fresh one is lower.
 wj_chunk wj_grid_take(wj_grid *grid, uint64_t size);
 void wj_grid_give_back(wj_grid *grid, wj_chunk unstarted);
 bool wj_grid_has_unstarted(const wj_grid *grid);

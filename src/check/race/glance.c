@@ -1,24 +1,15 @@
 #include "check/race/glance.h"
 
 #include "check/race/readers.h"
-#include "check/race/written.h"
-
-#include <stdatomic.h>
+#include "util/clones.h"
 
 #define INLINE __attribute__((always_inline)) static inline
-
-// ThreadSanitizer has not started yet when the loader chooses among clones.
-#if defined(__x86_64__) && !defined(WJ_SANITIZE_THREADS)
-#define FOR_EACH_HOST __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define FOR_EACH_HOST
-#endif
 
 // The vectoriser is to see a loop.
 #define FOR_DWORDS(i) _Pragma("GCC unroll 1") for (uint64_t i = 0; (i) < WJ_LINE_DWORDS; (i)++)
 
 // The next waves and workgroups mostly want the lines ahead.
-enum { SCATTERED_RUNS = 8, LINES_AHEAD = 32, CELLS_AHEAD = 4 };
+enum { MANY_LINES = 12, LINES_AHEAD = 32, CELLS_AHEAD = 4 };
 
 // `bytes` has a bit for each of a line.
 INLINE wj_stamp bytes_in_dword(uint64_t bytes, uint64_t dword) {
@@ -31,22 +22,27 @@ INLINE bool is_in_one_dword(uint64_t bytes, unsigned *dword) {
     return bytes >> 4 * *dword <= WJ_STAMP_BYTES;
 }
 
+INLINE bool is_live(wj_yardstick by, wj_stamp stamp) {
+    return stamp - by.live < by.live_range;
+}
+
 // Atomic updates do not race with one another.
 INLINE wj_stamp clash(wj_yardstick by, wj_role_in_race role, wj_stamp stamp, wj_stamp bytes) {
     wj_stamp odd = role == WJ_WRITER ? (stamp ^ by.mine) & by.wary : 0;
     bool doubtful = (wj_is_open(by, stamp) & !(stamp & by.mine & WJ_STAMP_UPDATE)) |
-                    ((odd != 0) & (stamp - by.live < by.live_range));
+                    ((odd != 0) & is_live(by, stamp));
     return doubtful ? stamp & bytes : 0;
 }
 
 INLINE bool meets(wj_yardstick by, wj_line line, wj_role_in_race role, uint64_t bytes) {
     wj_stamp summary = __atomic_load_n(&line.summary->stamps[role], __ATOMIC_ACQUIRE), found = 0;
     if (!wj_is_mixed(summary))
-        return clash(by, role, summary, WJ_STAMP_BYTES);
+        return is_live(by, summary) && clash(by, role, summary, WJ_STAMP_BYTES);
     const wj_stamp *stamps = line.cells[role]->stamps;
     unsigned dword;
     if (is_in_one_dword(bytes, &dword))
-        return clash(by, role, stamps[dword], bytes_in_dword(bytes, dword));
+        return is_live(by, stamps[dword]) &&
+               clash(by, role, stamps[dword], bytes_in_dword(bytes, dword));
     FOR_DWORDS (i)
         found |= clash(by, role, stamps[i], bytes_in_dword(bytes, i));
     return found;
@@ -77,20 +73,18 @@ INLINE void stamp_dword(wj_yardstick by, wj_line_cells *cells, wj_role_in_race r
     }
 }
 
-// One thread at a time uses a workgroup's LDS, and check/race/written.h explains the last.
-typedef enum { IN_LDS, IN_WRITTEN, IN_UNWRITTEN } ground;
+typedef enum { IN_WRITTEN, IN_UNWRITTEN } ground; // See check/race/unwritten.h.
 
 typedef struct {
     wj_yardstick by;
-    wj_race_group *group;
+    wj_race_group *group; // For its last readers, if it has any.
     uint32_t site;
-    wj_line_summary *held; // A lock, which is kept for the next line.
-    bool has_stamped;
+    uint32_t *held; // A lock, which is kept for the next line.
 } glance;
 
 INLINE void let_go(glance *g) {
     if (g->held)
-        wj_unlock_line(g->held, false);
+        wj_unlock(g->held);
     g->held = NULL;
 }
 
@@ -98,7 +92,7 @@ INLINE void hold(glance *g, wj_line_summary *line) {
     if (wj_lock_of(line) == g->held)
         return;
     let_go(g);
-    wj_lock_line(g->held = wj_lock_of(line), false);
+    wj_lock(g->held = wj_lock_of(line));
 }
 
 INLINE wj_stamp fate_of_summary(wj_yardstick by, wj_stamp reader) {
@@ -137,7 +131,7 @@ INLINE void stamp_cells(glance *g, ground where, wj_line line, wj_role_in_race r
         stamp_dword(g->by, cells, role, dword, bytes_in_dword(bytes, dword), g->site);
         return;
     }
-    for (size_t at = 0; where != IN_LDS && at < sizeof *cells; at += WJ_LINE_BYTES)
+    for (size_t at = 0; at < sizeof *cells; at += WJ_LINE_BYTES)
         __builtin_prefetch((const char *)(cells + CELLS_AHEAD) + at, 1);
     wj_yardstick by = g->by;
     uint32_t site = g->site;
@@ -152,166 +146,141 @@ INLINE bool read_line(glance *g, ground where, wj_line line, uintptr_t start, ui
         hold(g, line.summary);
         fates = fates_of_read(g->by, line, bytes);
     }
-    if (fates & STAYS_FROM_ELSEWHERE ||
-        (where != IN_UNWRITTEN && meets(g->by, line, WJ_WRITER, bytes)))
+    if (where != IN_UNWRITTEN &&
+        (fates & STAYS_FROM_ELSEWHERE || meets(g->by, line, WJ_WRITER, bytes)))
         return false;
-    if (fates & STAYS)
+    if (fates & STAYS && g->group)
         wj_note_reader(g->group,
                        (wj_last_reader){start, bytes, g->by.mine | WJ_STAMP_BYTES, g->site});
     if (bytes == UINT64_MAX && fates == CHANGES)
         stamp_whole(g->by, line, WJ_READER, g->site);
     else if (fates & CHANGES)
         stamp_cells(g, where, line, WJ_READER, bytes);
-    g->has_stamped |= fates & CHANGES;
-    return true;
+    return !(fates & STAYS_FROM_ELSEWHERE);
 }
 
-INLINE bool write_line(glance *g, ground where, wj_line line, uint64_t bytes) {
-    if (where != IN_LDS)
-        hold(g, line.summary);
+INLINE bool write_line(glance *g, wj_line line, uint64_t bytes) {
+    hold(g, line.summary);
     if (meets(g->by, line, WJ_WRITER, bytes) || meets(g->by, line, WJ_READER, bytes))
         return false;
     if (bytes == UINT64_MAX)
         stamp_whole(g->by, line, WJ_WRITER, g->site);
     else
-        stamp_cells(g, where, line, WJ_WRITER, bytes);
+        stamp_cells(g, IN_WRITTEN, line, WJ_WRITER, bytes);
     return true;
 }
 
-INLINE bool find_line(glance *g, ground where, uintptr_t start, wj_line *line) {
-    *line = wj_line_at(g->group, where == IN_LDS, start);
-    return where != IN_UNWRITTEN ||
-           !wj_may_be_written(wj_chunk_of(start), start, g->group->kernel->floor);
-}
-
-INLINE bool visit_line(glance *g, ground where, bool reads, uintptr_t start, uint64_t bytes) {
-    wj_line line;
-    return find_line(g, where, start, &line) &&
-           (reads ? read_line(g, where, line, start, bytes) : write_line(g, where, line, bytes));
-}
-
-// Whether it is from before all that may be unordered. Zero is, and WJ_MIXED is not.
-INLINE bool is_dead(wj_yardstick by, wj_stamp summary) {
-    return (summary < by.live) & !wj_is_mixed(summary);
-}
-
-// Takes whole lines for as long as their summaries say that nobody else is there, and gives where
-// it stopped. They lie in one stretch.
-INLINE uintptr_t visit_plain_lines(glance *g, ground where, bool reads, uintptr_t at,
-                                   uintptr_t end) {
-    wj_line first;
-    if (!find_line(g, where, at, &first))
-        return at;
-    wj_stamp mine = g->by.mine | WJ_STAMP_BYTES;
-    for (wj_line_summary *line = first.summary; at + WJ_LINE_BYTES <= end;
-         at += WJ_LINE_BYTES, line++) {
-        if (where != IN_LDS)
-            __builtin_prefetch(line + LINES_AHEAD);
-        if (where == IN_UNWRITTEN && line->stamps[WJ_READER] == mine)
-            continue;
-        if (where == IN_WRITTEN && !reads)
-            hold(g, line);
-        wj_stamp writer = line->stamps[WJ_WRITER], reader = line->stamps[WJ_READER];
-        if (!(is_dead(g->by, reader) | (!reads & (reader == mine))) ||
-            (where != IN_UNWRITTEN && !is_dead(g->by, writer)))
-            break;
-        stamp_whole(g->by, (wj_line){.summary = line}, reads ? WJ_READER : WJ_WRITER, g->site);
-        g->has_stamped = true;
-    }
-    return at;
-}
-
 // The stamps of scattered lanes are seldom in the host's cache, and are best asked for all at once.
-INLINE void prefetch(const wj_targets *targets, uint64_t starts, wj_role_in_race role) {
-    for (; starts; starts &= starts - 1) {
-        uintptr_t host = targets->host[__builtin_ctzll(starts)];
-        wj_line line = wj_line_at(NULL, false, host);
+INLINE void prefetch(const wj_lines *lines, wj_role_in_race role) {
+    for (const wj_used_line *used = lines->at; used < lines->at + lines->count; used++) {
+        wj_line line = wj_line_at(NULL, false, used->start);
         __builtin_prefetch(line.summary);
-        __builtin_prefetch(&line.cells[role]->stamps[host / 4 % WJ_LINE_DWORDS]);
+        if (used->bytes != UINT64_MAX)
+            __builtin_prefetch(&line.cells[role]->stamps[__builtin_ctzll(used->bytes) / 4]);
     }
 }
 
-// Neighbouring runs often share a line, so each line waits until the next comes up.
-INLINE bool visit_lines(glance *g, ground where, wj_race_action action, const wj_targets *targets,
-                        int64_t distance) {
-    bool reads = action == WJ_READS;
-    uint64_t lanes = wj_distinct_lanes(targets, where == IN_LDS ? targets->lds : targets->global);
-    uint64_t bytes = 0;
-    for (uintptr_t at = 0, end = 0, waiting = 0;;) {
-        while (at >= end && lanes) {
-            wj_run_of_lanes run = wj_take_run(targets, &lanes);
-            end = (at = run.host + (uint64_t)distance) + run.bytes;
-            if (run.bytes >= WJ_LINE_BYTES && at % WJ_LINE_BYTES == 0 &&
-                (where == IN_UNWRITTEN || (where == IN_WRITTEN && action == WJ_WRITES)) &&
-                at % WJ_STRETCH_BYTES + run.bytes <= WJ_STRETCH_BYTES)
-                at = visit_plain_lines(g, where, reads, at, end);
-        }
-        uintptr_t start = at < end ? at / WJ_LINE_BYTES * WJ_LINE_BYTES : 0;
-        if (start != waiting && bytes && !visit_line(g, where, reads, waiting, bytes))
-            return false;
-        if (!start)
-            return true;
-        bytes = (start == waiting ? bytes : 0) |
-                (wj_low_bits((unsigned)WJ_MIN(end - start, WJ_LINE_BYTES)) & UINT64_MAX
-                                                                                 << (at - start));
-        waiting = start;
-        at = start + WJ_LINE_BYTES;
+INLINE bool visit_lines(glance g, ground where, bool reads, const wj_lines *lines) {
+    bool is_done = true;
+    if (lines->count >= MANY_LINES)
+        prefetch(lines, reads ? WJ_READER : WJ_WRITER);
+    for (const wj_used_line *used = lines->at, *end = used + lines->count;
+         used < end && (is_done || where == IN_UNWRITTEN); used++) {
+        wj_line line = wj_line_at(NULL, false, used->start);
+        __builtin_prefetch(line.summary + LINES_AHEAD);
+        is_done &= reads ? read_line(&g, where, line, used->start, used->bytes)
+                         : write_line(&g, line, used->bytes);
     }
-}
-
-INLINE bool visit_for(const wj_race_wave *wave, const wj_race_access *access, ground where,
-                      wj_race_action action) {
-    glance g = {wj_yardstick_of(wave, where == IN_LDS), wave->group, .site = (uint32_t)access->pc};
-    g.by.mine |= action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
-    // A read of LDS may be a poll, and an update may replace a write that others should see.
-    bool is_wary = action == WJ_UPDATES || (where == IN_LDS && action == WJ_READS);
-    g.by.wary = is_wary ? WJ_STAMP_UPDATE : 0;
-    bool is_done = visit_lines(&g, where, action, access->targets, 0);
     let_go(&g);
     return is_done;
 }
 
-INLINE bool visit_space(const wj_race_wave *wave, const wj_race_access *access, ground where) {
+INLINE glance glance_for(const wj_race_wave *wave, uint64_t pc, wj_race_action action,
+                         bool in_lds) {
+    wj_race_group *group = wave->group;
+    glance g = {wj_yardstick_of(wave, in_lds), group->last_readers ? group : NULL,
+                .site = (uint32_t)pc};
+    g.by.mine |= action == WJ_UPDATES ? WJ_STAMP_UPDATE : 0;
+    // A read of LDS may be a poll, and an update may replace a write that others should see.
+    g.by.wary = action == WJ_UPDATES || (in_lds && action == WJ_READS) ? WJ_STAMP_UPDATE : 0;
+    return g;
+}
+
+WJ_FOR_EACH_HOST static bool visit(const wj_race_wave *wave, const wj_race_access *access,
+                                   const wj_lines *lines) {
+    uint64_t pc = access->pc;
     switch (access->action) {
-    case WJ_READS: return visit_for(wave, access, where, WJ_READS);
-    case WJ_WRITES: return visit_for(wave, access, where, WJ_WRITES);
-    default: return visit_for(wave, access, where, WJ_UPDATES);
+    case WJ_READS:
+        return visit_lines(glance_for(wave, pc, WJ_READS, false), IN_WRITTEN, true, lines);
+    case WJ_WRITES:
+        return visit_lines(glance_for(wave, pc, WJ_WRITES, false), IN_WRITTEN, false, lines);
+    default: return visit_lines(glance_for(wave, pc, WJ_UPDATES, false), IN_WRITTEN, false, lines);
     }
 }
 
-FOR_EACH_HOST static bool visit(const wj_race_wave *wave, const wj_race_access *access,
-                                bool in_lds) {
-    return in_lds ? visit_space(wave, access, IN_LDS) : visit_space(wave, access, IN_WRITTEN);
+WJ_FOR_EACH_HOST static bool visit_unwritten(const glance *g, const wj_lines *lines) {
+    return visit_lines(*g, IN_UNWRITTEN, true, lines);
 }
 
-FOR_EACH_HOST static bool visit_unwritten(wj_race_group *group, const wj_race_access *access,
-                                          const wj_part_of_read *parts, unsigned count) {
-    uint64_t announcements = wj_announcements;
-    glance g = {wj_yardstick_of(&(wj_race_wave){.group = group}, false), group,
-                .site = (uint32_t)access->pc};
-    wj_stamp first = g.by.mine;
-    for (const wj_part_of_read *part = parts; part < parts + count; part++) {
-        g.by.mine = first | (wj_stamp)part->wave << WJ_STAMP_WAVE_SHIFT;
-        if (!visit_lines(&g, IN_UNWRITTEN, WJ_READS, access->targets, part->distance))
-            return false;
+// Whether it is the workgroup's own, from this phase.
+INLINE bool is_recent(wj_yardstick by, wj_stamp stamp) {
+    return stamp - by.group - by.phase_start < by.live_range - by.phase_start;
+}
+
+INLINE bool visit_lds_dword(const glance *g, wj_race_action action, wj_line line, uintptr_t host,
+                            wj_stamp bytes) {
+    const wj_stamp whose = ~wj_low_bits(WJ_STAMP_GROUP_SHIFT) | WJ_STAMP_UPDATE;
+    unsigned i = host / 4 % WJ_LINE_DWORDS;
+    wj_role_in_race role = action == WJ_READS ? WJ_READER : WJ_WRITER;
+    wj_stamp writer = line.cells[WJ_WRITER]->stamps[i], reader = line.cells[WJ_READER]->stamps[i];
+    bool is_harmless = action == WJ_UPDATES ? !((writer ^ g->by.mine) & whose)
+                                            : !is_recent(g->by, writer) && !(writer & g->by.wary);
+    if (!is_harmless && clash(g->by, WJ_WRITER, writer, bytes))
+        return false;
+    if (is_recent(g->by, reader) && wj_is_open(g->by, reader)) {
+        if (action == WJ_READS)
+            wj_note_reader(g->group, (wj_last_reader){host - 4 * i, bytes << 4 * i,
+                                                      g->by.mine | WJ_STAMP_BYTES, g->site});
+        if (action == WJ_READS || clash(g->by, WJ_READER, reader, bytes))
+            return action == WJ_READS;
     }
-    if (g.has_stamped)
-        atomic_thread_fence(memory_order_seq_cst);
-    return announcements == wj_announcements;
+    line.cells[role]->sites[i] = g->site;
+    line.cells[role]->stamps[i] =
+        wj_with_bytes(g->by.mine, role == WJ_READER ? reader : writer, bytes);
+    return true;
 }
 
-bool wj_stamp_unwritten(wj_race_group *group, const wj_race_access *access,
-                        const wj_part_of_read *parts, unsigned count) {
-    return visit_unwritten(group, access, parts, count);
-}
-
-bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
+// What comes this far is seldom regular, so LDS has a stamp for each dword, and no summaries.
+INLINE bool visit_lds_for(const wj_race_wave *wave, const wj_race_access *access,
+                          wj_race_action action) {
+    const glance g = glance_for(wave, access->pc, action, true);
+    const wj_race_group group = *wave->group;
     const wj_targets *targets = access->targets;
-    bool reads = access->action == WJ_READS;
-    uint64_t starts = wj_distinct_lanes(targets, targets->global) & ~targets->joined;
-    if (!in_lds && __builtin_popcountll(starts) >= SCATTERED_RUNS)
-        prefetch(targets, starts, reads ? WJ_READER : WJ_WRITER);
-    return (reads && !in_lds &&
-            visit_unwritten(wave->group, access, &(wj_part_of_read){wave->index, 0}, 1)) ||
-           visit(wave, access, in_lds);
+    for (uint64_t lanes = wj_distinct_lanes(targets, targets->lds); lanes;) {
+        wj_run_of_lanes run = wj_take_run(targets, &lanes);
+        bool is_aligned = (run.host | run.bytes) % 4 == 0;
+        for (uintptr_t host = run.host / 4 * 4; host < run.host + run.bytes; host += 4)
+            if (!visit_lds_dword(&g, action, wj_line_at(&group, true, host), host,
+                                 is_aligned ? WJ_STAMP_BYTES : wj_bytes_in_dword(run, host)))
+                return false;
+    }
+    return true;
+}
+
+WJ_FOR_EACH_HOST static bool visit_lds(const wj_race_wave *wave, const wj_race_access *access) {
+    switch (access->action) {
+    case WJ_READS: return visit_lds_for(wave, access, WJ_READS);
+    case WJ_WRITES: return visit_lds_for(wave, access, WJ_WRITES);
+    default: return visit_lds_for(wave, access, WJ_UPDATES);
+    }
+}
+
+bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access,
+                          const wj_lines *lines) {
+    return lines ? visit(wave, access, lines) : visit_lds(wave, access);
+}
+
+bool wj_stamp_unwritten(wj_yardstick by, uint32_t site, const wj_lines *lines,
+                        wj_race_group *group) {
+    return visit_unwritten(&(glance){by, group, .site = site}, lines);
 }

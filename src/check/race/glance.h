@@ -2,8 +2,8 @@
 // time.
 #pragma once
 
+#include "check/race/lines.h"
 #include "check/race/race_state.h"
-#include "check/race/stamps.h"
 #include "util/util.h"
 
 // What tells at a glance that a stamp comes before a wave's access.
@@ -18,21 +18,37 @@ typedef struct {
     wj_stamp wary;
 } wj_yardstick;
 
+static inline wj_stamp wj_stamp_of_group(uint32_t number) {
+    return (wj_stamp)number << WJ_STAMP_GROUP_SHIFT;
+}
+
+// For global memory. The last three are the kernel's.
+static inline wj_yardstick wj_yardstick_at(wj_moment now, uint32_t barrier_clock, uint32_t floor,
+                                           uint32_t ceiling, uint32_t first) {
+    wj_stamp own = wj_stamp_of_group(now.group);
+    return (wj_yardstick){.mine = own | (wj_stamp)now.clock << WJ_STAMP_CLOCK_SHIFT |
+                                  (wj_stamp)now.wave << WJ_STAMP_WAVE_SHIFT,
+                          .live = wj_stamp_of_group(floor),
+                          .live_range = -wj_stamp_of_group(floor),
+                          .settled = wj_stamp_of_group(ceiling),
+                          .settled_range = wj_stamp_of_group(first - ceiling),
+                          .group = own,
+                          .phase_start = (wj_stamp)barrier_clock << WJ_STAMP_CLOCK_SHIFT,
+                          .kernel = wj_stamp_of_group(first)};
+}
+
 static inline wj_yardstick wj_yardstick_of(const wj_race_wave *wave, bool in_lds) {
     const wj_race_group *group = wave->group;
-    wj_stamp own = (wj_stamp)group->number << WJ_STAMP_GROUP_SHIFT;
-    wj_stamp floor = (wj_stamp)group->kernel->floor << WJ_STAMP_GROUP_SHIFT;
-    wj_stamp ceiling = (wj_stamp)group->kernel->ceiling << WJ_STAMP_GROUP_SHIFT;
-    wj_stamp first = (wj_stamp)group->kernel->first << WJ_STAMP_GROUP_SHIFT;
-    return (wj_yardstick){.mine = own | (wj_stamp)group->clock << WJ_STAMP_CLOCK_SHIFT |
-                                  (wj_stamp)wave->index << WJ_STAMP_WAVE_SHIFT,
-                          .live = in_lds ? own : floor,
-                          .live_range = in_lds ? UINT64_C(1) << WJ_STAMP_GROUP_SHIFT : -floor,
-                          .settled = ceiling,
-                          .settled_range = first - ceiling,
-                          .group = own,
-                          .phase_start = (wj_stamp)group->barrier_clock << WJ_STAMP_CLOCK_SHIFT,
-                          .kernel = first};
+    const wj_ordered_kernel *kernel = group->kernel;
+    wj_yardstick by =
+        wj_yardstick_at((wj_moment){group->number, wave->index, group->clock}, group->barrier_clock,
+                        kernel->floor, kernel->ceiling, kernel->first);
+    if (in_lds) {
+        by.live = by.group;
+        by.live_range = wj_stamp_of_group(1);
+        by.settled = by.settled_range = 0;
+    }
+    return by;
 }
 
 // Whether it is another wave's, with neither a barrier nor the start of the kernel in between.
@@ -43,7 +59,7 @@ static inline bool wj_is_open(wj_yardstick by, wj_stamp stamp) {
 }
 
 static inline bool wj_is_mixed(wj_stamp summary) {
-    return summary == WJ_MIXED;
+    return summary == WJ_IN_CELLS;
 }
 
 static inline wj_stamp wj_with_bytes(wj_stamp mine, wj_stamp old, wj_stamp bytes) {
@@ -58,10 +74,12 @@ static inline wj_line wj_line_at(const wj_race_group *group, bool in_lds, uintpt
                       host % WJ_CHUNK_BYTES / WJ_LINE_BYTES);
 }
 
-// Stamps the access's lanes in LDS, or in global memory. Gives up at a stamp that needs a closer
-// look.
-bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access, bool in_lds);
+// Stamps the access's lines of global memory, or with none its lanes in LDS. Gives up at a stamp
+// that needs a closer look.
+bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access,
+                          const wj_lines *lines);
 
-// Likewise for reads of global memory, but gives up at any that may be written.
-bool wj_stamp_unwritten(wj_race_group *group, const wj_race_access *access,
-                        const wj_part_of_read *parts, unsigned count);
+// Stamps a read of memory that nobody writes, with no lock. Says false if an earlier reader from
+// another kernel has stayed. The workgroup is for its last readers, and may be NULL.
+bool wj_stamp_unwritten(wj_yardstick by, uint32_t site, const wj_lines *lines,
+                        wj_race_group *group);

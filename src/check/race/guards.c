@@ -1,7 +1,7 @@
 #include "check/race/guards.h"
 
 #include "check/race/race.h"
-#include "check/race/stamps.h"
+#include "check/race/unwritten.h"
 #include "check/streams/signals.h"
 #include "check/streams/streams.h"
 #include "util/util.h"
@@ -142,7 +142,7 @@ static bool has_stamp_of(const wj_ordered_kernel *work, uint64_t address, wj_rol
     wj_line line = wj_line_in(wj_chunk_of(address), WJ_CHUNK_BYTES / WJ_LINE_BYTES,
                               address % WJ_CHUNK_BYTES / WJ_LINE_BYTES);
     wj_stamp stamp = line.summary->stamps[role];
-    if (stamp == WJ_MIXED)
+    if (stamp == WJ_IN_CELLS)
         stamp = line.cells[role]->stamps[address / 4 % WJ_LINE_DWORDS];
     return (uint32_t)(stamp >> WJ_STAMP_GROUP_SHIFT) - work->first < work->count;
 }
@@ -173,6 +173,7 @@ void wj_guard_after(const wj_ordered_kernel *work, uint64_t address, uint64_t by
     uint64_t end = within ? WJ_MIN(within->end, address + WJ_MIN(bytes, MOST_BYTES)) : 0;
     for (uint64_t page = address / PAGE_BYTES * PAGE_BYTES; page < end; page += PAGE_BYTES) {
         range used = {page, WJ_MIN(page + PAGE_BYTES, within->end)};
+        wj_stamp_reads_of(work, page);
         int protection = protection_for(work, used);
         if (protection != OPEN)
             add_guard((guard){

@@ -66,11 +66,22 @@ static void add_doubt(wj_ordered_kernel *own, const wj_ordered_kernel *earlier) 
     own->ceiling = own->doubts[own->doubt_count - 1].end = earlier->first + earlier->count;
 }
 
-static bool is_surely_before(const wj_ordered_kernel *own, uint32_t group) {
+bool wj_is_surely_before(const wj_ordered_kernel *own, uint32_t group) {
     bool is = group < own->first;
     for (uint32_t i = 0; i < own->doubt_count; i++)
         is &= group < own->doubts[i].first || group >= own->doubts[i].end;
     return is;
+}
+
+uint32_t wj_oldest_unsettled(void) {
+    pthread_rwlock_rdlock(&lock);
+    uint32_t first = next_group;
+    const wj_ordered_kernel *kernel;
+    TAILQ_FOREACH(kernel, &kernels, link) {
+        first = WJ_MIN(first, kernel->first);
+    }
+    pthread_rwlock_unlock(&lock);
+    return first;
 }
 
 wj_ordered_kernel *wj_order_start(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
@@ -134,7 +145,7 @@ static void advance(releases *last, uint32_t clock) {
     for (uint64_t newer = last->newer; !newer || clock_of(newer) < clock;) {
         last->older = newer;
         if (atomic_compare_exchange_strong(&last->newer, &newer,
-                                           wj_time_advance() << WJ_CLOCK_BITS | clock))
+                                           wj_time_of_release() << WJ_CLOCK_BITS | clock))
             break;
     }
 }
@@ -180,7 +191,7 @@ static bool is_released(const wj_ordered_kernel *kernel, wj_moment access, bool 
 
 bool wj_order_holds(const wj_ordered_kernel *own, uint64_t horizon, wj_moment access, bool is_store,
                     wj_ordered_kernel *other) {
-    if (is_surely_before(own, access.group) ||
+    if (wj_is_surely_before(own, access.group) ||
         (has_group(own, access.group) && is_released(own, access, is_store, horizon)))
         return true;
     pthread_rwlock_rdlock(&lock);

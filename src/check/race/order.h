@@ -47,6 +47,11 @@ wj_ordered_kernel *wj_order_start(const wj_kernel_code *code, uint64_t entry, ui
                                   const wj_work *work, bool *renumbered);
 void wj_order_end(wj_ordered_kernel *kernel);
 
+// Whether a workgroup comes before a kernel by the order of streams alone.
+bool wj_is_surely_before(const wj_ordered_kernel *own, uint32_t group);
+// Workgroups with lower numbers come before all that runs now or will.
+uint32_t wj_oldest_unsettled(void);
+
 // The time, for a wave that acquires.
 uint64_t wj_order_acquire(wj_ordered_kernel *own);
 

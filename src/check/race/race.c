@@ -7,7 +7,7 @@
 #include "check/race/polls.h"
 #include "check/race/readers.h"
 #include "check/race/stores.h"
-#include "check/race/written.h"
+#include "check/race/unwritten.h"
 #include "check/streams/streams.h"
 #include "util/util.h"
 
@@ -31,8 +31,10 @@ wj_ordered_kernel *wj_race_start_kernel(const wj_kernel_code *code, uint64_t ent
                                         const wj_work *work) {
     bool renumbered;
     wj_ordered_kernel *started = wj_order_start(code, entry, waves, work, &renumbered);
-    if (renumbered)
+    if (renumbered) {
         wj_erase_stamps();
+        wj_forget_reads();
+    }
     return started;
 }
 
@@ -46,12 +48,16 @@ void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64
         free(group->lds_stamps);
         group->lds_stamps = wj_allocate_aligned(WJ_LINE_BYTES, bytes, "the race check");
         memset(group->lds_stamps, 0, bytes);
+        for (uint32_t i = 0; i < lines; i++)
+            *wj_line_in(group->lds_stamps, lines, i).summary =
+                (wj_line_summary){.stamps = {WJ_IN_CELLS, WJ_IN_CELLS}};
     }
     *group = (wj_race_group){.kernel = kernel,
                              .number = kernel->first + (uint32_t)(index % kernel->count),
                              .known = known,
                              .pooled = known,
                              .lds = lds,
+                             .reader = group->reader,
                              .lds_lines = lines,
                              .lds_stamps = group->lds_stamps,
                              .last_readers = (void *)((char *)group->lds_stamps + stamp_bytes)};
@@ -282,8 +288,7 @@ static void visit_dword(visit *v, wj_run_of_lanes run, wj_line line, uintptr_t h
     wj_race_action action = v->access->action;
     wj_line_cells *writers = wj_cells_of(line, WJ_WRITER), *readers = wj_cells_of(line, WJ_READER);
     unsigned i = host / 4 % WJ_LINE_DWORDS;
-    unsigned bytes = (unsigned)(wj_low_bits((unsigned)WJ_MIN(run.host + run.bytes - host, 4)) &
-                                ~wj_low_bits(host < run.host ? run.host % 4 : 0));
+    unsigned bytes = wj_bytes_in_dword(run, host);
     encounter writer = {host, bytes, run, writers->stamps[i], writers->sites[i], true};
     encounter reader = {host, bytes, run, readers->stamps[i], readers->sites[i], false};
     if (action == WJ_EXCHANGES) {
@@ -301,9 +306,10 @@ static void visit_dword(visit *v, wj_run_of_lanes run, wj_line line, uintptr_t h
         writers->sites[i] = (uint32_t)v->access->pc;
         writers->stamps[i] = wj_with_bytes(v->by.mine, writer.stamp, bytes);
     } else if (keeps_reader(v, &reader)) {
-        wj_note_reader(v->wave->group,
-                       (wj_last_reader){host - 4 * i, (uint64_t)bytes << 4 * i,
-                                        v->by.mine | WJ_STAMP_BYTES, (uint32_t)v->access->pc});
+        if (v->wave->group->last_readers)
+            wj_note_reader(v->wave->group,
+                           (wj_last_reader){host - 4 * i, (uint64_t)bytes << 4 * i,
+                                            v->by.mine | WJ_STAMP_BYTES, (uint32_t)v->access->pc});
     } else {
         readers->sites[i] = (uint32_t)v->access->pc;
         readers->stamps[i] = wj_with_bytes(v->by.mine, reader.stamp, bytes);
@@ -327,8 +333,10 @@ static bool meet_last_readers(visit *v, wj_run_of_lanes run) {
     for (uintptr_t line = run.host / WJ_LINE_BYTES * WJ_LINE_BYTES; line < run.host + run.bytes;
          line += WJ_LINE_BYTES) {
         uint64_t bytes = wj_bytes_in_line(run, line);
-        const wj_last_reader *last = wj_other_reader(v->wave, line, bytes);
-        if (!last)
+        const wj_last_reader *last = wj_last_reader_of(v->wave->group, line);
+        // As in LDS, an earlier workgroup's entries mean nothing.
+        if (last->line != line || !(last->bytes & bytes) ||
+            !wj_is_open(wj_yardstick_of(v->wave, true), last->stamp))
             continue;
         bytes &= last->bytes;
         unsigned first = (unsigned)__builtin_ctzll(bytes) & ~3U;
@@ -343,9 +351,13 @@ static bool meet_last_readers(visit *v, wj_run_of_lanes run) {
 // Says whether it has met nobody.
 static bool visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool in_lds) {
     const wj_targets *targets = access->targets;
+    wj_lines lines;
+    if (!in_lds)
+        wj_find_lines(targets, &lines);
     if (!in_lds && access->action != WJ_READS)
-        wj_announce_writes(wave->group->kernel, targets);
-    bool is_alone = access->action != WJ_EXCHANGES && wj_stamp_at_a_glance(wave, access, in_lds);
+        wj_announce_writes(wave->group, &lines);
+    bool is_alone = access->action != WJ_EXCHANGES &&
+                    wj_stamp_at_a_glance(wave, access, in_lds ? NULL : &lines);
     bool has_readers = access->action == WJ_WRITES && wave->group->has_last_readers;
     if (is_alone && !has_readers)
         return true;
@@ -381,7 +393,9 @@ bool wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
     if (is_atomic)
         wj_race_arrive(wave);
     bool is_alone = !access->targets->lds || visit_lanes(wave, access, true);
-    if (access->targets->global)
+    bool is_logged = access->action == WJ_READS && !access->is_direct && access->targets->global &&
+                     wj_read_unwritten(wave, access);
+    if (access->targets->global && !is_logged)
         is_alone &= visit_lanes(wave, access, false);
     wj_race_note_access(wave);
     if (is_atomic && has_data) // What follows is not released yet.
@@ -400,9 +414,9 @@ void wj_race_catch_up(wj_race_wave *wave, const wj_race_access *access, uint32_t
     wave->group->clock = now;
 }
 
-bool wj_race_check_reads(wj_race_group *group, const wj_race_access *access,
-                         const wj_part_of_read *parts, unsigned count) {
-    return group->clock >= LAST_CLOCK || wj_stamp_unwritten(group, access, parts, count);
+bool wj_race_check_directly(wj_race_group *group, uint64_t pc, const wj_direct_read *read,
+                            wj_makers makers) {
+    return group->clock >= LAST_CLOCK || wj_read_unwritten_directly(group, pc, read, makers);
 }
 
 wj_ordered_kernel *wj_race_start_agent(const wj_work *work, wj_address_map *memory,

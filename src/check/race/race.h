@@ -2,6 +2,7 @@
 // knows what orders workgroups; within one, barriers do.
 #pragma once
 
+#include "check/race/patterns.h"
 #include "check/race/race_state.h"
 
 wj_ordered_kernel *wj_race_start_kernel(const wj_kernel_code *code, uint64_t entry, uint32_t waves,
@@ -31,8 +32,8 @@ bool wj_race_ignores(const void *host);
 // wave's.
 bool wj_race_check(wj_race_wave *wave, const wj_race_access *access);
 // Takes the place of that for several waves' reads of global memory, unless it says false.
-bool wj_race_check_reads(wj_race_group *group, const wj_race_access *access,
-                         const wj_part_of_read *parts, unsigned count);
+bool wj_race_check_directly(wj_race_group *group, uint64_t pc, const wj_direct_read *read,
+                            wj_makers makers);
 // And this for a plain access to LDS that has been put off since the workgroup had that clock.
 void wj_race_catch_up(wj_race_wave *wave, const wj_race_access *access, uint32_t clock);
 

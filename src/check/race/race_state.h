@@ -21,6 +21,7 @@ typedef struct {
     void *lds_stamps; // It is kept for the next workgroup, to which they mean nothing.
     struct wj_last_reader *last_readers; // In the same allocation.
     bool has_last_readers;               // Since the last barrier.
+    struct wj_reader *reader;            // Of the thread that runs it. A copy or the host has none.
 } wj_race_group;
 
 typedef struct {
@@ -45,10 +46,5 @@ typedef struct {
     const wj_targets *targets;
     const uint32_t (*data)[WJ_MAX_LANES]; // Of a wave's write.
     const uint8_t *bytes;                 // Of another's, if they are known.
+    bool is_direct;                       // Only the first lane of each run has an address.
 } wj_race_access;
-
-// One wave's part in a read that several make, with their lanes laid out alike.
-typedef struct {
-    uint32_t wave;
-    int64_t distance; // From the targets that are given.
-} wj_part_of_read;

@@ -20,19 +20,10 @@ static inline wj_last_reader *wj_last_reader_of(const wj_race_group *group, uint
     return &group->last_readers[(number ^ number / WJ_RECENT_LINES) % WJ_RECENT_LINES];
 }
 
-// A copy or the host has no waves to tell apart.
 static inline void wj_note_reader(wj_race_group *group, wj_last_reader read) {
-    if (!group->last_readers)
-        return;
     wj_last_reader *last = wj_last_reader_of(group, read.line);
     if (last->line == read.line && last->stamp == read.stamp && last->site == read.site)
         read.bytes |= last->bytes;
     *last = read;
     group->has_last_readers = true;
 }
-
-// Another wave's read of those bytes of a line since the last barrier, or NULL.
-const wj_last_reader *wj_other_reader(const wj_race_wave *wave, uintptr_t line, uint64_t bytes);
-
-// The bits of the bytes that a run has in a line.
-uint64_t wj_bytes_in_line(wj_run_of_lanes run, uintptr_t line);

@@ -9,7 +9,7 @@
 
 #define SHADOW_BYTES                                                                               \
     (wj_stamp_bytes(WJ_CHUNK_BYTES / WJ_LINE_BYTES) +                                              \
-     WJ_CHUNK_BYTES / WJ_STRETCH_BYTES * sizeof(wj_writers))
+     WJ_CHUNK_BYTES / WJ_USED_PAGE_BYTES * sizeof(wj_page_users))
 
 _Atomic(void *) *_Atomic wj_stamp_directory;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,9 +37,9 @@ void wj_erase_stamps(void) {
 }
 
 // A holder that takes long has lost its core, or is writing a report.
-void wj_wait_for_line(wj_line_summary *line) {
+void wj_wait_for_lock(uint32_t *is_locked) {
     enum { SPINS = 16 };
-    for (unsigned tries = 0; __atomic_exchange_n(&line->is_locked, 1, __ATOMIC_SEQ_CST); tries++) {
+    for (unsigned tries = 0; __atomic_exchange_n(is_locked, 1, __ATOMIC_SEQ_CST); tries++) {
         if (tries < SPINS)
             wj_relax();
         else
@@ -54,5 +54,5 @@ void wj_spread_summary(wj_line line, wj_role_in_race role) {
         line.cells[role]->stamps[i] = stamp;
         line.cells[role]->sites[i] = site;
     }
-    __atomic_store_n(&line.summary->stamps[role], WJ_MIXED, __ATOMIC_RELEASE);
+    __atomic_store_n(&line.summary->stamps[role], WJ_IN_CELLS, __ATOMIC_RELEASE);
 }

@@ -40,6 +40,8 @@ typedef struct wj_work {
 uint64_t wj_time_now(void);
 // Gives the new time.
 uint64_t wj_time_advance(void);
+// A time later than any that those two have given. Threads that only release need not write to it.
+uint64_t wj_time_of_release(void);
 
 static inline bool wj_past_has(const wj_past *past, wj_start work) {
     return work.time <= past->through[work.stream];

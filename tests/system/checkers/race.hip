@@ -35,6 +35,36 @@ KERNEL read_long_before(int *out) {
     out[id()] = tile[id()];
 }
 
+// Every round but one has the same harmless addresses, and that one starts like the others.
+KERNEL one_round_strays(int *out) {
+    __shared__ int tile[256];
+    int sum = 0;
+#pragma nounroll
+    for (unsigned round = 0; round < 40; round++) {
+        unsigned shift = bug && round == 30 && blockIdx.x == 5 ? 64 : 0;
+        tile[threadIdx.x] = tile[128 + threadIdx.x] = int(round); // with
+        __builtin_amdgcn_wave_barrier();
+        sum += tile[hidden(threadIdx.x + shift)]; // lds-race
+        __syncthreads();
+    }
+    out[id()] = sum;
+}
+
+// Likewise, but only the mask differs.
+KERNEL one_lane_too_many(int *out) {
+    __shared__ int tile[192];
+    tile[threadIdx.x] = 1;
+    __syncthreads();
+#pragma nounroll
+    for (unsigned round = 0; round < 40; round++) {
+        int above = tile[threadIdx.x + 1]; // with
+        if (hidden(threadIdx.x % 32) >= (bug && round == 30 ? 0 : 1))
+            tile[threadIdx.x] = above; // lds-race
+        __syncthreads();
+    }
+    out[id()] = tile[0];
+}
+
 KERNEL two_lds_writers(int *out) {
     __shared__ int winner;
     if (id() == 0 || (bug && id() == 64))
@@ -271,6 +301,27 @@ KERNEL uneven_loop(int *out) {
     out[id()] = rounds;  // with
 }
 
+// No workgroup writes near the table until the last, long after the first has read it.
+KERNEL table_changed_at_the_end(int *table, int *out) {
+    out[id()] = table[blockIdx.x ? 1024 + threadIdx.x : hidden(threadIdx.x * 7 % 128)]; // with
+    if (id() == gridDim.x * blockDim.x - 1)
+        table[bug ? 100 : 200] = 1; // global-race
+}
+
+// It reads more than the check can put off, and only then what another wave writes.
+KERNEL read_after_very_many(int *table, int *cells, int *out, unsigned rounds) {
+    int sum = 0;
+#pragma nounroll
+    for (unsigned round = 0; round < rounds; round++)
+        sum += table[(threadIdx.x * threadIdx.x + round) % 128];
+    out[id()] = sum;
+    if (id() == 0)
+        out[0] = cells[hidden(0)]; // with
+    __builtin_amdgcn_wave_barrier();
+    if (hidden(id()) == 64)
+        cells[bug ? 0 : 1] = 1; // global-race
+}
+
 // The padding makes the compiler branch round the scalar load, which ignores EXEC.
 #define PAD "s_nop 0\ns_nop 0\ns_nop 0\ns_nop 0\n"
 #define SCALAR_LOAD "s_load_dword s20, %1, 0\ns_waitcnt lgkmcnt(0)\nv_mov_b32 %0, s20\n" PAD PAD PAD
@@ -307,6 +358,8 @@ template <bool bug> void launch_all() {
     reverse_tile<bug><<<1, 128>>>(out);
     tile_reused<bug><<<1, 128>>>(out);
     read_long_before<bug><<<1, 128>>>(out);
+    one_round_strays<bug><<<8, 128>>>(zeros(1024));
+    one_lane_too_many<bug><<<1, 128>>>(out);
     two_lds_writers<bug><<<1, 128>>>(out);
     broadcast_too_soon<bug><<<1, 128>>>(out);
     bins_not_cleared_yet<bug><<<1, 128>>>(out);
@@ -330,6 +383,8 @@ template <bool bug> void launch_all() {
     barrier_in_each_branch<bug><<<1, 128>>>(out);
     uneven_loop<bug><<<1, 128>>>(out);
     scalar_read_in_a_branch<bug><<<2, 128>>>(zeros(1), out);
+    table_changed_at_the_end<bug><<<64, 128>>>(zeros(2048), zeros(8192));
+    read_after_very_many<bug><<<1, 128>>>(zeros(128), zeros(4096), out, 230000);
     use_streams<bug>();
 }
 

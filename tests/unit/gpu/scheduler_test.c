@@ -69,6 +69,54 @@ static void a_full_gpu_of_workgroups_can_meet(void **state) {
     run_to_the_end(launch_of(meet, CAPACITY));
 }
 
+static script *present_script;
+
+// This kernel behaves differently in each launch.
+static wj_run_status changeable(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    return present_script(workgroup, slice, fault);
+}
+
+static void run_for_the_second_time(script *second, unsigned workgroups) {
+    present_script = count;
+    wj_packet packet = launch_of(changeable, MANY);
+    run_to_the_end(packet);
+    present_script = second;
+    packet.dispatch.grid[0] = 64 * workgroups;
+    run_to_the_end(packet);
+}
+
+static _Atomic uint64_t first_of_another_thread;
+
+static wj_run_status note_the_first(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    atomic_compare_exchange_strong(&first_of_another_thread, &(uint64_t){0}, workgroup);
+    while (threads > 1 && !first_of_another_thread)
+        usleep(100);
+    return count(workgroup, slice, fault);
+}
+
+static void each_thread_starts_in_its_own_part_of_a_known_kernel(void **state) {
+    (void)state;
+    first_of_another_thread = 0;
+    run_for_the_second_time(note_the_first, MANY);
+    assert_each_ran_once(MANY);
+    assert_true(threads == 1 || first_of_another_thread >= MANY / threads);
+}
+
+static atomic_uint in_batch[64];
+
+static wj_run_status meet_in_batches(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
+    uint64_t batch = workgroup / CAPACITY;
+    in_batch[batch] += slice == 0;
+    return in_batch[batch] == CAPACITY ? count(workgroup, slice, fault) : WJ_RUN_STALLED;
+}
+
+static void workgroups_that_went_ahead_keep_no_earlier_ones_out(void **state) {
+    (void)state;
+    memset(in_batch, 0, sizeof in_batch);
+    run_for_the_second_time(meet_in_batches, 64 * CAPACITY);
+    assert_each_ran_once(64 * CAPACITY);
+}
+
 static atomic_uint arrived_before_the_last;
 
 static wj_run_status arrive(uint64_t workgroup, uint64_t slice, wj_fault *fault) {
@@ -395,6 +443,8 @@ static int run_all(void) {
         RIG_TEST(every_workgroup_runs_once),
         RIG_TEST(independent_workgroups_take_one_slot_a_thread),
         RIG_TEST(a_full_gpu_of_workgroups_can_meet),
+        RIG_TEST(each_thread_starts_in_its_own_part_of_a_known_kernel),
+        RIG_TEST(workgroups_that_went_ahead_keep_no_earlier_ones_out),
         RIG_TEST(no_more_are_admitted_than_the_gpu_holds),
         RIG_TEST(launches_that_hardware_cannot_run_are_refused),
         RIG_TEST(scratch_over_the_limit_waits_for_the_runtime),

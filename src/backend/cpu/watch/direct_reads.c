@@ -11,31 +11,13 @@ static bool is_launch_data(const wj_kernel *kernel, uintptr_t host) {
            host - kernel->host_packet < PACKET_BYTES;
 }
 
-// Of waves that read the same bytes, only the first and the last would be remembered.
-static unsigned find_parts(const wj_wave *wave, const wj_direct_read *read, unsigned first,
-                           unsigned end, wj_part_of_read *parts) {
-    unsigned count = 0, repeats = 0;
-    for (unsigned bit = 1; 2 * bit <= end - first; bit *= 2)
-        repeats |= read->steps[__builtin_ctz(bit * wave->lanes)] ? 0 : bit;
-    for (unsigned i = first; i < end; i++)
-        if (!(i & repeats) || !(~i & repeats))
-            parts[count++] = (wj_part_of_read){i, wj_distance_of_wave(read, wave->lanes, i)};
-    return count;
-}
-
-static void check_global(wj_wave *wave, const wj_step *step, unsigned first, unsigned end) {
-    const wj_direct_read *read = wj_at(wave, step->arg[1]);
+static void check_global(wj_wave *wave, uint64_t pc, const wj_direct_read *read, wj_makers makers) {
     wj_group_watch *group = wave->watch->group;
-    wj_targets *targets = wave->watch->targets;
-    wj_race_access access = {.action = WJ_READS, .pc = wj_pc_of(wave, step), .targets = targets};
-    wj_part_of_read parts[WJ_MAX_WAVES];
-    unsigned count = find_parts(wave, read, first, end, parts);
-    wj_find_direct_targets(read, 0, step->probe.bytes, false, targets);
-    if (wj_race_check_reads(&group->race, &access, parts, count))
+    if (wj_race_check_directly(&group->race, pc, read, makers))
         return;
-    for (unsigned i = first; i < end; i++) {
-        wj_find_direct_targets(read, wj_distance_of_wave(read, wave->lanes, i), step->probe.bytes,
-                               false, targets);
+    wj_race_access access = {WJ_READS, pc, wave->watch->targets, .is_direct = true};
+    for (unsigned i = makers.first; i < makers.end; i++) {
+        wj_find_direct_targets(read, makers, i, false, wave->watch->targets);
         wj_race_check(&group->waves[i].race, &access);
     }
 }
@@ -54,8 +36,10 @@ void wj_watch_direct_read(wj_wave *wave, const wj_step *step) {
             each->last_access[0] = wj_pc_of(wave, step);
         wj_race_note_access(&each->race);
     }
+    wj_makers makers = {(uint8_t)first, (uint8_t)end, (uint8_t)wave->lanes,
+                        (uint8_t)step->probe.bytes};
     if (step->probe.kind == WJ_PROBE_LDS_READ)
-        wj_watch_direct_lds_read(wave, step, first, end);
+        wj_watch_direct_lds_read(wave, step, makers);
     else
-        check_global(wave, step, first, end);
+        check_global(wave, wj_pc_of(wave, step), read, makers);
 }

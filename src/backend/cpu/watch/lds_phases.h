@@ -6,11 +6,9 @@
 // that this thread has not yet found harmless. Reads that come before any write always are.
 #pragma once
 
-#include "backend/cpu/watch/patterns.h"
 #include "backend/cpu/watch/state.h"
 
-// Waves from `first` to before `end` make it.
-void wj_watch_direct_lds_read(wj_wave *wave, const wj_step *probe, unsigned first, unsigned end);
+void wj_watch_direct_lds_read(wj_wave *wave, const wj_step *probe, wj_makers makers);
 
 // Checks a plain load or store of LDS, and says false of any other access.
 bool wj_watch_plain_lds(wj_wave *wave, const wj_step *step);

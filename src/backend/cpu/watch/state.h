@@ -60,7 +60,8 @@ struct wj_group_watch {
 struct wj_runner_watch {
     wj_region_cache shadows[2]; // For loads and for stores.
     wj_targets targets;
-    uint64_t known_phases[WJ_KNOWN_PHASES];
+    struct wj_reader *reader;
+    uint64_t known_phases[WJ_KNOWN_PHASES][2]; // By their hashes, the newer first.
 };
 
 // Runs a step as if nothing were watched.

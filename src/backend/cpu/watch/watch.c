@@ -10,6 +10,7 @@
 #include "check/memory/private_arrays.h"
 #include "check/places.h"
 #include "check/race/guards.h"
+#include "check/race/unwritten.h"
 #include "object/loaded.h"
 #include "util/memo.h"
 #include "util/pattern.h"
@@ -139,7 +140,10 @@ void wj_watch_slice(wj_group_watch **place, struct wj_runner_watch **runner,
             wj_allocate_aligned(_Alignof(struct wj_runner_watch), sizeof **runner, "the checkers");
         memset(*runner, 0, sizeof **runner);
     }
+    if (kernel->ordered && !(*runner)->reader)
+        (*runner)->reader = wj_add_reader();
     watch->runner = *runner;
+    watch->race.reader = (*runner)->reader;
     for (unsigned i = 0; i < kernel->info.waves; i++)
         watch->waves[i].targets = &(*runner)->targets;
     if (kernel->watches & WJ_CHECK_INIT)

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#define PREVIOUS(q) (q) ? (q) - 1 : 0, (q), (q) + 1, (q) + 2
+#define PREVIOUS(q) WJ_WIDTH + (q) - 1, WJ_WIDTH + (q), WJ_WIDTH + (q) + 1, WJ_WIDTH + (q) + 2
 
 WJ_INLINE void transfer_located(const located *found, wj_access access, bool write, wj_row *rows) {
     span at = found->at;
@@ -266,15 +266,17 @@ static const wj_step *find_targets(wj_wave *wave, const wj_step *step) {
         return step;
     }
     uint64_t joined = 0, repeated = 0;
+    vu32 offsets = splat(found.at.offsets[0]);
     FOR_ALL_VECTORS (lane) {
-        vu32 offsets = load(found.at.offsets + lane);
-        vu32 before = lane ? load(found.at.offsets + lane - 1)
-                           : __builtin_shufflevector(offsets, offsets, QUADS(PREVIOUS));
+        vu32 before = offsets; // A load between two that were just stored would be slow.
+        offsets = load(found.at.offsets + lane);
+        before = SHUFFLE(before, offsets, PREVIOUS);
         joined |= (uint64_t)bits_equal(offsets - before, splat(step->access.bytes)) << lane;
         repeated |= (uint64_t)bits_equal(offsets, before) << lane;
-        typedef uint64_t addresses __attribute__((vector_size(2 * VECTOR_BYTES)));
-        addresses host = __builtin_convertvector(offsets, addresses) + found.at.base;
-        memcpy(targets->host + lane, &host, sizeof host);
+        vu64 low = (vu64)SHUFFLE(offsets, splat(0), MERGE_LOW) + found.at.base;
+        vu64 high = (vu64)SHUFFLE(offsets, splat(0), MERGE_HIGH) + found.at.base;
+        memcpy(targets->host + lane, &low, sizeof low);
+        memcpy(targets->host + lane + WJ_WIDTH / 2, &high, sizeof high);
     }
     bool in_scratch = found.dword_pitch != 4;
     targets->global = found.shared ? found.at.mask : 0;

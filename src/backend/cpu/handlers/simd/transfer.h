@@ -260,7 +260,7 @@ WJ_INLINE bool transfer_vector(span at, unsigned lane, unsigned bytes, bool writ
         return true;
     // If the lanes are adjacent, the next workgroup will want this.
     const uint8_t *ahead =
-        (uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) + WJ_MAX_LANES * bytes;
+        (uint8_t *)lane_bytes(at, lane + __builtin_ctz(bits)) + WJ_MAX_ITEMS / 4 * bytes;
     for (unsigned line = 0; at.streams && line < bytes * WJ_WIDTH; line += 64)
         __builtin_prefetch(ahead + line);
     if (bits == WHOLE_VECTOR && (write ? write_vector(at, lane, bytes, rows)

@@ -1,4 +1,4 @@
-#include "backend/cpu/watch/patterns.h"
+#include "check/race/patterns.h"
 
 #include "exec/step.h"
 #include "util/util.h"
@@ -31,14 +31,24 @@ static uint64_t find_lanes(const wj_direct_read *read, unsigned count, wj_target
     return read->lanes;
 }
 
-void wj_find_direct_targets(const wj_direct_read *read, int64_t distance, unsigned bytes,
+void wj_find_direct_targets(const wj_direct_read *read, wj_makers makers, unsigned wave,
                             bool in_lds, wj_targets *targets) {
     unsigned count = WJ_MAX_LANES - (unsigned)__builtin_clzll(read->lanes);
     bool is_power_of_two = read->lanes == wj_low_bits(count) && !(count & (count - 1));
-    targets->bytes = bytes;
-    targets->host[0] = read->host + (uint64_t)(read->base + distance);
+    targets->bytes = makers.bytes;
+    targets->host[0] = read->host + (uint64_t)read->base;
+    WJ_FOR_LANES (bit, wave * makers.wave_lanes)
+        targets->host[0] += (uint64_t)read->steps[bit];
     uint64_t lanes = is_power_of_two ? find_runs(read, (unsigned)__builtin_ctz(count), targets)
                                      : find_lanes(read, count, targets);
     targets->lds = in_lds ? lanes : 0;
     targets->global = lanes & ~targets->lds;
+}
+
+bool wj_only_repeats(const wj_direct_read *read, wj_makers makers, unsigned wave) {
+    unsigned repeats = 0;
+    for (int bit = 1; 2 * bit <= makers.end - makers.first; bit *= 2)
+        repeats |=
+            read->steps[__builtin_ctz((unsigned)bit * makers.wave_lanes)] ? 0 : (unsigned)bit;
+    return wave & repeats && (wave | repeats) < makers.end && ~wave & repeats;
 }
