@@ -47,7 +47,7 @@ static bool read_name(const char *from, char name[PATH_MAX]) {
 }
 
 static bool find_name(uint64_t base, char name[PATH_MAX]) {
-    const struct r_debug *list = debug_list.address;
+    const struct r_debug *list = debug_list.addresses[0];
     struct link_map object = {.l_next = list ? list->r_map : NULL};
     for (unsigned i = 0; object.l_next && i < MOST_OBJECTS; i++) {
         if (!read_memory(object.l_next, &object, sizeof object))

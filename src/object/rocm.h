@@ -3,10 +3,16 @@
 
 #include <stdbool.h>
 
+// A process may hold several HIPs, as when one of its libraries was built for another release.
+enum { WJ_MOST_HIPS = 4 };
+
 typedef struct {
     const char *name;
-    void *_Atomic address;
+    void *_Atomic addresses[WJ_MOST_HIPS];
 } wj_rocm_import;
+
+// From now on this thread finds the HIP that the loader would have bound the code there to.
+void wj_hip_is_called_from(const void *code);
 
 // NULL if no runtime that defines it is loaded. The first call takes the dynamic loader's lock.
 void *wj_rocm_find(wj_rocm_import *symbol);

@@ -161,6 +161,7 @@ static int end_call(int status) {
     __attribute__((visibility("default"))) int function(TAKES_##arguments);                        \
     int function(TAKES_##arguments) {                                                              \
         static wj_rocm_import import = {.name = #function};                                        \
+        wj_hip_is_called_from(__builtin_return_address(0));                                        \
         int (*real)(TAKES_##arguments) = wj_rocm_find(&import);                                    \
         if (!real)                                                                                 \
             return NOT_SUPPORTED;                                                                  \

@@ -49,7 +49,10 @@ __attribute__((noinline)) static void *hip_stand_in(void *found, const char *nam
                                                     const void *caller) {
     bool is_wanted = found && wj_run_watches(WJ_ANY_CHECK) && wj_hip_hook(name) &&
                      wj_hip_has_code_at(found) && !is_in(caller, "/libwavejit.so\n");
-    return is_wanted ? wj_hip_hook(name) : found;
+    if (!is_wanted)
+        return found;
+    wj_hip_is_called_from(caller); // The hook must not lead to another HIP.
+    return wj_rocm_find(&(wj_rocm_import){.name = name}) == found ? wj_hip_hook(name) : found;
 }
 
 __attribute__((noinline)) static void *hook_if_defined(lookup *next, const char *name) {

@@ -18,14 +18,15 @@ static size_t size_of(bool is_direct) {
 static wj_read_block *take_block(wj_read_block **spares) {
     static _Atomic unsigned made;
     wj_read_block *block = *spares;
-    if (block)
-        *spares = block->next;
-    else if (made < MOST_BYTES / BLOCK_BYTES && ++made)
-        block = wj_allocate(1, sizeof *block);
-    if (block) {
-        block->next = NULL;
-        block->used = 0;
+    if (!block && made >= MOST_BYTES / BLOCK_BYTES)
+        return NULL;
+    if (!block) {
+        made++;
+        return wj_allocate(1, sizeof *block);
     }
+    *spares = block->next;
+    block->next = NULL;
+    block->used = 0;
     return block;
 }
 
