@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_CAUTIOUS = 4, // These guard only that addresses are affine and in range.
-    FIRST_UNGUARDED = 7,
+    FIRST_CAUTIOUS = 8, // These guard only that addresses are affine and in range.
+    FIRST_UNGUARDED = 11,
 };
 
 unsigned wj_version_disables(unsigned index) {

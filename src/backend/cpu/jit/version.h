@@ -9,7 +9,7 @@
 #include "backend/cpu/jit/service.h"
 #include "exec/request.h"
 
-enum { WJ_VERSIONS = 9 };
+enum { WJ_VERSIONS = 13 };
 
 typedef struct {
     wj_order order;

@@ -41,6 +41,11 @@ wj_value wj_item_range(wj_guesser *g, wj_form a, unsigned relations, wj_form b) 
     unsigned sign = relations & WJ_SIGNED, items = wj_items_of(g->sample), shift;
     if (!counter.base || !wj_form_is_uniform(bound) || !counts_items(g, counter, &shift))
         return WJ_NONE;
+    if (g->pins_ranges && wj_ir_is_constant(g->ir, counter.base, NULL) &&
+        wj_sample_of(g, bound.base) < items) {
+        bound.base = wj_pin(g, bound.base) ?: bound.base;
+        g->pinned_ranges++;
+    }
     bool inverts = relations & WJ_LESS && relations & WJ_GREATER;
     relations = inverts ? ~relations : relations;
     bool has_equal = relations & WJ_EQUAL;

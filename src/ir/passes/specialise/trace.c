@@ -3,7 +3,7 @@
 #include "util/util.h"
 
 // These bound the time that a unit takes to compile.
-enum { MAX_BYTES = 4000, MAX_NODES = 9000, MAX_ROUNDS = 4 };
+enum { MAX_BYTES = 4000, MAX_NODES = 9000, MAX_ROUNDS = 4, MAX_TREE_ROUNDS = WJ_FORM_BITS };
 
 bool wj_trace_may_reach(const wj_trace *t, wj_place place, const wj_block *ir) {
     const wj_sample *sample = t->r->g.sample;
@@ -23,6 +23,7 @@ void wj_trace_add(wj_trace *t, wj_place place, const wj_block *ir) {
     wj_trace_reach(t, place, ir);
     t->exit_value = wj_rewrite_block(t->r, ir, place.offset);
     const wj_sample *sample = t->r->g.sample;
+    t->has_barrier |= ir->exit.kind == WJ_EXIT_BARRIER;
     if (ir->exit.kind == WJ_EXIT_BARRIER && sample->passes_barriers && sample->splits_barriers)
         wj_ir_set_scalar(t->r->g.ir, WJ_SREG_BARRIER, wj_ir_u32(t->r->g.ir, WJ_NONE_SIGNALLED));
 }
@@ -39,6 +40,7 @@ bool wj_trace_may_unroll(wj_trace *t) {
     bool may = g->sample->id_rows && wj_uses(g, WJ_PASS_SPECULATION) && wj_uses(g, WJ_PASS_LOOPS) &&
                !t->refusals->loops;
     t->has_loop |= may;
+    t->r->g.pins_ranges = t->has_loop && t->has_barrier;
     return may;
 }
 
@@ -46,5 +48,5 @@ bool wj_trace_covers(wj_trace *t, wj_place place) {
     unsigned visits = 0;
     for (unsigned i = 0; i < t->unit->block_count; i++)
         visits += (uint64_t)(place.offset - t->unit->blocks[i].offset) < t->extents[i];
-    return visits >= MAX_ROUNDS || (visits && !wj_trace_may_unroll(t));
+    return visits >= WJ_MIN(MAX_ROUNDS + t->r->g.pinned_ranges, MAX_TREE_ROUNDS) || (visits && !wj_trace_may_unroll(t));
 }

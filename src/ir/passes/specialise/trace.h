@@ -20,7 +20,7 @@ typedef struct {
     wj_value exit_value;
     wj_value repeats; // When it goes back to its start, if it can.
     bool spoiled;     // By a new refusal, so that it has to be made again.
-    bool has_loop;
+    bool has_loop, has_barrier;
 } wj_trace;
 
 // Adds a block, of which `ir` may be only the first part.
