@@ -80,6 +80,18 @@ wj_llvm wj_lane_bits(wj_emitter *e, wj_value condition) {
     return LLVMBuildLoad2(e->builder, e->i64, wj_slot_of(e, (wj_piece){condition, 0})->bits, "");
 }
 
+// A loop mostly adds to a pointer a dword at a time, and the host is slow to load at once what it
+// has just stored in halves. One is atomic, or LLVM would join them again.
+static wj_llvm load_pair(wj_emitter *e, const wj_node *node, unsigned dword, wj_llvm at) {
+    if (node->op != WJ_OP_GET_SCALAR ||
+        !wj_registers_any(&e->plan->lone_writes, (unsigned)node->imm + dword, 2))
+        return wj_load(e, e->i64, at);
+    wj_llvm low = wj_load(e, e->i32, at), high = wj_load_member(e, at, 4, e->i32);
+    LLVMSetOrdering(low, LLVMAtomicOrderingUnordered);
+    LLVMSetAlignment(low, 4);
+    return wj_pair_of(e, low, high);
+}
+
 // Loads every dword and pair, and leaves it to LLVM to drop those that are not used.
 void wj_read_scalars(wj_emitter *e, wj_value value, wj_llvm address, bool stays) {
     const wj_node *node = wj_node_at(e, value);
@@ -88,7 +100,7 @@ void wj_read_scalars(wj_emitter *e, wj_value value, wj_llvm address, bool stays)
         wj_slot *slot = wj_slot_of(e, (wj_piece){value, i});
         wj_llvm at = wj_offset(e, address, wj_i64(e, 4 * i));
         if (i % 2 == 0)
-            pair = slot->scalar_pair = i + 1 < node->dwords ? wj_load(e, e->i64, at) : NULL;
+            pair = slot->scalar_pair = i + 1 < node->dwords ? load_pair(e, node, i, at) : NULL;
         // Another thread may write memory, and a guard must see the same value as what it guards.
         slot->scalar = pair && wj_is_direct(node)
                            ? wj_resize(e, wj_binary_k(e, LLVMLShr, pair, i % 2 * 32), e->i32, false)

@@ -117,6 +117,8 @@ static void find_writes(wj_plan *plan) {
         if (node->op == WJ_OP_SET_SCALAR)
             wj_registers_put(&plan->scalar_writes, (unsigned)node->imm,
                              block->nodes[node->arg[0]].dwords, true);
+        if (node->op == WJ_OP_SET_SCALAR && block->nodes[node->arg[0]].dwords == 1)
+            wj_registers_put(&plan->lone_writes, (unsigned)node->imm, 1, true);
         if (node->op == WJ_OP_SET_SCALAR_AT)
             wj_registers_put(&plan->scalar_writes, node->imm & WJ_SREG_SHADOWS, WJ_INDEXED_SCALARS,
                              true);

@@ -25,30 +25,52 @@ typedef struct {
     bool every_lane;
 } workload;
 
-static void note_end(const wj_plan *plan, wj_value value, unsigned index, unsigned *ends) {
+// The first and the last node that need a value, as indexes into the plan's order.
+typedef struct {
+    unsigned begin, end;
+    bool waits; // It is loaded only when some operation needs it.
+} lifetime;
+
+static void note_need(lifetime *life, unsigned index, bool is_operation) {
+    life->end = index;
+    life->begin = life->waits ? index : life->begin;
+    life->waits &= !is_operation;
+}
+
+static void note_use(const wj_plan *plan, wj_value value, unsigned index, lifetime *lives) {
     wj_piece piece = wj_past_parts(plan->block, (wj_piece){value, 0});
-    ends[piece.value] = index;
+    bool is_operation = plan->block->nodes[plan->order[index]].op != WJ_OP_SET_VECTOR;
+    note_need(&lives[piece.value], index, is_operation);
     if (plan->block->nodes[piece.value].op != WJ_OP_GET_VECTOR)
         return;
     for (unsigned i = 0; i < plan->block->nodes[value].dwords; i++)
-        ends[plan->writers[plan->nodes[piece.value].slot + piece.dword + i]] = index;
+        note_need(&lives[plan->writers[plan->nodes[piece.value].slot + piece.dword + i]], index,
+                  is_operation);
 }
 
-static unsigned pressure_of(const wj_plan *plan, unsigned first, unsigned end, unsigned *ends) {
+static unsigned pressure_of(const wj_plan *plan, unsigned first, unsigned end, lifetime *lives) {
+    const wj_block *block = plan->block;
     for (unsigned i = first; i < end; i++) {
-        ends[plan->order[i]] = i;
+        const wj_node *node = &block->nodes[plan->order[i]];
+        bool waits = node->op == WJ_OP_SET_VECTOR
+                         ? lives[node->arg[0]].waits && wj_always_holds(&block->nodes[node->arg[1]])
+                         : node->op == WJ_OP_LOAD;
+        lives[plan->order[i]] = (lifetime){i, i, waits};
         for (unsigned a = 0; a < WJ_MAX_ARGUMENTS; a++)
-            note_end(plan, plan->block->nodes[plan->order[i]].arg[a], i, ends);
+            note_use(plan, node->arg[a], i, lives);
     }
-    unsigned *dying = wj_allocate(end - first, sizeof *dying), live = 0, most = 0;
+    int *changes = wj_allocate(end - first, sizeof *changes), live = 0, most = 0;
     for (unsigned i = first; i < end; i++) {
-        unsigned dwords = wj_dwords_of(plan->block, &plan->block->nodes[plan->order[i]]);
-        dying[ends[plan->order[i]] - first] += dwords;
-        live += dwords - dying[i - first];
+        int dwords = (int)wj_dwords_of(block, &block->nodes[plan->order[i]]);
+        changes[lives[plan->order[i]].begin - first] += dwords;
+        changes[lives[plan->order[i]].end - first] -= dwords;
+    }
+    for (unsigned i = first; i < end; i++) {
+        live += changes[i - first];
         most = WJ_MAX(most, live);
     }
-    free(dying);
-    return most;
+    free(changes);
+    return (unsigned)most;
 }
 
 static workload measure(const wj_plan *plan, unsigned first, unsigned end) {
@@ -79,7 +101,7 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
     if (plan->order_count)
         plan->stage_count = (plan->nodes[plan->order[plan->order_count - 1]].position + 1) / 2;
     plan->stages = wj_allocate(plan->stage_count + 1, sizeof *plan->stages);
-    unsigned *ends = wj_allocate(plan->block->node_count, sizeof *ends);
+    lifetime *lives = wj_allocate(plan->block->node_count, sizeof *lives);
     wj_stage *joinable = NULL;
     for (unsigned first = 0, end; first < plan->order_count; first = end) {
         const wj_planned *planned = &plan->nodes[plan->order[first]];
@@ -90,7 +112,7 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
         if (planned->role != WJ_ROLE_LANES)
             continue;
         workload work = measure(plan, first, end);
-        work.pressure = pressure_of(plan, first, end, ends);
+        work.pressure = pressure_of(plan, first, end, lives);
         wj_stage *stage = wj_stage_of(plan, plan->order[first]);
         stage->skips = !full && plan->exec && !work.every_lane;
         stage->range = planned->range;
@@ -105,5 +127,5 @@ void wj_plan_stages(wj_plan *plan, bool full, wj_host host) {
         stage->region = joins ? regions : ++regions;
         joinable = is_whole ? stage : NULL;
     }
-    free(ends);
+    free(lives);
 }
