@@ -118,14 +118,8 @@ INLINE wj_stamp fates_of_read(wj_yardstick by, wj_line line, uint64_t bytes) {
                                 : fate_of_summary(by, summary);
 }
 
-INLINE void stamp_cells(glance *g, ground where, wj_line line, wj_role_in_race role,
-                        uint64_t bytes) {
-    if (!wj_is_mixed(line.summary->stamps[role])) {
-        wj_lock_line(line.summary, where != IN_UNWRITTEN);
-        wj_cells_of(line, role);
-        wj_unlock_line(line.summary, where != IN_UNWRITTEN);
-    }
-    wj_line_cells *cells = line.cells[role];
+INLINE void stamp_cells(glance *g, wj_line line, wj_role_in_race role, uint64_t bytes) {
+    wj_line_cells *cells = wj_cells_of(line, role);
     unsigned dword;
     if (is_in_one_dword(bytes, &dword)) {
         stamp_dword(g->by, cells, role, dword, bytes_in_dword(bytes, dword), g->site);
@@ -142,7 +136,7 @@ INLINE void stamp_cells(glance *g, ground where, wj_line line, wj_role_in_race r
 // It stores only what changes, since all threads may be reading the line.
 INLINE bool read_line(glance *g, ground where, wj_line line, uintptr_t start, uint64_t bytes) {
     wj_stamp fates = fates_of_read(g->by, line, bytes);
-    if (where == IN_WRITTEN && fates & CHANGES) {
+    if (fates & CHANGES) {
         hold(g, line.summary);
         fates = fates_of_read(g->by, line, bytes);
     }
@@ -155,7 +149,7 @@ INLINE bool read_line(glance *g, ground where, wj_line line, uintptr_t start, ui
     if (bytes == UINT64_MAX && fates == CHANGES)
         stamp_whole(g->by, line, WJ_READER, g->site);
     else if (fates & CHANGES)
-        stamp_cells(g, where, line, WJ_READER, bytes);
+        stamp_cells(g, line, WJ_READER, bytes);
     return !(fates & STAYS_FROM_ELSEWHERE);
 }
 
@@ -166,7 +160,7 @@ INLINE bool write_line(glance *g, wj_line line, uint64_t bytes) {
     if (bytes == UINT64_MAX)
         stamp_whole(g->by, line, WJ_WRITER, g->site);
     else
-        stamp_cells(g, IN_WRITTEN, line, WJ_WRITER, bytes);
+        stamp_cells(g, line, WJ_WRITER, bytes);
     return true;
 }
 

@@ -3,8 +3,7 @@
 //
 // Looking at a line's stamps and replacing them is one step, under the line's lock. Otherwise two
 // workgroups that race at the same moment could miss each other, or pair a stamp with the wrong
-// site. A read that changes nothing takes no lock, since all threads may be making it. Nor does one
-// of memory that nobody writes; see check/race/unwritten.h.
+// site. A read that changes nothing takes no lock, since all threads may be making it.
 #pragma once
 
 #include "check/race/order.h"

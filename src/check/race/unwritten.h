@@ -7,8 +7,7 @@
 // that it may race with into stamps, and only then is admitted. A reader holds its thread's lock
 // meanwhile, so one of the two always sees the other.
 //
-// When the logs are full, such reads are stamped at once, but still with no lock of a line. Two at
-// the same moment may then leave the stamp of one with the site of the other.
+// When the logs are full, such reads are stamped at once.
 #pragma once
 
 #include "check/race/lines.h"

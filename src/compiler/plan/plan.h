@@ -62,7 +62,7 @@ typedef struct {
     bool fits;           // A wave has enough temporary rows. If not, the plan is of no use.
     wj_scope scope;
     wj_registers scalar_writes, own_scalars; // The second is as in wj_sharing.
-    wj_registers lone_writes; // Scalar registers that are written one at a time.
+    wj_registers lone_writes;                // Scalar registers that are written one at a time.
     unsigned memory_writes;                  // As in wj_footprint.
 } wj_plan;
 

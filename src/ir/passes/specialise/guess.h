@@ -17,9 +17,9 @@ typedef struct {
     // In a predicated branch, the mask that it was entered with. What a wave with none of those
     // lanes computes there does not matter.
     wj_value bound;
-    bool indexed;    // A register has been written by index, so any may have changed.
-    // In a loop that is unrolled after a barrier, a bound on the items' numbers is mostly the stride
-    // of a tree, which depends only on the size of the workgroup.
+    bool indexed; // A register has been written by index, so any may have changed.
+    // In a loop that is unrolled after a barrier, a bound on the items' numbers is mostly the
+    // stride of a tree, which depends only on the size of the workgroup.
     bool pins_ranges;
     unsigned pinned_ranges;
     wj_value failed; // The last condition that the sample did not meet.

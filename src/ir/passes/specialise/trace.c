@@ -48,5 +48,6 @@ bool wj_trace_covers(wj_trace *t, wj_place place) {
     unsigned visits = 0;
     for (unsigned i = 0; i < t->unit->block_count; i++)
         visits += (uint64_t)(place.offset - t->unit->blocks[i].offset) < t->extents[i];
-    return visits >= WJ_MIN(MAX_ROUNDS + t->r->g.pinned_ranges, MAX_TREE_ROUNDS) || (visits && !wj_trace_may_unroll(t));
+    return visits >= WJ_MIN(MAX_ROUNDS + t->r->g.pinned_ranges, MAX_TREE_ROUNDS) ||
+           (visits && !wj_trace_may_unroll(t));
 }
