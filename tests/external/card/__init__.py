@@ -37,6 +37,9 @@ class Part:
     # The least share of launches that must be on the card, among the cases of each group. A case's
     # group is the first word of its name.
     share: float = 0
+    # A pattern for the reasons to run on the CPU that the cases bring about on purpose. Those
+    # launches are left out of the share.
+    excused: str = ""
 
 
 def stamp(part: Part, cases: str) -> str:
@@ -50,7 +53,13 @@ def stamp(part: Part, cases: str) -> str:
 def pack(name: str, part: Part, folder: Path) -> Path:
     """Compressing a runtime takes a minute, so an archive that is up to date stays."""
     archive, stamp_file = folder / f"{name}.tar.xz", folder / f".{name}.stamp"
-    cases = json.dumps({"share": part.share, "cases": list(map(dataclasses.asdict, part.cases))})
+    cases = json.dumps(
+        {
+            "share": part.share,
+            "excused": part.excused,
+            "cases": list(map(dataclasses.asdict, part.cases)),
+        }
+    )
     if archive.exists() and stamp_file.exists() and stamp_file.read_text() == stamp(part, cases):
         return archive
     with tempfile.TemporaryDirectory() as staging:

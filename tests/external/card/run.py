@@ -76,7 +76,7 @@ def run_case(case, options):
     return problem, output
 
 
-def count_launches(part, share, cases, outputs):
+def count_launches(part, listing, cases, outputs):
     """Returns how many groups have too few on the card."""
     groups = collections.defaultdict(str)
     for case, output in zip(cases, outputs):  # noqa: B905 (older Pythons run this)
@@ -85,13 +85,17 @@ def count_launches(part, share, cases, outputs):
     for group, output in groups.items():
         counts = LAUNCHES.findall(output)
         on_card, on_cpu = (sum(int(pair[index]) for pair in counts) for index in (0, 1))
-        is_short = on_card < share * max(on_card + on_cpu, 1)
-        short += is_short
-        print(f"{part} {group}: {on_card} launches on the card, {on_cpu} on the CPU", end="")
-        print(f", which is less than {share:.0%}" if is_short else "")
         reasons = collections.Counter()
         for count, reason in FALLBACK.findall(output):
             reasons[reason] += int(count)
+        share, excused = listing["share"], listing["excused"]
+        counted = on_cpu - sum(
+            n for why, n in reasons.items() if excused and re.search(excused, why)
+        )
+        is_short = on_card < share * max(on_card + counted, 1)
+        short += is_short
+        print(f"{part} {group}: {on_card} launches on the card, {on_cpu} on the CPU", end="")
+        print(f", of which {counted} are unexcused: less than {share:.0%}" if is_short else "")
         for reason, count in reasons.most_common():
             print(f"    {count} because {reason}")
     return short
@@ -110,7 +114,7 @@ def run_part(part, options):
     results += [run_case(case, options) for case in cases if case["alone"]]
     failed = sum(problem is not None for problem, _ in results)
     outputs = [output for _, output in results]
-    short = count_launches(part, listing["share"], cases, outputs) if listing["share"] else 0
+    short = count_launches(part, listing, cases, outputs) if listing["share"] else 0
     return len(results) - failed, failed + short
 
 

@@ -13,6 +13,19 @@ RUNNER = "tests/instructions/instruction_runner"
 FILES = ("division", "faults", "instructions", "kernels", "modifiers", "sequences", "start_state")
 GPUS = ("gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx1201")
 PASSED = r"^[1-9]\d* passed, 0 failed"
+# What docs/cuda.md leaves to the CPU, and the launches that no back end takes.
+EXCUSED = (
+    "formatted buffer",
+    "image instruction",
+    "through a pointer",
+    "MODE register from a variable",
+    "6-bit matrix product",
+    "global wave sync",
+    "splits a barrier",
+    "its descriptor",
+    "not aligned to 256 bytes",
+    "arguments that it preloads",
+)
 ENV = {
     "PYTHONPATH": "instructions/packages",
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
@@ -47,4 +60,4 @@ def make(options):
     for gpu in GPUS:
         env = ENV | {"WAVEJIT_TEST_TALLY": f"{gpu}.tally"}
         cases.append(Case(gpu, "rocm7", [*command, "--gpu", gpu], PASSED, env=env, seconds=3600))
-    return Part(files, cases, share=0.95)
+    return Part(files, cases, share=1, excused="|".join(EXCUSED))
