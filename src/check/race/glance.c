@@ -150,7 +150,7 @@ INLINE bool read_line(glance *g, ground where, wj_line line, uintptr_t start, ui
         stamp_whole(g->by, line, WJ_READER, g->site);
     else if (fates & CHANGES)
         stamp_cells(g, line, WJ_READER, bytes);
-    return !(fates & STAYS_FROM_ELSEWHERE);
+    return true;
 }
 
 INLINE bool write_line(glance *g, wj_line line, uint64_t bytes) {
@@ -178,8 +178,8 @@ INLINE bool visit_lines(glance g, ground where, bool reads, const wj_lines *line
     bool is_done = true;
     if (lines->count >= MANY_LINES)
         prefetch(lines, reads ? WJ_READER : WJ_WRITER);
-    for (const wj_used_line *used = lines->at, *end = used + lines->count;
-         used < end && (is_done || where == IN_UNWRITTEN); used++) {
+    for (const wj_used_line *used = lines->at, *end = used + lines->count; used < end && is_done;
+         used++) {
         wj_line line = wj_line_at(NULL, false, used->start);
         __builtin_prefetch(line.summary + LINES_AHEAD);
         is_done &= reads ? read_line(&g, where, line, used->start, used->bytes)
@@ -212,8 +212,8 @@ WJ_FOR_EACH_HOST static bool visit(const wj_race_wave *wave, const wj_race_acces
     }
 }
 
-WJ_FOR_EACH_HOST static bool visit_unwritten(const glance *g, const wj_lines *lines) {
-    return visit_lines(*g, IN_UNWRITTEN, true, lines);
+WJ_FOR_EACH_HOST static void visit_unwritten(const glance *g, const wj_lines *lines) {
+    visit_lines(*g, IN_UNWRITTEN, true, lines);
 }
 
 // Whether it is the workgroup's own, from this phase.
@@ -274,7 +274,7 @@ bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access
     return lines ? visit(wave, access, lines) : visit_lds(wave, access);
 }
 
-bool wj_stamp_unwritten(wj_yardstick by, uint32_t site, const wj_lines *lines,
+void wj_stamp_unwritten(wj_yardstick by, uint32_t site, const wj_lines *lines,
                         wj_race_group *group) {
-    return visit_unwritten(&(glance){by, group, .site = site}, lines);
+    visit_unwritten(&(glance){by, group, .site = site}, lines);
 }

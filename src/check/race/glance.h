@@ -79,7 +79,6 @@ static inline wj_line wj_line_at(const wj_race_group *group, bool in_lds, uintpt
 bool wj_stamp_at_a_glance(const wj_race_wave *wave, const wj_race_access *access,
                           const wj_lines *lines);
 
-// Stamps a read of memory that nobody writes. Says false if an earlier reader from another kernel
-// has stayed. The workgroup is for its last readers, and may be NULL.
-bool wj_stamp_unwritten(wj_yardstick by, uint32_t site, const wj_lines *lines,
+// Stamps a read of memory that nobody has written. The workgroup is only for its last readers.
+void wj_stamp_unwritten(wj_yardstick by, uint32_t site, const wj_lines *lines,
                         wj_race_group *group);

@@ -57,6 +57,7 @@ void wj_race_start_group(wj_race_group *group, wj_ordered_kernel *kernel, uint64
                              .known = known,
                              .pooled = known,
                              .lds = lds,
+                             .stampings = wj_count_stampings(),
                              .reader = group->reader,
                              .lds_lines = lines,
                              .lds_stamps = group->lds_stamps,
@@ -354,8 +355,8 @@ static bool visit_lanes(wj_race_wave *wave, const wj_race_access *access, bool i
     wj_lines lines;
     if (!in_lds)
         wj_find_lines(targets, &lines);
-    if (!in_lds && access->action != WJ_READS)
-        wj_announce_writes(wave->group, &lines);
+    if (!in_lds)
+        wj_announce_stamps(wave->group, &lines);
     bool is_alone = access->action != WJ_EXCHANGES &&
                     wj_stamp_at_a_glance(wave, access, in_lds ? NULL : &lines);
     bool has_readers = access->action == WJ_WRITES && wave->group->has_last_readers;

@@ -21,6 +21,7 @@ typedef struct {
     void *lds_stamps; // It is kept for the next workgroup, to which they mean nothing.
     struct wj_last_reader *last_readers; // In the same allocation.
     bool has_last_readers;               // Since the last barrier.
+    uint32_t stampings;                  // Of logs, when it last took its readers from those.
     struct wj_reader *reader;            // Of the thread that runs it. A copy or the host has none.
 } wj_race_group;
 

@@ -40,6 +40,11 @@ wj_logged_read *wj_log_read(wj_read_log *log, wj_read_block **spares, bool is_di
     }
     wj_logged_read *read = (wj_logged_read *)(block->bytes + block->used);
     block->used += size_of(is_direct);
+#if defined(__x86_64__)
+    read->time = __builtin_ia32_rdtsc();
+#else
+    read->time = wj_now();
+#endif
     return read;
 }
 
@@ -56,10 +61,21 @@ static void find_targets(const wj_logged_read *read, unsigned wave, wj_targets *
         targets->host[lane] = read->lowest + read->offsets[lane];
 }
 
-bool wj_stamp_read(const wj_read_log *log, const wj_logged_read *read, wj_race_group *resident) {
-    bool is_resident = resident && resident->last_readers && resident->number == read->group &&
-                       resident->barrier_clock == read->barrier_clock;
-    bool is_done = true;
+const wj_logged_read *wj_oldest_read(const wj_read_log *log) {
+    return log->oldest ? (const wj_logged_read *)(log->oldest->bytes + log->taken) : NULL;
+}
+
+static void drop_oldest_block(wj_read_log *log, wj_read_block **spares) {
+    wj_read_block *block = log->oldest;
+    log->oldest = block->next;
+    log->newest = log->oldest ? log->newest : NULL;
+    log->taken = 0;
+    block->next = *spares;
+    *spares = block;
+}
+
+void wj_stamp_oldest_read(wj_read_log *log, wj_read_block **spares, wj_race_group *notes) {
+    const wj_logged_read *read = wj_oldest_read(log);
     for (unsigned wave = read->makers.first; wave < read->makers.end; wave++) {
         if (read->is_direct && wj_only_repeats(&read->direct, read->makers, wave))
             continue;
@@ -67,27 +83,16 @@ bool wj_stamp_read(const wj_read_log *log, const wj_logged_read *read, wj_race_g
         wj_lines lines;
         find_targets(read, wave, &targets);
         wj_find_lines(&targets, &lines);
-        wj_yardstick by =
-            wj_yardstick_at((wj_moment){read->group, wave, read->clock}, read->barrier_clock,
-                            log->floor, log->ceiling, log->first);
-        is_done &= wj_stamp_unwritten(by, read->site, &lines, is_resident ? resident : NULL);
+        wj_yardstick by = wj_yardstick_at((wj_moment){read->group, wave, read->clock},
+                                          read->barrier_clock, log->first, log->first, log->first);
+        wj_stamp_unwritten(by, read->site, &lines, notes);
     }
-    return is_done;
+    log->taken += size_of(read->is_direct);
+    if (log->taken == log->oldest->used)
+        drop_oldest_block(log, spares);
 }
 
-void wj_empty_log(wj_read_log *log, wj_read_block **spares,
-                  void (*each)(const wj_read_log *, const wj_logged_read *, void *),
-                  void *context) {
-    for (const wj_read_block *block = log->oldest; each && block; block = block->next) {
-        for (size_t at = 0; at < block->used;) {
-            const wj_logged_read *read = (const wj_logged_read *)(block->bytes + at);
-            each(log, read, context);
-            at += size_of(read->is_direct);
-        }
-    }
-    if (log->newest) {
-        log->newest->next = *spares;
-        *spares = log->oldest;
-    }
-    log->oldest = log->newest = NULL;
+void wj_empty_log(wj_read_log *log, wj_read_block **spares) {
+    while (log->oldest)
+        drop_oldest_block(log, spares);
 }

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t group, clock, barrier_clock;
     wj_makers makers;
     bool is_direct;
+    uint64_t time;
     uint64_t lowest, end; // Around all its bytes.
     union {
         wj_direct_read direct;
@@ -23,16 +24,17 @@ typedef struct wj_read_block wj_read_block;
 
 typedef struct wj_read_log {
     struct wj_read_log *next;
-    uint32_t first, floor, ceiling; // As its kernel has them.
+    uint32_t first; // Of its kernel, which comes after all earlier ones.
     wj_read_block *oldest, *newest;
+    size_t taken; // Bytes of the oldest.
 } wj_read_log;
 
 // Gives room for one, of which a direct one has only its own part, or NULL if the logs are full.
 wj_logged_read *wj_log_read(wj_read_log *log, wj_read_block **spares, bool is_direct);
 
-// Stamps a read of a log's kernel. `resident` is a workgroup that is to remember its last readers.
-bool wj_stamp_read(const wj_read_log *log, const wj_logged_read *read, wj_race_group *resident);
+// NULL if it is empty.
+const wj_logged_read *wj_oldest_read(const wj_read_log *log);
+// Stamps that one, and takes it out. `notes` gets the readers that the stamps have no room for.
+void wj_stamp_oldest_read(wj_read_log *log, wj_read_block **spares, wj_race_group *notes);
 
-// Empties it. Unless `each` is NULL, that gets the reads, in their order.
-void wj_empty_log(wj_read_log *log, wj_read_block **spares,
-                  void (*each)(const wj_read_log *, const wj_logged_read *, void *), void *context);
+void wj_empty_log(wj_read_log *log, wj_read_block **spares);

@@ -1,6 +1,8 @@
 #include "check/race/unwritten.h"
 
+#include "check/race/glance.h"
 #include "check/race/read_log.h"
+#include "check/race/readers.h"
 #include "util/clones.h"
 #include "util/util.h"
 
@@ -24,9 +26,12 @@ typedef struct wj_reader {
     wj_read_log *logs; // The one that it used last comes first.
     wj_read_block *spares;
     site_record sites[SITES];
+    // Only a workgroup's own thread may touch its last readers, so stamping leaves them here.
+    wj_last_reader last_readers[WJ_RECENT_LINES];
 } reader;
 
 static _Atomic(reader *) readers;
+static _Atomic uint32_t stampings;
 
 reader *wj_add_reader(void) {
     reader *added = wj_allocate_aligned(_Alignof(reader), sizeof *added, "the race check");
@@ -82,7 +87,7 @@ static bool is_unwritten(site_record *known, const wj_ordered_kernel *kernel, ui
 static void drop_log(reader *own, wj_read_log **place) {
     wj_read_log *dropped = *place;
     *place = dropped->next;
-    wj_empty_log(dropped, &own->spares, NULL, NULL);
+    wj_empty_log(dropped, &own->spares);
     free(dropped);
 }
 
@@ -100,26 +105,28 @@ static wj_read_log *log_for(reader *own, const wj_ordered_kernel *kernel) {
         *place = log->next;
     } else {
         log = wj_allocate(1, sizeof *log);
-        *log = (wj_read_log){
-            .first = kernel->first, .floor = kernel->floor, .ceiling = kernel->ceiling};
+        log->first = kernel->first;
     }
     log->next = own->logs;
     return own->logs = log;
 }
 
-// Takes the thread's lock, and gives the place for the read: in the log, or else `spare`. Gives
-// NULL and keeps no lock if the memory may be written.
+// Takes the thread's lock, and gives the read's place in the log. Gives NULL and keeps no lock if
+// it has to be stamped.
 static inline wj_logged_read *begin_read(const wj_race_group *group, uint32_t site, bool is_direct,
-                                         uint64_t lowest, uint64_t end, wj_logged_read *spare) {
+                                         uint64_t lowest, uint64_t end) {
     reader *own = group->reader;
+    if (group->kernel->doubt_count)
+        return NULL;
     wj_lock(&own->is_locked);
     site_record *known = record_of(own, group->kernel->first, site);
-    if (known->is_refused || !is_unwritten(known, group->kernel, lowest, end)) {
+    wj_logged_read *read = known->is_refused || !is_unwritten(known, group->kernel, lowest, end)
+                               ? NULL
+                               : wj_log_read(log_for(own, group->kernel), &own->spares, is_direct);
+    if (!read) {
         wj_unlock(&own->is_locked);
         return NULL;
     }
-    wj_logged_read *read =
-        wj_log_read(log_for(own, group->kernel), &own->spares, is_direct) ?: spare;
     read->site = site;
     read->group = group->number;
     read->clock = group->clock;
@@ -130,13 +137,6 @@ static inline wj_logged_read *begin_read(const wj_race_group *group, uint32_t si
     return read;
 }
 
-static bool end_read(wj_race_group *group, const wj_logged_read *read,
-                     const wj_logged_read *spare) {
-    bool is_done = read != spare || wj_stamp_read(group->reader->logs, read, group);
-    wj_unlock(&group->reader->is_locked);
-    return is_done;
-}
-
 bool wj_read_unwritten_directly(wj_race_group *group, uint64_t pc, const wj_direct_read *direct,
                                 wj_makers makers) {
     uint64_t lowest = direct->host + (uint64_t)direct->base, end = lowest + makers.bytes;
@@ -144,12 +144,13 @@ bool wj_read_unwritten_directly(wj_race_group *group, uint64_t pc, const wj_dire
         lowest += (uint64_t)WJ_MIN(direct->steps[bit], 0);
         end += (uint64_t)WJ_MAX(direct->steps[bit], 0);
     }
-    wj_logged_read spare, *read = begin_read(group, (uint32_t)pc, true, lowest, end, &spare);
+    wj_logged_read *read = begin_read(group, (uint32_t)pc, true, lowest, end);
     if (!read)
         return false;
     read->makers = makers;
     read->direct = *direct;
-    return end_read(group, read, &spare);
+    wj_unlock(&group->reader->is_locked);
+    return true;
 }
 
 WJ_FOR_EACH_HOST static bool read_targets(const wj_race_wave *wave, const wj_race_access *access) {
@@ -161,10 +162,10 @@ WJ_FOR_EACH_HOST static bool read_targets(const wj_race_wave *wave, const wj_rac
         lowest = WJ_MIN(lowest, targets->host[lane] | ~is_start);
         end = WJ_MAX(end, targets->host[lane] & -(targets->global >> lane & 1));
     }
-    wj_logged_read spare, *read = end - lowest > UINT32_MAX
-                                      ? NULL
-                                      : begin_read(wave->group, (uint32_t)access->pc, false, lowest,
-                                                   end + targets->bytes, &spare);
+    wj_logged_read *read =
+        end - lowest > UINT32_MAX
+            ? NULL
+            : begin_read(wave->group, (uint32_t)access->pc, false, lowest, end + targets->bytes);
     if (!read)
         return false;
     read->makers = (wj_makers){(uint8_t)wave->index, (uint8_t)(wave->index + 1),
@@ -174,40 +175,80 @@ WJ_FOR_EACH_HOST static bool read_targets(const wj_race_wave *wave, const wj_rac
     read->repeated = targets->repeated;
     for (unsigned lane = 0; lane < WJ_MAX_LANES; lane++)
         read->offsets[lane] = (uint32_t)(targets->host[lane] - lowest);
-    return end_read(wave->group, read, &spare);
+    wj_unlock(&wave->group->reader->is_locked);
+    return true;
 }
 
 bool wj_read_unwritten(const wj_race_wave *wave, const wj_race_access *access) {
     return wave->group->reader && read_targets(wave, access);
 }
 
-typedef struct {
-    reader *whose;
-    wj_race_group *writer; // Or NULL.
-    uintptr_t host;
-} arrival;
-
-static void stamp(const wj_read_log *log, const wj_logged_read *read, void *context) {
-    const arrival *at = context;
-    wj_stamp_read(log, read, at->writer);
-    if (at->host / PAGE >= read->lowest / PAGE && at->host / PAGE <= (read->end - 1) / PAGE)
-        record_of(at->whose, log->first, read->site)->is_refused = true;
+// Stamps the oldest read in the logs of the kernels that one may race with, or else in its own.
+// Says whether there was any.
+static bool stamp_oldest(reader *all, const wj_ordered_kernel *kernel, bool of_rivals,
+                         uint64_t page) {
+    reader *whose = NULL;
+    wj_read_log *oldest = NULL;
+    for (reader *each = all; each; each = each->next) {
+        for (wj_read_log *log = each->logs; log; log = log->next) {
+            if (log->oldest &&
+                (!oldest || wj_oldest_read(log)->time < wj_oldest_read(oldest)->time) &&
+                (of_rivals ? !wj_is_surely_before(kernel, log->first)
+                           : log->first == kernel->first)) {
+                oldest = log;
+                whose = each;
+            }
+        }
+    }
+    if (!oldest)
+        return false;
+    const wj_logged_read *read = wj_oldest_read(oldest);
+    if (page >= read->lowest / PAGE && page <= (read->end - 1) / PAGE)
+        record_of(whose, oldest->first, read->site)->is_refused = true;
+    wj_stamp_oldest_read(oldest, &whose->spares,
+                         &(wj_race_group){.last_readers = whose->last_readers});
+    return true;
 }
 
-static void stamp_logs(const wj_ordered_kernel *kernel, wj_race_group *writer, uintptr_t host) {
-    for (reader *each = readers; each; each = each->next) {
+static void stamp_logs(const wj_ordered_kernel *kernel, bool of_rivals, uint64_t page) {
+    reader *all = readers;
+    for (reader *each = all; each; each = each->next)
         wj_lock(&each->is_locked);
-        for (wj_read_log *log = each->logs; log; log = log->next)
-            if (writer ? !wj_is_surely_before(kernel, log->first) : log->first == kernel->first)
-                wj_empty_log(log, &each->spares, stamp, &(arrival){each, writer, host});
+    bool has_stamped = false;
+    while (stamp_oldest(all, kernel, of_rivals, page))
+        has_stamped = true;
+    stampings += has_stamped;
+    for (reader *each = all; each; each = each->next) {
         for (site_record *site = each->sites; site < each->sites + SITES; site++)
-            if (host / PAGE - site->first < site->end - site->first)
+            if (page - site->first < site->end - site->first)
                 *site = (site_record){site->kernel, site->site, .is_refused = true};
         wj_unlock(&each->is_locked);
     }
 }
 
-void wj_announce_writes(wj_race_group *group, const wj_lines *lines) {
+uint32_t wj_count_stampings(void) {
+    return stampings;
+}
+
+// It may have run on any thread.
+static void take_last_readers(wj_race_group *group) {
+    wj_stamp own = wj_stamp_of_group(group->number);
+    wj_stamp phase = own | (wj_stamp)group->barrier_clock << WJ_STAMP_CLOCK_SHIFT;
+    group->stampings = stampings;
+    for (reader *each = readers; each; each = each->next) {
+        wj_lock(&each->is_locked);
+        for (wj_last_reader *last = each->last_readers; last < each->last_readers + WJ_RECENT_LINES;
+             last++) {
+            if (last->stamp >= phase && last->stamp < own + wj_stamp_of_group(1)) {
+                wj_note_reader(group, *last);
+                last->stamp = 0;
+            }
+        }
+        wj_unlock(&each->is_locked);
+    }
+}
+
+void wj_announce_stamps(wj_race_group *group, const wj_lines *lines) {
     const wj_ordered_kernel *kernel = group->kernel;
     uint32_t end = kernel->first + kernel->count;
     for (unsigned i = 0; i < lines->count; i++) {
@@ -219,14 +260,16 @@ void wj_announce_writes(wj_race_group *group, const wj_lines *lines) {
             continue;
         raise_to(&users->writers, end);
         if (users->readers > kernel->floor)
-            stamp_logs(kernel, group, host);
+            stamp_logs(kernel, true, host / PAGE);
         atomic_store_explicit(&users->admitted_writers, end, memory_order_release);
     }
+    if (WJ_UNLIKELY(group->stampings != stampings) && group->last_readers)
+        take_last_readers(group);
 }
 
 void wj_stamp_reads_of(const wj_ordered_kernel *kernel, uintptr_t host) {
     if (users_of(host)->readers > kernel->first)
-        stamp_logs(kernel, NULL, host);
+        stamp_logs(kernel, false, host / PAGE);
 }
 
 void wj_forget_reads(void) {
@@ -235,6 +278,7 @@ void wj_forget_reads(void) {
         while (each->logs)
             drop_log(each, &each->logs);
         memset(each->sites, 0, sizeof each->sites);
+        memset(each->last_readers, 0, sizeof each->last_readers);
         wj_unlock(&each->is_locked);
     }
 }

@@ -2,12 +2,14 @@
 // yet to come, and mostly none does. So a thread puts them in a log, which it throws away when
 // their kernel has settled.
 //
-// A reader first marks its pages, and makes sure that no writer has announced itself there. A
-// writer announces itself once in each page. If that is marked, it turns the logs of the kernels
-// that it may race with into stamps, and only then is admitted. A reader holds its thread's lock
-// meanwhile, so one of the two always sees the other.
+// A reader first marks its pages, and makes sure that nobody has announced itself there. Any access
+// that is to be stamped announces itself, once in each page. If that is marked, it turns the logs
+// of the kernels that it may race with into stamps, and only then is admitted. A reader holds its
+// thread's lock meanwhile, so one of the two always sees the other.
 //
-// When the logs are full, such reads are stamped at once.
+// A dword has room for one reader, so their order matters. The logs are stamped in the order of
+// time, which leaves what stamping each read at once would have. A kernel that may race with an
+// earlier one logs nothing, since its stamps can depend on what it has acquired.
 #pragma once
 
 #include "check/race/lines.h"
@@ -22,8 +24,11 @@ bool wj_read_unwritten(const wj_race_wave *wave, const wj_race_access *access);
 bool wj_read_unwritten_directly(wj_race_group *group, uint64_t pc, const wj_direct_read *read,
                                 wj_makers makers);
 
-// Call it before a write or an atomic looks at the stamps.
-void wj_announce_writes(wj_race_group *group, const wj_lines *lines);
+// How often logs have been stamped.
+uint32_t wj_count_stampings(void);
+
+// Call it before any other access looks at the stamps.
+void wj_announce_stamps(wj_race_group *group, const wj_lines *lines);
 // And this before asking them what a kernel has read around an address.
 void wj_stamp_reads_of(const wj_ordered_kernel *kernel, uintptr_t host);
 

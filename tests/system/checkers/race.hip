@@ -1,5 +1,7 @@
 #include "cases.h"
 
+#include <unistd.h>
+
 #define BARRIER_UNLESS(missing) ((missing) ? __builtin_amdgcn_wave_barrier() : __syncthreads())
 
 KERNEL reverse_tile(int *out) {
@@ -322,6 +324,51 @@ KERNEL read_after_very_many(int *table, int *cells, int *out, unsigned rounds) {
         cells[bug ? 0 : 1] = 1; // global-race
 }
 
+// A dword has room for one reader. In these four, the writer's own read must not take it.
+KERNEL increment_long_after(int *cell, int *out, unsigned writer) {
+    if (blockIdx.x == 0)
+        out[id()] = cell[hidden(0)]; // with
+    if (id() == writer)
+        cell[hidden(!bug)] += 1; // global-race
+}
+
+KERNEL increment_on_another_stream(int *cells, int *out) {
+    if (out)
+        out[id()] = cells[hidden(id())]; // with
+    __builtin_amdgcn_wave_barrier();
+    if (!out)
+        cells[id() + (bug ? 0 : 64)] += 1; // global-race
+}
+
+KERNEL read_again_far_and_wide(int *cells, int *out) {
+    int sum = threadIdx.x < 32 ? cells[hidden(threadIdx.x)] : 0;
+    __syncthreads();
+    if (threadIdx.x < 32)
+        sum += cells[hidden(threadIdx.x * 50000)]; // with
+    __builtin_amdgcn_wave_barrier();
+    if (hidden(threadIdx.x) == 64)
+        cells[!bug] = 7; // global-race
+    out[id()] = sum;
+}
+
+// Meanwhile the second workgroup works in place, elsewhere.
+KERNEL divided_by_the_first(int *cells, int *others) {
+    int *own = blockIdx.x ? others + threadIdx.x : cells;
+    unsigned value = own[hidden(0)]; // with
+    for (unsigned round = 0; round < (blockIdx.x ? 2000 : 40000); round++)
+        value = hidden(value * 3 + round);
+    if (blockIdx.x || threadIdx.x == 0)
+        own[hidden(!bug && !blockIdx.x)] = value; // global-race
+}
+
+KERNEL table_used_before(int *table, int *out) {
+    if (blockIdx.x == 0)
+        out[id()] = table[hidden(id())]; // with
+    __builtin_amdgcn_wave_barrier();
+    if (hidden(blockIdx.x) == 7)
+        table[hidden(threadIdx.x + (bug ? 0 : 64))] = 3; // global-race
+}
+
 // The padding makes the compiler branch round the scalar load, which ignores EXEC.
 #define PAD "s_nop 0\ns_nop 0\ns_nop 0\ns_nop 0\n"
 #define SCALAR_LOAD "s_load_dword s20, %1, 0\ns_waitcnt lgkmcnt(0)\nv_mov_b32 %0, s20\n" PAD PAD PAD
@@ -351,6 +398,23 @@ template <bool bug> void use_streams() {
         HIP(hipStreamWaitEvent(second, written, 0));
     }
     event_forgotten<bug><<<1, 64, 0, second>>>(passed, out);
+}
+
+// The host does not wait between these, since that would order them.
+template <bool bug> void use_streams_slowly() {
+    int *cells = zeros(128), *table = zeros(128), *out = zeros(64), *other = zeros(64);
+    hipStream_t first, second;
+    HIP(hipStreamCreate(&first));
+    HIP(hipStreamCreate(&second));
+    HIP(hipDeviceSynchronize());
+    increment_on_another_stream<bug><<<1, 64, 0, first>>>(cells, other);
+    usleep(50000);
+    increment_on_another_stream<bug><<<1, 64, 0, second>>>(cells, nullptr);
+    table_used_before<bug><<<1, 64, 0, second>>>(table, out);
+    usleep(50000);
+    two_streams<bug><<<1, 64, 0, first>>>(other, 1);
+    usleep(50000);
+    table_used_before<bug><<<8, 64, 0, second>>>(table, out);
 }
 
 template <bool bug> void launch_all() {
@@ -385,7 +449,11 @@ template <bool bug> void launch_all() {
     scalar_read_in_a_branch<bug><<<2, 128>>>(zeros(1), out);
     table_changed_at_the_end<bug><<<64, 128>>>(zeros(2048), zeros(8192));
     read_after_very_many<bug><<<1, 128>>>(zeros(128), zeros(4096), out, 230000);
+    increment_long_after<bug><<<2000, 64>>>(zeros(2), zeros(64), 1999 * 64);
+    read_again_far_and_wide<bug><<<1, 128>>>(zeros(1600000), out);
+    divided_by_the_first<bug><<<2, 128>>>(zeros(2), zeros(128));
     use_streams<bug>();
+    use_streams_slowly<bug>();
 }
 
 MAIN
