@@ -70,10 +70,15 @@ typedef struct caller {
     struct caller *next;
 } caller;
 
+static _Atomic(caller *) callers;
 static _Thread_local unsigned chosen_hip;
 
+// Other threads may be reading the list, so it is not freed.
+void wj_forget_hip_callers(void) {
+    callers = NULL;
+}
+
 void wj_hip_is_called_from(const void *code) {
-    static _Atomic(caller *) callers;
     caller *known = callers;
     while (known && (uintptr_t)code - known->start >= known->end - known->start)
         known = known->next;

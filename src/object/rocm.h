@@ -13,6 +13,7 @@ typedef struct {
 
 // From now on this thread finds the HIP that the loader would have bound the code there to.
 void wj_hip_is_called_from(const void *code);
+void wj_forget_hip_callers(void); // When a module goes, since another may take its place.
 
 // NULL if no runtime that defines it is loaded. The first call takes the dynamic loader's lock.
 void *wj_rocm_find(wj_rocm_import *symbol);

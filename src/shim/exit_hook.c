@@ -55,6 +55,7 @@ WJ_INTERCEPT(void, __cxa_finalize, void *library) {
     unloading++;
     WJ_NEXT(__cxa_finalize)(library);
     unloading--;
+    wj_forget_hip_callers();
 }
 
 // A program may end without having launched anything from a file that has device code.

@@ -20,10 +20,16 @@ int main(int argc, char **argv) {
     int (*queries[4])(void);
     for (int i = 1; i < argc; i++) {
         int scope = argv[i][0] == 'g' ? RTLD_GLOBAL : RTLD_LOCAL;
-        queries[i] = dlsym(dlopen(argv[i] + 1, RTLD_NOW | scope), "query");
+        void *plugin = dlopen(argv[i] + 1, RTLD_NOW | scope);
+        queries[i] = dlsym(plugin, "query");
+        if (argv[i][0] == 'c') {
+            printf("%d\\n", queries[i]() - 100);
+            dlclose(plugin);
+        }
     }
     for (int i = 1; i < argc; i++)
-        printf("%d\\n", queries[i]() - 100);
+        if (argv[i][0] != 'c')
+            printf("%d\\n", queries[i]() - 100);
 }
 """
 
@@ -36,7 +42,7 @@ def compile_text(text, output, *flags):
 
 
 @pytest.mark.parametrize("options", [[], ["--check", "race"]], ids=["plain", "checked"])
-@pytest.mark.parametrize("scopes", ["ll", "lg", "gl"])
+@pytest.mark.parametrize("scopes", ["ll", "lg", "gl", "cl"])
 def test_calls_go_where_they_would_without_wavejit(tmp_path, scopes, options):
     arguments = []
     for release, scope in zip((6, 7), scopes, strict=True):
