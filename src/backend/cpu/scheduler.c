@@ -207,11 +207,15 @@ static void remove_slot(resident_slot *slot, wj_runner *runner) {
 // they go first from now on, and those that went ahead of them do not count as resident.
 static void restore_order(wj_cpu_dispatch *own, bool waits) {
     timing_of(own)->needs_order = true;
-    if (own->grid.is_in_order)
-        return;
-    own->grid.is_in_order = true;
-    own->most_slots += own->slots;
-    own->usual_slots += waits ? own->slots - 1 : 0;
+    if (!own->grid.is_in_order) {
+        own->grid.is_in_order = true;
+        own->most_slots += own->slots;
+        own->slots_ahead = own->slots - 1;
+    }
+    if (waits) {
+        own->usual_slots += own->slots_ahead;
+        own->slots_ahead = 0;
+    }
 }
 
 // Runs the slot's workgroups, and returns how long that took.

@@ -36,6 +36,7 @@ typedef struct {
     // A resident slot holds one workgroup at a time. The kernel has ended when none is left.
     uint32_t slots;
     uint32_t usual_slots, most_slots;
+    uint32_t slots_ahead; // That held workgroups out of order, until one is seen to wait.
     LIST_HEAD(, wj_resident_slot) slot_list;
     unsigned running; // Slots that are taking a turn.
     bool expected_brief;
