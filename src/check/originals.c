@@ -2,6 +2,8 @@
 // "file://PATH#offset=N&size=N" or "memory://PID#offset=N&size=N".
 #include "check/originals.h"
 
+#include "object/elf.h"
+#include "object/loaded.h"
 #include "object/rocm.h"
 #include "util/util.h"
 
@@ -105,4 +107,25 @@ void *wj_read_original(const wj_region *loaded, size_t *size) {
         return bytes;
     free(bytes);
     return NULL;
+}
+
+bool wj_restore_original_word(wj_address_map *memory, uint64_t address, uint32_t unwanted) {
+    wj_region loaded;
+    size_t size = 0;
+    uint8_t *bytes =
+        wj_code_object_at(memory, address, &loaded) ? wj_read_original(&loaded, &size) : NULL;
+    wj_elf elf;
+    Elf64_Phdr segment;
+    bool is_open = bytes && wj_elf_open((wj_bytes){bytes, size}, &elf), differs = false;
+    for (unsigned i = 0; is_open && wj_elf_segment(&elf, i, &segment); i++) {
+        uint64_t offset = address - loaded.base, within = offset - segment.p_vaddr;
+        uint32_t word;
+        if (segment.p_type == PT_LOAD && within < segment.p_filesz &&
+            wj_bytes_read(elf.image, segment.p_offset + within, &word, sizeof word)) {
+            differs = word != unwanted;
+            memcpy(loaded.host + offset, &word, sizeof word);
+        }
+    }
+    free(bytes);
+    return differs;
 }

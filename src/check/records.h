@@ -37,6 +37,7 @@ typedef enum {
     WJ_WATCH_IN_FLIGHT = 256, // waitcnt
     WJ_WATCH_SUSPECTS = 512,  // hazard
     WJ_WATCH_BOUNDS = 1024,   // memory
+    WJ_WATCH_DEBUGGER = 2048, // It is no setting of a run.
 } wj_watch_flag;
 
 typedef struct {

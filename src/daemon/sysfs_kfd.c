@@ -149,14 +149,6 @@ static void write_host_node(wj_tree *tree, const wj_machine *machine) {
         write_link(tree, machine, 0, gpu, gpu + 1);
 }
 
-// Runtimes divide by this, so a GPU whose size was changed may have to show fewer.
-static uint32_t equal_chiplets(const wj_device *device) {
-    uint32_t count = WJ_MAX(device->chiplets, 1);
-    while (device->shader_engines % count || device->compute_units % count)
-        count--;
-    return count;
-}
-
 // From some version on, ROCr takes a queue's scratch back while kernels run, and trusts the
 // firmware to say which still use it. The emulated one does not, so KFD names the version before.
 static uint32_t firmware_for_runtimes(const wj_device *device) {
@@ -210,12 +202,12 @@ static void write_gpu_node(wj_tree *tree, const wj_machine *machine, uint32_t gp
         {"max_engine_clk_fcompute", device->shader_clock_mhz},
         {"local_mem_size", 0}, // As in Linux, which gives the size in the memory bank.
         {"fw_version", firmware_for_runtimes(device)},
-        {"capability", device->capability},
+        {"capability", device->capability | WJ_DEBUG_CAPABILITIES},
         {"capability2", device->more_capability},
-        {"debug_prop", device->debug_properties},
+        {"debug_prop", device->debug_properties ?: WJ_DEBUG_PROPERTIES},
         {"sdma_fw_version", device->sdma_firmware_version},
         {"unique_id", device->unique_id},
-        {"num_xcc", equal_chiplets(device)},
+        {"num_xcc", wj_device_equal_chiplets(device)},
         {"max_engine_clk_ccompute", 3000},
     };
     wj_tree_enter(tree, TOPOLOGY "/nodes/%u", node);

@@ -14,6 +14,7 @@ const char *wj_driver_folder(void);
 void wj_driver_refresh_usage(void);
 
 int wj_kfd_open(void);
+// A count comes with its sign changed.
 int wj_kfd_ioctl(uint32_t request, void *argument);
 int wj_drm_ioctl(uint32_t minor, uint32_t request, void *argument);
 

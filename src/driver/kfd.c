@@ -1,5 +1,8 @@
 // The table of KFD ioctls, and those that are a few lines each.
 #include "check/race/guards.h"
+#include "driver/debug_abi.h"
+#include "driver/debuggee.h"
+#include "driver/debugger.h"
 #include "driver/driver.h"
 #include "driver/ipc.h"
 #include "driver/memory.h"
@@ -10,6 +13,7 @@
 #include "driver/svm.h"
 #include "driver/unified_memory.h"
 #include "util/log.h"
+#include "util/proxy.h"
 #include "util/util.h"
 
 #include <errno.h>
@@ -49,7 +53,7 @@ static int get_apertures(wj_process *process, void *argument) {
             .lds_limit = WJ_LDS_APERTURE + UINT32_MAX,
             .scratch_base = WJ_SCRATCH_APERTURE,
             .scratch_limit = WJ_SCRATCH_APERTURE + UINT32_MAX,
-            .gpuvm_base = 0x10000,
+            .gpuvm_base = WJ_LOWEST_ADDRESS,
             .gpuvm_limit = WJ_ADDRESS_LIMIT - 1,
             .gpu_id = process->gpus[i].device->gpu_id,
         };
@@ -165,16 +169,6 @@ static int decline(wj_process *process, void *argument) {
     return EPERM;
 }
 
-typedef struct {
-    uint64_t debug_list;
-    uint32_t mode, capabilities;
-} runtime_enable_args;
-
-// Refusing to enable makes ROCr take traps through a queue's signal. Disabling always works.
-static int enable_runtime(wj_process *process, void *argument) {
-    return ((runtime_enable_args *)argument)->mode & 1 ? decline(process, argument) : 0;
-}
-
 // Runtimes take 1.16 to mean that they may ask. This is the answer for a GPU that cannot sample.
 static int sample_pc(wj_process *process, void *argument) {
     (void)process, (void)argument;
@@ -229,8 +223,8 @@ static const command commands[256] = {
     COMMAND(CRIU_OP, NULL, NO_LOCK),
     // Newer than Linux 6.1, or only in AMD's own driver.
     [0x24] = {"EXPORT_DMABUF", wj_kfd_export_dmabuf, MEMORY_LOCK, sizeof(wj_export_dmabuf_args)},
-    [0x25] = {"RUNTIME_ENABLE", enable_runtime, NO_LOCK, sizeof(runtime_enable_args)},
-    [0x26] = {.name = "DBG_TRAP"},
+    [0x25] = {"RUNTIME_ENABLE", wj_kfd_enable_runtime, NO_LOCK, sizeof(wj_runtime_enable_args)},
+    [0x26] = {"DBG_TRAP", wj_kfd_debug, NO_LOCK, sizeof(wj_debug_args)},
     [0x80] = {"IPC_IMPORT_HANDLE", wj_kfd_import_handle, MEMORY_LOCK,
               sizeof(wj_import_handle_args)},
     [0x81] = {"IPC_EXPORT_HANDLE", wj_kfd_export_handle, MEMORY_LOCK,
@@ -241,17 +235,32 @@ static const command commands[256] = {
     [0x85] = {.name = "PC_SAMPLE", .handler = sample_pc},
 };
 
-static int run(const command *row, wj_process *process, void *argument) {
-    if (row->lock == MEMORY_LOCK)
+typedef struct {
+    const command *row;
+    wj_process *process;
+    void *argument;
+    int error;
+} call;
+
+static void run_locked(void *given) {
+    call *own = given;
+    if (own->row->lock == MEMORY_LOCK)
         wj_lock_memory();
-    if (row->lock == QUEUE_LOCK)
-        pthread_mutex_lock(&process->queue_lock);
-    int error = row->handler(process, argument);
-    if (row->lock == QUEUE_LOCK)
-        pthread_mutex_unlock(&process->queue_lock);
-    if (row->lock == MEMORY_LOCK)
+    else
+        pthread_mutex_lock(&own->process->queue_lock);
+    own->error = own->row->handler(own->process, own->argument);
+    if (own->row->lock == MEMORY_LOCK)
         wj_unlock_memory();
-    return error;
+    else
+        pthread_mutex_unlock(&own->process->queue_lock);
+}
+
+static int run(const command *row, wj_process *process, void *argument) {
+    if (row->lock == NO_LOCK)
+        return row->handler(process, argument);
+    call own = {row, process, argument, 0};
+    wj_run_by_proxy(run_locked, &own);
+    return own.error;
 }
 
 // As in Linux, the fields that an older caller's structure lacks are zero.

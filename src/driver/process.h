@@ -15,6 +15,7 @@
 #include <sys/queue.h>
 
 #define WJ_PAGE_BYTES UINT64_C(4096)
+#define WJ_LOWEST_ADDRESS UINT64_C(0x10000)
 #define WJ_ADDRESS_LIMIT (UINT64_C(1) << 47)
 #define WJ_LDS_APERTURE (UINT64_C(1) << 48)
 #define WJ_SCRATCH_APERTURE (UINT64_C(2) << 48)

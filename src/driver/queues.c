@@ -1,5 +1,6 @@
 #include "driver/queues.h"
 
+#include "driver/debuggee.h"
 #include "util/log.h"
 #include "util/util.h"
 
@@ -87,7 +88,12 @@ int wj_kfd_create_queue(wj_process *process, void *argument) {
     wj_queue_config config = {.ring = args->ring_base_address,
                               .ring_bytes = args->ring_size,
                               .read_pointer = args->read_pointer_address,
-                              .write_pointer = args->write_pointer_address};
+                              .write_pointer = args->write_pointer_address,
+                              .save_area = args->ctx_save_restore_address,
+                              .save_area_bytes = args->ctx_save_restore_size,
+                              .control_stack_bytes = args->ctl_stack_size,
+                              .raises_exceptions = wj_runtime_takes_exceptions(),
+                              .type = args->queue_type};
     if (gpu < 0 || !is_valid_share(args->queue_percentage, args->queue_priority) ||
         !choose_kind(args->queue_type, &config.kind))
         return EINVAL;
@@ -101,12 +107,15 @@ int wj_kfd_create_queue(wj_process *process, void *argument) {
     int error = config.kind == WJ_QUEUE_SDMA ? choose_engine(process, args, &made) : 0;
     if (error)
         return error;
-    made.hardware = wj_queue_create(process->gpus[gpu].hardware, &config);
-    if (!made.hardware)
-        return EINVAL;
     queue_record *record = wj_allocate(1, sizeof *record);
     *record = made;
-    args->queue_id = wj_handles_add(&process->queues, record);
+    config.id = wj_handles_add(&process->queues, record);
+    record->hardware = wj_queue_create(process->gpus[gpu].hardware, &config);
+    if (!record->hardware) {
+        free(wj_handles_remove(&process->queues, config.id));
+        return EINVAL;
+    }
+    args->queue_id = config.id;
     // Doorbells are never read, so queues may share one.
     args->doorbell_offset =
         WJ_DOORBELL_OFFSET + (uint64_t)(args->queue_id % DOORBELLS_PER_PAGE) * DOORBELL_BYTES;

@@ -56,9 +56,12 @@ static _Noreturn void end_program(void) {
 
 // Launches and waits make no driver call, so a program that does not end is stopped: its VRAM and
 // its peers are no longer sure.
-static void *watch(void *session) {
-    while (wj_session_alive(session))
+static void *watch(void *given) {
+    wj_session *session = given;
+    while (wj_session_alive(session)) {
         poll(NULL, 0, WATCH_MILLISECONDS);
+        session->look_around();
+    }
     poll(NULL, 0, GRACE_MILLISECONDS);
     end_program();
 }
@@ -74,17 +77,17 @@ int wj_session_pass_on(const wj_session *session, int error) {
 
 static void start_watching(wj_session *session) {
     pthread_t thread;
-    if (wj_start_thread(&thread, WJ_BLOCK_ALL, watch, session) == 0) {
-        pthread_setname_np(thread, "wavejit-watch");
+    if (wj_start_thread(&thread, WJ_WATCHER, WJ_BLOCK_ALL, watch, session) == 0)
         pthread_detach(thread);
-    }
 }
 
-bool wj_session_open(wj_session *session) {
+bool wj_session_open(wj_session *session, void (*look_around)(void)) {
     const char *folder = wj_driver_folder();
     if (!folder)
         return false;
-    *session = (wj_session){.asking = PTHREAD_MUTEX_INITIALIZER, .socket = wj_wire_connect(folder)};
+    *session = (wj_session){.asking = PTHREAD_MUTEX_INITIALIZER,
+                            .socket = wj_wire_connect(folder),
+                            .look_around = look_around};
     if (session->socket < 0) {
         wj_log("cannot reach the daemon in %s: %m", folder);
         return false;

@@ -15,10 +15,13 @@ typedef struct {
     int socket;
     pthread_mutex_t asking;
     atomic_bool lost;
+    void (*look_around)(void);
 } wj_session;
 
 // Logs why it fails. The session must last as long as the process, which ends if the daemon does.
-bool wj_session_open(wj_session *session);
+// A thread of this name sees to that, and calls `look_around` twice a second.
+#define WJ_WATCHER "watch"
+bool wj_session_open(wj_session *session, void (*look_around)(void));
 
 // Lets go of a parent's connection, so that its account does not outlive it.
 void wj_session_abandon(wj_session *session);

@@ -4,6 +4,7 @@
 #include "backend/cuda/card.h"
 #include "backend/cuda/cuda.h"
 #include "backend/cuda/vram.h"
+#include "driver/debuggee.h"
 #include "driver/driver.h"
 #include "driver/host_memory.h"
 #include "driver/huge_pages.h"
@@ -56,6 +57,7 @@ static void after_fork_in_child(void) {
     wj_gpu_reset_after_fork();
     wj_card_forget_after_fork();
     wj_forget_runtime_threads();
+    wj_forget_debugger_after_fork();
 }
 
 static void watch_forks(void) {
@@ -163,6 +165,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
         .lds_aperture = WJ_LDS_APERTURE,
         .scratch_aperture = WJ_SCRATCH_APERTURE,
         .compute_units = device->compute_units,
+        .chiplets = wj_device_equal_chiplets(device),
         .simds_per_unit = device->simds_per_unit,
         .waves_per_simd = device->waves_per_simd,
         .scratch_slots_per_unit = device->scratch_slots_per_unit,
@@ -173,6 +176,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
                       .scan_mailboxes = scan_mailboxes,
                       .memory_fault = report_memory_fault,
                       .hang = end_program,
+                      .exceptions = wj_tell_debugger,
                       .dispatch = report_dispatch,
                       .free_vram = count_free_vram,
                       .worked = survey_arenas,
@@ -189,7 +193,7 @@ static void start_gpu(wj_process *process, uint32_t index) {
 static wj_process *start(void) {
     const wj_setting_values *settings = wj_settings();
     wj_process *process = wj_allocate(1, sizeof *process);
-    if (!wj_session_open(&process->session)) {
+    if (!wj_session_open(&process->session, wj_look_for_debugger)) {
         free(process);
         return NULL;
     }
@@ -204,6 +208,7 @@ static wj_process *start(void) {
     process->needs_xnack = wj_examine_program("/proc/self/exe", model);
     wj_set_xnack(process, process->needs_xnack == WJ_ON);
     wj_demangle_prepare();
+    wj_prepare_for_debuggers();
     for (uint32_t i = 0; i < process->session.machine.count; i++)
         start_gpu(process, i);
     return process;

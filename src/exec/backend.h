@@ -54,6 +54,7 @@ typedef struct wj_dispatch {
     // Has the queue poll at once. It needs the lock, and may cancel the dispatch or, if that has
     // ended, free it. No operation below may call it.
     void (*changed)(struct wj_dispatch *dispatch);
+    uint64_t exceptions; // That waves have raised to a debugger. The queue takes them at a poll.
     wj_kernel_info info; // `prepare` fills it in.
     void *state;         // The back end's own: `state_bytes`, which start as zeros.
 } wj_dispatch;
@@ -75,6 +76,10 @@ typedef struct {
 
 extern const char wj_not_ready[];
 
+// Gets those of a workgroup's waves that have not ended.
+struct wj_wave;
+typedef void wj_waves_visitor(void *context, struct wj_wave *const *waves, unsigned count);
+
 // A back end's record starts with this. Each GPU has its own.
 struct wj_backend {
     size_t state_bytes;
@@ -91,6 +96,12 @@ struct wj_backend {
     wj_dispatch_status (*poll)(wj_dispatch *dispatch);
     // Asks for an early end, and does not wait for it. It comes once at most.
     void (*cancel)(wj_dispatch *dispatch);
+
+    // These two are for debuggers, and optional. The first keeps a launched dispatch's waves from
+    // running, or lets them again, and says whether they all stand still.
+    bool (*hold)(wj_dispatch *dispatch, bool holds);
+    // While they do. It first brings them in line with `wj_debugging.steps`, and visits them if so.
+    void (*visit)(wj_dispatch *dispatch, wj_waves_visitor *visitor, void *context);
 
     // For admission, which comes before `prepare`. Only a GPU's last back end needs it. Returns
     // NULL, or a static string if the descriptor cannot be read.

@@ -69,7 +69,8 @@ struct wj_wave {
     const wj_barrier *barrier;
     struct wj_wave_watch *watch; // While its kernel is watched.
     uint64_t launch;             // The serial number of the last one that it ran in.
-    size_t scratch_capacity;
+    size_t scratch_bytes, scratch_capacity;
+    struct wj_debugged_wave *debugged; // While its kernel runs under a debugger.
     wj_wave *next_spare;
     wj_calls calls; // Under a check.
     int64_t constants[WJ_LARGEST_CONSTANT - WJ_SMALLEST_CONSTANT + 1];

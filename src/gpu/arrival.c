@@ -71,8 +71,8 @@ wj_queue *wj_queue_ahead_of(wj_queue *queue) {
     wj_queue *other;
     LIST_FOREACH(other, &queue->gpu->queues, in_gpu) {
         const wj_arrival *earlier = &other->arrival;
-        if (earlier->time && earlier->time < own->time && !other->paused && !other->stopped &&
-            earlier->ran < WJ_MIN(own->time - earlier->time, LONGEST_LEAD))
+        if (earlier->time && earlier->time < own->time && !other->paused && !other->is_suspended &&
+            !other->stopped && earlier->ran < WJ_MIN(own->time - earlier->time, LONGEST_LEAD))
             return other;
     }
     own->has_begun = true;

@@ -32,6 +32,8 @@ typedef struct {
     void (*memory_fault)(void *context, uint64_t address, bool read_only);
     // A queue has failed, and has no signal by which to tell the runtime.
     void (*hang)(void *context);
+    // Optional: waves have raised these exceptions to a debugger.
+    void (*exceptions)(void *context, uint64_t exceptions);
     // Optional: called as each kernel starts, and again before its completion is signalled.
     void (*dispatch)(void *context, const wj_dispatch_event *event);
     // Optional: how many bytes of VRAM no process has.
@@ -59,6 +61,7 @@ typedef struct {
     uint64_t lds_aperture;  // Bases of the 4 GiB flat apertures.
     uint64_t scratch_aperture;
     uint32_t compute_units;
+    uint32_t chiplets;
     uint32_t simds_per_unit;
     uint32_t waves_per_simd;
     uint32_t scratch_slots_per_unit;
@@ -79,4 +82,8 @@ typedef struct {
     uint64_t ring_bytes;
     uint64_t read_pointer;
     uint64_t write_pointer;
+    uint64_t save_area;
+    uint32_t save_area_bytes, control_stack_bytes; // For each chiplet.
+    bool raises_exceptions; // Its failures go where the save area says, and not to its signal.
+    uint32_t id, type;      // KFD's, for a debugger.
 } wj_queue_config;

@@ -69,6 +69,12 @@ static wj_dispatch_status poll_dispatch(wj_queued_dispatch *queued) {
         wj_arrival_waits(queue);
         wj_address_map_expire(queue->gpu->config.memory); // The host may be freeing what it used.
     }
+    if (WJ_UNLIKELY(queued->dispatch.exceptions)) {
+        const wj_gpu_callbacks *callbacks = &queue->gpu->config.callbacks;
+        queue->exceptions |= queued->dispatch.exceptions;
+        callbacks->exceptions(callbacks->context, queued->dispatch.exceptions);
+        queued->dispatch.exceptions = 0;
+    }
     if (status.fault)
         wj_report_fault(queue, &queued->dispatch.info, status.fault);
     if (status.timed_out)

@@ -71,11 +71,10 @@ static bool start_listening(void) {
     wj_guard(&bells.faults);
     pthread_t thread;
     if (!control(UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) ||
-        wj_start_thread(&thread, WJ_BLOCK_ALL, listen_for_rings, NULL) != 0) {
+        wj_start_thread(&thread, "bell", WJ_BLOCK_ALL, listen_for_rings, NULL) != 0) {
         wj_guard_close(&bells.faults);
         return false;
     }
-    pthread_setname_np(thread, "wavejit-bell");
     pthread_detach(thread);
     return true;
 }

@@ -8,6 +8,7 @@
 #include "gpu/wait.h"
 #include "object/loaded.h"
 #include "util/pool.h"
+#include "util/untraced.h"
 #include "util/util.h"
 
 #include <stdlib.h>
@@ -85,11 +86,12 @@ static void ring_any(void) {
     wj_pool_ring(0);
 }
 
-// Only pages that are present and private can be write-protected on every kernel.
+// Only pages that are present and private can be write-protected on every kernel. Under a debugger
+// they go without, since a thread that it has stopped might hold their lock.
 void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags) {
     flags = (flags & ~MAP_TYPE) | MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
     void *pages = mmap(address, size, protection, flags, -1, 0);
-    if (pages == MAP_FAILED)
+    if (pages == MAP_FAILED || wj_threads_are_hidden())
         return pages;
     wj_pool_set_alarm(wj_doorbells_arm);
     wj_doorbells_watch(pages, size, ring_any);
@@ -98,7 +100,8 @@ void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags
 
 void wj_gpu_ring(uint64_t queue) {
     wj_pool_ring(queue);
-    wj_doorbells_disarm();
+    if (!wj_threads_are_hidden())
+        wj_doorbells_disarm();
 }
 
 bool wj_gpu_is_quiet(void) {

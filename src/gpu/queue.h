@@ -13,12 +13,23 @@
 typedef struct {
     uint8_t before_read_index[128];
     uint64_t read_index;
-    uint8_t scratch[40];
+    uint32_t read_index_at;
+    uint32_t scratch_size; // COMPUTE_TMPRING_SIZE.
+    uint32_t scratch_buffer[4];
+    uint64_t scratch_address, scratch_bytes;
     _Atomic uint32_t scratch_lane_bytes; // That the queue has, counted in waves of 64.
     _Atomic uint32_t properties;
     uint64_t reserved;
     uint64_t inactive_signal;
 } wj_queue_header;
+
+// KFD's kfd_context_save_area_header. The first four are measured from it.
+typedef struct {
+    uint32_t control_stack, control_stack_bytes, waves_end, wave_bytes;
+    uint32_t debuggers_memory, debuggers_bytes;
+    uint64_t error_word;
+    uint32_t error_event, reserved;
+} wj_save_area_header;
 
 // What firmware writes to the inactive signal.
 typedef enum {
@@ -82,6 +93,7 @@ typedef struct wj_queued_dispatch {
     void (*complete)(const struct wj_queued_dispatch *ended);
     wj_span_record *span;
     uint64_t ran; // At the last poll.
+    bool is_cancelled;
     max_align_t state[];
 } wj_queued_dispatch;
 
@@ -112,6 +124,12 @@ struct wj_queue {
     struct wj_stream *stream;
     struct wj_ordered_kernel *transfer;
 
+    // See gpu/suspension.h.
+    wj_queue_config config;
+    uint64_t exceptions; // That the debugger has yet to clear.
+    bool is_suspended, is_going;
+    struct wj_saved_waves *saved;
+
     wj_pm4 pm4;
     uint64_t header_address; // For PM4, only a name for the queue.
 
@@ -126,6 +144,9 @@ enum { WJ_LONGEST_FAILURE = 3584 };
 // Stops it for good, and cancels its kernels. Returns false if it had stopped already. Only an SDMA
 // queue, which has none, may be stopped without the pool's lock.
 bool wj_queue_stop(wj_queue *queue);
+
+// Its waves must not vanish under a debugger, so the last only holds them while one is there.
+void wj_queue_cancel_kernels(wj_queue *queue);
 
 // Each failure stops the queue. Only the first is reported, and then raised to the runtime.
 __attribute__((format(printf, 3, 4))) void wj_queue_fail(wj_queue *queue, uint32_t error,

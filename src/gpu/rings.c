@@ -1,4 +1,5 @@
 // Makes and ends queues, and hands each ring to the packet processor of its kind.
+#include "exec/debugging.h"
 #include "gpu/aql.h"
 #include "gpu/arrival.h"
 #include "gpu/dispatch.h"
@@ -52,7 +53,7 @@ static bool poll_queue(wj_source *source);
 
 static bool advance(wj_queue *queue) {
     bool progress = queue->asynchronous && wj_dispatch_poll_asynchronous(queue);
-    if (queue->paused || queue->stopped)
+    if (queue->paused || queue->is_suspended || queue->stopped)
         return progress;
     wj_arrival_look(queue, 0);
     if (wj_arrival_is_early(queue))
@@ -120,6 +121,8 @@ wj_queue *wj_queue_create(wj_gpu *gpu, const wj_queue_config *config) {
     queue->source = (wj_source){.poll = poll_queue, .look = look_at_queue};
     queue->gpu = gpu;
     queue->kind = config->kind;
+    queue->config = *config;
+    queue->exceptions = WJ_EXCEPTION(WJ_EC_QUEUE_NEW);
     queue->read_pointer = find_pointer(gpu, config->read_pointer, true);
     queue->write_pointer = find_pointer(gpu, config->write_pointer, false);
     if (!queue->read_pointer || !queue->write_pointer ||
@@ -161,7 +164,11 @@ bool wj_queue_update(wj_queue *queue, uint64_t ring, uint64_t ring_bytes, bool a
 
 void wj_queue_destroy(wj_queue *queue) {
     wj_pool_lock();
+    while (queue->is_suspended)
+        wj_pool_await_turn();
+    queue->is_going = true;
     wj_queue_stop(queue);
+    wj_queue_cancel_kernels(queue);
     while (queue->running)
         wj_pool_await_turn();
     LIST_REMOVE(queue, in_gpu);

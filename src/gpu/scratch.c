@@ -1,5 +1,6 @@
 #include "gpu/scratch.h"
 
+#include "exec/debugging.h"
 #include "gpu/fault.h"
 #include "gpu/signal.h"
 #include "object/loaded.h"
@@ -52,11 +53,11 @@ static void report_refusal(const wj_queue *queue) {
     free(title);
 }
 
-// ROCr may be waiting for what another queue has borrowed.
+// ROCr may be waiting for what another queue has borrowed, or a debugger may have stopped it.
 static void await_answer(wj_queue *queue) {
     const wj_queue *other;
     LIST_FOREACH(other, &queue->gpu->queues, in_gpu) {
-        if (other->scratch.state == WJ_SCRATCH_LENT)
+        if (other->scratch.state == WJ_SCRATCH_LENT || wj_debugging.halts)
             queue->scratch.asked_at = wj_now();
     }
     if (wj_now() - queue->scratch.asked_at < PATIENCE)

@@ -27,11 +27,12 @@ WJ_INTERCEPT(int, ioctl, int fd, unsigned long request, ...) {
     int error = major(node) == WJ_KFD_MAJOR
                     ? wj_kfd_ioctl((uint32_t)request, argument)
                     : wj_drm_ioctl(minor(node), (uint32_t)request, argument);
-    if (error && wj_process_peek())
+    if (error <= 0)
+        return -error;
+    if (wj_process_peek())
         error = wj_session_pass_on(&wj_process_peek()->session, error);
-    if (error)
-        errno = error;
-    return error ? -1 : 0;
+    errno = error;
+    return -1;
 }
 
 void *wj_route_mmap(wj_mapper *host, void *address, size_t size, int protection, int flags, int fd,

@@ -1,11 +1,13 @@
 // The libc functions that list a folder. One such as /dev gives the host's entries and then the
 // GPUs'. libc's glob and scandir read folders by inner names, so they are led through these.
+#include "driver/debug_link.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
 #include "shim/paths.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -119,11 +121,27 @@ static struct dirent *with_true_type(DIR *stream, struct dirent *entry) {
     return entry;
 }
 
+// Only a debugger of GPUs has this.
+extern void amd_dbgapi_initialize(void) __attribute__((weak, visibility("default")));
+
+// Such a debugger attaches to every thread that it finds, and these must go on: see
+// util/untraced.h.
+static bool is_hidden_thread(DIR *stream, const struct dirent *entry) {
+    char folder[WJ_PATH_BYTES];
+    int saved_errno = errno;
+    bool hides = amd_dbgapi_initialize && wj_place_of_descriptor(dirfd(stream), folder) &&
+                 fnmatch("/proc/*/task", folder, FNM_PATHNAME) == 0 &&
+                 wj_thread_is_named(dirfd(stream), entry->d_name, "");
+    errno = saved_errno;
+    return hides;
+}
+
 WJ_INTERCEPT(struct dirent *, readdir, DIR *stream) {
     const merged *listing = find(stream);
     struct dirent *entry;
     while ((entry = WJ_NEXT(readdir)(stream)))
-        if (!listing || !wj_entry_belongs_to_gpus(listing->folder, entry->d_name))
+        if (listing ? !wj_entry_belongs_to_gpus(listing->folder, entry->d_name)
+                    : !is_hidden_thread(stream, entry))
             return with_true_type(stream, entry);
     while (listing && (entry = WJ_NEXT(readdir)(listing->tree)))
         if (wj_entry_belongs_to_gpus(listing->folder, entry->d_name))

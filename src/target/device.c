@@ -77,3 +77,11 @@ int wj_machine_find(const wj_machine *machine, uint32_t gpu_id) {
             return (int)i;
     return -1;
 }
+
+// Runtimes divide by this, so a GPU whose size was changed may have to show fewer.
+uint32_t wj_device_equal_chiplets(const wj_device *device) {
+    uint32_t count = device->chiplets ?: 1;
+    while (device->shader_engines % count || device->compute_units % count)
+        count--;
+    return count;
+}

@@ -11,6 +11,12 @@ enum { WJ_DRM_MAJOR = 226, WJ_PCI_ADDRESS_BYTES = 16 };
 
 // The doorbell type and debug firmware: bits of `capability` that say how to talk to this driver.
 #define WJ_DRIVER_CAPABILITIES (3U << 12 | 1U << 29)
+// What the driver adds for debuggers: firmware, traps, their overrides, launch modes, precise
+// faults and four address watches.
+#define WJ_DEBUG_CAPABILITIES (1U << 29 | 0xfU << 15 | 1U << 7 | 2U << 8)
+// Every wave says which dispatch it is of, and a watch may leave out any of an address's bits 0
+// to 29.
+#define WJ_DEBUG_PROPERTIES (1U << 10 | 29U << 4)
 // The bit of `capability` that says that the host's and the GPU's caches are coherent.
 enum { WJ_CAPABILITY_COHERENT_HOST = 1 << 28 };
 
@@ -93,6 +99,9 @@ wj_device wj_device_of_version(uint32_t target_version);
 
 // Such as "0000:c1:00.0".
 void wj_device_pci_address(const wj_device *device, char address[WJ_PCI_ADDRESS_BYTES]);
+
+// As KFD shows them.
+uint32_t wj_device_equal_chiplets(const wj_device *device);
 
 // Changes the number of compute units, and arranges them in equal shader arrays.
 void wj_device_set_compute_units(wj_device *device, uint32_t count);

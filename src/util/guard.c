@@ -84,7 +84,7 @@ static void *run_errand(void *argument) {
 void wj_guard_run_apart(void (*work)(void *context), void *context) {
     errand given = {work, context};
     pthread_t thread;
-    int error = wj_start_thread(&thread, WJ_BLOCK_ALL, run_errand, &given);
+    int error = wj_start_thread(&thread, "errand", WJ_BLOCK_ALL, run_errand, &given);
     if (error)
         work(context);
     else

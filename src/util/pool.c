@@ -4,7 +4,9 @@
 #include "util/cpu_count.h"
 #include "util/futex.h"
 #include "util/log.h"
+#include "util/proxy.h"
 #include "util/thread.h"
+#include "util/untraced.h"
 #include "util/util.h"
 
 #include <pthread.h>
@@ -215,7 +217,6 @@ static void reset_thread_state(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0)
         sched_setaffinity(0, sizeof allowed, &allowed);
-    prctl(PR_SET_NAME, "wavejit-worker");
     prctl(PR_SET_TIMERSLACK, 10 * WJ_MICROSECOND);
 }
 
@@ -258,8 +259,8 @@ static void *work(void *number) {
 
 static void start_worker(void) {
     pthread_t thread;
-    int error =
-        wj_start_thread(&thread, WJ_BLOCK_ASYNCHRONOUS, work, (void *)(uintptr_t)pool.started);
+    int error = wj_start_thread(&thread, "worker", WJ_BLOCK_ASYNCHRONOUS, work,
+                                (void *)(uintptr_t)pool.started);
     if (!error) {
         pthread_detach(thread);
         pool.started++;
@@ -278,6 +279,9 @@ void wj_pool_add_source(wj_source *source) {
         pool.threads = requested_threads ? requested_threads : pool.cores;
         start_worker();
     }
+    // A new thread needs the dynamic loader's lock, with which debuggers often stop the program.
+    while (wj_threads_are_hidden() && pool.started < pool.threads)
+        start_worker();
     // The watcher sleeps for good when there is no source, and a wake-up cannot pick it out.
     pool.last_nudge = wj_now();
     pool.calls++;
@@ -332,9 +336,16 @@ static bool repeats_last_ring(uint64_t ringing, uint64_t now) {
            now - atomic_load_explicit(&pool.last_ring, memory_order_relaxed) < BURST_TIME;
 }
 
+// A debugger could stop one of the program's threads with the lock.
+static bool leaves_all_to_workers(void) {
+    if (WJ_UNLIKELY(wj_threads_are_hidden()))
+        wj_pool_nudge();
+    return wj_threads_are_hidden();
+}
+
 // The ringer often waits next, and then runs a brief kernel sooner than a worker would wake.
 void wj_pool_ring(uint64_t ringing) {
-    if (repeats_last_ring(ringing, wj_now()))
+    if (leaves_all_to_workers() || repeats_last_ring(ringing, wj_now()))
         return;
     wj_pool_lock();
     uint64_t now = wj_now();
@@ -354,6 +365,7 @@ void wj_pool_ring(uint64_t ringing) {
 static _Thread_local bool found_quiet;
 
 static void find_whether_quiet(void) {
+    found_quiet = false;
     if (pthread_mutex_trylock(&pool.lock) != 0)
         return;
     pool.last_visit = wj_now();
@@ -367,9 +379,14 @@ static void find_whether_quiet(void) {
     wj_pool_unlock();
 }
 
+static void ask_whether_quiet(void *is_quiet) {
+    *(bool *)is_quiet = wj_run_on_caller(find_whether_quiet) && found_quiet;
+}
+
 bool wj_pool_is_quiet(void) {
-    found_quiet = false;
-    return wj_run_on_caller(find_whether_quiet) && found_quiet;
+    bool is_quiet;
+    wj_run_by_proxy(ask_whether_quiet, &is_quiet);
+    return is_quiet;
 }
 
 static void help(void) {
@@ -390,12 +407,13 @@ static void help(void) {
 }
 
 void wj_pool_help(void) {
-    if (!wj_run_on_caller(help))
+    if (!leaves_all_to_workers() && !wj_run_on_caller(help))
         wj_pool_nudge();
 }
 
 void wj_pool_reset_after_fork(void) {
     wj_forget_caller();
+    wj_forget_proxy_after_fork();
     pool = (struct pool){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                          .turn_taken = PTHREAD_COND_INITIALIZER,
                          .tasks = STAILQ_HEAD_INITIALIZER(pool.tasks)};

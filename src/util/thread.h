@@ -15,8 +15,10 @@ typedef enum {
 // Sets the calling thread's mask.
 void wj_block_signals(wj_blocking blocking, sigset_t *previous);
 
-// Like pthread_create, but the thread has those signals blocked from its first instruction.
-int wj_start_thread(pthread_t *thread, wj_blocking blocking, void *(*run)(void *), void *argument);
+// Like pthread_create, but the thread has those signals blocked from its first instruction. Its
+// name, of up to 7 characters, follows WJ_THREAD_PREFIX.
+int wj_start_thread(pthread_t *thread, const char *name, wj_blocking blocking, void *(*run)(void *),
+                    void *argument);
 
 // Whether a thread of this process is running, is ready to, or is briefly held up in the kernel.
 bool wj_thread_wants_a_core(pid_t id);

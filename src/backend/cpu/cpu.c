@@ -37,6 +37,16 @@ static void cancel(wj_dispatch *dispatch) {
     ((wj_cpu_dispatch *)dispatch->state)->cancelled = true;
 }
 
+static bool hold(wj_dispatch *dispatch, bool holds) {
+    wj_cpu_dispatch *own = dispatch->state;
+    own->is_held = holds;
+    return !own->running;
+}
+
+static void visit(wj_dispatch *dispatch, wj_waves_visitor *visitor, void *context) {
+    wj_visit_resident(dispatch->state, visitor, context);
+}
+
 static const char *measure(wj_backend *backend, const wj_launch *wanted, wj_kernel_needs *needs) {
     return wj_kernel_measure(((wj_cpu_backend *)backend)->engine, wanted, needs);
 }
@@ -59,6 +69,8 @@ wj_backend *wj_cpu_backend_create(const wj_backend_config *config) {
                                 .launch = launch,
                                 .poll = poll,
                                 .cancel = cancel,
+                                .hold = hold,
+                                .visit = visit,
                                 .measure = measure,
                                 .invalidate_code = invalidate_code,
                                 .destroy = destroy};

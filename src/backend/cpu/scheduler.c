@@ -7,6 +7,7 @@
 
 #include "backend/cpu/census.h"
 #include "check/journal.h"
+#include "exec/debugging.h"
 #include "util/futex.h"
 #include "util/host_fault.h"
 #include "util/log.h"
@@ -28,6 +29,9 @@
 // Workgroups that all run this long may be waiting in a way that the engine cannot recognise.
 #define SUSPICIOUS_TIME (32 * WJ_MILLISECOND)
 #define SHUFFLED_SLOTS 8
+// Hardware would bring thousands of waves to a breakpoint, and each would be a thread to a
+// debugger.
+#define HALTED_SLOTS 16
 
 typedef struct wj_resident_slot {
     wj_task task;
@@ -170,7 +174,8 @@ static void grow_if_stuck(const turn *now, uint64_t elapsed) {
         slot->stalled_round = own->round;
         if (++own->stalled_in_round >= own->slots) {
             begin_round(own);
-            wanted = 2 * own->slots;
+            bool is_halted = slot->workgroup && wj_workgroup_has_halted_waves(slot->workgroup);
+            wanted = is_halted ? WJ_MIN(2 * own->slots, HALTED_SLOTS) : 2 * own->slots;
         }
     }
     grow_to(own, wanted);
@@ -253,6 +258,7 @@ static uint64_t run(turn *now) {
         own->fault = now->fault;
         own->status.fault = &own->fault;
     }
+    own->dispatch->exceptions |= wj_kernel_take_exceptions(own->kernel);
     own->dispatch->changed(own->dispatch);
     return elapsed;
 }
@@ -260,7 +266,7 @@ static uint64_t run(turn *now) {
 // Returns whether the slot must sit its turn out, because a census waits for the others to stop.
 static bool hold_census(wj_cpu_dispatch *own) {
     uint64_t limit = wj_run()->timeout, elapsed = wj_now() - own->dispatch->start;
-    bool timed_out = limit && elapsed > limit;
+    bool timed_out = limit && elapsed > limit && !wj_debugging.halts;
     unsigned asked = wj_journal_censuses();
     if (own->cancelled || (!timed_out && asked == own->censuses))
         return false;
@@ -283,7 +289,7 @@ static bool hold_census(wj_cpu_dispatch *own) {
 static bool take_turn(wj_task *task, void **cache) {
     resident_slot *slot = (resident_slot *)task;
     wj_cpu_dispatch *own = slot->owner;
-    if (WJ_UNLIKELY(own->supervised) && hold_census(own)) {
+    if (WJ_UNLIKELY((own->is_held && !own->cancelled) || (own->supervised && hold_census(own)))) {
         task->stalled = true;
         wj_pool_submit(task);
         return false;
@@ -304,6 +310,15 @@ static bool take_turn(wj_task *task, void **cache) {
     else
         remove_slot(slot, now.runner);
     return progress;
+}
+
+void wj_visit_resident(wj_cpu_dispatch *own, wj_waves_visitor *visitor, void *context) {
+    wj_kernel_follow_debugger(own->kernel);
+    const resident_slot *slot;
+    LIST_FOREACH(slot, &own->slot_list, link) {
+        if (slot->workgroup)
+            wj_workgroup_visit(slot->workgroup, visitor, context);
+    }
 }
 
 void wj_schedule(wj_cpu_dispatch *own) {

@@ -30,6 +30,7 @@ typedef struct {
     wj_dispatch *dispatch;
     wj_kernel *kernel;
     atomic_bool cancelled;
+    bool is_held;          // For a debugger.
     atomic_bool interacts; // Its workgroups have been seen to wait.
     wj_grid grid;
 
@@ -50,6 +51,8 @@ typedef struct {
     wj_dispatch_status status; // But for its phase.
     wj_fault fault;
 } wj_cpu_dispatch;
+
+void wj_visit_resident(wj_cpu_dispatch *own, wj_waves_visitor *visitor, void *context);
 
 // Gives a prepared kernel its first slots, which are tasks of the pool. The last releases it.
 void wj_schedule(wj_cpu_dispatch *own);

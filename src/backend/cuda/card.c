@@ -1,6 +1,7 @@
 #include "backend/cuda/card.h"
 
 #include "check/journal.h"
+#include "exec/debugging.h"
 #include "protocol/settings.h"
 #include "target/target_id.h"
 #include "util/log.h"
@@ -75,6 +76,8 @@ const char *wj_card_excuse(void) {
         return "with XNACK it may use memory that the card cannot reach";
     if (wj_ecc_is_disabled)
         return "the card's code is for SRAM ECC";
+    if (wj_debugging.steps)
+        return "a debugger is attached";
     if (wj_run_watches(~0U))
         return "it is checked or profiled";
     return wj_settings()->seed.is_set ? "--schedule-seed chooses its order" : NULL;

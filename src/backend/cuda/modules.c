@@ -180,7 +180,7 @@ wj_module *wj_module_for(const wj_kernel_code *kernel, const wj_ptx_request *req
         *given = (order){module, compiled};
         pthread_t thread;
         compiles++;
-        if (wj_start_thread(&thread, WJ_BLOCK_ALL, fill_order, given))
+        if (wj_start_thread(&thread, "module", WJ_BLOCK_ALL, fill_order, given))
             fill_order(given);
         else
             pthread_detach(thread);

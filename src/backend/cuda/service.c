@@ -169,7 +169,6 @@ static void *serve(void *unused) {
     service s = {.waiting = TAILQ_HEAD_INITIALIZER(s.waiting),
                  .running = TAILQ_HEAD_INITIALIZER(s.running),
                  .contexts = 1};
-    prctl(PR_SET_NAME, "wavejit-card");
     prctl(PR_SET_TIMERSLACK, 10 * WJ_MICROSECOND);
     wj_card_enter(0);
     wj_mailbox_open();
@@ -193,7 +192,7 @@ static void *serve(void *unused) {
 }
 
 static void start_thread(void) {
-    int error = wj_start_thread(&inbox.thread, WJ_BLOCK_ASYNCHRONOUS, serve, NULL);
+    int error = wj_start_thread(&inbox.thread, "card", WJ_BLOCK_ASYNCHRONOUS, serve, NULL);
     if (error)
         wj_give_up("cannot start a thread for the NVIDIA card: %s", strerror(error));
     inbox.is_open = true;

@@ -61,8 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     take(&from, memory, MEMORY_BYTES);
     memset(header, 0, HEADER_BYTES);
     memcpy(header + WRITE_AT, &end, sizeof end);
-    wj_queue *queue = wj_queue_create(
-        gpu, &(wj_queue_config){kind, 0, RING_BYTES, HEADER + READ_AT, HEADER + WRITE_AT});
+    wj_queue *queue = wj_queue_create(gpu, &(wj_queue_config){kind, 0, RING_BYTES, HEADER + READ_AT,
+                                                              .write_pointer = HEADER + WRITE_AT});
     REQUIRE(queue);
     // A packet may wait for ever.
     for (unsigned look = 0; look < LOOKS && !queue->stopped && *queue->read_pointer < end; look++) {

@@ -18,7 +18,8 @@ typedef struct {
 static pm4_queue *new_pm4_queue(void) {
     pm4_queue *queue = rig_allocate(sizeof *queue);
     add_queue((wj_queue_config){WJ_QUEUE_PM4, gpu_address(queue->ring), sizeof queue->ring,
-                                gpu_address(&queue->read), gpu_address(&queue->write)});
+                                gpu_address(&queue->read),
+                                .write_pointer = gpu_address(&queue->write)});
     return queue;
 }
 

@@ -169,6 +169,25 @@ bool wj_workgroup_explain(const wj_runner *runner, const wj_workgroup *workgroup
     return false;
 }
 
+// No debugger comes to these tests.
+void wj_kernel_follow_debugger(wj_kernel *kernel) {
+    (void)kernel;
+}
+
+uint64_t wj_kernel_take_exceptions(wj_kernel *kernel) {
+    (void)kernel;
+    return 0;
+}
+
+void wj_workgroup_visit(wj_workgroup *workgroup, wj_waves_visitor *visitor, void *context) {
+    (void)workgroup, (void)visitor, (void)context;
+}
+
+bool wj_workgroup_has_halted_waves(const wj_workgroup *workgroup) {
+    (void)workgroup;
+    return false;
+}
+
 void wj_kernel_release(wj_kernel *kernel) {
     free(kernel);
     rig.kernels--;
@@ -277,7 +296,8 @@ static inline rig_queue *new_aql_queue(void) {
     for (int i = 0; i < RIG_SLOTS; i++)
         queue->ring[i].type = WJ_PACKET_INVALID;
     add_queue((wj_queue_config){WJ_QUEUE_AQL, gpu_address(queue->ring), sizeof queue->ring,
-                                gpu_address(&queue->read), gpu_address(&queue->write)});
+                                gpu_address(&queue->read),
+                                .write_pointer = gpu_address(&queue->write)});
     return queue;
 }
 

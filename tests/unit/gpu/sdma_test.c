@@ -12,7 +12,8 @@ static struct {
 static void open_queue(void) {
     queue = rig_allocate(sizeof *queue);
     add_queue((wj_queue_config){WJ_QUEUE_SDMA, gpu_address(queue->ring), sizeof queue->ring,
-                                gpu_address(&queue->read), gpu_address(&queue->write)});
+                                gpu_address(&queue->read),
+                                .write_pointer = gpu_address(&queue->write)});
 }
 
 static void put(const uint32_t *words, size_t count) {

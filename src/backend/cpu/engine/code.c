@@ -66,11 +66,11 @@ static uint32_t words_behind(const wj_block *ir, size_t mapped) {
 wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *words, size_t count) {
     enum { SHUFFLED_INSTRUCTIONS = 2, SHADOWED_INSTRUCTIONS = 96 };
     wj_target target = code->config->target;
-    unsigned most = key.instructions                      ? key.instructions
-                    : code->tiers.watches & WJ_CHECK_NAN  ? 1
-                    : code->tiers.shuffles                ? SHUFFLED_INSTRUCTIONS
-                    : code->tiers.watches & WJ_CHECK_INIT ? SHADOWED_INSTRUCTIONS
-                                                          : WJ_BLOCK_INSTRUCTIONS;
+    unsigned most = key.instructions                            ? key.instructions
+                    : code->tiers.watches & WJ_STEPWISE_WATCHES ? 1
+                    : code->tiers.shuffles                      ? SHUFFLED_INSTRUCTIONS
+                    : code->tiers.watches & WJ_CHECK_INIT       ? SHADOWED_INSTRUCTIONS
+                                                                : WJ_BLOCK_INSTRUCTIONS;
     wj_block block = wj_lift_at_most(most, target, key.lanes, key.mode, words, count);
     wj_lower_for_tso(&block);
     return wj_instrument(block, &(wj_watched_code){code->tiers.watches, target,
@@ -98,13 +98,14 @@ static wj_code_block *translate(const wj_code *code, wj_code_key key) {
     return block;
 }
 
-wj_code_block *wj_code_find(wj_code *code, wj_code_key key) {
+static inline wj_code_block *find(wj_code *code, wj_code_key key, bool compares_words) {
     _Atomic(wj_code_block *) *bucket =
         &code->buckets[(key.pc / 4 ^ key.pc >> 15) & (code->bucket_count - 1)];
     wj_code_block *made = NULL, *first = atomic_load(bucket);
     do {
         for (wj_code_block *block = first; block; block = block->next_in_bucket) {
-            if (memcmp(&block->key, &key, sizeof key) != 0)
+            if (memcmp(&block->key, &key, sizeof key) != 0 ||
+                (compares_words && !wj_block_is_current(code, block)))
                 continue;
             if (made) // Another thread was quicker.
                 free_block(made);
@@ -114,6 +115,14 @@ wj_code_block *wj_code_find(wj_code *code, wj_code_key key) {
         made->next_in_bucket = first;
     } while (!atomic_compare_exchange_strong(bucket, &first, made));
     return made;
+}
+
+wj_code_block *wj_code_find(wj_code *code, wj_code_key key) {
+    return find(code, key, false);
+}
+
+wj_code_block *wj_code_find_current(wj_code *code, wj_code_key key) {
+    return find(code, key, true);
 }
 
 wj_code_key wj_shortened_key(const wj_code_block *whole, uint32_t bytes) {

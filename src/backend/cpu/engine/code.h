@@ -38,6 +38,8 @@ struct wj_code_block {
 
 enum {
     WJ_WATCHES_OF_ACCESSES = WJ_CHECK_RACE | WJ_WATCH_IN_FLIGHT | WJ_WATCH_PROFILE | WJ_CHECK_NAN,
+    // These look at a wave between instructions, so each is a block, and none is compiled.
+    WJ_STEPWISE_WATCHES = WJ_CHECK_NAN | WJ_WATCH_DEBUGGER,
     // These keep nothing for a wave.
     WJ_LIGHT_WATCHES = WJ_CHECK_MEMORY | WJ_CHECK_HAZARD | WJ_WATCH_COVERAGE | WJ_WATCH_BOUNDS,
     WJ_WORKGROUP_WATCHES = WJ_LIGHT_WATCHES | WJ_CHECK_RACE, // A unit may run a whole one.
@@ -86,6 +88,9 @@ static inline uint64_t wj_barrier_of(const wj_wave *wave) {
 
 // Translates the block if it is new. An address that is not mapped gives one that faults.
 wj_code_block *wj_code_find(wj_code *code, wj_code_key key);
+
+// Likewise, but never one whose words have changed, as they do when a debugger sets a breakpoint.
+wj_code_block *wj_code_find_current(wj_code *code, wj_code_key key);
 
 // The block with only the instructions of another that start within `bytes`.
 wj_code_block *wj_code_shorten(wj_code *code, wj_code_block *whole, uint32_t bytes);

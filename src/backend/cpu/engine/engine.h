@@ -52,6 +52,10 @@ const char *wj_kernel_measure(const wj_engine *engine, const wj_launch *launch,
 // Returns NULL, with a static string in `problem`, when the launch or its descriptor is not valid.
 wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const char **problem);
 const wj_kernel_info *wj_kernel_describe(const wj_kernel *kernel);
+// Has it run as `wj_debugging.steps` says, while none of its workgroups runs. Each must be shown to
+// wj_workgroup_visit before it next does.
+void wj_kernel_follow_debugger(wj_kernel *kernel);
+uint64_t wj_kernel_take_exceptions(wj_kernel *kernel);
 // Call it once every workgroup has been released.
 void wj_kernel_release(wj_kernel *kernel);
 
@@ -75,6 +79,10 @@ bool wj_workgroup_explain(const wj_runner *runner, const wj_workgroup *workgroup
 
 // Between runs. Returns how many waves it has described.
 unsigned wj_workgroup_survey(const wj_workgroup *workgroup, wj_standing waves[WJ_MAX_WAVES]);
+
+// Likewise. See `visit` in exec/backend.h.
+void wj_workgroup_visit(wj_workgroup *workgroup, wj_waves_visitor *visitor, void *context);
+bool wj_workgroup_has_halted_waves(const wj_workgroup *workgroup);
 
 // Ends a workgroup, whether it is done or not.
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *workgroup);

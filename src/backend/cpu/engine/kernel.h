@@ -24,7 +24,7 @@ struct wj_engine {
 struct wj_kernel {
     wj_engine *engine;
     const wj_target_facts *facts;
-    wj_code *code;
+    wj_code *code, *former_code; // The second is from before a debugger came or went.
     wj_code_block *entry;
     wj_shape *shape;        // NULL if no unit may run a whole workgroup.
     wj_kernel_stats *stats; // NULL unless statistics are on.
@@ -35,6 +35,7 @@ struct wj_kernel {
     struct wj_ordered_kernel *ordered;     // For the race check.
     const uint16_t *rows_read_first;       // Shadows, for the init check. A 0 ends them.
     uintptr_t host_arguments, host_packet; // Only for the race check.
+    _Atomic uint64_t exceptions;           // That its waves have raised to a debugger.
     uint64_t serial;                       // No other launch of the process has it.
     wj_kernel_info info;
     wj_setup setup;

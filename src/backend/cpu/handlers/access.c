@@ -298,6 +298,15 @@ void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *tar
     wave->quiet = wave->faulted = false;
 }
 
+uint64_t wj_address_of_target(wj_wave *wave, const wj_step *step, uintptr_t host) {
+    const wj_region_cache *cache = wave->regions;
+    uint64_t address;
+    if (wj_regions_address_of(&cache->sites[wj_site_of(wj_pc_of(wave, step))], 1, host, &address) ||
+        wj_region_cache_address_of(cache, host, &address))
+        return address;
+    return wj_address_map_address_of(wave->config->memory, host);
+}
+
 __attribute__((noinline)) static const wj_step *load_any_scalars(wj_wave *wave, const wj_step *step,
                                                                  uint64_t address) {
     lane_access access = {.wave = wave, .step = step, .lane = (unsigned)-1, .address = address};

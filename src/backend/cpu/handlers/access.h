@@ -24,6 +24,9 @@ const wj_step *wj_load_scalars(wj_wave *wave, const wj_step *step);
 // For checkers: where the lanes would go, without going there. Those that would fault go nowhere.
 void wj_find_targets_by_lane(wj_wave *wave, const wj_step *step, wj_targets *targets);
 
+// The GPU address of a global one, just afterwards.
+uint64_t wj_address_of_target(wj_wave *wave, const wj_step *step, uintptr_t host);
+
 // Notes what a coherent load or an atomic saw. A wave that keeps seeing the same thing in the same
 // place is waiting for someone, so it yields.
 static inline void wj_note_poll(wj_wave *wave, const wj_step *step, uint64_t where, uint32_t seen) {

@@ -97,7 +97,6 @@ static wj_usage measure_unlocked(void) {
 }
 
 static void *work(void *unused) {
-    prctl(PR_SET_NAME, "wavejit-service");
     self.budget.cores = wj_cpu_count();
     pthread_mutex_lock(&wj_service_lock);
     for (bool rested = false;;) {
@@ -127,7 +126,7 @@ static void *work(void *unused) {
 
 static void start(void) {
     pthread_t thread;
-    int error = wj_start_thread(&thread, WJ_BLOCK_ALL, work, NULL);
+    int error = wj_start_thread(&thread, "service", WJ_BLOCK_ALL, work, NULL);
     if (error)
         wj_log("cannot start a thread to compile on, so code stays slower: %s", strerror(error));
     else

@@ -5,8 +5,8 @@
 #include "backend/cpu/launch/runner.h"
 #include "backend/cpu/launch/schedule.h"
 #include "backend/cpu/launch/start.h"
+#include "backend/cpu/launch/stepping.h"
 #include "backend/cpu/launch/survey.h"
-#include "check/fetch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +40,7 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
         memset(group->lds, 0, with_margins);
         group->lds_capacity = lds_bytes;
         group->watch = NULL;
+        group->debugged = NULL;
     }
     group->kernel = kernel;
     group->lds_bytes = lds_bytes;
@@ -48,10 +49,14 @@ wj_workgroup *wj_workgroup_start(wj_runner *runner, wj_kernel *kernel, uint64_t 
     group->rehearsal = (wj_rehearsal){.first = UINT64_MAX};
     group->random = kernel->engine->tiers.seed + (index << 32);
     take_waves(runner, group);
+    if (WJ_UNLIKELY(kernel->watches & WJ_WATCH_DEBUGGER))
+        wj_start_debugging(group);
     return group;
 }
 
 void wj_workgroup_release(wj_runner *runner, wj_workgroup *group) {
+    if (WJ_UNLIKELY(group->debugged))
+        wj_stop_debugging(group);
     for (unsigned i = group->kernel->info.waves; i--;) {
         if (group->waves[i]->faulted || (group->has_started && group->barrier.live))
             group->waves[i]->launch = 0; // It was cut short, perhaps by a fault.
@@ -66,11 +71,31 @@ static void describe_fault(const wj_workgroup *group, wj_fault *fault) {
     wj_wave *const *faulted = group->waves;
     while (!(*faulted)->faulted)
         faulted++;
-    const wj_wave *wave = *faulted;
-    memcpy(fault->workgroup, group->place.id, sizeof fault->workgroup);
-    fault->wave = wave->scalars[WJ_SREG_WAVE_INDEX];
-    fault->calls = wave->calls;
-    wj_name_instruction(&group->kernel->info.code, fault);
+    wj_describe_fault(*faulted, fault);
+}
+
+void wj_workgroup_visit(wj_workgroup *group, wj_waves_visitor *visitor, void *context) {
+    const wj_kernel *kernel = group->kernel;
+    bool was_debugged = group->debugged, is_debugged = kernel->watches & WJ_WATCH_DEBUGGER;
+    if (is_debugged && !was_debugged)
+        wj_start_debugging(group);
+    for (unsigned i = 0; i < kernel->info.waves; i++)
+        group->waves[i]->handlers = kernel->code->tiers.handlers;
+    wj_wave *live[WJ_MAX_WAVES];
+    unsigned count = 0;
+    WJ_FOR_LANES (index, group->has_started && group->debugged ? group->barrier.live : 0) {
+        live[count++] = group->waves[index];
+        if (is_debugged != was_debugged)
+            wj_fetch_for_step(group->waves[index]);
+    }
+    if (is_debugged && count)
+        visitor(context, live, count);
+    if (was_debugged && !is_debugged)
+        wj_stop_debugging(group);
+}
+
+bool wj_workgroup_has_halted_waves(const wj_workgroup *group) {
+    return group->has_started && wj_halted_waves(group);
 }
 
 unsigned wj_workgroup_survey(const wj_workgroup *group, wj_standing waves[WJ_MAX_WAVES]) {

@@ -3,6 +3,8 @@
 #include "backend/cpu/engine/waves_apart.h"
 #include "backend/cpu/launch/compiled.h"
 #include "backend/cpu/launch/start.h"
+#include "backend/cpu/launch/stepping.h"
+#include "exec/debugging.h"
 #include "util/shuffle.h"
 
 enum { // In instructions of one wave.
@@ -34,6 +36,8 @@ static void start(wj_workgroup *group, wj_execution *run) {
         if (WJ_UNLIKELY(kernel->attended))
             wj_watch_wave(group->watch, group->waves[i]);
     }
+    if (WJ_UNLIKELY(group->debugged))
+        wj_launch_debugged(group);
 }
 
 // Waves that have ended are not waited for.
@@ -185,6 +189,16 @@ static uint32_t find_cohort(const wj_workgroup *group, uint32_t ready, wj_interv
     return members & -members;
 }
 
+// Waves that keep others from running have only so long before they give way.
+static void spend_lead(wj_workgroup *group, uint32_t members, bool are_all, int32_t ran) {
+    bool have_stopped = !(members & group->barrier.live & ~group->barrier.waiting);
+    group->lead = are_all || have_stopped ? TURN : group->lead - ran;
+    if (group->lead <= 0) {
+        group->resting |= members;
+        group->lead = TURN;
+    }
+}
+
 // Returns false after a fault.
 static bool run_round(wj_workgroup *group, wj_slice *slice, round *now) {
     const wj_barrier *barrier = &group->barrier;
@@ -194,18 +208,44 @@ static bool run_round(wj_workgroup *group, wj_slice *slice, round *now) {
         slice->run.room = WJ_EVERYWHERE;
         uint32_t members =
             slice->run.is_starting ? ready : find_cohort(group, ready, &slice->run.room);
-        // Only waves that keep others from running have to give way.
         bool are_all = members == (barrier->live & ~barrier->waiting);
         int32_t ran = take_turn(group, members, are_all ? TURN : group->lead, slice, now);
         if (ran < 0)
             return false;
-        bool have_stopped = !(members & barrier->live & ~barrier->waiting);
-        group->lead = are_all || have_stopped ? TURN : group->lead - ran;
-        if (group->lead <= 0) {
-            group->resting |= members;
-            group->lead = TURN;
-        }
+        spend_lead(group, members, are_all, ran);
     }
+    group->resting = 0;
+    return true;
+}
+
+// The same order, but each wave of a cohort takes each instruction by itself. A trap ends the
+// slice, so that the debugger hears of it soon.
+static bool run_debugged_round(wj_workgroup *group, wj_slice *slice, round *now) {
+    const wj_barrier *barrier = &group->barrier;
+    uint32_t halted = wj_halted_waves(group), others = 0;
+    WJ_FOR_LANES (index, barrier->live & ~halted)
+        wj_fetch_for_step(group->waves[index]);
+    for (uint32_t ready;
+         (ready = (others = barrier->live & ~barrier->waiting & ~halted) & ~group->resting);) {
+        if (slice->left <= 0)
+            return true;
+        uint32_t members = find_cohort(group, ready, &slice->run.room);
+        slice->run.room = WJ_EVERYWHERE;
+        WJ_FOR_LANES (index, members) {
+            wj_wave *wave = group->waves[index];
+            if (wj_begin_step(group, wave)) {
+                take_turn(group, 1U << index, 1, slice, now);
+                if (barrier->live >> index & 1 && !wj_end_step(group, wave))
+                    return false;
+            }
+            if (wave->debugged->is_halted)
+                slice->left = 0;
+            else
+                wj_fetch_for_step(wave);
+        }
+        spend_lead(group, members, members == others, 1);
+    }
+    now->stalled |= halted && !others;
     group->resting = 0;
     return true;
 }
@@ -228,7 +268,7 @@ static bool run_shuffled_round(wj_workgroup *group, wj_slice *slice, round *now)
 // Turns a workgroup that has ended into the next one, if most of the slice is left.
 static bool place_next_workgroup(wj_workgroup *group, wj_slice *slice) {
     if (!slice->next_workgroups || slice->left < WJ_SLICE - TURN ||
-        group->kernel->code->tiers.shuffles)
+        group->kernel->code->tiers.shuffles || group->debugged)
         return false;
     slice->next_workgroups--;
     wj_place_next_workgroup(group->kernel, &group->place);
@@ -262,7 +302,9 @@ wj_run_status wj_run_slice(wj_workgroup *group, wj_slice *slice) {
         start(group, &slice->run);
     for (;;) {
         round now = {0};
-        if (!(shuffles ? run_shuffled_round : run_round)(group, slice, &now))
+        if (!(group->debugged ? run_debugged_round
+              : shuffles      ? run_shuffled_round
+                              : run_round)(group, slice, &now))
             return WJ_RUN_FAULT;
         if (!group->barrier.live) {
             wj_cohort_status status = run_next_workgroups(group, slice);

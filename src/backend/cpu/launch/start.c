@@ -98,6 +98,7 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     wave->all_lanes = wj_low_bits(wave->lanes);
     wave->lds_bytes = kernel->info.lds_bytes;
     wave->private_bytes = kernel->setup.private_bytes;
+    wave->scratch_bytes = (size_t)wave->private_bytes * wave->lanes;
     if (kernel->watches & WJ_CHECK_MEMORY) {
         wave->lds_bytes = kernel->launch.lds_bytes;
         wave->private_bytes = WJ_MIN(kernel->launch.private_bytes, kernel->setup.private_bytes);

@@ -41,3 +41,10 @@ wj_standing wj_survey_wave(const wj_wave *wave, bool at_barrier) {
     }
     return standing;
 }
+
+void wj_describe_fault(const wj_wave *wave, wj_fault *fault) {
+    memcpy(fault->workgroup, wave->place->id, sizeof fault->workgroup);
+    fault->wave = wave->scalars[WJ_SREG_WAVE_INDEX];
+    fault->calls = wave->calls;
+    wj_name_instruction(&wave->kernel->info.code, fault);
+}

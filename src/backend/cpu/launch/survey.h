@@ -5,3 +5,6 @@
 #include "exec/wave.h"
 
 wj_standing wj_survey_wave(const wj_wave *wave, bool at_barrier);
+
+// Completes the fault that a wave has raised.
+void wj_describe_fault(const wj_wave *wave, wj_fault *fault);

@@ -97,7 +97,7 @@ wj_code *wj_engine_code(wj_engine *engine, uint64_t entry, unsigned watches, uin
         tiers.identity = identity;
         if (watches)
             tiers.handlers = wj_watching_handlers(tiers.handlers, !(watches & ~WJ_LIGHT_WATCHES));
-        if (watches & WJ_CHECK_NAN) // Compiled code keeps registers where no probe can see them.
+        if (watches & WJ_STEPWISE_WATCHES)
             tiers.mode = WJ_ENGINE_INTERPRETER;
         code = wj_code_create(&engine->config, tiers, object->end - object->start);
         code->next = object->code;

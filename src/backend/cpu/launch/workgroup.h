@@ -24,6 +24,7 @@ struct wj_workgroup {
     uint32_t lds_bytes; // What the margins of zeros surround.
     uint64_t random;    // For a shuffled schedule.
     wj_group_watch *watch;
+    struct wj_debugged_wave *debugged; // One for each wave, or NULL.
     wj_wave *waves[WJ_MAX_WAVES];
     _Alignas(64) uint8_t lds[];
 };

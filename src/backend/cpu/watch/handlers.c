@@ -1,5 +1,6 @@
 // The steps of watched code: probes, and accesses that the checkers see before they happen.
 #include "backend/cpu/handlers/access.h"
+#include "backend/cpu/watch/address_watches.h"
 #include "backend/cpu/watch/atomics.h"
 #include "backend/cpu/watch/direct_reads.h"
 #include "backend/cpu/watch/divergence.h"
@@ -148,6 +149,8 @@ static const wj_step *access_memory(wj_wave *wave, const wj_step *step) {
     unsigned watches = wave->kernel->watches, op = wj_step_op(step);
     if (step->access.shadow)
         return wj_access_shadow(wave, step);
+    if (watches & WJ_WATCH_DEBUGGER)
+        wj_match_address_watches(wave, step);
     if (op == WJ_OP_ATOMIC && watches & WJ_CHECK_HAZARD)
         wj_check_atomic(wave, step);
     if (watches & WJ_CHECK_RACE && wj_watch_plain_lds(wave, step))

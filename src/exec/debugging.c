@@ -1,0 +1,3 @@
+#include "exec/debugging.h"
+
+wj_debugging_state wj_debugging;

@@ -1,0 +1,91 @@
+// pthread_create cannot ask for CLONE_UNTRACED. So the thread that it makes clones a twin, which
+// takes over its thread-local storage and the rest of its stack, and sleeps until that has ended.
+#include "util/untraced.h"
+
+#include "util/log.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { SLEEPERS_STACK_BYTES = 64 << 10, INT3 = 0xcc, NAPS_BEFORE_MESSAGE = 2000 };
+
+typedef struct {
+    void *(*run)(void *);
+    void *argument;
+} work;
+
+static atomic_bool are_hidden;
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_own;
+static struct sigaction programs_action;
+
+// libc's would share errno with the twin, and may hold a breakpoint.
+static void call_kernel(long number, uintptr_t first, uintptr_t second, uintptr_t third) {
+    register long fourth __asm__("r10") = 0;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(first), "S"(second), "d"(third), "r"(fourth)
+                     : "rcx", "r11", "memory");
+}
+
+// No debugger hears of a breakpoint that an untraced thread comes to, as in malloc. Debuggers take
+// theirs out whenever the program stops.
+static void wait_out_breakpoint(int number, siginfo_t *signal, void *interrupted) {
+    static const char message[] = "wavejit: the GPU is held up by a breakpoint in a host function "
+                                  "that it calls too; interrupt the program, and delete that\n";
+    greg_t *next = &((ucontext_t *)interrupted)->uc_mcontext.gregs[REG_RIP];
+    if (!is_own || signal->si_code != SI_KERNEL) {
+        sigaction(number, &programs_action, NULL);
+        (void)raise(number);
+        return;
+    }
+    const volatile uint8_t *code = (const uint8_t *)--*next;
+    for (unsigned naps = 0; *code == INT3; naps++) {
+        if (naps == NAPS_BEFORE_MESSAGE)
+            call_kernel(SYS_write, STDERR_FILENO, (uintptr_t)message, sizeof message - 1);
+        call_kernel(SYS_nanosleep, (uintptr_t)&(struct timespec){.tv_nsec = 1000000}, 0, 0);
+    }
+}
+
+void wj_hide_threads(void) {
+    const struct sigaction action = {.sa_sigaction = wait_out_breakpoint, .sa_flags = SA_SIGINFO};
+    if (!atomic_exchange(&are_hidden, true))
+        sigaction(SIGTRAP, &action, &programs_action);
+}
+
+bool wj_threads_are_hidden(void) {
+    return atomic_load_explicit(&are_hidden, memory_order_relaxed);
+}
+
+bool wj_is_own_thread(void) {
+    return is_own;
+}
+
+static int run_twin(void *given) {
+    const work *own = given;
+    own->run(own->argument);
+    return 0;
+}
+
+void wj_run_own_thread(void *(*run)(void *), void *argument) {
+    is_own = true;
+    if (!are_hidden) {
+        run(argument);
+        return;
+    }
+    const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
+                      CLONE_SYSVSEM | CLONE_UNTRACED | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
+    work own = {run, argument};
+    _Atomic pid_t twin = 0;
+    char *stack = (char *)__builtin_frame_address(0) - SLEEPERS_STACK_BYTES;
+    if (clone(run_twin, stack, flags, &own, &twin, NULL, &twin) < 0)
+        wj_give_up("cannot start a thread that the debugger does not stop: %m");
+    for (pid_t id; (id = twin);)
+        call_kernel(SYS_futex, (uintptr_t)&twin, FUTEX_WAIT, (uintptr_t)id);
+}

@@ -1,0 +1,17 @@
+// A debugger stops all of a program's threads, and then expects the GPU to answer and to step. So
+// from the time that one comes, wavejit's threads are of a kind that ptrace does not follow. Those
+// that were there before are left out of its list: see shim/listings.c.
+#pragma once
+
+#include <stdbool.h>
+
+// The start of the name of each of wavejit's threads.
+#define WJ_THREAD_PREFIX "wavejit-"
+
+// It lasts for the life of the process.
+void wj_hide_threads(void);
+bool wj_threads_are_hidden(void);
+
+// The whole life of one of wavejit's threads.
+void wj_run_own_thread(void *(*run)(void *), void *argument);
+bool wj_is_own_thread(void);
