@@ -2,6 +2,7 @@
 
 #include "check/fetch.h"
 #include "check/journal.h"
+#include "check/lanes.h"
 #include "check/places.h"
 #include "util/memo.h"
 #include "util/util.h"
@@ -65,6 +66,30 @@ static wj_side_record describe_side(const wj_side *side) {
     return record;
 }
 
+// The others are found at the start of a block, before its statements have run.
+static bool is_found_at_instruction(wj_finding_kind kind) {
+    return kind != WJ_FINDING_MISSING_WAIT && kind != WJ_FINDING_MISSING_WAIT_STATE &&
+           kind != WJ_FINDING_UNALLOCATED_REGISTER;
+}
+
+// They are those of the first side whose wave is at hand.
+static void keep_variables(const wj_finding *finding, wj_side_record *sides) {
+    if (finding->variables) {
+        sides->variables = wj_journal_lane(finding->variables);
+        return;
+    }
+    for (unsigned i = 0; i < finding->side_count && is_found_at_instruction(finding->kind); i++) {
+        const wj_side *side = &finding->sides[i];
+        if (!side->calls || !side->calls->wave)
+            continue;
+        wj_lane_record *lane =
+            wj_record_lane(side->kernel, side->calls->wave, side->pc, sides[i].lane);
+        sides[i].variables = lane ? wj_journal_lane(lane) : 0;
+        free(lane);
+        return;
+    }
+}
+
 static void describe_allocation(const wj_allocation *allocation, wj_finding_record *record) {
     record->allocation_base = allocation->base;
     record->allocation_size = allocation->size;
@@ -97,6 +122,7 @@ void wj_report(const wj_finding *finding, const char *format, ...) {
     record->side_count = finding->side_count;
     for (unsigned i = 0; i < finding->side_count; i++)
         record->sides[i] = describe_side(&finding->sides[i]);
+    keep_variables(finding, record->sides);
     wj_allocation nearest;
     if (finding->allocation)
         describe_allocation(finding->allocation, record);

@@ -26,6 +26,9 @@ typedef struct {
     // If the first is not NULL, it counts only if its line subscripts that variable, and not the
     // other.
     const char *if_named, *unless_named;
+    // For the first side. With NULL they are taken from its wave, if the kind is of one
+    // instruction.
+    const wj_lane_record *variables;
     uint64_t flag_read; // Where the first side's workgroup last read an atomic or a flag, or 0.
 } wj_finding;
 

@@ -144,11 +144,20 @@ wj_text wj_journal_text(const char *text) {
     return record ? (wj_text)((uint8_t *)(record + 1) - (uint8_t *)journal.header) : 0;
 }
 
+static uint32_t start_of(const wj_record *record) {
+    return record ? (uint32_t)((const uint8_t *)record - (const uint8_t *)journal.header) : 0;
+}
+
+uint32_t wj_journal_lane(const wj_lane_record *lane) {
+    return start_of(
+        append(WJ_RECORD_LANE, &lane->record + 1, lane->record.size - sizeof(wj_record)));
+}
+
 wj_stack wj_journal_stack(const wj_stack_record *stack) {
     size_t size = sizeof *stack - sizeof(wj_record) + stack->count * sizeof *stack->calls;
     const wj_record *record =
         stack->count || stack->script ? append(WJ_RECORD_STACK, &stack->script, size) : NULL;
-    return record ? (wj_stack)((const uint8_t *)record - (const uint8_t *)journal.header) : 0;
+    return start_of(record);
 }
 
 // Starts the journal if there is none yet.
@@ -163,6 +172,13 @@ static wj_journal_header *open_header(void) {
 
 unsigned wj_journal_censuses(void) {
     return open_header()->censuses;
+}
+
+void wj_journal_note_look(unsigned index, wj_look_progress progress) {
+    _Atomic uint8_t *known = &open_header()->looks[index];
+    for (uint8_t old = *known;
+         old < progress && !atomic_compare_exchange_weak(known, &old, progress);) {
+    }
 }
 
 void wj_journal_note_pool(unsigned index) {

@@ -22,6 +22,10 @@ wj_text wj_journal_text(const char *text);
 // Copies a stack in. One with nothing in it gives 0.
 wj_stack wj_journal_stack(const wj_stack_record *stack);
 
+// Likewise. It gives where the copy starts, or 0.
+uint32_t wj_journal_lane(const wj_lane_record *lane);
+
+void wj_journal_note_look(unsigned index, wj_look_progress progress);
 void wj_journal_note_pool(unsigned index);
 void wj_journal_note_chosen(void);
 void wj_journal_note_launch(void);

@@ -5,6 +5,8 @@
 // rise in place, and a process that crashes loses nothing. Both sides are the same build.
 #pragma once
 
+#include "exec/kernel_code.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,10 +14,15 @@
 #define WJ_RUN_VARIABLE "WAVEJIT_RUN_DIR"
 #define WJ_SETTINGS_NAME "settings"
 #define WJ_JOURNAL_PREFIX "journal-"
-// The command's argument that turns an offset in a code object into source lines.
+// The command's argument that turns an offset in a code object into source lines. A wj_lane_record
+// may come before the object.
 #define WJ_LOCATE_ARGUMENT "--locate-for-library"
 // And the one that lists a code object's wj_subscript_records.
 #define WJ_SUBSCRIPTS_ARGUMENT "--subscripts-for-library"
+// The one that lists its wj_line_points for FILE:LINE.
+#define WJ_POINTS_ARGUMENT "--points-for-library"
+// The one that says anything if a call is at FILE:LINE. It reads an offset and a path for each.
+#define WJ_CALLS_ARGUMENT "--calls-for-library"
 enum { WJ_ANSWER_SECONDS = 20 }; // Then both sides give up.
 // Patterns for the files whose frames are not the program's.
 #define WJ_RUNTIME_LIBRARIES                                                                       \
@@ -37,14 +44,50 @@ typedef enum {
     WJ_WATCH_IN_FLIGHT = 256, // waitcnt
     WJ_WATCH_SUSPECTS = 512,  // hazard
     WJ_WATCH_BOUNDS = 1024,   // memory
-    WJ_WATCH_DEBUGGER = 2048, // It is no setting of a run.
+    WJ_WATCH_LINES = 2048,    // --print-at
+    WJ_WATCH_WRITES = 4096,   // --watch
+    // These are no settings of a run.
+    WJ_WATCH_DEBUGGER = 8192,
+    WJ_WATCH_CALLS = 16384, // So that the variables of each can be found.
+    WJ_WATCH_REGISTERS = 32768,
 } wj_watch_flag;
+
+enum { WJ_MOST_LOOKS = 8, WJ_LONGEST_PLACE = 1024 };
+
+// What --watch names: some bytes from an address, or of each allocation that a line makes.
+typedef struct {
+    char line[WJ_LONGEST_PLACE]; // FILE:LINE, or empty.
+    uint64_t start, bytes;
+} wj_watched_bytes;
+
+typedef struct {
+    uint32_t first[3], last[3];
+} wj_work_items;
+
+// Each list has up to WJ_MOST_LOOKS.
+typedef struct {
+    unsigned line_count, watch_count, item_count;
+    char lines[WJ_MOST_LOOKS][WJ_LONGEST_PLACE]; // FILE:LINE
+    wj_watched_bytes watches[WJ_MOST_LOOKS];
+    wj_work_items items[WJ_MOST_LOOKS]; // With none, all are chosen.
+    uint32_t limit;                     // For each line and watch, in a process.
+} wj_looks;
+
+// How far a line or a watch has come in any process, in this order.
+typedef enum {
+    WJ_LOOK_UNKNOWN,
+    WJ_LOOK_HAS_FILE,
+    WJ_LOOK_HAS_TARGET, // Code, or an allocation.
+    WJ_LOOK_SHOWN,
+    WJ_LOOK_CUT_SHORT,
+} wj_look_progress;
 
 typedef struct {
     uint32_t watches; // A set of wj_watch_flag.
     bool lists_leaks;
     bool traces;
     bool requires_kernels;
+    wj_looks looks;
     uint64_t timeout;   // In nanoseconds, or 0.
     char kernels[4096]; // Patterns, each ended by a line feed. With none, all kernels are watched.
 } wj_run_settings;
@@ -68,6 +111,7 @@ typedef struct {
     atomic_bool has_chosen;   // A kernel has matched the filter.
     atomic_bool has_launched; // One of the program's own, if those are required.
     atomic_uint pools;        // A bit for each of WJ_KNOWN_POOLS that seems to be on.
+    _Atomic uint8_t looks[2 * WJ_MOST_LOOKS]; // A wj_look_progress for each line, then each watch.
     int32_t pid;
     char program[16];
 } wj_journal_header;
@@ -80,6 +124,7 @@ typedef enum {
     WJ_RECORD_TRAFFIC,
     WJ_RECORD_STACK,
     WJ_RECORD_COVERAGE,
+    WJ_RECORD_LANE,
 } wj_record_kind;
 
 typedef struct {
@@ -117,6 +162,33 @@ typedef struct {
     char name[43];
 } wj_subscript_record;
 
+// Where a line begins, in one copy of its function. One of offset 0 says only that the file is
+// there.
+typedef struct {
+    uint64_t offset;
+    uint64_t kernel_start, kernel_end; // Zeros if the function is not a kernel.
+} wj_line_point;
+
+enum { WJ_LANE_SCALARS = 106, WJ_LANE_VECTORS = 512, WJ_MOST_PRIVATE_BYTES = 128 << 10 };
+
+// What one work-item's variables are found from. Offsets are in its code object.
+typedef struct wj_lane_record {
+    wj_record record;
+    uint64_t kernel;
+    uint64_t private_aperture;
+    uint32_t target, lanes, lane;
+    uint32_t line; // If not 0, only the function that is at this line is wanted.
+    bool has_registers, scales_stack;
+    uint32_t depth;
+    struct { // From the innermost out. The last is the kernel's, if its calls were followed.
+        uint64_t offset;
+        uint32_t stack_pointer; // At its entry.
+    } frames[WJ_MOST_CALLS + 1];
+    uint32_t scalars[WJ_LANE_SCALARS], vectors[WJ_LANE_VECTORS];
+    uint8_t private_memory[];
+} wj_lane_record;
+
+// Those from SNAPSHOT on are no faults, and are not counted.
 // X(name, id, check, description)
 #define WJ_FINDING_KINDS(X)                                                                        \
     X(OUT_OF_BOUNDS, "out-of-bounds", "memory", "An access outside every allocation")              \
@@ -144,7 +216,9 @@ typedef struct {
       "A NaN or an infinity is made of finite values, and stored")                                 \
     X(FAULT, "fault", "fault", "A fault or trap that stopped a kernel")                            \
     X(TIMEOUT, "timeout", "timeout", "A kernel that ran for longer than the limit")                \
-    X(SNAPSHOT, "snapshot", "snapshot", "Where a running kernel's waves stand")
+    X(SNAPSHOT, "snapshot", "snapshot", "Where a running kernel's waves stand")                    \
+    X(PRINT, "print", "print", "A work-item has come to a line of --print-at")                     \
+    X(WRITE, "write", "watch", "A work-item writes what --watch names")
 
 typedef enum {
 #define X(name, id, check, description) WJ_FINDING_##name,
@@ -165,6 +239,7 @@ typedef enum {
 typedef struct {
     wj_code_place code;
     wj_stack calls, launch;
+    uint32_t variables; // Where a wj_lane_record starts, or 0.
     wj_text action;
     wj_text kernel;
     wj_text instruction;

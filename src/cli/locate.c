@@ -1,8 +1,10 @@
 #include "cli/locate.h"
 
 #include "report/describe.h"
+#include "report/line_points.h"
 #include "report/subscripts.h"
 #include "report/text.h"
+#include "report/variables.h"
 #include "util/util.h"
 
 #include <stdlib.h>
@@ -30,11 +32,19 @@ int wj_locate_command(char **arguments) {
     FILE *answer = take_question(&bytes, &size);
     if (!*arguments)
         exit(EXIT_FAILURE);
+    const wj_lane_record *lane = (const wj_lane_record *)bytes;
+    size_t before = size > sizeof *lane && memcmp(bytes, ELFMAG, SELFMAG) != 0
+                        ? WJ_MIN(lane->record.size, size)
+                        : 0;
+    wj_module *module = wj_module_of(bytes + before, size - before);
     wj_location location;
-    wj_locate(wj_module_of(bytes, size), strtoull(*arguments, NULL, 10), &location);
+    wj_locate(module, strtoull(*arguments, NULL, 10), &location);
     json_object *place = wj_json_object();
     wj_add_frames(place, &location);
+    if (before)
+        wj_add_variables(place, module, lane);
     wj_put_frames(answer, place, "  ");
+    wj_put_variables(answer, place, "  ");
     exit(fclose(answer) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
@@ -47,5 +57,40 @@ int wj_subscripts_command(char **arguments) {
     if (object.target >= WJ_TARGET_COUNT || !wj_elf_open((wj_bytes){bytes, size}, &object.elf))
         exit(EXIT_FAILURE);
     wj_list_subscripts(&object, wj_module_of(bytes, size), answer);
+    exit(fclose(answer) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+// Cuts FILE:LINE, the second argument, down to the file.
+static unsigned take_line(char **arguments) {
+    char *colon = *arguments && arguments[1] ? strrchr(arguments[1], ':') : NULL;
+    if (!colon)
+        exit(EXIT_FAILURE);
+    *colon = '\0';
+    return (unsigned)strtoul(colon + 1, NULL, 10);
+}
+
+int wj_points_command(char **arguments) {
+    uint8_t *bytes;
+    size_t size;
+    FILE *answer = take_question(&bytes, &size);
+    unsigned line = take_line(arguments);
+    wj_target target = strtoul(*arguments, NULL, 10) % WJ_TARGET_COUNT;
+    wj_list_line_points(wj_module_of(bytes, size), target, arguments[1], line, answer);
+    exit(fclose(answer) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+int wj_calls_command(char **arguments) {
+    uint8_t *bytes;
+    size_t size;
+    FILE *answer = take_question(&bytes, &size);
+    unsigned line = take_line(arguments);
+    for (char *calls = wj_format("%.*s", (int)size, bytes), *path; calls && *calls;) {
+        uint64_t offset = strtoull(strsep(&calls, "\n"), &path, 10);
+        wj_location call;
+        wj_locate(wj_module_at(path + (*path == ' ')), offset, &call);
+        for (const wj_frame *frame = call.frames; frame < call.frames + call.frame_count; frame++)
+            if (frame->line == line && frame->file && wj_is_file(frame->file, arguments[1]))
+                fputs("yes", answer);
+    }
     exit(fclose(answer) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

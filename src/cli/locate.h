@@ -6,3 +6,5 @@
 int wj_locate_command(char **arguments);
 
 int wj_subscripts_command(char **arguments);
+int wj_points_command(char **arguments);
+int wj_calls_command(char **arguments);

@@ -123,6 +123,8 @@ static const struct {
     {WJ_PRELOAD_ARGUMENT, serve_preloaded_library},
     {WJ_LOCATE_ARGUMENT, wj_locate_command},
     {WJ_SUBSCRIPTS_ARGUMENT, wj_subscripts_command},
+    {WJ_POINTS_ARGUMENT, wj_points_command},
+    {WJ_CALLS_ARGUMENT, wj_calls_command},
     {WJ_TRIAL_ARGUMENT, wj_trial_command},
 };
 

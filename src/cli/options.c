@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/features.h"
 #include "cli/gpus.h"
+#include "cli/looks.h"
 #include "cli/watching_options.h"
 #include "protocol/settings.h"
 #include "util/installation.h"
@@ -112,12 +113,17 @@ static const wj_option general[] = {
     {"--version", .apply = show_version, .help = "show the version"},
 };
 
-// Goes through both tables, and gives NULL after the last row.
+// Goes through all tables, and gives NULL after the last row.
 static const wj_option *row_at(size_t index) {
     if (index < WJ_COUNT(general))
         return &general[index];
-    const wj_option *row = &wj_watching_options[index - WJ_COUNT(general)];
-    return row->name ? row : NULL;
+    index -= WJ_COUNT(general);
+    const wj_option *const others[] = {wj_look_options, wj_watching_options};
+    for (size_t table = 0; table < WJ_COUNT(others); table++)
+        for (const wj_option *row = others[table]; row->name; row++)
+            if (!index--)
+                return row;
+    return NULL;
 }
 
 static void print_option(const char *name, const char *value, const char *help) {
@@ -147,6 +153,8 @@ static void show_help(wj_options *options, const char *value, uint32_t number) {
     for (size_t i = 0; (row = row_at(i)); i++) {
         if (row->apply == show_help)
             print_settings(false);
+        if (row == wj_look_options)
+            puts("\nLooking inside kernels:");
         if (row == wj_watching_options)
             puts("\nFinding bugs, and profiling:");
         print_option(row->name, row->value, row->help);
@@ -253,7 +261,9 @@ void wj_options_choose_gpu(wj_options *options, const char *name) {
 }
 
 wj_options wj_options_parse(char **arguments) {
-    wj_options options = {.config = wj_config_default(), .watching.error_status = EXIT_FAILURE};
+    wj_options options = {.config = wj_config_default(),
+                          .watching.error_status = EXIT_FAILURE,
+                          .watching.settings.looks.limit = WJ_USUAL_PRINT_LIMIT};
     while (*arguments && **arguments == '-' && strcmp(*arguments, "--") != 0)
         arguments = parse_option(&options, arguments);
     if (*arguments && strcmp(*arguments, "--") == 0)

@@ -1,5 +1,6 @@
 #include "cli/supervisor.h"
 
+#include "cli/looks.h"
 #include "cli/outputs.h"
 #include "daemon/folder.h"
 #include "daemon/tree.h"
@@ -196,6 +197,7 @@ static _Noreturn void conclude(run *self) {
         wj_print_summary(results.report);
     name_pools(self);
     check_filter(self);
+    wj_explain_looks(&watching->settings.looks, &self->journals);
     wj_name_idle_suppressions(&watching->suppressions);
     bool succeeded = is_whole(&self->journals);
     succeeded &= has_required_kernels(self);

@@ -103,10 +103,10 @@ pid_t wj_tracer_of(pid_t target) {
     return thread > 0 ? read_status(thread, "\nTgid:") : thread;
 }
 
-pid_t wj_debug_peer(int socket) {
+struct ucred wj_debug_peer(int socket) {
     struct ucred peer = {0};
     getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer.pid;
+    return peer;
 }
 
 bool wj_thread_is_named(int folder, const char *id, const char *name) {

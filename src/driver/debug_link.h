@@ -2,13 +2,15 @@
 //
 // The debugger listens on an abstract socket that is named for the target. That connects twice:
 // once for requests, and once for a bell, which it rings when it has raised an exception. Each side
-// makes sure that the debugger traces the target, which only a process that may do so can.
+// makes sure that the debugger traces the target, which only a process that may do so can. A
+// listener that does not trace it yet only gives notice that it will.
 #pragma once
 
 #include "driver/debug_abi.h"
 #include "target/device.h"
 
 #include <stdbool.h>
+#include <sys/socket.h>
 #include <sys/types.h>
 #include <sys/un.h>
 
@@ -35,7 +37,7 @@ struct sockaddr_un wj_debug_address(pid_t target);
 // The process that traces one: 0 for none, and -1 if that one does not exist.
 pid_t wj_tracer_of(pid_t target);
 // The process at the other end, whoever its user is.
-pid_t wj_debug_peer(int socket);
+struct ucred wj_debug_peer(int socket);
 
 // Whether a thread is wavejit's, and its name goes on so. `folder` is its process's list of
 // threads.

@@ -44,10 +44,15 @@ static bool connect_to_tracer(int *place) {
     struct sockaddr_un address = wj_debug_address(getpid());
     wj_guard_pin();
     bool is_there = connect(*place, (struct sockaddr *)&address, sizeof address) == 0;
-    pid_t peer = is_there ? wj_debug_peer(*place) : 0;
+    struct ucred peer = is_there ? wj_debug_peer(*place) : (struct ucred){0};
     wj_guard_unpin();
-    if (peer && peer == wj_tracer_of(getpid()))
+    if (peer.pid && peer.pid == wj_tracer_of(getpid()))
         return true;
+    // That is notice of a debugger to come, which waits for the end of the connection.
+    if (peer.pid && (peer.uid == geteuid() || peer.uid == 0)) {
+        wj_hide_threads();
+        wj_outwait_stoppable_work();
+    }
     if (is_there)
         open_socket(place);
     return false;

@@ -11,13 +11,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { ANSWER_SECONDS = 30 };
+enum { ANSWER_SECONDS = 30, NOTICE_SECONDS = 3 };
 
 typedef struct target {
     struct target *next;
@@ -56,7 +58,7 @@ static void ask(target *own, size_t bytes) {
 static int accept_target(const target *own) {
     for (;;) {
         int socket = TEMP_FAILURE_RETRY(accept4(own->listener, NULL, NULL, SOCK_CLOEXEC));
-        if (socket < 0 || wj_debug_peer(socket) == own->pid)
+        if (socket < 0 || wj_debug_peer(socket).pid == own->pid)
             return socket;
         close(socket);
     }
@@ -134,6 +136,23 @@ static bool has_opened_gpus(pid_t pid) {
             has |= wj_thread_is_named(folder, ((struct dirent64 *)next)->d_name, WJ_WATCHER);
     close(folder);
     return has;
+}
+
+void wj_give_notice_of_debugger(pid_t pid) {
+    if (tgkill(pid, pid, 0) < 0 || !has_opened_gpus(pid))
+        return;
+    target own = {.pid = pid, .listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)};
+    struct sockaddr_un address = wj_debug_address(pid);
+    const struct timeval patience = {.tv_sec = NOTICE_SECONDS};
+    setsockopt(own.listener, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    bool listens = bind(own.listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+                   listen(own.listener, 1) == 0;
+    struct pollfd connection = {.fd = listens ? accept_target(&own) : -1, .events = POLLIN};
+    close(own.listener);
+    if (connection.fd < 0)
+        return;
+    TEMP_FAILURE_RETRY(poll(&connection, 1, 1000 * NOTICE_SECONDS));
+    close(connection.fd);
 }
 
 static int enable(wj_debug_args *args) {

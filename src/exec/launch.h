@@ -73,9 +73,10 @@ typedef struct {
     bool write;
     uint32_t workgroup[3];
     uint32_t wave;
-    int lane;              // -1 for a scalar instruction.
-    char instruction[160]; // Disassembled.
-    wj_calls calls;        // Under a check.
+    int lane;                               // -1 for a scalar instruction.
+    char instruction[160];                  // Disassembled.
+    wj_calls calls;                         // Under a check, or if it has variables.
+    const struct wj_lane_record *variables; // Or NULL. It is never freed.
 } wj_fault;
 
 // For caches by kernel. Descriptors are 64 bytes apart within a code object, and code objects are

@@ -224,12 +224,14 @@ const char *wj_set_up_launch(const wj_backend_config *config, const wj_launch *l
                         .fixed_lds_bytes = WJ_MIN(d.lds_bytes, info->lds_bytes),
                         .system_enables = d.resources2,
                         .register_allocation = register_allocation(info, &d)};
+    info->code.entry = setup->entry;
     // Where the hardware sets FLAT_SCRATCH, a kernel has no other way to its scratch.
     if (d.resources2 & WJ_ENABLE_PRIVATE_SEGMENT ||
         (launch->private_bytes && !facts->architected_scratch))
         setup->private_bytes = (uint32_t)wj_round_up(launch->private_bytes + PRIVATE_SLACK, 16);
     place_ids(setup, config, launch);
     unsigned filled = fill_user_scalars(setup, launch, &d, &info->code);
+    info->code.scales_stack = setup->scratch_buffer_register != WJ_NO_REGISTER;
     unsigned preloaded = facts->preloads ? wj_field(d.preload, 0, 7) : 0;
     if (filled + preloaded > wj_field(d.resources2, 1, 5))
         return "its descriptor enables or preloads more registers than its USER_SGPR_COUNT";

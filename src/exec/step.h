@@ -103,5 +103,6 @@ static inline uint64_t wj_lanes_of(wj_wave *wave, uint32_t condition) {
 
 // Runs the statement that follows for each set bit of `mask`, lowest first.
 #define WJ_FOR_LANES(lane, mask)                                                                   \
-    for (uint64_t left_ = (mask), lane; left_ && (lane = (uint64_t)__builtin_ctzll(left_), true);  \
-         left_ &= left_ - 1)
+    for (uint64_t lane##_left = (mask), lane;                                                      \
+         lane##_left && (lane = (uint64_t)__builtin_ctzll(lane##_left), true);                     \
+         lane##_left &= lane##_left - 1)

@@ -72,7 +72,7 @@ struct wj_wave {
     size_t scratch_bytes, scratch_capacity;
     struct wj_debugged_wave *debugged; // While its kernel runs under a debugger.
     wj_wave *next_spare;
-    wj_calls calls; // Under a check.
+    wj_calls calls; // Under a check, or if its kernel has variables.
     int64_t constants[WJ_LARGEST_CONSTANT - WJ_SMALLEST_CONSTANT + 1];
     _Alignas(WJ_ROW_BYTES) wj_row vectors[WJ_VECTOR_REGISTERS];
     wj_row spare[2]; // For a handler that calls another.

@@ -63,7 +63,7 @@ static void describe(FILE *text, const wj_kernel_code *code, const wj_fault *fau
     fprintf(text, ", wave %" PRIu32, fault->wave);
     if (fault->lane >= 0)
         fprintf(text, ", lane %d", fault->lane);
-    char *lines = wj_source_lines(code->memory, fault->pc);
+    char *lines = wj_source_lines(code->memory, fault->pc, fault->variables);
     fputs(lines ? lines : "", text);
     free(lines);
 }
@@ -78,7 +78,8 @@ static void tell_supervisor(const wj_kernel_code *code, const wj_fault *fault) {
                     fault->kind == WJ_FAULT_REVOKED ? -1 : (int)fault->wave,
                     fault->lane,
                     &fault->calls};
-    wj_finding finding = {.kind = WJ_FINDING_FAULT, .sides = &side, .side_count = 1};
+    wj_finding finding = {
+        .kind = WJ_FINDING_FAULT, .sides = &side, .side_count = 1, .variables = fault->variables};
     if (!facts->address_is) {
         wj_report(&finding, "%s", facts->headline);
         return;

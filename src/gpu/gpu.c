@@ -100,8 +100,10 @@ void *wj_gpu_map_doorbells(void *address, size_t size, int protection, int flags
 
 void wj_gpu_ring(uint64_t queue) {
     wj_pool_ring(queue);
-    if (!wj_threads_are_hidden())
-        wj_doorbells_disarm();
+    if (!wj_begin_stoppable_work())
+        return;
+    wj_doorbells_disarm();
+    wj_end_stoppable_work();
 }
 
 bool wj_gpu_is_quiet(void) {

@@ -139,7 +139,7 @@ struct wj_queue {
     wj_scratch scratch;
 };
 
-enum { WJ_LONGEST_FAILURE = 3584 };
+enum { WJ_LONGEST_FAILURE = 15 << 10 };
 
 // Stops it for good, and cancels its kernels. Returns false if it had stopped already. Only an SDMA
 // queue, which has none, may be stopped without the pool's lock.

@@ -24,6 +24,8 @@ enum { WJ_LANE_BITS = 6, WJ_FORM_BITS = 10, WJ_MAX_ITEMS = 1 << WJ_FORM_BITS };
 
 // Scalar registers follow gfx9's operand numbers; the rest of a wave's state comes after them.
 enum {
+    WJ_SREG_STACK_POINTER = 32, // These two are by LLVM's calling convention.
+    WJ_SREG_FRAME_POINTER = 33,
     WJ_SREG_FLAT_SCRATCH = 102,
     WJ_INDEXED_SCALARS = 106, // Those that an index can reach.
     WJ_SREG_VCC = 106,
@@ -311,10 +313,12 @@ typedef enum {
     WJ_PROBE_UNDEFINED_SCRATCH,
     WJ_PROBE_UNDEFINED_BRANCH,
     WJ_PROBE_UNDEFINED_ADDRESS,
-    WJ_PROBE_HAZARDS,    // Like WJ_PROBE_EXECUTION.
-    WJ_PROBE_STEP,       // An instruction is about to run, with every register in its place.
-    WJ_PROBE_CALL,       // By an instruction of so many bytes.
-    WJ_PROBE_RETURN,     // Or another jump. It has the address in the place of a mask.
+    WJ_PROBE_HAZARDS, // Like WJ_PROBE_EXECUTION.
+    WJ_PROBE_STEP,    // An instruction is about to run, with every register in its place.
+    WJ_PROBE_PRINT,   // Likewise, and it begins a line that is to be printed at.
+    WJ_PROBE_TRAP,    // Likewise, and it traps. Compiled code would not keep EXEC for that.
+    WJ_PROBE_CALL,    // By an instruction of so many bytes. It has the stack pointer, for a mask.
+    WJ_PROBE_RETURN,  // Or another jump. It has the address in the place of a mask.
     WJ_PROBE_STRAY_READ, // These two are accesses of so many bytes, and have a wj_straying.
     WJ_PROBE_STRAY_WRITE,
     WJ_PROBE_INSIDE,   // Such an access has lanes that do not stray.

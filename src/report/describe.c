@@ -1,6 +1,7 @@
 #include "report/describe.h"
 
 #include "report/escape.h"
+#include "report/variables.h"
 #include "util/pattern.h"
 #include "util/util.h"
 
@@ -36,9 +37,12 @@ static void add_owned(json_object *parent, const char *key, char *text) {
     free(text);
 }
 
-static void add_place(json_object *parent, const wj_journal *journal, wj_code_place place) {
+// `line` is as for wj_drop_frames_within.
+static void add_place(json_object *parent, const wj_journal *journal, wj_code_place place,
+                      unsigned line) {
     wj_location location;
     wj_locate_in(journal, place, &location);
+    wj_drop_frames_within(&location, line);
     add_owned(parent, "symbol", wj_name_place(journal, place, &location));
     wj_add_frames(parent, &location);
 }
@@ -109,7 +113,7 @@ static void add_callers(json_object *side, const wj_journal *journal, wj_stack g
     json_object *callers = stack->count ? wj_json_add_array(side, "callers") : NULL;
     for (unsigned i = 0; i < stack->count; i++) {
         json_object *call = wj_json_add_object(callers, NULL);
-        add_place(call, journal, stack->calls[i]);
+        add_place(call, journal, stack->calls[i], 0);
         if (!wj_has_users_line(side) && wj_has_users_line(call))
             wj_json_add(side, "source", json_object_get(json_object_object_get(call, "source")));
     }
@@ -127,8 +131,12 @@ static json_object *describe_side(const wj_journal *journal, const wj_side_recor
             wj_json_add_number(result, "wave", (uint64_t)side->wave);
         if (side->lane >= 0)
             wj_json_add_number(result, "lane", (uint64_t)side->lane);
-        add_place(result, journal, side->code);
+        const wj_lane_record *lane = wj_lane_in(journal, side->variables);
+        const char *file = wj_text_in(journal, side->code.file);
+        add_place(result, journal, side->code, lane ? lane->line : 0);
         add_callers(result, journal, side->calls);
+        if (lane && file)
+            wj_add_variables(result, wj_module_at(file), lane);
     }
     if (side->launch)
         add_stack(result, "launch", journal, side->launch);
@@ -165,7 +173,7 @@ json_object *wj_describe_finding(const wj_journal *journal, const wj_finding_rec
     wj_add_name(finding, "message", message ? message : wj_finding_kinds[record->kind].description);
     wj_add_name(finding, "advice", wj_text_in(journal, record->advice));
     if (record->flag_read.offset)
-        add_place(wj_json_add_object(finding, "flag_read"), journal, record->flag_read);
+        add_place(wj_json_add_object(finding, "flag_read"), journal, record->flag_read, 0);
     wj_json_add_number(finding, "count", 0);
     wj_json_add_number(finding, "pid", (uint64_t)journal->header->pid);
     add_owned(finding, "program", wj_program_of(journal));

@@ -121,6 +121,13 @@ static void take(wj_findings *findings, const wj_finding_record *record, json_ob
         findings->snapshots++;
         return;
     }
+    if (record->kind > WJ_FINDING_SNAPSHOT) {
+        wj_print_finding(finding);
+        findings->looks = findings->looks ? findings->looks : wj_json_array();
+        wj_json_add_number(wj_json_add(findings->looks, NULL, json_object_get(finding)), "count",
+                           1);
+        return;
+    }
     if (record->kind == WJ_FINDING_UNINITIALIZED && record->side_count &&
         !is_chosen(findings, finding))
         return;
@@ -180,4 +187,6 @@ void wj_findings_conclude(wj_findings *findings, json_object *report) {
         wj_json_add_number(each.finding, "count", before + count);
     }
     wj_json_add_number(report, "suppressed", suppressed);
+    if (findings->looks)
+        wj_json_add(report, "looks", findings->looks);
 }

@@ -11,6 +11,7 @@ typedef struct {
     json_object *by_key;
     struct wj_tally *tallies;
     size_t tally_count;
+    json_object *looks; // What --print-at and --watch have shown, or NULL.
     unsigned snapshots; // How many have been printed.
 } wj_findings;
 
@@ -20,5 +21,5 @@ void wj_findings_collect(wj_findings *findings, const wj_journals *journals);
 // The same text for all findings that fold into one. Free it.
 char *wj_finding_key(json_object *finding);
 
-// Adds "findings", with their counts, "suppressed", and "known" if there were any.
+// Adds "findings", with their counts, "suppressed", and "known" and "looks" if there were any.
 void wj_findings_conclude(wj_findings *findings, json_object *report);

@@ -69,7 +69,11 @@ static bool is_sound(const wj_record *record, uint64_t room) {
     const wj_block_record *block = (const wj_block_record *)record;
     const wj_span_record *span = (const wj_span_record *)record;
     const wj_stack_record *stack = (const wj_stack_record *)record;
+    const wj_lane_record *lane = (const wj_lane_record *)record;
     switch (record->kind) {
+    case WJ_RECORD_LANE:
+        return record->size >= sizeof *lane && lane->target < WJ_TARGET_COUNT && lane->lanes &&
+               lane->depth <= WJ_COUNT(lane->frames);
     case WJ_RECORD_TEXT: return record->size > sizeof *record;
     case WJ_RECORD_FINDING:
         return record->size >= sizeof *finding && finding->kind < WJ_FINDING_KIND_COUNT &&
@@ -147,12 +151,20 @@ const char *wj_text_in(const wj_journal *journal, wj_text text) {
     return text && text < journal->size && memchr(start, '\0', journal->size - text) ? start : NULL;
 }
 
+static const void *record_in(const wj_journal *journal, uint32_t start, wj_record_kind kind) {
+    const wj_record *record = record_at(journal, start);
+    bool is_there = start && start < journal->size && start % 8 == 0 &&
+                    is_sound(record, journal->size - start) && record->kind == kind;
+    return is_there ? record : NULL;
+}
+
 const wj_stack_record *wj_stack_in(const wj_journal *journal, wj_stack stack) {
     static const wj_stack_record none;
-    const wj_record *record = record_at(journal, stack);
-    bool is_there = stack && stack < journal->size && stack % 8 == 0 &&
-                    is_sound(record, journal->size - stack) && record->kind == WJ_RECORD_STACK;
-    return is_there ? (const wj_stack_record *)record : &none;
+    return (const wj_stack_record *)record_in(journal, stack, WJ_RECORD_STACK) ?: &none;
+}
+
+const wj_lane_record *wj_lane_in(const wj_journal *journal, uint32_t start) {
+    return record_in(journal, start, WJ_RECORD_LANE);
 }
 
 char *wj_program_of(const wj_journal *journal) {

@@ -32,6 +32,8 @@ const void *wj_next_record(const wj_journal *journal, wj_record_kind kind, uint6
 const char *wj_text_in(const wj_journal *journal, wj_text text);
 // An empty one for 0.
 const wj_stack_record *wj_stack_in(const wj_journal *journal, wj_stack stack);
+// NULL for 0.
+const wj_lane_record *wj_lane_in(const wj_journal *journal, uint32_t start);
 // Of the process. Free it.
 char *wj_program_of(const wj_journal *journal);
 // The demangled name. Free it.

@@ -108,9 +108,13 @@ bool wj_read_subscript(const wj_frame *place, bool is_store, wj_subscript_text *
            !(found->is_changed && step_back(line, &end) == '*');
 }
 
-bool wj_line_subscripts(const char *file, unsigned line, const char *name) {
+const char *wj_source_line(const char *file, unsigned line) {
     const source *found = source_at(file);
-    const char *text = line - 1 < found->count ? found->lines[line - 1] : "";
+    return line - 1 < found->count ? found->lines[line - 1] : "";
+}
+
+bool wj_line_subscripts(const char *file, unsigned line, const char *name) {
+    const char *text = wj_source_line(file, line);
     for (const char *at = text; (at = strstr(at, name)); at++)
         if ((at == text || !is_in_name(at[-1])) && count_subscripts(at + strlen(name)))
             return true;

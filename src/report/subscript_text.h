@@ -13,6 +13,9 @@ typedef struct {
     bool is_changed; // Then a pointer in it may instead be what is stored through.
 } wj_subscript_text;
 
+// "" if it cannot be read.
+const char *wj_source_line(const char *file, unsigned line);
+
 // Whether the line has the name with a subscript anywhere.
 bool wj_line_subscripts(const char *file, unsigned line, const char *name);
 

@@ -1,15 +1,17 @@
 #include "report/subscripts.h"
 
 #include "check/records.h"
+#include "ir/ir.h"
 #include "report/code_lines.h"
 #include "report/subscript_text.h"
+#include "report/values.h"
 #include "util/util.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DWARF_SGPR0 = 32, DWARF_SGPRS = 64, STACK_POINTER = 32, FRAME_POINTER = 33 };
+enum { DWARF_SGPR0 = 32, DWARF_SGPRS = 64 };
 
 typedef struct {
     wj_subscript_record record;
@@ -53,12 +55,6 @@ static bool find_variable(Dwarf_Die scope, uint64_t offset, const wj_subscript_t
         } while (!dwarf_siblingof(&die, &die));
     }
     return found;
-}
-
-static bool find_type(Dwarf_Die *die, Dwarf_Die *type) {
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
-           !dwarf_peel_type(type, type);
 }
 
 // More subscripts than these go through a pointer or an operator.
@@ -110,9 +106,9 @@ static bool find_array(wj_module *module, const wj_frame *place, wj_subscript_re
     Dwarf_Word size;
     if (!wj_read_subscript(place, record->is_store, &text) ||
         !wj_functions_at(module, record->offset, &outer, &inner) ||
-        !find_variable(inner, record->offset, &text, &variable) || !find_type(&variable, &type) ||
+        !find_variable(inner, record->offset, &text, &variable) || !wj_type_of(&variable, &type) ||
         text.depth > count_dimensions(&type) || dwarf_aggregate_size(&type, &size) ||
-        !find_type(&type, &element) ||
+        !wj_type_of(&type, &element) ||
         (text.is_changed && dwarf_tag(&element) == DW_TAG_pointer_type))
         return false;
     record->size = (uint32_t)size;
@@ -158,10 +154,11 @@ static void follow_frame_pointer(survey *s, const wj_instruction *in) {
     const wj_operand *from = in->src;
     if (in->opcode == WJ_S_SETPC_B64)
         s->has_callers_frame = false;
-    else if (in->dst->kind == WJ_OPERAND_SGPR && in->dst->reg == FRAME_POINTER)
-        s->has_callers_frame = from->kind != WJ_OPERAND_CONSTANT &&
-                               !(from->kind == WJ_OPERAND_SGPR &&
-                                 (from->reg == STACK_POINTER || from->reg == FRAME_POINTER));
+    else if (in->dst->kind == WJ_OPERAND_SGPR && in->dst->reg == WJ_SREG_FRAME_POINTER)
+        s->has_callers_frame =
+            from->kind != WJ_OPERAND_CONSTANT &&
+            !(from->kind == WJ_OPERAND_SGPR &&
+              (from->reg == WJ_SREG_STACK_POINTER || from->reg == WJ_SREG_FRAME_POINTER));
 }
 
 static void take_instruction(const wj_code_line *line, void *context) {
@@ -187,7 +184,7 @@ static void take_instruction(const wj_code_line *line, void *context) {
         (wj_subscript_record){line->address, .is_scaled = !s->has_flat_scratch,
                               .is_store = is_store, .may_be_spill = address == &in->base};
     if (!address || !find_array(s->module, &found.place, &found.record) ||
-        (s->has_callers_frame && found.record.frame == FRAME_POINTER) ||
+        (s->has_callers_frame && found.record.frame == WJ_SREG_FRAME_POINTER) ||
         (found.record.may_be_spill && address->reg == found.record.frame))
         return;
     s->was_candidate = true;

@@ -1,11 +1,14 @@
 #include "report/symbols.h"
 
+#include "object/elf.h"
 #include "util/memo.h"
 #include "util/util.h"
 
 #include <dwarf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -164,7 +167,7 @@ static wj_frame line_at(unit *in, uint64_t offset) {
     dwarf_lineno(entry, &line);
     dwarf_linecol(entry, &column);
     return (wj_frame){NULL, whole_path(in, dwarf_linesrc(entry, NULL, NULL)), (unsigned)line,
-                      (unsigned)column};
+                      (unsigned)column, NULL};
 }
 
 static wj_frame call_of(unit *in, Dwarf_Die *inlined) {
@@ -172,7 +175,7 @@ static wj_frame call_of(unit *in, Dwarf_Die *inlined) {
     dwarf_getsrcfiles(&in->die, &files, NULL);
     const char *file = dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL);
     return (wj_frame){NULL, whole_path(in, file), number_of(inlined, DW_AT_call_line),
-                      number_of(inlined, DW_AT_call_column)};
+                      number_of(inlined, DW_AT_call_column), NULL};
 }
 
 // From the outermost in. Gives their number.
@@ -199,7 +202,7 @@ static void find_frames(unit *in, uint64_t offset, wj_location *found) {
     if (!depth && frame.file)
         found->frames[found->frame_count++] = frame;
     while (depth-- && found->frame_count < WJ_MOST_FRAMES) {
-        frame.function = dwarf_diename(around[depth]);
+        frame.function = dwarf_diename(frame.scope = around[depth]);
         found->frames[found->frame_count++] = frame;
         frame = call_of(in, around[depth]);
     }
@@ -234,6 +237,50 @@ bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf
         *inner = *around[depth - 1];
     }
     return depth;
+}
+
+Dwarf_Die *wj_unit_of(wj_module *module, size_t index) {
+    return index < module->unit_count ? &module->units[index].die : NULL;
+}
+
+static wj_elf elf_of(wj_module *module) {
+    size_t size = 0;
+    const char *bytes = elf_rawfile(module->elf, &size);
+    wj_elf elf = {0};
+    return wj_elf_open((wj_bytes){(const uint8_t *)bytes, size}, &elf) ? elf : (wj_elf){0};
+}
+
+const uint32_t *wj_words_at(wj_module *module, uint64_t offset, size_t *count) {
+    wj_elf elf = elf_of(module);
+    wj_bytes code = {0};
+    Elf64_Shdr section;
+    for (unsigned i = 0; wj_elf_section(&elf, i, &section); i++)
+        if (section.sh_flags & SHF_EXECINSTR && offset - section.sh_addr < section.sh_size)
+            code = wj_bytes_from(wj_elf_contents(&elf, &section), offset - section.sh_addr);
+    *count = (uintptr_t)code.data % 4 ? 0 : code.size / 4;
+    return (const uint32_t *)code.data;
+}
+
+bool wj_is_kernel(wj_module *module, const char *symbol) {
+    wj_elf elf = elf_of(module);
+    wj_elf_symbols symbols = wj_elf_file_symbols(&elf);
+    size_t length = strlen(symbol);
+    Elf64_Sym each;
+    for (unsigned i = 0; wj_elf_symbol(symbols, i, &each); i++) {
+        const char *name = wj_elf_symbol_name(symbols, &each);
+        if (strncmp(name, symbol, length) == 0 && strcmp(name + length, ".kd") == 0)
+            return true;
+    }
+    return false;
+}
+
+bool wj_is_file(const char *path, const char *name) {
+    char whole[PATH_MAX];
+    size_t length = strlen(path), before = length - WJ_MIN(length, strlen(name));
+    if (strcmp(path + before, name) == 0 && (!before || path[before - 1] == '/'))
+        return true;
+    return *name == '/' && strcmp(basename(path), basename(name)) == 0 && realpath(path, whole) &&
+           strcmp(whole, name) == 0;
 }
 
 FILE *wj_open_source(const char *path) {

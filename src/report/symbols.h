@@ -12,6 +12,7 @@ enum { WJ_MOST_FRAMES = 64 };
 typedef struct {
     const char *function, *file; // Either may be NULL.
     unsigned line, column;       // Or 0.
+    Dwarf_Die *scope;            // The function or the inlined call, or NULL.
 } wj_frame;
 
 typedef struct {
@@ -35,6 +36,18 @@ wj_frame wj_line_of(wj_module *module, uint64_t offset);
 // The function that holds an offset, and the innermost call that is inlined there, or else that
 // function again. Says whether there is one.
 bool wj_functions_at(wj_module *module, uint64_t offset, Dwarf_Die *outer, Dwarf_Die *inner);
+
+// The compilation units in turn, and then NULL.
+Dwarf_Die *wj_unit_of(wj_module *module, size_t index);
+
+// The code from an offset on, as far as its section goes.
+const uint32_t *wj_words_at(wj_module *module, uint64_t offset, size_t *count);
+
+// Whether a function's symbol has a kernel descriptor's beside it.
+bool wj_is_kernel(wj_module *module, const char *symbol);
+
+// Whether a path is of the file that a user has named, whole or by its end.
+bool wj_is_file(const char *path, const char *name);
 
 // NULL unless it is a regular file, as debug information may name anything.
 FILE *wj_open_source(const char *path);

@@ -68,6 +68,21 @@ void wj_put_frames(FILE *file, json_object *place, const char *indent) {
     put_frames(file, place, indent, "at");
 }
 
+void wj_put_variables(FILE *file, json_object *place, const char *indent) {
+    WJ_FOR_ELEMENTS (function, place, "variables") {
+        fprintf(file, "\n%s", indent);
+        put(file, "variables of lane ", function, "lane");
+        put_name(file, ", in ", function, "function");
+        json_object *values = json_object_object_get(function, "values");
+        json_object_object_foreach(values, name, value) {
+            fprintf(file, "\n%s  ", indent);
+            wj_put_escaped(file, name, WJ_FOR_TERMINAL);
+            fputs(" = ", file);
+            wj_put_escaped(file, json_object_get_string(value), WJ_FOR_TERMINAL);
+        }
+    }
+}
+
 static void put_place(FILE *file, json_object *place, const char *lead) {
     put_frames(file, place, "    ", lead);
     if (wj_json_element(place, "frames", 0) || !wj_json_text(place, "symbol"))
@@ -110,6 +125,7 @@ static void put_side(FILE *file, json_object *side, json_object *previous) {
     if (!json_object_equal(json_object_object_get(side, "launch"),
                            json_object_object_get(previous, "launch")))
         put_stack(file, side, "launch", wj_json_text(side, "kernel") ? "launched at" : "at");
+    wj_put_variables(file, side, "    ");
 }
 
 static void put_allocation(FILE *file, json_object *allocation) {

@@ -13,4 +13,9 @@ target_link_options(wj_shim PRIVATE -Wl,--exclude-libs,libz.a:libzstd.a)
 set(versions ${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 target_link_options(wj_shim PRIVATE -Wl,--version-script=${versions})
 set_target_properties(wj_shim PROPERTIES LINK_DEPENDS ${versions})
+if(NOT WAVEJIT_SANITIZE)
+  add_custom_command(TARGET wj_shim POST_BUILD
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/rename_locals.py ${CMAKE_NM}
+            ${CMAKE_OBJCOPY} $<TARGET_FILE:wj_shim>)
+endif()
 install(TARGETS wj_shim LIBRARY DESTINATION lib)

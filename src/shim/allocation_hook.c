@@ -5,6 +5,7 @@
 // not land in its neighbour, and a free is passed on later, so that a stale pointer stays stale.
 #include "check/allocations.h"
 #include "check/journal.h"
+#include "check/looks/watched.h"
 #include "check/memory/leaks.h"
 #include "check/memory/pools.h"
 #include "object/rocm.h"
@@ -50,7 +51,7 @@ static struct {
 static pid_t allocator; // A forked child's copies of the allocations are not its leaks.
 
 static bool is_watching(void) {
-    return wj_run_watches(WJ_ANY_CHECK) || (wj_run() && wj_run()->lists_leaks);
+    return wj_run_watches(WJ_ANY_CHECK | WJ_WATCH_WRITES) || (wj_run() && wj_run()->lists_leaks);
 }
 
 static bool is_on_device(const void *pointer) {
@@ -114,12 +115,15 @@ int hsa_amd_memory_pool_allocate(uint64_t pool, size_t size, uint32_t flags, voi
     const wj_host_stack *stack = wj_host_stack_here();
     if (on_device && wj_run_watches(WJ_CHECK_MEMORY | WJ_CHECK_INIT))
         wj_note_pool(stack, size);
-    wj_allocation_made((wj_allocation){.base = (uintptr_t)*pointer,
-                                       .size = size,
-                                       .span = span,
-                                       .on_device = on_device,
-                                       .spacer = spacer,
-                                       .made = stack});
+    const wj_allocation made = {.base = (uintptr_t)*pointer,
+                                .size = size,
+                                .span = span,
+                                .on_device = on_device,
+                                .spacer = spacer,
+                                .made = stack};
+    if (wj_run_watches(WJ_WATCH_WRITES))
+        wj_watch_if_named(&made);
+    wj_allocation_made(made);
     return SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 // The libc functions that list a folder. One such as /dev gives the host's entries and then the
 // GPUs'. libc's glob and scandir read folders by inner names, so they are led through these.
 #include "driver/debug_link.h"
+#include "shim/attaching.h"
 #include "shim/intercept.h"
 #include "shim/nodes.h"
 #include "shim/paths.h"
@@ -121,15 +122,12 @@ static struct dirent *with_true_type(DIR *stream, struct dirent *entry) {
     return entry;
 }
 
-// Only a debugger of GPUs has this.
-extern void amd_dbgapi_initialize(void) __attribute__((weak, visibility("default")));
-
-// Such a debugger attaches to every thread that it finds, and these must go on: see
+// A debugger attaches to every thread that it finds, and these must go on: see
 // util/untraced.h.
 static bool is_hidden_thread(DIR *stream, const struct dirent *entry) {
     char folder[WJ_PATH_BYTES];
     int saved_errno = errno;
-    bool hides = amd_dbgapi_initialize && wj_place_of_descriptor(dirfd(stream), folder) &&
+    bool hides = wj_is_gpu_debugger() && wj_place_of_descriptor(dirfd(stream), folder) &&
                  fnmatch("/proc/*/task", folder, FNM_PATHNAME) == 0 &&
                  wj_thread_is_named(dirfd(stream), entry->d_name, "");
     errno = saved_errno;

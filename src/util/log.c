@@ -9,7 +9,7 @@
 
 static void write_line(const char *format, va_list arguments) {
     int saved_errno = errno;
-    char line[4096] = "wavejit: ";
+    char line[16384] = "wavejit: ";
     size_t length = strlen(line);
     (void)vsnprintf(line + length, sizeof line - length - 1, format, arguments);
     length = strlen(line);

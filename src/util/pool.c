@@ -337,15 +337,16 @@ static bool repeats_last_ring(uint64_t ringing, uint64_t now) {
 }
 
 // A debugger could stop one of the program's threads with the lock.
-static bool leaves_all_to_workers(void) {
-    if (WJ_UNLIKELY(wj_threads_are_hidden()))
+static bool begin_or_leave_to_workers(void) {
+    bool begins = wj_begin_stoppable_work();
+    if (WJ_UNLIKELY(!begins))
         wj_pool_nudge();
-    return wj_threads_are_hidden();
+    return begins;
 }
 
 // The ringer often waits next, and then runs a brief kernel sooner than a worker would wake.
 void wj_pool_ring(uint64_t ringing) {
-    if (leaves_all_to_workers() || repeats_last_ring(ringing, wj_now()))
+    if (repeats_last_ring(ringing, wj_now()) || !begin_or_leave_to_workers())
         return;
     wj_pool_lock();
     uint64_t now = wj_now();
@@ -360,6 +361,7 @@ void wj_pool_ring(uint64_t ringing) {
     wj_pool_unlock();
     if (naps_long || !ringing)
         wj_pool_nudge();
+    wj_end_stoppable_work();
 }
 
 static _Thread_local bool found_quiet;
@@ -407,8 +409,11 @@ static void help(void) {
 }
 
 void wj_pool_help(void) {
-    if (!leaves_all_to_workers() && !wj_run_on_caller(help))
+    if (!begin_or_leave_to_workers())
+        return;
+    if (!wj_run_on_caller(help))
         wj_pool_nudge();
+    wj_end_stoppable_work();
 }
 
 void wj_pool_reset_after_fork(void) {

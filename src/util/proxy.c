@@ -31,8 +31,11 @@ static void *serve(void *unused) {
 }
 
 void wj_run_by_proxy(void (*work)(void *context), void *context) {
-    if (!wj_threads_are_hidden() || wj_is_own_thread()) {
+    bool is_stoppable = wj_begin_stoppable_work();
+    if (is_stoppable || wj_is_own_thread()) {
         work(context);
+        if (is_stoppable)
+            wj_end_stoppable_work();
         return;
     }
     pthread_mutex_lock(&proxy.lock);
@@ -50,5 +53,6 @@ void wj_run_by_proxy(void (*work)(void *context), void *context) {
 }
 
 void wj_forget_proxy_after_fork(void) {
+    wj_forget_stoppable_work_after_fork();
     proxy = (struct proxy){.lock = PTHREAD_MUTEX_INITIALIZER};
 }

@@ -22,6 +22,7 @@ typedef struct {
 } work;
 
 static atomic_bool are_hidden;
+static _Alignas(64) atomic_uint stoppable_workers;
 static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_own;
 static struct sigaction programs_action;
 
@@ -61,6 +62,27 @@ void wj_hide_threads(void) {
 
 bool wj_threads_are_hidden(void) {
     return atomic_load_explicit(&are_hidden, memory_order_relaxed);
+}
+
+bool wj_begin_stoppable_work(void) {
+    stoppable_workers++;
+    bool may = !are_hidden;
+    if (!may)
+        stoppable_workers--;
+    return may;
+}
+
+void wj_end_stoppable_work(void) {
+    stoppable_workers--;
+}
+
+void wj_outwait_stoppable_work(void) {
+    for (unsigned naps = 0; stoppable_workers && naps < 1000; naps++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+void wj_forget_stoppable_work_after_fork(void) {
+    stoppable_workers = 0;
 }
 
 bool wj_is_own_thread(void) {

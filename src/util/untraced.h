@@ -12,6 +12,14 @@
 void wj_hide_threads(void);
 bool wj_threads_are_hidden(void);
 
+// Around work with the GPU's locks that a program's thread does itself. The first returns false
+// once threads are hidden, and the work is then not for this thread.
+bool wj_begin_stoppable_work(void);
+void wj_end_stoppable_work(void);
+// After hiding. Returns when no such work is under way, or after a second.
+void wj_outwait_stoppable_work(void);
+void wj_forget_stoppable_work_after_fork(void);
+
 // The whole life of one of wavejit's threads.
 void wj_run_own_thread(void *(*run)(void *), void *argument);
 bool wj_is_own_thread(void);

@@ -3,6 +3,7 @@
 #include "check/init/taint.h"
 #include "check/instrument/bounding.h"
 #include "check/instrument/covering.h"
+#include "check/looks/lines.h"
 #include "check/waitcnt/waitcnt.h"
 #include "isa/flow.h"
 #include "util/util.h"
@@ -37,6 +38,8 @@ static void begin_instruction(wj_pass_state *p, const wj_instruction *in) {
         tell(p, (wj_probe){WJ_PROBE_HAZARDS, .bytes = p->copy.block->bytes}, p->copy.exec);
     if (watches & WJ_CHECK_NAN)
         tell(p, (wj_probe){WJ_PROBE_STEP, .is_idle = false}, WJ_NONE);
+    if (watches & WJ_WATCH_LINES && wj_printed_lines_at(p->code->identity, p->code->pc + p->offset))
+        tell(p, (wj_probe){WJ_PROBE_PRINT, .is_idle = false}, p->exec);
     if (watches & WJ_CHECK_WAITCNT && p->offset == p->covered)
         watch_waits(p);
     if (watches & WJ_CHECK_RACE && wj_drains_stores(in))
@@ -49,21 +52,25 @@ static void end_instruction(wj_pass_state *p, const wj_instruction *in) {
     wj_exit exit = p->copy.block->exit;
     if (p->code->watches & WJ_WATCH_COVERAGE)
         wj_cover_end(p, in);
-    if (!(p->code->watches & WJ_ANY_CHECK))
+    if (!(p->code->watches & (WJ_ANY_CHECK | WJ_WATCH_CALLS)))
         return;
     if (p->code->watches & WJ_CHECK_RACE && exit.kind == WJ_EXIT_BARRIER &&
         p->offset + 4U * in->word_count == p->copy.block->bytes)
         tell(p, (wj_probe){WJ_PROBE_BARRIER, .is_idle = false}, WJ_NONE);
+    else if (in->opcode == WJ_S_TRAP && exit.kind == WJ_EXIT_TRAP)
+        tell(p, (wj_probe){WJ_PROBE_TRAP, .is_idle = false}, p->exec);
     else if (wj_is_call(in))
-        tell(p, (wj_probe){WJ_PROBE_CALL, .bytes = 4U * in->word_count}, WJ_NONE);
+        tell(p, (wj_probe){WJ_PROBE_CALL, .bytes = 4U * in->word_count},
+             wj_ir_get_scalar(p->copy.ir, WJ_SREG_STACK_POINTER, 1));
     else if (in->opcode == WJ_S_SETPC_B64 && exit.kind == WJ_EXIT_INDIRECT)
         tell(p, (wj_probe){WJ_PROBE_RETURN, .is_idle = false}, p->copy.copies[exit.value]);
 }
 
 // Most blocks need nothing for the checks that cost least.
 static bool needs_probes(const wj_block *block, unsigned watches) {
-    return watches & ~(WJ_CHECK_MEMORY | WJ_CHECK_HAZARD) ||
-           (watches && (block->exit.kind == WJ_EXIT_INDIRECT || block->exit.kind == WJ_EXIT_JUMP));
+    wj_exit_kind exit = block->exit.kind;
+    return watches & ~(WJ_CHECK_MEMORY | WJ_CHECK_HAZARD | WJ_WATCH_CALLS) ||
+           (watches && (exit == WJ_EXIT_INDIRECT || exit == WJ_EXIT_JUMP || exit == WJ_EXIT_TRAP));
 }
 
 wj_block wj_instrument(wj_block block, const wj_watched_code *code) {

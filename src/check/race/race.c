@@ -409,9 +409,12 @@ bool wj_race_check(wj_race_wave *wave, const wj_race_access *access) {
 
 void wj_race_catch_up(wj_race_wave *wave, const wj_race_access *access, uint32_t clock) {
     uint32_t now = wave->group->clock;
+    const wj_calls *calls = wave->calls; // They too are of now.
     wave->group->clock = clock;
+    wave->calls = NULL;
     if (clock < LAST_CLOCK)
         visit_lanes(wave, access, true);
+    wave->calls = calls;
     wave->group->clock = now;
 }
 

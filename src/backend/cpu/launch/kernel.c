@@ -45,6 +45,7 @@ wj_kernel *wj_kernel_prepare(wj_engine *engine, const wj_launch *launch, const c
     kernel->serial = ++launches;
     wj_watch_launch(kernel, setup.entry);
     kernel->watches |= debuggers_watch(kernel);
+    wj_watch_variables(kernel);
     find_code(kernel);
     if (kernel->watches & WJ_CHECK_INIT)
         kernel->rows_read_first = wj_rows_read_first(kernel);
@@ -66,6 +67,7 @@ void wj_kernel_follow_debugger(wj_kernel *kernel) {
         wj_code_release(kernel->former_code);
     kernel->former_code = kernel->code;
     kernel->watches ^= WJ_WATCH_DEBUGGER;
+    kernel->info.code.keeps_registers = false;
     kernel->serial = ++launches;
     kernel->rehearses = false;
     find_code(kernel);

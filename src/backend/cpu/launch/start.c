@@ -105,6 +105,7 @@ void wj_join_launch(wj_wave *wave, const wj_kernel *kernel) {
     }
     wave->kernel = kernel;
     wave->watch = NULL;
+    wave->calls.wave = wave;
     wave->handlers = kernel->code->tiers.handlers;
     wave->config = &engine->config;
     wave->sync = &engine->sync;

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/launch/start.h"
 #include "check/fetch.h"
+#include "check/lanes.h"
 #include "check/race/polls.h"
 
 enum { LOOK_AHEAD = 16 };
@@ -46,5 +47,7 @@ void wj_describe_fault(const wj_wave *wave, wj_fault *fault) {
     memcpy(fault->workgroup, wave->place->id, sizeof fault->workgroup);
     fault->wave = wave->scalars[WJ_SREG_WAVE_INDEX];
     fault->calls = wave->calls;
+    fault->calls.wave = NULL;
     wj_name_instruction(&wave->kernel->info.code, fault);
+    fault->variables = wj_record_lane(&wave->kernel->info.code, wave, fault->pc, fault->lane);
 }

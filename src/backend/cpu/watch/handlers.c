@@ -5,6 +5,7 @@
 #include "backend/cpu/watch/direct_reads.h"
 #include "backend/cpu/watch/divergence.h"
 #include "backend/cpu/watch/lds_phases.h"
+#include "backend/cpu/watch/looks.h"
 #include "backend/cpu/watch/shadows.h"
 #include "backend/cpu/watch/watch.h"
 #include "check/memory/neighbours.h"
@@ -30,8 +31,10 @@ static uint32_t follow_waits(wj_wave *wave, const wj_step *step, uint32_t state,
 static void follow_calls(wj_wave *wave, const wj_step *step) {
     wj_calls *calls = &wave->calls;
     if (step->probe.kind == WJ_PROBE_CALL) {
-        if (calls->depth++ < WJ_MOST_CALLS)
-            calls->returns[calls->depth - 1] = wj_pc_of(wave, step) + step->probe.bytes;
+        if (calls->depth++ >= WJ_MOST_CALLS)
+            return;
+        calls->returns[calls->depth - 1] = wj_pc_of(wave, step) + step->probe.bytes;
+        calls->stack_pointers[calls->depth - 1] = wj_read32(wj_at(wave, step->arg[1]));
     } else if (calls->depth > WJ_MOST_CALLS ||
                (calls->depth &&
                 calls->returns[calls->depth - 1] == wj_read64(wj_at(wave, step->arg[1])))) {
@@ -69,6 +72,8 @@ static uint32_t tell(wj_wave *wave, const wj_step *step, uint32_t value) {
     case WJ_PROBE_STEP:
         wj_nan_step(wave->watch->nans, wave, &wave->kernel->info.code, wj_pc_of(wave, step));
         break;
+    case WJ_PROBE_PRINT: wj_print_at_line(wave, wj_pc_of(wave, step), exec); break;
+    case WJ_PROBE_TRAP: memcpy(wave->scalars + WJ_SREG_EXEC, &exec, wave->lanes / 8); break;
     case WJ_PROBE_CALL:
     case WJ_PROBE_RETURN: follow_calls(wave, step); break;
     case WJ_PROBE_STRAY_READ:
@@ -161,6 +166,8 @@ static const wj_step *access_memory(wj_wave *wave, const wj_step *step) {
     if (watches & WJ_WATCH_PROFILE)
         wj_count_traffic(&wave->kernel->info.code, wj_pc_of(wave, step), targets, wave->lds,
                          op != WJ_OP_STORE, op != WJ_OP_LOAD);
+    if (watches & WJ_WATCH_WRITES && op != WJ_OP_LOAD)
+        wj_report_watched_writes(wave, step, targets);
     if (watches & WJ_WATCH_IN_FLIGHT)
         wj_in_flight_access(wave->watch->group->in_flight, side_of_access(wave, step), op, targets);
     if (watches & WJ_CHECK_NAN && op != WJ_OP_LOAD)

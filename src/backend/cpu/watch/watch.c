@@ -6,12 +6,16 @@
 #include "check/fetch.h"
 #include "check/init/definedness.h"
 #include "check/journal.h"
+#include "check/looks/lines.h"
+#include "check/looks/looks.h"
 #include "check/memory/neighbours.h"
 #include "check/memory/private_arrays.h"
 #include "check/places.h"
 #include "check/race/guards.h"
 #include "check/race/unwritten.h"
+#include "check/source_lines.h"
 #include "object/loaded.h"
+#include "protocol/settings.h"
 #include "util/memo.h"
 #include "util/pattern.h"
 
@@ -51,6 +55,7 @@ static unsigned study(wj_kernel_info info, uint64_t entry, unsigned watches, boo
 
 typedef struct {
     unsigned watches;
+    unsigned lines; // Of --print-at.
     uint64_t identity;
 } choice;
 
@@ -69,7 +74,27 @@ static const choice *choose_watches(const wj_kernel *kernel, uint64_t entry) {
         made->watches &= WJ_CHECK_INIT | WJ_WATCH_COVERAGE;
     else
         made->watches |= study(info, entry, made->watches, kernel->setup.private_bytes);
+    if (made->watches & WJ_WATCH_LINES)
+        made->lines = wj_find_printed_lines(&info.code);
     return wj_memo_add(&choices, key, made);
+}
+
+// Printing is slow, so it stops when there is no more to print.
+static unsigned watches_still_wanted(const choice *chosen) {
+    WJ_FOR_LANES (line, chosen->lines)
+        if (!wj_has_shown_enough((unsigned)line))
+            return chosen->watches;
+    return chosen->watches & ~(unsigned)WJ_WATCH_LINES;
+}
+
+// Variables in private memory are found from the calls. Those in registers are right only if each
+// instruction runs by itself, which a user of the interpreter can afford.
+void wj_watch_variables(wj_kernel *kernel) {
+    bool interprets = wj_settings()->engine == WJ_ENGINE_INTERPRETER;
+    if ((kernel->setup.private_bytes || interprets || kernel->watches & WJ_STEPWISE_WATCHES) &&
+        wj_has_variables(&kernel->info.code))
+        kernel->watches |= WJ_WATCH_CALLS | (interprets ? WJ_WATCH_REGISTERS : 0);
+    kernel->info.code.keeps_registers = kernel->watches & WJ_STEPWISE_WATCHES;
 }
 
 void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
@@ -78,7 +103,7 @@ void wj_watch_launch(wj_kernel *kernel, uint64_t entry) {
     if (!wj_run_watches(~0U) || (launch->work && launch->work->mark.kind > WJ_MARK_FLAG))
         return;
     const choice *chosen = choose_watches(kernel, entry);
-    kernel->watches = chosen->watches;
+    kernel->watches = watches_still_wanted(chosen);
     kernel->attended =
         kernel->watches & (WJ_WATCHES_OF_ACCESSES | WJ_CHECK_INIT | WJ_WATCH_SUSPECTS);
     code->identity = chosen->identity;

@@ -6,6 +6,9 @@
 // Decides what to watch in a launch.
 void wj_watch_launch(wj_kernel *kernel, uint64_t entry);
 
+// And then what its variables need, in any run.
+void wj_watch_variables(wj_kernel *kernel);
+
 // For a kernel under the race check.
 void wj_watch_end(wj_kernel *kernel);
 
