@@ -76,7 +76,7 @@ typedef struct {
 // How far a line or a watch has come in any process, in this order.
 typedef enum {
     WJ_LOOK_UNKNOWN,
-    WJ_LOOK_HAS_FILE,
+    WJ_LOOK_IS_NEAR,    // The file is known, or the allocation is too short.
     WJ_LOOK_HAS_TARGET, // Code, or an allocation.
     WJ_LOOK_SHOWN,
     WJ_LOOK_CUT_SHORT,

@@ -141,17 +141,23 @@ static wj_look_progress progress_of(const wj_journals *journals, unsigned look) 
 
 #define CUT_SHORT "there was more; choose with --work-item, or raise --print-limit"
 
+void wj_check_looks(const wj_looks *looks) {
+    if (looks->item_count && !looks->line_count && !looks->watch_count)
+        wj_reject("--work-item needs --print-at or --watch");
+}
+
 void wj_explain_looks(const wj_looks *looks, const wj_journals *journals) {
     static const char *const of_lines[] = {
         [WJ_LOOK_UNKNOWN] =
-            "no kernel that ran has debug information for that file; rebuild with -g -O0",
-        [WJ_LOOK_HAS_FILE] =
+            "no kernel that ran has lines of that file; check its name, or rebuild with -g -O0",
+        [WJ_LOOK_IS_NEAR] =
             "that line has no device code; choose a statement, or rebuild with -g -O0",
         [WJ_LOOK_HAS_TARGET] = "no work-item that was chosen came there",
         [WJ_LOOK_CUT_SHORT] = CUT_SHORT,
     };
     static const char *const of_watches[] = {
         [WJ_LOOK_UNKNOWN] = "nothing was allocated at that line, or the program needs -g",
+        [WJ_LOOK_IS_NEAR] = "that offset is past the end of what the line allocates",
         [WJ_LOOK_HAS_TARGET] = "no work-item that was chosen wrote there",
         [WJ_LOOK_CUT_SHORT] = CUT_SHORT,
     };

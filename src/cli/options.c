@@ -275,6 +275,7 @@ wj_options wj_options_parse(char **arguments) {
         wj_reject("no program to run; see wavejit --help");
     if (!*arguments && wj_needs_supervisor(&options.watching))
         wj_reject("checks and profiles need a program; give their options to the daemon's clients");
+    wj_check_looks(&options.watching.settings.looks);
     wj_settings_export_paths();
     options.program = options.watching.program = arguments;
     char path[PATH_MAX];

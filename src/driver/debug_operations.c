@@ -248,21 +248,21 @@ static const struct {
     int (*run)(request *r);
     bool needs_runtime;
 } operations[WJ_DEBUG_OPERATIONS] = {
-    [WJ_DEBUG_ENABLE] = {enable},
-    [WJ_DEBUG_DISABLE] = {disable},
-    [WJ_DEBUG_SEND_RUNTIME_EVENT] = {send_runtime_event},
-    [WJ_DEBUG_SET_EXCEPTIONS] = {set_exceptions},
+    [WJ_DEBUG_ENABLE] = {enable, false},
+    [WJ_DEBUG_DISABLE] = {disable, false},
+    [WJ_DEBUG_SEND_RUNTIME_EVENT] = {send_runtime_event, false},
+    [WJ_DEBUG_SET_EXCEPTIONS] = {set_exceptions, false},
     [WJ_DEBUG_SET_LAUNCH_OVERRIDE] = {set_launch_override, true},
     [WJ_DEBUG_SET_LAUNCH_MODE] = {set_launch_mode, true},
     [WJ_DEBUG_SUSPEND_QUEUES] = {suspend_or_resume, true},
     [WJ_DEBUG_RESUME_QUEUES] = {suspend_or_resume, true},
     [WJ_DEBUG_SET_WATCH] = {set_watch, true},
     [WJ_DEBUG_CLEAR_WATCH] = {clear_watch, true},
-    [WJ_DEBUG_SET_FLAGS] = {set_flags},
-    [WJ_DEBUG_QUERY_EVENT] = {query_event},
-    [WJ_DEBUG_QUERY_EXCEPTION] = {query_exception},
-    [WJ_DEBUG_LIST_QUEUES] = {list_queues},
-    [WJ_DEBUG_LIST_DEVICES] = {list_devices},
+    [WJ_DEBUG_SET_FLAGS] = {set_flags, false},
+    [WJ_DEBUG_QUERY_EVENT] = {query_event, false},
+    [WJ_DEBUG_QUERY_EXCEPTION] = {query_exception, false},
+    [WJ_DEBUG_LIST_QUEUES] = {list_queues, false},
+    [WJ_DEBUG_LIST_DEVICES] = {list_devices, false},
 };
 
 void wj_do_debug_operation(wj_process *process, wj_debug_session *session,

@@ -21,7 +21,7 @@ enum {
     LAST_ID = 15
 };
 enum { TTMP_PARKED = 11, PARKED_SHIFT = 7 };
-enum { TTMP_IDS = 8, TTMP_WAVE = 11, TTMP_RDNA4_IDS = 7 };
+enum { TTMP_IDS = 8, TTMP_WAVE = 11, TTMP_PACKED_IDS = 7 };
 #define IS_SET_UP (1U << 31)
 
 typedef struct {
@@ -100,7 +100,7 @@ static void set_up_ttmps(const wj_saved_wave *saved) {
     const uint32_t *scalars = saved->wave->scalars;
     wj_debugged_wave *own = saved->wave->debugged;
     if (wj_facts[saved->kernel->code.target].ids_in_ttmps) {
-        memcpy(own->ttmps + TTMP_RDNA4_IDS, scalars + WJ_SREG_TTMP + TTMP_RDNA4_IDS,
+        memcpy(own->ttmps + TTMP_PACKED_IDS, scalars + WJ_SREG_TTMP + TTMP_PACKED_IDS,
                sizeof own->workgroup);
     } else {
         memcpy(own->ttmps + TTMP_IDS, own->workgroup, sizeof own->workgroup);

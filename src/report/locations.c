@@ -91,6 +91,17 @@ static void compute(piece *p, unsigned atom) {
     }
 }
 
+// A flat pointer, as behind a structured binding.
+static void follow_pointer(piece *p) {
+    uint64_t pointer = 0;
+    bool is_known[sizeof pointer];
+    if (p->kind != IN_MEMORY ||
+        !wj_read_private(p->frame->lane, pop(p),
+                         (wj_contents){(uint8_t *)&pointer, is_known, sizeof pointer}))
+        p->trouble = WJ_IS_OPTIMISED_OUT;
+    push(p, pointer - p->frame->lane->private_aperture);
+}
+
 static void run(piece *p, const Dwarf_Op *op) {
     switch (op->atom) {
     case DW_OP_lit0 ... DW_OP_lit31: push(p, op->atom - DW_OP_lit0); break;
@@ -98,6 +109,7 @@ static void run(piece *p, const Dwarf_Op *op) {
     case DW_OP_regx: push_register(p, op->number, 0); break;
     case DW_OP_bregx: push_register(p, op->number, op->number2); break;
     case DW_OP_plus_uconst: push(p, pop(p) + op->number); break;
+    case DW_OP_deref: follow_pointer(p); break;
     case DW_OP_convert: convert(p, op); break;
     case DW_OP_stack_value: p->kind = COMPUTED; break;
     case DW_OP_addr:

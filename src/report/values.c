@@ -262,6 +262,13 @@ static void put_value(writer *w, Dwarf_Die *type, wj_contents value) {
         putc('{', w->file);
         put_members(w, type, value, &(const char *){""});
         putc('}', w->file);
+    } else if (number_of(type, DW_AT_encoding) == DW_ATE_complex_float && is_known(value)) {
+        size_t half = value.size / 2;
+        for (size_t i = 0; i < 2; i++) {
+            fputs(i ? ", " : "{", w->file);
+            put_real(w->file, type, bits_of(part_of(value, i * half, half)), half);
+        }
+        putc('}', w->file);
     } else if (tag == DW_TAG_array_type) {
         put_array(w, type, value);
     } else {

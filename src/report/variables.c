@@ -66,7 +66,8 @@ static bool is_declared_in_lds(Dwarf_Die *variable, const wj_frame *function) {
            wj_matches_any("__shared__\n__local \n", wj_source_line(function->file, (unsigned)line));
 }
 
-static void put_variable(FILE *file, const wj_lane_frame *frame, const wj_frame *function,
+// Says whether there was a value.
+static bool put_variable(FILE *file, const wj_lane_frame *frame, const wj_frame *function,
                          Dwarf_Die *variable) {
     static const char *const excuses[] = {
         [WJ_IS_OPTIMISED_OUT] = WJ_OPTIMISED_OUT,
@@ -83,25 +84,47 @@ static void put_variable(FILE *file, const wj_lane_frame *frame, const wj_frame 
     if (found == WJ_IS_IN_REGISTER && frame->lane->has_registers) // It is a caller's.
         found = WJ_IS_OPTIMISED_OUT;
     if (found || !size)
-        fputs(excuses[found ?: WJ_IS_OPTIMISED_OUT], file);
+        fputs(found ? excuses[found] : "<of a type that has no size>", file);
     else
         wj_put_value(file, frame->lane, &type, contents);
     free(contents.bytes);
     free(contents.is_known);
+    return !found && size;
 }
 
-// One that is declared further down holds nothing yet.
+// The elements of a parameter pack share its name.
+static char *name_for(json_object *values, Dwarf_Die *variable) {
+    char *plain = wj_escaped(dwarf_diename(variable) ?: "<unnamed>", WJ_FOR_JSON),
+         *name = wj_format("%s", plain);
+    bool may_hide = dwarf_tag(variable) == DW_TAG_variable && dwarf_diename(variable);
+    for (unsigned i = 2; !may_hide && json_object_object_get_ex(values, name, NULL); i++) {
+        free(name);
+        name = wj_format("%s#%u", plain, i);
+    }
+    free(plain);
+    return name;
+}
+
+// One that is declared further down holds nothing yet, nor does one of a line that is only
+// beginning. Within its line there is no telling.
 static void add_variable(json_object *values, const wj_lane_frame *frame, const wj_frame *function,
                          Dwarf_Die *variable) {
     int tag = dwarf_tag(variable), line = 0;
     dwarf_decl_line(variable, &line);
-    if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !dwarf_diename(variable) ||
-        (tag == DW_TAG_variable && function->line && (unsigned)line > function->line))
+    const char *own_name = dwarf_diename(variable);
+    bool is_doubtful = tag == DW_TAG_variable && (unsigned)line == function->line;
+    if (tag == DW_TAG_formal_parameter ? !own_name
+                                       : tag != DW_TAG_variable || !line ||
+                                             (function->line && (unsigned)line > function->line))
         return;
-    char *text = NULL, *name = wj_escaped(dwarf_diename(variable), WJ_FOR_JSON);
+    if (is_doubtful &&
+        (frame->lane->line || (own_name && json_object_object_get_ex(values, own_name, NULL))))
+        return;
+    char *text = NULL, *name = name_for(values, variable);
     size_t length;
     FILE *file = wj_require_memory(open_memstream(&text, &length));
-    put_variable(file, frame, function, variable);
+    if (put_variable(file, frame, function, variable) && is_doubtful)
+        fputs(" <perhaps not set yet>", file);
     fclose(file);
     wj_add_name(values, name, text);
     free(name);

@@ -115,19 +115,19 @@ int hsa_amd_memory_pool_allocate(uint64_t pool, size_t size, uint32_t flags, voi
     const wj_host_stack *stack = wj_host_stack_here();
     if (on_device && wj_run_watches(WJ_CHECK_MEMORY | WJ_CHECK_INIT))
         wj_note_pool(stack, size);
+    wj_watch_if_named((uintptr_t)*pointer, size, false);
     const wj_allocation made = {.base = (uintptr_t)*pointer,
                                 .size = size,
                                 .span = span,
                                 .on_device = on_device,
                                 .spacer = spacer,
                                 .made = stack};
-    if (wj_run_watches(WJ_WATCH_WRITES))
-        wj_watch_if_named(&made);
     wj_allocation_made(made);
     return SUCCESS;
 }
 
 int hsa_amd_memory_pool_free(void *pointer) {
+    wj_unwatch((uintptr_t)pointer);
     uint64_t size =
         is_watching() ? wj_allocation_freed((uintptr_t)pointer, false, wj_host_stack_here()) : 0;
     if (!size || size > QUARANTINE_BYTES || !wj_run_watches(WJ_CHECK_MEMORY))

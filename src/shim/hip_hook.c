@@ -4,6 +4,7 @@
 
 #include "check/allocations.h"
 #include "check/journal.h"
+#include "check/looks/watched.h"
 #include "check/race/guards.h"
 #include "check/race/race.h"
 #include "check/streams/signals.h"
@@ -70,8 +71,8 @@ typedef uint64_t word;
     X(hipEventDestroy, 1, JOINS, OF(a), wj_event_is_recorded(a, ALL), NOTHING)                     \
     X(hipStreamWaitEvent, 3, JOINS, IN(a), NOTHING, follow_event(stream, b))                       \
     X(hipFreeAsync, 2, RECORDS, IN(b), wj_pool_frees(a, b), NOTHING)                               \
-    X(hipMallocAsync, 3, SUBMITS, IN(c), NOTHING, wj_pool_allocated(a, b, 0, c))                   \
-    X(hipMallocFromPoolAsync, 4, SUBMITS, IN(d), NOTHING, wj_pool_allocated(a, b, c, d))           \
+    X(hipMallocAsync, 3, SUBMITS, IN(c), NOTHING, note_block(a, b, 0, c))                          \
+    X(hipMallocFromPoolAsync, 4, SUBMITS, IN(d), NOTHING, note_block(a, b, c, d))                  \
     X(hipMemcpy, 4, WAITS, IN(0), NOTHING, note_copy(a, b, c, 0))                                  \
     X(hipMemcpyWithStream, 5, WAITS, IN(e), NOTHING, note_copy(a, b, c, e))                        \
     X(hipMemcpyHtoD, 3, WAITS, IN(0), NOTHING, note_copy(a, b, c, 0))                              \
@@ -94,14 +95,25 @@ typedef uint64_t word;
     X(hipFree, 1, WAITS, ALL, wj_unguard_allocation(a), wj_pool_gets_back(a))                      \
     X(hipHostFree, 1, WAITS, ALL, wj_unguard_allocation(a), NOTHING)                               \
     X(hipFreeHost, 1, WAITS, ALL, wj_unguard_allocation(a), NOTHING)                               \
-    X(hipHostMalloc, 3, SUBMITS, ALL, NOTHING, guard(a, b))                                        \
-    X(hipHostAlloc, 3, SUBMITS, ALL, NOTHING, guard(a, b))                                         \
-    X(hipMallocHost, 2, SUBMITS, ALL, NOTHING, guard(a, b))                                        \
-    X(hipMemAllocHost, 2, SUBMITS, ALL, NOTHING, guard(a, b))                                      \
-    X(hipMallocManaged, 3, SUBMITS, ALL, NOTHING, guard(a, b))
+    X(hipHostMalloc, 3, SUBMITS, ALL, NOTHING, note_host(a, b))                                    \
+    X(hipHostAlloc, 3, SUBMITS, ALL, NOTHING, note_host(a, b))                                     \
+    X(hipMallocHost, 2, SUBMITS, ALL, NOTHING, note_host(a, b))                                    \
+    X(hipMemAllocHost, 2, SUBMITS, ALL, NOTHING, note_host(a, b))                                  \
+    X(hipMallocManaged, 3, SUBMITS, ALL, NOTHING, note_host(a, b))
 // clang-format on
 
-static void guard(word result, word size) {
+static void watch(word result, word size) {
+    if (size)
+        wj_watch_if_named(*(const word *)wj_user_pointer(result), size, true);
+}
+
+static void note_block(word result, word size, word pool, word stream) {
+    watch(result, size);
+    wj_pool_allocated(result, size, pool, stream);
+}
+
+static void note_host(word result, word size) {
+    watch(result, size);
     if (wj_run_watches(WJ_CHECK_RACE))
         wj_guard_allocation(*(const word *)wj_user_pointer(result), size);
 }
@@ -150,6 +162,7 @@ static void note_copy(word to, word from, word size, word stream) {
 }
 
 static int end_call(int status) {
+    wj_watch_hip_call(false);
     wj_mark_packets((wj_mark){0});
     wj_call_end(status == SUCCESS);
     wj_guards_review();
@@ -165,10 +178,11 @@ static int end_call(int status) {
         int (*real)(TAKES_##arguments) = wj_rocm_find(&import);                                    \
         if (!real)                                                                                 \
             return NOT_SUPPORTED;                                                                  \
-        if (!wj_run_watches(WJ_ANY_CHECK))                                                         \
+        if (!wj_run_watches(WJ_ANY_CHECK | WJ_WATCH_WRITES))                                       \
             return real(GIVES_##arguments);                                                        \
         const wj_hip_stream stream = its_stream;                                                   \
         wj_call_begin(WJ_CALL_##kind, stream);                                                     \
+        wj_watch_hip_call(true);                                                                   \
         before;                                                                                    \
         int status = real(GIVES_##arguments);                                                      \
         if (status == SUCCESS)                                                                     \
@@ -179,13 +193,31 @@ HOOKS(X)
 #undef X
 // NOLINTEND(bugprone-macro-parentheses)
 
+// The checks learn of its memory from ROCr.
+__attribute__((visibility("default"))) int hipMalloc(TAKES_2);
+int hipMalloc(TAKES_2) {
+    static wj_rocm_import import = {.name = "hipMalloc"};
+    wj_hip_is_called_from(__builtin_return_address(0));
+    int (*real)(TAKES_2) = wj_rocm_find(&import);
+    if (!real)
+        return NOT_SUPPORTED;
+    if (!wj_run_watches(WJ_WATCH_WRITES))
+        return real(GIVES_2);
+    wj_watch_hip_call(true);
+    int status = real(GIVES_2);
+    wj_watch_hip_call(false);
+    if (status == SUCCESS)
+        watch(a, b);
+    return status;
+}
+
 void *wj_hip_hook(const char *name) {
     static const struct {
         const char *name;
         void *hook;
     } hooks[] = {
 #define X(function, ...) {#function, (void *)(function)},
-        HOOKS(X)
+        X(hipMalloc) HOOKS(X)
 #undef X
     };
     for (size_t i = 0; i < WJ_COUNT(hooks); i++)

@@ -20,7 +20,11 @@ void wj_cover_start(wj_pass_state *p, const wj_instruction *in, bool follows_new
 void wj_cover_end(wj_pass_state *p, const wj_instruction *in) {
     wj_builder *ir = p->copy.ir;
     wj_instruction next;
-    bool has_next = wj_pass_decode(p, p->offset + 4U * in->word_count, &next);
+    // A block may be cut anywhere, and the kind of a branch must not depend on that.
+    size_t after_words = p->offset / 4 + in->word_count;
+    bool has_next = after_words < p->code->count &&
+                    wj_decode(p->code->target, p->copy.block->lanes, p->code->words + after_words,
+                              p->code->count - after_words, &next);
     wj_branch_kind kind = wj_branch_kind_of(in, has_next ? &next : NULL);
     wj_exit exit = p->copy.block->exit;
     wj_value outcomes[2];

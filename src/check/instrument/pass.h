@@ -10,6 +10,7 @@ typedef struct {
     uint64_t identity; // Of the code object, if bounds are watched.
     uint64_t pc;
     const uint32_t *words;
+    size_t count; // They may go on past the block.
 } wj_watched_code;
 
 typedef struct {

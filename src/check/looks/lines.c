@@ -30,7 +30,7 @@ static const object_lines *lines_of(const wj_kernel_code *kernel) {
             wj_points_of_line(&loaded, kernel->target, looks->lines[i], &found->counts[i]);
         if (found->counts[i])
             wj_journal_note_look(i,
-                                 found->points[i]->offset ? WJ_LOOK_HAS_TARGET : WJ_LOOK_HAS_FILE);
+                                 found->points[i]->offset ? WJ_LOOK_HAS_TARGET : WJ_LOOK_IS_NEAR);
     }
     return wj_memo_add(&objects, key, found);
 }

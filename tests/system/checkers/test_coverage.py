@@ -14,15 +14,21 @@ def lines_that_run(*when):
     return {number for number, text in texts if text.partition("// runs ")[2] in when}
 
 
-def measure(hip, tmp_path, script, level="-O2"):
+def measure(hip, tmp_path, script, level="-O2", *options):
     """The records of the source file, by their kind."""
     path = tmp_path / "device.info"
     program = hip.build(SOURCE, level, "-g")
-    hip.run("sh", "-c", script, program, options=["--coverage", path]).check()
+    hip.run("sh", "-c", script, program, options=["--coverage", path, *options]).check()
     sections = path.read_text().split("end_of_record\n")
     assert not any("SF:/usr/" in section for section in sections)
     (own,) = (section for section in sections if f"SF:{SOURCE}\n" in section)
     return lambda kind: [text.split(",") for text in re.findall(f"^{kind}:(.*)", own, re.MULTILINE)]
+
+
+def test_branches_when_each_instruction_runs_alone(hip, tmp_path):
+    usual = measure(hip, tmp_path, '"$0"', "-O0")("BRDA")
+    assert any(record[3] == "1" for record in usual)
+    assert measure(hip, tmp_path, '"$0"', "-O0", "--check", "nan")("BRDA") == usual
 
 
 def assert_lines(records, ran, missed):

@@ -132,6 +132,13 @@ def test_only_the_lanes_that_come_there(gpu, mark, items, wanted):
     check(visits(mark, "control", items, gpu=gpu)[0], wanted)
 
 
+def test_names():
+    seen, _ = visits("declares", "names", 0)
+    check(seen, [{"hidden": 1, "each": each, "turn": "{1, 2}"} for each in (3, 4)])
+    assert not [name for name in seen[0] if name.startswith("__")]
+    check(visits("pack", "names", 0)[0], [{"values": 7, "values#2": 8, "values#3": 9}] * 2)
+
+
 def test_work_items_in_two_dimensions():
     seen, _ = visits("plane", "plane", "7-8,9")
     assert sorted((values["x"], values["y"]) for values in seen) == [("7", "9"), ("8", "9")]
@@ -166,7 +173,7 @@ def test_json(tmp_path):
     [
         ("nothing", ("-O0", "-g"), "has no device code; choose a statement, or rebuild with -g"),
         ("plane", ("-O0", "-g"), "no work-item that was chosen came there"),
-        ("loop", ("-O2",), "has debug information for that file; rebuild with -g -O0"),
+        ("loop", ("-O2",), "has lines of that file; check its name, or rebuild with -g -O0"),
     ],
 )
 def test_a_line_that_shows_nothing_is_explained(mark, flags, message):

@@ -34,6 +34,21 @@ def test_each_write_has_its_value_line_and_lane(gpu, level, engine):
     assert f"{place('atomic')}:" in atomic
 
 
+@pytest.mark.parametrize("kind", ["managed", "pinned", "pooled"])
+def test_each_kind_of_memory(kind):
+    options = ["--watch", place(kind), "--work-item", "0-3"]
+    result = run_variables(kind, options=options, stack="debian13", flags=("-O2", "-g"))
+    start = int(result.check().stdout, 16)
+    assert re.findall(r"write: .* at (0x\w+), offset (\d+)", result.stderr) == [
+        (hex(start + 4 * item), str(4 * item)) for item in range(4)
+    ]
+
+
+def test_a_swap_says_what_it_expects():
+    (report,), _ = watch(f"{place('made')}+1020")
+    assert re.search(r"operand 34 \(.*\), only if it holds 12 \(", report)
+
+
 def test_a_range_and_its_variables():
     reports, _ = watch(f"{place('made doubles')}+{8 * 100 + 7},2")
     assert items_of(reports) == [100, 101]
@@ -58,6 +73,7 @@ def test_a_range_of_addresses():
     [
         (place("write"), "nothing was allocated at that line"),
         (f"{place('made')}+1000", "no work-item that was chosen wrote there"),
+        (f"{place('made')}+1024", "that offset is past the end of what the line allocates"),
         ("0x1000,64", "no work-item that was chosen wrote there"),
     ],
 )

@@ -121,6 +121,21 @@ __global__ void control(int *out) {
     // nothing
 }
 
+template <class... Types> __device__ __noinline__ int packed(Types... values) {
+    return (values + ...); // pack
+}
+
+__global__ void names(int *out) {
+    int hidden = 1, list[2] = {3, 4};
+    _Complex float turn = {1, 2};
+    Point point = {5, 6};
+    auto &[first, second] = point;
+    for (int each : list) {
+        int hidden = each + packed(7, 8, 9); // declares
+        *out = hidden + first + second + __real__ turn;
+    }
+}
+
 __global__ void plane(int *out) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     out[y * 16 + x] = x + y; // plane
@@ -151,6 +166,8 @@ __global__ void writers(int *cells, double *reals) {
     reals[item] = 0.5 * item;  // write double
     if (item == 70)
         atomicAdd(cells + 5, 3); // atomic
+    if (item == 71)
+        atomicCAS(cells + 255, 12, 34);
 }
 
 int main(int argc, char **argv) {
@@ -164,9 +181,15 @@ int main(int argc, char **argv) {
     if (hipMalloc(&reals, 256 * sizeof *reals) != hipSuccess) // made doubles
         return 2;
     const auto is = [&](const char *name) { return argc > 1 && !strcmp(argv[1], name); };
+    if (is("managed") && hipMallocManaged(&out, 1024) != hipSuccess) // managed
+        return 2;
+    if (is("pinned") && hipHostMalloc(&out, 1024) != hipSuccess) // pinned
+        return 2;
+    if (is("pooled") && hipMallocAsync((void **)&out, 1024, nullptr) != hipSuccess) // pooled
+        return 2;
     if (is("faulty"))
         faulty<<<GROUPS, ITEMS>>>(out, atol(argv[2]), atoi(argv[3]));
-    if (is("writers"))
+    if (is("writers") || is("managed") || is("pinned") || is("pooled"))
         writers<<<GROUPS, ITEMS>>>(out, reals);
     if (is("scalars"))
         scalars<<<GROUPS, ITEMS>>>(out, -10000000000, 1.5f);
@@ -176,6 +199,8 @@ int main(int argc, char **argv) {
         functions<<<GROUPS, ITEMS>>>(out, large);
     if (is("recursion"))
         recursion<<<1, 1>>>(out);
+    if (is("names"))
+        names<<<1, 1>>>(out);
     if (is("control"))
         control<<<1, ITEMS>>>(out);
     if (is("plane"))
@@ -183,5 +208,5 @@ int main(int argc, char **argv) {
     if (is("registers"))
         registers<<<1, ITEMS>>>(out, 3);
     printf("%p\n", out);
-    return hipDeviceSynchronize() != hipSuccess;
+    return hipMemcpy(&large, out, sizeof large, hipMemcpyDefault) != hipSuccess;
 }

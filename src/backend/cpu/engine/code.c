@@ -74,7 +74,7 @@ wj_block wj_code_lift(const wj_code *code, wj_code_key key, const uint32_t *word
     wj_block block = wj_lift_at_most(most, target, key.lanes, key.mode, words, count);
     wj_lower_for_tso(&block);
     return wj_instrument(block, &(wj_watched_code){code->tiers.watches, target,
-                                                   code->tiers.identity, key.pc, words});
+                                                   code->tiers.identity, key.pc, words, count});
 }
 
 static wj_code_block *translate(const wj_code *code, wj_code_key key) {

@@ -70,27 +70,39 @@ static void write_value(char text[VALUE_TEXT_BYTES], const void *bytes, unsigned
     fclose(file);
 }
 
-static void report_write(wj_wave *wave, const wj_step *step, const wj_targets *targets,
-                         unsigned lane, wj_finding finding, const uint32_t item[3]) {
-    const wj_row *rows = wj_at(wave, step->arg[WJ_ARG_DATA]);
+static void write_operand(char text[VALUE_TEXT_BYTES], wj_wave *wave, const wj_step *step,
+                          unsigned operand, unsigned lane) {
+    const wj_row *rows = wj_at(wave, step->arg[operand]);
     uint32_t data[MOST_DWORDS] = {0};
     for (unsigned i = 0;
-         i < MOST_DWORDS && 4 * i < step->access.bytes && step->arg[WJ_ARG_DATA] != WJ_ABSENT; i++)
+         i < MOST_DWORDS && 4 * i < step->access.bytes && step->arg[operand] != WJ_ABSENT; i++)
         data[i] = rows[i][lane];
-    char value[VALUE_TEXT_BYTES], old[VALUE_TEXT_BYTES], where[WJ_WHERE_BYTES] = "";
-    write_value(value, data, step->access.bytes);
+    write_value(text, data, step->access.bytes);
+}
+
+static void report_write(wj_wave *wave, const wj_step *step, const wj_targets *targets,
+                         unsigned lane, wj_finding finding, const uint32_t item[3]) {
+    bool is_store = wj_step_op(step) == WJ_OP_STORE;
+    bool compares = !is_store && (step->access.atomic == WJ_ATOMIC_COMPARE_SWAP ||
+                                  step->access.atomic == WJ_ATOMIC_FCOMPARE_SWAP);
+    char value[VALUE_TEXT_BYTES], old[VALUE_TEXT_BYTES], expected[VALUE_TEXT_BYTES] = "",
+                                                         where[WJ_WHERE_BYTES] = "";
+    write_operand(value, wave, step, WJ_ARG_DATA, lane);
+    if (compares)
+        write_operand(expected, wave, step, WJ_ARG_DATA2, lane);
     write_value(old, (const void *)targets->host[lane], targets->bytes);
     if (finding.allocation)
         (void)snprintf(where, sizeof where, ", offset %" PRIu64 " of its allocation",
                        finding.address - finding.allocation->base);
     wj_side side = wj_side_of(wave, wj_pc_of(wave, step), wj_action_of(step), (int)lane);
-    char *advice = wj_format("it held %s", old);
+    char *advice = wj_format("before the wave's instruction, it held %s", old);
     finding.advice = advice;
     finding.sides = &side;
-    wj_report(&finding, WORK_ITEM " %s %u bytes at 0x%" PRIx64 "%s%s %s", item[0], item[1], item[2],
-              wj_step_op(step) == WJ_OP_STORE ? "writes" : "updates", targets->bytes,
-              finding.address, where, wj_step_op(step) == WJ_OP_STORE ? ":" : ", with the operand",
-              value);
+    wj_report(&finding, WORK_ITEM " %s %u byte%s at 0x%" PRIx64 "%s%s %s%s%s", item[0], item[1],
+              item[2], is_store ? "writes" : "updates", targets->bytes,
+              targets->bytes > 1 ? "s" : "", finding.address, where,
+              is_store ? ":" : ", with the operand", value, compares ? ", only if it holds " : "",
+              expected);
     free(advice);
 }
 
