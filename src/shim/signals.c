@@ -1,12 +1,13 @@
-// wavejit has to see SIGSEGV and SIGBUS first: see util/host_fault.h. The program's actions are
-// kept here. It reads and sets them as usual, and they get every signal that is not an emulated
-// access's, with their own masks and flags.
+// wavejit has to see SIGSEGV, SIGBUS and SIGTRAP first: see util/host_fault.h and util/untraced.h.
+// The program's actions are kept here. It reads and sets them as usual, and they get every signal
+// that is not an emulated access's, with their own masks and flags.
 #include "shim/signals.h"
 
 #include "check/race/guards.h"
 #include "driver/process.h"
 #include "shim/intercept.h"
 #include "util/host_fault.h"
+#include "util/untraced.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -24,16 +25,16 @@ typedef struct {
     atomic_uint taken, current;
 } kept_action;
 
-static kept_action segv_action, bus_action;
+static kept_action segv_action, bus_action, trap_action;
 static atomic_bool is_catching;
 static _Atomic pid_t catcher; // A child of vfork shares this memory, but has actions of its own.
 
 static bool is_caught(int number) {
-    return is_catching && (number == SIGSEGV || number == SIGBUS);
+    return is_catching && (number == SIGSEGV || number == SIGBUS || number == SIGTRAP);
 }
 
 static kept_action *kept_for(int number) {
-    return number == SIGSEGV ? &segv_action : &bus_action;
+    return number == SIGSEGV ? &segv_action : number == SIGBUS ? &bus_action : &trap_action;
 }
 
 static struct sigaction action_of(const kept_action *kept) {
@@ -45,6 +46,8 @@ static int real_sigaction(int number, const struct sigaction *action, struct sig
 }
 
 static void handle(int number, siginfo_t *signal, void *interrupted) {
+    if (number == SIGTRAP && wj_pass_breakpoint(signal, interrupted))
+        return;
     int saved_errno = errno;
     enum { PAGE_FAULT_WRITE = 2 };
     const greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
@@ -54,13 +57,15 @@ static void handle(int number, siginfo_t *signal, void *interrupted) {
         errno = saved_errno;
         return;
     }
-    wj_attempt_recover(signal, interrupted);
+    if (number != SIGTRAP)
+        wj_attempt_recover(signal, interrupted);
     struct sigaction action = action_of(kept_for(number));
     const struct sigaction by_default = {.sa_handler = SIG_DFL};
     if (action.sa_handler == SIG_DFL) {
-        // An instruction faults again when this returns. A signal that was sent has to be resent.
+        // An instruction faults again when this returns. A trap, or a signal that was sent, has to
+        // be resent.
         real_sigaction(number, &by_default, NULL);
-        if (signal->si_code <= 0)
+        if (signal->si_code <= 0 || number == SIGTRAP)
             syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, signal);
         return;
     }
@@ -116,6 +121,20 @@ static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags
 SIGNAL(signal, SA_RESTART)
 SIGNAL(__sysv_signal, SA_RESETHAND | SA_NODEFER)
 
+// Linux drops the handler of SIGTRAP if a thread that blocks it comes to a breakpoint.
+#define SET_MASK(name)                                                                             \
+    WJ_INTERCEPT(int, name, int how, const sigset_t *set, sigset_t *old) {                         \
+        sigset_t own;                                                                              \
+        if (set && how != SIG_UNBLOCK && wj_threads_are_hidden()) {                                \
+            own = *set;                                                                            \
+            sigdelset(&own, SIGTRAP);                                                              \
+            set = &own;                                                                            \
+        }                                                                                          \
+        return WJ_NEXT(name)(how, set, old);                                                       \
+    }
+SET_MASK(pthread_sigmask)
+SET_MASK(sigprocmask)
+
 static void adopt_after_fork(void) {
     catcher = getpid();
 }
@@ -125,7 +144,7 @@ void wj_catch_host_faults(void) {
         return;
     pthread_atfork(NULL, NULL, adopt_after_fork);
     is_catching = true;
-    static const int numbers[] = {SIGSEGV, SIGBUS};
+    static const int numbers[] = {SIGSEGV, SIGBUS, SIGTRAP};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction action;
         wj_intercept_sigaction(numbers[i], NULL, &action);

@@ -2,6 +2,7 @@
 // takes over its thread-local storage and the rest of its stack, and sleeps until that has ended.
 #include "util/untraced.h"
 
+#include "util/host_step.h"
 #include "util/log.h"
 
 #include <linux/futex.h>
@@ -24,7 +25,6 @@ typedef struct {
 static atomic_bool are_hidden;
 static _Alignas(64) atomic_uint stoppable_workers;
 static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_own;
-static struct sigaction programs_action;
 
 // libc's would share errno with the twin, and may hold a breakpoint.
 static void call_kernel(long number, uintptr_t first, uintptr_t second, uintptr_t third) {
@@ -35,29 +35,30 @@ static void call_kernel(long number, uintptr_t first, uintptr_t second, uintptr_
                      : "rcx", "r11", "memory");
 }
 
-// No debugger hears of a breakpoint that an untraced thread comes to, as in malloc. Debuggers take
-// theirs out whenever the program stops.
-static void wait_out_breakpoint(int number, siginfo_t *signal, void *interrupted) {
+// No debugger hears of a breakpoint that an untraced thread comes to, as in malloc. One that cannot
+// be stepped over is waited out, as debuggers take theirs out whenever the program stops.
+bool wj_pass_breakpoint(const siginfo_t *signal, ucontext_t *interrupted) {
     static const char message[] = "wavejit: the GPU is held up by a breakpoint in a host function "
                                   "that it calls too; interrupt the program, and delete that\n";
-    greg_t *next = &((ucontext_t *)interrupted)->uc_mcontext.gregs[REG_RIP];
-    if (!is_own || signal->si_code != SI_KERNEL) {
-        sigaction(number, &programs_action, NULL);
-        (void)raise(number);
-        return;
-    }
-    const volatile uint8_t *code = (const uint8_t *)--*next;
+    greg_t *registers = interrupted->uc_mcontext.gregs;
+    if (!is_own || !are_hidden)
+        return false;
+    if (signal->si_code != SI_KERNEL)
+        return signal->si_code == TRAP_TRACE && wj_end_host_step(registers);
+    const volatile uint8_t *code = (const uint8_t *)--registers[REG_RIP];
+    if (wj_begin_host_step(registers))
+        return true;
     for (unsigned naps = 0; *code == INT3; naps++) {
         if (naps == NAPS_BEFORE_MESSAGE)
             call_kernel(SYS_write, STDERR_FILENO, (uintptr_t)message, sizeof message - 1);
         call_kernel(SYS_nanosleep, (uintptr_t)&(struct timespec){.tv_nsec = 1000000}, 0, 0);
     }
+    return true;
 }
 
 void wj_hide_threads(void) {
-    const struct sigaction action = {.sa_sigaction = wait_out_breakpoint, .sa_flags = SA_SIGINFO};
     if (!atomic_exchange(&are_hidden, true))
-        sigaction(SIGTRAP, &action, &programs_action);
+        wj_prepare_host_steps();
 }
 
 bool wj_threads_are_hidden(void) {

@@ -3,6 +3,7 @@
 // that were there before are left out of its list: see shim/listings.c.
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 
 // The start of the name of each of wavejit's threads.
@@ -19,6 +20,10 @@ void wj_end_stoppable_work(void);
 // After hiding. Returns when no such work is under way, or after a second.
 void wj_outwait_stoppable_work(void);
 void wj_forget_stoppable_work_after_fork(void);
+
+// For a handler of SIGTRAP, before it calls anything else. Says whether the signal was from a
+// breakpoint that one of these threads came to, which is now dealt with.
+bool wj_pass_breakpoint(const siginfo_t *signal, ucontext_t *interrupted);
 
 // The whole life of one of wavejit's threads.
 void wj_run_own_thread(void *(*run)(void *), void *argument);

@@ -100,9 +100,13 @@ def attaching(gpu, timeout):
 
 
 def breakpoint_in_libc(gpu, timeout):
-    """The GPU's threads come to it too, and must not end the program."""
-    commands = "break allocated", "run", "break calloc", *["continue"] * 3, "delete", "continue"
-    expect(debug(gpu, timeout, "", *commands), "hit Breakpoint 2", RIGHT)
+    """The GPU's threads come to these too, and must get past while they stay in."""
+    commands = ["break allocated", "run"]
+    names = "calloc", "malloc", "realloc", "syscall", "pthread_cond_broadcast", "__errno_location"
+    for number, name in enumerate(names, 2):
+        commands += f"break {name}", f"ignore {number} 1000000"
+    result = debug(gpu, timeout, "", *commands, "continue", "info breakpoints")
+    expect(result, RIGHT, r"calloc[^\n]*\n\s+breakpoint already hit")
 
 
 def cases(stack, _seed):
