@@ -46,12 +46,7 @@ void wj_list_debug_devices(wj_debug_message *message, const wj_machine *machine)
         const wj_device *device = &machine->devices[i];
         uint32_t chiplets = wj_device_equal_chiplets(device);
         const wj_device_entry entry = {
-            .lds_base = WJ_LDS_APERTURE,
-            .lds_limit = WJ_LDS_APERTURE + UINT32_MAX,
-            .scratch_base = WJ_SCRATCH_APERTURE,
-            .scratch_limit = WJ_SCRATCH_APERTURE + UINT32_MAX,
-            .gpuvm_base = WJ_LOWEST_ADDRESS,
-            .gpuvm_limit = WJ_ADDRESS_LIMIT - 1,
+            WJ_APERTURE_FIELDS,
             .gpu_id = device->gpu_id,
             .location_id = device->pci_location,
             .vendor_id = device->vendor_id,

@@ -49,12 +49,7 @@ static int get_apertures(wj_process *process, void *argument) {
     args->num_of_nodes = WJ_MIN(args->num_of_nodes, count);
     for (uint32_t i = 0; i < args->num_of_nodes; i++)
         apertures[i] = (struct kfd_process_device_apertures){
-            .lds_base = WJ_LDS_APERTURE,
-            .lds_limit = WJ_LDS_APERTURE + UINT32_MAX,
-            .scratch_base = WJ_SCRATCH_APERTURE,
-            .scratch_limit = WJ_SCRATCH_APERTURE + UINT32_MAX,
-            .gpuvm_base = WJ_LOWEST_ADDRESS,
-            .gpuvm_limit = WJ_ADDRESS_LIMIT - 1,
+            WJ_APERTURE_FIELDS,
             .gpu_id = process->gpus[i].device->gpu_id,
         };
     return 0;

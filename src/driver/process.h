@@ -19,6 +19,11 @@
 #define WJ_ADDRESS_LIMIT (UINT64_C(1) << 47)
 #define WJ_LDS_APERTURE (UINT64_C(1) << 48)
 #define WJ_SCRATCH_APERTURE (UINT64_C(2) << 48)
+// KFD gives these in two of its structures, under the same names.
+#define WJ_APERTURE_FIELDS                                                                         \
+    .lds_base = WJ_LDS_APERTURE, .lds_limit = WJ_LDS_APERTURE + UINT32_MAX,                        \
+    .scratch_base = WJ_SCRATCH_APERTURE, .scratch_limit = WJ_SCRATCH_APERTURE + UINT32_MAX,        \
+    .gpuvm_base = WJ_LOWEST_ADDRESS, .gpuvm_limit = WJ_ADDRESS_LIMIT - 1
 // mmap offsets from here on are doorbells. Lower ones are buffers.
 #define WJ_DOORBELL_OFFSET (UINT64_C(1) << 62)
 

@@ -56,10 +56,6 @@ static void push_register(piece *p, uint64_t number, uint64_t added) {
     }
 }
 
-static uint64_t extend(uint64_t value, unsigned bits) {
-    return bits && bits < 64 ? (uint64_t)((int64_t)(value << (64 - bits)) >> (64 - bits)) : value;
-}
-
 static void convert(piece *p, const Dwarf_Op *op) {
     Dwarf_Die type;
     Dwarf_Attribute attribute;
@@ -73,7 +69,7 @@ static void convert(piece *p, const Dwarf_Op *op) {
     dwarf_formudata(dwarf_attr(&type, DW_AT_encoding, &attribute), &encoding);
     unsigned bits = 8 * (unsigned)WJ_MAX(dwarf_bytesize(&type), 1);
     uint64_t value = pop(p) & wj_low_bits(bits);
-    push(p, encoding == DW_ATE_signed ? extend(value, bits) : value);
+    push(p, encoding == DW_ATE_signed ? (uint64_t)wj_with_sign(value, bits) : value);
 }
 
 // Shifts right, comparisons and divisions would need a width that LLVM does not give.

@@ -35,3 +35,7 @@ wj_whereabouts wj_read_variable(const wj_lane_frame *frame, Dwarf_Die *variable,
 
 // Says whether all of it is in private memory that was kept.
 bool wj_read_private(const wj_lane_record *lane, uint64_t address, wj_contents contents);
+
+static inline int64_t wj_with_sign(uint64_t bits, unsigned width) {
+    return width >= 64 ? (int64_t)bits : (int64_t)(bits << (64 - width)) >> (64 - width);
+}

@@ -56,10 +56,6 @@ static uint64_t bits_of(wj_contents value) {
     return bits;
 }
 
-static int64_t with_sign(uint64_t bits, unsigned width) {
-    return width >= 64 ? (int64_t)bits : (int64_t)(bits << (64 - width)) >> (64 - width);
-}
-
 static bool has_sign(Dwarf_Die *type) {
     Dwarf_Die under;
     uint64_t encoding = number_of(wj_type_of(type, &under) ? &under : type, DW_AT_encoding);
@@ -113,7 +109,7 @@ static void put_integer(FILE *file, Dwarf_Die *type, uint64_t bits, unsigned wid
     if (encoding == DW_ATE_boolean && bits <= 1)
         fputs(bits ? "true" : "false", file);
     else if (has_sign(type))
-        fprintf(file, "%" PRId64, with_sign(bits, width));
+        fprintf(file, "%" PRId64, wj_with_sign(bits, width));
     else
         fprintf(file, "%" PRIu64, bits);
 }

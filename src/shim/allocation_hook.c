@@ -116,13 +116,12 @@ int hsa_amd_memory_pool_allocate(uint64_t pool, size_t size, uint32_t flags, voi
     if (on_device && wj_run_watches(WJ_CHECK_MEMORY | WJ_CHECK_INIT))
         wj_note_pool(stack, size);
     wj_watch_if_named((uintptr_t)*pointer, size, false);
-    const wj_allocation made = {.base = (uintptr_t)*pointer,
-                                .size = size,
-                                .span = span,
-                                .on_device = on_device,
-                                .spacer = spacer,
-                                .made = stack};
-    wj_allocation_made(made);
+    wj_allocation_made((wj_allocation){.base = (uintptr_t)*pointer,
+                                       .size = size,
+                                       .span = span,
+                                       .on_device = on_device,
+                                       .spacer = spacer,
+                                       .made = stack});
     return SUCCESS;
 }
 
