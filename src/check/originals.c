@@ -74,39 +74,90 @@ static uint64_t parameter(const char *parameters, const char *key) {
     return found ? strtoull(found + strlen(key), NULL, 0) : 0;
 }
 
-static void *read_file(char *path, uint64_t offset, size_t *size) {
-    decode_percents(path);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    if (!*size)
-        *size = (size_t)lseek(file, 0, SEEK_END) - offset;
-    void *bytes = *size < LARGEST_OBJECT ? malloc(*size) : NULL;
-    if (bytes && pread(file, bytes, *size, (off_t)offset) != (ssize_t)*size)
-        *size = 0;
-    close(file);
-    return bytes;
+typedef struct {
+    int file; // -1 for memory, where the offset is an address.
+    uint64_t offset, size;
+    Elf64_Ehdr header;
+} original;
+
+static bool read_at(const original *from, uint64_t at, void *to, size_t size) {
+    return from->file < 0
+               ? read_memory((const void *)(uintptr_t)(from->offset + at), to, size)
+               : pread(from->file, to, size, (off_t)(from->offset + at)) == (ssize_t)size;
 }
 
-void *wj_read_original(const wj_region *loaded, size_t *size) {
-    char name[PATH_MAX];
-    if (!find_name(loaded->base, name))
-        return NULL;
-    char *parameters = name + strcspn(name, "#");
-    uint64_t offset = parameter(parameters, "offset=");
-    *size = parameter(parameters, "size=");
-    *parameters = '\0';
-    void *bytes = NULL;
-    if (strncmp(name, FILE_SCHEME, strlen(FILE_SCHEME)) == 0)
-        bytes = read_file(name + strlen(FILE_SCHEME), offset, size);
-    else if (*size < LARGEST_OBJECT && (bytes = malloc(*size)) &&
-             !read_memory((const void *)(uintptr_t)offset, bytes, *size))
-        *size = 0;
-    if (bytes && *size >= sizeof(Elf64_Ehdr) &&
-        memcmp(bytes, loaded->host, sizeof(Elf64_Ehdr)) == 0)
+static void *read_part(const original *from, uint64_t at, uint64_t size) {
+    void *bytes = size && at <= from->size && size <= from->size - at ? malloc(size) : NULL;
+    if (bytes && read_at(from, at, bytes, size))
         return bytes;
     free(bytes);
     return NULL;
+}
+
+static void close_original(const original *opened) {
+    if (opened->file >= 0)
+        close(opened->file);
+}
+
+static bool open_original(const wj_region *loaded, original *found) {
+    char name[PATH_MAX];
+    if (!find_name(loaded->base, name))
+        return false;
+    char *parameters = name + strcspn(name, "#");
+    *found = (original){.file = -1,
+                        .offset = parameter(parameters, "offset="),
+                        .size = parameter(parameters, "size=")};
+    *parameters = '\0';
+    if (strncmp(name, FILE_SCHEME, strlen(FILE_SCHEME)) == 0) {
+        decode_percents(name);
+        found->file = open(name + strlen(FILE_SCHEME), O_RDONLY | O_CLOEXEC);
+        if (found->file < 0)
+            return false;
+        if (!found->size)
+            found->size = (uint64_t)lseek(found->file, 0, SEEK_END) - found->offset;
+    }
+    bool is_same = found->size >= sizeof found->header && found->size < LARGEST_OBJECT &&
+                   read_at(found, 0, &found->header, sizeof found->header) &&
+                   memcmp(&found->header, loaded->host, sizeof found->header) == 0;
+    if (!is_same)
+        close_original(found);
+    return is_same;
+}
+
+void *wj_read_original(const wj_region *loaded, size_t *size) {
+    original from;
+    if (!open_original(loaded, &from))
+        return NULL;
+    void *bytes = read_part(&from, 0, *size = from.size);
+    close_original(&from);
+    return bytes;
+}
+
+static void *read_section(const original *from, const char *name, size_t *size) {
+    unsigned count = from->header.e_shnum, of_names = from->header.e_shstrndx;
+    Elf64_Shdr *table =
+        of_names < count ? read_part(from, from->header.e_shoff, count * sizeof *table) : NULL;
+    uint8_t *names =
+        table ? read_part(from, table[of_names].sh_offset, table[of_names].sh_size) : NULL;
+    void *bytes = NULL;
+    for (unsigned i = 0; names && !bytes && i < count; i++) {
+        const char *its =
+            wj_bytes_string((wj_bytes){names, table[of_names].sh_size}, table[i].sh_name);
+        if (strcmp(its, name) == 0)
+            bytes = read_part(from, table[i].sh_offset, *size = table[i].sh_size);
+    }
+    free(names);
+    free(table);
+    return bytes;
+}
+
+void *wj_read_original_section(const wj_region *loaded, const char *name, size_t *size) {
+    original from;
+    if (!open_original(loaded, &from))
+        return NULL;
+    void *bytes = read_section(&from, name, size);
+    close_original(&from);
+    return bytes;
 }
 
 bool wj_restore_original_word(wj_address_map *memory, uint64_t address, uint32_t unwanted) {

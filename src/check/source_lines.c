@@ -74,10 +74,22 @@ char *wj_source_lines(wj_address_map *memory, uint64_t pc, const wj_lane_record 
     return lines;
 }
 
-static bool section_has(wj_bytes file, const char *section, const char *text) {
-    wj_elf elf;
-    wj_bytes found = wj_elf_open(file, &elf) ? wj_elf_find_section(&elf, section) : (wj_bytes){0};
-    return found.size && memmem(found.data, found.size, text, strlen(text));
+static bool section_has(const wj_region *loaded, const char *section, const char *text) {
+    size_t size;
+    void *bytes = wj_read_original_section(loaded, section, &size);
+    bool has = bytes && memmem(bytes, size, text, strlen(text));
+    free(bytes);
+    return has;
+}
+
+static answer ask_about(const wj_region *loaded, char *question, wj_target target,
+                        const char *line) {
+    size_t size;
+    void *bytes = wj_read_original(loaded, &size);
+    answer given =
+        bytes ? ask_command(question, target, line, (wj_bytes){bytes, size}) : (answer){0};
+    free(bytes);
+    return given;
 }
 
 // Line tables may be vast, and come with no types. These are how some abbreviations start.
@@ -90,11 +102,7 @@ static bool describes_variables(const wj_region *loaded) {
     const char *known = wj_memo_find(&objects, key);
     if (known)
         return *known;
-    size_t size;
-    void *bytes = wj_read_original(loaded, &size);
-    bool has =
-        bytes && section_has((wj_bytes){bytes, size}, ".debug_abbrev", BASE_TYPE_ABBREVIATION);
-    free(bytes);
+    bool has = section_has(loaded, ".debug_abbrev", BASE_TYPE_ABBREVIATION);
     return *(const char *)wj_memo_add(&objects, key, has ? "yes" : "");
 }
 
@@ -112,16 +120,12 @@ bool wj_has_variables(const wj_kernel_code *kernel) {
 
 wj_line_point *wj_points_of_line(const wj_region *loaded, wj_target target, const char *line,
                                  size_t *count) {
-    size_t size;
-    void *bytes = wj_read_original(loaded, &size);
     const char *name = strrchr(line, '/') ? strrchr(line, '/') + 1 : line;
     char *file = wj_format("%.*s", (int)(strrchr(name, ':') - name), name);
-    wj_bytes object = {bytes, bytes ? size : 0};
     answer given = {0};
-    if (section_has(object, ".debug_line_str", file) || section_has(object, ".debug_line", file))
-        given = ask_command(WJ_POINTS_ARGUMENT, target, line, object);
+    if (section_has(loaded, ".debug_line_str", file) || section_has(loaded, ".debug_line", file))
+        given = ask_about(loaded, WJ_POINTS_ARGUMENT, target, line);
     free(file);
-    free(bytes);
     *count = given.size / sizeof(wj_line_point);
     return (wj_line_point *)given.bytes;
 }
@@ -149,12 +153,9 @@ bool wj_has_call_at(const wj_host_stack *stack, const char *line) {
 }
 
 wj_subscript_record *wj_subscripts_in(const wj_region *loaded, wj_target target, size_t *count) {
-    size_t size;
-    void *bytes = wj_read_original(loaded, &size);
     answer given = {0};
-    if (bytes && section_has((wj_bytes){bytes, size}, ".debug_abbrev", ARRAY_ABBREVIATION))
-        given = ask_command(WJ_SUBSCRIPTS_ARGUMENT, target, NULL, (wj_bytes){bytes, size});
-    free(bytes);
+    if (section_has(loaded, ".debug_abbrev", ARRAY_ABBREVIATION))
+        given = ask_about(loaded, WJ_SUBSCRIPTS_ARGUMENT, target, NULL);
     *count = given.size / sizeof(wj_subscript_record);
     return (wj_subscript_record *)given.bytes;
 }
