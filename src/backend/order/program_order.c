@@ -93,12 +93,10 @@ wj_program_order *wj_find_program_order(const wj_kernel_code *kernel, uint64_t e
 }
 
 static const segment *segment_at(const wj_program_order *order, uint64_t pc) {
-    unsigned low = 0;
-    for (unsigned high = order->count; high - low > 1;) {
-        unsigned middle = (low + high) / 2;
-        *(order->segments[middle].start <= pc ? &low : &high) = middle;
-    }
-    return &order->segments[low];
+    const segment *low = order->segments;
+    for (unsigned count = order->count; count > 1; count -= count / 2)
+        low += low[count / 2].start <= pc ? count / 2 : 0;
+    return low;
 }
 
 static uint64_t position_in(const segment *in, uint64_t pc) {
