@@ -64,7 +64,10 @@ int main(int argc, char **) {
     }
     HIP(hipMemset(block, 0, 4)); // The runtime makes its queue and kernels.
     HIP(hipFree(block));
+    unsigned *used = fresh();
     block = fresh();
+    for (int i = 0; i < 20; i++) // Other work may come between an allocation and its fill.
+        clear_and_look<<<groups, threads>>>(used, used);
     HIP(hipMemset(block, 0, words * sizeof *block));
     clear<<<groups, threads>>>(other, 0, nullptr);
     printf("%ld KiB\n", resident_kib(block) + resident_kib(other));

@@ -23,8 +23,10 @@ struct wj_code_block {
     wj_code_key key;
     bool can_stall, counts_arrivals;
     _Atomic int32_t loop_bytes; // See wj_reading_loop_end. Negative until that is known.
-    _Atomic(wj_shape *) shapes; // These two, if a kernel starts here.
+    _Atomic(wj_shape *) shapes; // These four, if a kernel starts here.
     _Atomic(wj_program_order *) order;
+    uint64_t freshly_mapped; // The engine's, when the next was last renewed.
+    atomic_int rehearsals_to_fail;
     _Atomic(wj_versions *) for_workgroups;
     wj_versions versions[WJ_SCOPE_WORKGROUP][2]; // By scope, and by whether EXEC is full.
     _Atomic(wj_code_block *) shortened;          // The latest such copy.

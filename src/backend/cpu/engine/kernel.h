@@ -17,8 +17,7 @@ struct wj_engine {
     unsigned object_count, objects_after_sweep;
     _Atomic uint64_t code_version; // It changes whenever code may have.
     wj_wave_sync sync;
-    uint64_t mapped_before; // These two are for launch/rehearsal.c.
-    atomic_int rehearsals_to_fail;
+    uint64_t freshly_mapped; // For launch/rehearsal.c: all that had been, when much last was.
 };
 
 struct wj_kernel {

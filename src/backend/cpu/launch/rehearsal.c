@@ -8,7 +8,7 @@
 // not blank, the workgroup runs from its start, and so do the rest of its launch.
 //
 // Most launches fail within a few instructions. So that they do not pay even that for ever, only a
-// few may fail after each time that much memory is mapped.
+// few of each kernel's may fail after each time that much memory is mapped.
 #include "backend/cpu/launch/rehearsal.h"
 
 #include "backend/cpu/launch/start.h"
@@ -23,12 +23,15 @@ enum {
 void wj_plan_rehearsals(wj_kernel *kernel) {
     wj_engine *engine = kernel->engine;
     uint64_t mapped = wj_address_map_bytes_inserted(engine->config.memory);
-    if (mapped - engine->mapped_before >= FRESH_BYTES) {
-        engine->mapped_before = mapped;
-        engine->rehearsals_to_fail = FAILURES;
+    if (mapped - engine->freshly_mapped >= FRESH_BYTES)
+        engine->freshly_mapped = mapped;
+    wj_code_block *entry = kernel->entry;
+    if (entry->freshly_mapped != engine->freshly_mapped) {
+        entry->freshly_mapped = engine->freshly_mapped;
+        entry->rehearsals_to_fail = FAILURES;
     }
     const uint32_t *counts = kernel->info.workgroups;
-    kernel->rehearses = engine->rehearsals_to_fail > 0 && engine->config.is_blank &&
+    kernel->rehearses = entry->rehearsals_to_fail > 0 && engine->config.is_blank &&
                         (uint64_t)counts[0] * counts[1] * counts[2] >= FEWEST_WORKGROUPS &&
                         !kernel->watches && !engine->tiers.shuffles &&
                         engine->tiers.mode != WJ_ENGINE_JIT &&
@@ -139,7 +142,7 @@ wj_run_status wj_rehearse(wj_workgroup *group, wj_slice *slice) {
         is_blank(&kernel->engine->config, so_far->first, so_far->last))
         return so_far->ended == group->place.waves ? WJ_RUN_DONE : WJ_RUN_BUSY;
     if (atomic_exchange(&kernel->rehearses, false))
-        kernel->engine->rehearsals_to_fail--;
+        kernel->entry->rehearsals_to_fail--;
     slice->left = WJ_SLICE; // A workgroup needs some of one to start in.
     return WJ_RUN_FAULT;
 }
