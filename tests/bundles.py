@@ -41,9 +41,9 @@ def compressed(data, version, method):
     return wrapped(stream, len(data), version, method, hashlib.md5(data).digest()[:8])
 
 
-def in_program(bundle):
-    """An ELF file with only the section in which programs keep their bundles, and that last."""
-    names = b"\0.shstrtab\0.hip_fatbin\0"
+def in_program(bundle, name=b".hip_fatbin"):
+    """An ELF file with only one section, as a rule that of a program's bundles, and that last."""
+    names = b"\0.shstrtab\0%s\0" % name
     start = 4 * 64
 
     def section(name, kind, offset, size):

@@ -70,7 +70,7 @@ static void make_plan(plan *self, const char *program) {
     wj_bundle_targets targets;
     wj_read_all_bundle_targets(path, &targets);
     if (!targets.count)
-        wj_reject("--gpu all finds no HIP code in '%s' that names its targets; for a script, or "
+        wj_reject("--gpu all finds no GPU code in '%s' that names its targets; for a script, or "
                   "code in a library, give each target to --gpu in turn",
                   program);
     for (size_t i = 0; i < targets.count; i++)

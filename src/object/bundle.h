@@ -1,4 +1,4 @@
-// The targets that a HIP program was built for, as its file shows them.
+// The targets that a program was built for, as its file shows them.
 #pragma once
 
 #include "target/target_id.h"
@@ -13,10 +13,11 @@ typedef struct {
     char names[WJ_MAX_BUNDLE_TARGETS][WJ_BUNDLE_NAME_BYTES]; // Like "gfx90a:xnack-".
 } wj_bundle_targets;
 
-// From its first offload bundle, plain or compressed. Finds none without HIP code, or if the bundle
-// is damaged. Portable code, which runs on any GPU, is not among the names.
+// From HIP's offload bundles, plain or compressed, or else from the code objects of OpenMP or
+// OpenACC. A damaged bundle is passed over. Portable code, which runs on any GPU, is not named.
 void wj_read_all_bundle_targets(const char *path, wj_bundle_targets *targets);
-// Finds none if there is portable code either, since there is no telling then.
+// Reads only the first bundle, since a program may have thousands. Finds none if that has portable
+// code, since there is no telling then.
 void wj_read_bundle_targets(const char *path, wj_bundle_targets *targets);
 
 // The features that all its code for a GPU agrees on. The processor is empty if it has none.

@@ -98,3 +98,31 @@ def test_the_library_neither_needs_nor_offers_a_decompressor():
     assert "libc.so" in dynamic and " mmap" in dynamic
     names = "libz", "inflate", "uncompress", "crc32", "ZSTD_decompress"
     assert [name for name in names if name in dynamic] == []
+
+
+@pytest.mark.parametrize(
+    ("registrar", "processor", "features", "version", "has_ecc"),
+    [
+        (b"__tgt_register_lib", "gfx1100", "", GFX1100, False),
+        (b"GOMP_offload_register_ver", "gfx942", "+xnack,-sramecc", GFX942, False),
+        (b"GOMP_offload_register_ver", "gfx942", "-xnack,+sramecc", GFX942, True),
+        (b"__tgt_register_lib", "gfx908", "+xnack", DEFAULT, True),  # It cannot retry faults.
+        (b"fopen", "gfx1100", "", DEFAULT, True),
+    ],
+)
+def test_the_code_objects_of_openmp(tmp_path, registrar, processor, features, version, has_ecc):
+    code, program = tmp_path / "code", tmp_path / "program"
+    target = "-triple=amdgcn-amd-amdhsa", f"-mcpu={processor}", f"-mattr={features}"
+    harness.execute(["llvm-mc-22", *target, "-filetype=obj", "-o", code, "/dev/null"]).check()
+    program.write_bytes(bundles.in_program(registrar + b"\0", b".dynstr") + code.read_bytes())
+    result = harness.execute([harness.WAVEJIT, "--print-config", program]).check()
+    device = json.loads(result.stdout)["vm"]["gpu"]["device"]
+    assert device["gfx_target_version"] == version
+    assert bool(device["capability"] & 1 << 26) == has_ecc
+
+
+def test_a_folder_does_not_hide_a_preset(tmp_path):
+    command = ["env", "-C", tmp_path, harness.WAVEJIT, "--config", "ci", "--print-config"]
+    expected = harness.execute(command).check().stdout
+    (tmp_path / "ci").mkdir()
+    assert harness.execute(command).check().stdout == expected

@@ -16,8 +16,10 @@ ALL = (harness.WAVEJIT, "--gpu", "all")
 
 @pytest.fixture
 def shell_for(tmp_path):
-    def make(*targets):
-        (tmp_path / "bundle").write_bytes(bundles.plain(*targets))
+    def make(*targets, later=()):
+        first = bundles.plain(*targets, code=bytes(5000))
+        pages = (each + bytes(-len(each) % 4096) for each in (first, *later))
+        (tmp_path / "bundle").write_bytes(b"".join(pages))
         section, shell = f".hip_fatbin={tmp_path / 'bundle'}", tmp_path / "shell"
         harness.execute(["objcopy", "--add-section", section, "/bin/sh", shell]).check()
         return shell
@@ -43,6 +45,13 @@ def test_each_target_gets_one_run(shell_for):
         "gfx942 MI300X passed",
         "4 passed, 0 failed, 1 not emulated",
     ]
+
+
+def test_every_source_files_targets_count(shell_for):
+    packed = bundles.compressed(bundles.plain("gfx908", "gfx1030"), 2, bundles.ZSTD)
+    shell = shell_for("gfx908", later=[packed, b"damaged", bundles.plain("gfx942", "gfx908")])
+    result = harness.execute([*ALL, shell, "-c", f"echo {VERSION}"]).check()
+    assert result.stdout.split() == ["90008", "100300", "90402"]
 
 
 def test_features_get_runs_of_their_own(shell_for):
@@ -114,7 +123,7 @@ def test_the_last_choice_of_gpu_holds(shell_for):
     ("arguments", "status", "cause"),
     [
         ([], 2, "no program to run"),
-        (["true"], 2, "finds no HIP code in 'true'"),
+        (["true"], 2, "finds no GPU code in 'true'"),
         (["no-such-program"], 127, "No such file"),
         (["/no/such/program"], 127, "No such file"),
         ([__file__], 126, "Permission denied"),

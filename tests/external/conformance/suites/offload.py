@@ -38,7 +38,7 @@ def check(stack, compiler, source, flags, gpu, timeout):
             command = [compiler, "-O2", *options, clients.SCRIPTS / source, "-o", program]
             harness.execute(command, stack=stack, timeout=harness.COMPILE_SECONDS).check()
         expected = harness.execute([serial], stack=stack).check().stdout
-        options = ["--gpu", gpu, "--require-kernels", "--plugin", "logging"]
+        options = ["--require-kernels", "--plugin", "logging"]  # The GPU follows the program.
         result = harness.run(offloading, options=options, stack=stack, timeout=timeout).check()
     assert expected and result.stdout == expected, result
     assert len(re.findall(REGION, result.stderr)) == LAUNCHES[source], result
