@@ -188,7 +188,3 @@ void wj_journal_note_pool(unsigned index) {
 void wj_journal_note_chosen(void) {
     open_header()->has_chosen = true;
 }
-
-void wj_journal_note_launch(void) {
-    open_header()->has_launched = true;
-}

@@ -28,7 +28,6 @@ uint32_t wj_journal_lane(const wj_lane_record *lane);
 void wj_journal_note_look(unsigned index, wj_look_progress progress);
 void wj_journal_note_pool(unsigned index);
 void wj_journal_note_chosen(void);
-void wj_journal_note_launch(void);
 
 // How often the supervisor has asked where kernels stand.
 unsigned wj_journal_censuses(void);

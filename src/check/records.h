@@ -86,7 +86,6 @@ typedef struct {
     uint32_t watches; // A set of wj_watch_flag.
     bool lists_leaks;
     bool traces;
-    bool requires_kernels;
     wj_looks looks;
     uint64_t timeout;   // In nanoseconds, or 0.
     char kernels[4096]; // Patterns, each ended by a line feed. With none, all kernels are watched.
@@ -105,12 +104,11 @@ typedef struct {
     X("XLA", "XLA_PYTHON_CLIENT_ALLOCATOR", "platform")
 
 typedef struct {
-    _Atomic uint64_t used;    // Bytes, with this header.
-    _Atomic uint64_t lost;    // Records for which there was no room.
-    atomic_uint censuses;     // The supervisor adds one to ask where running kernels stand.
-    atomic_bool has_chosen;   // A kernel has matched the filter.
-    atomic_bool has_launched; // One of the program's own, if those are required.
-    atomic_uint pools;        // A bit for each of WJ_KNOWN_POOLS that seems to be on.
+    _Atomic uint64_t used;  // Bytes, with this header.
+    _Atomic uint64_t lost;  // Records for which there was no room.
+    atomic_uint censuses;   // The supervisor adds one to ask where running kernels stand.
+    atomic_bool has_chosen; // A kernel has matched the filter.
+    atomic_uint pools;      // A bit for each of WJ_KNOWN_POOLS that seems to be on.
     _Atomic uint8_t looks[2 * WJ_MOST_LOOKS]; // A wj_look_progress for each line, then each watch.
     int32_t pid;
     char program[16];

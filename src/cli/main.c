@@ -77,7 +77,7 @@ static void check_address_space(const wj_options *options) {
     enum { SCRATCH_GIB = 4, LIBRARIES_AND_THREADS_GIB = 2 };
     uint64_t least = (uint64_t)(options->config.gpus * SCRATCH_GIB + LIBRARIES_AND_THREADS_GIB)
                      << 30;
-    least += wj_needs_supervisor(&options->watching) ? WJ_LARGEST_JOURNAL : 0;
+    least += wj_is_watched(&options->watching) ? WJ_LARGEST_JOURNAL : 0;
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < least)
         wj_log(

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *gpu_names(void) {
@@ -215,7 +216,9 @@ static char **parse_option(wj_options *options, char **arguments) {
 static void read_config(wj_options *options, const char *file) {
     static char preset[PATH_MAX];
     (void)snprintf(preset, sizeof preset, "%s/share/wavejit/%s.json", wj_installation(), file);
-    bool is_preset = !strchr(file, '/') && access(file, F_OK) < 0 && access(preset, F_OK) == 0;
+    struct stat own;
+    bool is_file = stat(file, &own) == 0 && !S_ISDIR(own.st_mode);
+    bool is_preset = !strchr(file, '/') && !is_file && access(preset, F_OK) == 0;
     if (!wj_config_read(&options->config, is_preset ? preset : file))
         exit(EXIT_FAILURE);
     wj_note_input(&options->watching, is_preset ? preset : file, "the configuration");
@@ -273,6 +276,7 @@ wj_options wj_options_parse(char **arguments) {
                   "--print-config");
     if (!*arguments && options.daemon != WJ_START_DAEMON && !options.prints_config)
         wj_reject("no program to run; see wavejit --help");
+    options.watching.requires_kernels = wj_settings()->requires_kernels;
     if (!*arguments && wj_needs_supervisor(&options.watching))
         wj_reject("checks and profiles need a program; give their options to the daemon's clients");
     wj_check_looks(&options.watching.settings.looks);

@@ -1,6 +1,7 @@
 #include "cli/supervisor.h"
 
 #include "cli/looks.h"
+#include "cli/nesting.h"
 #include "cli/outputs.h"
 #include "daemon/folder.h"
 #include "daemon/tree.h"
@@ -96,7 +97,7 @@ static bool handle_signal(run *self, const siginfo_t *signal) {
     // The terminal sends its signals to the program too.
     bool is_from_others = signal->si_code <= 0 && signal->si_pid != getpid() &&
                           (!self->child || signal->si_pid != self->child);
-    if (number == SIGUSR1)
+    if (number == SIGUSR1 && wj_is_watched(self->watching))
         ask_for_snapshots(self);
     else if (number == SIGCHLD && self->child && waitpid(self->child, &self->status, WNOHANG) > 0)
         self->child = 0;
@@ -159,9 +160,7 @@ static void name_pools(const run *self) {
 }
 
 static bool has_required_kernels(const run *self) {
-    bool has = !self->watching->settings.requires_kernels;
-    for (size_t i = 0; i < self->journals.count; i++)
-        has |= self->journals.list[i]->header->has_launched;
+    bool has = !self->watching->requires_kernels || wj_has_launch_note(self->folder);
     if (!has)
         wj_log("no kernel of the program's was launched, so it may have fallen back to the CPU");
     return has;
@@ -195,6 +194,7 @@ static _Noreturn void conclude(run *self) {
     bool found = wj_looks_for_bugs(watching) && wj_json_element(results.report, "findings", 0);
     if (found || watching->settings.watches & WJ_ANY_CHECK)
         wj_print_summary(results.report);
+    found = wj_settle_with_other_runs(self->folder, found) && wj_looks_for_bugs(watching);
     name_pools(self);
     check_filter(self);
     wj_explain_looks(&watching->settings.looks, &self->journals);
@@ -208,8 +208,10 @@ static _Noreturn void conclude(run *self) {
     end_like(succeeded || self->status ? self->status : W_EXITCODE(EXIT_FAILURE, 0));
 }
 
-void wj_supervise(const wj_watching *watching) {
+void wj_supervise(wj_watching *watching) {
     static run self;
+    if (wj_is_watched(watching))
+        wj_take_over_from_outer_run(&watching->settings);
     self = (run){.watching = watching,
                  .start = wj_now(),
                  .journals.folder = self.folder,
@@ -236,7 +238,10 @@ void wj_supervise(const wj_watching *watching) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
-    setenv(WJ_RUN_VARIABLE, self.folder, 1);
+    if (wj_is_watched(watching))
+        setenv(WJ_RUN_VARIABLE, self.folder, 1);
+    if (watching->requires_kernels)
+        wj_ask_for_launch_note(self.folder);
     // HIP shares four hardware queues among all streams, which orders them by chance.
     if (watching->settings.watches & (WJ_CHECK_RACE | WJ_CHECK_MEMORY))
         setenv("GPU_MAX_HW_QUEUES", "16", 0);

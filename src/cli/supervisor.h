@@ -4,4 +4,4 @@
 #include "cli/watching.h"
 
 // Returns only in the process that is to become the program. The caller ends with the run.
-void wj_supervise(const wj_watching *watching);
+void wj_supervise(wj_watching *watching);

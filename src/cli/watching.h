@@ -25,6 +25,7 @@ typedef struct {
     wj_input *inputs;
     size_t input_count;
     char **program; // With its arguments.
+    bool requires_kernels;
     bool prints_profile;
     bool reports_known;
     int error_status;
@@ -39,8 +40,12 @@ static inline bool wj_looks_for_bugs(const wj_watching *watching) {
     return settings->watches & WJ_ANY_CHECK || settings->lists_leaks || settings->timeout;
 }
 
-static inline bool wj_needs_supervisor(const wj_watching *watching) {
+// Whether the program's processes keep journals.
+static inline bool wj_is_watched(const wj_watching *watching) {
     return wj_looks_for_bugs(watching) || watching->settings.watches || watching->settings.traces ||
-           watching->settings.requires_kernels || watching->outputs[WJ_OUTPUT_JSON] ||
-           watching->outputs[WJ_OUTPUT_SARIF];
+           watching->outputs[WJ_OUTPUT_JSON] || watching->outputs[WJ_OUTPUT_SARIF];
+}
+
+static inline bool wj_needs_supervisor(const wj_watching *watching) {
+    return wj_is_watched(watching) || watching->requires_kernels;
 }

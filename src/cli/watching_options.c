@@ -39,11 +39,6 @@ static void list_leaks(wj_options *options, const char *value, uint32_t number) 
     options->watching.settings.lists_leaks = true;
 }
 
-static void require_kernels(wj_options *options, const char *value, uint32_t number) {
-    (void)value, (void)number;
-    options->watching.settings.requires_kernels = true;
-}
-
 static void set_timeout(wj_options *options, const char *value, uint32_t number) {
     (void)number;
     char *end;
@@ -129,8 +124,6 @@ const wj_option wj_watching_options[] = {
     {"--leaks", .apply = list_leaks, .help = "at exit, list device memory that was never freed"},
     {"--timeout", .value = "SECONDS", .apply = set_timeout,
      .help = "stop a kernel that runs longer, and say where its waves stand"},
-    {"--require-kernels", .apply = require_kernels,
-     .help = "fail if the program launches no kernel of its own"},
     {"--kernel-filter", .value = "PATTERN", .apply = add_kernel,
      .help = "check and profile only kernels whose names hold it; * stands for anything"},
     {"--suppressions", .value = "FILE", .apply = read_suppressions,

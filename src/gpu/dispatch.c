@@ -3,6 +3,7 @@
 #include "gpu/admission.h"
 #include "gpu/arrival.h"
 #include "gpu/fault.h"
+#include "gpu/launch_notes.h"
 #include "gpu/scratch.h"
 #include "gpu/spans.h"
 #include "gpu/streams.h"

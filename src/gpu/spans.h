@@ -8,7 +8,5 @@
 wj_span_record *wj_span_begin(const wj_queue *queue, wj_span_record span);
 wj_span_record *wj_kernel_span_begin(const wj_queue *queue, const wj_launch *launch,
                                      const wj_kernel_info *info);
-// For --require-kernels. It needs the pool's lock.
-void wj_note_launch(const wj_queue *queue, const wj_launch *launch);
 // It takes NULL.
 void wj_span_end(wj_span_record *span);

@@ -33,6 +33,11 @@ typedef enum {
     WJ_PASS_REHEARSALS = 1 << 13,
 } wj_pass;
 
+#define WJ_REQUIRE_VARIABLE "WAVEJIT_REQUIRE_KERNELS"
+// The files that a process makes when it launches a kernel of its own, each ended by a line feed.
+// There is one for each run around it that requires kernels.
+#define WJ_LAUNCH_NOTES_VARIABLE "WAVEJIT_LAUNCH_NOTES"
+
 #define WJ_SETTING_TABLE(ROW)                                                                      \
     ROW(CHOICE, backend, "WAVEJIT_BACKEND", "--backend", .words = "cpu|cuda",                      \
         .help = "run kernels on the CPU, or on an NVIDIA GPU (default: cpu)")                      \
@@ -61,5 +66,8 @@ typedef enum {
         .help = "compile without these passes, to find the cause of a fault or a slowdown")        \
     ROW(NUMBER, seed, "WAVEJIT_SCHEDULE_SEED", "--schedule-seed", "N", .finds_bugs = true,         \
         .help = "run waves and workgroups in an order that this number chooses")                   \
+    ROW(FLAG, requires_kernels, WJ_REQUIRE_VARIABLE, "--require-kernels", .finds_bugs = true,      \
+        .help = "fail if the program launches no kernel of its own")                               \
+    ROW(TEXT, launch_notes, WJ_LAUNCH_NOTES_VARIABLE, .option = NULL)                              \
     ROW(PATH, compiler, "WAVEJIT_COMPILER", .option = NULL)                                        \
     ROW(TEXT, config, "WAVEJIT_CONFIG", .option = NULL)

@@ -19,6 +19,7 @@ def complete(on_gpu):
 cpu, gpu = complete(on_gpu=False), complete(on_gpu=True)
 assert "Paris" in cpu["content"], cpu["content"]
 same = agreeing_tokens(cpu["completion_probabilities"], gpu["tokens"])
+assert same >= REQUEST["n_predict"] // 4, f"the texts part after {same} tokens, which shows little"
 rates = [each["timings"]["predicted_per_second"] for each in (gpu, cpu)]
 print(f"{same} of {cpu['tokens_predicted']} tokens are the same, and the text matches the host's")
 print("{:.2f} tokens a second, against {:.1f} on the CPU back end".format(*rates))

@@ -32,3 +32,20 @@ def test_one_kernel_in_any_process_is_enough(hip, program):
 def test_a_program_that_never_opens_a_gpu(own, status):
     result = harness.run("sh", "-c", f"exit {own}", options=REQUIRE)
     assert (result.returncode, COMPLAINT in result.stderr) == (status, True)
+
+
+@pytest.mark.parametrize("inner", [[], REQUIRE, ["--check", "memory"]], ids=str)
+def test_a_kernel_under_an_inner_run_counts(hip, program, inner):
+    hip.run(harness.WAVEJIT, *inner, "--", program, "own", options=REQUIRE).check()
+
+
+def test_an_inner_run_needs_a_kernel_of_its_own(hip, program):
+    script = '"$0" own && "$1" --require-kernels -- "$0"; echo $?'
+    result = hip.run("sh", "-c", script, program, harness.WAVEJIT, options=REQUIRE)
+    assert result.check().stdout == "1\n"
+
+
+def test_the_variable_is_asked_of_one_run(hip, program):
+    env = {"WAVEJIT_REQUIRE_KERNELS": "1"}
+    assert COMPLAINT in hip.run(program, env=env).stderr
+    hip.run("sh", "-c", '"$0" own && "$1" -- true', program, harness.WAVEJIT, env=env).check()

@@ -20,7 +20,9 @@ def cases(_stack, seed):
     for gpu in harness.GPUS:
         options = "--gpu", gpu, "--seed", seed
         listing = dev("test", "tests/instructions", "--collect-only", "--verbosity=-1", *options)
-        for test, label in re.findall(r"^(\S+::test_family\[(\S+)\])$", listing, re.MULTILINE):
+        families = re.findall(r"^(\S+::test_family\[(\S+)\])$", listing, re.MULTILINE)
+        assert families, listing
+        for test, label in families:
             yield case(label, "test", test, *options)
         others = "not (test_family or test_sample_of_other_target)"
         yield case(f"{gpu}-kernels-{seed}", "test", "tests/instructions", "-k", others, *options)

@@ -17,12 +17,17 @@ project(user NONE)
 find_package(wavejit 0.1 REQUIRED)
 enable_testing()
 add_test(NAME demo COMMAND wavejit::wavejit --check memory -- ${CMAKE_SOURCE_DIR}/matmul)
+add_test(NAME fallback COMMAND wavejit::wavejit -- true)
+set_tests_properties(fallback PROPERTIES WILL_FAIL ON)
 """
 PYTHON_TEST = """
 import subprocess
 
 def test_gpu():
     assert "gfx1030" in subprocess.check_output("rocminfo", text=True)
+
+def test_kernel():
+    subprocess.check_call("./matmul")
 """
 
 
@@ -69,13 +74,19 @@ def try_ctest(folder, wavejit, timeout):
     (folder / "CMakeLists.txt").write_text(PROJECT)
     prefix = f"-DCMAKE_PREFIX_PATH={wavejit.parent.parent}"
     as_user(folder, timeout, "cmake", "-G", "Ninja", "-B", "build", prefix)
-    assert "0 tests failed out of 1" in as_user(folder, timeout, "ctest", "--test-dir", "build")
+    ctest = "WAVEJIT_REQUIRE_KERNELS=1", "ctest", "--test-dir", "build"
+    assert "0 tests failed out of 2" in as_user(folder, timeout, *ctest)
 
 
 def try_pytest(folder, wavejit, timeout):
     (folder / "test_gpu.py").write_text(PYTHON_TEST)
     pytest = wavejit.with_name("pytest")
-    assert "1 passed" in as_user(folder, timeout, pytest, "--wavejit-gpu", "gfx1030")
+    assert "1 passed" in as_user(
+        folder, timeout, pytest, "--wavejit-gpu", "gfx1030", "-k", "not kernel"
+    )
+    script = '"$0" --wavejit-options=--require-kernels -k "$1" >&2; echo $?'
+    for tests, status in ("kernel", "0\n"), ("not kernel", "1\n"):
+        assert as_user(folder, timeout, "sh", "-c", script, pytest, tests) == status
 
 
 def cases(_stack, _seed):
