@@ -6,10 +6,11 @@ import random
 import re
 
 # Cases that take minutes: the authors' long tiers, those of over 2^32 items, rocWMMA's model, whose
-# reference is slow, a case of rocFFT that runs hipcc 46 times, and MIOpen's with large tensors.
+# reference is slow, a case of rocFFT that runs hipcc 46 times, and MIOpen's and hipBLASLt's with
+# large tensors.
 LONG_TIER = re.compile(
     r"(^|/)(nightly|stress|daily)|Large(Indices|Input|Sizes|SegmentCount)|Over4G|BigIndex|^Dlrm"
-    r"|rtc_test_harness|^Full\w*/GPU_|/GPU_(BN\w*Large|ConvBiasActivInfer)"
+    r"|rtc_test_harness|^Full\w*/GPU_|/GPU_(BN\w*Large|ConvBiasActivInfer)|matmul_conv3d_kernels"
 )
 # An FFT's name gives its size. The largest need over 20 GB.
 FFT_SIZE = re.compile(r"_batch_(\d+)_.*_idist_(\d+)_odist_(\d+)")
