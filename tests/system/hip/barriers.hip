@@ -2,7 +2,8 @@
 #include "check.h"
 
 // Unoptimised, clang 15 keeps another target's instructions in the device library's reductions.
-#if !defined(__OPTIMIZE__) && __clang_major__ <= 15
+// Clang 22 does on Radeons.
+#if !defined(__OPTIMIZE__) && (__clang_major__ <= 15 || (__clang_major__ == 22 && !__GFX9__))
 __device__ int count_votes(int vote) {
     __shared__ int votes;
     __syncthreads();

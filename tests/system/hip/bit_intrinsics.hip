@@ -29,7 +29,10 @@ int main() {
     DEFINED_AS(uint32_t, __builtin_amdgcn_ubfe(a, b, c), a >> (b & 31) & ((1u << (c & 31)) - 1));
     DEFINED_AS(uint32_t, __usad(a, b, c), (a > b ? a - b : b - a) + c);
     DEFINED_AS(uint32_t, __umul24(a, b), (a & 0xffffff) * (b & 0xffffff));
+    // Unoptimised, clang 22 moves each half of this with v_mov_b16 on gfx11, and loses the rest.
+#if defined(__OPTIMIZE__) || __clang_major__ != 22
     EXACT(uint64_t, __builtin_bswap64(a));
+#endif
     EXACT(uint32_t, __builtin_rotateleft32(a, b));
     return finish();
 }

@@ -10,6 +10,10 @@ int main() {
     hipStream_t waiter, writer;
     HIP(hipStreamCreateWithFlags(&waiter, hipStreamNonBlocking));
     HIP(hipStreamCreateWithFlags(&writer, hipStreamNonBlocking));
+    // The first launch of unoptimised code waits for its stream, while HIP sets up a heap.
+    stir_on_gpu(buffer.data, 1, 0, waiter);
+    values[0] = stirred(values, 0)[0];
+    HIP(hipStreamSynchronize(waiter));
     HIP(hipStreamWaitValue64(waiter, flag, 5, hipStreamWaitValueGte, ~0ull));
     stir_on_gpu(buffer.data, buffer.count, 2, waiter);
     stir_on_gpu(buffer.data, buffer.count, 1, writer);
