@@ -77,8 +77,11 @@ START = f"""
 class Generator:
     """v16 to v19 hold addresses. Each level of nesting has four scalars from s40."""
 
-    def __init__(self, target, rng, single_wave):
-        self.target, self.rng, self.single_wave, self.labels = target, rng, single_wave, 0
+    def __init__(self, target, rng, work_items):
+        self.target, self.rng, self.labels = target, rng, 0
+        self.single_wave = work_items <= target.lanes
+        # The other lanes of a last, partial wave are never written, and hold anything.
+        self.written_lanes = work_items % target.lanes or target.lanes
         self.no_offset = "null" if target.generation == 12 else "0"
 
     def index(self):
@@ -181,7 +184,7 @@ class Generator:
                 f"s_{rng.choice(('add_i32', 'mul_i32', 'and_b32'))} {to}, {self.scalar()}, "
                 f"{self.small()}",
                 f"v_readfirstlane_b32 {to}, {self.index()}",
-                f"v_readlane_b32 {to}, {self.index()}, {rng.randrange(32)}",
+                f"v_readlane_b32 {to}, {self.index()}, {rng.randrange(32) % self.written_lanes}",
                 f"s_load_dword {to}, s[24:25], {4 * rng.randrange(16)}",
                 f"{self.compare()}\ns_bcnt1_i32_bmask {to}, vcc",
             )
@@ -343,7 +346,7 @@ class Generator:
 
 
 def program(target, rng, shape, depth):
-    generator = Generator(target, rng, single_wave=shape[0] * shape[1] <= target.lanes)
+    generator = Generator(target, rng, shape[0] * shape[1])
     clear = "".join(f"scratch_store_dwordx4 off, v[8:11], s38 offset:{16 * n}\n" for n in range(5))
     start = f"{dialect.entry(target, 8)}{dialect.scratch_setup(target)}"
     start += f"\ns_mov_b32 s26, {shape[0]}{START}"

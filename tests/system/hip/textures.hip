@@ -156,6 +156,7 @@ static void check_surfaces() {
 }
 
 int main() {
+    setenv("GPU_IMAGE_BUFFER_WAR", "0", 1); // docs/images.md has the reason.
     int claims_images = 0;
     HIP(hipDeviceGetAttribute(&claims_images, hipDeviceAttributeImageSupport, 0));
     hipDeviceProp_t device = properties();
