@@ -11,9 +11,11 @@ COMPILERS["gfx942"] = "rocm7"
 
 
 def check(gpu, level, timeout):
+    # Unoptimised, LLVM 17 reloads registers before it restores EXEC, so even blockDim.y is wrong.
+    stack = "rocm7" if (COMPILERS[gpu], level) == ("debian13", "O0") else COMPILERS[gpu]
     command = [harness.CHECKOUT / "dev", "test", "tests/system/test_hip.py", "--every-program"]
     command += harness.COMMON_OPTIONS
-    command += ["--gpu", gpu, "--stack", COMPILERS[gpu], "-k", f"test_program and {level}"]
+    command += ["--gpu", gpu, "--stack", stack, "-k", f"test_program and {level}"]
     print(
         f"{gpu} -{level}:",
         harness.execute(command, timeout=timeout).check().stdout.splitlines()[-1],
