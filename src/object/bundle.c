@@ -96,13 +96,32 @@ static bool offloads(const wj_elf *program) {
     return does;
 }
 
+// Clang's metadata has the target id, in MessagePack, where the next key's first byte ends it.
+// Other code goes by the number in its header.
+static void add_unknown_target(const wj_elf *code, wj_bundle_targets *targets) {
+    static const char triple[] = "amdgcn-amd-amdhsa--";
+    wj_bytes notes = wj_elf_find_section(code, ".note");
+    const uint8_t *at = notes.size ? memmem(notes.data, notes.size, triple, strlen(triple)) : NULL;
+    char name[WJ_BUNDLE_NAME_BYTES] = "";
+    if (at) {
+        wj_bytes id = wj_bytes_from(notes, at - notes.data + strlen(triple));
+        memcpy(name, id.data, WJ_MIN(id.size, sizeof name - 1));
+        name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789:+-")] = '\0';
+    }
+    if (!*name)
+        (void)snprintf(name, sizeof name, "EF_AMDGPU_MACH=0x%02x", code->header.e_flags & 0xff);
+    add_target(targets, name);
+}
+
 // As LLVM's guide to AMDGPU gives the flags of a code object, from version 4 on.
 static void add_target_of(const wj_code_object *object, void *targets) {
     enum { VERSION_4 = 2, XNACK_AT = 8, SRAM_ECC_AT = 10 };
     static const char *const xnack[] = {"", "", ":xnack-", ":xnack+"};
     static const char *const sram_ecc[] = {"", "", ":sramecc-", ":sramecc+"};
-    if (object->target == WJ_TARGET_COUNT)
+    if (object->target == WJ_TARGET_COUNT) {
+        add_unknown_target(&object->elf, targets);
         return;
+    }
     const Elf64_Ehdr *header = &object->elf.header;
     unsigned features = header->e_ident[EI_ABIVERSION] >= VERSION_4 ? header->e_flags : 0;
     bool is_generic = (uint8_t)header->e_flags != wj_identities[object->target].elf_machine;
@@ -125,7 +144,7 @@ static void read_targets(const char *path, bool reads_all, wj_bundle_targets *ta
         wj_bytes bundles = wj_elf_find_section(&elf, ".hip_fatbin");
         read_bundles(bundles, reads_all, targets);
         if (!bundles.size && offloads(&elf))
-            wj_visit_code_objects(path, add_target_of, targets);
+            wj_visit_code_objects_in(file, path, add_target_of, targets);
     }
     wj_unmap_file(file);
 }

@@ -79,15 +79,21 @@ static void take_all(search *s, const uint8_t *at, const uint8_t *end) {
     }
 }
 
-bool wj_visit_code_objects(const char *path, wj_object_visitor *visit, void *context) {
+bool wj_visit_code_objects_in(wj_bytes file, const char *path, wj_object_visitor *visit,
+                              void *context) {
     search s = {path, visit, context, false};
+    if (file.size)
+        take_all(&s, file.data, file.data + file.size);
+    return !s.is_damaged;
+}
+
+bool wj_visit_code_objects(const char *path, wj_object_visitor *visit, void *context) {
     wj_bytes file;
     if (!wj_map_file(path, &file)) {
         wj_log("cannot read %s: %m", path);
         return false;
     }
-    if (file.size)
-        take_all(&s, file.data, file.data + file.size);
+    bool is_whole = wj_visit_code_objects_in(file, path, visit, context);
     wj_unmap_file(file);
-    return !s.is_damaged;
+    return is_whole;
 }

@@ -14,3 +14,6 @@ typedef void wj_object_visitor(const wj_code_object *object, void *context);
 // Visits every code object, wherever in the file it is embedded, and in compressed bundles too.
 // Returns false, with a message, if the file cannot be read or some of its code is damaged.
 bool wj_visit_code_objects(const char *path, wj_object_visitor *visit, void *context);
+// Likewise for a file that is mapped already. The path is for messages.
+bool wj_visit_code_objects_in(wj_bytes file, const char *path, wj_object_visitor *visit,
+                              void *context);

@@ -54,6 +54,25 @@ def test_every_source_files_targets_count(shell_for):
     assert result.stdout.split() == ["90008", "100300", "90402"]
 
 
+def test_openmp_code_that_is_not_emulated_gets_a_row(tmp_path):
+    metadata = ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels: []\n"
+    metadata += "amdhsa.target: amdgcn-amd-amdhsa--gfx900:xnack-\n.end_amdgpu_metadata\n"
+    program, source, code = tmp_path / "program", tmp_path / "code.s", tmp_path / "code"
+    whole = bundles.in_program(b"__tgt_register_lib\0", b".dynstr")
+    for processor, text in ("gfx900", metadata), ("gfx803", ""):
+        source.write_text(text)
+        target = "-triple=amdgcn-amd-amdhsa", f"-mcpu={processor}"
+        harness.execute(["llvm-mc-22", *target, "-filetype=obj", "-o", code, source]).check()
+        whole += code.read_bytes()
+    program.write_bytes(whole)
+    program.chmod(0o755)
+    assert table(harness.execute([*ALL, program])) == [
+        "gfx900:xnack- - - not emulated",
+        "EF_AMDGPU_MACH=0x2a - - not emulated",
+        "0 passed, 0 failed, 2 not emulated",
+    ]
+
+
 def test_features_get_runs_of_their_own(shell_for):
     shell = shell_for("gfx90a:xnack+", "gfx90a:xnack-", "gfx908:xnack+")
     result = harness.execute([*ALL, shell, "-c", "echo $HSA_XNACK"]).check()
