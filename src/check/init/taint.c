@@ -278,7 +278,7 @@ static wj_value of_access(const site *at) {
         node.arg[WJ_ARG_DATA] = formatted ? wj_ir_zeros(ir, wj_ir_dwords(ir, node.arg[WJ_ARG_DATA]))
                                           : shadow_or_zeros(at, WJ_ARG_DATA);
     wj_value loaded = wj_ir_append(ir, node);
-    return formatted || node.op == WJ_OP_STORE ? WJ_NONE : loaded;
+    return node.access.space == WJ_SPACE_IMAGE || node.op == WJ_OP_STORE ? WJ_NONE : loaded;
 }
 
 static wj_value shadow_of(const site *at) {

@@ -40,6 +40,11 @@ KERNEL unwritten_coordinate(hipTextureObject_t image, const float *never, float 
     out[id()] = tex2D<float>(image, x, 0); // uninitialized
 }
 
+KERNEL unwritten_texel(hipTextureObject_t line, float *out) {
+    if (tex1Dfetch<char2>(line, int(id()) + (bug ? 32 : 0)).y == 5) // uninitialized
+        out[id()] = 1;
+}
+
 // The first word counts 256 bytes, which is a row.
 KERNEL image_past_its_buffer(const Descriptor *image) {
     Descriptor moved = *image;
@@ -78,6 +83,19 @@ static hipTextureObject_t image_over(float *rows) {
     return image;
 }
 
+// Only its first 32 texels are written.
+static hipTextureObject_t half_written_line() {
+    char2 *texels = unwritten<char2>(64);
+    HIP(hipMemset(texels, 0, 32 * sizeof *texels));
+    hipResourceDesc resource = {};
+    resource.resType = hipResourceTypeLinear;
+    resource.res.linear = {texels, hipCreateChannelDesc<char2>(), 64 * sizeof *texels};
+    hipTextureDesc how = {};
+    hipTextureObject_t line = {};
+    HIP(hipCreateTextureObject(&line, &resource, &how, nullptr));
+    return line;
+}
+
 template <bool bug> void launch_all() {
     constexpr size_t TEXELS = size_t{WIDTH} * HEIGHT;
     float *rows = unwritten<float>(TEXELS), *out = zeros<float>(32);
@@ -85,6 +103,7 @@ template <bool bug> void launch_all() {
     one_texel_for_two_workgroups<bug><<<2, 32>>>(image);
     branch_on_texels<bug><<<1, 32>>>(rows, out);
     unwritten_coordinate<bug><<<1, 32>>>(image, unwritten<float>(32), out);
+    unwritten_texel<bug><<<1, 32>>>(half_written_line(), out);
     sample_with_the_wrong_wait<bug><<<1, 32>>>();
     coordinate_still_loading<bug><<<1, 32>>>(out);
     image_past_its_buffer<bug><<<1, 32>>>(reinterpret_cast<const Descriptor *>(image));

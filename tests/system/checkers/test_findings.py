@@ -136,6 +136,7 @@ def test_images(target):
     program = build(target, "images")
     result, report = watch(target, program, "faulty", options=["--check", "all"])
     assert found(report) == expectations("images"), result
+    assert "out-of-bounds: read of a texel reaches" in result.stderr
     result, report = watch(target, program, "correct", options=["--check", "all"])
     assert (result.returncode, result.stdout, report["findings"]) == (0, "finished\n", []), result
 

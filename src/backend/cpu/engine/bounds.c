@@ -92,6 +92,9 @@ static void report_global(const wj_wave *wave, const wj_step *step, uint64_t add
                   "%u-byte %s at offset %" PRIu64 " of the kernel's arguments, which take %u bytes",
                   step->access.bytes, side.action, address - kernel->launch.arguments,
                   kernel->setup.argument_bytes);
+    else if (step->access.flags & WJ_ACCESS_FORMATTED) // The step knows only its registers' size.
+        wj_report(&finding, "%s of a texel reaches address 0x%" PRIx64 ", %s", side.action, address,
+                  where);
     else
         wj_report(&finding, "%u-byte %s reaches address 0x%" PRIx64 ", %s", step->access.bytes,
                   side.action, address, where);

@@ -174,6 +174,34 @@ static void load(wj_wave *wave, const wj_step *step) {
         note_origin(wave, step, undefined);
 }
 
+static bool is_never_written(const wj_wave *wave, uintptr_t host, unsigned bytes) {
+    uint64_t address = wj_gpu_address_of(wave->config->memory, host);
+    for (uint64_t end = address + bytes; address < end; address++) {
+        wj_region shadow = wj_shadow_at(address, false);
+        if (shadow.host[address - shadow.base] != UINT8_MAX)
+            return false;
+    }
+    return true;
+}
+
+// A format mixes an element's bits, so its components are undefined only if all of it is.
+static void load_formatted(wj_wave *wave, const wj_step *step) {
+    const wj_targets *targets = wj_targets_of(wave, step);
+    uint64_t undefined = 0;
+    WJ_FOR_LANES (lane, targets->global) {
+        if (!is_never_written(wave, targets->host[lane], targets->bytes))
+            continue;
+        wj_notice_host_writes(wave->config->memory, targets->host[lane], targets->bytes);
+        undefined |= (uint64_t)is_never_written(wave, targets->host[lane], targets->bytes) << lane;
+    }
+    wj_row *result = wj_at(wave, step->result);
+    for (unsigned i = 0; i < step->dwords; i++)
+        for (unsigned lane = 0; lane < wave->lanes; lane++)
+            result[i][lane] = undefined >> lane & 1 ? UINT32_MAX : 0;
+    if (undefined)
+        note_origin(wave, step, undefined);
+}
+
 // What has been reported counts as defined, so that one fault does not give a trail of reports.
 static void forgive(const wj_wave *wave, const wj_targets *targets, uint64_t lanes) {
     while (lanes) {
@@ -250,8 +278,10 @@ const wj_step *wj_access_shadow(wj_wave *wave, const wj_step *step) {
         update(wave, step);
     } else if (wj_step_op(step) == WJ_OP_STORE) {
         store(wave, step);
-    } else if (!(step->access.flags & WJ_ACCESS_FORMATTED)) { // Those have no shadow.
+    } else if (!(step->access.flags & WJ_ACCESS_FORMATTED)) {
         load(wave, step);
+    } else if (step->access.space == WJ_SPACE_BUFFER) { // What an image gives has no shadow.
+        load_formatted(wave, step);
     }
     return step + 1;
 }
