@@ -405,7 +405,7 @@ typedef struct {
     uint8_t blgp;
     uint8_t layout : 4;
     uint8_t flush : 1;  // Subnormal inputs and results count as zero; see flushes_inputs.
-    uint8_t clamp : 1;  // An integer sum saturates.
+    uint8_t clamp : 1;  // An integer sum saturates, and so does one that is rounded to f16.
     uint8_t sparse : 1; // A has two of every four depths. A fourth argument has two bits for each.
     // The low bytes of two more arguments are the biased exponents of a scale for each 32 depths of
     // A and of B. Those products are summed first, and then scaled and added.

@@ -2,6 +2,7 @@
 // these with constants, and rely on their being folded.
 #pragma once
 
+#include "ir/elements.h"
 #include "ir/ir.h"
 #include "util/util.h"
 
@@ -74,4 +75,18 @@ static inline unsigned a_source(wj_matrix shape, unsigned lane) {
 __attribute__((always_inline)) static inline bool
 flushes_inputs(bool flush, wj_matrix_layout layout, wj_element element) {
     return flush && (layout == WJ_LAYOUT_BLOCKS || element != WJ_ELEMENT_F16);
+}
+
+// CDNA2 also flushes each product. Only those of bf16 can be subnormal.
+__attribute__((always_inline)) static inline bool
+flushes_products(bool flush, wj_matrix_layout layout, wj_element element) {
+    return flush && layout == WJ_LAYOUT_BLOCKS && element == WJ_ELEMENT_BF16;
+}
+
+// A clamped sum of integers saturates each time that it has taken this many products.
+static inline unsigned saturation_step(wj_matrix shape) {
+    unsigned depth = shape.depth >> shape.sparse;
+    if (shape.layout == WJ_LAYOUT_WMMA_COPIES)
+        return 16 / wj_element_format_of(shape.element).width;
+    return shape.layout == WJ_LAYOUT_WMMA ? depth / 2 : depth;
 }

@@ -26,7 +26,14 @@ DOT2 = "v_dot2_f32_f16 v0, v1, v1, v2"
 # v_dot4_u32_u8 v0, v1, v2, 0 op_sel:[1,0,0] op_sel_hi:[0,1,1], which llvm-mc does not assemble.
 SWAPPED_DOT4 = ".long 0xcc174800, 0x12020501"
 SATURATING = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1\n"
+# A product of zeros, so that each sum is the inline constant. AMD captured these on an R9700.
+ZEROS = "".join(f"v_mov_b32 v{register}, 0\n" for register in range(4))
+WMMA = ZEROS + "v_wmma_{0}_16x16x16_{0} v[0:1], v[0:1], v[2:3], {1}"
+INLINE_SUMS = [("f16", "0.15915494", 0x3118), ("bf16", "0.5", 0x3F00), ("f16", "1", 1)]
 RESULTS = [
+    *(("gfx1201", WMMA.format(sums, c), (), half * 0x10001) for sums, c, half in INLINE_SUMS),
+    # Both products are subnormal, and their sum is not.
+    ("gfx1100", "v_dot2_f32_bf16 v0, v1, v2, 0", (0x00800080, 0x3F003F00), single(2**-126)),
     ("gfx1100", f"{DOT2} neg_hi:[0,0,1]", (ONES, MINUS_FOUR), single(6)),
     ("gfx90a", f"{DOT2} neg_lo:[0,0,1] neg_hi:[0,0,1]", (ONES, MINUS_FOUR), single(-2)),
     ("gfx90a", f"{DOT2} op_sel_hi:[1,1,0]", (ONES, MINUS_FOUR), single(-2)),

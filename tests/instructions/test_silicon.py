@@ -23,11 +23,11 @@ def modelled(target):
 
 
 def cases_of(target, names, rng):
-    return [
-        silicon.make_case(target, name, rng, spread)
-        for name in names
-        for spread in (silicon.SPREADS if "dot" in name else rng.sample(silicon.SPREADS, 1))
-    ]
+    def spreads(name):
+        overflowing = [silicon.Spread(4, 7)] * 3 * ("_f16_16x" in name)
+        return silicon.SPREADS if "dot" in name else rng.sample(silicon.SPREADS, 1) + overflowing
+
+    return [silicon.make_case(target, name, rng, each) for name in names for each in spreads(name)]
 
 
 def check(target, cases):

@@ -120,6 +120,13 @@ static wj_ptx fetch(wj_ptx_emitter *e, const wj_node *node, bool is_a, const pos
     return wj_ptx_gather(e, &widened, lanes);
 }
 
+// Leaves only the sign of a factor whose product is subnormal.
+static wj_ptx flush_product(wj_ptx_text *t, wj_ptx a, wj_ptx b) {
+    wj_ptx exponent = WJ_B32(t, "and.b32", WJ_B32(t, "mul.rn.f32", a, b), "0x7f800000");
+    return WJ_B32(t, "selp.b32", a, WJ_B32(t, "and.b32", a, "0x80000000"),
+                  WJ_TEST(t, "setp.ne.u32", exponent, "0"));
+}
+
 static wj_ptx sum_products(wj_ptx_emitter *e, const wj_node *node, unsigned sum, unsigned half) {
     wj_ptx_text *t = e->t;
     wj_matrix shape = node->matrix;
@@ -130,17 +137,21 @@ static wj_ptx sum_products(wj_ptx_emitter *e, const wj_node *node, unsigned sum,
         positions[thread] = position_of(shape, e->request->lanes, sum, half * WJ_WARP + thread);
     const wj_ptx_slot *c = wj_ptx_slots(e, node->arg[2]) + (sum << doubles);
     wj_ptx total = doubles       ? wj_ptx_pair(t, c[0].half[half], c[1].half[half])
-                   : integers    ? "0"
                    : shape.flush ? wj_ptx_flush(t, c->half[half])
                                  : c->half[half];
     const char *opcode = doubles ? "fma.rn.f64" : integers ? "mad.lo.s32" : "fma.rn.f32";
-    for (unsigned depth = 0; depth < shape.depth; depth++) {
-        wj_ptx a = fetch(e, node, true, positions, depth);
-        wj_ptx b = fetch(e, node, false, positions, depth);
-        total = WJ_PURE(t, doubles ? WJ_PTX_B64 : WJ_PTX_B32, opcode, a, b, total);
+    unsigned step = shape.clamp ? saturation_step(shape) : shape.depth;
+    for (unsigned first = 0; first < shape.depth; first += step) {
+        wj_ptx part = shape.clamp ? "0" : total;
+        for (unsigned depth = first; depth < first + step; depth++) {
+            wj_ptx a = fetch(e, node, true, positions, depth);
+            wj_ptx b = fetch(e, node, false, positions, depth);
+            if (flushes_products(shape.flush, shape.layout, shape.element))
+                a = flush_product(t, a, b);
+            part = WJ_PURE(t, doubles ? WJ_PTX_B64 : WJ_PTX_B32, opcode, a, b, part);
+        }
+        total = shape.clamp ? WJ_B32(t, "add.sat.s32", total, part) : part;
     }
-    if (integers)
-        return WJ_B32(t, shape.clamp ? "add.sat.s32" : "add.s32", total, c->half[half]);
     return shape.flush && shape.element != WJ_ELEMENT_F16 ? wj_ptx_flush(t, total) : total;
 }
 

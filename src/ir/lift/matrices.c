@@ -27,8 +27,10 @@ wj_matrix wj_with_summation(const wj_lifter *l, wj_matrix shape, wj_element sum)
                      shape.element != WJ_ELEMENT_F32 && shape.element != WJ_ELEMENT_F64;
     if (wj_has_silicon_numerics && is_narrow)
         shape.summation = model_of(l->facts, shape);
-    if (shape.summation)
-        shape.sum_element = sum;
+    if (!shape.summation)
+        return shape;
+    shape.sum_element = sum;
+    shape.clamp = sum == WJ_ELEMENT_F16 && l->mode & WJ_MODE_FP16_OVERFLOW;
     return shape;
 }
 

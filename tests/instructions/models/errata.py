@@ -58,13 +58,14 @@ DIVIDE_CONSTANTS = {
 
 
 def dot_product(start, kinds, view, width, end="D0.f32 = sum"):
-    """A chain of fused multiply-adds in f32."""
+    """A chain of fused multiply-adds in f32, of which only the last may flush its result."""
     steps = [
-        "sum = fma({}, {}, sum)".format(
+        "sum = {}({}, {}, sum)".format(
+            "fma" if low + width == 32 else "unflushed_fma",
             *(
                 f"{kind}_to_f32(S{n}[{low + width - 1} : {low}].{view})"
                 for n, kind in enumerate(kinds)
-            )
+            ),
         )
         for low in range(0, 32, width)
     ]

@@ -54,6 +54,8 @@ class Element:
             return self.encode(rng.choice((math.inf, -math.inf, math.nan, tiny, -tiny, tiny, tiny)))
         if style == "special":
             return self.encode(rng.choice((0, 0, 0, 1, -2)))
+        if style == "tiny":  # Their products lie on both sides of the least normal f32.
+            return self.encode(rng.choice((1, 2, 3)) * 2.0**-64 * (self.width == 16))
         return self.encode(rng.randint(-15, 15) if style == "whole" else rng.uniform(-4, 4))
 
 
@@ -90,9 +92,10 @@ def fused_sum(shape, products, addend, flush):
     """A chain of fused multiply-adds, rounded to nearest whatever MODE says."""
     fmt = shape.output.fmt
     for a, b in products:
+        kept = a * 0 if flush and abs(a * b) < 2**-126 else a
         addend = fmt.decode(
             fmt.round(
-                floats.EXACT.fma(floats.real(a), floats.real(b), floats.real(addend)),
+                floats.EXACT.fma(floats.real(kept), floats.real(b), floats.real(addend)),
                 floats.NEAREST,
             )
         )
@@ -193,5 +196,5 @@ def cases(target, mnemonic, rng):
     shape = Shape(mnemonic)
     return [
         make_case(target, mnemonic, rng, shape, style, element)
-        for style in ("whole",) * 4 + ("real", "special")
+        for style in ("whole",) * 4 + ("real", "special") + ("tiny",) * ("bf16" in mnemonic)
     ]

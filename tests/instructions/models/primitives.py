@@ -105,6 +105,13 @@ def scaled_fma(a, b, c, power):
     return result(a.fmt, scaled(exact, power))
 
 
+def unflushed_fma(a, b, c):
+    exact = floats.WIDE[floats.NEAREST].fma(real(a.value), real(b.value), real(c.value))
+    return (
+        result(F32, exact) if gmpy2.is_nan(exact) else Float(F32, F32.round(exact, floats.NEAREST))
+    )
+
+
 def tiny_quotient(a, b):
     exact = EXACT.div(real(abs(a.value)), real(abs(b.value)))
     return 0 < exact < a.fmt.decode(a.fmt.smallest_normal)
@@ -198,6 +205,7 @@ FUNCTIONS = {
     "fraction": fraction,
     "binade": lambda x: math.frexp(x.value)[1],
     "scaled_fma": scaled_fma,
+    "unflushed_fma": unflushed_fma,
     "tiny_quotient": tiny_quotient,
     "may_be_tiny": may_be_tiny,
     "f32_to_f16_rtz": lambda x: to_float(F16, x, floats.TOWARD_ZERO),

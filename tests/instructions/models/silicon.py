@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from . import matrix, summations, tiles
 from .floats import F32
+from .primitives import insert
+from .small_conversions import FP16_OVERFLOW
 from .small_floats import pack
 from .summations import Types
 from .wave import Case, Wave
@@ -15,8 +17,8 @@ MODELLED = {
     "cdna1": r"v_mfma_f32_.*f16",
     "cdna2": r"v_mfma_f32_.*f16(_1k)?",
     "cdna3": r"v_mfma_f32_.*(f16(_1k)?|xf32|[fb][pf]8)",
-    "rdna3": r"v_(wmma_b?f\d+|dot2c?_f32)_.*",
-    "rdna4": r"v_(s?wmmac?_b?f\d+|dot[24]_f32)_.*",
+    "rdna3": r"v_(wmma_b?f\d+|dot2c?_f\d+)_.*",
+    "rdna4": r"v_(s?wmmac?_b?f\d+|dot[24]_f\d+)_.*",
 }
 
 
@@ -64,9 +66,9 @@ def least_exponent(target, name):
     return -126 if name == "xf32" else 1 - tiles.element_named(target, name).bias
 
 
-def types_of(target, names, total="f32"):
+def types_of(target, names, total="f32", saturates=False):
     width = tiles.element_named(target, names[0]).width
-    return Types(*(least_exponent(target, name) for name in names), width, total)
+    return Types(*(least_exponent(target, name) for name in names), width, total, saturates)
 
 
 def as_f32(element, bits):
@@ -78,14 +80,23 @@ def as_f32(element, bits):
     return F32.encode(element.decode(bits))
 
 
+def with_mode(types, text):
+    return f"s_setreg_imm32_b32 {FP16_OVERFLOW}, 1\n" * types.saturates + text
+
+
 class Product(tiles.Product):
     def __init__(self, target, mnemonic, rng, spread, add_products):
         super().__init__(target, mnemonic, rng, spread)
         self.add_products = add_products
-        self.types = types_of(target, self.names, tiles.NAME.fullmatch(mnemonic)[3])
+        total = tiles.NAME.fullmatch(mnemonic)[3]
+        self.types = types_of(target, self.names, total, total == "f16" and rng.random() < 0.5)
+
+    def text(self, operands):
+        return with_mode(self.types, super().text(operands))
 
     def add(self, pairs, bits):
-        c = as_f32(self.total, bits) & ~(self.neg_hi[2] << 31) ^ self.neg[2] << 31
+        cleared, flipped = self.signs_of_sum()
+        c = as_f32(self.total, bits) & ~(cleared << 31) ^ flipped << 31
         return self.add_products(family_of(self.target), pairs, c, self.types, None), None
 
 
@@ -102,10 +113,11 @@ def block_case(target, mnemonic, rng, spread, add_products):
 
 
 def dot_case(target, mnemonic, rng, spread, add_products):
-    names = (mnemonic.split("_")[3:] * 2)[:2]
-    types, elements = types_of(target, names), [tiles.element_named(target, n) for n in names]
-    sums, count = tiles.element_named(target, "f32"), 32 // types.width
+    total, names = mnemonic.split("_")[2], (mnemonic.split("_")[3:] * 2)[:2]
     wave, results = Wave.random(rng, lanes=target.lanes), []
+    types = types_of(target, names, total, total == "f16" and rng.random() < 0.5)
+    elements = [tiles.element_named(target, name) for name in names]
+    sums, count = tiles.element_named(target, total), 32 // types.width
     for lane in range(target.lanes):
         codes = [[spread(rng, element) for _ in range(count)] for element in elements]
         c = spread(rng, sums)
@@ -114,13 +126,14 @@ def dot_case(target, mnemonic, rng, spread, add_products):
         pairs = [
             (elements[0].decode(a), elements[1].decode(b)) for a, b in zip(*codes, strict=True)
         ]
-        results.append(add_products(family_of(target), pairs, c, types, count))
+        results.append(add_products(family_of(target), pairs, as_f32(sums, c), types, count))
     in_place = "dot2c" in mnemonic
     after, register = wave.copy(), 2 if in_place else rng.randrange(4)
     for lane, bits in enumerate(results):
         if wave.exec >> lane & 1:
-            after.set(register, lane, bits)
-    return Case(f"{mnemonic} v{register}, v0, v1{'' if in_place else ', v2'}", wave, after)
+            after.set(register, lane, insert(wave.get(register, lane), 0, sums.width, bits))
+    text = f"{mnemonic} v{register}, v0, v1{'' if in_place else ', v2'}"
+    return Case(with_mode(types, text), wave, after)
 
 
 def make_case(target, mnemonic, rng, spread, add_products=summations.add_products):

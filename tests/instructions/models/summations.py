@@ -20,6 +20,7 @@ class Types:
     least_b: int
     width: int
     total: str = "f32"
+    saturates: bool = False  # FP16_OVFL.
 
 
 def exponent(x, least):
@@ -84,7 +85,7 @@ def cdna3(pairs, c, types):
 
 def in_format(x, types):
     if types.total == "f16":
-        return nearest(x, 10, -14, 15)
+        return nearest(max(-65504, min(x, 65504)) if types.saturates else x, 10, -14, 15)
     return nearest(x) if types.total == "f32" else F32.decode(F32.encode(nearest(x)) >> 16 << 16)
 
 

@@ -93,7 +93,7 @@ class Product:
             self.neg[:2] = self.rng.choices((0, 1), k=2)
             # It must change nothing. llvm-mc takes it only for gfx11.
             self.neg[2] = self.target.generation == 11 and self.style == "whole"
-            self.modifiers["clamp"] = self.rng.random() < 0.5
+            self.modifiers["clamp"] = self.style != "whole" or self.rng.random() < 0.3
             return
         for flags in (self.neg, self.neg_hi):
             flags[:2] = self.rng.choices((0, "16" in name), k=2)
@@ -120,8 +120,7 @@ class Product:
 
         def number(index, k):
             lane, item = place(layout, self.size, index, k)
-            value = element.decode(lanes[self.b_lanes(lane) if which else lane][item])
-            return -value if width == 16 and (self.neg, self.neg_hi)[item % 2][which] else value
+            return element.decode(lanes[self.b_lanes(lane) if which else lane][item])
 
         numbers = [[number(index, k) for k in range(depth)] for index in range(self.size)]
         return register_name(bank, first, size), layout, numbers
@@ -158,16 +157,46 @@ class Product:
             for k in range(32 * block, 32 * block + 32):
                 numbers[index][k] *= math.nan if lost else 2.0 ** (scale - 127)
 
+    def choose_constant(self):
+        """The text of an inline C, if any, and the bits of each sum."""
+        if self.sparse or self.rng.random() > 0.4:
+            return None, 0
+        if isinstance(self.total, Integer):
+            number = self.rng.randint(-16, 64)
+            return str(number), number % 2**32
+        number = self.rng.choice((0.0, 0.5, 1.0, -2.0))
+        return str(number or 0), self.total.encode(number)
+
+    def with_signs(self, pairs):
+        """neg_lo is for the even products and neg_hi for the odd, whichever depths they have."""
+        if self.names[0] not in ("f16", "bf16"):
+            return pairs
+        signs = [[(-1) ** flag for flag in flags[:2]] for flags in (self.neg, self.neg_hi)]
+        return [(a * signs[k % 2][0], b * signs[k % 2][1]) for k, (a, b) in enumerate(pairs)]
+
+    def signs_of_sum(self):
+        """abs and neg, which 8-bit floats ignore."""
+        return (0, 0) if self.names[0].endswith("8") else (self.neg_hi[2], self.neg[2])
+
+    def add_integers(self, terms, total):
+        if not self.modifiers.get("clamp"):
+            return total + sum(terms)
+        count = len(terms) // 2
+        if self.target.generation == 11:
+            count = {"iu8": 2, "iu4": 4}[self.names[0]]
+        for first in range(0, len(terms), count):
+            total = saturated(total + sum(terms[first : first + count]), "i", 32)
+        return total
+
     def add(self, pairs, bits):
         """The new bits of a sum, and a test for others that are right too."""
         flush = flushed if self.target.generation == 11 else lambda x: x
         terms = [flush(a) * flush(b) for a, b in pairs]
         if isinstance(self.total, Integer):
-            exact = signed(bits, 32) + sum(terms)
-            return saturated(exact, "i", 32) if self.modifiers.get("clamp") else exact, None
-        addend = flush(self.total.decode(bits))
-        addend = abs(addend) if self.neg_hi[2] else addend
-        terms = [-addend if self.neg[2] else addend, *terms]
+            return self.add_integers(terms, signed(bits, 32)), None
+        addend, (cleared, flipped) = flush(self.total.decode(bits)), self.signs_of_sum()
+        addend = abs(addend) if cleared else addend
+        terms = [-addend if flipped else addend, *terms]
         exact, magnitude = sum(terms), sum(map(abs, terms))
         # By default, the products may be summed in any order.
         error = len(terms) * (magnitude * 2**-24 + 2**-149) if math.isfinite(magnitude) else 0
@@ -192,7 +221,7 @@ class Product:
         if skip:
             self.modifiers["op_sel"] = [0, 0, 1]
         size = self.size**2 // wave.lanes * stride // 32
-        constant = not self.sparse and self.rng.random() < 0.2
+        constant, constant_bits = self.choose_constant()
         result = C if self.sparse else self.rng.choice((C, OTHER_RESULT, A))
         layout = tile_layouts.SUMS[self.target.generation, wave.lanes, self.size]
         sums = []
@@ -200,16 +229,14 @@ class Product:
             for j, column in enumerate(columns):
                 lane, item = place(layout, self.size, j, i)
                 register, first = divmod(item * stride + skip, 32)
-                bits = 0 if constant else sample(self.rng, self.total, self.style)
+                bits = constant_bits if constant else sample(self.rng, self.total, self.style)
                 old = wave.get(C + register, lane, 1, bank)
                 wave.set(C + register, lane, insert(old, first, width, bits), 1, bank)
-                pairs = [(a, column[k]) for a, k in zip(row, meets, strict=True)]
+                pairs = self.with_signs([(a, column[k]) for a, k in zip(row, meets, strict=True)])
                 sums.append((result + register, lane, first, *self.add(pairs, bits)))
 
         operands = [register_name(bank, result, size), a_text, b_text]
-        operands.append(
-            f"v{EXTRA}" if self.sparse else "0" if constant else register_name(bank, C, size)
-        )
+        operands.append(f"v{EXTRA}" if self.sparse else constant or register_name(bank, C, size))
         operands += [f"v{EXTRA}", f"v{EXTRA + 1}"] * bool(self.scaled)
         return Case(self.text(operands), wave, self.after(sums, bank))
 

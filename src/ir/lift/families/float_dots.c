@@ -2,7 +2,9 @@
 // gfx12 flush subnormal f32 and bf16 numbers. With the hardware's own summation they are matrix
 // products.
 #include "ir/lift/floats.h"
+#include "ir/lift/integers.h"
 #include "ir/lift/matrices.h"
+#include "ir/lift/small_floats.h"
 
 static wj_matrix shape_of(wj_lifter *l, unsigned depth, wj_element a, wj_element b) {
     wj_matrix shape = {.size = 1,
@@ -11,12 +13,16 @@ static wj_matrix shape_of(wj_lifter *l, unsigned depth, wj_element a, wj_element
                        .element = a,
                        .b_element = b,
                        .layout = WJ_LAYOUT_DOTS};
-    return wj_with_summation(l, shape, WJ_ELEMENT_F32);
+    bool has_halves = wj_result_type(l) == WJ_DATA_F16;
+    return wj_with_summation(l, shape, has_halves ? WJ_ELEMENT_F16 : WJ_ELEMENT_F32);
 }
 
 static wj_value as_matrix(wj_lifter *l, const wj_value *s, wj_matrix shape) {
     wj_value inputs[WJ_MAX_SOURCES] = {s[0], s[1], s[2]};
-    return wj_ir_matrix(l->ir, shape, inputs);
+    if (shape.sum_element == WJ_ELEMENT_F32)
+        return wj_ir_matrix(l->ir, shape, inputs);
+    inputs[2] = wj_element_widen(l, wj_item(l, s[2], 0, 16), WJ_ELEMENT_F16);
+    return wj_element_narrow(l, wj_ir_matrix(l->ir, shape, inputs), WJ_ELEMENT_F16, WJ_NONE);
 }
 
 static wj_value flush(wj_lifter *l, wj_value x) {
@@ -44,15 +50,15 @@ static wj_value dot2(wj_lifter *l, const wj_value *s, uint32_t type) {
     wj_matrix shape = shape_of(l, 2, input, input);
     if (l->facts->dots_ignore_clamp)
         wj_take(l, WJ_CLAMP);
-    if (shape.summation && result == WJ_DATA_F32) // Nothing is known of the others.
+    if (shape.summation && result != WJ_DATA_BF16) // How that one rounds is not published.
         return as_matrix(l, s, shape);
     wj_value sum = result == WJ_DATA_F32 ? flush(l, s[2]) : element(l, s[2], type, 0);
     for (unsigned half = 0; half < 2; half++) {
         wj_value a = element(l, s[0], type, half), b = element(l, s[1], type, half);
         sum = wj_fma(l, a, b, sum, WJ_ROUND_NEAREST);
-        if (type == WJ_DATA_BF16) // Products of f16 make no subnormal sum.
-            sum = flush(l, sum);
     }
+    if (type == WJ_DATA_BF16) // Products of f16 make no subnormal sum.
+        sum = flush(l, sum);
     if (result == WJ_DATA_BF16)
         return nearest_bf16(l, sum);
     sum = wj_float_narrow(l, sum, result, WJ_ROUND_NEAREST);

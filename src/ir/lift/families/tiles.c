@@ -21,16 +21,34 @@ static wj_element element_of(wj_lifter *l, const wj_operand *input, wj_element n
     return wj_native_element(l, named);
 }
 
-static wj_value read_input(wj_lifter *l, const wj_operand *input, wj_element element) {
-    wj_value bits = wj_read_matrix(l, input);
+static uint32_t signs_of(wj_lifter *l, const wj_operand *input, wj_element element) {
     if (wj_element_format_of(element).width != 16)
-        return bits;
+        return 0;
     wj_take(l, wj_signs_of(l->in, input));
-    return wj_change_signs(l, bits, 0, (uint32_t)input->neg << 15 | (uint32_t)input->neg_hi << 31);
+    return (uint32_t)input->neg << 15 | (uint32_t)input->neg_hi << 31;
+}
+
+// B's signs go by the place of a product, not by the half that a sparse A chooses. So they may as
+// well be A's.
+static void read_inputs(wj_lifter *l, wj_matrix matrix, wj_value *inputs) {
+    const wj_operand *a = &l->in->src[0], *b = &l->in->src[1];
+    uint32_t signs = signs_of(l, a, matrix.element) ^ signs_of(l, b, matrix.b_element);
+    inputs[0] = wj_change_signs(l, wj_read_matrix(l, a), 0, signs);
+    inputs[1] = wj_read_matrix(l, b);
+}
+
+// An inline float takes the format of the sums, and an inline integer gives its low bits.
+static wj_value constant_sum(wj_lifter *l, uint32_t constant, wj_element element) {
+    wj_value bits = wj_ir_constant(l->ir, 1, constant);
+    if ((int32_t)constant == (int8_t)constant)
+        return wj_item(l, bits, 0, 16);
+    if (element == WJ_ELEMENT_BF16)
+        return wj_item(l, bits, 1, 16);
+    return wj_element_narrow(l, bits, element, WJ_NONE);
 }
 
 // gfx11 has one 16-bit sum in each register, and gfx12 two.
-static wj_value read_sums(wj_lifter *l, wj_element element) {
+static wj_value read_sums(wj_lifter *l, wj_matrix matrix, wj_element element) {
     const wj_operand *c = &l->in->src[2];
     wj_value bits = wj_read_matrix(l, c), sums[MAX_DWORDS];
     wj_take(l, wj_signs_of(l->in, c) | wj_selection_of(l->in, c));
@@ -38,12 +56,14 @@ static wj_value read_sums(wj_lifter *l, wj_element element) {
         unsigned count = 16 * 16 / l->lanes;
         for (unsigned i = 0; i < count; i++) {
             unsigned half = c->dwords < count ? i : 2 * i + (c->select == WJ_SELECT_WORD1);
-            wj_value item = wj_item(l, bits, c->kind == WJ_OPERAND_CONSTANT ? 0 : half, 16);
+            wj_value item = c->kind == WJ_OPERAND_CONSTANT
+                                ? constant_sum(l, (uint32_t)c->value, element)
+                                : wj_item(l, bits, half, 16);
             sums[i] = wj_element_widen(l, item, element);
         }
         bits = wj_ir_join_all(l->ir, sums, count);
     }
-    if (c->type == WJ_DATA_I32) // rocBLAS sets its neg, and expects no effect.
+    if (wj_element_format_of(matrix.element).width < 16) // See docs/errata.md.
         return bits;
     return wj_change_signs(l, bits, (uint32_t)c->abs << 31, (uint32_t)c->neg << 31);
 }
@@ -118,11 +138,11 @@ static wj_value multiply(wj_lifter *l, const wj_value *s, uint32_t shape) {
     }
     matrix.flush = l->facts->wmma_flushes && wj_element_format_of(matrix.element).fraction;
     matrix = wj_with_summation(l, matrix, sum);
-    wj_value inputs[WJ_MAX_SOURCES] = {read_input(l, &in->src[0], matrix.element)};
-    inputs[1] = read_input(l, &in->src[1], matrix.b_element);
+    wj_value inputs[WJ_MAX_SOURCES] = {WJ_NONE};
+    read_inputs(l, matrix, inputs);
     if (!(shape & (SPARSE | CHOSEN_FORMATS)))
         inputs[1] = wj_move_b_lanes(l, inputs[1]);
-    inputs[2] = read_sums(l, sum);
+    inputs[2] = read_sums(l, matrix, sum);
     if (matrix.sparse)
         inputs[3] = read_indices(l, matrix);
     for (unsigned i = 3; matrix.scaled && i < 5; i++)

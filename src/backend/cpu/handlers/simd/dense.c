@@ -180,23 +180,26 @@ WJ_INLINE void multiply_widened(form f, const uint32_t *a, const uint32_t *b, co
     }
 }
 
-// Products of bytes are too small to take a sum from under 2^30 to the ends of the range.
-WJ_INLINE bool may_saturate(form f, const wj_row *c) {
-    vu32 signs = {0};
+// Whether a normal bf16 is below 2^-63. If none is, no product is subnormal.
+WJ_INLINE bool has_tiny_factor(const wj_row *a, const wj_row *b) {
+    vu16x2 tiny = {0};
     UNROLLED
-    for (unsigned row = 0; row < f.shape.size * f.shape.size / f.shape.lanes; row++) {
-        UNROLLED
-        FOR_VECTORS (lane, f.shape.lanes)
-            signs |= load(c[row] + lane) + (1U << 30);
+    FOR_VECTORS (lane, 2 * WJ_MAX_LANES) {
+        vu16x2 x = (vu16x2)load((const uint32_t *)a + lane);
+        vu16x2 y = (vu16x2)load((const uint32_t *)b + lane);
+        tiny |= (vu16x2)(x + x - (1 << 8) < 63 << 8) | (vu16x2)(y + y - (1 << 8) < 63 << 8);
     }
-    return bits_of((vi32)signs);
+    return bits_of((vi32)tiny != 0);
 }
 
 WJ_INLINE const wj_step *multiply(wj_wave *wave, const wj_step *step, form f) {
     _Alignas(VECTOR_BYTES) uint32_t a[MAX_OPERANDS], b[MAX_OPERANDS];
     const uint32_t *c = wj_at(wave, step->arg[2]);
     uint32_t *d = wj_at(wave, step->result);
-    if (has_integers(f) && step->matrix.clamp && may_saturate(f, (const wj_row *)c))
+    if (has_integers(f) && step->matrix.clamp && may_saturate(f.shape, (const wj_row *)c))
+        return multiply_any(wave, step);
+    if (flushes_products(f.flush, f.shape.layout, f.element) &&
+        has_tiny_factor(wj_at(wave, step->arg[0]), wj_at(wave, step->arg[1])))
         return multiply_any(wave, step);
     if (has_integers(f) && WJ_WIDTH == 16 && step->matrix.b_element != WJ_ELEMENT_U8 &&
         wj_has_vnni(WJ_SIMD_AVX512)) {

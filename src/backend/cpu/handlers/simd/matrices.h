@@ -19,6 +19,18 @@ WJ_INLINE bool sums_are_shifted(const wj_step *step) {
     return c != d && c < d + extent && d < c + extent;
 }
 
+// Products of bytes are too small to take a sum from under 2^30 to the ends of the range.
+WJ_INLINE bool may_saturate(arrangement shape, const wj_row *c) {
+    vu32 signs = {0};
+    UNROLLED
+    for (unsigned row = 0; row < shape.size * shape.size / shape.lanes; row++) {
+        UNROLLED
+        FOR_VECTORS (lane, shape.lanes)
+            signs |= load(c[row] + lane) + (1U << 30);
+    }
+    return bits_of((vi32)signs);
+}
+
 // Bytes 0 and 2 of each dword, or 1 and 3, as 16-bit integers. Their order in a sum is free.
 WJ_INLINE vu32 widen_bytes(vu32 x, unsigned first, bool is_signed) {
     vu16x2 high = first ? (vu16x2)x : (vu16x2)x << 8;

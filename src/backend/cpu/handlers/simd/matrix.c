@@ -101,12 +101,14 @@ WJ_INLINE vwide broadcast_element(arithmetic kind, const wj_row *rows, unsigned 
     return (vwide){x, x};
 }
 
-WJ_INLINE vwide accumulate(arithmetic kind, vwide a, vwide b, vwide sum) {
-    if (kind == DOUBLES)
+WJ_INLINE vwide accumulate(product p, vwide a, vwide b, vwide sum) {
+    if (p.kind == DOUBLES)
         return (vwide){fused64(a.first, b.first, sum.first),
                        fused64(a.second, b.second, sum.second)};
     vu32 x = (vu32)a.first, y = (vu32)b.first, z = (vu32)sum.first;
-    return (vwide){.first = (vu64)(kind == FLOATS ? fused32(x, y, z) : add_dot(x, y, z))};
+    if (flushes_products(p.flush, WJ_LAYOUT_BLOCKS, p.element))
+        x &= ~((vu32)((multiply32(x, y) & 0x7f800000) == 0) >> 1);
+    return (vwide){.first = (vu64)(p.kind == FLOATS ? fused32(x, y, z) : add_dot(x, y, z))};
 }
 
 WJ_INLINE void flush_sums(vwide *sums, unsigned count) {
@@ -144,7 +146,7 @@ WJ_INLINE void multiply_tile(product p, const panel *b, unsigned rows, unsigned 
         UNROLLED
         for (unsigned i = 0; i < rows * b->vectors; i++) {
             unsigned from = lane_of_depth(p, k) + i / b->vectors * row_step;
-            tile[i] = accumulate(p.kind, broadcast_element(p.kind, a, k % p.items, from),
+            tile[i] = accumulate(p, broadcast_element(p.kind, a, k % p.items, from),
                                  b->at[k][i % b->vectors], tile[i]);
         }
     }
@@ -193,7 +195,7 @@ WJ_INLINE void multiply_small(product p) {
                     if (p.kind == DOUBLES)
                         a = widen((vpair){(vu32)a.first, permute(p.a[1], rows + from)});
                     vwide b = load_elements(p.kind, p.b, item, from + lane % stride);
-                    sum = accumulate(p.kind, a, b, sum);
+                    sum = accumulate(p, a, b, sum);
                 }
             }
             if (flushes_results(p.flush, p.element))

@@ -166,7 +166,7 @@ WJ_INLINE vu32 add_in_doubles(const product *p, method how, site at, const uint3
     for (unsigned i = 0; i < 2; i++) {
         halves[i] = sum_of(p, how, at, i * DOUBLES, to_doubles(sums + i * DOUBLES));
         if (at.sum_element == WJ_ELEMENT_F16)
-            halves[i] = nearest_f16(halves[i]);
+            halves[i] = nearest_f16(halves[i], p->shape.clamp);
     }
     vu32 sum = to_floats(halves);
     if (how.summation == WJ_SUM_INVERTED)
@@ -189,7 +189,8 @@ WJ_INLINE void add_slowly(const product *p, method how, site at, uint32_t *sums)
 
 WJ_INLINE void add_step(const product *p, method how, site at, uint32_t *sums) {
     vu32 sum;
-    if (add_quickly(p, how, at, load(sums), &sum))
+    bool saturates = at.sum_element == WJ_ELEMENT_F16 && p->shape.clamp;
+    if (!saturates && add_quickly(p, how, at, load(sums), &sum))
         store(sums, sum);
     else
         how.add_slowly(p, at, sums);
@@ -222,6 +223,8 @@ WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
     site at = {.pitch = p->pitch, .shares_a = shape.size >= 16, .sum_element = WJ_ELEMENT_F32};
     at.has_f16 = how.summation == WJ_SUM_TRUNCATED && shape.element == WJ_ELEMENT_F16;
     if (!at.shares_a) {
+        if (how.summation >= WJ_SUM_INVERTED)
+            at.sum_element = shape.sum_element;
         for (at.a = at.b = 0; at.a < at.pitch; at.a = at.b += WJ_WIDTH)
             for (at.first_depth = 0; at.first_depth < p->depth; at.first_depth += how.count)
                 add_step(p, how, at, p->sums[small_row] + at.a);

@@ -171,7 +171,11 @@ WJ_INLINE vf64 sum_by_dwords(const term *products, unsigned dwords, unsigned in_
     return sum * on.unit;
 }
 
-WJ_INLINE vf64 nearest_f16(vf64 x) {
+// Saturation keeps a true infinity.
+WJ_INLINE vf64 nearest_f16(vf64 x, bool saturates) {
+    vf64 size = (vf64)((vu64)x ^ sign_of(x)), largest = (vf64){0} + 65504;
+    if (saturates)
+        x = (vf64)choose64((size > largest) & (x * 0 == 0), (vu64)largest | sign_of(x), (vu64)x);
     grid on = grid_below(weigh(x, -14), 10);
     return units(x, on, WJ_ROUND_NEAREST) * on.unit * 0x1p1008 * 0x1p-1008;
 }

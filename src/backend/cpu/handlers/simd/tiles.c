@@ -18,6 +18,7 @@ typedef struct {
     const uint32_t *c;
     uint32_t *d;
     unsigned depth; // Of A, as it is stored.
+    unsigned step;  // How many products are added to the sums at a time.
     bool clamp;
 } product;
 
@@ -63,7 +64,7 @@ WJ_INLINE void multiply_tile(const product *p, unsigned size, arithmetic kind, b
         unsigned across = i % vectors * WJ_WIDTH, place = p->places[i / vectors] + across;
         unsigned scales = first / SCALED_DEPTH * size;
         if (kind == INTEGERS)
-            tile[i] = add_integers(tile[i], load(c + place), p->clamp);
+            tile[i] = add_integers(tile[i], load((first ? d : c) + place), p->clamp);
         if (kind == SCALED)
             tile[i] = add_scaled(tile[i], load((first ? d : c) + place),
                                  splat(p->a_scales[scales + row + i / vectors]),
@@ -73,7 +74,7 @@ WJ_INLINE void multiply_tile(const product *p, unsigned size, arithmetic kind, b
 }
 
 WJ_INLINE void multiply_all(const product *p, unsigned size, arithmetic kind, bool sparse) {
-    unsigned step = kind == SCALED ? SCALED_DEPTH : p->depth;
+    unsigned step = p->step;
     for (unsigned first = 0; first < p->depth; first += step)
         for (unsigned row = 0; row < size; row += TILE_ROWS)
             for (unsigned column = 0; column < size; column += MAX_TILE_VECTORS * WJ_WIDTH)
@@ -104,8 +105,9 @@ const wj_step *WJ_FOR_THIS_SIMD(wj_multiply_tiles)(wj_wave *wave, const wj_step 
     arrangement inputs = {shape.layout, wave->lanes, shape.size};
     product p;
     p.depth = shape.depth >> shape.sparse;
-    p.clamp = shape.clamp;
     p.c = wj_at(wave, step->arg[2]);
+    p.clamp = shape.clamp && may_saturate(inputs, (const wj_row *)p.c);
+    p.step = shape.scaled ? SCALED_DEPTH : p.clamp ? saturation_step(shape) : p.depth;
     p.d = wj_at(wave, step->result);
     WJ_FOR_THIS_SIMD(wj_unpack_input)(shape.element, inputs, p.depth, wj_at(wave, step->arg[0]),
                                       p.a);
