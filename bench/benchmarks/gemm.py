@@ -19,10 +19,10 @@ def openblas_program() -> Path:
     return native.build("gemm-openblas", SOURCES, ["-DOPENBLAS", "-lopenblas", "-lm"])
 
 
-def rocblas_program() -> Path:
+def rocblas_program(name: str = "gemm-rocblas", *macros: str) -> Path:
     harness.install(ROCM_STACK, "librocblas-dev")
-    flags = ["-D__HIP_PLATFORM_AMD__", "-lrocblas", "-lamdhip64", "-lm"]
-    return native.build("gemm-rocblas", SOURCES, flags, stack=ROCM_STACK)
+    flags = [*macros, "-D__HIP_PLATFORM_AMD__", "-lrocblas", "-lamdhip64", "-lm"]
+    return native.build(name, SOURCES, flags, stack=ROCM_STACK)
 
 
 def rates(result: harness.Result) -> dict[str, float]:

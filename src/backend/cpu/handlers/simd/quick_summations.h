@@ -90,23 +90,31 @@ WJ_INLINE vu32 quarter_of(vu32 weight) {
     return larger(weight, splat(2 << 23)) - (2 << 23);
 }
 
+// The hardware works on sizes, and a product whose sign is not C's lacks a 1. With signs, each
+// negative product lacks it, and a negative C gives back 2.
+WJ_INLINE vi32 inverted_units(const quick_term *products, vu32 c, vu32 top) {
+    vi32 sum = quick_units((vf32)c, top, WJ_ROUND_ZERO) + (vi32)(c >> 30 & 2);
+    UNROLLED
+    for (unsigned i = 0; i < 2; i++)
+        sum += quick_units(products[i].value, top, WJ_ROUND_ZERO) + ((vi32)products[i].value >> 31);
+    return sum;
+}
+
 WJ_INLINE bool quickly_inverted(const quick_term *products, vu32 c, wj_element element,
                                 vu32 *result) {
     vu32 dot_weight = larger(products[0].weight, products[1].weight);
+    vu32 least = splat(wj_f32_power(-100));
+    if (element == WJ_ELEMENT_F16) { // Only zeros weigh so little, and their units round to 0.
+        vu32 own = larger(c & 0x7f800000, splat(wj_f32_power(-14))) - (2 << 23);
+        vu32 top = larger(dot_weight, choose((c & 0x7f800000) != 0, own, least));
+        *result = (vu32)((vf32)round_units(inverted_units(products, c, top), top, element) + 0.0F);
+        return bits_at_most(top, splat(wj_f32_power(100))) == WHOLE_VECTOR;
+    }
     vu32 top = larger(dot_weight, quarter_of(addend_weight(c, element)));
     vi32 is_empty = (dot_weight | c << 1) == 0;
-    if (!is_moderate(choose(is_empty, splat(wj_f32_power(0)), top)))
-        return false;
-    top = larger(top, splat(wj_f32_power(-100)));
-    vu32 sign = c & 1U << 31;
-    vi32 sum = quick_units((vf32)(c ^ sign), top, WJ_ROUND_ZERO);
-    UNROLLED
-    for (unsigned i = 0; i < 2; i++) {
-        vu32 x = (vu32)products[i].value ^ sign;
-        sum += quick_units((vf32)x, top, WJ_ROUND_ZERO) + ((vi32)x >> 31);
-    }
-    *result = (vu32)((vf32)(round_units(sum, top, element) ^ sign) + 0.0F) & ~(vu32)is_empty;
-    return true;
+    top = choose(is_empty, least, top);
+    *result = round_units(inverted_units(products, c, top), top, element) & ~(vu32)is_empty;
+    return is_moderate(top);
 }
 
 // Not for bf16, whose products may underflow here, and then would not be rounded down.

@@ -11,7 +11,11 @@ enum { MAX_INPUT = 512, MAX_SUM_ROWS = 32, MAX_PRODUCTS = 16 };
 static const uint32_t invalid_nan = 0xffc00000, factor_payload = 0xa3d, quiet_bit = 1 << 22;
 
 typedef struct {
-    _Alignas(VECTOR_BYTES) uint32_t bits[MAX_INPUT], weights[MAX_INPUT];
+    _Alignas(VECTOR_BYTES) uint32_t bits[MAX_INPUT];
+    union {
+        uint32_t weights[MAX_INPUT];
+        double doubles[MAX_INPUT / 2]; // For exact sums, which weigh nothing and have fewer inputs.
+    };
 } factors;
 
 typedef struct {
@@ -27,7 +31,8 @@ typedef struct {
 // What it repeats of the product can stay in registers while sums are stored.
 typedef struct {
     size_t a, b, first_depth, pitch;
-    bool shares_a, is_sparse, has_f16;
+    bool shares_a, is_sparse, has_f16, saturates;
+    bool has_exact_dots; // A double holds the sum of any step's products.
     wj_element sum_element;
 } site;
 
@@ -58,12 +63,41 @@ static void prepare(const product *p, factors *input, wj_element element, unsign
             store(input->bits + i, flush_to_plus_zero(load(input->bits + i), least));
         return;
     }
-    if (p->shape.summation == WJ_SUM_INVERTED) // No f16 is a subnormal f32.
+    if (p->shape.summation == WJ_SUM_EXACT) {
+        for (unsigned i = 0; i < count; i += DOUBLES)
+            *(vf64 *)(input->doubles + i) = to_doubles(input->bits + i);
+        return;
+    }
+    if (p->shape.summation == WJ_SUM_INVERTED && element != WJ_ELEMENT_F16) // No f16 is so small.
         flush_all(input->bits, count);
     FOR_VECTORS (i, count) {
         vu32 x = load(input->bits + i), weight = larger(x & 0x7f800000, splat(wj_f32_power(least)));
         store(input->weights + i, weight & (vu32)((x & INT32_MAX) != 0));
     }
+}
+
+// The bits from the top of the largest number to the bottom of the smallest that is not zero.
+static unsigned span_of(const factors *input, wj_element element, unsigned count) {
+    vu32 most = {0}, least_negated = {0};
+    FOR_VECTORS (i, count) {
+        vu32 size = load(input->bits + i) & INT32_MAX;
+        most = larger(most, size);
+        least_negated = larger(least_negated, -size & INT32_MAX);
+    }
+    uint32_t top = 0, bottom = INT32_MAX;
+    for (unsigned lane = 0; lane < WJ_WIDTH; lane++) {
+        top = WJ_MAX(top, most[lane]);
+        bottom = WJ_MIN(bottom, (1U << 31) - least_negated[lane]);
+    }
+    return top ? (top >> 23) - (bottom >> 23) + wj_element_format_of(element).fraction + 1 : 0;
+}
+
+static bool has_exact_dots(const product *p) {
+    enum { CARRIES = 2 };
+    unsigned count = p->depth * p->pitch;
+    return span_of(&p->a, p->shape.element, count) + span_of(&p->b, p->shape.element, count) +
+               CARRIES <=
+           F64_FRACTION + 1;
 }
 
 WJ_INLINE size_t place_in_a(site at, unsigned k) {
@@ -102,8 +136,31 @@ WJ_INLINE unsigned nans_in(vu32 x) {
     return ~bits_at_most(x & INT32_MAX, splat(0x7f800000)) & WHOLE_VECTOR;
 }
 
+// Plain sums of doubles, which serve if none of them rounds.
+WJ_INLINE bool quickly_exact(const product *p, unsigned count, site at, vu32 c, vu32 *sum) {
+    vf64 halves[2];
+    vu64 errors = {0};
+    UNROLLED
+    for (size_t i = 0; i < 2; i++) {
+        vf64 dot = {0};
+        UNROLLED
+        for (unsigned k = 0; k < count; k++) {
+            const double *a = p->a.doubles + place_in_a(at, k);
+            vf64 x = at.shares_a ? *a - (vf64){0} : ((const vf64 *)a)[i];
+            vf64 y = ((const vf64 *)(p->b.doubles + place_in_b(p, at, k)))[i];
+            dot = at.has_exact_dots || !k ? (vf64)fused64((vu64)x, (vu64)y, (vu64)dot)
+                                          : add_noting_errors(dot, x * y, &errors);
+        }
+        halves[i] = add_noting_errors(dot, to_doubles((const float *)&c + i * DOUBLES), &errors);
+    }
+    *sum = to_floats(halves);
+    return bits_at_most((vu32)errors, splat(0)) == WHOLE_VECTOR;
+}
+
 // Returns false if it cannot, or if a sum is a NaN.
 WJ_INLINE bool add_quickly(const product *p, method how, site at, vu32 c, vu32 *sum) {
+    if (how.summation == WJ_SUM_EXACT)
+        return quickly_exact(p, how.count, at, c, sum);
     quick_term products[MAX_PRODUCTS];
     UNROLLED
     for (unsigned k = 0; k < how.count; k++) {
@@ -166,7 +223,7 @@ WJ_INLINE vu32 add_in_doubles(const product *p, method how, site at, const uint3
     for (unsigned i = 0; i < 2; i++) {
         halves[i] = sum_of(p, how, at, i * DOUBLES, to_doubles(sums + i * DOUBLES));
         if (at.sum_element == WJ_ELEMENT_F16)
-            halves[i] = nearest_f16(halves[i], p->shape.clamp);
+            halves[i] = nearest_f16(halves[i], at.saturates);
     }
     vu32 sum = to_floats(halves);
     if (how.summation == WJ_SUM_INVERTED)
@@ -187,32 +244,45 @@ WJ_INLINE void add_slowly(const product *p, method how, site at, uint32_t *sums)
     store(sums, sum);
 }
 
-WJ_INLINE void add_step(const product *p, method how, site at, uint32_t *sums) {
+WJ_INLINE bool try_step(const product *p, method how, site at, uint32_t *sums) {
     vu32 sum;
-    bool saturates = at.sum_element == WJ_ELEMENT_F16 && p->shape.clamp;
-    if (!saturates && add_quickly(p, how, at, load(sums), &sum))
-        store(sums, sum);
-    else
-        how.add_slowly(p, at, sums);
+    if (at.saturates || !add_quickly(p, how, at, load(sums), &sum))
+        return false;
+    store(sums, sum);
+    return true;
 }
 
+// The slow vectors of a step wait for its end, since a call would cost the loop its constants.
 WJ_INLINE void add_to_rows(product *p, method how, site at, unsigned size) {
     arrangement sums = {p->shape.layout, p->lanes, size};
     uint32_t *rows[WJ_MAX_LANES];
+    struct {
+        uint8_t row, column;
+    } slow[MAX_SUM_ROWS * WJ_MAX_LANES / WJ_WIDTH];
     for (unsigned row = 0; row < at.pitch; row++)
         rows[row] = (uint32_t *)p->sums + place_of_row(sums, row);
     for (size_t depth = p->depth; at.first_depth < depth; at.first_depth += how.count) {
+        unsigned count = 0;
         for (at.a = 0; at.a < at.pitch; at.a++) {
             FOR_VECTORS (column, size) {
                 at.b = (at.a & -size) + column;
-                add_step(p, how, at, rows[at.a] + column);
+                if (WJ_UNLIKELY(!try_step(p, how, at, rows[at.a] + column))) {
+                    slow[count].row = (uint8_t)at.a;
+                    slow[count++].column = (uint8_t)column;
+                }
             }
+        }
+        while (count--) {
+            at.a = slow[count].row;
+            at.b = (at.a & -size) + slow[count].column;
+            how.add_slowly(p, at, rows[at.a] + slow[count].column);
         }
     }
 }
 
-WJ_INLINE site with_sums(site at, wj_element element) {
+WJ_INLINE site with_sums(site at, wj_element element, bool saturates) {
     at.sum_element = element;
+    at.saturates = saturates;
     return at;
 }
 
@@ -224,10 +294,14 @@ WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
     at.has_f16 = how.summation == WJ_SUM_TRUNCATED && shape.element == WJ_ELEMENT_F16;
     if (!at.shares_a) {
         if (how.summation >= WJ_SUM_INVERTED)
-            at.sum_element = shape.sum_element;
+            at = with_sums(at, shape.sum_element, shape.clamp);
         for (at.a = at.b = 0; at.a < at.pitch; at.a = at.b += WJ_WIDTH)
             for (at.first_depth = 0; at.first_depth < p->depth; at.first_depth += how.count)
-                add_step(p, how, at, p->sums[small_row] + at.a);
+                if (!try_step(p, how, at, p->sums[small_row] + at.a))
+                    how.add_slowly(p, at, p->sums[small_row] + at.a);
+    } else if (how.summation == WJ_SUM_EXACT && has_exact_dots(p)) {
+        at.has_exact_dots = true;
+        add_to_rows(p, how, at, shape.size);
     } else if (how.summation == WJ_SUM_PAIRS && shape.element == WJ_ELEMENT_F16) {
         at.has_f16 = true;
         add_to_rows(p, how, at, shape.size);
@@ -236,10 +310,12 @@ WJ_INLINE void add_steps(product *p, method how, unsigned small_row) {
         at.is_sparse = how.summation == WJ_SUM_DWORDS && shape.sparse;
         if (shape.sum_element == WJ_ELEMENT_F32)
             add_to_rows(p, how, at, 16);
+        else if (shape.clamp)
+            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_F16, true), 16);
         else if (shape.sum_element == WJ_ELEMENT_F16)
-            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_F16), 16);
+            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_F16, false), 16);
         else
-            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_BF16), 16);
+            add_to_rows(p, how, with_sums(at, WJ_ELEMENT_BF16, false), 16);
     } else if (how.summation == WJ_SUM_TRUNCATED && at.pitch == 16) {
         add_to_rows(p, how, at, 16);
     } else if (how.summation == WJ_SUM_TRUNCATED && at.pitch == 32) {

@@ -91,6 +91,14 @@ WJ_INLINE vf64 add_with_error(vf64 a, vf64 b, vf64 *error) {
     return sum;
 }
 
+// Sets bits of `errors` where the sum is inexact or not finite. Taking the larger term off again is
+// exact, so it must leave the smaller.
+WJ_INLINE vf64 add_noting_errors(vf64 a, vf64 b, vu64 *errors) {
+    vf64 sum = a + b;
+    *errors |= (vu64)(sum - a != b) | (vu64)(sum - b != a);
+    return sum;
+}
+
 // An inexact result is odd, so that rounding it again is as good as rounding once.
 WJ_INLINE vf64 add_to_odd(vf64 a, vf64 b) {
     vf64 error, sum = add_with_error(a, b, &error);
