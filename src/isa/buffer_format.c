@@ -182,6 +182,12 @@ void wj_format_unpack(wj_target target, uint32_t word3, const uint8_t *element, 
         out[i] = choices[wj_field(word3, SELECT_BITS * i, SELECT_BITS)];
 }
 
+bool wj_format_reads(wj_target target, uint32_t word3, unsigned index) {
+    unsigned select = wj_field(word3, SELECT_BITS * index, SELECT_BITS);
+    return select >= SELECT_FIRST_CHANNEL &&
+           format_of(target, word3).widths[select - SELECT_FIRST_CHANNEL];
+}
+
 void wj_format_pack(wj_target target, uint32_t word3, const uint32_t in[4], unsigned components,
                     bool halves, uint8_t *element) {
     format form = format_of(target, word3);

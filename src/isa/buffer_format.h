@@ -32,6 +32,9 @@ unsigned wj_format_bytes(wj_target target, uint32_t word3);
 void wj_format_unpack(wj_target target, uint32_t word3, const uint8_t *element, bool halves,
                       uint32_t out[4]);
 
+// Whether a component comes from the element, and is no constant.
+bool wj_format_reads(wj_target target, uint32_t word3, unsigned index);
+
 // Makes a whole element, in which a channel takes the first component that would read it. Those
 // past `components` are 0, or on gfx12 the same as the first, as LLVM assumes when it drops them.
 void wj_format_pack(wj_target target, uint32_t word3, const uint32_t in[4], unsigned components,

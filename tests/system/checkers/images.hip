@@ -45,6 +45,23 @@ KERNEL unwritten_texel(hipTextureObject_t line, float *out) {
         out[id()] = 1;
 }
 
+// The format has two channels, so the fourth component is a constant.
+KERNEL component_of_an_unwritten_texel(hipTextureObject_t line, float *out) {
+    float x = __ockl_image_load_1Db(Image(uintptr_t(line)), 32 + int(id()))[bug ? 1 : 3];
+    if (x > 5) // uninitialized
+        out[id()] = 1;
+}
+
+KERNEL texel_for_some_lanes(hipTextureObject_t line, const float *never, float *out) {
+    float x = never[id()];
+    asm volatile("" : "+v"(x));
+    if (id() < hidden(bug ? 16 : 32))
+        x = __ockl_image_load_1Db(Image(uintptr_t(line)), int(id()))[0];
+    asm volatile("" : "+v"(x));
+    if (x > 5) // uninitialized
+        out[id()] = 1;
+}
+
 // The first word counts 256 bytes, which is a row.
 KERNEL image_past_its_buffer(const Descriptor *image) {
     Descriptor moved = *image;
@@ -103,7 +120,10 @@ template <bool bug> void launch_all() {
     one_texel_for_two_workgroups<bug><<<2, 32>>>(image);
     branch_on_texels<bug><<<1, 32>>>(rows, out);
     unwritten_coordinate<bug><<<1, 32>>>(image, unwritten<float>(32), out);
-    unwritten_texel<bug><<<1, 32>>>(half_written_line(), out);
+    hipTextureObject_t line = half_written_line();
+    unwritten_texel<bug><<<1, 32>>>(line, out);
+    component_of_an_unwritten_texel<bug><<<1, 32>>>(line, out);
+    texel_for_some_lanes<bug><<<1, 32>>>(line, unwritten<float>(32), out);
     sample_with_the_wrong_wait<bug><<<1, 32>>>();
     coordinate_still_loading<bug><<<1, 32>>>(out);
     image_past_its_buffer<bug><<<1, 32>>>(reinterpret_cast<const Descriptor *>(image));

@@ -45,6 +45,7 @@ static const char *const without_effect[] = {
     "^NEG_(LO|HI).* v_(pk_.*[iub]16|dot[248]_[iu]32_[iu][0-9]|accvgpr)",
     "^NEG_(LO|HI).[01] v_dot4_f32",
     "^NEG_LO.2 v_(dot[48]|wmma)_i32",
+    "^NEG_(LO|HI).2 v_wmma_f32_.*8$", // AMD's captures show no effect.
     "^(NEG|ABS)[0-2].* v_permlane",
     // There are no halves to choose.
     "^OP_SEL_HI.* v_(accvgpr|pk_mov|wmma|swmmac)",

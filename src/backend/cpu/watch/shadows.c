@@ -2,8 +2,10 @@
 
 #include "backend/cpu/engine/bounds.h"
 #include "backend/cpu/engine/tiering.h"
+#include "backend/cpu/handlers/buffer.h"
 #include "check/init/definedness.h"
 #include "check/init/host_writes.h"
+#include "isa/buffer_format.h"
 #include "util/memo.h"
 
 #include <stdlib.h>
@@ -195,9 +197,13 @@ static void load_formatted(wj_wave *wave, const wj_step *step) {
         undefined |= (uint64_t)is_never_written(wave, targets->host[lane], targets->bytes) << lane;
     }
     wj_row *result = wj_at(wave, step->result);
-    for (unsigned i = 0; i < step->dwords; i++)
-        for (unsigned lane = 0; lane < wave->lanes; lane++)
-            result[i][lane] = undefined >> lane & 1 ? UINT32_MAX : 0;
+    wj_buffer buffer;
+    wj_read_buffer(wave, step, &buffer);
+    for (unsigned i = 0; i < step->dwords; i++) {
+        bool is_read = wj_format_reads(wave->config->target, buffer.format_word, i);
+        WJ_FOR_LANES (lane, wj_lanes_of(wave, step->arg[WJ_ARG_MASK]))
+            result[i][lane] = is_read && undefined >> lane & 1 ? UINT32_MAX : 0;
+    }
     if (undefined)
         note_origin(wave, step, undefined);
 }
