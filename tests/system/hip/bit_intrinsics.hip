@@ -30,7 +30,8 @@ int main() {
     DEFINED_AS(uint32_t, __usad(a, b, c), (a > b ? a - b : b - a) + c);
     DEFINED_AS(uint32_t, __umul24(a, b), (a & 0xffffff) * (b & 0xffffff));
     // Unoptimised, clang 22 moves each half of this with v_mov_b16 on gfx11, and loses the rest.
-#if defined(__OPTIMIZE__) || __clang_major__ != 22 || !defined(__GFX11__)
+    // The host's pass does not know the target, so all go without.
+#if defined(__OPTIMIZE__) || __clang_major__ != 22
     EXACT(uint64_t, __builtin_bswap64(a));
 #endif
     EXACT(uint32_t, __builtin_rotateleft32(a, b));
